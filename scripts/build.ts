@@ -1,0 +1,137 @@
+/**
+ * Builds an executable: `build.ts OUTPUT [--target TRIPLE --libraries DIR] [--entry FILE]`.
+ *
+ * The pinned Deno compiles it if it can download its runtime. Where it cannot, Deno 1.41.0 does, the newest
+ * whose own executable also serves as a runtime. A bad runtime compiles without complaint, so the result is run.
+ */
+import { Buffer } from "node:buffer";
+import { parseArgs } from "node:util";
+import { reasonOf } from "../base/errors.ts";
+import { statOf } from "../base/files.ts";
+
+const FALLBACK_VERSION = "1.41.0";
+const NO_RUNTIME_MARK = ".tools/no-denort";
+const CARRIED = ["libibumad.so.3", "libmnl.so.0"];
+
+async function run(program: string, args: string[], env: Record<string, string> = {}): Promise<string> {
+  const { success, stdout, stderr } = await new Deno.Command(program, {
+    args,
+    env: { NO_COLOR: "1", ...env },
+  }).output();
+  if (!success) throw new Error(`${program} failed:\n${new TextDecoder().decode(stderr).trim()}`);
+  return new TextDecoder().decode(stdout);
+}
+
+/** An entry point that hands over the carried libraries, then runs the command line. */
+function writeEntry(path: string, libraries: string): void {
+  const carried = Object.fromEntries(
+    CARRIED.map((
+      soname,
+    ) => [soname, Buffer.from(Deno.readFileSync(`${libraries}/${soname}`)).toString("base64")]),
+  );
+  Deno.writeTextFileSync(
+    path,
+    `import "${Deno.cwd()}/scripts/node_globals.ts";\n` +
+      `import { carryLibraries } from "${Deno.cwd()}/ffi/library.ts";\n` +
+      `carryLibraries(${JSON.stringify(carried)});\nawait import("${Deno.cwd()}/cli/main.ts");\n`,
+  );
+}
+
+/** Split into chunks, so that a run parses only the code of its own command. */
+async function bundle(entry: string, folder: string): Promise<string> {
+  const { imports } = JSON.parse(Deno.readTextFileSync("deno.json")) as { imports: Record<string, string> };
+  const aliases = Object.entries(imports).filter(([, target]) => target.startsWith("npm:"))
+    .map(([name, target]) => `--alias:${name}=${target.replace(/^npm:|@[^@]+$/g, "")}`);
+  await run(".tools/esbuild", [
+    `main=${entry}`,
+    `--outdir=${folder}`,
+    ...["--bundle", "--splitting", "--format=esm", "--platform=node", "--target=es2022"],
+    ...["--minify-whitespace", "--minify-syntax", "--log-level=error"],
+    ...aliases,
+  ]);
+  return `${folder}/main.js`;
+}
+
+/** Deno 1.41.0, and a copy to serve as the runtime. */
+async function fallbackCompiler(): Promise<{ deno: string; runtime: string }> {
+  const prefix = `${Deno.realPathSync(".tools")}/deno-${FALLBACK_VERSION}`;
+  const deno = `${prefix}/bin/deno`, runtime = `${prefix}/denort`;
+  if (statOf(runtime)) return { deno, runtime };
+  await run("micromamba", [
+    "create",
+    "-y",
+    "-q",
+    "-p",
+    prefix,
+    "-c",
+    "conda-forge",
+    `deno=${FALLBACK_VERSION}`,
+    "patchelf",
+  ])
+    .catch((error) => {
+      throw new Error(`Deno ${FALLBACK_VERSION} comes from conda-forge, by micromamba: ${reasonOf(error)}`);
+    });
+  await run("strip", ["-o", `${runtime}.new`, deno]);
+  // conda's search path is ../lib, from which a root program copied to /tmp/x would load anyone's libraries.
+  await run(`${prefix}/bin/patchelf`, ["--remove-rpath", `${runtime}.new`]);
+  Deno.renameSync(`${runtime}.new`, runtime);
+  return { deno, runtime };
+}
+
+async function compile(main: string, output: string, target: string | undefined): Promise<void> {
+  const args = [
+    "compile",
+    "-A",
+    "--unstable-ffi",
+    "--no-check",
+    "--no-config",
+    "--no-npm",
+    "--output",
+    output,
+  ];
+  if (target) return void await run(Deno.execPath(), [...args, "--target", target, main]);
+  if (!statOf(NO_RUNTIME_MARK)) {
+    try {
+      return void await run(Deno.execPath(), [...args, main]);
+    } catch (error) {
+      if (!/denort/.test(reasonOf(error))) throw error;
+      console.error(
+        `Deno ${Deno.version.deno} cannot download its runtime here, so builds use Deno ${FALLBACK_VERSION}. ` +
+          `Delete ${NO_RUNTIME_MARK} to try again.`,
+      );
+      Deno.writeTextFileSync(NO_RUNTIME_MARK, "");
+    }
+  }
+  const { deno, runtime } = await fallbackCompiler();
+  await run(deno, [...args, main], {
+    DENORT_BIN: runtime,
+    DENO_DIR: `${Deno.cwd()}/.tools/deno-${FALLBACK_VERSION}/cache`,
+  });
+}
+
+const { values, positionals: [output] } = parseArgs({
+  args: Deno.args,
+  allowPositionals: true,
+  options: { target: { type: "string" }, libraries: { type: "string" }, entry: { type: "string" } },
+});
+const work = Deno.makeTempDirSync();
+try {
+  if (!values.entry) writeEntry(`${work}/entry.ts`, values.libraries ?? ".tools/lib");
+  await compile(
+    await bundle(values.entry ?? `${work}/entry.ts`, `${work}/ibtool`),
+    `${output}.new`,
+    values.target,
+  );
+  const version = values.target || values.entry
+    ? "ibtool"
+    : await run(Deno.realPathSync(`${output}.new`), ["--version"]);
+  if (!version.startsWith("ibtool")) {
+    throw new Error(`the compiled program does not run: it printed "${version}"`);
+  }
+  Deno.renameSync(`${output}.new`, output);
+} catch (error) {
+  console.error(`cannot build ${output}: ${reasonOf(error)}`);
+  Deno.exitCode = 1;
+} finally {
+  Deno.removeSync(work, { recursive: true });
+}
