@@ -1,0 +1,200 @@
+import { IbtoolError } from "../base/errors.ts";
+import { hex } from "../base/text.ts";
+import { Errno, errnoCell, errnoText, firstReadable, toCString } from "./libc.ts";
+import { libibumad, UMAD_LAYOUTS, type UmadSymbols } from "./umad_symbols.ts";
+
+/** The global route header of a packet that has one. */
+export interface GlobalRoute {
+  readonly gid: Uint8Array;
+  readonly gidIndex: number;
+  readonly hopLimit: number;
+  readonly trafficClass: number;
+  readonly flowLabel: number;
+}
+
+/** The far end of one packet. */
+export interface Address {
+  readonly lid: number;
+  readonly qp: number;
+  readonly qkey: number;
+  readonly sl: number;
+  readonly pkeyIndex: number;
+  readonly global?: GlobalRoute;
+}
+
+/** A packet as received. It is valid only until the next receive. */
+export interface Incoming {
+  readonly mad: Uint8Array;
+  /** 0, or an errno if this is our own request coming back unanswered. */
+  readonly status: number;
+  readonly from: Address;
+}
+
+/** What the kernel needs to know to carry one management class. */
+export interface AgentSpec {
+  readonly id: number;
+  readonly version: number;
+  readonly rmpp?: boolean;
+  readonly oui?: number;
+}
+
+/** A local port that cannot be found, opened or used. */
+export class LocalPortError extends IbtoolError {}
+
+const UMAD = UMAD_LAYOUTS.ib_user_mad_t;
+const HEADER = UMAD.sizeof, MAD_BYTES = 256;
+const EOPNOTSUPP = 95, EINVAL = 22;
+
+/** The kernel's header and the MAD that follows it, reused from packet to packet. */
+class Packet implements Incoming {
+  readonly bytes: Uint8Array<ArrayBuffer>;
+  readonly #view: DataView;
+  mad: Uint8Array;
+
+  constructor(readonly capacity: number) {
+    this.bytes = new Uint8Array(HEADER + capacity);
+    this.#view = new DataView(this.bytes.buffer);
+    this.mad = this.bytes.subarray(HEADER);
+  }
+
+  get status(): number {
+    return this.#view.getUint32(UMAD.status, true);
+  }
+
+  get from(): Address {
+    const view = this.#view, bytes = this.bytes;
+    return {
+      lid: view.getUint16(UMAD["addr.lid"]),
+      qp: view.getUint32(UMAD["addr.qpn"]),
+      qkey: view.getUint32(UMAD["addr.qkey"]),
+      sl: bytes[UMAD["addr.sl"]],
+      pkeyIndex: view.getUint16(UMAD["addr.pkey_index"], true),
+      global: !bytes[UMAD["addr.grh_present"]] ? undefined : {
+        gid: bytes.slice(UMAD["addr.gid"], UMAD["addr.flow_label"]),
+        gidIndex: bytes[UMAD["addr.gid_index"]],
+        hopLimit: bytes[UMAD["addr.hop_limit"]],
+        trafficClass: bytes[UMAD["addr.traffic_class"]],
+        flowLabel: view.getUint32(UMAD["addr.flow_label"]),
+      },
+    };
+  }
+
+  address({ lid, qp, qkey, sl, pkeyIndex, global }: Address): void {
+    const view = this.#view, bytes = this.bytes;
+    view.setUint16(UMAD["addr.lid"], lid);
+    view.setUint32(UMAD["addr.qpn"], qp);
+    view.setUint32(UMAD["addr.qkey"], qkey);
+    view.setUint16(UMAD["addr.pkey_index"], pkeyIndex, true);
+    bytes[UMAD["addr.sl"]] = sl;
+    bytes[UMAD["addr.grh_present"]] = global ? 1 : 0;
+    if (!global) return;
+    bytes.set(global.gid, UMAD["addr.gid"]);
+    bytes[UMAD["addr.gid_index"]] = global.gidIndex;
+    bytes[UMAD["addr.hop_limit"]] = global.hopLimit;
+    bytes[UMAD["addr.traffic_class"]] = global.trafficClass;
+    view.setUint32(UMAD["addr.flow_label"], global.flowLabel);
+  }
+}
+
+/** One open `/dev/infiniband/umadN`. */
+export class UmadPort implements Disposable {
+  readonly #umad: UmadSymbols = libibumad();
+  readonly #errno = errnoCell();
+  readonly #length = new Int32Array(1);
+  readonly #name: string;
+  #descriptor: number;
+  #outgoing = new Packet(MAD_BYTES);
+  #incoming = new Packet(MAD_BYTES);
+
+  constructor(device: string, port: number) {
+    this.#name = `${device} port ${port}`;
+    this.#descriptor = this.#umad.umad_open_port(toCString(device), port);
+    if (this.#descriptor < 0) throw this.#failure("open", whyNotOpen(-this.#descriptor, this.#errno[0]));
+    // The size is 56 until the first open, and stays so on kernels with no P_Key index (before 2.6.24).
+    if (Number(this.#umad.umad_size()) !== HEADER) {
+      this[Symbol.dispose]();
+      throw this.#failure("open", "the kernel's umad interface has no P_Key index");
+    }
+  }
+
+  /** Waits on several ports at once, and returns one that has a packet. */
+  static firstReady(ports: readonly UmadPort[], timeoutMs: number): UmadPort | undefined {
+    return ports[firstReadable(ports.map((port) => port.#descriptor), timeoutMs)];
+  }
+
+  /** Returns an agent id. `methods` are the requests from others that the agent receives. */
+  register({ id, version, rmpp, oui }: AgentSpec, methods: readonly number[] = []): number {
+    const mask = new Uint8Array(16);
+    for (const method of methods) mask[method >> 3] |= 1 << (method & 7);
+    const agent = oui === undefined
+      ? this.#umad.umad_register(this.#descriptor, id, version, rmpp ? 1 : 0, mask)
+      : this.#umad.umad_register_oui(
+        this.#descriptor,
+        id,
+        rmpp ? 1 : 0,
+        Uint8Array.of(oui >> 16, oui >> 8, oui),
+        mask,
+      );
+    if (agent >= 0) return agent;
+    const reason = errnoText(this.#errno[0]);
+    const hint = methods.length ? "; another program may be serving it" : "";
+    throw this.#failure(`register management class 0x${hex(id, 2)} on`, reason + hint);
+  }
+
+  /** Sends once. A `timeoutMs` of 0 tells the kernel to expect no reply. */
+  send(agent: number, mad: Uint8Array, to: Address, timeoutMs: number): void {
+    if (mad.length > this.#outgoing.capacity) this.#outgoing = new Packet(mad.length);
+    const packet = this.#outgoing;
+    packet.address(to);
+    packet.mad.set(mad);
+    while (this.#umad.umad_send(this.#descriptor, agent, packet.bytes, mad.length, timeoutMs, 0) < 0) {
+      const errno = this.#errno[0];
+      if (errno !== Errno.EINTR) throw this.#failure("send on", errnoText(errno));
+    }
+  }
+
+  /** Returns undefined if nothing came in time, or a signal cut the wait short. */
+  receive(timeoutMs: number): Incoming | undefined {
+    const polled = this.#umad.umad_poll(this.#descriptor, timeoutMs);
+    if (polled < 0) return undefined;
+    for (;;) {
+      const packet = this.#incoming;
+      this.#length[0] = packet.capacity;
+      const result = this.#umad.umad_recv(this.#descriptor, packet.bytes, this.#length, 0);
+      const length = this.#length[0];
+      if (result >= 0) {
+        if (length !== packet.mad.length) packet.mad = packet.bytes.subarray(HEADER, HEADER + length);
+        return packet;
+      }
+      if (result === -Errno.EAGAIN || result === -Errno.EINTR) return undefined;
+      // A reassembled reply that does not fit stays queued, and its length is reported.
+      if (result !== -Errno.ENOSPC || length <= packet.capacity) {
+        throw this.#failure("receive on", errnoText(-result));
+      }
+      this.#incoming = new Packet(length);
+    }
+  }
+
+  [Symbol.dispose](): void {
+    if (this.#descriptor >= 0) this.#umad.umad_close_port(this.#descriptor);
+    this.#descriptor = -1;
+  }
+
+  #failure(action: string, reason: string): LocalPortError {
+    return new LocalPortError(`cannot ${action} ${this.#name}: ${reason}`);
+  }
+}
+
+function whyNotOpen(result: number, errno: number): string {
+  if (result === EOPNOTSUPP) return "the ib_umad kernel module is not loaded; run `modprobe ib_umad`";
+  if (result === EINVAL) {
+    return "it has no umad device; run `modprobe ib_umad`, or choose another port with -C and -P";
+  }
+  if (errno === Errno.EACCES || errno === Errno.EPERM) {
+    return "permission denied; run as root, or grant access to /dev/infiniband/umad*";
+  }
+  if (errno === Errno.ENOENT) {
+    return "its device file is missing from /dev/infiniband; run `modprobe ib_umad`, or pass it into the container";
+  }
+  return errnoText(errno || result);
+}
