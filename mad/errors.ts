@@ -1,0 +1,82 @@
+import { IbtoolError } from "../base/errors.ts";
+import { counted, hex } from "../base/text.ts";
+import { isSubnetManagement, SaStatus, Status, SUBNET_ADMINISTRATION } from "./classes.ts";
+import type { AttributeSpec } from "./layout.ts";
+import type { Request } from "./packet.ts";
+import { type Route, routeText } from "./route.ts";
+
+export type MadErrorKind = "timeout" | "status" | "redirect" | "cancelled" | "not-captured" | "not-sent";
+
+/** A request that got no usable reply. */
+export class MadError extends IbtoolError {
+  readonly route: Route;
+  readonly attribute: AttributeSpec;
+  readonly modifier: number;
+
+  /** `reason` is the message without the attribute and the route. */
+  constructor(readonly kind: MadErrorKind, request: Request, readonly reason: string) {
+    const { attribute, route, modifier = 0 } = request;
+    super(`${attribute.name}${modifier ? `(${modifier})` : ""} at ${routeText(route)}: ${reason}`);
+    this.route = route;
+    this.attribute = attribute;
+    this.modifier = modifier;
+  }
+}
+
+export class MadTimeoutError extends MadError {
+  /** No `tries` means that the node was given up after other requests to it went unanswered. */
+  constructor(request: Request, readonly tries: number, keyed: boolean) {
+    // A node answers a wrong M_Key with silence.
+    const hint = !isSubnetManagement(request.attribute.class.id)
+      ? ""
+      : keyed
+      ? " (the M_Key may be wrong)"
+      : " (if the node is protected by an M_Key, give it with -y)";
+    const reason = tries
+      ? `no answer after ${counted(tries, "try", "tries")}`
+      : "the node has stopped answering";
+    super("timeout", request, reason + hint);
+  }
+}
+
+/** The node answered, with a status other than success. */
+export class MadStatusError extends MadError {
+  constructor(request: Request, readonly status: number) {
+    super("status", request, statusText(status, request.attribute.class.id));
+  }
+}
+
+const COMMON_STATUS: Readonly<Record<number, string>> = {
+  [Status.BadVersion]: "the class version is not supported",
+  [Status.BadMethod]: "the method is not supported",
+  [Status.BadAttribute]: "the attribute is not supported",
+  [Status.BadValue]: "a field or the modifier is invalid",
+};
+
+const SA_STATUS: Readonly<Record<number, string>> = {
+  [SaStatus.NoResources]: "the subnet manager is out of resources",
+  [SaStatus.Invalid]: "the subnet manager finds the request invalid",
+  [SaStatus.NoRecords]: "no record matches",
+  [SaStatus.TooManyRecords]: "more than one record matches",
+  [SaStatus.InvalidGid]: "the GID is invalid",
+  [SaStatus.InsufficientComponents]: "the request gives too few fields",
+  [SaStatus.Denied]: "the subnet manager denies the request",
+};
+
+export function statusText(status: number, classId: number): string {
+  const meaning = status & Status.Busy ? "the node stayed busy" : COMMON_STATUS[status & 0x1c] ??
+    (classId === SUBNET_ADMINISTRATION.id ? SA_STATUS[status & 0xff00] : undefined);
+  return `${meaning ?? "the node refused"} (status 0x${hex(status, 4)})`;
+}
+
+/** A result for one of many targets, where a failure must not hide the others. */
+export type Outcome<T> = { readonly ok: true; readonly value: T } | {
+  readonly ok: false;
+  readonly error: MadError;
+};
+
+/** The value, or throws the error. */
+export function unwrap<T>(outcome: Outcome<T>): T {
+  if (outcome.ok) return outcome.value;
+  throw outcome.error;
+}

@@ -1,0 +1,84 @@
+import { IbtoolError } from "../base/errors.ts";
+import { PathRecord } from "./attributes/service_records.ts";
+import { Method, SUBNET_ADMINISTRATION } from "./classes.ts";
+import type { MadClient, RequestOptions } from "./client.ts";
+import { DEFAULT_SUBNET_PREFIX, gidOf } from "./gid.ts";
+import type { Fields, Match, Values } from "./layout.ts";
+import { Offset, type Request } from "./packet.ts";
+import { isUnicastLid, type LidRoute, lidRoute } from "./route.ts";
+
+/** The local port knows of no subnet manager, so nothing can be asked of one. */
+export class NoSubnetManagerError extends IbtoolError {}
+
+/** The records of a table reply, still packed. A record that the reply cuts short is left out. */
+export function recordsOf(reply: Uint8Array): Uint8Array[] {
+  const stride = 8 * (reply[Offset.recordStride] << 8 | reply[Offset.recordStride + 1]);
+  const data = reply.subarray(SUBNET_ADMINISTRATION.dataOffset);
+  const length = stride && Math.floor(data.length / stride);
+  return Array.from({ length }, (_, index) => data.subarray(index * stride, (index + 1) * stride));
+}
+
+/** Queries to the subnet administrator. Masks come from the fields given to `match`. */
+export class SaClient {
+  readonly #smLid: number | undefined;
+
+  /** `smLid` replaces the subnet manager that the local port knows. */
+  constructor(readonly mad: MadClient, smLid?: number) {
+    this.#smLid = smLid;
+  }
+
+  /** Throws a {@link NoSubnetManagerError} if there is none. */
+  get route(): LidRoute {
+    const { smLid, smSl, device, number } = this.mad.port;
+    const lid = this.#smLid ?? smLid;
+    if (isUnicastLid(lid)) return lidRoute(lid, { sl: smSl });
+    throw new NoSubnetManagerError(
+      `there is no subnet manager: ${device} port ${number} is down, or none has configured it`,
+    );
+  }
+
+  /** The request for a query, for callers that send it themselves. */
+  request(method: number, match: Match, options: RequestOptions = {}): Request {
+    return { ...options, ...match, method, route: this.route };
+  }
+
+  /** The one record that matches. None, or several, is an error. */
+  get<F extends Fields>(match: Match<F>, options?: RequestOptions): Promise<Values<F>> {
+    return this.#one(Method.Get, match, options);
+  }
+
+  set<F extends Fields>(match: Match<F>, options?: RequestOptions): Promise<Values<F>> {
+    return this.#one(Method.Set, match, options);
+  }
+
+  delete<F extends Fields>(match: Match<F>, options?: RequestOptions): Promise<Values<F>> {
+    return this.#one(Method.Delete, match, options);
+  }
+
+  /** Every record that matches. */
+  async getTable<F extends Fields>(match: Match<F>, options?: RequestOptions): Promise<Values<F>[]> {
+    const reply = await this.mad.request(this.request(Method.GetTable, match, options));
+    return recordsOf(reply).map((record) => match.attribute.decode(record));
+  }
+
+  /** The GID of a port GUID in the local subnet, whatever its prefix. */
+  gidOf(portGuid: bigint): string {
+    return gidOf(this.mad.port.gidPrefix || DEFAULT_SUBNET_PREFIX, portGuid);
+  }
+
+  /** The LID and service level by which to reach a port, given its GUID or its GID. */
+  async routeTo(port: bigint | string): Promise<LidRoute> {
+    const dgid = typeof port === "string" ? port : this.gidOf(port);
+    const { dlid, sl } = await this.get(PathRecord.match({ dgid, sgid: this.gidOf(this.mad.port.guid) }));
+    return lidRoute(dlid, { sl });
+  }
+
+  async #one<F extends Fields>(
+    method: number,
+    match: Match<F>,
+    options?: RequestOptions,
+  ): Promise<Values<F>> {
+    const reply = await this.mad.request(this.request(method, match, options));
+    return match.attribute.decode(reply, SUBNET_ADMINISTRATION.dataOffset);
+  }
+}

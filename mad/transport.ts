@@ -1,0 +1,27 @@
+import type { LocalPort } from "../ffi/umad_devices.ts";
+import type { Address, Incoming } from "../ffi/umad_port.ts";
+import type { ManagementClass } from "./classes.ts";
+
+export type { Address, GlobalRoute, Incoming } from "../ffi/umad_port.ts";
+export type { LocalDevice, LocalPort } from "../ffi/umad_devices.ts";
+
+/** Values of {@link Incoming.status}, with which a request comes back in place of its reply. */
+export const Echo = {
+  /** ETIMEDOUT, from the kernel. */
+  Timeout: 110,
+  /** ENODATA, from the model: the file does not hold what was asked for. */
+  NotCaptured: 61,
+} as const;
+
+/** Carries packets, and knows nothing of transactions. */
+export interface Transport extends Disposable {
+  readonly port: LocalPort;
+  /** Sends once; `mad` may be reused after the call. A `timeoutMs` of 0 means that no reply is expected. */
+  send(managementClass: ManagementClass, mad: Uint8Array, to: Address, timeoutMs: number): void;
+  /** Blocks for at most `timeoutMs`. */
+  receive(timeoutMs: number): Incoming | undefined;
+  /** From now on, also receive other nodes' requests with these methods. */
+  listen(managementClass: ManagementClass, methods: readonly number[]): void;
+  /** Milliseconds on the clock by which `receive` waits. */
+  now(): number;
+}
