@@ -1,0 +1,41 @@
+import type { MadClient } from "../../mad/client.ts";
+import { type DirectedRoute, LOCAL_ROUTE } from "../../mad/route.ts";
+import type { Topology } from "../topology.ts";
+import { ClassicWalk, type WalkOptions } from "./classic_walk.ts";
+import { Survey, type SurveyOptions } from "./survey.ts";
+
+export interface DiscoverOptions extends SurveyOptions, Pick<WalkOptions, "maxHops"> {
+  /** Start here, in place of the local node. */
+  readonly from?: DirectedRoute;
+}
+
+/**
+ * Scans the fabric by directed routes, with Gets only. What does not answer is listed in `gaps`; the call
+ * rejects only if the first node does not.
+ */
+export async function discover(mad: MadClient, options: DiscoverOptions = {}): Promise<Topology> {
+  return (await walkFabric(mad, options)).topology;
+}
+
+/** {@link discover}, with what the classic tools also print of the walk itself. */
+export async function walkFabric(
+  mad: MadClient,
+  options: DiscoverOptions & WalkOptions,
+): Promise<ClassicWalk> {
+  const from = options.from ?? LOCAL_ROUTE, silent = { ...options, onArrival: undefined };
+  const suspects = new Set<bigint>();
+  for (;;) {
+    // Under a hop limit the walk names each level to probe, so that nothing beyond it is touched.
+    const survey = new Survey(mad, options, !options.maxHops, suspects);
+    await survey.begin(from);
+    let walk: ClassicWalk;
+    do {
+      await survey.settled();
+      walk = new ClassicWalk(survey, from, silent);
+      for (const [port, route] of walk.wanted) survey.probe(port, route);
+    } while (walk.wanted.length);
+    if (survey.conflicts.size === 0) return options.onArrival ? new ClassicWalk(survey, from, options) : walk;
+    // Links to switches that share a GUID may have gone to the wrong one, so scan again with more care.
+    for (const guid of survey.conflicts) suspects.add(guid);
+  }
+}

@@ -1,0 +1,22 @@
+type Range = readonly [first: number, last: number];
+
+const BULL = 0x119f;
+
+// deno-fmt-ignore
+const ANY_VENDOR: readonly Range[] = [
+  [0x1003, 0x101b], [0xa2d2, 0xa2d2], [0xc738, 0xc73b], [0xc839, 0xc839], [0xcb20, 0xcb20], [0xcf08, 0xcf09],
+  [0xd2f0, 0xd2f0],
+];
+
+// deno-fmt-ignore
+const BULL_ONLY: readonly Range[] = [
+  [0x1b02, 0x1b02], [0x1b33, 0x1b33], [0x1b40, 0x1b41], [0x1b50, 0x1b50], [0x1b60, 0x1b61], [0x1b73, 0x1b73],
+  [0x1b83, 0x1b83], [0x1b93, 0x1b94], [0x1ba0, 0x1ba0], [0x1bb4, 0x1bb5], [0x1bc4, 0x1bc6], [0x1bd0, 0x1bd5],
+  [0x1bf0, 0x1bf0],
+];
+
+/** Whether a device is known to answer MlnxExtPortInfo. Others are never sent this vendor attribute. */
+export function hasMlnxExtPortInfo(vendorId: number, deviceId: number): boolean {
+  const covers = ([first, last]: Range): boolean => deviceId >= first && deviceId <= last;
+  return ANY_VENDOR.some(covers) || (vendorId === BULL && BULL_ONLY.some(covers));
+}

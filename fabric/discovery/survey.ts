@@ -1,0 +1,236 @@
+/**
+ * Reads the fabric in whatever order replies come, probing each cable from one end only.
+ * `classic_walk.ts` then puts the result in an order that does not depend on timing.
+ */
+import { NodeDescription, NodeInfo, NodeType, SwitchInfo } from "../../mad/attributes/node.ts";
+import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
+import type { MadClient } from "../../mad/client.ts";
+import { MadError } from "../../mad/errors.ts";
+import type { AttributeSpec } from "../../mad/layout.ts";
+import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/route.ts";
+import { MAX_NODES } from "../formats/limits.ts";
+import { looksLikeQdr } from "../link.ts";
+import { ATTRIBUTE_BYTES, connect, FabricNode, type FabricPort, type Gap } from "../topology.ts";
+import { hasMlnxExtPortInfo } from "./mlnx.ts";
+
+export interface SurveyOptions {
+  /** Read SwitchInfo. True by default. */
+  readonly switchInfo?: boolean;
+  /** Read MlnxExtPortInfo where a link may be FDR10. True by default. */
+  readonly mlnxExtPortInfo?: boolean;
+  readonly signal?: AbortSignal;
+  /** Called for each node found, with the count so far. */
+  readonly onProgress?: (nodes: number) => void;
+}
+
+const info = NodeInfo.fields;
+const SLAB_BYTES = 1024 * ATTRIBUTE_BYTES;
+
+export class Survey {
+  start!: FabricPort;
+  /** What did not answer, by node. */
+  readonly gaps = new Map<FabricNode, Gap[]>();
+  /** Ports that were probed, with or without success. */
+  readonly probed = new Set<FabricPort>();
+  /** GUIDs that turned out to belong to more than one switch. */
+  readonly conflicts = new Set<bigint>();
+  readonly #byGuid = new Map<bigint, FabricNode[]>();
+  readonly #verifying = new Map<bigint, Promise<void>>();
+  #nodeCount = 0;
+  #slab = new Uint8Array(0);
+  #slabUsed = 0;
+  #pending = 0;
+  #settle: (() => void) | undefined;
+
+  /**
+   * An `eager` survey probes every port that it finds up. Arrivals at a switch whose GUID is among the
+   * `suspects` are checked from the other end, to tell the twins apart.
+   */
+  constructor(
+    readonly mad: MadClient,
+    readonly options: SurveyOptions,
+    readonly eager: boolean,
+    readonly suspects: ReadonlySet<bigint>,
+  ) {}
+
+  /** Reads the first node. Rejects if it does not answer. */
+  async begin(route: DirectedRoute): Promise<void> {
+    const request = { attribute: NodeInfo, route, signal: this.options.signal };
+    const nodeInfo = this.#keep(await this.mad.request(request), NodeInfo);
+    const fault = impossibility(nodeInfo, route.path.length === 0);
+    if (fault) throw new MadError("status", request, fault);
+    this.start = this.#portOf(this.#addNode(nodeInfo, route), nodeInfo);
+    if (!this.start.node.isSwitch) this.#readPort(this.start.node, this.start.number, route);
+  }
+
+  /** Resolves when nothing is in flight. */
+  async settled(): Promise<void> {
+    if (this.#pending) await new Promise<void>((resolve) => this.#settle = resolve);
+    this.options.signal?.throwIfAborted();
+  }
+
+  /** Finds what is beyond a port, which `route` leads to. */
+  probe(port: FabricPort, route: DirectedRoute): void {
+    this.probed.add(port);
+    this.#ask(NodeInfo, route, port.node, port.number, (nodeInfo) => {
+      // A route that steps back from a remote adapter enters its neighbour by another cable than the adapter's.
+      if (!port.node.isSwitch && port.node.route!.path.length) {
+        info.localPort.set(nodeInfo, port.node.route!.path.at(-1)!);
+      }
+      this.#arrive(nodeInfo, route, port);
+    }, port);
+  }
+
+  #ask(
+    attribute: AttributeSpec,
+    route: DirectedRoute,
+    node: FabricNode,
+    port: number | undefined,
+    take: (data: Uint8Array) => void,
+    probing?: FabricPort,
+  ): void {
+    this.#pending++;
+    const modifier = probing ? 0 : port ?? 0;
+    const stillNeeded = probing && (() => !probing.peer);
+    this.mad.submit({ attribute, route, modifier, stillNeeded, signal: this.options.signal }, (result) => {
+      if (!(result instanceof MadError)) take(this.#keep(result, attribute));
+      else if (!probing?.peer && !(attribute === MlnxExtPortInfo && result.kind !== "timeout")) {
+        this.#addGap({
+          kind: result.kind,
+          attribute: attribute.name,
+          node,
+          port,
+          route,
+          reason: result.reason,
+        });
+      }
+      this.#finishOne();
+    });
+  }
+
+  #finishOne(): void {
+    if (--this.#pending === 0) this.#settle?.();
+  }
+
+  #addGap(gap: Gap): void {
+    this.gaps.set(gap.node, [...this.gaps.get(gap.node) ?? [], gap]);
+  }
+
+  /** Copies a reply's data into shared storage: a buffer for each would cost more than the data. */
+  #keep(mad: Uint8Array, { bytes, class: { dataOffset } }: AttributeSpec): Uint8Array {
+    if (this.#slabUsed === this.#slab.length) [this.#slab, this.#slabUsed] = [new Uint8Array(SLAB_BYTES), 0];
+    const data = this.#slab.subarray(this.#slabUsed, this.#slabUsed += ATTRIBUTE_BYTES);
+    for (let index = 0; index < bytes; index++) data[index] = mad[dataOffset + index];
+    return data;
+  }
+
+  #arrive(nodeInfo: Uint8Array, route: DirectedRoute, from: FabricPort): void {
+    if (from.peer) return;
+    const guid = info.nodeGuid.get(nodeInfo), number = info.localPort.get(nodeInfo);
+    const known = this.#byGuid.get(guid);
+    const fault = impossibility(nodeInfo, false) ??
+      (!known && this.#nodeCount >= MAX_NODES ? `the fabric has more than ${MAX_NODES} nodes` : undefined);
+    if (fault) {
+      return this.#addGap({
+        kind: "invalid",
+        attribute: NodeInfo.name,
+        node: from.node,
+        port: from.number,
+        route,
+        reason: fault,
+      });
+    }
+    const isSwitch = info.nodeType.get(nodeInfo) === NodeType.Switch;
+    if (isSwitch && this.suspects.has(guid)) return this.#arriveAtSuspect(nodeInfo, route, from);
+    // An adapter with no GUID cannot be recognised, so each of its ports counts as a node.
+    const node = guid === 0n && !isSwitch
+      ? undefined
+      : known?.find((node) => couldBe(node, nodeInfo, number));
+    if (known && !node && isSwitch) this.conflicts.add(guid);
+    else this.#link(node ?? this.#addNode(nodeInfo, route), nodeInfo, route, from);
+  }
+
+  /** One arrival at a time for each GUID, so that two do not both add the same twin. */
+  #arriveAtSuspect(nodeInfo: Uint8Array, route: DirectedRoute, from: FabricPort): void {
+    const guid = info.nodeGuid.get(nodeInfo), number = info.localPort.get(nodeInfo);
+    const leadsBack = async (node: FabricNode): Promise<boolean> => {
+      if (!couldBe(node, nodeInfo, number) || node.route!.path.length >= MAX_HOPS) return false;
+      const back = await this.mad.tryGet(NodeInfo, extendRoute(node.route!, number), {
+        signal: this.options.signal,
+      });
+      return back.ok && back.value.nodeGuid === from.node.guid && back.value.localPort === from.number;
+    };
+    const identify = async (): Promise<void> => {
+      const twins = [...this.#byGuid.get(guid) ?? []];
+      const answers = await Promise.all(twins.map(leadsBack));
+      if (from.peer || this.#nodeCount >= MAX_NODES) return;
+      this.#link(twins[answers.indexOf(true)] ?? this.#addNode(nodeInfo, route), nodeInfo, route, from);
+    };
+    this.#pending++;
+    this.#verifying.set(
+      guid,
+      (this.#verifying.get(guid) ?? Promise.resolve()).then(identify).finally(() => this.#finishOne()),
+    );
+  }
+
+  #link(node: FabricNode, nodeInfo: Uint8Array, route: DirectedRoute, from: FabricPort): void {
+    const port = this.#portOf(node, nodeInfo);
+    connect(from, port);
+    if (!node.isSwitch && port !== this.start) this.#readPort(node, port.number, route);
+  }
+
+  #portOf(node: FabricNode, nodeInfo: Uint8Array): FabricPort {
+    return node.port(info.localPort.get(nodeInfo), info.portGuid.get(nodeInfo));
+  }
+
+  #addNode(nodeInfo: Uint8Array, route: DirectedRoute): FabricNode {
+    const node = new FabricNode(nodeInfo);
+    node.route = route;
+    if (!this.#byGuid.get(node.guid)?.push(node)) this.#byGuid.set(node.guid, [node]);
+    this.#nodeCount++;
+    this.options.onProgress?.(this.#nodeCount);
+    if (node.isSwitch) this.#readPort(node, 0, route);
+    this.#ask(NodeDescription, route, node, undefined, (data) => node.descriptionBytes = data);
+    if (node.isSwitch && this.options.switchInfo !== false) {
+      this.#ask(SwitchInfo, route, node, undefined, (data) => node.switchInfo = data);
+    }
+    return node;
+  }
+
+  #readPort(node: FabricNode, number: number, route: DirectedRoute): void {
+    this.#ask(PortInfo, route, node, number, (data) => {
+      const port = node.ports[number] ?? node.port(number, node.ports[0]?.guid ?? node.portGuid);
+      port.info = data;
+      // Port 0 comes first, since its capabilities say how to read the others.
+      for (let other = 1; number === 0 && other <= node.portCount; other++) {
+        this.#readPort(node, other, route);
+      }
+      if (this.mayBeFdr10(port) && number > 0) {
+        this.#ask(MlnxExtPortInfo, route, node, number, (data) => port.mlnxInfo = data);
+      }
+      const leadsOn = number > 0 && port.isLinkUp && node.isSwitch && route.path.length < MAX_HOPS;
+      if (this.eager && leadsOn && !port.peer) this.probe(port, extendRoute(route, number));
+    });
+  }
+
+  mayBeFdr10(port: FabricPort): boolean {
+    return this.options.mlnxExtPortInfo !== false && port.isLinkUp && looksLikeQdr(port) &&
+      hasMlnxExtPortInfo(port.node.vendorId, port.node.deviceId);
+  }
+}
+
+/** Whether an arrival can be at this known node: a port takes only one cable. */
+function couldBe(node: FabricNode, nodeInfo: Uint8Array, arrivalPort: number): boolean {
+  return node.type === info.nodeType.get(nodeInfo) && arrivalPort <= node.portCount &&
+    !node.ports[arrivalPort]?.peer;
+}
+
+/** Why a NodeInfo cannot be true, if it cannot. Only a local switch is entered by port 0. */
+function impossibility(nodeInfo: Uint8Array, isLocal: boolean): string | undefined {
+  const count = info.numPorts.get(nodeInfo), port = info.localPort.get(nodeInfo);
+  if (count === 0 || count === 255) return `the node claims to have ${count} ports`;
+  if (port > count || (port === 0 && !(isLocal && info.nodeType.get(nodeInfo) === NodeType.Switch))) {
+    return `the node claims to be reached by port ${port} of ${count}`;
+  }
+  return undefined;
+}
