@@ -1,0 +1,80 @@
+/** Timing of whole commands, ours beside the C tool's, in one run. */
+import { assertSameText } from "../tests/lab/assert.ts";
+import { BINARY } from "../tests/lab/process.ts";
+import type { SimRunOptions, Simulator, WireStatistics } from "../tests/lab/simulator.ts";
+
+export interface Measurement {
+  /** The median of the runs. */
+  readonly seconds: number;
+  readonly megabytes: number;
+  readonly status: number;
+  readonly stdout: string;
+  /** Overflows are the most of any run. */
+  readonly wire?: WireStatistics;
+}
+
+export function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}
+
+/** Output goes to a file, so that no reader's speed counts. */
+export async function measure(
+  simulator: Simulator,
+  command: readonly string[],
+  options: SimRunOptions & { runs?: number } = {},
+): Promise<Measurement> {
+  const file = (name: string): string => `${simulator.scratch.path}/${name}`;
+  const script =
+    `TIMEFORMAT=%R; { time /usr/bin/time -q -f %M -o memory.txt "$@" >stdout.txt 2>/dev/null; } 2>seconds.txt`;
+  const runs: Measurement[] = [];
+  for (let run = 0; run < (options.runs ?? 5); run++) {
+    const { status } = await simulator.run(["bash", "-c", script, "bash", ...command], {
+      timeoutMs: 600_000,
+      ...options,
+    });
+    const [seconds, kilobytes] = ["seconds.txt", "memory.txt"].map((name) =>
+      Number(Deno.readTextFileSync(file(name)))
+    );
+    runs.push({
+      seconds,
+      megabytes: kilobytes / 1024,
+      status,
+      stdout: "",
+      wire: options.wire && simulator.wireStatistics,
+    });
+  }
+  return {
+    ...runs.toSorted((a, b) => (b.wire?.overflows ?? 0) - (a.wire?.overflows ?? 0))[0],
+    seconds: median(runs.map(({ seconds }) => seconds)),
+    megabytes: Math.max(...runs.map(({ megabytes }) => megabytes)),
+    stdout: Deno.readTextFileSync(file("stdout.txt")),
+  };
+}
+
+/** Measures a classic command line as the C tool and as ours. Throws if their outputs differ. */
+export async function compare(
+  simulator: Simulator,
+  args: readonly string[],
+  options: SimRunOptions & { runs?: number } = {},
+): Promise<{ ours: Measurement; theirs: Measurement; ratio: number }> {
+  const theirs = await measure(simulator, args, { runs: 3, ...options });
+  const ours = await measure(simulator, [...BINARY, ...args], options);
+  assertSameText(ours.stdout, theirs.stdout, args.join(" "));
+  return { ours, theirs, ratio: theirs.seconds / ours.seconds };
+}
+
+export function summary({ seconds, megabytes, wire }: Measurement): string {
+  return `${seconds.toFixed(2)} s, ${megabytes.toFixed(0)} MB${
+    wire ? `, ${wire.mads} MADs, ${wire.overflows} overflows` : ""
+  }`;
+}
+
+/** One line of the results. `target` is given where there is one. */
+export interface Row {
+  readonly work: string;
+  readonly result: string;
+  readonly target?: { readonly text: string; readonly met: boolean };
+}
+
+/** The default export of each `*_bench.ts`. */
+export type Benchmark = () => AsyncGenerator<Row>;

@@ -1,0 +1,26 @@
+/** The table of commands, which gives the help, the completions, the symlinks and the manual page. */
+import type { Entry } from "./core/command.ts";
+import { ENTRIES as HEALTH } from "./health/entries.ts";
+import { ENTRIES as WATCH } from "./watch/entries.ts";
+import { ENTRIES as ROUTES } from "./routes/entries.ts";
+import { ENTRIES as QUERY } from "./query/entries.ts";
+import { ENTRIES as RDMA } from "./rdma/entries.ts";
+import { ENTRIES as SCRIPTING } from "./scripting/entries.ts";
+import { ENTRIES as IBIS } from "./ibis/entries.ts";
+
+export const COMMANDS: readonly Entry[] = [
+  {
+    name: "iblinkinfo",
+    group: "See the fabric",
+    summary: "Show every link, with its width, speed and state",
+    replaces: "diags",
+    load: () => import("./topology/iblinkinfo.ts"),
+  },
+  ...HEALTH,
+  ...WATCH,
+  ...ROUTES,
+  ...QUERY,
+  ...RDMA,
+  ...SCRIPTING,
+  ...IBIS,
+];

@@ -1,0 +1,69 @@
+/** The one module that uses commander, the stand-in for `@cliffy/command` and `@std/cli`. */
+import { Command as Parser, CommanderError, Option as ParserOption } from "@cliffy/command";
+import { InputError } from "../../base/errors.ts";
+import type { Command, Options } from "./command.ts";
+import { UsageError } from "./failures.ts";
+
+export interface ParsedArguments {
+  readonly values: Record<string, unknown>;
+  readonly operands: string[];
+  /** The keys of the options, in the order given. */
+  readonly given: string[];
+}
+
+function parserFor(options: Options, onOption?: (key: string, text: string) => void): Parser {
+  const parser = new Parser().helpOption(false).exitOverride().allowExcessArguments()
+    .configureOutput({ writeErr: () => {} });
+  for (const [key, { flags, help }] of Object.entries(options)) {
+    const option = new ParserOption(flags, help);
+    // `--no-x` is a flag like any other here.
+    option.negate = false;
+    parser.addOption(option).on(`option:${option.name()}`, (text?: string) => onOption?.(key, text ?? ""));
+  }
+  return parser;
+}
+
+/** As getopt_long does, accepts any unambiguous beginning of a long option. */
+function expandPrefixes(args: readonly string[], parser: Parser): string[] {
+  const longs = parser.options.flatMap((option) => option.long ?? []), end = args.indexOf("--");
+  return args.map((arg, index) => {
+    const [, name, rest] = /^(--[^=]+)(.*)$/s.exec(arg) ?? [];
+    if (!name || longs.includes(name) || (end >= 0 && index > end)) return arg;
+    const matches = longs.filter((long) => long.startsWith(name));
+    // Our additions must not make a prefix ambiguous that the classic tool accepts.
+    const classic = matches.filter((long) => !/^--(json|strict|fabric|trace|pcap|write)$/.test(long));
+    const [only, other] = classic.length ? classic : matches;
+    return only && !other ? only + rest : arg;
+  });
+}
+
+export function parseArguments(
+  options: Options,
+  args: readonly string[],
+  passThrough = false,
+): ParsedArguments {
+  const values = Object.fromEntries(Object.entries(options).map(([key, option]) => [key, option.initial]));
+  const given: string[] = [];
+  const parser = parserFor(options, (key, text) => {
+    values[key] = options[key].take(text, values[key]);
+    given.push(key);
+  }).passThroughOptions(passThrough);
+  try {
+    parser.parse(passThrough ? args : expandPrefixes(args, parser), { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError || error instanceof InputError)) throw error;
+    throw new UsageError(error.message.replace(/^error: /, "").replaceAll("\n", " "));
+  }
+  return { values, operands: parser.args, given };
+}
+
+export function helpText(program: string, summary: string, command: Command, options: Options): string {
+  const { operands = "", details, examples = [] } = command;
+  const text = parserFor(options).name(program).usage(`[options] ${operands}`.trim())
+    .description(details ? `${summary}.\n\n${details}` : `${summary}.`).configureHelp({ helpWidth: 100 })
+    .helpInformation();
+  return text +
+    (examples.length
+      ? `\nExamples:\n${examples.map((example) => `  ${program} ${example}`.trimEnd()).join("\n")}\n`
+      : "");
+}

@@ -1,0 +1,118 @@
+/** The options that choose a port or a fabric file, and the connection that they lead to. */
+import { parseInteger, parseKey, unsignedOf } from "../../base/text.ts";
+import type { Capture } from "../../fabric/capture.ts";
+import { type Config, DEFAULT_CONFIG_PATH, parseConfig } from "../../fabric/formats/config.ts";
+import { promptSecret } from "../../ffi/libc.ts";
+import { MadClient } from "../../mad/client.ts";
+import { isUnicastLid } from "../../mad/route.ts";
+import { SaClient } from "../../mad/sa_client.ts";
+import type { Transport } from "../../mad/transport.ts";
+import { UmadTransport } from "../../mad/umad_transport.ts";
+import { flag, level, type Option, type OptionValues, value } from "./command.ts";
+import type { Context } from "./context.ts";
+import { ClassicFailure } from "./failures.ts";
+import { readSettings } from "./settings_file.ts";
+
+const INT_MAX = 0x7fffffff;
+
+function parseTimeout(text: string): number {
+  const timeout = unsignedOf(text);
+  if (timeout && timeout <= INT_MAX) return Number(timeout);
+  throw new ClassicFailure(
+    `Invalid timeout "${text}".  Timeout requires a positive integer value < ${INT_MAX}.`,
+  );
+}
+
+function parseSmLid(text: string): number {
+  const lid = Number(unsignedOf(text));
+  if (isUnicastLid(lid)) return lid;
+  throw new ClassicFailure(`cannot resolve SM destination port ${text}`);
+}
+
+function parsePKeyIndex(text: string): number {
+  const index = unsignedOf(text);
+  if (index !== undefined && index <= 0xffff) return Number(index);
+  throw new ClassicFailure(`Invalid pkey index "${text}".  It must be from 0 to 65535.`);
+}
+
+/** A key, or any other word to be asked for it, which keeps it out of the process list. `name` is as in `M_Key`. */
+export function keyOption(flags: string, name: string): Option<bigint | undefined> {
+  return value(flags, `the ${name} to send; x prompts for it`, (text) => {
+    try {
+      return parseKey(unsignedOf(text) === undefined ? promptSecret(`${name}: `) : text, `the ${name}`);
+    } catch (error) {
+      throw new ClassicFailure(`Bad ${name}`, error);
+    }
+  });
+}
+
+/** A command whose classic tool gives one of these letters another meaning replaces or omits that key. */
+export const connectionOptions = {
+  device: value("-C, --Ca <ca>", "the local device to use"),
+  port: value("-P, --Port <port>", "the local port to use", (text) => parseInteger(text, "the port", 0, 255)),
+  timeoutMs: value("-t, --timeout <ms>", "how long each try waits (default: 1000)", parseTimeout),
+  mKey: keyOption("-y, --m_key <key>", "M_Key"),
+  pkeyIndex: value("-Y, --pkey-idx <index>", "the P_Key index for all but subnet management", parsePKeyIndex),
+  smLid: value("-s, --sm_port <lid>", "the subnet manager's LID", parseSmLid),
+  config: value("-z, --config <file>", `read defaults from this file, after ${DEFAULT_CONFIG_PATH}`),
+  showErrors: flag("-e, --errors", "show send and receive errors (they always are)"),
+  verbose: level("-v, --verbose", "say more"),
+  debug: level("-d, --debug", "show the address of each packet on standard error"),
+  fabric: value("--fabric <file>", "use a topology file, cache or snapshot in place of the live fabric"),
+};
+
+export type ConnectionValues = Partial<OptionValues<typeof connectionOptions>> & {
+  readonly outstanding?: number;
+};
+
+export interface Connection {
+  readonly mad: MadClient;
+  readonly sa: SaClient;
+  /** `ibdiag.conf`, with the command line applied over it. */
+  readonly config: Config;
+  /** What `--fabric` named, if it was given. */
+  readonly capture?: Capture;
+}
+
+/** The configuration files, with the command line applied over them. */
+export function configOf(options: ConnectionValues, context: Context): Config {
+  const read = (path: string | undefined): Config | undefined =>
+    readSettings(path, DEFAULT_CONFIG_PATH, parseConfig, context);
+  const config = { ...read(undefined), ...options.config === undefined ? {} : read(options.config) };
+  return {
+    ...config,
+    device: options.device ?? config.device,
+    port: options.port ?? config.port,
+    timeoutMs: options.timeoutMs ?? config.timeoutMs,
+    mKey: options.mKey ?? config.mKey,
+  };
+}
+
+/** Opens the port, or the model, for the rest of the run. Unless `writes`, nothing sent can change a device. */
+export async function connect(
+  options: ConnectionValues,
+  context: Context,
+  { writes = false } = {},
+): Promise<Connection> {
+  const config = configOf(options, context);
+  const { transport, capture } = options.fabric === undefined
+    ? { transport: UmadTransport.open(config), capture: undefined }
+    : await openModel(options.fabric);
+  const mad = context.own(
+    new MadClient(context.environment.wrapTransport?.(transport) ?? transport, {
+      readOnly: !writes,
+      timeoutMs: config.timeoutMs,
+      mKey: config.mKey,
+      pkeyIndex: options.pkeyIndex,
+      outstanding: options.outstanding,
+    }),
+  );
+  return { mad, sa: new SaClient(mad, options.smLid), config, capture };
+}
+
+async function openModel(path: string): Promise<{ transport: Transport; capture: Capture }> {
+  const { readCapture } = await import("../../fabric/formats/fabric_file.ts");
+  const { FabricModel } = await import("../../fabric/model/model.ts");
+  const capture = await readCapture(path);
+  return { transport: new FabricModel(capture), capture };
+}

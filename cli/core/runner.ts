@@ -1,0 +1,103 @@
+/** Runs one command, and owns its help, `--json`, its errors and its exit status. */
+import { IbtoolError, reasonOf } from "../../base/errors.ts";
+import { printable } from "../../base/text.ts";
+import { VERSION } from "../../base/version.ts";
+import { helpText, parseArguments } from "./arguments.ts";
+import { type Command, type Entry, flag, type Options } from "./command.ts";
+import { Context, type Environment } from "./context.ts";
+import { ClassicFailure, ExitError, UsageError } from "./failures.ts";
+import { ClosedPipe, jsonText } from "./output.ts";
+
+const USAGE_STATUS = 2;
+/** As a shell reports a program that SIGPIPE ended, which is how the C tools end. */
+const CLOSED_PIPE_STATUS = 141;
+const INTERNAL_ERROR_STATUS = 70;
+
+/** The options of a command, with those that all have. A command's own short flags come first. */
+export function optionsOf({ options }: Command): Options {
+  const taken = (short: string): boolean =>
+    Object.values(options).some(({ flags }) => flags.startsWith(short));
+  return {
+    ...options,
+    json: options.json ?? flag("--json", "print JSON"),
+    help: flag(taken("-h") ? "--help" : "-h, --help", "show this help"),
+    version: flag(taken("-V") ? "--version" : "-V, --version", "show the version"),
+  };
+}
+
+/** Returns the exit status. `program` is the name in messages. */
+export async function runCommand(
+  entry: Entry,
+  program: string,
+  args: readonly string[],
+  environment: Environment,
+): Promise<number> {
+  using context = new Context(program, environment);
+  const { default: command } = await entry.load();
+  let status: number;
+  try {
+    status = await execute(entry, command, args, context);
+  } catch (error) {
+    status = reportFailure(error, command, context);
+  }
+  try {
+    context.out.flush();
+    context.err.flush();
+  } catch (error) {
+    return reportFailure(error, command, context);
+  }
+  return status;
+}
+
+async function execute(
+  entry: Entry,
+  command: Command,
+  args: readonly string[],
+  context: Context,
+): Promise<number> {
+  const options = optionsOf(command), isDiags = entry.replaces === "diags";
+  const { values, operands, given } = command.ownsArguments
+    ? { values: {} as Record<string, unknown>, operands: args, given: [] }
+    : parseArguments(options, args, command.passThrough);
+  if (values.help) {
+    const name = context.program === entry.name ? `ibtool ${entry.name}` : context.program;
+    (isDiags ? context.err : context.out).write(helpText(name, entry.summary, command, options));
+    return isDiags ? command.usageStatus ?? USAGE_STATUS : 0;
+  }
+  if (values.version) {
+    if (isDiags) context.err.line(`${context.program} BUILD VERSION: ibtool ${VERSION}`);
+    else context.out.line(`ibtool ${VERSION}`);
+    return 0;
+  }
+  context.json = values.json === true;
+  context.given = given;
+  const report = await command.run(values, operands, context);
+  context.endProgress();
+  if (typeof report !== "number") {
+    if (context.json) context.out.line(jsonText(report.json(), 2));
+    else await report.text(context.out);
+  }
+  const status = typeof report === "number" ? report : report.status ?? 0;
+  return status || (values.strict && context.isIncomplete ? 1 : 0);
+}
+
+function reportFailure(error: unknown, command: Command, context: Context): number {
+  if (error instanceof ClosedPipe) return CLOSED_PIPE_STATUS;
+  if (error instanceof UsageError) {
+    context.warn(`${error.message}; see --help`);
+    return command.usageStatus ?? USAGE_STATUS;
+  }
+  if (error instanceof ClassicFailure) {
+    const lines = error.classic.split("\n").map(printable);
+    if (!context.json) context.out.line(`${context.program}: iberror: failed: ${lines.join("\n")}`);
+    if (error.message || context.json) context.warn(error.message || error.classic.trim());
+    return error.status;
+  }
+  if (error instanceof IbtoolError) {
+    if (error.message) context.warn(error.message);
+    return error instanceof ExitError ? error.status : 1;
+  }
+  context.warn(`internal error: ${reasonOf(error)} (IBTOOL_DEBUG=1 shows where)`);
+  if (Deno.env.get("IBTOOL_DEBUG") && error instanceof Error) context.err.line(error.stack);
+  return INTERNAL_ERROR_STATUS;
+}

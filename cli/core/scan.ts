@@ -1,0 +1,41 @@
+/** What the commands that sweep the fabric share. */
+import { parseInteger } from "../../base/text.ts";
+import { scanProblems } from "../../fabric/describe.ts";
+import type { ClassicWalk, WalkOptions } from "../../fabric/discovery/classic_walk.ts";
+import { type DiscoverOptions, walkFabric } from "../../fabric/discovery/discover.ts";
+import type { NameMap } from "../../fabric/formats/name_map.ts";
+import type { Topology } from "../../fabric/topology.ts";
+import { flag, value } from "./command.ts";
+import type { Connection } from "./connection.ts";
+import type { Context } from "./context.ts";
+import { nameMapOption } from "./settings_file.ts";
+
+export const scanOptions = {
+  ...nameMapOption,
+  outstanding: value(
+    "-o, --outstanding_smps <count>",
+    "the most requests in flight across the fabric (each node gets at most 2)",
+    (text) => parseInteger(text, "the number of outstanding requests"),
+  ),
+  strict: flag("--strict", "exit with 1 if anything could not be seen, or differs"),
+};
+
+/** Discovers the fabric, with progress on a terminal. Follow it with {@link reportGaps}. */
+export async function scan(
+  { mad, config }: Connection,
+  context: Context,
+  options: DiscoverOptions & WalkOptions = {},
+): Promise<ClassicWalk> {
+  const walk = await walkFabric(mad, {
+    mlnxExtPortInfo: config.mlnxExtPortInfo,
+    onProgress: (nodes) => context.progress(() => `scanning: ${nodes} nodes, ${mad.statistics.sent} MADs`),
+    ...options,
+  });
+  context.endProgress();
+  return walk;
+}
+
+/** Says on standard error what a scan could not see. */
+export function reportGaps(topology: Topology, names: NameMap, context: Context): void {
+  for (const problem of scanProblems(topology, names)) context.incomplete(problem);
+}

@@ -1,0 +1,45 @@
+import { InputError } from "../../base/errors.ts";
+import { readText, statOf } from "../../base/files.ts";
+import { MAX_SETTINGS_FILE_BYTES } from "../../fabric/formats/limits.ts";
+import { DEFAULT_NAME_MAP_PATH, NameMap, parseNameMap } from "../../fabric/formats/name_map.ts";
+import { value } from "./command.ts";
+import type { Context } from "./context.ts";
+
+/** A file that is wrong throughout should not bury the output. */
+const MAX_WARNINGS = 10;
+
+/**
+ * Reads the file that was named, or else the default one if it exists. As with the C tools, a file that
+ * cannot be read does not stop the command; it does get a warning.
+ */
+export function readSettings<T>(
+  path: string | undefined,
+  defaultPath: string,
+  parse: (text: string, source: string, warn: (message: string) => void) => T,
+  context: Context,
+): T | undefined {
+  if (path === undefined && !statOf(defaultPath)) return undefined;
+  const source = path ?? defaultPath;
+  let warnings = 0;
+  try {
+    const result = parse(readText(source, MAX_SETTINGS_FILE_BYTES), source, (message) => {
+      if (++warnings <= MAX_WARNINGS) context.warn(message);
+    });
+    if (warnings > MAX_WARNINGS) {
+      context.warn(`${source} has ${warnings - MAX_WARNINGS} more lines that are ignored`);
+    }
+    return result;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    context.incomplete(`${error.message}; going on without it`);
+    return undefined;
+  }
+}
+
+export const nameMapOption = {
+  nodeNameMap: value("--node-name-map <file>", `names for node GUIDs (default: ${DEFAULT_NAME_MAP_PATH})`),
+};
+
+export function loadNames(options: { readonly nodeNameMap?: string }, context: Context): NameMap {
+  return readSettings(options.nodeNameMap, DEFAULT_NAME_MAP_PATH, parseNameMap, context) ?? new NameMap();
+}

@@ -1,0 +1,6 @@
+import { cString } from "../base/text.ts";
+import { dispatch } from "./dispatch.ts";
+
+// The runtime hides argv[0], which is how a symlink names its command.
+const calledAs = cString(Deno.readFileSync("/proc/self/cmdline"));
+Deno.exit(await dispatch(calledAs, Deno.args, { stdout: Deno.stdout, stderr: Deno.stderr }));

@@ -1,0 +1,3 @@
+import type { Entry } from "../core/command.ts";
+
+export const ENTRIES: readonly Entry[] = [];
