@@ -1,14 +1,38 @@
 import { IbtoolError } from "../base/errors.ts";
+import { counted } from "../base/text.ts";
 import { PathRecord } from "./attributes/service_records.ts";
 import { Method, SUBNET_ADMINISTRATION } from "./classes.ts";
 import type { MadClient, RequestOptions } from "./client.ts";
 import { DEFAULT_SUBNET_PREFIX, gidOf } from "./gid.ts";
 import type { Fields, Match, Values } from "./layout.ts";
-import { Offset, type Request } from "./packet.ts";
+import { MAD_BYTES, Offset, type Request } from "./packet.ts";
+import { RmppFlag, RmppHeader } from "./rmpp.ts";
 import { isUnicastLid, type LidRoute, lidRoute } from "./route.ts";
 
 /** The local port knows of no subnet manager, so nothing can be asked of one. */
 export class NoSubnetManagerError extends IbtoolError {}
+
+/** A table of which only the first MAD came, as happens on a transport without RMPP. */
+export class TableCutError<T = unknown> extends IbtoolError {
+  /** `records` are those that came whole. */
+  constructor(name: string, readonly records: T[]) {
+    super(cutTableText(name, records.length));
+  }
+}
+
+export function cutTableText(name: string, count: number): string {
+  return `the ${name} table was cut after ${counted(count, "record")}: the reply filled one MAD, ` +
+    "and the transport does not join segments (RMPP); ask for fewer records at a time";
+}
+
+/**
+ * Whether records may be missing from a table reply. A message that RMPP carried starts with its first
+ * segment, and one that ends within that segment is marked as the last too.
+ */
+export function isCutTable(reply: Uint8Array): boolean {
+  const flags = RmppHeader.fields.rmppFlags.get(reply);
+  return reply.length === MAD_BYTES && (flags & RmppFlag.Active) !== 0 && !(flags & RmppFlag.Last);
+}
 
 /** The records of a table reply, still packed. A record that the reply cuts short is left out. */
 export function recordsOf(reply: Uint8Array): Uint8Array[] {
@@ -55,10 +79,12 @@ export class SaClient {
     return this.#one(Method.Delete, match, options);
   }
 
-  /** Every record that matches. */
+  /** Every record that matches. Rejects with a {@link TableCutError} if only some came. */
   async getTable<F extends Fields>(match: Match<F>, options?: RequestOptions): Promise<Values<F>[]> {
     const reply = await this.mad.request(this.request(Method.GetTable, match, options));
-    return recordsOf(reply).map((record) => match.attribute.decode(record));
+    const records = recordsOf(reply).map((record) => match.attribute.decode(record));
+    if (isCutTable(reply)) throw new TableCutError(match.attribute.name, records);
+    return records;
   }
 
   /** The GID of a port GUID in the local subnet, whatever its prefix. */

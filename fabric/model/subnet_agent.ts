@@ -1,29 +1,41 @@
 import { NodeDescription, NodeInfo, SwitchInfo } from "../../mad/attributes/node.ts";
+import { Notice } from "../../mad/attributes/notice.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import { Method, Status, SUBNET_MANAGEMENT } from "../../mad/classes.ts";
-import { UNREAD } from "../topology.ts";
+import { type FabricPort, UNREAD } from "../topology.ts";
 import type { Answer, Delivery } from "./agent.ts";
+import { report } from "./sa_reports.ts";
+import { setPortInfo, setSwitchInfo, setTable } from "./subnet_sets.ts";
 
-/** The subnet management agent of every node. */
+const { mKey, mKeyProtectBits } = PortInfo.fields;
+
+/** The subnet management agent of every node. A Set changes the capture in memory, never its file. */
 export function subnetAgent(delivery: Delivery): Answer {
-  const { model, port, mad, method, attributeId, modifier } = delivery, { node } = port;
-  const { mKey, mKeyProtectBits } = PortInfo.fields;
-  const isProtected = mKeyProtectBits.get(port.endPortInfo) >= 2 && mKey.get(port.endPortInfo) !== 0n;
-  if (isProtected && mKey.get(mad, SUBNET_MANAGEMENT.key!.offset) !== mKey.get(port.endPortInfo)) {
-    return "silent";
+  const { model, port, method, attributeId, modifier, data } = delivery, { node } = port;
+  if (method === Method.Trap && attributeId === Notice.id) {
+    if (port !== model.portAt(model.port.smLid)) return "silent";
+    report(model, Notice.decode(data));
+    return 0;
   }
-  if (method !== Method.Get) return Status.BadMethod;
+  if (method !== Method.Get && method !== Method.Set) return Status.BadMethod;
+  const isSet = method === Method.Set;
+  if (!hasKey(delivery) && (isSet || mKeyProtectBits.get(port.endPortInfo) >= 2)) return "silent";
   switch (attributeId) {
     case NodeInfo.id:
+      if (isSet) return Status.BadAttribute;
       return NodeInfo.encode({ localPort: port.number, portGuid: port.guid }, node.info.slice());
     case NodeDescription.id:
+      if (isSet) node.descriptionBytes = data.slice(0, NodeDescription.bytes);
       return node.descriptionBytes;
     case SwitchInfo.id:
-      return node.isSwitch ? node.switchInfo : Status.BadAttribute;
+      if (!node.isSwitch) return Status.BadAttribute;
+      if (isSet) setSwitchInfo(node, data);
+      return node.switchInfo;
     case PortInfo.id:
     case MlnxExtPortInfo.id:
       return portAttribute(delivery);
     default: {
+      if (isSet) return setTable(delivery);
       const attribute = { class: SUBNET_MANAGEMENT, id: attributeId };
       return model.capture.attributes.get(node, attribute, node.isSwitch ? 0 : port.number, modifier) ??
         "not-captured";
@@ -31,12 +43,29 @@ export function subnetAgent(delivery: Delivery): Answer {
   }
 }
 
-function portAttribute({ port: entry, attributeId, modifier }: Delivery): Answer {
+function hasKey({ port, mad }: Delivery): boolean {
+  const key = mKey.get(port.endPortInfo);
+  return key === 0n || key === mKey.get(mad, SUBNET_MANAGEMENT.key!.offset);
+}
+
+function portAttribute(delivery: Delivery): Answer {
+  const { model, port: entry, method, attributeId, modifier, data } = delivery;
   // The top bit of the modifier only says that the sender knows of extended speeds.
-  const { node } = entry, number = modifier & 0x7fffffff;
+  const { node } = entry, number = modifier & 0x7fffffff, isSet = method === Method.Set;
   if (number > node.portCount) return Status.BadValue;
   const port = number === 0 && !node.isSwitch ? entry : node.ports[number];
   if (!port?.isRead) return "not-captured";
-  if (attributeId === MlnxExtPortInfo.id) return port.mlnxInfo === UNREAD ? "not-captured" : port.mlnxInfo;
-  return PortInfo.encode({ localPort: entry.number }, port.info.slice());
+  if (attributeId === MlnxExtPortInfo.id) return mlnxAttribute(port, isSet ? data : undefined);
+  const hidesKey = !hasKey(delivery) && mKeyProtectBits.get(entry.endPortInfo) === 1;
+  if (isSet && !setPortInfo(model, port, data)) return Status.BadValue;
+  return PortInfo.encode({ localPort: entry.number, mKey: hidesKey ? 0n : undefined }, port.info.slice());
+}
+
+function mlnxAttribute(port: FabricPort, written: Uint8Array | undefined): Answer {
+  if (port.mlnxInfo === UNREAD) return "not-captured";
+  if (written) {
+    const { speedEnabled } = MlnxExtPortInfo.decode(written);
+    port.mlnxInfo = MlnxExtPortInfo.encode({ speedEnabled }, port.mlnxInfo.slice());
+  }
+  return port.mlnxInfo;
 }
