@@ -5,6 +5,12 @@ import { type FabricPort, UNREAD } from "./topology.ts";
 
 const port = PortInfo.fields, mlnx = MlnxExtPortInfo.fields;
 
+// deno-fmt-ignore
+const SIGNATURE_FIELDS = [
+  port.state, port.physicalState, port.widthActive, port.widthSupported, port.speedActive, port.speedSupported,
+  port.extendedSpeedActive, port.extendedSpeedSupported, port.extendedSpeed2Active, port.extendedSpeed2Supported,
+];
+
 export interface Width {
   readonly code: number;
   /** 0 for an unknown code. */
@@ -80,7 +86,8 @@ export function activeSpeed({ info, endPortInfo, mlnxInfo }: PortBytes): Speed {
 
 /** Whether only MlnxExtPortInfo can tell this port's speed: FDR10 shows as QDR in PortInfo. */
 export function looksLikeQdr({ info, endPortInfo }: PortBytes): boolean {
-  return activeSpeed({ info, endPortInfo, mlnxInfo: UNREAD }) === QDR;
+  return port.speedActive.get(info) === QDR.code &&
+    activeSpeed({ info, endPortInfo, mlnxInfo: UNREAD }) === QDR;
 }
 
 /** The nominal rate of a link in Gb/s, or undefined if a code is unknown. */
@@ -118,6 +125,17 @@ export function runsAt({ info, mlnxInfo }: PortBytes, speed: Speed): boolean {
     extended2: port.extendedSpeed2Active,
   }[speed.field].get(info);
   return (active & speed.code) !== 0;
+}
+
+/** Ports with equal signatures have the same states, widths and speeds, so text about those can be reused. */
+export function linkSignature({ info, endPortInfo, mlnxInfo }: PortBytes): number {
+  let signature = extensions(endPortInfo) << 2 | (mlnx.speedActive.get(mlnxInfo) & 1) << 1 |
+    mlnx.speedSupported.get(mlnxInfo) & 1;
+  for (let index = 0; index < SIGNATURE_FIELDS.length; index++) {
+    const field = SIGNATURE_FIELDS[index];
+    signature = signature * (1 << field.bits) + field.get(info);
+  }
+  return signature;
 }
 
 /** The signalling rate of one lane, as iblinkinfo prints it. An unknown code shows its raw value. */

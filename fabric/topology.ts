@@ -12,6 +12,7 @@ export const UNREAD: Uint8Array = new Uint8Array(ATTRIBUTE_BYTES);
 export class FabricNode {
   readonly guid: bigint;
   readonly type: number;
+  readonly isSwitch: boolean;
   readonly portCount: number;
   /** By number. A switch has a port 0; an adapter has only the ports by which it was reached. */
   readonly ports: (FabricPort | undefined)[];
@@ -24,12 +25,9 @@ export class FabricNode {
   constructor(readonly info: Uint8Array) {
     this.guid = NodeInfo.fields.nodeGuid.get(info);
     this.type = NodeInfo.fields.nodeType.get(info);
+    this.isSwitch = this.type === NodeType.Switch;
     this.portCount = NodeInfo.fields.numPorts.get(info);
     this.ports = new Array<FabricPort | undefined>(this.portCount + 1).fill(undefined);
-  }
-
-  get isSwitch(): boolean {
-    return this.type === NodeType.Switch;
   }
 
   /** The name that the node gives itself. It may hold any character: see `printable`. */

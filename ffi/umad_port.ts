@@ -49,6 +49,7 @@ const EOPNOTSUPP = 95, EINVAL = 22;
 class Packet implements Incoming {
   readonly bytes: Uint8Array<ArrayBuffer>;
   readonly #view: DataView;
+  #to: Address | undefined;
   mad: Uint8Array;
 
   constructor(readonly capacity: number) {
@@ -79,7 +80,9 @@ class Packet implements Incoming {
     };
   }
 
-  address({ lid, qp, qkey, sl, pkeyIndex, global }: Address): void {
+  address(to: Address): void {
+    if (to === this.#to) return;
+    const { lid, qp, qkey, sl, pkeyIndex, global } = this.#to = to;
     const view = this.#view, bytes = this.bytes;
     view.setUint16(UMAD["addr.lid"], lid);
     view.setUint32(UMAD["addr.qpn"], qp);

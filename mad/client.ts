@@ -66,6 +66,10 @@ export class MadClient implements Disposable {
     return this.transport.port;
   }
 
+  get isClosed(): boolean {
+    return this.#closed;
+  }
+
   get statistics(): Readonly<Statistics> {
     return this.#engine.statistics;
   }

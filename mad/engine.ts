@@ -69,6 +69,7 @@ export function splitTid(tid: number): { serial: number; resend: number } {
 
 class Transaction {
   lane!: Lane<Transaction>;
+  next: Transaction | undefined = undefined;
   redirect: Address | undefined = undefined;
   serial = 0;
   tid = -1;
@@ -238,7 +239,7 @@ export class Engine {
     const keyed = Boolean(request.key ?? this.settings.mKey);
     const abandoned = ++lane.unanswered < SILENT_AFTER
       ? []
-      : lane.waiting.remove((other) => other.request.attribute === request.attribute);
+      : lane.remove((other) => other.request.attribute === request.attribute);
     this.#finish(transaction, new MadTimeoutError(request, transaction.losses, keyed));
     for (const other of abandoned) this.#complete(other, new MadTimeoutError(other.request, 0, keyed));
   }

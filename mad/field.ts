@@ -54,6 +54,16 @@ function readBits(bytes: Uint8Array, at: number, bits: number): number {
   return (end & 7) === 0 ? value : Math.floor(value / (256 >> (end & 7)));
 }
 
+/** Most fields lie within one byte, or fill two, and a sweep reads hundreds of thousands of them. */
+function reader(at: number, bits: number): Field<number>["get"] {
+  const index = at >> 3, shift = 8 - (at & 7) - bits, mask = (1 << bits) - 1;
+  if (shift >= 0) return (bytes, base = 0) => bytes[base + index] >> shift & mask;
+  if (bits === 16 && shift === -8) {
+    return (bytes, base = 0) => bytes[base + index] << 8 | bytes[base + index + 1];
+  }
+  return (bytes, base = 0) => readBits(bytes, at + 8 * base, bits);
+}
+
 function writeBits(bytes: Uint8Array, at: number, bits: number, value: number): void {
   for (let end = at + bits, rest = value; end > at;) {
     const index = (end - 1) >> 3, shift = -end & 7, count = Math.min(8 - shift, end - at);
@@ -69,7 +79,7 @@ export function uint(spec: FieldSpec & { bits: number; format?: Format<number> }
   const { at, bits } = spec, max = 2 ** bits - 1;
   return {
     ...spec,
-    get: (bytes, base = 0) => readBits(bytes, at + 8 * base, bits),
+    get: reader(at, bits),
     set(bytes, value, base = 0): void {
       if (!Number.isInteger(value) || value < 0 || value > max) throw misfit(spec, `${bits} bits`, value);
       writeBits(bytes, at + 8 * base, bits, value);

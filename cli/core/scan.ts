@@ -1,8 +1,8 @@
 /** What the commands that sweep the fabric share. */
 import { parseInteger } from "../../base/text.ts";
 import { scanProblems } from "../../fabric/describe.ts";
-import type { ClassicWalk, WalkOptions } from "../../fabric/discovery/classic_walk.ts";
-import { type DiscoverOptions, walkFabric } from "../../fabric/discovery/discover.ts";
+import type { WalkOptions } from "../../fabric/discovery/classic_walk.ts";
+import { type DiscoverOptions, type Walk, walkFabric } from "../../fabric/discovery/discover.ts";
 import type { NameMap } from "../../fabric/formats/name_map.ts";
 import type { Topology } from "../../fabric/topology.ts";
 import { flag, value } from "./command.ts";
@@ -25,7 +25,7 @@ export async function scan(
   { mad, config }: Connection,
   context: Context,
   options: DiscoverOptions & WalkOptions = {},
-): Promise<ClassicWalk> {
+): Promise<Walk> {
   const walk = await walkFabric(mad, {
     mlnxExtPortInfo: config.mlnxExtPortInfo,
     onProgress: (nodes) => context.progress(() => `scanning: ${nodes} nodes, ${mad.statistics.sent} MADs`),

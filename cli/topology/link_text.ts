@@ -7,6 +7,7 @@ import {
   bestSpeed,
   bestWidth,
   FDR10,
+  linkSignature,
   runsAt,
   signallingText,
 } from "../../fabric/link.ts";
@@ -42,14 +43,21 @@ export function couldBeText(port: FabricPort, peer: FabricPort): string {
   return `${widthHint} Could be FDR10${atQdr ? " (Found link at QDR but expected speed is FDR10)" : ""}`;
 }
 
+function portColumns(number: number, externalNumber: number): string {
+  return ` ${padNumber(number, 4)}[${externalNumber ? padNumber(externalNumber, 2) : "  "}]`;
+}
+
+const PLAIN_PORT_COLUMNS = Array.from({ length: 256 }, (_, number) => portColumns(number, 0));
+
 function placeColumns({ lid, number, externalNumber }: FabricPort): string {
-  return `${padNumber(lid, 6)} ${padNumber(number, 4)}[${
-    externalNumber ? padNumber(externalNumber, 2) : "  "
-  }]`;
+  return padNumber(lid, 6) +
+    (externalNumber ? portColumns(number, externalNumber) : PLAIN_PORT_COLUMNS[number]);
 }
 
 export class LinkText {
   readonly #labels = new Map<FabricNode, string>();
+  /** Of the last link printed. Most links are like the one before. */
+  #last = { ours: -1, theirs: -1, state: "", couldBe: "" };
 
   constructor(
     readonly names: NameMap,
@@ -65,6 +73,7 @@ export class LinkText {
 
   port(port: FabricPort, prefix = ""): string {
     const { node, info } = port, { line, additional } = this.options;
+    const { state, couldBe } = this.#describe(port);
     const start = line
       ? `${guidText(port.guid)} "${padBytes(this.#label(node), 30)}" `
       : node.isSwitch
@@ -73,16 +82,27 @@ export class LinkText {
     const settings = additional && port.state !== PortState.Down
       ? ` (HOQ:${PortInfo.fields.hoqLife.get(info)} VL_Stall:${PortInfo.fields.vlStallCount.get(info)})`
       : "";
-    return `${prefix}${start}${placeColumns(port)} ==${linkStateText(port)}${settings}==>  ${
-      this.#farEnd(port)
+    return `${prefix}${start}${placeColumns(port)} ==${state}${settings}==>  ${
+      this.#farEnd(port, couldBe)
     }\n`;
   }
 
-  #farEnd(port: FabricPort): string {
+  #describe(port: FabricPort): { state: string; couldBe: string } {
+    const { peer } = port, ours = linkSignature(port), theirs = peer ? linkSignature(peer) : -1;
+    if (ours === this.#last.ours && theirs === this.#last.theirs) return this.#last;
+    return this.#last = {
+      ours,
+      theirs,
+      state: linkStateText(port),
+      couldBe: peer ? couldBeText(port, peer) : "",
+    };
+  }
+
+  #farEnd(port: FabricPort, couldBe: string): string {
     const { peer } = port;
     if (!peer) return port.state === PortState.Down ? '           [  ] "" ( )' : '    "Port not available"';
     const guid = this.options.line ? guidText(peer.guid) + " " : "";
-    return `${guid}${placeColumns(peer)} "${this.#label(peer.node)}" (${couldBeText(port, peer)})`;
+    return `${guid}${placeColumns(peer)} "${this.#label(peer.node)}" (${couldBe})`;
   }
 
   #label(node: FabricNode): string {

@@ -2,133 +2,177 @@
  * The C tools list nodes in the order that a first-in, first-out queue of queries finds them, and their hop
  * limit depends on that order too. This replays that queue over a survey, sending nothing.
  */
+import { Queue } from "../../base/queue.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
-import { Queue } from "../../base/queue.ts";
 import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/route.ts";
-import { connect, FabricNode, type FabricPort, type Gap, Topology, UNREAD } from "../topology.ts";
+import { type FabricNode, type FabricPort, type Gap, Topology } from "../topology.ts";
 import type { Survey } from "./survey.ts";
+
+/** The walk reaching a port, and what it knew by then. */
+export interface Arrival {
+  readonly route: DirectedRoute;
+  readonly port: FabricPort;
+  readonly isNewNode: boolean;
+  readonly knewDescription: boolean;
+  readonly knewPort: boolean;
+}
 
 export interface WalkOptions {
   /** Stop this many hops from the start. */
   readonly maxHops?: number;
   /** Do not look beyond an adapter that is the start, as a scan that starts at its LID cannot. */
   readonly stopAtAdapter?: boolean;
-  /** Called at each arrival, with the port as far as it is known by then. */
-  readonly onArrival?: (route: DirectedRoute, port: FabricPort, isNewNode: boolean) => void;
+  readonly onArrival?: (arrival: Arrival) => void;
 }
 
-/** `seen` is in the survey; `node` is its copy in the result. */
-interface Step {
-  readonly query: "probe" | "description" | "port" | "mlnx";
-  readonly seen: FabricNode;
+/** A node that the walk has reached. */
+interface Visit {
   readonly node: FabricNode;
-  readonly number: number;
+  readonly entry: FabricPort;
   readonly route: DirectedRoute;
+  isDescribed: boolean;
+  /** `READ` and `CROSSED`, by port number. */
+  readonly marks: number[];
 }
+
+const READ = 1, CROSSED = 2;
+
+type Query = "probe" | "description" | "port" | "mlnx";
 
 export class ClassicWalk {
   /** Ports that the walk would cross, but the survey has not probed. The result lacks what is behind them. */
   readonly wanted: [FabricPort, DirectedRoute][] = [];
   /** The number of MADs that the C tools spend on this walk. */
   queries = 1;
-  readonly topology: Topology;
-  readonly #steps = new Queue<Step>();
-  readonly #copies = new Map<FabricNode, FabricNode>();
+  readonly #steps = new Queue<{ query: Query; visit: Visit; number: number }>();
+  readonly #visits = new Map<FabricNode, Visit>();
   readonly #gaps: Gap[] = [];
   #hops = 0;
 
   constructor(readonly survey: Survey, readonly from: DirectedRoute, readonly options: WalkOptions) {
-    const origin = this.#arrive(survey.start, from).node;
-    for (let step = this.#steps.shift(); step; step = this.#steps.shift()) this.#take(step);
-    this.topology = new Topology([...this.#copies.values()].reverse(), origin, survey.start.number);
-    this.topology.maxHops = this.#hops + from.path.length;
-    // A probe that failed from one end leaves no gap if it succeeded from the other.
-    this.topology.gaps = this.#gaps.filter((gap) =>
-      gap.attribute !== NodeInfo.name || !gap.node.ports[gap.port!]?.peer
-    );
-  }
-
-  #queue(
-    query: Step["query"],
-    seen: FabricNode,
-    node: FabricNode,
-    number: number,
-    route: DirectedRoute,
-  ): void {
-    this.queries++;
-    this.#steps.push({ query, seen, node, number, route });
-  }
-
-  #take(step: Step): void {
-    const { query, seen, node, number, route } = step, port = seen.ports[number];
-    if (query === "description") node.descriptionBytes = seen.descriptionBytes;
-    else if (query === "probe") this.#probe(step, port!);
-    else if (query === "mlnx") this.#leave(step, port!);
-    else if (port?.isRead) {
-      const copy = node.port(number, port.guid);
-      copy.info = port.info;
-      copy.mlnxInfo = port.mlnxInfo;
-      if (node.isSwitch) PortInfo.fields.localPort.set(copy.info, NodeInfo.fields.localPort.get(node.info));
-      if (this.survey.mayBeFdr10(port)) this.#queue("mlnx", seen, node, number, route);
-      else this.#leave(step, port);
-      for (let other = 1; number === 0 && other <= node.portCount; other++) {
-        this.#queue("port", seen, node, other, route);
-      }
+    this.#arrive(survey.start, undefined, 0);
+    for (let step = this.#steps.shift(); step !== undefined; step = this.#steps.shift()) {
+      const { query, visit, number } = step;
+      if (query === "port") this.#read(visit, number);
+      else if (query === "probe") this.#probe(visit, number);
+      else if (query === "mlnx") this.#leave(visit, number);
+      else visit.isDescribed = true;
     }
   }
 
-  #arrive(port: FabricPort, route: DirectedRoute): FabricPort {
-    const seen = port.node, known = this.#copies.get(seen), node = known ?? this.#copy(port, route);
-    const copy = node.port(port.number, port.guid);
-    this.options.onArrival?.(route, copy, !known);
-    if (!known) this.#queue("description", seen, node, 0, route);
-    if (!known && node.isSwitch) this.queries++;
-    if (!known || !node.isSwitch) this.#queue("port", seen, node, node.isSwitch ? 0 : port.number, route);
-    return copy;
+  /** Makes the survey's nodes into the result, which ends the survey's use. */
+  finish(): Topology {
+    const nodes = Array.from(this.#visits.values(), settle).reverse(), { start } = this.survey;
+    const topology = new Topology(nodes, start.node, start.number);
+    topology.maxHops = this.#hops + this.from.path.length;
+    // A probe that failed from one end leaves no gap if it succeeded from the other.
+    topology.gaps = this.#gaps.filter((gap) =>
+      gap.attribute !== NodeInfo.name || !gap.node.ports[gap.port!]?.peer
+    );
+    return topology;
   }
 
-  #copy({ node: seen, number, guid }: FabricPort, route: DirectedRoute): FabricNode {
-    // These fields name the way in, which for the survey was a matter of timing.
-    NodeInfo.fields.localPort.set(seen.info, number);
-    NodeInfo.fields.portGuid.set(seen.info, guid);
-    const node = new FabricNode(seen.info);
-    node.route = route;
-    node.switchInfo = seen.switchInfo;
-    node.descriptionBytes = UNREAD;
-    this.#copies.set(seen, node);
-    const own = this.survey.gaps.get(seen)?.filter((gap) => gap.attribute !== NodeInfo.name);
-    own?.sort((a, b) => (a.port ?? -1) - (b.port ?? -1) || a.attribute.localeCompare(b.attribute));
-    for (const gap of own ?? []) this.#gaps.push({ ...gap, node, route });
-    return node;
+  #queue(query: Query, visit: Visit, number: number): void {
+    this.queries++;
+    this.#steps.push({ query, visit, number });
+  }
+
+  /** The route of a probe. A remote adapter forwards nothing, so its neighbour is one hop back. */
+  #routeThrough(visit: Visit | undefined, number: number): DirectedRoute {
+    if (visit === undefined) return this.from;
+    const { node, route } = visit;
+    return node.isSwitch || route.path.length === 0
+      ? extendRoute(route, number)
+      : { ...route, path: route.path.slice(0, -1) };
+  }
+
+  #arrive(port: FabricPort, from: Visit | undefined, exit: number): Visit {
+    const { node } = port, known = this.#visits.get(node);
+    const visit = known ?? this.#visit(port, this.#routeThrough(from, exit));
+    this.options.onArrival?.({
+      route: this.#routeThrough(from, exit),
+      port,
+      isNewNode: !known,
+      knewDescription: visit.isDescribed,
+      knewPort: (visit.marks[port.number] & READ) !== 0,
+    });
+    if (!node.isSwitch) this.#queue("port", visit, port.number);
+    return visit;
+  }
+
+  #visit(entry: FabricPort, route: DirectedRoute): Visit {
+    const { node } = entry,
+      visit = { node, entry, route, isDescribed: false, marks: node.ports.map(() => 0) };
+    this.#visits.set(node, visit);
+    const own = this.survey.gaps.get(node)?.filter((gap) => gap.attribute !== NodeInfo.name);
+    own?.sort((a, b) => (a.port ?? -1) - (b.port ?? -1) || (a.attribute < b.attribute ? -1 : 1))
+      .forEach((gap) => this.#gaps.push({ ...gap, route }));
+    this.#queue("description", visit, 0);
+    if (node.isSwitch) {
+      // SwitchInfo leads to nothing more, so it is only counted.
+      this.queries++;
+      this.#queue("port", visit, 0);
+    }
+    return visit;
+  }
+
+  #read(visit: Visit, number: number): void {
+    const { node } = visit, port = node.ports[number];
+    if (port === undefined || !port.isRead) return;
+    visit.marks[number] |= READ;
+    if (this.survey.mayBeFdr10(port)) this.#queue("mlnx", visit, number);
+    else this.#leave(visit, number);
+    for (let other = 1; number === 0 && other <= node.portCount; other++) this.#queue("port", visit, other);
   }
 
   /** Queues a probe through a port, if the C tools would. */
-  #leave({ seen, node, number, route }: Step, port: FabricPort): void {
-    const { maxHops, stopAtAdapter } = this.options, isStart = port === this.survey.start;
+  #leave(visit: Visit, number: number): void {
+    const { node, route, entry, marks } = visit, port = node.ports[number]!;
+    const { maxHops, stopAtAdapter } = this.options, hops = route.path.length;
     if (number === 0 || !port.isLinkUp || (maxHops && this.#hops > maxHops)) return;
-    if (!isStart && (!node.isSwitch || number === NodeInfo.fields.localPort.get(node.info))) return;
-    if (!node.isSwitch && stopAtAdapter) return;
-    if (!node.isSwitch && route.path.length > 0) {
-      // A remote adapter forwards nothing, so its neighbour is one hop back.
-      if (port.peer && route !== this.from) return;
-      this.#hops++;
-      this.#queue("probe", seen, node, number, { ...route, path: route.path.slice(0, -1) });
-    } else if (route.path.length < MAX_HOPS) {
-      if (route.path.length + 1 - this.from.path.length > this.#hops) this.#hops++;
-      this.#queue("probe", seen, node, number, extendRoute(route, number));
-    } else {
+    if (port !== this.survey.start && (!node.isSwitch || port === entry)) return;
+    if (!node.isSwitch && (stopAtAdapter || marks[number] & CROSSED)) return;
+    if (node.isSwitch && hops === MAX_HOPS) {
       const reason = `it is more than ${MAX_HOPS} hops away, the limit of a directed route`;
-      this.#gaps.push({ kind: "too-far", attribute: NodeInfo.name, node, port: number, route, reason });
+      return void this.#gaps.push({
+        kind: "too-far",
+        attribute: NodeInfo.name,
+        node,
+        port: number,
+        route,
+        reason,
+      });
     }
+    if (hops + 1 - this.from.path.length > this.#hops) this.#hops++;
+    this.#queue("probe", visit, number);
   }
 
-  #probe({ seen, node, number, route }: Step, port: FabricPort): void {
-    const failure = this.survey.gaps.get(seen)?.find((gap) =>
+  #probe(visit: Visit, number: number): void {
+    const { node } = visit, port = node.ports[number]!, { peer } = port;
+    const failure = this.survey.gaps.get(node)?.find((gap) =>
       gap.attribute === NodeInfo.name && gap.port === number
     );
-    if (failure) this.#gaps.push({ ...failure, node, route });
-    else if (port.peer) connect(node.ports[number]!, this.#arrive(port.peer, route));
-    else if (!this.survey.probed.has(port)) this.wanted.push([port, route]);
+    if (failure) this.#gaps.push({ ...failure, route: this.#routeThrough(visit, number) });
+    else if (peer === undefined) this.wanted.push([port, this.#routeThrough(visit, number)]);
+    else {
+      visit.marks[number] |= CROSSED;
+      this.#arrive(peer, visit, number).marks[peer.number] |= CROSSED;
+    }
   }
+}
+
+/** Removes what the walk did not see, and the traces of the survey's own way in, which was a matter of timing. */
+function settle({ node, entry, route, marks }: Visit): FabricNode {
+  node.route = route;
+  NodeInfo.fields.localPort.set(node.info, entry.number);
+  if (!node.isSwitch && node.portCount > 1) NodeInfo.fields.portGuid.set(node.info, entry.guid);
+  for (let number = 0; number < marks.length; number++) {
+    const port = node.ports[number];
+    if (port === undefined) continue;
+    if (marks[number] === 0 && port !== entry) node.ports[number] = undefined;
+    if ((marks[number] & CROSSED) === 0) port.peer = undefined;
+    if (node.isSwitch && port.isRead) PortInfo.fields.localPort.set(port.info, entry.number);
+  }
+  return node;
 }

@@ -17,11 +17,14 @@ export async function discover(mad: MadClient, options: DiscoverOptions = {}): P
   return (await walkFabric(mad, options)).topology;
 }
 
+export interface Walk {
+  readonly topology: Topology;
+  /** The number of MADs that the C tools would have sent. */
+  readonly classicQueries: number;
+}
+
 /** {@link discover}, with what the classic tools also print of the walk itself. */
-export async function walkFabric(
-  mad: MadClient,
-  options: DiscoverOptions & WalkOptions,
-): Promise<ClassicWalk> {
+export async function walkFabric(mad: MadClient, options: DiscoverOptions & WalkOptions): Promise<Walk> {
   const from = options.from ?? LOCAL_ROUTE, silent = { ...options, onArrival: undefined };
   const suspects = new Set<bigint>();
   for (;;) {
@@ -33,8 +36,12 @@ export async function walkFabric(
       await survey.settled();
       walk = new ClassicWalk(survey, from, silent);
       for (const [port, route] of walk.wanted) survey.probe(port, route);
-    } while (walk.wanted.length);
-    if (survey.conflicts.size === 0) return options.onArrival ? new ClassicWalk(survey, from, options) : walk;
+    } while (walk.wanted.length && survey.conflicts.size === 0);
+    await survey.settled();
+    if (survey.conflicts.size === 0) {
+      if (options.onArrival) walk = new ClassicWalk(survey, from, options);
+      return { topology: walk.finish(), classicQueries: walk.queries };
+    }
     // Links to switches that share a GUID may have gone to the wrong one, so scan again with more care.
     for (const guid of survey.conflicts) suspects.add(guid);
   }

@@ -2,6 +2,7 @@
  * Reads the fabric in whatever order replies come, probing each cable from one end only.
  * `classic_walk.ts` then puts the result in an order that does not depend on timing.
  */
+import { Queue } from "../../base/queue.ts";
 import { NodeDescription, NodeInfo, NodeType, SwitchInfo } from "../../mad/attributes/node.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import type { MadClient } from "../../mad/client.ts";
@@ -24,18 +25,20 @@ export interface SurveyOptions {
 }
 
 const info = NodeInfo.fields;
+/** More than the engine ever has in flight, so that silent nodes cannot starve it. */
+const MAX_PENDING = 256;
 const SLAB_BYTES = 1024 * ATTRIBUTE_BYTES;
 
 export class Survey {
   start!: FabricPort;
   /** What did not answer, by node. */
   readonly gaps = new Map<FabricNode, Gap[]>();
-  /** Ports that were probed, with or without success. */
-  readonly probed = new Set<FabricPort>();
   /** GUIDs that turned out to belong to more than one switch. */
   readonly conflicts = new Set<bigint>();
   readonly #byGuid = new Map<bigint, FabricNode[]>();
   readonly #verifying = new Map<bigint, Promise<void>>();
+  /** Ports to probe. They wait here, where they cost least, and many learn their peer meanwhile. */
+  readonly #frontier = new Queue<FabricPort>();
   #nodeCount = 0;
   #slab = new Uint8Array(0);
   #slabUsed = 0;
@@ -71,7 +74,6 @@ export class Survey {
 
   /** Finds what is beyond a port, which `route` leads to. */
   probe(port: FabricPort, route: DirectedRoute): void {
-    this.probed.add(port);
     this.#ask(NodeInfo, route, port.node, port.number, (nodeInfo) => {
       // A route that steps back from a remote adapter enters its neighbour by another cable than the adapter's.
       if (!port.node.isSwitch && port.node.route!.path.length) {
@@ -93,6 +95,7 @@ export class Survey {
     const modifier = probing ? 0 : port ?? 0;
     const stillNeeded = probing && (() => !probing.peer);
     this.mad.submit({ attribute, route, modifier, stillNeeded, signal: this.options.signal }, (result) => {
+      if (this.mad.isClosed) this.#frontier.remove(() => true);
       if (!(result instanceof MadError)) take(this.#keep(result, attribute));
       else if (!probing?.peer && !(attribute === MlnxExtPortInfo && result.kind !== "timeout")) {
         this.#addGap({
@@ -109,7 +112,12 @@ export class Survey {
   }
 
   #finishOne(): void {
-    if (--this.#pending === 0) this.#settle?.();
+    this.#pending--;
+    while (this.#pending < MAX_PENDING && this.#frontier.length > 0 && !this.options.signal?.aborted) {
+      const port = this.#frontier.shift()!;
+      if (!port.peer) this.probe(port, extendRoute(port.node.route!, port.number));
+    }
+    if (this.#pending === 0) this.#settle?.();
   }
 
   #addGap(gap: Gap): void {
@@ -209,12 +217,12 @@ export class Survey {
         this.#ask(MlnxExtPortInfo, route, node, number, (data) => port.mlnxInfo = data);
       }
       const leadsOn = number > 0 && port.isLinkUp && node.isSwitch && route.path.length < MAX_HOPS;
-      if (this.eager && leadsOn && !port.peer) this.probe(port, extendRoute(route, number));
+      if (this.eager && leadsOn && !port.peer) this.#frontier.push(port);
     });
   }
 
   mayBeFdr10(port: FabricPort): boolean {
-    return this.options.mlnxExtPortInfo !== false && port.isLinkUp && looksLikeQdr(port) &&
+    return looksLikeQdr(port) && this.options.mlnxExtPortInfo !== false && port.isLinkUp &&
       hasMlnxExtPortInfo(port.node.vendorId, port.node.deviceId);
   }
 }
