@@ -228,7 +228,7 @@ export class MadClient implements Disposable {
       );
     }
     const room = isSmp ? SMP_DATA_BYTES : MAD_BYTES - attribute.class.dataOffset;
-    if (data && data.length > room) {
+    if (data !== undefined && data.length > room) {
       throw new InputError(`${attribute.name} has room for ${room} bytes, not ${data.length}`);
     }
   }

@@ -2,20 +2,11 @@
  * The transaction engine. It does no I/O: it takes packets and the time, and yields packets and its next
  * deadline. It owns transaction ids, retransmission, busy and redirect replies, and both windows.
  */
-import { reasonOf } from "../base/errors.ts";
-import { isSubnetManagement, type Keys, type ManagementClass, Method, Status } from "./classes.ts";
+import { Outbox } from "./outbox.ts";
+import { isSubnetManagement, type Keys, Method, Status } from "./classes.ts";
 import { MadError, MadStatusError, MadTimeoutError } from "./errors.ts";
 import { type Lane, Lanes } from "./lanes.ts";
-import {
-  addressOf,
-  isResponse,
-  MadHeader,
-  type Request,
-  RequestPacker,
-  statusOf,
-  tidOf,
-  wireClass,
-} from "./packet.ts";
+import { addressOf, isResponse, MadHeader, type Request, statusOf, tidOf, wireClass } from "./packet.ts";
 import { redirectedAddress } from "./redirect.ts";
 import { type Address, Echo, type LocalPort } from "./transport.ts";
 
@@ -33,13 +24,6 @@ export interface Settings extends Keys {
 /** Gets the whole reply, valid only during the call, or the reason why there is none. */
 export type Completion = (result: Uint8Array | MadError) => void;
 
-export type Send = (
-  managementClass: ManagementClass,
-  mad: Uint8Array,
-  to: Address,
-  timeoutMs: number,
-) => void;
-
 export interface Statistics {
   sent: number;
   answered: number;
@@ -51,7 +35,7 @@ export interface Statistics {
 
 export const DEFAULT_TIMEOUT_MS = 1000;
 const DEFAULT_TRIES = 4, MAX_TRIES = 12;
-const WINDOW = 32;
+const WINDOW = 64;
 /** A request unanswered for this long gives up its place in the window, so silent nodes hold up no others. */
 const OVERDUE_MS = 25;
 const MAX_IN_FLIGHT = 192;
@@ -91,7 +75,7 @@ export class Engine {
   readonly statistics: Statistics = { sent: 0, answered: 0, recovered: 0, discarded: 0 };
   readonly #lanes = new Lanes<Transaction>();
   readonly #inFlight = new Map<number, Transaction>();
-  readonly #packer = new RequestPacker();
+  readonly #outbox = new Outbox();
   #resends: Transaction[] = [];
   #serial = Math.floor(Math.random() * SERIALS);
   #inWindow = 0;
@@ -116,19 +100,20 @@ export class Engine {
     transaction.lane = this.#lanes.add(request.route, transaction);
   }
 
-  /** Hands `send` every packet that the windows allow. A packet is valid only during the call. */
-  transmit(now: number, send: Send): void {
+  /** Every packet that the windows allow now. They are valid until the next call. */
+  transmit(now: number): Outbox {
+    this.#outbox.length = 0;
     while (this.#resends.length) {
       const due = this.#resends;
       this.#resends = [];
       for (const transaction of due) {
-        if (this.#inFlight.has(transaction.serial)) this.#send(transaction, now, send);
+        if (this.#inFlight.has(transaction.serial)) this.#send(transaction, now);
       }
     }
     const limit = Math.min(this.settings.outstanding || Infinity, MAX_IN_FLIGHT);
     while (this.#inWindow < WINDOW && this.#inFlight.size < limit) {
       const transaction = this.#lanes.take();
-      if (!transaction) return;
+      if (!transaction) break;
       const { request } = transaction;
       if (request.signal?.aborted || request.stillNeeded?.() === false) {
         this.#lanes.release(transaction.lane);
@@ -144,8 +129,15 @@ export class Engine {
       this.#deadline = Math.min(this.#deadline, transaction.overdueAt);
       this.#inWindow++;
       this.#inFlight.set(transaction.serial, transaction);
-      this.#send(transaction, now, send);
+      this.#send(transaction, now);
     }
+    return this.#outbox;
+  }
+
+  /** Fails the request behind a packet that could not be sent. */
+  refuse(mad: Uint8Array, reason: string): void {
+    const transaction = this.#inFlight.get(tidOf(mad) >>> SEND_BITS);
+    if (transaction) this.#finish(transaction, new MadError("not-sent", transaction.request, reason));
   }
 
   /** Takes a reply, or a request that has come back with a nonzero `echo` status. */
@@ -203,7 +195,7 @@ export class Engine {
     }
   }
 
-  #send(transaction: Transaction, now: number, send: Send): void {
+  #send(transaction: Transaction, now: number): void {
     const { request } = transaction, { settings } = this;
     const timeoutMs = request.timeoutMs ?? settings.timeoutMs;
     transaction.tid = transaction.serial << SEND_BITS | transaction.sends++ & ((1 << SEND_BITS) - 1);
@@ -211,17 +203,11 @@ export class Engine {
     // The kernel's echo normally ends a try. This later deadline covers sends that fail without one.
     transaction.deadline = now + timeoutMs * 1.25 + 20;
     this.#deadline = Math.min(this.#deadline, transaction.deadline);
-    try {
-      const mad = this.#packer.pack(request, transaction.tid, settings, this.port.lid);
-      send(
-        wireClass(request),
-        mad,
-        transaction.redirect ?? addressOf(request, settings.pkeyIndex),
-        timeoutMs,
-      );
-    } catch (error) {
-      return this.#finish(transaction, new MadError("not-sent", request, reasonOf(error)));
-    }
+    const packet = this.#outbox.next();
+    packet.pack(request, transaction.tid, settings, this.port.lid);
+    packet.managementClass = wireClass(request);
+    packet.to = transaction.redirect ?? addressOf(request, settings.pkeyIndex);
+    packet.timeoutMs = timeoutMs;
     this.statistics.sent++;
   }
 

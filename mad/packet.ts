@@ -93,11 +93,11 @@ export function isResponse(mad: Uint8Array): boolean {
 
 /** Packs requests into one buffer, which each call reuses. */
 export class RequestPacker {
-  readonly #mad = new Uint8Array(MAD_BYTES);
-  readonly #view = new DataView(this.#mad.buffer);
+  readonly mad = new Uint8Array(MAD_BYTES);
+  readonly #view = new DataView(this.mad.buffer);
 
   pack(request: Request, tid: number, keys: Keys, localLid: number): Uint8Array {
-    const mad = this.#mad.fill(0), view = this.#view, { route } = request;
+    const mad = this.mad.fill(0), view = this.#view, { route } = request;
     const { id, version, key, oui, dataOffset } = wireClass(request);
     mad[0] = 1;
     mad[1] = id;

@@ -1,14 +1,16 @@
 import { reasonOf } from "../base/errors.ts";
 import { nextTurn } from "../base/time.ts";
-import { isResponse, MadHeader } from "./packet.ts";
-import type { Engine, Send } from "./engine.ts";
+import { isResponse, MAD_BYTES, MadHeader } from "./packet.ts";
+import type { Engine } from "./engine.ts";
 import { MadError } from "./errors.ts";
+import type { Outbox } from "./outbox.ts";
 import type { Incoming, Transport } from "./transport.ts";
 
 /** The longest that signals, timers and sockets wait for their turn. */
 const TURN_MS = 20;
 /** Replies taken before the window is filled again. */
-const BATCH = 16;
+const BATCH = 32;
+const MAX_DRAINS = 32;
 /** Steps of a promise chain that are allowed for between a reply and the request that it leads to. */
 const SETTLING_STEPS = 12;
 
@@ -19,12 +21,10 @@ const SETTLING_STEPS = 12;
 export class Pump {
   /** Takes the requests of other nodes. While it is set, the pump keeps running. */
   onRequest: ((packet: Incoming) => void) | undefined;
-  readonly #send: Send;
+  readonly #replies = Array.from({ length: BATCH }, () => new Uint8Array(MAD_BYTES));
   #running = false;
 
-  constructor(readonly engine: Engine, readonly transport: Transport) {
-    this.#send = transport.send.bind(transport);
-  }
+  constructor(readonly engine: Engine, readonly transport: Transport) {}
 
   /** Makes sure that the pump runs in the background until there is nothing left to do. */
   wake(): void {
@@ -57,22 +57,47 @@ export class Pump {
 
   /** Sends what is due, then waits for packets. Returns whether any came. */
   #step(maxWaitMs: number, finished: () => boolean): boolean {
-    const { engine, transport } = this;
-    const start = transport.now();
-    engine.transmit(start, this.#send);
+    const { engine, transport } = this, start = transport.now();
+    this.#send(engine.transmit(start));
     if (finished()) return true;
-    let packet = this.#receive(Math.max(0, Math.min(maxWaitMs, engine.deadline - start)));
-    const received = packet !== undefined, now = transport.now();
-    for (let count = 1; packet; packet = this.#receive(0), count++) {
-      const { mad, status } = packet;
-      if (this.onRequest && !status && mad.length >= MadHeader.bytes && !isResponse(mad)) {
-        this.onRequest(packet);
-      } else engine.receive(mad, status, now);
+    const count = this.#take(Math.max(0, Math.min(maxWaitMs, engine.deadline - start))),
+      now = transport.now();
+    if (now >= engine.deadline) {
       // A passed deadline is judged only after all that has arrived, within reason, has been read.
-      if (count >= (now < engine.deadline ? BATCH : 64 * BATCH)) break;
+      for (let left = MAX_DRAINS; left > 0 && this.#take(0) === BATCH;) left--;
+      engine.expire(now);
     }
-    engine.expire(now);
-    return received;
+    return count > 0;
+  }
+
+  #send({ packets, length }: Outbox): void {
+    const refused: [Uint8Array, string][] = [];
+    for (let index = 0; index < length; index++) {
+      const { managementClass, mad, to, timeoutMs } = packets[index];
+      try {
+        this.transport.send(managementClass, mad, to, timeoutMs);
+      } catch (error) {
+        refused.push([mad.slice(), reasonOf(error)]);
+      }
+    }
+    for (const [mad, reason] of refused) this.engine.refuse(mad, reason);
+  }
+
+  /** Reads a batch of packets back to back, then acts on the ordinary replies. Returns how many came. */
+  #take(waitMs: number): number {
+    let count = 0, kept = 0;
+    for (; count < BATCH; count++) {
+      const packet = this.#receive(count === 0 ? waitMs : 0);
+      if (packet === undefined) break;
+      const { mad, status } = packet,
+        isRequest = status === 0 && mad.length >= MadHeader.bytes && !isResponse(mad);
+      if (isRequest && this.onRequest) this.onRequest(packet);
+      else if (status === 0 && mad.length === MAD_BYTES) this.#replies[kept++].set(mad);
+      else this.engine.receive(mad, status, this.transport.now());
+    }
+    const now = this.transport.now();
+    for (let index = 0; index < kept; index++) this.engine.receive(this.#replies[index], 0, now);
+    return count;
   }
 
   #receive(timeoutMs: number): Incoming | undefined {

@@ -11,6 +11,14 @@ import { statOf } from "../base/files.ts";
 
 const FALLBACK_VERSION = "1.41.0";
 const NO_RUNTIME_MARK = ".tools/no-denort";
+/** A sweep is over in half a second, so its code must be compiled early and cheaply. Tuned for V8 12.1. */
+const FALLBACK_V8_FLAGS = [
+  "--always-sparkplug",
+  "--no-lazy-feedback-allocation",
+  "--invocation-count-for-turbofan=400",
+  "--max-inlined-bytecode-size-cumulative=150",
+  "--min-semi-space-size=16",
+];
 const CARRIED = ["libibumad.so.3", "libmnl.so.0"];
 
 async function run(program: string, args: string[], env: Record<string, string> = {}): Promise<string> {
@@ -103,7 +111,7 @@ async function compile(main: string, output: string, target: string | undefined)
     }
   }
   const { deno, runtime } = await fallbackCompiler();
-  await run(deno, [...args, main], {
+  await run(deno, [...args, `--v8-flags=${FALLBACK_V8_FLAGS.join(",")}`, main], {
     DENORT_BIN: runtime,
     DENO_DIR: `${Deno.cwd()}/.tools/deno-${FALLBACK_VERSION}/cache`,
   });

@@ -1,0 +1,20 @@
+import type { ManagementClass } from "./classes.ts";
+import { RequestPacker } from "./packet.ts";
+import type { Address } from "./transport.ts";
+
+/** A packet that is ready to go. The engine reuses it after the next batch. */
+export class Outgoing extends RequestPacker {
+  managementClass!: ManagementClass;
+  to!: Address;
+  timeoutMs = 0;
+}
+
+/** Packets packed ahead, so that they can be sent back to back. Work between system calls runs far slower. */
+export class Outbox {
+  readonly packets: Outgoing[] = [];
+  length = 0;
+
+  next(): Outgoing {
+    return this.packets[this.length++] ??= new Outgoing();
+  }
+}
