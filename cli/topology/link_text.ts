@@ -90,12 +90,8 @@ export class LinkText {
   #describe(port: FabricPort): { state: string; couldBe: string } {
     const { peer } = port, ours = linkSignature(port), theirs = peer ? linkSignature(peer) : -1;
     if (ours === this.#last.ours && theirs === this.#last.theirs) return this.#last;
-    return this.#last = {
-      ours,
-      theirs,
-      state: linkStateText(port),
-      couldBe: peer ? couldBeText(port, peer) : "",
-    };
+    this.#last = { ours, theirs, state: linkStateText(port), couldBe: peer ? couldBeText(port, peer) : "" };
+    return this.#last;
   }
 
   #farEnd(port: FabricPort, couldBe: string): string {
