@@ -18,6 +18,8 @@ export interface SweepOptions {
   readonly bothAttributes?: boolean;
   /** The service level on which a LID is reached; 0 by default. */
   readonly serviceLevel?: (lid: number) => number | undefined;
+  /** An earlier PortCounters whose error counts are known to hold still, so that only traffic is read. */
+  readonly unchangedErrors?: (port: FabricPort) => Uint8Array | undefined;
   readonly signal?: AbortSignal;
 }
 
@@ -106,9 +108,9 @@ class Sweep {
   }
 
   #read(port: FabricPort, classPortInfo: Uint8Array): void {
-    const reading = new CounterReading(classPortInfo), { wide } = reading.support;
-    const { only, bothAttributes } = this.options;
-    const hasAll = Boolean(only === "traffic" ? wide.xmitData : wide.symbolErrors);
+    const { only, bothAttributes, unchangedErrors } = this.options;
+    const reading = new CounterReading(classPortInfo, unchangedErrors?.(port)), { wide } = reading.support;
+    const hasAll = Boolean(only === "traffic" || reading.basic ? wide.xmitData : wide.symbolErrors);
     const asksBasic = bothAttributes || !hasAll;
     this.#results.set(port, reading);
     if (asksBasic) this.#readBasic(port, reading);

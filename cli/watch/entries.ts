@@ -1,3 +1,10 @@
 import type { Entry } from "../core/command.ts";
 
-export const ENTRIES: readonly Entry[] = [];
+export const ENTRIES: readonly Entry[] = [
+  {
+    name: "exporter",
+    group: "Read counters",
+    summary: "Serve every port's counters and state to Prometheus",
+    load: () => import("./exporter.ts"),
+  },
+];

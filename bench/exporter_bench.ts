@@ -1,0 +1,61 @@
+/** A warm scrape beside the C ibqueryerrors, and the exporter's memory over 500 sweeps. */
+import { Exporter, samples } from "../tests/lab/exporter.ts";
+import { fatTree } from "../tests/lab/fabrics.ts";
+import { MODELLED_WIRE, Simulator } from "../tests/lab/simulator.ts";
+import { measure, median, type Row, summary } from "./measure.ts";
+
+async function scrapeSeconds(exporter: Exporter, encoding: string): Promise<number> {
+  const seconds: number[] = [];
+  for (let run = 0; run < 9; run++) {
+    const start = performance.now();
+    await exporter.discardScrape(encoding);
+    seconds.push((performance.now() - start) / 1000);
+  }
+  return median(seconds);
+}
+
+async function speed(): Promise<Row> {
+  await using simulator = await Simulator.start(fatTree(20, 20), { sm: "once" });
+  const theirs = await measure(simulator, ["ibqueryerrors", "--skip-sl"], { wire: MODELLED_WIRE, runs: 3 });
+  // A server cannot go through `run`, so ask what that preloads.
+  const { stdout } = await simulator.run(["printenv", "LD_PRELOAD"], { wire: MODELLED_WIRE });
+  const env = { ...simulator.env, ...MODELLED_WIRE, LD_PRELOAD: stdout.trim() };
+  await using exporter = await Exporter.start([], { cwd: simulator.scratch.path, env });
+  const plain = await scrapeSeconds(exporter, "identity"), zipped = await scrapeSeconds(exporter, "gzip");
+  const text = await exporter.scrape();
+  const ports = samples(text, "(?:switch|hca)_port_symbol_error_total").length;
+  if (ports !== 12_000) throw new Error(`the exporter read ${ports} of 12000 ports`);
+  return {
+    work: "exporter: a warm scrape of 12,000 ports, 2,500 nodes, modelled wire",
+    result:
+      `${plain.toFixed(2)} s (${zipped.toFixed(2)} s with gzip), ${(text.length / 1e6).toFixed(0)} MB of ` +
+      `metrics, ${exporter.residentMegabytes.toFixed(0)} MB resident; ibqueryerrors ${summary(theirs)}; ` +
+      `${(theirs.seconds / plain).toFixed(1)} times as fast`,
+    target: { text: "a fifth of the time of ibqueryerrors", met: 5 * plain <= theirs.seconds },
+  };
+}
+
+async function memory(): Promise<Row> {
+  await using simulator = await Simulator.start(fatTree(8, 8), { sm: "once" });
+  await using exporter = await Exporter.start(["--rescan", "1"], {
+    cwd: simulator.scratch.path,
+    env: simulator.env,
+  });
+  const megabytes: number[] = [];
+  for (let sweep = 0; sweep < 600; sweep++) {
+    await exporter.discardScrape();
+    megabytes.push(exporter.residentMegabytes);
+  }
+  // The first hundred let the heap reach its working size. Collections make single readings jump.
+  const early = median(megabytes.slice(100, 200)), late = median(megabytes.slice(500));
+  return {
+    work: "exporter: memory over 500 sweeps, 208 nodes, scanning again each second",
+    result: `${early.toFixed(0)} MB in the first hundred, ${late.toFixed(0)} MB in the last`,
+    target: { text: "growth of under 10%", met: late < 1.1 * early },
+  };
+}
+
+export default async function* (): AsyncGenerator<Row> {
+  yield await speed();
+  yield await memory();
+}

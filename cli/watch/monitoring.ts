@@ -1,0 +1,84 @@
+/** What `top` and `exporter` share. */
+import { InputError } from "../../base/errors.ts";
+import { counted } from "../../base/text.ts";
+import { scanProblems } from "../../fabric/describe.ts";
+import type { NameMap } from "../../fabric/formats/name_map.ts";
+import { FabricMonitor, type MonitorOptions, type Observation } from "../../fabric/monitor/monitor.ts";
+import { Topology } from "../../fabric/topology.ts";
+import { flag, type Option, type OptionValues, value } from "../core/command.ts";
+import { connect, connectionOptions } from "../core/connection.ts";
+import type { Context } from "../core/context.ts";
+import { scanOptions } from "../core/scan.ts";
+
+/** Short, since a node that never answers costs every sweep four of these. */
+const TIMEOUT_MS = 250;
+const RESCAN_SECONDS = 300;
+/** Timers hold no more than 24 days. */
+const MAX_SECONDS = 14 * 24 * 3600;
+const UNITS: Readonly<Record<string, number>> = { "": 1, ms: 0.001, s: 1, m: 60, h: 3600, d: 86400 };
+
+/** An option for a length of time: seconds, or a number with a unit. */
+export function secondsOption(flags: string, help: string, min = 0): Option<number | undefined> {
+  return value(flags, help, (text) => {
+    const [, number, unit = ""] = /^\s*(\d*\.?\d+)\s*(ms|[smhd]|)\s*$/i.exec(text) ?? [];
+    const seconds = Number(number) * UNITS[unit.toLowerCase()];
+    if (seconds >= min && seconds <= MAX_SECONDS) return seconds;
+    throw new InputError(
+      `${/--\S+/.exec(flags)} takes a time from ${min} seconds to 14 days, such as 30 or 5m, not "${text}"`,
+    );
+  });
+}
+
+export const monitorOptions = {
+  switchesOnly: flag("--switches-only", "read only the counters of switches"),
+  rescan: secondsOption("--rescan <seconds>", "scan the topology at least this often (default: 5m)"),
+  ...scanOptions,
+  ...connectionOptions,
+  timeoutMs: { ...connectionOptions.timeoutMs, help: `how long each try waits (default: ${TIMEOUT_MS})` },
+};
+
+export async function openMonitor(
+  options: OptionValues<typeof monitorOptions>,
+  context: Context,
+  { checksLinks, includes }: Pick<MonitorOptions, "checksLinks" | "includes">,
+): Promise<FabricMonitor> {
+  const { mad, config } = await connect(options, context);
+  mad.settings.timeoutMs = config.timeoutMs ?? TIMEOUT_MS;
+  return new FabricMonitor(mad, {
+    mlnxExtPortInfo: config.mlnxExtPortInfo,
+    rescanSeconds: options.rescan ?? RESCAN_SECONDS,
+    checksLinks,
+    includes: (port) => (port.node.isSwitch || !options.switchesOnly) && includes(port),
+  });
+}
+
+/** One message for each thing that a sweep missed. */
+export function problemsOf({ topology, failure, gaps }: Observation, names: NameMap): string[] {
+  if (!topology) return [`cannot scan the fabric: ${failure!.message}`];
+  const uncaptured = gaps.filter(({ kind }) => kind === "not-captured").length;
+  const missed = new Topology([], topology.origin, topology.originPort);
+  missed.gaps = gaps.filter(({ kind }) => kind !== "not-captured");
+  return [
+    ...scanProblems(topology, names),
+    ...scanProblems(missed, names),
+    ...uncaptured
+      ? [`the counters of ${counted(uncaptured, "port")} were not captured in the fabric file`]
+      : [],
+  ];
+}
+
+/** A fabric with no subnet manager has a problem at every node, which must not fill the log. */
+const MAX_WARNINGS = 20;
+
+/** Returns a function that warns of each problem when it begins, and not again while it lasts. */
+export function problemLog(context: Context): (problems: readonly string[]) => void {
+  let known = new Set<string>();
+  return (problems) => {
+    const fresh = problems.filter((problem) => !known.has(problem));
+    known = new Set(problems);
+    for (const problem of fresh.slice(0, MAX_WARNINGS)) context.incomplete(problem);
+    if (fresh.length > MAX_WARNINGS) {
+      context.warn(`and ${counted(fresh.length - MAX_WARNINGS, "more problem")}`);
+    }
+  };
+}

@@ -1,0 +1,127 @@
+/** Remembers ports between scans, so that one that goes down or out of sight keeps its place and its peer. */
+import { guidText } from "../../base/text.ts";
+import { NodeType } from "../../mad/attributes/node.ts";
+import { PortState } from "../../mad/attributes/port_info.ts";
+import type { CounterReading } from "../counters.ts";
+import type { NameMap } from "../formats/name_map.ts";
+import { activeSpeed, activeWidth } from "../link.ts";
+import type { FabricPort, Gap, Topology } from "../topology.ts";
+import type { Observation } from "./monitor.ts";
+
+/** Plain values: a reference to a port would keep the whole of an old topology alive. */
+export interface End {
+  /** The port's GUID, which all of a switch's ports share. */
+  readonly guid: string;
+  readonly port: number;
+  readonly name: string;
+  readonly type: "SW" | "CA" | "RT";
+  readonly lid: number;
+}
+
+/** The state, or the physical state, of a port that cannot be seen. */
+export const UNKNOWN_STATE = 0;
+
+export interface KnownPort {
+  readonly end: End;
+  /** What it is cabled to, or last was. */
+  peer?: End;
+  state: number;
+  physicalState: number;
+  /** 0 and undefined unless the link is up. */
+  lanes: number;
+  speed?: string;
+  /** The latest, or the last from before it went down. */
+  reading?: CounterReading;
+  /** Why the latest sweep has no reading. */
+  failure?: Gap["kind"] | "out-of-sight";
+  /** When it, and when its cable, were first missed. */
+  lostAt?: number;
+  unpluggedAt?: number;
+}
+
+/** A port's identity, which outlasts a scan. */
+export function portKey(port: FabricPort): string {
+  return `${guidText(port.guid)}/${port.number}`;
+}
+
+function endKey({ guid, port }: End): string {
+  return `${guid}/${port}`;
+}
+
+export class PortHistory {
+  #known = new Map<string, KnownPort>();
+  #inSight = new Map<FabricPort, KnownPort>();
+  #topology: Topology | undefined;
+
+  constructor(readonly names: NameMap, readonly forgetSeconds: number) {}
+
+  /** Of ports that share a GUID and a number, only the first is kept. */
+  update({ topology, ports, readings, gaps }: Observation, now = performance.now()): KnownPort[] {
+    if (topology !== this.#topology) this.#adopt(ports, now);
+    this.#topology = topology;
+    for (const [port, known] of this.#inSight) {
+      known.reading = readings.get(port) ?? (known.state === PortState.Active ? undefined : known.reading);
+      known.failure = undefined;
+    }
+    for (const { node, port, kind } of gaps) {
+      const known = this.#inSight.get(node.ports[port!]!);
+      if (known) known.failure = kind;
+    }
+    const isOld = (since = now): boolean => now - since > 1000 * this.forgetSeconds;
+    for (const [key, known] of this.#known) {
+      if (isOld(known.lostAt)) this.#known.delete(key);
+      else if (isOld(known.unpluggedAt)) known.peer = undefined;
+    }
+    return [...this.#known.values()];
+  }
+
+  #adopt(ports: readonly FabricPort[], now: number): void {
+    const before = this.#known, current = new Map<string, KnownPort>(), cabled = new Set<string>();
+    this.#inSight = new Map();
+    for (const port of ports) {
+      const key = portKey(port);
+      if (port.peer) cabled.add(key).add(portKey(port.peer));
+      if (current.has(key)) continue;
+      const known = this.#describe(port), earlier = before.get(key);
+      known.reading = earlier?.reading;
+      if (!port.peer) Object.assign(known, { peer: earlier?.peer, unpluggedAt: earlier?.unpluggedAt ?? now });
+      current.set(key, known);
+      this.#inSight.set(port, known);
+    }
+    const lost = [...before].filter(([key]) => !current.has(key)).map(([key, known]): [string, KnownPort] => {
+      const isDown = known.peer && current.get(endKey(known.peer))?.state === PortState.Down;
+      const state = isDown ? PortState.Down : UNKNOWN_STATE, lostAt = known.lostAt ?? now;
+      const link = { state, physicalState: UNKNOWN_STATE, lanes: 0, speed: undefined };
+      return [key, { ...known, ...link, lostAt, failure: "out-of-sight" }];
+    });
+    this.#known = new Map(
+      [...current, ...lost].sort(([, { end: a }], [, { end: b }]) =>
+        a.guid === b.guid ? a.port - b.port : a.guid < b.guid ? -1 : 1
+      ),
+    );
+    // A peer that has turned up elsewhere was moved, not lost.
+    for (const known of this.#known.values()) {
+      const isRemembered = (known.unpluggedAt ?? known.lostAt) !== undefined;
+      if (isRemembered && known.peer && !cabled.has(endKey(known.end)) && cabled.has(endKey(known.peer))) {
+        known.peer = undefined;
+      }
+    }
+  }
+
+  #describe(port: FabricPort): KnownPort {
+    const { state, physicalState, peer } = port, isUp = state > PortState.Down;
+    return {
+      end: this.#end(port),
+      peer: peer && this.#end(peer),
+      state,
+      physicalState,
+      lanes: isUp ? activeWidth(port).lanes : 0,
+      speed: isUp ? activeSpeed(port).name : undefined,
+    };
+  }
+
+  #end({ node, guid, number, lid }: FabricPort): End {
+    const type = node.isSwitch ? "SW" : node.type === NodeType.Router ? "RT" : "CA";
+    return { guid: guidText(guid), port: number, name: this.names.name(node).trim(), type, lid };
+  }
+}
