@@ -61,17 +61,25 @@ function remembered(
   return cache.get(end)!;
 }
 
-function writeCounters(out: Exposition, kind: Kind, ports: readonly KnownPort[], ids: readonly Labels[]): void {
+function writeCounters(
+  out: Exposition,
+  kind: Kind,
+  ports: readonly KnownPort[],
+  ids: readonly Labels[],
+): void {
   // The format goes metric by metric, but reading port by port is far kinder to the processor's cache.
   const table = COUNTERS.map(() => new Float64Array(ports.length)), saturated: Labels[] = [];
   ports.forEach(({ reading, end: { guid, port } }, row) =>
     COUNTERS.forEach((name, column) => {
       const count = table[column][row] = reading?.count(name) ?? NaN;
-      if (count && reading!.isSaturated(name)) saturated.push(labels({ guid, port, counter: counterLabel(name) }));
+      if (count && reading!.isSaturated(name)) {
+        saturated.push(labels({ guid, port, counter: counterLabel(name) }));
+      }
     })
   );
   COUNTERS.forEach((name, column) => {
-    const unit = name.endsWith("Data") ? 4 : 1, help = `${counterLabel(name)}${unit > 1 ? ", in bytes" : ""}.`;
+    const unit = name.endsWith("Data") ? 4 : 1,
+      help = `${counterLabel(name)}${unit > 1 ? ", in bytes" : ""}.`;
     out.metric(`infiniband_${kind}_port_${COUNTER_METRICS[name]}_total`, help);
     table[column].forEach((count, row) => {
       if (count * unit <= Number.MAX_SAFE_INTEGER) out.sample(ids[row], count * unit);

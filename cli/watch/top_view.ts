@@ -1,0 +1,157 @@
+/** One frame of `top`, as lines of text and as JSON. */
+import { counted, printable } from "../../base/text.ts";
+import { switchName } from "../../fabric/hosts.ts";
+import {
+  type Activity,
+  busiest,
+  FLOWS,
+  mostErrors,
+  type Order,
+  type Place,
+  total,
+} from "../../fabric/monitor/activity.ts";
+import type { Json } from "../../mad/field.ts";
+import type { Colors } from "../core/colors.ts";
+
+export interface Frame {
+  readonly time: Date;
+  readonly source: "fabric" | "local";
+  readonly activities: readonly Activity[];
+  /** False in the first frame, since a rate takes two readings. */
+  readonly hasRates: boolean;
+  readonly problems: readonly string[];
+}
+
+export interface View {
+  readonly order: Order;
+  readonly columns: number;
+  /** The most ports in each table, and in both together. */
+  readonly rows: number;
+  readonly totalRows: number;
+  readonly colors: Colors;
+}
+
+/** The lines of a frame that are not ports. */
+export const FRAME_LINES = 7;
+
+/** `12.3k`; `-` for what is not known. */
+function scaled(value: number | undefined): string {
+  if (value === undefined) return "-";
+  let power = 0;
+  while (power < 6 && value >= 999.5 * 1000 ** power) power++;
+  return power ? (value / 1000 ** power).toPrecision(3) + " kMGTPE"[power] : value.toFixed(0);
+}
+
+/** The share of the link that the busier direction takes. */
+function utilization(
+  { sample: { rateGbps }, perSecond: { xmitBytes, rcvBytes } }: Activity,
+): number | undefined {
+  if (!rateGbps || (xmitBytes ?? rcvBytes) === undefined) return undefined;
+  return 8 * Math.max(xmitBytes ?? 0, rcvBytes ?? 0) / (rateGbps * 1e9);
+}
+
+/** Names in a cluster differ at the end, so the middle gives way. */
+function fit(text: string, width: number): string {
+  const characters = [...text], head = (width - 1) >> 1;
+  if (characters.length <= width) return text + " ".repeat(width - characters.length);
+  return [...characters.slice(0, head), "~", ...characters.slice(head + 1 - width)].join("");
+}
+
+function placeText(place: Place | undefined): string {
+  return place ? `${printable(switchName(place.name)) || place.guid}[${place.port}]` : "";
+}
+
+function errorsText({ sample: { errors, saturated }, newErrors }: Activity): string {
+  const weight = (name: string): number => Number(newErrors[name] ?? 0) * 2 ** 40 + Number(errors[name] ?? 0);
+  return [...new Set([...Object.keys({ ...errors, ...newErrors }), ...saturated])]
+    .sort((a, b) => weight(b) - weight(a))
+    .map((name) => `${printable(name)} ${saturated.includes(name) ? "saturated" : errors[name] ?? 0}`).join(
+      ", ",
+    );
+}
+
+const NUMBER_WIDTH = 8;
+
+export function frameLines(frame: Frame, { order, columns, rows, totalRows, colors }: View): string[] {
+  const { activities, problems, hasRates } = frame;
+  const allBusy = busiest(activities, order), allFaulty = mostErrors(activities);
+  const faulty = allFaulty.slice(
+    0,
+    Math.min(rows, Math.max(Math.floor(totalRows / 2), totalRows - (allBusy.length || 1))),
+  );
+  const busy = allBusy.slice(0, Math.min(rows, totalRows - (faulty.length || 1)));
+  const places = [...busy, ...faulty].flatMap(({ sample }) => [placeText(sample), placeText(sample.peer)]);
+  const longest = places.reduce((most, text) => Math.max(most, text.length), 0);
+  const hasPeers = frame.source === "fabric", showsPackets = !hasPeers || columns >= 100;
+  const room = (columns - NUMBER_WIDTH * (showsPackets ? 6 : 4)) / (hasPeers ? 2 : 1) - 1;
+  const width = Math.max(8, Math.min(longest, Math.floor(room)));
+  const row = (port: string, peer: string, numbers: readonly string[], rest = ""): string =>
+    (`${fit(port, width)}${hasPeers ? " " + fit(peer, width) : ""}` +
+      numbers.map((text) => text.padStart(NUMBER_WIDTH)).join("") + (rest && "  " + rest)).slice(0, columns);
+  const packets = (...cells: string[]): string[] => showsPackets ? cells : [];
+  const busyRow = (activity: Activity): string => {
+    const { sample, perSecond: { xmitBytes, rcvBytes, xmitPackets, rcvPackets, xmitWait } } = activity;
+    const used = utilization(activity);
+    const text = row(placeText(sample), placeText(sample.peer), [
+      scaled(xmitBytes && 8 * xmitBytes),
+      scaled(rcvBytes && 8 * rcvBytes),
+      used === undefined ? "-" : `${(100 * used).toFixed(0)}%`,
+      ...packets(scaled(xmitPackets), scaled(rcvPackets)),
+      scaled(xmitWait),
+    ]);
+    return (used ?? 0) > 0.8 ? colors.yellow(text) : text;
+  };
+  const faultyRow = (activity: Activity): string => {
+    const { sample, newErrors } = activity, added = total(newErrors);
+    const numbers = [scaled(added), scaled(total(sample.errors))];
+    const text = row(placeText(sample), placeText(sample.peer), numbers, errorsText(activity));
+    return added ? colors.red(text) : text;
+  };
+  const more = problems.length > 1 ? `${counted(problems.length, "problem")}, the first: ` : "";
+  const ports = counted(activities.length, hasPeers ? "port" : "local port");
+  return [
+    colors.bold(
+      `ibtool top  ${frame.time.toTimeString().slice(0, 8)}  ${ports}, ${allFaulty.length} with errors`,
+    ),
+    problems.length ? colors.red(printable(more + problems[0]).slice(0, columns)) : "",
+    colors.bold(order === "wait" ? "Most congested" : "Busiest"),
+    colors.inverse(
+      row("PORT", "PEER", ["TX b/s", "RX b/s", "USED", ...packets("TX p/s", "RX p/s"), "WAIT/s"]),
+    ),
+    ...busy.length ? busy.map(busyRow) : [colors.dim(hasRates ? "no traffic" : "measuring")],
+    "",
+    colors.bold("Most errors"),
+    colors.inverse(row("PORT", "PEER", ["NEW", "TOTAL"], "COUNTERS")),
+    ...faulty.length ? faulty.map(faultyRow) : [colors.dim("none")],
+  ];
+}
+
+function activityJson(activity: Activity): Json {
+  const { sample: { name, guid, port, peer, rateGbps, errors, saturated }, perSecond, newErrors } = activity;
+  const decimal = (counts: typeof errors): Json =>
+    Object.fromEntries(Object.entries(counts).map(([name, count]) => [name, String(count)]));
+  return {
+    name,
+    guid,
+    port,
+    peer,
+    rateGbps,
+    ...Object.fromEntries(FLOWS.map((flow) => [`${flow}PerSecond`, perSecond[flow]])),
+    utilization: utilization(activity),
+    errors: decimal(errors),
+    newErrors: decimal(newErrors),
+    saturated,
+  };
+}
+
+export function frameJson({ time, source, activities, problems }: Frame, order: Order, rows: number): Json {
+  return {
+    time: time.toISOString(),
+    source,
+    ports: activities.length,
+    busiest: busiest(activities, order).slice(0, rows).map(activityJson),
+    mostErrors: mostErrors(activities).slice(0, rows).map(activityJson),
+    complete: problems.length === 0,
+    problems,
+  };
+}

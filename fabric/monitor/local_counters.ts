@@ -1,0 +1,109 @@
+/** The counters of this machine's own ports, from sysfs. RoCE has no others: it answers no MADs. */
+import { guidOf, guidText } from "../../base/text.ts";
+import type { Flow, PortSample } from "./activity.ts";
+
+export const SYSFS_DEVICES = "/sys/class/infiniband";
+
+/** Where drivers put each flow, with its unit. The first that exists counts; `counters` is the standard. */
+const FLOW_FILES: Readonly<Record<Flow, readonly (readonly [file: string, unit: bigint])[]>> = {
+  xmitBytes: [["port_xmit_data", 4n], ["tx_bytes", 1n], ["sent_bytes", 1n], ["ip4OutOctets", 1n]],
+  rcvBytes: [["port_rcv_data", 4n], ["rx_bytes", 1n], ["rcvd_bytes", 1n], ["ip4InOctets", 1n]],
+  xmitPackets: [["port_xmit_packets", 1n], ["tx_pkts", 1n], ["sent_pkts", 1n], ["ip4OutPkts", 1n]],
+  rcvPackets: [["port_rcv_packets", 1n], ["rx_pkts", 1n], ["rcvd_pkts", 1n], ["ip4InPkts", 1n]],
+  xmitWait: [["port_xmit_wait", 1n]],
+};
+
+/** Each driver names its own counters, so errors are known by their words. */
+const ERROR_NAME = /err|discard|drop|downed|out_of_|oos|duplicate|dup_req|timeout|exceeded|retrans|nak/i;
+
+/** The standard counters of fewer than 32 bits, which stop at all ones. */
+const NARROW_BITS: Readonly<Record<string, number>> = {
+  symbol_error: 16,
+  link_error_recovery: 8,
+  link_downed: 8,
+  port_rcv_errors: 16,
+  port_rcv_remote_physical_errors: 16,
+  port_rcv_switch_relay_errors: 16,
+  port_xmit_discards: 16,
+  port_xmit_constraint_errors: 8,
+  port_rcv_constraint_errors: 8,
+  local_link_integrity_errors: 4,
+  excessive_buffer_overrun_errors: 4,
+  VL15_dropped: 16,
+};
+
+function isSaturated(name: string, count: bigint): boolean {
+  const widths = name in NARROW_BITS ? [NARROW_BITS[name]] : [32, 64];
+  return widths.some((bits) => count === (1n << BigInt(bits)) - 1n);
+}
+
+/** Devices come and go, and a driver may refuse any file. */
+function orAbsent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+function list(folder: string): string[] {
+  const names = orAbsent(() => Array.from(Deno.readDirSync(folder), ({ name }) => name)) ?? [];
+  return names.sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
+}
+
+function read(path: string): string {
+  return orAbsent(() => Deno.readTextFileSync(path).trim()) ?? "";
+}
+
+const FLOW_NAMES = new Set(Object.values(FLOW_FILES).flat().map(([file]) => file));
+
+/** Each file is a call to the firmware, so only the wanted ones are read. `N/A (no PMA)` is no number. */
+function readCounts(portFolder: string): Map<string, bigint> {
+  const counts = new Map<string, bigint>();
+  for (const folder of [`${portFolder}/hw_counters`, `${portFolder}/counters`]) {
+    for (const name of list(folder).filter((name) => FLOW_NAMES.has(name) || ERROR_NAME.test(name))) {
+      const text = read(`${folder}/${name}`);
+      if (/^\d+$/.test(text)) counts.set(name, BigInt(text));
+    }
+  }
+  return counts;
+}
+
+function readPort(root: string, device: string, port: number): PortSample | undefined {
+  const folder = `${root}/${device}/ports/${port}`, counts = readCounts(folder);
+  if (counts.size === 0) return undefined;
+  const saturated = [...counts].filter(([name, count]) => isSaturated(name, count)).map(([name]) => name);
+  const flows = Object.entries(FLOW_FILES).flatMap(([flow, files]) => {
+    const [file, unit] = files.find(([file]) => counts.has(file)) ?? [];
+    return file && !saturated.includes(file) ? [[flow, counts.get(file)! * unit!]] : [];
+  });
+  const guid = guidOf(read(`${root}/${device}/node_guid`));
+  return {
+    key: `${device}/${port}`,
+    name: device,
+    guid: guid ? guidText(guid) : undefined,
+    port,
+    rateGbps: parseFloat(read(`${folder}/rate`)) || undefined,
+    at: performance.now(),
+    flows: Object.fromEntries(flows),
+    errors: Object.fromEntries([...counts].filter(([name, count]) => count && ERROR_NAME.test(name))),
+    saturated,
+  };
+}
+
+/** A port with no readable counter is a problem, and does not hide the others. */
+export function localSamples(
+  choice: { readonly device?: string; readonly port?: number },
+  root = SYSFS_DEVICES,
+): { samples: PortSample[]; problems: string[] } {
+  const samples: PortSample[] = [], problems: string[] = [];
+  for (const device of list(root).filter((name) => name === (choice.device ?? name))) {
+    for (const port of list(`${root}/${device}/ports`).map(Number)) {
+      if (choice.port && port !== choice.port) continue;
+      const sample = readPort(root, device, port);
+      if (sample) samples.push(sample);
+      else problems.push(`${device} port ${port} has no counters that can be read`);
+    }
+  }
+  return { samples, problems };
+}
