@@ -3,4 +3,6 @@ import { dispatch } from "./dispatch.ts";
 
 // The runtime hides argv[0], which is how a symlink names its command.
 const calledAs = cString(Deno.readFileSync("/proc/self/cmdline"));
-Deno.exit(await dispatch(calledAs, Deno.args, { stdout: Deno.stdout, stderr: Deno.stderr }));
+
+// No top-level await: `ibtool run` learns that a script has finished from the event loop running dry.
+dispatch(calledAs, Deno.args, { stdout: Deno.stdout, stderr: Deno.stderr }).then(Deno.exit);

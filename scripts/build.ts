@@ -41,7 +41,7 @@ function writeEntry(path: string, libraries: string): void {
     path,
     `import "${Deno.cwd()}/scripts/node_globals.ts";\n` +
       `import { carryLibraries } from "${Deno.cwd()}/ffi/library.ts";\n` +
-      `carryLibraries(${JSON.stringify(carried)});\nawait import("${Deno.cwd()}/cli/main.ts");\n`,
+      `carryLibraries(${JSON.stringify(carried)});\nimport("${Deno.cwd()}/cli/main.ts");\n`,
   );
 }
 
@@ -111,7 +111,7 @@ async function compile(main: string, output: string, target: string | undefined)
     }
   }
   const { deno, runtime } = await fallbackCompiler();
-  await run(deno, [...args, `--v8-flags=${FALLBACK_V8_FLAGS.join(",")}`, main], {
+  await run(deno, [...args, "--unstable-fs", `--v8-flags=${FALLBACK_V8_FLAGS.join(",")}`, main], {
     DENORT_BIN: runtime,
     DENO_DIR: `${Deno.cwd()}/.tools/deno-${FALLBACK_VERSION}/cache`,
   });

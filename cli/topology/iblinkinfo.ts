@@ -6,14 +6,14 @@ import { PortState } from "../../mad/attributes/port_info.ts";
 import { command, flag, type OptionValues, value } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
-import { ExitError, orClassicFailure } from "../core/failures.ts";
+import { ExitError, failingWith } from "../core/failures.ts";
 import { reportGaps, scanOptions } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { changeJson, compareNodes, diffCheckOption, type NodeChange, resizeText } from "./classic_diff.ts";
 import { LINK_CHECKS, type LinkChecks, linksDiffer } from "./link_diff.ts";
 import { LinkText } from "./link_text.ts";
 import { scanAround } from "./partial_scan.ts";
-import { loadTopology } from "./saved_fabric.ts";
+import { loadSaved, loadTopology } from "./saved_fabric.ts";
 
 const OPTIONS = {
   down: flag("-d, --down", "show only links that are down"),
@@ -49,12 +49,8 @@ export default command({
     if (options.route !== undefined && options.loadCache !== undefined) {
       throw new ExitError("Cannot specify cache and direct route path", 1);
     }
-    const saved = async (path: string | undefined, use: string): Promise<Topology | undefined> =>
-      path === undefined
-        ? undefined
-        : await orClassicFailure(`loading cached fabric for ${use} failed\n`, () => loadTopology(path));
-    const old = await saved(options.diff, "diff"),
-      wasDown = await saved(options.filterDownPorts, "filterdownports");
+    const old = await loadSaved(options.diff, "diff"),
+      wasDown = await loadSaved(options.filterDownPorts, "filterdownports");
     const topology = options.loadCache !== undefined
       ? await loadTopology(options.loadCache)
       : await scanAround(
@@ -113,6 +109,17 @@ export default command({
     };
   },
 });
+
+async function topologyOf(guid: string | undefined, options: Values, context: Context): Promise<Topology> {
+  const { loadCache, route, hops, all, strict } = options;
+  if (loadCache !== undefined) return await loadTopology(loadCache);
+  const connection = await connect(options, context);
+  // With -a, the C tool takes a route that leads nowhere for an empty fabric.
+  return await failingWith(
+    (cause) => route !== undefined && all && !strict && !context.json ? new ExitError(cause.message, 0) : cause,
+    () => scanAround({ route, guid }, connection, context, { maxHops: hops, switchInfo: false }),
+  );
+}
 
 type Selector = (topology: Topology) => readonly FabricNode[];
 

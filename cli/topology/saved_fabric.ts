@@ -1,7 +1,17 @@
+import { placeBoards } from "../../fabric/chassis/chassis.ts";
 import type { Topology } from "../../fabric/topology.ts";
+import { orClassicFailure } from "../core/failures.ts";
 
 /** For `--load-cache`, `--diff` and the like, which here take any kind of fabric file. */
 export async function loadTopology(path: string): Promise<Topology> {
   const { readCapture } = await import("../../fabric/formats/fabric_file.ts");
-  return (await readCapture(path)).topology;
+  const { topology } = await readCapture(path);
+  placeBoards(topology);
+  return topology;
+}
+
+/** The fabric to compare with, if one is named. `use` is the option's name, for the classic message. */
+export async function loadSaved(path: string | undefined, use: string): Promise<Topology | undefined> {
+  if (path === undefined) return undefined;
+  return await orClassicFailure(`loading cached fabric for ${use} failed\n`, () => loadTopology(path));
 }

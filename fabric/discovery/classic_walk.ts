@@ -21,8 +21,6 @@ export interface Arrival {
 export interface WalkOptions {
   /** Stop this many hops from the start. */
   readonly maxHops?: number;
-  /** Do not look beyond an adapter that is the start, as a scan that starts at its LID cannot. */
-  readonly stopAtAdapter?: boolean;
   readonly onArrival?: (arrival: Arrival) => void;
 }
 
@@ -48,9 +46,12 @@ export class ClassicWalk {
   readonly #steps = new Queue<{ query: Query; visit: Visit; number: number }>();
   readonly #visits = new Map<FabricNode, Visit>();
   readonly #gaps: Gap[] = [];
+  /** Hops count from the start or, if that is a remote adapter, from its neighbour. */
+  readonly #startHops: number;
   #hops = 0;
 
   constructor(readonly survey: Survey, readonly from: DirectedRoute, readonly options: WalkOptions) {
+    this.#startHops = Math.max(0, from.path.length - (survey.start.node.isSwitch ? 0 : 1));
     this.#arrive(survey.start, undefined, 0);
     for (let step = this.#steps.shift(); step !== undefined; step = this.#steps.shift()) {
       const { query, visit, number } = step;
@@ -65,7 +66,7 @@ export class ClassicWalk {
   finish(): Topology {
     const nodes = Array.from(this.#visits.values(), settle).reverse(), { start } = this.survey;
     const topology = new Topology(nodes, start.node, start.number);
-    topology.maxHops = this.#hops + this.from.path.length;
+    topology.maxHops = this.#hops + this.#startHops;
     // A probe that failed from one end leaves no gap if it succeeded from the other.
     topology.gaps = this.#gaps.filter((gap) =>
       gap.attribute !== NodeInfo.name || !gap.node.ports[gap.port!]?.peer
@@ -129,10 +130,10 @@ export class ClassicWalk {
   /** Queues a probe through a port, if the C tools would. */
   #leave(visit: Visit, number: number): void {
     const { node, route, entry, marks } = visit, port = node.ports[number]!;
-    const { maxHops, stopAtAdapter } = this.options, hops = route.path.length;
+    const { maxHops } = this.options, hops = route.path.length;
     if (number === 0 || !port.isLinkUp || (maxHops && this.#hops > maxHops)) return;
     if (port !== this.survey.start && (!node.isSwitch || port === entry)) return;
-    if (!node.isSwitch && (stopAtAdapter || marks[number] & CROSSED)) return;
+    if (!node.isSwitch && marks[number] & CROSSED) return;
     if (node.isSwitch && hops === MAX_HOPS) {
       const reason = `it is more than ${MAX_HOPS} hops away, the limit of a directed route`;
       return void this.#gaps.push({
@@ -144,7 +145,7 @@ export class ClassicWalk {
         reason,
       });
     }
-    if (hops + 1 - this.from.path.length > this.#hops) this.#hops++;
+    if (hops + 1 - this.#startHops > this.#hops && (node.isSwitch || hops === 0)) this.#hops++;
     this.#queue("probe", visit, number);
   }
 

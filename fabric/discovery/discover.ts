@@ -1,5 +1,6 @@
 import type { MadClient } from "../../mad/client.ts";
 import { type DirectedRoute, LOCAL_ROUTE } from "../../mad/route.ts";
+import { placeBoards } from "../chassis/chassis.ts";
 import type { Topology } from "../topology.ts";
 import { ClassicWalk, type WalkOptions } from "./classic_walk.ts";
 import { Survey, type SurveyOptions } from "./survey.ts";
@@ -40,7 +41,9 @@ export async function walkFabric(mad: MadClient, options: DiscoverOptions & Walk
     await survey.settled();
     if (survey.conflicts.size === 0) {
       if (options.onArrival) walk = new ClassicWalk(survey, from, options);
-      return { topology: walk.finish(), classicQueries: walk.queries };
+      const topology = walk.finish();
+      placeBoards(topology);
+      return { topology, classicQueries: walk.queries };
     }
     // Links to switches that share a GUID may have gone to the wrong one, so scan again with more care.
     for (const guid of survey.conflicts) suspects.add(guid);

@@ -29,7 +29,7 @@ export interface RunOptions {
 }
 
 export async function run([program, ...args]: readonly string[], options: RunOptions = {}): Promise<Result> {
-  const { cwd, env, stdin, timeoutMs = 120_000 } = options;
+  const { cwd, env, stdin, timeoutMs = 90_000 } = options;
   const child = new Deno.Command(program, {
     args,
     cwd,
