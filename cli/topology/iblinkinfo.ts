@@ -51,14 +51,7 @@ export default command({
     }
     const old = await loadSaved(options.diff, "diff"),
       wasDown = await loadSaved(options.filterDownPorts, "filterdownports");
-    const topology = options.loadCache !== undefined
-      ? await loadTopology(options.loadCache)
-      : await scanAround(
-        { route: options.route, guid, orWhole: options.all },
-        await connect(options, context),
-        context,
-        { maxHops: options.hops, switchInfo: false },
-      );
+    const topology = await topologyOf(guid, options, context);
     reportGaps(topology, names, context);
 
     const select = selector(topology, guid, options, context);
@@ -116,7 +109,8 @@ async function topologyOf(guid: string | undefined, options: Values, context: Co
   const connection = await connect(options, context);
   // With -a, the C tool takes a route that leads nowhere for an empty fabric.
   return await failingWith(
-    (cause) => route !== undefined && all && !strict && !context.json ? new ExitError(cause.message, 0) : cause,
+    (cause) =>
+      route !== undefined && all && !strict && !context.json ? new ExitError(cause.message, 0) : cause,
     () => scanAround({ route, guid }, connection, context, { maxHops: hops, switchInfo: false }),
   );
 }
