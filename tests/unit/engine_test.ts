@@ -1,0 +1,174 @@
+import { assert } from "../lab/assert.ts";
+import { irregularFabric } from "../lab/fabrics.ts";
+import { modelLab } from "../lab/model.ts";
+import { ClassPortInfo } from "../../mad/attributes/class_port_info.ts";
+import { PortCounters } from "../../mad/attributes/counters.ts";
+import { NodeInfo } from "../../mad/attributes/node.ts";
+import { PortInfo } from "../../mad/attributes/port_info.ts";
+import { NodeRecord } from "../../mad/attributes/records.ts";
+import { Method, Status } from "../../mad/classes.ts";
+import { Engine } from "../../mad/engine.ts";
+import { MadError, MadStatusError, MadTimeoutError } from "../../mad/errors.ts";
+import { responseTo, tidOf } from "../../mad/packet.ts";
+import { directedRoute, lidRoute, LOCAL_ROUTE } from "../../mad/route.ts";
+import { SaClient } from "../../mad/sa_client.ts";
+import { Echo } from "../../mad/transport.ts";
+
+/** An engine driven by hand. */
+function bench(settings = {}) {
+  const engine = new Engine({ timeoutMs: 100, pkeyIndex: 0, ...settings }, { lid: 1, pkeys: [0xffff, 0x8001] });
+  const results = [];
+  return {
+    engine,
+    results,
+    ask: (request = {}) => engine.submit({ attribute: NodeInfo, route: lidRoute(5), ...request }, (result) => results.push(result)),
+    /** The packets that go out at this time. */
+    at(now) {
+      engine.expire(now);
+      const { packets, length } = engine.transmit(now);
+      return packets.slice(0, length).map(({ mad, to, timeoutMs }) => ({ mad: mad.slice(), to, timeoutMs }));
+    },
+    reply: ({ mad }, status = 0, data = undefined) => engine.receive(responseTo(mad, 64, status, data), 0, 0),
+    echo: ({ mad }) => engine.receive(mad.slice(0, 24), Echo.Timeout, 0),
+  };
+}
+
+Deno.test("a destination gets two requests at a time, and -o caps the whole window", () => {
+  const { ask, at, reply } = bench({ outstanding: 5 });
+  for (let index = 0; index < 12; index++) ask({ route: directedRoute([1, index % 4 + 1]) });
+  const first = at(0), hops = first.map(({ mad }) => mad[130]);
+  assert.deepEqual(hops, [1, 1, 2, 2, 3]);
+  assert.equal(at(50).length, 0, "overdue requests still count against -o");
+  reply(first[0]);
+  assert.equal(at(51).length, 1);
+});
+
+Deno.test("silent nodes give up their place in the wide window, within a bound", () => {
+  const { ask, at } = bench({ timeoutMs: 10_000 });
+  for (let lid = 1; lid <= 1000; lid++) ask({ route: lidRoute(lid) });
+  assert.deepEqual([0, 1, 30, 60, 90, 120].map((now) => at(now).length), [64, 0, 64, 64, 0, 0]);
+});
+
+Deno.test("there are four tries, each with a new transaction id, whether or not the kernel echoes", () => {
+  for (const echoes of [true, false]) {
+    const { ask, at, echo, results } = bench(), tids = new Set();
+    ask({ route: directedRoute([1, 7]), attribute: PortInfo, modifier: 3 });
+    for (let now = 0; now < 2000; now += 50) {
+      for (const packet of at(now)) {
+        tids.add(tidOf(packet.mad));
+        // A repeated echo must not cost a second try.
+        if (echoes) echo(packet), echo(packet);
+      }
+    }
+    const [error] = results;
+    assert.deepEqual([tids.size, results.length], [4, 1]);
+    assert(error instanceof MadTimeoutError && error.attribute === PortInfo);
+    assert.deepEqual([error.route.path, error.modifier], [[1, 7], 3]);
+    assert.match(error.message, /^PortInfo\(3\) at directed route 0,1,7: no answer after 4 tries .*M_Key/);
+  }
+});
+
+Deno.test("a late reply to an earlier try is taken; duplicate, foreign and cut ones are not", () => {
+  const { engine, ask, at, reply, echo, results } = bench();
+  ask();
+  const [first] = at(0);
+  echo(first);
+  const [second] = at(100), spoiled = (offset) => responseTo(second.mad.with(offset, second.mad[offset] ^ 0x40), 64, 0);
+  for (const offset of [1, 13, 17, 23]) engine.receive(spoiled(offset), 0, 100);
+  engine.receive(second.mad, 0, 100);
+  engine.receive(new Uint8Array(5), 0, 100);
+  engine.receive(responseTo(first.mad, 64, 0).slice(0, 80), 0, 100);
+  assert.equal(results.length, 0);
+  // The kernel owns the upper half of the id.
+  reply({ mad: first.mad.with(8, 0x77) });
+  reply(second);
+  assert.deepEqual([results.length, results[0] instanceof Uint8Array, engine.statistics.discarded, engine.idle], [1, true, 8, true]);
+});
+
+Deno.test("a busy node is asked again after growing pauses, but not for ever", () => {
+  const { engine, ask, at, results } = bench(), times = [];
+  ask();
+  for (let now = 0; now < 5000; now++) {
+    for (const { mad } of at(now)) times.push(now), engine.receive(responseTo(mad, 64, Status.Busy), 0, now);
+  }
+  assert.deepEqual(times.slice(1).map((time, index) => time - times[index]), [4, 8, 16, 32, 64, 128, 256, 512]);
+  assert(results[0] instanceof MadStatusError && /stayed busy/.test(results[0].message));
+});
+
+Deno.test("a redirect is followed with its P_Key; a loop, or a foreign partition, is an error", () => {
+  const redirect = (more) => ClassPortInfo.encode({ redirectLid: 9, redirectQp: 44, redirectQKey: 7, redirectSl: 2, ...more });
+  const { ask, at, reply, results } = bench();
+  ask({ attribute: PortCounters });
+  reply(at(0)[0], Status.Redirect, redirect({ redirectPKey: 1 }));
+  let [packet] = at(0);
+  assert.deepEqual(packet.to, { lid: 9, qp: 44, qkey: 7, sl: 2, pkeyIndex: 1, global: undefined });
+  for (; packet; [packet] = at(0)) reply(packet, Status.Redirect, redirect());
+  ask({ attribute: PortCounters });
+  reply(at(0)[0], Status.Redirect, redirect({ redirectPKey: 0x77 }));
+  assert.deepEqual(results.map(({ kind }) => kind), ["redirect", "redirect"]);
+  assert.match(results[1].message, /partition 0x0077/);
+});
+
+Deno.test("the M_Key goes only in SMPs, and the P_Key index only in the other classes", () => {
+  const { ask, at } = bench({ mKey: 0x1122n, smKey: 0x33n, pkeyIndex: 1 });
+  [NodeInfo, PortCounters, NodeRecord].forEach((attribute, index) => ask({ attribute, route: lidRoute(index + 1) }));
+  ask({ route: directedRoute([2]) });
+  const seen = at(0).map(({ mad, to }) => [mad[1], mad[30] << 8 | mad[31], mad[43], to.qp, to.pkeyIndex]);
+  assert.deepEqual(seen, [[0x01, 0x1122, 0, 0, 0], [0x04, 0, 0, 1, 1], [0x03, 0, 0x33, 1, 1], [0x81, 0x1122, 0, 0, 0]]);
+});
+
+Deno.test("a node that has stopped answering does not cost a timeout for each waiting request", () => {
+  const { ask, at, echo, results } = bench();
+  for (let modifier = 0; modifier < 200; modifier++) ask({ attribute: PortInfo, modifier });
+  let sent = 0;
+  for (let packets = at(0); packets.length; packets = at(0)) sent += packets.length, packets.forEach(echo);
+  assert.equal(results.filter((error) => error instanceof MadTimeoutError).length, 200);
+  assert(sent <= 24, `${sent} sent`);
+});
+
+const FABRIC = irregularFabric(1);
+
+Deno.test("each request gets its own answer under seeded loss, duplication, reordering, lateness and busy replies", async () => {
+  const switches = FABRIC.nodes.filter(({ kind }) => kind === "Switch");
+  for (let seed = 1; seed <= 20; seed++) {
+    const faults = { seed, loss: 0.1, duplicate: 0.2, reorder: 0.5, late: 0.03, cut: 0.02, busy: 0.1, withoutEcho: seed % 2 === 0 };
+    using mad = modelLab(FABRIC, faults, { timeoutMs: 20 }).mad;
+    const targets = Array.from({ length: 20 }, () => switches).flat();
+    const answers = await Promise.all(targets.map(({ lid }) => mad.get(NodeInfo, lidRoute(lid))));
+    assert.deepEqual(answers.map(({ nodeGuid }) => nodeGuid), targets.map(({ guid }) => guid));
+    assert(mad.statistics.recovered > 0 && mad.statistics.discarded > 0);
+  }
+});
+
+Deno.test("the blocking call gives a result for each request, in order", () => {
+  using mad = modelLab(FABRIC, { reorder: 1 }).mad;
+  const outcomes = mad.requestAllSync([2, 4000, 3].map((lid) => ({ attribute: NodeInfo, route: lidRoute(lid) })));
+  const seen = outcomes.map((outcome) => outcome.ok ? NodeInfo.decode(outcome.value, 64).nodeGuid : outcome.error.kind);
+  assert.deepEqual(seen, [FABRIC.nodes[1].guid, "timeout", FABRIC.nodes[2].guid]);
+});
+
+Deno.test("a reply longer than one MAD arrives whole", async () => {
+  using mad = modelLab(FABRIC, { loss: 0.3 }).mad;
+  const guids = new Set((await new SaClient(mad).getTable(NodeRecord.match())).map(({ nodeGuid }) => nodeGuid));
+  assert.deepEqual(guids, new Set(FABRIC.nodes.map(({ guid }) => guid)));
+});
+
+Deno.test("aborting, or closing, fails requests at once and sends no more of them", async () => {
+  const { mad, wire } = modelLab(FABRIC, { drop: (_, index) => (index === 1 && queueMicrotask(() => controller.abort()), true) });
+  const controller = new AbortController();
+  const outcomes = await Promise.all([1, 2, 3, 4].map(() => mad.tryGet(NodeInfo, LOCAL_ROUTE, { signal: controller.signal })));
+  const last = mad.tryGet(NodeInfo, LOCAL_ROUTE);
+  mad[Symbol.dispose]();
+  assert.deepEqual([...outcomes, await last].map(({ error }) => error.kind), Array(5).fill("cancelled"));
+  assert.equal(wire.sent.length, 2);
+});
+
+Deno.test("a read-only client sends nothing that changes a device, and oversized data is refused unsent", async () => {
+  const { mad, wire } = modelLab(FABRIC, {}, { readOnly: true });
+  for (const request of [{ method: Method.Set }, { method: Method.Trap }, { changes: true }]) {
+    await assert.rejects(mad.request({ attribute: PortInfo, route: LOCAL_ROUTE, ...request }), MadError);
+  }
+  await assert.rejects(mad.request({ attribute: PortInfo, route: LOCAL_ROUTE, data: new Uint8Array(65) }), /64 bytes/);
+  await assert.rejects(mad.get(PortCounters, LOCAL_ROUTE), /needs a LID/);
+  assert.equal(wire.sent.length, 0);
+});
