@@ -1,44 +1,81 @@
 DENO := .tools/deno
 export DENO_NO_UPDATE_CHECK := 1
 
+PREFIX ?= /usr/local
+TESTS ?= tests
+FUZZ_SECONDS ?= 300
+
+VERSION := $(shell sed -n 's/.*"version": "\(.*\)".*/\1/p' deno.json)
+ARCH := $(shell dpkg --print-architecture)
+RELEASE := ibtool-$(VERSION)-linux
 SOURCE_DIRS := $(wildcard base ffi mad rdma fabric cli)
-SOURCES := mod.ts $(shell find $(SOURCE_DIRS) -type f)
-LAB_PACKAGES := ibsim-utils opensm infiniband-diags ibutils gcc libc6-dev binutils
+SOURCES := mod.ts deno.json LICENSE $(wildcard scripts/*.ts) $(shell find $(SOURCE_DIRS) -type f)
+LAB_PACKAGES := ibsim-utils opensm infiniband-diags ibutils gcc libc6-dev time
 TEST_PACKAGES := $(LAB_PACKAGES) libibumad-dev libibmad-dev libmnl-dev librdmacm-dev linux-libc-dev tcl8.6-dev \
 	iproute2 rdmacm-utils ibverbs-utils libtcl8.6 tshark qemu-system-x86 busybox-static kmod cpio xz-utils \
 	prometheus chromium fonts-dejavu-core graphviz tmux git man-db zsh fish
-TESTS ?= tests
 
-.PHONY: build test check bench fmt
+.PHONY: run build test check fmt docs fuzz bench dist dist-arm64 install
+.DELETE_ON_ERROR:
+.SECONDARY:
+
 build: dist/ibtool
 
-$(DENO): package-lock.json
-	@command -v npm >/dev/null || scripts/install-packages npm
-	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
-	@mkdir -p .tools
-	@cd .tools && \
-		ln -sf ../node_modules/@esbuild/*/bin/esbuild esbuild && ln -sf ../node_modules/@deno/*/deno deno && touch deno
+run: $(DENO)
+	@$(DENO) run -A scripts/first_run.ts $(ARCH) .tools/lib-$(ARCH)
 
-.tools/lib:
-	@scripts/install-packages libibumad3 libmnl0 binutils
-	@mkdir -p $@ && cp -L $$(dpkg -L libibumad3 libmnl0 | grep -E '\.so\.[0-9]$$') $@/
-
-dist/ibtool: $(DENO) .tools/lib $(SOURCES) deno.json scripts/build.ts
-	@mkdir -p dist
-	$(DENO) run -A scripts/build.ts $@
-
-fmt: $(DENO)
-	$(DENO) fmt -q
+test: check build
+	@scripts/install-packages $(TEST_PACKAGES)
+	@$(DENO) run -A scripts/run_tests.ts $(TESTS)
 
 check: $(DENO)
 	$(DENO) fmt --check
 	$(DENO) lint
 	$(DENO) check -q mod.ts $(SOURCE_DIRS) scripts bench
 
-test: check build
-	@scripts/install-packages $(TEST_PACKAGES)
-	@$(DENO) run -A scripts/run_tests.ts $(TESTS)
+fmt: $(DENO)
+	$(DENO) fmt -q
+
+docs: $(DENO)
+	$(DENO) run -A scripts/reference.ts markdown >docs/commands.new && mv docs/commands.new docs/commands.md
+
+fuzz: $(DENO)
+	FUZZ_SECONDS=$(FUZZ_SECONDS) $(DENO) test -A --no-check tests/unit/fuzz_test.ts
 
 bench: build
-	@scripts/install-packages $(LAB_PACKAGES) time
+	@scripts/install-packages $(LAB_PACKAGES)
 	@$(DENO) run -A bench/main.ts $(BENCH)
+
+dist: dist/$(RELEASE)-$(ARCH).tar.gz
+dist-arm64: dist/$(RELEASE)-arm64.tar.gz
+
+install: dist/$(RELEASE)-$(ARCH)/ibtool
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/ibtool"
+	install -D -m 644 $(<D)/man/ibtool.8 "$(DESTDIR)$(PREFIX)/share/man/man8/ibtool.8"
+	install -D -m 644 $(<D)/completions/ibtool.bash "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/ibtool"
+	install -D -m 644 $(<D)/completions/_ibtool "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_ibtool"
+	install -D -m 644 $(<D)/completions/ibtool.fish "$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/ibtool.fish"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/ibtool" $(<D)/LICENSES.txt $(<D)/docs/* $(<D)/packaging/*
+
+$(DENO): package-lock.json
+	@scripts/install-tools
+
+.tools/lib-%:
+	@scripts/fetch-libraries $* $@
+
+dist/ibtool: $(DENO) .tools/lib-$(ARCH) $(SOURCES)
+	@mkdir -p dist
+	$(DENO) run -A scripts/build.ts $@ --libraries .tools/lib-$(ARCH)
+
+dist/ibtool-arm64: dist/ibtool .tools/lib-arm64
+	$(DENO) run -A scripts/build.ts $@ --libraries .tools/lib-arm64 --target aarch64-unknown-linux-gnu
+
+dist/$(RELEASE)-$(ARCH)/ibtool: dist/ibtool README.md $(wildcard docs/* packaging/*)
+	scripts/stage $< $(@D)
+
+dist/$(RELEASE)-%/ibtool: dist/ibtool-%
+	scripts/stage $< $(@D)
+
+dist/%.tar.gz: dist/%/ibtool
+	tar -C dist --owner=0 --group=0 -czf $@ $*
+	cd dist && sha256sum $(@F) >$(@F).sha256

@@ -58,4 +58,5 @@ export const COMMANDS: readonly Entry[] = [
   ...RDMA,
   ...SCRIPTING,
   ...IBIS,
+{ name: "licenses", group: "Set up", summary: "Print the licences of ibtool and of what it carries", load: () => import("./setup/licenses.ts") },
 ];

@@ -4,11 +4,19 @@ import { memoryFile } from "./libc.ts";
 /** A shared library that the system lacks. */
 export class MissingLibraryError extends IbtoolError {}
 
-let carried: Readonly<Record<string, string>> = {};
+/** What the compiled binary holds besides our code. From source, there is nothing. */
+export interface Cargo {
+  /** In base64, by soname. */
+  readonly libraries: Readonly<Record<string, string>>;
+  /** Licence texts, by the name of the work. */
+  readonly licenses: Readonly<Record<string, string>>;
+}
 
-/** The compiled binary's entry point hands over its own copies here, in base64, by soname. */
-export function carryLibraries(libraries: Readonly<Record<string, string>>): void {
-  carried = libraries;
+export let cargo: Cargo = { libraries: {}, licenses: {} };
+
+/** Called by the compiled binary's entry point. */
+export function carry(carried: Cargo): void {
+  cargo = carried;
 }
 
 /**
@@ -33,7 +41,7 @@ export function openLibrary<const S extends Deno.ForeignLibraryInterface>(
   try {
     return open(soname);
   } catch (error) {
-    if (!(soname in carried)) throw error;
-    return open(memoryFile(soname, Uint8Array.from(atob(carried[soname]), (byte) => byte.charCodeAt(0))));
+    if (!(soname in cargo.libraries)) throw error;
+    return open(memoryFile(soname, Uint8Array.from(atob(cargo.libraries[soname]), (byte) => byte.charCodeAt(0))));
   }
 }

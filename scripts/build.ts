@@ -4,10 +4,11 @@
  * The pinned Deno compiles it if it can download its runtime. Where it cannot, Deno 1.41.0 does, the newest
  * whose own executable also serves as a runtime. A bad runtime compiles without complaint, so the result is run.
  */
-import { Buffer } from "node:buffer";
 import { parseArgs } from "node:util";
 import { reasonOf } from "../base/errors.ts";
 import { statOf } from "../base/files.ts";
+
+import { readCargo } from "./cargo.ts";
 
 const FALLBACK_VERSION = "1.41.0";
 const NO_RUNTIME_MARK = ".tools/no-denort";
@@ -19,7 +20,6 @@ const FALLBACK_V8_FLAGS = [
   "--max-inlined-bytecode-size-cumulative=150",
   "--min-semi-space-size=16",
 ];
-const CARRIED = ["libibumad.so.3", "libmnl.so.0"];
 
 async function run(program: string, args: string[], env: Record<string, string> = {}): Promise<string> {
   const { success, stdout, stderr } = await new Deno.Command(program, {
@@ -32,16 +32,11 @@ async function run(program: string, args: string[], env: Record<string, string> 
 
 /** An entry point that hands over the carried libraries, then runs the command line. */
 function writeEntry(path: string, libraries: string): void {
-  const carried = Object.fromEntries(
-    CARRIED.map((
-      soname,
-    ) => [soname, Buffer.from(Deno.readFileSync(`${libraries}/${soname}`)).toString("base64")]),
-  );
   Deno.writeTextFileSync(
     path,
     `import "${Deno.cwd()}/scripts/node_globals.ts";\n` +
-      `import { carryLibraries } from "${Deno.cwd()}/ffi/library.ts";\n` +
-      `carryLibraries(${JSON.stringify(carried)});\nimport("${Deno.cwd()}/cli/main.ts");\n`,
+      `import { carry } from "${Deno.cwd()}/ffi/library.ts";\n` +
+      `carry(${JSON.stringify(readCargo(libraries))});\nimport("${Deno.cwd()}/cli/main.ts");\n`,
   );
 }
 
@@ -79,7 +74,8 @@ async function fallbackCompiler(): Promise<{ deno: string; runtime: string }> {
     .catch((error) => {
       throw new Error(`Deno ${FALLBACK_VERSION} comes from conda-forge, by micromamba: ${reasonOf(error)}`);
     });
-  await run("strip", ["-o", `${runtime}.new`, deno]);
+  await run("scripts/install-packages", ["binutils"]);
+ await run("strip", ["-o", `${runtime}.new`, deno]);
   // conda's search path is ../lib, from which a root program copied to /tmp/x would load anyone's libraries.
   await run(`${prefix}/bin/patchelf`, ["--remove-rpath", `${runtime}.new`]);
   Deno.renameSync(`${runtime}.new`, runtime);
@@ -124,7 +120,7 @@ const { values, positionals: [output] } = parseArgs({
 });
 const work = Deno.makeTempDirSync();
 try {
-  if (!values.entry) writeEntry(`${work}/entry.ts`, values.libraries ?? ".tools/lib");
+  if (!values.entry) writeEntry(`${work}/entry.ts`, values.libraries ?? "");
   await compile(
     await bundle(values.entry ?? `${work}/entry.ts`, `${work}/ibtool`),
     `${output}.new`,

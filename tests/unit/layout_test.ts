@@ -31,7 +31,9 @@ for (const [symbol, layout] of Object.entries(DUMPERS)) {
       // Sparse bytes reach the valid codes. An invalid active width would make libibmad warn.
       const bytes = random.bytes(256).map((byte) => round % 2 ? byte : byte & random.below(256) & random.below(256));
       if (layout === PortInfo) PortInfo.fields.widthActive.set(bytes, 1 << random.below(5));
-      const text = new Uint8Array(8192);
+      // libibmad reads QP1Dropped from the bits of VL15Dropped; the specification has it at byte 20.
+ if (layout === PortCounters) bytes.copyWithin(20, 22, 24);
+ const text = new Uint8Array(8192);
       library.symbols[symbol](text, text.length, bytes, bytes.length);
       const ours = layout.dump(layout.decode(bytes), { showKeys: true })
         .replace(/(?<=GID:\.+)[^.\n]+/g, (gid) => Array.from(parseGid(gid), (byte) => byte.toString(16).padStart(2, "0")).join(""));
