@@ -58,5 +58,10 @@ export const COMMANDS: readonly Entry[] = [
   ...RDMA,
   ...SCRIPTING,
   ...IBIS,
-{ name: "licenses", group: "Set up", summary: "Print the licences of ibtool and of what it carries", load: () => import("./setup/licenses.ts") },
+  {
+    name: "licenses",
+    group: "Set up",
+    summary: "Print the licences of ibtool and of what it carries",
+    load: () => import("./setup/licenses.ts"),
+  },
 ];

@@ -75,7 +75,7 @@ async function fallbackCompiler(): Promise<{ deno: string; runtime: string }> {
       throw new Error(`Deno ${FALLBACK_VERSION} comes from conda-forge, by micromamba: ${reasonOf(error)}`);
     });
   await run("scripts/install-packages", ["binutils"]);
- await run("strip", ["-o", `${runtime}.new`, deno]);
+  await run("strip", ["-o", `${runtime}.new`, deno]);
   // conda's search path is ../lib, from which a root program copied to /tmp/x would load anyone's libraries.
   await run(`${prefix}/bin/patchelf`, ["--remove-rpath", `${runtime}.new`]);
   Deno.renameSync(`${runtime}.new`, runtime);

@@ -24,7 +24,9 @@ function licenseOf(name: string): string {
 /** `folder` is what `fetch-libraries` made. */
 export function readCargo(folder: string): Cargo {
   return {
-    libraries: Object.fromEntries(SONAMES.map((name) => [name, Buffer.from(Deno.readFileSync(`${folder}/${name}`)).toString("base64")])),
+    libraries: Object.fromEntries(
+      SONAMES.map((name) => [name, Buffer.from(Deno.readFileSync(`${folder}/${name}`)).toString("base64")]),
+    ),
     licenses: Object.fromEntries([
       ["ibtool", Deno.readTextFileSync("LICENSE")],
       ...["libibumad", "libmnl"].map((name) => [name, Deno.readTextFileSync(`${folder}/${name}.txt`)]),

@@ -16,7 +16,10 @@ function hasPort(mayFetch: boolean): boolean {
     if (error instanceof LocalPortError) return true;
     if (!(error instanceof MissingLibraryError)) throw error;
     if (!statOf("/sys/class/infiniband")) return false;
-    const fetch = new Deno.Command("scripts/fetch-libraries", { args: [architecture, libraries], stderr: "inherit" });
+    const fetch = new Deno.Command("scripts/fetch-libraries", {
+      args: [architecture, libraries],
+      stderr: "inherit",
+    });
     if (!mayFetch || !(statOf(libraries) || fetch.outputSync().success)) return true;
     carry(readCargo(libraries));
     return hasPort(false);
@@ -25,8 +28,13 @@ function hasPort(mayFetch: boolean): boolean {
 }
 
 const fabric = hasPort(true) ? [] : ["--fabric", "sample"];
-if (fabric.length) console.log("This machine has no InfiniBand port, so these are the links of the bundled sample fabric.\n");
-const status = await dispatch("ibtool", ["iblinkinfo", ...fabric], { stdout: Deno.stdout, stderr: Deno.stderr });
+if (fabric.length) {
+  console.log("This machine has no InfiniBand port, so these are the links of the bundled sample fabric.\n");
+}
+const status = await dispatch("ibtool", ["iblinkinfo", ...fabric], {
+  stdout: Deno.stdout,
+  stderr: Deno.stderr,
+});
 if (status === 0) {
   console.log(`\n${fabric.length ? "That was the sample fabric. " : ""}To learn what is wrong with it:\n`);
   console.log(`  make build && dist/ibtool ${["check", ...fabric].join(" ")}`);

@@ -11,8 +11,15 @@ export interface ModelLab {
   readonly mad: MadClient;
 }
 
-export function modelLab(topology: { toString(): string }, faults: Faults = {}, options: ClientOptions = {}): ModelLab {
-  const model = new FabricModel({ topology: parseTopology(String(topology), "test"), attributes: new AttributeStore() });
+export function modelLab(
+  topology: { toString(): string },
+  faults: Faults = {},
+  options: ClientOptions = {},
+): ModelLab {
+  const model = new FabricModel({
+    topology: parseTopology(String(topology), "test"),
+    attributes: new AttributeStore(),
+  });
   const wire = new FaultInjector(model, faults);
   return { model, wire, mad: new MadClient(wire, options) };
 }

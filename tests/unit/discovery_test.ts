@@ -13,7 +13,11 @@ import { PortInfo } from "../../mad/attributes/port_info.ts";
 const textOf = (topology) => formatTopology(topology).replace(/generated on .*/, "");
 const problems = (topology) => scanProblems(topology, new NameMap());
 const cables = ({ nodes }) =>
-  nodes.flatMap((node) => node.externalPorts.flatMap(({ number, peer }) => peer ? `${node.description}/${number} ${peer.node.description}/${peer.number}` : []))
+  nodes.flatMap((node) =>
+    node.externalPorts.flatMap(({ number, peer }) =>
+      peer ? `${node.description}/${number} ${peer.node.description}/${peer.number}` : []
+    )
+  )
     .sort();
 
 async function scan(fabric, faults, options) {
@@ -23,7 +27,9 @@ async function scan(fabric, faults, options) {
 
 Deno.test("neither the result nor its order depends on timing or on 5% loss", async () => {
   for (let seed = 1; seed <= 12; seed++) {
-    const fabric = irregularFabric(seed), options = { maxHops: seed % 3 ? 0 : 2 }, clean = await scan(fabric, {}, options);
+    const fabric = irregularFabric(seed),
+      options = { maxHops: seed % 3 ? 0 : 2 },
+      clean = await scan(fabric, {}, options);
     const rough = await scan(fabric, { seed, reorder: 0.7, loss: 0.05, duplicate: 0.1, late: 0.01 }, options);
     assertSameText(textOf(rough), textOf(clean));
     assert.deepEqual(encodeCache(rough), encodeCache(clean));
@@ -51,7 +57,9 @@ Deno.test("a chain of switches is followed for 63 hops, and the rest is reported
 Deno.test("impossible NodeInfo is reported at the neighbour's port, and the scan goes on", async () => {
   for (const lie of [{ numPorts: 0 }, { numPorts: 255 }, { localPort: 9 }, { localPort: 0 }]) {
     const rewrite = (reply) => {
-      if (reply[17] === NodeInfo.id && NodeInfo.fields.nodeGuid.get(reply, 64) === 0x100002n) NodeInfo.encode(lie, reply.subarray(64));
+      if (reply[17] === NodeInfo.id && NodeInfo.fields.nodeGuid.get(reply, 64) === 0x100002n) {
+        NodeInfo.encode(lie, reply.subarray(64));
+      }
     };
     const topology = await scan(fatTree(4, 2), { rewrite });
     assert.deepEqual([topology.nodes.length, topology.gaps.map(({ kind }) => kind)], [19, ["invalid"]]);
@@ -69,7 +77,9 @@ Deno.test("switches that share a GUID, or have none, are told apart by their cab
       spines.forEach((spine, row) => fabric.cable(spine, index + 1, leaf, row + 1));
       fabric.cable(leaf, 4, fabric.add("Ca", `host${index}`, 1), 1);
     }
-    const expected = fabric.nodes.flatMap((node) => [...node.cables].map(([number, { peer, port }]) => `${node.name}/${number} ${peer.name}/${port}`));
+    const expected = fabric.nodes.flatMap((node) =>
+      [...node.cables].map(([number, { peer, port }]) => `${node.name}/${number} ${peer.name}/${port}`)
+    );
     for (let seed = 1; seed <= 10; seed++) {
       const topology = await scan(fabric, { seed, reorder: 0.8 });
       assert.deepEqual(cables(topology), expected.sort());
@@ -80,7 +90,9 @@ Deno.test("switches that share a GUID, or have none, are told apart by their cab
 
 Deno.test("adapters that share a GUID survive a cache and the text; zero GUIDs are no duplicates", async () => {
   const fabric = new FabricBuilder(), leaf = fabric.add("Switch", "leaf", 8);
-  [0x50n, 0x50n, 0n, 0n].forEach((guid, index) => fabric.cable(leaf, index + 1, fabric.add("Ca", `host${index}`, 1, { guid }), 1));
+  [0x50n, 0x50n, 0n, 0n].forEach((guid, index) =>
+    fabric.cable(leaf, index + 1, fabric.add("Ca", `host${index}`, 1, { guid }), 1)
+  );
   const topology = await scan(fabric);
   assert.equal(problems(topology).length, 1);
   assert.match(problems(topology)[0], /"host0" on "leaf" \S+ port 1 and "host1" on "leaf" \S+ port 2/);
@@ -101,7 +113,8 @@ Deno.test("a node under an M_Key answers only with it, and the key stays out of 
 });
 
 Deno.test("a scan can be cancelled", async () => {
-  const controller = new AbortController(), onProgress = (nodes) => nodes === 30 && controller.abort(new Error("enough"));
+  const controller = new AbortController(),
+    onProgress = (nodes) => nodes === 30 && controller.abort(new Error("enough"));
   const { mad, wire } = modelLab(fatTree(8, 4));
   await assert.rejects(discover(mad, { signal: controller.signal, onProgress }), /enough/);
   assert(wire.sent.length < 400);

@@ -16,12 +16,19 @@ import { Echo } from "../../mad/transport.ts";
 
 /** An engine driven by hand. */
 function bench(settings = {}) {
-  const engine = new Engine({ timeoutMs: 100, pkeyIndex: 0, ...settings }, { lid: 1, pkeys: [0xffff, 0x8001] });
+  const engine = new Engine({ timeoutMs: 100, pkeyIndex: 0, ...settings }, {
+    lid: 1,
+    pkeys: [0xffff, 0x8001],
+  });
   const results = [];
   return {
     engine,
     results,
-    ask: (request = {}) => engine.submit({ attribute: NodeInfo, route: lidRoute(5), ...request }, (result) => results.push(result)),
+    ask: (request = {}) =>
+      engine.submit(
+        { attribute: NodeInfo, route: lidRoute(5), ...request },
+        (result) => results.push(result),
+      ),
     /** The packets that go out at this time. */
     at(now) {
       engine.expire(now);
@@ -73,7 +80,8 @@ Deno.test("a late reply to an earlier try is taken; duplicate, foreign and cut o
   ask();
   const [first] = at(0);
   echo(first);
-  const [second] = at(100), spoiled = (offset) => responseTo(second.mad.with(offset, second.mad[offset] ^ 0x40), 64, 0);
+  const [second] = at(100),
+    spoiled = (offset) => responseTo(second.mad.with(offset, second.mad[offset] ^ 0x40), 64, 0);
   for (const offset of [1, 13, 17, 23]) engine.receive(spoiled(offset), 0, 100);
   engine.receive(second.mad, 0, 100);
   engine.receive(new Uint8Array(5), 0, 100);
@@ -82,7 +90,12 @@ Deno.test("a late reply to an earlier try is taken; duplicate, foreign and cut o
   // The kernel owns the upper half of the id.
   reply({ mad: first.mad.with(8, 0x77) });
   reply(second);
-  assert.deepEqual([results.length, results[0] instanceof Uint8Array, engine.statistics.discarded, engine.idle], [1, true, 8, true]);
+  assert.deepEqual([
+    results.length,
+    results[0] instanceof Uint8Array,
+    engine.statistics.discarded,
+    engine.idle,
+  ], [1, true, 8, true]);
 });
 
 Deno.test("a busy node is asked again after growing pauses, but not for ever", () => {
@@ -91,12 +104,22 @@ Deno.test("a busy node is asked again after growing pauses, but not for ever", (
   for (let now = 0; now < 5000; now++) {
     for (const { mad } of at(now)) times.push(now), engine.receive(responseTo(mad, 64, Status.Busy), 0, now);
   }
-  assert.deepEqual(times.slice(1).map((time, index) => time - times[index]), [4, 8, 16, 32, 64, 128, 256, 512]);
+  assert.deepEqual(times.slice(1).map((time, index) => time - times[index]), [
+    4,
+    8,
+    16,
+    32,
+    64,
+    128,
+    256,
+    512,
+  ]);
   assert(results[0] instanceof MadStatusError && /stayed busy/.test(results[0].message));
 });
 
 Deno.test("a redirect is followed with its P_Key; a loop, or a foreign partition, is an error", () => {
-  const redirect = (more) => ClassPortInfo.encode({ redirectLid: 9, redirectQp: 44, redirectQKey: 7, redirectSl: 2, ...more });
+  const redirect = (more) =>
+    ClassPortInfo.encode({ redirectLid: 9, redirectQp: 44, redirectQKey: 7, redirectSl: 2, ...more });
   const { ask, at, reply, results } = bench();
   ask({ attribute: PortCounters });
   reply(at(0)[0], Status.Redirect, redirect({ redirectPKey: 1 }));
@@ -111,10 +134,18 @@ Deno.test("a redirect is followed with its P_Key; a loop, or a foreign partition
 
 Deno.test("the M_Key goes only in SMPs, and the P_Key index only in the other classes", () => {
   const { ask, at } = bench({ mKey: 0x1122n, smKey: 0x33n, pkeyIndex: 1 });
-  [NodeInfo, PortCounters, NodeRecord].forEach((attribute, index) => ask({ attribute, route: lidRoute(index + 1) }));
+  [NodeInfo, PortCounters, NodeRecord].forEach((attribute, index) =>
+    ask({ attribute, route: lidRoute(index + 1) })
+  );
   ask({ route: directedRoute([2]) });
   const seen = at(0).map(({ mad, to }) => [mad[1], mad[30] << 8 | mad[31], mad[43], to.qp, to.pkeyIndex]);
-  assert.deepEqual(seen, [[0x01, 0x1122, 0, 0, 0], [0x04, 0, 0, 1, 1], [0x03, 0, 0x33, 1, 1], [0x81, 0x1122, 0, 0, 0]]);
+  assert.deepEqual(seen, [[0x01, 0x1122, 0, 0, 0], [0x04, 0, 0, 1, 1], [0x03, 0, 0x33, 1, 1], [
+    0x81,
+    0x1122,
+    0,
+    0,
+    0,
+  ]]);
 });
 
 Deno.test("a node that has stopped answering does not cost a timeout for each waiting request", () => {
@@ -131,7 +162,16 @@ const FABRIC = irregularFabric(1);
 Deno.test("each request gets its own answer under seeded loss, duplication, reordering, lateness and busy replies", async () => {
   const switches = FABRIC.nodes.filter(({ kind }) => kind === "Switch");
   for (let seed = 1; seed <= 20; seed++) {
-    const faults = { seed, loss: 0.1, duplicate: 0.2, reorder: 0.5, late: 0.03, cut: 0.02, busy: 0.1, withoutEcho: seed % 2 === 0 };
+    const faults = {
+      seed,
+      loss: 0.1,
+      duplicate: 0.2,
+      reorder: 0.5,
+      late: 0.03,
+      cut: 0.02,
+      busy: 0.1,
+      withoutEcho: seed % 2 === 0,
+    };
     using mad = modelLab(FABRIC, faults, { timeoutMs: 20 }).mad;
     const targets = Array.from({ length: 20 }, () => switches).flat();
     const answers = await Promise.all(targets.map(({ lid }) => mad.get(NodeInfo, lidRoute(lid))));
@@ -142,21 +182,31 @@ Deno.test("each request gets its own answer under seeded loss, duplication, reor
 
 Deno.test("the blocking call gives a result for each request, in order", () => {
   using mad = modelLab(FABRIC, { reorder: 1 }).mad;
-  const outcomes = mad.requestAllSync([2, 4000, 3].map((lid) => ({ attribute: NodeInfo, route: lidRoute(lid) })));
-  const seen = outcomes.map((outcome) => outcome.ok ? NodeInfo.decode(outcome.value, 64).nodeGuid : outcome.error.kind);
+  const outcomes = mad.requestAllSync(
+    [2, 4000, 3].map((lid) => ({ attribute: NodeInfo, route: lidRoute(lid) })),
+  );
+  const seen = outcomes.map((outcome) =>
+    outcome.ok ? NodeInfo.decode(outcome.value, 64).nodeGuid : outcome.error.kind
+  );
   assert.deepEqual(seen, [FABRIC.nodes[1].guid, "timeout", FABRIC.nodes[2].guid]);
 });
 
 Deno.test("a reply longer than one MAD arrives whole", async () => {
   using mad = modelLab(FABRIC, { loss: 0.3 }).mad;
-  const guids = new Set((await new SaClient(mad).getTable(NodeRecord.match())).map(({ nodeGuid }) => nodeGuid));
+  const guids = new Set(
+    (await new SaClient(mad).getTable(NodeRecord.match())).map(({ nodeGuid }) => nodeGuid),
+  );
   assert.deepEqual(guids, new Set(FABRIC.nodes.map(({ guid }) => guid)));
 });
 
 Deno.test("aborting, or closing, fails requests at once and sends no more of them", async () => {
-  const { mad, wire } = modelLab(FABRIC, { drop: (_, index) => (index === 1 && queueMicrotask(() => controller.abort()), true) });
+  const { mad, wire } = modelLab(FABRIC, {
+    drop: (_, index) => (index === 1 && queueMicrotask(() => controller.abort()), true),
+  });
   const controller = new AbortController();
-  const outcomes = await Promise.all([1, 2, 3, 4].map(() => mad.tryGet(NodeInfo, LOCAL_ROUTE, { signal: controller.signal })));
+  const outcomes = await Promise.all(
+    [1, 2, 3, 4].map(() => mad.tryGet(NodeInfo, LOCAL_ROUTE, { signal: controller.signal })),
+  );
   const last = mad.tryGet(NodeInfo, LOCAL_ROUTE);
   mad[Symbol.dispose]();
   assert.deepEqual([...outcomes, await last].map(({ error }) => error.kind), Array(5).fill("cancelled"));
@@ -168,7 +218,10 @@ Deno.test("a read-only client sends nothing that changes a device, and oversized
   for (const request of [{ method: Method.Set }, { method: Method.Trap }, { changes: true }]) {
     await assert.rejects(mad.request({ attribute: PortInfo, route: LOCAL_ROUTE, ...request }), MadError);
   }
-  await assert.rejects(mad.request({ attribute: PortInfo, route: LOCAL_ROUTE, data: new Uint8Array(65) }), /64 bytes/);
+  await assert.rejects(
+    mad.request({ attribute: PortInfo, route: LOCAL_ROUTE, data: new Uint8Array(65) }),
+    /64 bytes/,
+  );
   await assert.rejects(mad.get(PortCounters, LOCAL_ROUTE), /needs a LID/);
   assert.equal(wire.sent.length, 0);
 });

@@ -18,7 +18,10 @@ async function withFile(content, ...args) {
 async function portsOf(fabric, wrap) {
   using scratch = new Scratch();
   const args = ["iblinkinfo", "--switches-only", "--fabric", scratch.write("f", String(fabric))];
-  return { lines: (await ibtool(args, wrap)).stdout.split("\n").slice(1), ports: JSON.parse((await ibtool([...args, "--json"], wrap)).stdout).nodes[0].ports };
+  return {
+    lines: (await ibtool(args, wrap)).stdout.split("\n").slice(1),
+    ports: JSON.parse((await ibtool([...args, "--json"], wrap)).stdout).nodes[0].ports,
+  };
 }
 
 /** Lets a test alter the PortInfo that the model holds for the first switch. */
@@ -56,7 +59,10 @@ Deno.test("a damaged topology is refused with its line, or read as far as it goe
     [cleanText.replace("[2]\t", "[1]\t"), /line 7: port 1 is listed twice/],
     [cleanText.replace("Switch\t41", "Switch\t255"), /line 5: a node has 1 to 254 ports/],
     [cleanText.replace('"S-0000000000000a00"[2]', '"S-0000000000000a00"[1]'), /line 7: .*another port/],
-    [cleanText.replace(/Ca\t1 "H-0+b10.*\n/, ""), /line 13: the Switch, Ca or Rt line above this port is missing/],
+    [
+      cleanText.replace(/Ca\t1 "H-0+b10.*\n/, ""),
+      /line 13: the Switch, Ca or Rt line above this port is missing/,
+    ],
     [cleanText.slice(0, cleanText.indexOf("b20") - 3), /line 7: cannot understand/],
     [cleanText.replace("devid=0xd2f0", "devid=0x1d2f0"), /line 5: DevId holds 16 bits/],
     ["", /holds no fabric/],
@@ -68,19 +74,41 @@ Deno.test("a damaged topology is refused with its line, or read as far as it goe
     assert.match(stderr, /^iblinkinfo: \S+fabric.topo /);
     assert.match(stderr, message);
   }
-  const cut = await withFile(cleanText.slice(0, cleanText.lastIndexOf("vendid")), "iblinkinfo", "--strict", "--fabric");
+  const cut = await withFile(
+    cleanText.slice(0, cleanText.lastIndexOf("vendid")),
+    "iblinkinfo",
+    "--strict",
+    "--fabric",
+  );
   assert.equal(cut.status, 1);
   assert.match(cut.stderr, /beyond "leaf-1" \S+ port 2 .*not captured/);
 });
 
 Deno.test("every width and speed has its name and rate, and a port that is down has neither", async () => {
   const links = ["1xSDR", "12xDDR", "8xQDR", "4xFDR10", "4xFDR", "4xEDR", "2xHDR", "4xNDR", "4xXDR"];
-  const stale = editing((ports) => ports[10].info = PortInfo.encode({ widthActive: 2, speedActive: 4 }, ports[10].info.slice()));
+  const stale = editing((ports) =>
+    ports[10].info = PortInfo.encode({ widthActive: 2, speedActive: 4 }, ports[10].info.slice())
+  );
   const { ports, lines } = await portsOf(star(links), stale);
   assert.deepEqual(ports.slice(0, 9).map(({ width, speed }) => width.toLowerCase() + speed), links);
-  assert.deepEqual(ports.map(({ rateGbps }) => rateGbps), [2.5, 60, 80, 40, 56, 100, 100, 400, 800, undefined]);
+  assert.deepEqual(ports.map(({ rateGbps }) => rateGbps), [
+    2.5,
+    60,
+    80,
+    40,
+    56,
+    100,
+    100,
+    400,
+    800,
+    undefined,
+  ]);
   assert.deepEqual([ports[9].state, ports[9].peer, ports[9].speed], ["Down", undefined, undefined]);
-  assert.deepEqual([3, 7, 8].map((index) => lines[index].match(/X +(.*) Active/)[1]), ["10.0 Gbps (FDR10)", "106.25 Gbps", "212.5 Gbps"]);
+  assert.deepEqual([3, 7, 8].map((index) => lines[index].match(/X +(.*) Active/)[1]), [
+    "10.0 Gbps (FDR10)",
+    "106.25 Gbps",
+    "212.5 Gbps",
+  ]);
   assert(lines.slice(0, 9).every((line) => line.endsWith("( )")));
 });
 
@@ -94,7 +122,10 @@ Deno.test("an unknown speed code prints raw, and 2X lies between 1X and 4X", asy
     }),
   );
   assert.deepEqual([ports[0].speed, ports[0].rateGbps], ["undefined (13)", undefined]);
-  assert.deepEqual(lines.slice(1, 3).map((line) => line.match(/Could be \w+/)[0]), ["Could be 4X", "Could be 2X"]);
+  assert.deepEqual(lines.slice(1, 3).map((line) => line.match(/Could be \w+/)[0]), [
+    "Could be 4X",
+    "Could be 2X",
+  ]);
 });
 
 Deno.test("a description stays whole, and stays text", async () => {
@@ -102,7 +133,8 @@ Deno.test("a description stays whole, and stays text", async () => {
   hostile.set([0x20, 0x22, 0x1b, 0x5b, 0xff, 0xc2, 0x9b, 0x0a], 0);
   hostile[63] = 0x20;
   const wrap = (model) => (model.capture.topology.nodes[1].descriptionBytes = hostile, model);
-  const text = (await ibtool(["ibnetdiscover", "--fabric", CLEAN], wrap)).stdout, ascii = ` " [    ${"x".repeat(55)} `;
+  const text = (await ibtool(["ibnetdiscover", "--fabric", CLEAN], wrap)).stdout,
+    ascii = ` " [    ${"x".repeat(55)} `;
   assert(text.includes(`# "${ascii}"\n`));
   const json = (await ibtool(["ibhosts", "--json", "--fabric", CLEAN], wrap)).stdout;
   assert.doesNotMatch(json + text, /[^\P{Cc}\n\t]/u);
@@ -113,13 +145,21 @@ Deno.test("a description stays whole, and stays text", async () => {
 Deno.test("a name map with a #, a bad line, CRLF and a byte-order mark applies in every command", async () => {
   for (const command of ["iblinkinfo", "ibnetdiscover", "ibnodes"]) {
     for (const json of [[], ["--json"]]) {
-      const { stdout, stderr, status } = await ibtool([command, ...json, "--fabric", CLEAN, "--node-name-map", `${ROOT}/fixtures/names.map`]);
+      const { stdout, stderr, status } = await ibtool([
+        command,
+        ...json,
+        "--fabric",
+        CLEAN,
+        "--node-name-map",
+        `${ROOT}/fixtures/names.map`,
+      ]);
       assert(stdout.includes("rack#3 leaf") && stdout.includes("knoten-b (Süd)"), command);
       assert.match(stderr, /^\w+: \S+names.map line 4 is ignored.*\n$/);
       assert.equal(status, 0);
     }
   }
-  const typed = `0xA  leaf one # old\n0002c90300a1b2c3 "bare"\n0002:c903:00a1:b2c4\t“curly”\n12,"csv"\n0xa "second"\n0xf "unclosed\n`;
+  const typed =
+    `0xA  leaf one # old\n0002c90300a1b2c3 "bare"\n0002:c903:00a1:b2c4\t“curly”\n12,"csv"\n0xa "second"\n0xf "unclosed\n`;
   assert.deepEqual([...parseNameMap(typed, "map", assert.fail).names], [
     [10n, "leaf one"],
     [0x2c90300a1b2c3n, "bare"],
@@ -131,7 +171,11 @@ Deno.test("a name map with a #, a bad line, CRLF and a byte-order mark applies i
 
 Deno.test("ibdiag.conf is read as people type it, and a bad key is not echoed", () => {
   const warnings = [];
-  const config = parseConfig('CA = "mlx5_0" \r\n  port=2 # second\r\nMLX_EPI=False\ntimeout=0x10\nm_key=0xsecret\nsa_key=1\nspeed\n', "conf", (text) => warnings.push(text));
+  const config = parseConfig(
+    'CA = "mlx5_0" \r\n  port=2 # second\r\nMLX_EPI=False\ntimeout=0x10\nm_key=0xsecret\nsa_key=1\nspeed\n',
+    "conf",
+    (text) => warnings.push(text),
+  );
   assert.deepEqual(config, { device: "mlx5_0", port: 2, mlnxExtPortInfo: false, timeoutMs: 16, saKey: 1n });
   assert.deepEqual(warnings.map((text) => text.match(/line \d/)[0]), ["line 5", "line 7"]);
   assert(!warnings.join().includes("secret"));
