@@ -38,7 +38,7 @@ export function countedPorts(topology: Topology): FabricPort[] {
 export class CounterReader {
   readonly #classPortInfo = new WeakMap<FabricNode, Uint8Array>();
 
-  constructor(readonly client: MadClient) {}
+  constructor(readonly client: Pick<MadClient, "submit">) {}
 
   /** A port made with the number `ALL_PORTS` reads a switch's sums. */
   sweep(ports: readonly FabricPort[], options: SweepOptions = {}): Promise<CounterSweep> {
@@ -73,7 +73,7 @@ class Sweep {
   #pending = 1;
 
   constructor(
-    readonly client: MadClient,
+    readonly client: Pick<MadClient, "submit">,
     readonly known: WeakMap<FabricNode, Uint8Array>,
     ports: readonly FabricPort[],
     readonly options: SweepOptions,

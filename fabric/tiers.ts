@@ -1,15 +1,11 @@
 /** The levels of a fabric: leaves at 0, spines at 1, and so on up. Nothing on the wire states them. */
 import { isHost } from "./hosts.ts";
+import { mostlySame, tally } from "./likeness.ts";
 import type { FabricNode, Topology } from "./topology.ts";
 
 /** The nodes at the far ends of a node's cables, once for each cable. A cable back to itself is left out. */
 export function neighbours(node: FabricNode): FabricNode[] {
   return node.externalPorts.flatMap(({ peer }) => peer && peer.node !== node ? [peer.node] : []);
-}
-
-/** Whether more than half of the larger set is in both. */
-export function mostlySame(shared: number, a: ReadonlySet<unknown>, b: ReadonlySet<unknown>): boolean {
-  return 2 * shared > Math.max(a.size, b.size);
 }
 
 type Links = ReadonlyMap<FabricNode, ReadonlySet<FabricNode>>;
@@ -35,12 +31,10 @@ function distances(from: Iterable<FabricNode>, links: Links): Map<FabricNode, nu
 
 /** A leaf whose hosts are all off looks like a core, but it has the same spines as another leaf. */
 function isEmptyLeaf(node: FabricNode, leaves: ReadonlySet<FabricNode>, links: Links): boolean {
-  const own = links.get(node)!, shared = new Map<FabricNode, number>();
-  for (const spine of own) {
-    for (const other of links.get(spine)!) {
-      if (leaves.has(other)) shared.set(other, (shared.get(other) ?? 0) + 1);
-    }
-  }
+  const own = links.get(node)!;
+  const shared = tally(
+    [...own].flatMap((spine) => [...links.get(spine)!].filter((other) => leaves.has(other))),
+  );
   return [...shared].some(([leaf, count]) => mostlySame(count, own, links.get(leaf)!));
 }
 

@@ -5,7 +5,8 @@
 import { hex } from "../../base/text.ts";
 import type { NameMap } from "../formats/name_map.ts";
 import { hostName, isFactoryName, isHost, switchName } from "../hosts.ts";
-import { mostlySame, neighbours, switchTiers } from "../tiers.ts";
+import { alike, holders, tally } from "../likeness.ts";
+import { neighbours, switchTiers } from "../tiers.ts";
 import type { FabricNode, Topology } from "../topology.ts";
 import { sortedByName, sortedNodes } from "./order.ts";
 
@@ -35,39 +36,18 @@ interface Family<Child> {
 
 /** Merges like parents, and gives each child to the family that has the most of its parents. */
 function families<Child>(childrenOf: ReadonlyMap<FabricNode, ReadonlySet<Child>>): Family<Child>[] {
-  const parentsOf = new Map<Child, FabricNode[]>(), familyOf = new Map<FabricNode, Family<Child>>();
-  for (const [parent, children] of childrenOf) {
-    for (const child of children) if (!parentsOf.get(child)?.push(parent)) parentsOf.set(child, [parent]);
-  }
-  for (const first of childrenOf.keys()) {
-    if (familyOf.has(first)) continue;
-    const family: Family<Child> = { members: [first], children: [] };
-    familyOf.set(first, family);
-    for (const member of family.members) {
-      const own = childrenOf.get(member)!;
-      for (const [other, shared] of tally([...own].flatMap((child) => parentsOf.get(child)!))) {
-        if (familyOf.has(other) || !mostlySame(shared, own, childrenOf.get(other)!)) continue;
-        familyOf.set(other, family);
-        family.members.push(other);
-      }
-    }
-  }
+  const all = alike(childrenOf).map((members): Family<Child> => ({ members, children: [] }));
+  const familyOf = new Map(all.flatMap((family) => family.members.map((member) => [member, family])));
   const size = ({ members }: Family<Child>): number => childrenOf.get(members[0])!.size;
-  for (const [child, parents] of parentsOf) {
+  for (const [child, parents] of holders(childrenOf)) {
     const votes = [...tally(parents.map((parent) => familyOf.get(parent)!))];
     votes.sort(([a, forA], [b, forB]) => forB - forA || size(b) - size(a))[0][0].children.push(child);
   }
-  return [...new Set(familyOf.values())].filter(({ children }) => children.length);
-}
-
-function tally<T>(items: readonly T[]): Map<T, number> {
-  const counts = new Map<T, number>();
-  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
-  return counts;
+  return all.filter(({ children }) => children.length);
 }
 
 /** A real switch's name in the characters that Slurm allows. */
-export function slurmName(node: FabricNode, names: NameMap): string {
+function slurmName(node: FabricNode, names: NameMap): string {
   const name = isFactoryName(names.name(node)) ? "" : switchName(names.name(node));
   return name.replace(/[^\w.-]+/g, "_").replace(/^[_.-]+|_+$/g, "").slice(0, MAX_NAME) ||
     `sw-${hex(node.guid, 16)}`;
