@@ -1,0 +1,84 @@
+import { counted } from "../../base/text.ts";
+import type { DeviceEvent } from "../../rdma/events.ts";
+import { Monitor } from "../../rdma/monitor.ts";
+import { ExitError } from "../core/failures.ts";
+import { type Call, MONITOR_OPTIONS } from "./call.ts";
+import { field, type Row, RowWriter } from "./rows.ts";
+
+const DEFAULT_INTERVAL_MS = 1000;
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+export async function monitor(call: Call): Promise<void> {
+  const { words, options } = call, devices = [...options.devices];
+  while (words.left.length) {
+    if (words.keyword(["help", "dev"]) === "help") return help(call);
+    devices.push(words.value("a device"));
+  }
+  const stop = new AbortController(), abort = (): void => stop.abort();
+  for (const signal of SIGNALS) Deno.addSignalListener(signal, abort);
+  try {
+    const seen = await follow(call, devices, stop.signal);
+    if (!stop.signal.aborted && options.count !== undefined && seen < options.count) {
+      throw new ExitError(`timed out after ${seen} of ${counted(options.count, "event")}`, 1);
+    }
+  } finally {
+    for (const signal of SIGNALS) Deno.removeSignalListener(signal, abort);
+  }
+}
+
+function help(call: Call): void {
+  const lines = Object.values(MONITOR_OPTIONS).map(({ flags, help }) =>
+    `  ${flags.padEnd(22)}${help.replace("monitor: ", "")}`
+  );
+  call.usage(["monitor [ -j | --json ] [OPTIONS] [dev DEV]..."], lines.join("\n"));
+}
+
+/** Returns the number of events printed. */
+async function follow(
+  { netlink, options, context }: Call,
+  devices: string[],
+  signal: AbortSignal,
+): Promise<number> {
+  const { ports, intervalMs = DEFAULT_INTERVAL_MS, timeoutMs, count, json, pretty } = options,
+    { out } = context;
+  using watcher = new Monitor(netlink, { ports, intervalMs, devices });
+  for (const name of watcher.absentDevices) {
+    context.warn(`there is no RDMA device "${name}" now; waiting for it`);
+  }
+  if (!watcher.kernelSendsEvents) {
+    context.warn(
+      "this kernel sends no RDMA events (Linux 6.12 does), so they are derived from a dump every " +
+        `${intervalMs / 1000} s; a change that is undone between two dumps is missed`,
+    );
+  }
+  using writer = new RowWriter(out, { json: options.classicJson && !json, pretty });
+  out.flush();
+  let seen = 0;
+  for await (const event of watcher.watch(signal, timeoutMs)) {
+    const time = json || options.timestamp ? new Date().toISOString() : undefined;
+    if ("lost" in event) {
+      context.incomplete(`events were lost: ${event.lost}; reading the state again`);
+      if (json) out.jsonLine({ time, event: "LOST", reason: event.lost });
+      continue;
+    }
+    if (json) out.jsonLine({ time, ...event });
+    else writer.write(row(event, time));
+    out.flush();
+    if (++seen === count) break;
+  }
+  return seen;
+}
+
+function row(event: DeviceEvent, time: string | undefined): Row {
+  return [
+    field("timestamp", time, (shown) => `[${shown}] `),
+    field("event_type", `[${event.event}]`, (shown) => `${shown}\t`),
+    field("rdma_index", event.deviceIndex, (shown) => `dev ${shown}`),
+    field("rdma_dev", event.device, (shown) => ` ${shown}`),
+    field("port", event.port, (shown) => ` port ${shown}`),
+    field("netdev_idx", event.netdevIndex, (shown) => ` netdev ${shown}`),
+    field("netdev_name", event.netdev, (shown) => ` ${shown}`),
+    field("state", event.state, (shown) => ` state ${shown}`),
+    field("physical_state", event.physicalState, (shown) => ` physical_state ${shown}`),
+  ];
+}

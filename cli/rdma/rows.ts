@@ -1,0 +1,98 @@
+/** iproute2's output: one row is a line of text, or an object in a JSON array. */
+import { hex, printable } from "../../base/text.ts";
+import type { Attribute } from "../../rdma/messages.ts";
+import type { Namer } from "../../rdma/names.ts";
+import { jsonText, type Output } from "../core/output.ts";
+
+type Scalar = string | number | bigint | boolean;
+export type Value = Scalar | readonly Scalar[];
+
+/** `text` is all that the line gets, spaces included; `key` and `value` are what the object gets. */
+export interface Field {
+  readonly key: string;
+  readonly value: Value;
+  readonly text: string;
+}
+
+/** What the kernel did not report is left out. */
+export type Row = readonly (Field | undefined)[];
+
+export const CONTINUATION = "\n    ";
+
+/** By default the text is `key value `. */
+export function field(
+  key: string,
+  value: Scalar | undefined,
+  format = (shown: string): string => `${printable(key)} ${shown} `,
+): Field | undefined {
+  if (value === undefined) return undefined;
+  const shown = typeof value === "boolean" ? (value ? "on" : "off") : printable(String(value));
+  return { key, value, text: format(shown) };
+}
+
+export function jsonOnly(key: string, value: Scalar | undefined): Field | undefined {
+  return field(key, value, () => "");
+}
+
+export function named(key: string, code: Attribute | undefined, name: Namer): Field | undefined {
+  return field(key, code && name(code.number));
+}
+
+export function hexField(key: string, value: Attribute | undefined): Field | undefined {
+  return field(key, value && hex(value.big), (digits) => `${key} 0x${digits} `);
+}
+
+export function guidField(key: string, guid: Attribute | undefined): Field | undefined {
+  return field(key, guid && hex(guid.big, 16).replace(/.{4}(?!$)/g, "$&:"));
+}
+
+export function moderationField(setting: Attribute | undefined): Field | undefined {
+  return setting && setting.number <= 1 ? field("adaptive-moderation", setting.number === 1) : undefined;
+}
+
+export function capabilitiesField(mask: Attribute | undefined, name: Namer): Field | undefined {
+  if (!mask) return undefined;
+  const value = [...mask.big.toString(2)].reverse().flatMap((bit, index) => bit === "1" ? name(index) : []);
+  return { key: "caps", value, text: `${CONTINUATION}caps: <${value.join(", ")}>` };
+}
+
+/** `0: mlx5_0: `. */
+export function deviceHeading({ index, name }: { index: number; name: string }): Row {
+  return [field("ifindex", index, (shown) => `${shown}: `), field("ifname", name, (shown) => `${shown}: `)];
+}
+
+/** `link mlx5_0/1 `, or `link mlx5_0/- ` for an object that has no port yet. */
+export function linkHeading(name: string, port: number | undefined): Row {
+  return [field("ifname", name, (shown) => `link ${shown}/${port ?? "-"} `), jsonOnly("port", port)];
+}
+
+export function rowText(row: Row): string {
+  return row.map((field) => field?.text ?? "").join("");
+}
+
+/** Writes rows as they come. The JSON has iproute2's spacing, and its 64-bit numbers are exact. */
+export class RowWriter implements Disposable {
+  #count = 0;
+
+  constructor(readonly out: Output, readonly style: { readonly json: boolean; readonly pretty: boolean }) {
+    if (style.json) out.write(style.pretty ? "[ " : "[");
+  }
+
+  write(row: Row): void {
+    if (!this.style.json) return this.out.line(rowText(row));
+    const [indent, space, end] = this.style.pretty ? ["\n        ", " ", "\n    "] : ["", "", ""];
+    const members = row.flatMap((field) =>
+      field ? `${indent}${jsonText(field.key)}:${space}${valueJson(field.value, space)}` : []
+    );
+    this.out.write(`${this.#count++ ? "," : ""}{${members.join(",")}${end}}`);
+  }
+
+  [Symbol.dispose](): void {
+    if (this.style.json) this.out.line(this.style.pretty && this.#count ? " ]" : "]");
+  }
+}
+
+function valueJson(value: Value, space: string): string {
+  if (typeof value !== "object") return typeof value === "string" ? jsonText(value) : String(value);
+  return `[${space}${value.map((item) => valueJson(item, space)).join(",")}${value.length ? space : ""}]`;
+}

@@ -1,0 +1,159 @@
+import { parseInteger, printable } from "../../base/text.ts";
+import * as counters from "../../rdma/counters.ts";
+import { type Link, selectLinks } from "../../rdma/devices.ts";
+import { Attr } from "../../rdma/protocol.ts";
+import { Resource } from "../../rdma/resources.ts";
+import { UsageError } from "../core/failures.ts";
+import type { Call } from "./call.ts";
+import { type Column, counterFields, numberColumn, OWNER, passesFilters } from "./columns.ts";
+import { filterKinds, type Listing, MRN, QP_TYPE, showListing, viewOf } from "./listings.ts";
+import { CONTINUATION, field, jsonOnly, linkHeading, type Row } from "./rows.ts";
+
+const USAGE = [
+  "statistic show [link DEV[/PORT]]",
+  "statistic mode [supported] [link DEV[/PORT]]",
+  "statistic set link DEV/PORT optional-counters NAME[,NAME]...",
+  "statistic unset link DEV/PORT optional-counters",
+  "statistic mr [dev DEV] [mrn N]",
+  "statistic qp show [link DEV[/PORT]] [{ cntn | lqpn | pid | qp-type } VALUE]...",
+  "statistic qp mode [link DEV[/PORT]]",
+  "statistic qp set link DEV[/PORT] auto { { type | pid | type,pid } on | off }",
+  "statistic qp bind link DEV/PORT lqpn N [cntn N]",
+  "statistic qp unbind link DEV/PORT cntn N [lqpn N]",
+];
+
+const MR_COUNTERS: Listing = {
+  kind: Resource.mrCounters,
+  filters: filterKinds("mrn# dev"),
+  columns: [MRN, { fields: counterFields }],
+};
+
+const SET_FILTERS = filterKinds("link cntn# lqpn# pid# qp-type");
+const SET_COLUMNS: readonly Column[] = [
+  numberColumn("cntn", Attr.STAT_COUNTER_ID),
+  QP_TYPE,
+  OWNER,
+  { fields: counterFields },
+  {
+    filters: { lqpn: counters.boundQps },
+    fields(set) {
+      const value = counters.boundQps(set);
+      return [{ key: "lqpn", value, text: `${CONTINUATION}LQPN: <${value.join(",")}>` }];
+    },
+  },
+];
+
+export function statistic(call: Call): void {
+  const { words, netlink, options } = call, help = (): void => call.usage(USAGE);
+  const mr = (): void => showListing(call, MR_COUNTERS);
+  const link = (): void =>
+    listLinks(call, (link) => [[
+      ...linkHeading(link.device.name, link.port),
+      ...counterFields(counters.readPortCounters(netlink, link), options),
+    ]]);
+  const show = (): void => words.choose({ link, mr, help }, "link");
+  const optional = (supported: boolean) => (): void =>
+    listLinks(call, (link) => optionalRows(call, link, supported));
+  const setOptional = (names: () => string[]) => (): void =>
+    changeLink(call, (link) => {
+      words.keyword(["optional-counters"]);
+      counters.setOptionalCounters(netlink, link, words.ending(names()));
+    });
+  words.choose({
+    show,
+    list: show,
+    help,
+    qp: () => qp(call, help),
+    mr,
+    mode: () =>
+      words.choose({
+        link: optional(false),
+        show: optional(false),
+        supported: () => words.choose({ link: optional(true), help }, "link"),
+        help,
+      }, "link"),
+    set: () =>
+      words.choose({ link: setOptional(() => words.value("counter names").split(",")), help }, "help"),
+    unset: () => words.choose({ link: setOptional(() => []), help }, "help"),
+  }, "show");
+}
+
+function qp(call: Call, help: () => void): void {
+  const { words, netlink } = call;
+  const number = (keyword: string): number => parseInteger(words.value(`a number after ${keyword}`), keyword);
+  const required = (keyword: string): number => number(words.keyword([keyword]));
+  const last = (keyword: string): number | undefined =>
+    words.ending(words.accept(keyword) ? number(keyword) : undefined);
+  const onLink = (action: (link: Link) => void) => (): void =>
+    words.choose({ link: () => changeLink(call, action), help }, "help");
+  const show = (): void => words.accept("help") ? help() : showSets(call);
+  const showMode = (): void => listLinks(call, (link) => [modeRow(call, link)]);
+  words.choose({
+    show,
+    list: show,
+    mode: () => words.choose({ link: showMode, help }, "link"),
+    set: () => words.choose({ link: () => words.left.length > 1 ? setMode(call) : showMode(), help }, "help"),
+    bind: onLink((link) => counters.bindQp(netlink, link, required("lqpn"), last("cntn"))),
+    unbind: onLink((link) => counters.unbindQps(netlink, link, required("cntn"), last("lqpn"))),
+    help,
+  }, "show");
+}
+
+/** Lists the ports that the last word names, or all of them. */
+function listLinks(call: Call, rows: (link: Link) => Row[]): void {
+  call.list(function* () {
+    for (const link of selectLinks(call.netlink, call.words.ending(call.words.optional()))) yield* rows(link);
+  });
+}
+
+function changeLink(call: Call, action: (link: Link) => void): void {
+  call.change(() => {
+    const name = call.words.value("DEV/PORT");
+    if (!/\/./.test(name)) throw new UsageError(`name one port, as in ${name}/1`);
+    action(selectLinks(call.netlink, name)[0]);
+  });
+}
+
+function optionalRows({ netlink, options }: Call, link: Link, supported: boolean): Row[] {
+  const value = counters.listOptionalCounters(netlink, link).filter(({ isEnabled }) => supported || isEnabled)
+    .map(({ name }) => name);
+  const key = `${supported ? "supported " : ""}optional-counters`;
+  const text = `${key} ${
+    value.map((name) => (options.pretty ? CONTINUATION : "") + printable(name)).join(",")
+  }`;
+  return value.length ? [[...linkHeading(link.device.name, link.port), { key, value, text }]] : [];
+}
+
+function heading({ device, port }: Link): Row {
+  return [jsonOnly("ifindex", device.index), ...linkHeading(device.name, port)];
+}
+
+function modeRow({ netlink }: Call, link: Link): Row {
+  const criteria = counters.readAutoMode(netlink, link);
+  return [...heading(link), field("mode", `qp auto ${criteria.length ? `${criteria.join(",")} on` : "off"}`)];
+}
+
+function setMode(call: Call): void {
+  const { words, netlink } = call;
+  call.change(() => {
+    const links = selectLinks(netlink, words.value("DEV/PORT"));
+    words.keyword(["auto"]);
+    const criteria = words.accept("off") ? [] : words.value("type, pid or off").split(",");
+    words.ending(criteria.length && words.keyword(["on"]));
+    for (const link of links) counters.setAutoMode(netlink, link, criteria);
+  });
+}
+
+function showSets(call: Call): void {
+  // A bare `link` means all of them.
+  if (call.words.left.length === 1) call.words.accept("link");
+  const view = viewOf(call, SET_FILTERS);
+  call.list(function* () {
+    for (const link of selectLinks(call.netlink, view.filters.text("link"))) {
+      for (const set of counters.listCounterSets(call.netlink, link)) {
+        if (!passesFilters(SET_COLUMNS, set, view)) continue;
+        yield [...heading(link), ...SET_COLUMNS.flatMap((column) => column.fields(set, view))];
+      }
+    }
+  });
+}

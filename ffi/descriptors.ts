@@ -1,0 +1,124 @@
+/** File descriptors, which the runtime does not hand out, and waiting on them. */
+import { IbtoolError } from "../base/errors.ts";
+import { errnoCell, errnoText, toCString } from "./libc.ts";
+
+const SYMBOLS = {
+  // (const char *path, int flags)
+  open: { parameters: ["buffer", "i32"], result: "i32" },
+  close: { parameters: ["i32"], result: "i32" },
+  // (int fd, const void *bytes, size_t count)
+  write: { parameters: ["i32", "buffer", "usize"], result: "isize" },
+  // (unsigned initial, int flags)
+  eventfd: { parameters: ["u32", "i32"], result: "i32" },
+  // (struct pollfd *fds, nfds_t count, int timeout_ms), on another thread
+  poll: { parameters: ["buffer", "usize", "i32"], result: "i32", nonblocking: true },
+} as const;
+
+export const DESCRIPTOR_CONSTANTS = {
+  O_RDONLY: 0,
+  O_RDWR: 2,
+  O_NONBLOCK: 0x800,
+  O_CLOEXEC: 0x80000,
+  EFD_CLOEXEC: 0x80000,
+  POLLIN: 1,
+} as const;
+export const DESCRIPTOR_LAYOUTS = { "struct pollfd": { fd: 0, events: 4, sizeof: 8 } } as const;
+
+/** The error numbers that the RDMA interfaces give a meaning. */
+export const SystemErrno = {
+  EPERM: 1,
+  ENOENT: 2,
+  EINTR: 4,
+  EAGAIN: 11,
+  EACCES: 13,
+  EBUSY: 16,
+  EEXIST: 17,
+  ENODEV: 19,
+  EINVAL: 22,
+  ENFILE: 23,
+  EPROTONOSUPPORT: 93,
+  EOPNOTSUPP: 95,
+  EADDRNOTAVAIL: 99,
+  ENETUNREACH: 101,
+  ENOBUFS: 105,
+  ETIMEDOUT: 110,
+} as const;
+
+/** What an error number means for one action, where the system's words would not tell an operator. */
+export type Reasons = { readonly [name in keyof typeof SystemErrno]?: string };
+
+/** The kernel refused. `action` completes "cannot". */
+export class SystemError extends IbtoolError {
+  constructor(action: string, readonly errno: number, reasons: Reasons = {}) {
+    const known = Object.entries(reasons).find(([name]) => SystemErrno[name as keyof Reasons] === errno);
+    super(`cannot ${action}: ${known?.[1] ?? errnoText(errno)}`);
+  }
+}
+
+let library: Deno.DynamicLibrary<typeof SYMBOLS> | undefined;
+let errno: Int32Array | undefined;
+
+function libc(): Deno.DynamicLibrary<typeof SYMBOLS>["symbols"] {
+  return (library ??= Deno.dlopen("libc.so.6", SYMBOLS)).symbols;
+}
+
+/** Makes a call that returns -1 on failure, again if a signal cut it short. */
+export function checked(action: string, call: () => number | bigint, reasons?: Reasons): number {
+  errno ??= errnoCell();
+  for (;;) {
+    const result = call(), code = errno[0];
+    if (result >= 0) return Number(result);
+    if (code !== SystemErrno.EINTR) throw new SystemError(action, code, reasons);
+  }
+}
+
+export class Descriptor implements Disposable {
+  static open(path: string, flags: number, reasons?: Reasons): Descriptor {
+    const name = toCString(path), all = flags | DESCRIPTOR_CONSTANTS.O_CLOEXEC;
+    return new Descriptor(checked(`open ${path}`, () => libc().open(name, all), reasons));
+  }
+
+  constructor(readonly number: number) {}
+
+  /** One `write`, as a device file takes a command. */
+  write(bytes: Uint8Array<ArrayBuffer>, action: string, reasons?: Reasons): void {
+    checked(action, () => libc().write(this.number, bytes, BigInt(bytes.length)), reasons);
+  }
+
+  [Symbol.dispose](): void {
+    libc().close(this.number);
+  }
+}
+
+const LONGEST_WAIT_MS = 0x7fffffff;
+
+/** Sleeps until one of the descriptors has input, the time is up or `signal` aborts. It may wake early. */
+export async function sleepUntilReadable(
+  descriptors: readonly number[],
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<void> {
+  if (signal.aborted) return;
+  const { EFD_CLOEXEC, POLLIN } = DESCRIPTOR_CONSTANTS, POLLFD = DESCRIPTOR_LAYOUTS["struct pollfd"];
+  using alarm = new Descriptor(checked("wait for events", () => libc().eventfd(0, EFD_CLOEXEC)));
+  const watched = [...descriptors, alarm.number];
+  const entries = new DataView(new ArrayBuffer(watched.length * POLLFD.sizeof));
+  watched.forEach((descriptor, index) => {
+    entries.setInt32(index * POLLFD.sizeof + POLLFD.fd, descriptor, true);
+    entries.setInt16(index * POLLFD.sizeof + POLLFD.events, POLLIN, true);
+  });
+  const ring = (): void => alarm.write(Uint8Array.of(1, 0, 0, 0, 0, 0, 0, 0), "stop waiting");
+  signal.addEventListener("abort", ring);
+  const bytes = new Uint8Array(entries.buffer);
+  inUse.add(bytes);
+  await libc().poll(
+    bytes,
+    BigInt(watched.length),
+    Math.min(Math.ceil(Math.max(timeoutMs, 0)), LONGEST_WAIT_MS),
+  );
+  inUse.delete(bytes);
+  signal.removeEventListener("abort", ring);
+}
+
+/** Keeps from the collector what another thread is writing to. */
+const inUse = new Set<Uint8Array>();

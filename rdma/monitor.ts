@@ -1,0 +1,160 @@
+/** Follows the RDMA devices: by the kernel's events where it sends them, and else by comparing dumps. */
+import { SystemErrno, SystemError } from "../ffi/descriptors.ts";
+import type { NetlinkSocket } from "../ffi/mnl.ts";
+import {
+  applyEvent,
+  deviceChanges,
+  type DeviceEvent,
+  eventsOf,
+  type MachineState,
+  portChanges,
+  readState,
+} from "./events.ts";
+import { MalformedMessage } from "./messages.ts";
+import type { Netlink } from "./netlink.ts";
+import { RECENT_CONSTANTS } from "./protocol.ts";
+import { readSystem } from "./system.ts";
+
+/** After this many datagrams, signals and timers get their turn. */
+const BATCH = 256;
+
+export interface MonitorOptions {
+  /** Also report ports that go up and down. */
+  readonly ports: boolean;
+  /** Between dumps, where they are needed. */
+  readonly intervalMs: number;
+  /** Only these devices, by name; each is followed through renames. Empty for all. */
+  readonly devices: readonly string[];
+}
+
+/** Events went missing. Those that follow make up for what still differs. */
+export interface Loss {
+  readonly lost: string;
+}
+
+export class Monitor implements Disposable {
+  /** False on kernels before 6.12. */
+  readonly kernelSendsEvents: boolean;
+  readonly #netlink: Netlink;
+  readonly #options: MonitorOptions;
+  readonly #socket: NetlinkSocket;
+  readonly #followed = new Set<number>();
+  #state: MachineState;
+  /** What the last recovery derived, of which the kernel's own word may still be on its way. */
+  #derived = new Set<string>();
+  #isStale = false;
+
+  constructor(netlink: Netlink, options: MonitorOptions) {
+    this.#netlink = netlink;
+    this.#options = options;
+    this.kernelSendsEvents = sendsEvents(netlink);
+    // Joining comes before the dump, so that nothing falls between them.
+    this.#socket = netlink.open(
+      this.kernelSendsEvents ? 1 << (RECENT_CONSTANTS.RDMA_NL_GROUP_NOTIFY - 1) : 0,
+    );
+    try {
+      this.#state = readState(netlink);
+    } catch (error) {
+      this[Symbol.dispose]();
+      throw error;
+    }
+    for (const [index, { name }] of this.#state) {
+      if (options.devices.includes(name)) this.#followed.add(index);
+    }
+  }
+
+  /** The devices asked for that do not exist now. */
+  get absentDevices(): string[] {
+    const present = [...this.#state.values()].map(({ name }) => name);
+    return this.#options.devices.filter((name) => !present.includes(name));
+  }
+
+  /** Ends when `signal` aborts, or after `timeoutMs`. */
+  async *watch(signal: AbortSignal, timeoutMs = Infinity): AsyncGenerator<DeviceEvent | Loss> {
+    const { ports, intervalMs } = this.#options, deadline = performance.now() + timeoutMs;
+    const polls = ports || !this.kernelSendsEvents;
+    let nextDump = polls ? performance.now() + intervalMs : Infinity;
+    for (let isLast = false; !isLast;) {
+      await this.#socket.sleep(this.#isStale ? 0 : Math.min(nextDump, deadline) - performance.now(), signal);
+      isLast = signal.aborted || performance.now() >= deadline;
+      const received = yield* this.#receive();
+      // The kernel reports no further overflow until the queue has been empty, so a dump must wait for that.
+      if (received === BATCH) continue;
+      // A new device's ports are read at once, to have something to compare with.
+      if (this.#isStale || (polls && (isLast || received > 0 || performance.now() >= nextDump))) {
+        yield* this.#compare();
+        if (polls) nextDump = performance.now() + intervalMs;
+      }
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.#socket[Symbol.dispose]();
+  }
+
+  /** Returns the number of datagrams that were waiting, up to a batch. */
+  *#receive(): Generator<DeviceEvent | Loss, number> {
+    for (let count = 0; count < BATCH; count++) {
+      try {
+        const datagram = this.#socket.receive(0);
+        if (!datagram) return count;
+        for (const event of eventsOf(datagram)) {
+          const isNews = applyEvent(this.#state, event);
+          const isRepeat = this.#derived.size > 0 && this.#derived.delete(keyOf(event)) && !isNews;
+          if (!isRepeat && this.#isWanted(event)) yield event;
+        }
+      } catch (error) {
+        const overflowed = error instanceof SystemError && error.errno === SystemErrno.ENOBUFS;
+        if (!overflowed && !(error instanceof MalformedMessage)) throw error;
+        this.#isStale = true;
+        yield { lost: overflowed ? "they came faster than they were read" : error.message };
+      }
+    }
+    return BATCH;
+  }
+
+  *#compare(): Generator<DeviceEvent> {
+    const before = this.#state, after = readState(this.#netlink, before);
+    const events = this.#options.ports ? [...portChanges(before, after)] : [];
+    if (this.#isStale || !this.kernelSendsEvents) {
+      const derived = [...deviceChanges(before, after)];
+      events.unshift(...derived);
+      this.#derived = new Set(derived.map(keyOf));
+      this.#state = after;
+      this.#isStale = false;
+    } else {
+      // All else is left for the kernel's events to tell.
+      for (const [index, { ports }] of before) {
+        for (const [port, { state, physicalState }] of after.get(index)?.ports ?? []) {
+          ports.set(port, { ...ports.get(port), state, physicalState });
+        }
+      }
+    }
+    yield* events.filter((event) => this.#isWanted(event));
+  }
+
+  #isWanted({ event, deviceIndex, device = "", netdevIndex }: DeviceEvent): boolean {
+    if (this.#options.devices.length === 0) return true;
+    if (deviceIndex === undefined) {
+      return [...this.#followed].some((index) =>
+        [...this.#state.get(index)?.ports.values() ?? []].some((port) => port.netdevIndex === netdevIndex)
+      );
+    }
+    if (this.#options.devices.includes(device)) this.#followed.add(deviceIndex);
+    return event === "UNREGISTER" ? this.#followed.delete(deviceIndex) : this.#followed.has(deviceIndex);
+  }
+}
+
+function keyOf({ event, deviceIndex, port, netdevIndex }: DeviceEvent): string {
+  return [event, deviceIndex, port, netdevIndex].join();
+}
+
+function sendsEvents(netlink: Netlink): boolean {
+  try {
+    return readSystem(netlink).sendsEvents;
+  } catch (error) {
+    // The oldest kernels do not know the question.
+    if (error instanceof SystemError && error.errno === SystemErrno.EINVAL) return false;
+    throw error;
+  }
+}
