@@ -1,12 +1,18 @@
-import { decodeText, readBytes } from "../../base/files.ts";
+import { decodeText, readBytes, statOf } from "../../base/files.ts";
 import { AttributeStore, type Capture } from "../capture.ts";
 import { decodeCache, isCache } from "./cache.ts";
 import { MAX_FABRIC_FILE_BYTES } from "./limits.ts";
 import { parseTopology } from "./topology_reader.ts";
 
+/** Stands for the bundled sample fabric, unless a file has this name. */
+export const SAMPLE = "sample";
+
 /** Reads a fabric file of any kind, which its content tells. Rejects with an `InputError` that names it. */
-export function readCapture(path: string): Promise<Capture> {
-  const bytes = readBytes(path, MAX_FABRIC_FILE_BYTES);
-  const topology = isCache(bytes) ? decodeCache(bytes, path) : parseTopology(decodeText(bytes, path), path);
-  return Promise.resolve({ topology, attributes: new AttributeStore() });
+export async function readCapture(path: string): Promise<Capture> {
+  if (path === SAMPLE && (statOf(path)?.isDirectory ?? true)) {
+    return (await import("../sample/sample.ts")).sampleCapture();
+  }
+  const bytes = readBytes(path, MAX_FABRIC_FILE_BYTES), attributes = new AttributeStore();
+  if (isCache(bytes)) return { topology: decodeCache(bytes, path), attributes };
+  return { topology: parseTopology(decodeText(bytes, path), path), attributes, isFromText: true };
 }

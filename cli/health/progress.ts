@@ -1,0 +1,16 @@
+import type { MadClient } from "../../mad/client.ts";
+import type { Context } from "../core/context.ts";
+
+/** Keeps a status line going on a terminal, until the result is disposed of. */
+export function showProgress(mad: MadClient, context: Context): Disposable {
+  const timer = setInterval(
+    () => context.progress(() => `reading tables and counters: ${mad.statistics.sent} MADs`),
+    200,
+  );
+  return {
+    [Symbol.dispose]: () => {
+      clearInterval(timer);
+      context.endProgress();
+    },
+  };
+}

@@ -1,0 +1,64 @@
+/** Firmware versions, which only a vendor's attribute tells. */
+import { uint } from "../../mad/field.ts";
+import { Layout } from "../../mad/layout.ts";
+import { isUnicastLid, lidRoute } from "../../mad/route.ts";
+import { GeneralInfo } from "../../mad/vendor/device_attributes.ts";
+import { PortState } from "../../mad/attributes/port_info.ts";
+import type { AttributeStore } from "../capture.ts";
+import { hasMlnxExtPortInfo } from "../discovery/mlnx.ts";
+import { isAggregationNode } from "../hosts.ts";
+import type { FabricNode, FabricPort, Topology } from "../topology.ts";
+import type { Recorder } from "./recorder.ts";
+
+const MELLANOX = 0x2c9;
+/** How many nodes of a model must stay silent, and for how long, before the rest are spared the question. */
+const SCOUTS = 3, SCOUT_TIMEOUT_MS = 250;
+
+/** Where newer devices, whose numbers outgrew a byte, put the version in GeneralInfo. */
+export const WideVersion = new Layout("GeneralInfo", 80, {
+  major: uint({ at: 544, bits: 32 }),
+  minor: uint({ at: 576, bits: 32 }),
+  subMinor: uint({ at: 608, bits: 32 }),
+});
+
+export function modelOf({ vendorId, deviceId }: FabricNode): number {
+  return vendorId * 0x10000 + deviceId;
+}
+
+/** Other makers' devices are never sent the attribute: its number may mean anything to them. */
+export function tellsFirmware(node: FabricNode): boolean {
+  return (node.vendorId === MELLANOX || hasMlnxExtPortInfo(node.vendorId, node.deviceId)) &&
+    !isAggregationNode(node);
+}
+
+export async function gatherFirmware(recorder: Recorder, { nodes }: Topology): Promise<void> {
+  const answers = (port?: FabricPort): boolean =>
+    port !== undefined && isUnicastLid(port.lid) && (port.node.isSwitch || port.state === PortState.Active);
+  const ports = nodes.filter(tellsFirmware).flatMap((node) => node.ports.find(answers) ?? []);
+  const ask = ({ node, lid }: FabricPort, patience = {}): Promise<Uint8Array | undefined> =>
+    recorder.ask(node, 0, { attribute: GeneralInfo, route: lidRoute(lid), ...patience });
+  // A vendor key makes every node of a site silent, and waiting for them all would take minutes.
+  const briefly = { tries: 2, timeoutMs: Math.min(SCOUT_TIMEOUT_MS, recorder.mad.settings.timeoutMs) };
+  await Promise.all([...Map.groupBy(ports, ({ node }) => modelOf(node)).values()].map(async (alike) => {
+    const step = Math.ceil(alike.length / SCOUTS), scouts = alike.filter((_, index) => index % step === 0);
+    const replies = await Promise.all(scouts.map((port) => ask(port, briefly)));
+    if (replies.some(Boolean)) {
+      await Promise.all(alike.filter((_, index) => index % step).map((port) => ask(port)));
+    }
+  }));
+}
+
+export interface Firmware {
+  readonly version: string;
+  /** The board, of which one chip has many, each with its own releases. */
+  readonly psid: string;
+}
+
+export function storedFirmware(store: AttributeStore, node: FabricNode): Firmware | undefined {
+  const data = store.get(node, GeneralInfo, 0, 0);
+  if (!data) return undefined;
+  const wide = Object.values(WideVersion.decode(data));
+  const { firmwareMajor, firmwareMinor, firmwareSubMinor, psid } = GeneralInfo.decode(data);
+  const numbers = wide.some(Boolean) ? wide : [firmwareMajor, firmwareMinor, firmwareSubMinor];
+  return numbers.some(Boolean) ? { version: numbers.join("."), psid } : undefined;
+}

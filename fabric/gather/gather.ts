@@ -1,0 +1,76 @@
+/** Reads what a discovered fabric holds beyond its topology, all parts at once, with Gets only. */
+import { NodeDescription, SwitchInfo } from "../../mad/attributes/node.ts";
+import { MlnxExtPortInfo, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
+import type { MadClient } from "../../mad/client.ts";
+import { AttributeStore, type Capture, type Part, PARTS } from "../capture.ts";
+import { type ForwardingTable, multicastTableOf, streamTables, unicastTableOf } from "../forwarding.ts";
+import { isAggregationNode } from "../hosts.ts";
+import type { FabricNode, FabricPort, Topology } from "../topology.ts";
+import { gatherAllCounters, gatherErrorCounters } from "./counters.ts";
+import { gatherFirmware } from "./firmware.ts";
+import { gatherManagers } from "./managers.ts";
+import { enforcesPartitions, gatherPartitions } from "./partitions.ts";
+import { failureOf, Recorder } from "./recorder.ts";
+
+/** `parts` reads only these, and of them only what the checks look at. Without it, all that a snapshot holds. */
+export async function gather(mad: MadClient, topology: Topology, parts?: readonly Part[]): Promise<Capture> {
+  const takenAt = new Date().toISOString(), attributes = new AttributeStore();
+  const recorder = new Recorder(mad, attributes);
+  // What travels by LID cannot leave a port that is not active, and would only time out, node after node.
+  const canSendByLid = topology.origin.isSwitch || localPort(topology)?.state === PortState.Active;
+  const readers: Record<Part, () => Promise<void> | false> = {
+    managers: () => gatherManagers(recorder, topology),
+    routes: () => gatherTables(recorder, topology, unicastTableOf),
+    multicast: () => gatherTables(recorder, topology, multicastTableOf),
+    partitions: () => gatherPartitions(recorder, parts ? partitionedPorts(topology) : knownPorts(topology)),
+    counters: () => canSendByLid && (parts ? gatherErrorCounters : gatherAllCounters)(recorder, topology),
+    firmware: () => canSendByLid && gatherFirmware(recorder, topology),
+  };
+  recordGaps(attributes, topology);
+  await Promise.all((parts ?? PARTS).map((part) => readers[part]()));
+  return { topology, attributes, parts: parts ?? PARTS, takenAt };
+}
+
+export function localPort({ origin, originPort }: Topology): FabricPort | undefined {
+  return origin.ports[origin.isSwitch ? 0 : originPort];
+}
+
+/** The ports of hosts and routers. */
+export function terminalPorts({ nodes }: Topology): FabricPort[] {
+  return nodes.flatMap((node) => node.isSwitch || isAggregationNode(node) ? [] : node.externalPorts);
+}
+
+function partitionedPorts(topology: Topology): FabricPort[] {
+  return terminalPorts(topology).filter(({ state }) => state === PortState.Active)
+    .flatMap((port) => port.peer && enforcesPartitions(port.peer) ? [port, port.peer] : port);
+}
+
+function knownPorts({ nodes }: Topology): FabricPort[] {
+  return nodes.flatMap(({ ports }) => ports.filter((port): port is FabricPort => port?.isRead === true));
+}
+
+async function gatherTables(
+  { mad, store }: Recorder,
+  { switches }: Topology,
+  tableOf: (node: FabricNode) => ForwardingTable,
+): Promise<void> {
+  for await (const [node, table] of streamTables(mad, switches, tableOf)) {
+    const { attribute } = table;
+    if (tableOf === unicastTableOf) store.setTable(node, attribute, table.bytes);
+    else for (const { modifier, data } of table.blocks()) store.set(node, attribute, 0, modifier, data);
+    for (const { error } of table.missing) {
+      store.set(node, attribute, 0, error.modifier, failureOf(error) ?? "silent");
+    }
+  }
+}
+
+/** So that the model fails where the fabric did. */
+function recordGaps(store: AttributeStore, { gaps }: Topology): void {
+  for (const { kind, attribute: name, node, port = 0, reason } of gaps) {
+    const attribute = [NodeDescription, SwitchInfo, PortInfo, MlnxExtPortInfo].find((one) =>
+      one.name === name
+    );
+    const failure = kind === "timeout" ? "silent" : Number(/\(status (0x\w+)\)/.exec(reason)?.[1]);
+    if (attribute && failure) store.set(node, attribute, 0, port, failure);
+  }
+}
