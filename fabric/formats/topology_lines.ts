@@ -1,4 +1,5 @@
 /** The lines of ibnetdiscover's text, and of ibsim's looser form of it. Spacing is free, as pastes lose tabs. */
+import { stripVTControlCharacters } from "node:util";
 import { NodeType } from "../../mad/attributes/node.ts";
 import { type Speed, SPEEDS, type Width, WIDTHS } from "../link.ts";
 
@@ -73,7 +74,7 @@ function splitAtName(comment = ""): [before: string, name: string | undefined, a
 
 /** Undefined for a line that says nothing of the fabric: a comment, a prompt, a banner or a warning. */
 export function parseLine(raw: string): Line | undefined {
-  const line = raw.slice(0, MAX_LINE).trim();
+  const line = stripVTControlCharacters(raw.slice(0, MAX_LINE)).trim();
   if (line[0] === "[") return /^\[\d+\](?:\[ext|\s*["(]|\s*$)/.test(line) ? parsePort(line) : undefined;
   const id = ID.exec(line);
   if (id) {
