@@ -4,7 +4,8 @@ import { VERSION } from "../../base/version.ts";
 import { COMMANDS } from "../../cli/commands.ts";
 
 /** The variables of the make that runs these tests must not reach another. */
-const make = (cwd, ...args) => mustRun(["env", "-u", "MAKEFLAGS", "-u", "MAKELEVEL", "make", "-s", ...args], { cwd, timeoutMs: 300_000 });
+const make = (cwd, ...args) =>
+  mustRun(["env", "-u", "MAKEFLAGS", "-u", "MAKELEVEL", "make", "-s", ...args], { cwd, timeoutMs: 300_000 });
 
 /** Makes the loader find neither library, as on a node that has none, and logs what is opened in their place. */
 const WITHOUT_LIBRARIES = `#define _GNU_SOURCE
@@ -23,21 +24,37 @@ unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie) {
 Deno.test("the release unpacks, checks out, and runs elsewhere on the libraries that it carries", async () => {
   using scratch = new Scratch();
   await make(ROOT, "-o", "dist/ibtool", "dist", "install", `PREFIX=${scratch.path}/prefix`);
-  const name = `ibtool-${VERSION}-linux-${(await mustRun(["dpkg", "--print-architecture"])).trim()}`, cwd = `${scratch.path}/${name}`;
+  const name = `ibtool-${VERSION}-linux-${(await mustRun(["dpkg", "--print-architecture"])).trim()}`,
+    cwd = `${scratch.path}/${name}`;
   await mustRun(["sha256sum", "-c", `${name}.tar.gz.sha256`], { cwd: `${ROOT}/dist` });
   await mustRun(["tar", "-xzf", `${ROOT}/dist/${name}.tar.gz`, "-C", scratch.path]);
   await mustRun(["sha256sum", "-c", "SHA256SUMS"], { cwd });
-  assert.match(Deno.readTextFileSync(`${cwd}/LICENSES.txt`), /== libibumad ==[^]*== libmnl ==[^]*LESSER GENERAL PUBLIC LICENSE/);
+  assert.match(
+    Deno.readTextFileSync(`${cwd}/LICENSES.txt`),
+    /== libibumad ==[^]*== libmnl ==[^]*LESSER GENERAL PUBLIC LICENSE/,
+  );
   await mustRun(["bash", "-n", "completions/ibtool.bash"], { cwd });
 
-  const manual = await run(["man", "--warnings", "-l", `${scratch.path}/prefix/share/man/man8/ibtool.8`], { env: { MANWIDTH: "200" } });
+  const manual = await run(["man", "--warnings", "-l", `${scratch.path}/prefix/share/man/man8/ibtool.8`], {
+    env: { MANWIDTH: "200" },
+  });
   assert.equal(manual.stderr, "");
-  for (const command of COMMANDS) assert(manual.stdout.includes(`ibtool ${command.name} [options]`), command.name);
+  for (const command of COMMANDS) {
+    assert(manual.stdout.includes(`ibtool ${command.name} [options]`), command.name);
+  }
   assert.equal(await mustRun([`${scratch.path}/prefix/bin/ibtool`, "--version"]), `ibtool ${VERSION}\n`);
   assert.doesNotMatch(await mustRun(["readelf", "-d", "ibtool"], { cwd }), /RPATH|RUNPATH/);
 
-  await mustRun(["gcc", "-shared", "-fPIC", "-o", `${scratch.path}/hide.so`, scratch.write("hide.c", WITHOUT_LIBRARIES)]);
-  const bare = (...args) => run(["env", "-i", `LD_AUDIT=${scratch.path}/hide.so`, "./ibtool", ...args], { cwd });
+  await mustRun([
+    "gcc",
+    "-shared",
+    "-fPIC",
+    "-o",
+    `${scratch.path}/hide.so`,
+    scratch.write("hide.c", WITHOUT_LIBRARIES),
+  ]);
+  const bare = (...args) =>
+    run(["env", "-i", `LD_AUDIT=${scratch.path}/hide.so`, "./ibtool", ...args], { cwd });
   assert.match((await bare("iblinkinfo", "--fabric", "sample")).stdout, /^Switch: /m);
   for (const args of [["iblinkinfo", "-C", "absent"], ["rdma", "dev"]]) {
     const { stderr } = await bare(...args);
@@ -59,6 +76,12 @@ Deno.test("a fresh clone passes make run", async () => {
 Deno.test("another Deno project can import and type-check mod.ts", async () => {
   using scratch = new Scratch();
   scratch.write("deno.json", JSON.stringify({ imports: { ibtool: `${ROOT}/mod.ts` } }));
-  scratch.write("main.ts", `import { NodeInfo } from "ibtool";\nconst ports: number = NodeInfo.decode(NodeInfo.encode({ numPorts: 41 })).numPorts;\nconsole.log(String(ports));\n`);
-  assert.equal(await mustRun([Deno.execPath(), "run", "--check", "--cached-only", "main.ts"], { cwd: scratch.path }), "41\n");
+  scratch.write(
+    "main.ts",
+    `import { NodeInfo } from "ibtool";\nconst ports: number = NodeInfo.decode(NodeInfo.encode({ numPorts: 41 })).numPorts;\nconsole.log(String(ports));\n`,
+  );
+  assert.equal(
+    await mustRun([Deno.execPath(), "run", "--check", "--cached-only", "main.ts"], { cwd: scratch.path }),
+    "41\n",
+  );
 });

@@ -11,11 +11,15 @@ const listing = ({ path }) => [...Deno.readDirSync(path)].map(({ name }) => name
 
 Deno.test("every command has help that mentions --json, and a mistake gets one line and no stack", async () => {
   const overview = (await ibtool(["--help"])).stdout;
-  for (const { name } of COMMANDS) {
+  for (const { name, replaces } of COMMANDS) {
+    // Tcl ends the process that it runs in.
+    const call = (flag) => replaces === "other" ? run([...BINARY, name, flag]) : ibtool([name, flag]);
     assert.match(overview, new RegExp(`^  ${name} +\\S`, "m"));
-    const { stdout, stderr } = await ibtool([name, "--help"]);
+    const { stdout, stderr } = await call("--help");
     assert.match(stdout + stderr, /--json/, name);
-    const mistake = await ibtool([name, "--no-such-flag"]);
+    // ibis hands what it does not know to the script, as the classic shell does.
+    if (name === "ibis") continue;
+    const mistake = await call("--no-such-flag");
     assert.notEqual(mistake.status, 0, name);
     assert.match(mistake.stderr, /no-such-flag/, name);
     assert.doesNotMatch(mistake.stderr, /internal error|\n\s+at /, name);
@@ -30,18 +34,29 @@ for (const [name, build] of BUILDS) {
     const piped = await shell('"$@" | head -1; exit ${PIPESTATUS[0]}', links);
     assert.deepEqual([piped.status, piped.stderr], [141, ""]);
     const full = await shell('"$@" >/dev/full', links);
-    assert.deepEqual([full.status, full.stderr], [1, "iblinkinfo: cannot write the output: No space left on device\n"]);
+    assert.deepEqual([full.status, full.stderr], [
+      1,
+      "iblinkinfo: cannot write the output: No space left on device\n",
+    ]);
   });
 }
 
-const WRITERS = [["ibnetdiscover", "out"], ["ibnetdiscover", "-l", "--cache", "out"], ["snapshot", "out"], ["report", "out"]];
+const WRITERS = [["ibnetdiscover", "out"], ["ibnetdiscover", "-l", "--cache", "out"], ["snapshot", "out"], [
+  "report",
+  "out",
+]];
 
 Deno.test("a write that runs out of room leaves the old file, and nothing else", async () => {
   using scratch = new Scratch();
   for (const args of WRITERS) {
     scratch.write("out", "old");
     // A limit on file size fails a write midway as a full disk does, and needs no mount.
-    const { status, stderr } = await shell('trap "" XFSZ; ulimit -f 1; exec "$@"', [...BINARY, ...args, "--fabric", "sample"], { cwd: scratch.path });
+    const { status, stderr } = await shell('trap "" XFSZ; ulimit -f 1; exec "$@"', [
+      ...BINARY,
+      ...args,
+      "--fabric",
+      "sample",
+    ], { cwd: scratch.path });
     assert.notEqual(status, 0);
     assert.match(stderr, /cannot write out: File too large/);
     assert.deepEqual([listing(scratch), Deno.readTextFileSync(`${scratch.path}/out`)], [["out"], "old"]);
@@ -50,9 +65,15 @@ Deno.test("a write that runs out of room leaves the old file, and nothing else",
 
 Deno.test("Ctrl-C in the middle of a write leaves the whole file, and nothing else", async () => {
   using tools = new Scratch(), scratch = new Scratch();
-  const source = tools.write("interrupt.c", "#include <signal.h>\n#include <unistd.h>\nint fsync(int fd) { kill(getpid(), SIGINT); return usleep(100000), 0; }\n");
+  const source = tools.write(
+    "interrupt.c",
+    "#include <signal.h>\n#include <unistd.h>\nint fsync(int fd) { kill(getpid(), SIGINT); return usleep(100000), 0; }\n",
+  );
   await mustRun(["gcc", "-shared", "-fPIC", "-o", `${tools.path}/interrupt.so`, source]);
-  await run([...BINARY, "ibnetdiscover", "out", "--fabric", CLEAN], { cwd: scratch.path, env: { LD_PRELOAD: `${tools.path}/interrupt.so` } });
+  await run([...BINARY, "ibnetdiscover", "out", "--fabric", CLEAN], {
+    cwd: scratch.path,
+    env: { LD_PRELOAD: `${tools.path}/interrupt.so` },
+  });
   assert.deepEqual(listing(scratch), ["out"]);
   assert.match(Deno.readTextFileSync(`${scratch.path}/out`), /"leaf-1" lid 1 4xHDR\n$/);
 });
@@ -60,8 +81,19 @@ Deno.test("Ctrl-C in the middle of a write leaves the whole file, and nothing el
 Deno.test("Ctrl-C in the middle of a scan ends it, and leaves the old file", async () => {
   await using simulator = await Simulator.start(fatTree(4, 2), { sm: "none" });
   const out = simulator.scratch.write("out", "old");
-  const script = `set -m; "$@" 2>errors & until grep -qs sim_connect errors; do sleep 0.02; done; kill -INT $!; wait $!`;
-  const { status } = await simulator.run(["bash", "-c", script, "bash", ...BINARY, "ibnetdiscover", "-t", "60000", out], { wire: { WIRE_LOSS_PCT: "100" } });
+  const script =
+    `set -m; "$@" 2>errors & until grep -qs sim_connect errors; do sleep 0.02; done; kill -INT $!; wait $!`;
+  const { status } = await simulator.run([
+    "bash",
+    "-c",
+    script,
+    "bash",
+    ...BINARY,
+    "ibnetdiscover",
+    "-t",
+    "60000",
+    out,
+  ], { wire: { WIRE_LOSS_PCT: "100" } });
   assert.deepEqual([status, Deno.readTextFileSync(out)], [130, "old"]);
 });
 
@@ -71,7 +103,10 @@ Deno.test("a saved file keeps its mode, and a link to it stays a link", async ()
   Deno.chmodSync(file, 0o600);
   Deno.symlinkSync(file, link);
   assert.equal((await ibtool(["ibnetdiscover", link, "--fabric", CLEAN])).status, 0);
-  assert(Deno.lstatSync(link).isSymlink && (Deno.statSync(file).mode & 0o777) === 0o600 && Deno.statSync(file).size > 500);
+  assert(
+    Deno.lstatSync(link).isSymlink && (Deno.statSync(file).mode & 0o777) === 0o600 &&
+      Deno.statSync(file).size > 500,
+  );
 });
 
 Deno.test("progress shows on a terminal, and is cleared", async () => {
@@ -90,10 +125,19 @@ Deno.test("a file past the limits is refused by name, within a memory cap", asyn
   const cases = [
     ["--fabric /dev/zero", /\/dev\/zero is larger than the limit of 256 MiB/],
     ["--fabric <(yes)", /\/dev\/fd\/\d+ is larger than the limit/],
-    [`--load-cache ${scratch.write("huge", cache.slice().fill(0xff, 8, 12))}`, /huge .*claims 4294967295 nodes/],
+    [
+      `--load-cache ${scratch.write("huge", cache.slice().fill(0xff, 8, 12))}`,
+      /huge .*claims 4294967295 nodes/,
+    ],
     [`--load-cache ${scratch.write("cut", cache.slice(0, 700))}`, /cut .*cut short/],
-    [`--fabric ${scratch.write("many", 'Ca 1 "a"\n'.repeat(200_000))}`, /many line 100001: .*limit of 100000 nodes/],
-    [`--fabric ${scratch.write("wide", 'Switch 254 "a"\n'.repeat(90_000))}`, /wide line \d+: .*2000000 ports/],
+    [
+      `--fabric ${scratch.write("many", 'Ca 1 "a"\n'.repeat(200_000))}`,
+      /many line 100001: .*limit of 100000 nodes/,
+    ],
+    [
+      `--fabric ${scratch.write("wide", 'Switch 254 "a"\n'.repeat(90_000))}`,
+      /wide line \d+: .*2000000 ports/,
+    ],
     [`--fabric ${CLEAN} --node-name-map /dev/zero`, /\/dev\/zero is larger than the limit of 16 MiB/],
     [`--fabric ${CLEAN} -z /dev/zero`, /\/dev\/zero is larger than the limit of 16 MiB/],
     [`--fabric ${scratch.path}`, /cannot read \S+: Is a directory/],

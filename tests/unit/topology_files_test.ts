@@ -45,7 +45,7 @@ Deno.test("a file as people paste and save it gives the same fabric as a clean o
     cleanText.replaceAll("\n\n", "\n"),
     `\x1b]0;head\x07\x1b[01;32madmin@head\x1b[00m:~$ ibnetdiscover\n\x1b[?2004l\r${cleanText}[1] 4711\n[1]+ Done\n`,
     cleanText + cleanText,
- cleanText.replaceAll("Switch", "\x1b[01;31m\x1b[KSwitch\x1b[m\x1b[K"),
+    cleanText.replaceAll("Switch", "\x1b[01;31m\x1b[KSwitch\x1b[m\x1b[K"),
   ];
   for (const variant of variants) {
     const result = await withFile(variant, "iblinkinfo", "--strict", "--fabric");
