@@ -1,10 +1,8 @@
-import { cables } from "../../fabric/check/inquiry.ts";
-import { findingJson, isFault, SEVERITIES } from "../../fabric/check/finding.ts";
-import { scanJson } from "../../fabric/describe.ts";
-import { isHost } from "../../fabric/hosts.ts";
+import { isFault } from "../../fabric/check/finding.ts";
 import { command } from "../core/command.ts";
 import { UsageError } from "../core/failures.ts";
-import { type Summary, writeDiagnosis } from "./check_text.ts";
+import { diagnosisJson } from "./check_json.ts";
+import { writeDiagnosis } from "./check_text.ts";
 import { examine, examineOptions } from "./examine.ts";
 
 export default command({
@@ -28,31 +26,11 @@ export default command({
       throw new UsageError("only one fabric can be checked; to compare, use --baseline");
     }
     const examination = await examine({ ...options, fabric }, context);
-    const { findings, checked, unchecked, names, capture: { topology } } = examination;
-    if (unchecked.some(({ isPartial }) => isPartial)) context.incomplete();
-    const [critical, warning, advice] = SEVERITIES.map((level) =>
-      findings.filter(({ severity }) => severity === level).length
-    );
-    const summary: Summary = {
-      switches: topology.switches.length,
-      adapters: topology.nodes.filter(isHost).length,
-      links: cables({ topology }).filter(({ peer }) => peer).length,
-      critical,
-      warning,
-      advice,
-    };
-    const isSound = !findings.some(isFault);
+    if (examination.unchecked.some(({ isPartial }) => isPartial)) context.incomplete();
     return {
-      status: isSound ? 0 : 1,
-      text: (out) => writeDiagnosis(out, examination, summary, options.verbose > 0),
-      json: () => ({
-        findings: findings.map((finding) => findingJson(finding, names)),
-        sound: isSound,
-        summary: { ...summary },
-        checked,
-        unchecked: unchecked.map(({ check, reason, isPartial }) => ({ check, reason, partial: isPartial })),
-        ...scanJson(topology, names),
-      }),
+      status: examination.findings.some(isFault) ? 1 : 0,
+      text: (out) => writeDiagnosis(out, examination, options.verbose > 0),
+      json: () => diagnosisJson(examination),
     };
   },
 });

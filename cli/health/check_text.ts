@@ -6,9 +6,8 @@ import type { NameMap } from "../../fabric/formats/name_map.ts";
 import type { FabricPort } from "../../fabric/topology.ts";
 import { type Colors, colorsFor } from "../core/colors.ts";
 import type { Output } from "../core/output.ts";
+import { summaryOf } from "./check_json.ts";
 import type { Examination } from "./examine.ts";
-
-export type Summary = Readonly<Record<"switches" | "adapters" | "links" | Severity, number>>;
 
 const LISTED = 10;
 const COLORS: Record<Severity, keyof Colors> = { critical: "red", warning: "yellow", advice: "cyan" };
@@ -35,7 +34,7 @@ function findingLines({ kind, links, nodes, evidence }: Finding, names: NameMap,
   ];
 }
 
-export function writeDiagnosis(out: Output, examination: Examination, summary: Summary, all: boolean): void {
+export function writeDiagnosis(out: Output, examination: Examination, all: boolean): void {
   const { findings, checked, unchecked, names } = examination, colors = colorsFor(out);
   for (const finding of findings) {
     const { severity, check, title, action } = finding;
@@ -45,7 +44,8 @@ export function writeDiagnosis(out: Output, examination: Examination, summary: S
     for (const line of findingLines(finding, names, all)) out.line(`  ${printable(line)}`);
     out.line(`  ${colors.bold("What to do:")} ${action}\n`);
   }
-  const { switches, adapters, links, critical, warning, advice } = summary, faults = critical + warning;
+  const { switches, adapters, links, critical, warning, advice } = summaryOf(examination),
+    faults = critical + warning;
   const verdict = faults
     ? colors.red(`${counted(faults, "fault")} (${critical} critical)`)
     : colors.green("No faults");

@@ -2,6 +2,7 @@ import { decodeText, readBytes, statOf } from "../../base/files.ts";
 import { AttributeStore, type Capture } from "../capture.ts";
 import { decodeCache, isCache } from "./cache.ts";
 import { MAX_FABRIC_FILE_BYTES } from "./limits.ts";
+import { hasSignature, isGzip } from "./snapshot.ts";
 import { parseTopology } from "./topology_reader.ts";
 
 /** Stands for the bundled sample fabric, unless a file has this name. */
@@ -13,6 +14,9 @@ export async function readCapture(path: string): Promise<Capture> {
     return (await import("../sample/sample.ts")).sampleCapture();
   }
   const bytes = readBytes(path, MAX_FABRIC_FILE_BYTES), attributes = new AttributeStore();
+  if (isGzip(bytes) || hasSignature(bytes)) {
+    return (await import("./snapshot_reader.ts")).decodeSnapshot(bytes, path);
+  }
   if (isCache(bytes)) return { topology: decodeCache(bytes, path), attributes };
   return { topology: parseTopology(decodeText(bytes, path), path), attributes, isFromText: true };
 }

@@ -21,7 +21,7 @@ function recordingReader(recorder: Recorder, { endPorts }: Topology): CounterRea
       if (route.kind === "lid") recorder.record(byLid.get(route.lid)!, port, request, result);
       done(result);
     });
-  return new CounterReader({ submit } as MadClient);
+  return new CounterReader({ submit });
 }
 
 /** The error counters, and the traffic of the ports that have had to wait, against which waiting is judged. */

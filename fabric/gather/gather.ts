@@ -1,11 +1,12 @@
 /** Reads what a discovered fabric holds beyond its topology, all parts at once, with Gets only. */
-import { NodeDescription, SwitchInfo } from "../../mad/attributes/node.ts";
-import { MlnxExtPortInfo, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
+import { PortState } from "../../mad/attributes/port_info.ts";
 import type { MadClient } from "../../mad/client.ts";
-import { AttributeStore, type Capture, type Part, PARTS } from "../capture.ts";
+import { GeneralInfo } from "../../mad/vendor/device_attributes.ts";
+import { AttributeStore, type Capture, codeOf, type Part, PARTS } from "../capture.ts";
 import { type ForwardingTable, multicastTableOf, streamTables, unicastTableOf } from "../forwarding.ts";
 import { isAggregationNode } from "../hosts.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology.ts";
+import { DISCOVERED, GATHERED } from "./attributes.ts";
 import { gatherAllCounters, gatherErrorCounters } from "./counters.ts";
 import { gatherFirmware } from "./firmware.ts";
 import { gatherManagers } from "./managers.ts";
@@ -64,12 +65,24 @@ async function gatherTables(
   }
 }
 
+/** The nodes that were asked for an attribute and stayed silent, by its name. Firmware is optional, so not that. */
+export function unanswered({ topology, attributes }: Capture): Map<string, FabricNode[]> {
+  const wanted = GATHERED.filter((attribute) => attribute !== GeneralInfo && !DISCOVERED.includes(attribute));
+  const names = new Map(wanted.map((attribute) => [codeOf(attribute), attribute.name]));
+  const silent = new Map<string, FabricNode[]>();
+  for (const node of topology.nodes) {
+    const lost = attributes.answersOf(node).filter(({ answer }) => answer === "silent");
+    for (const name of new Set(lost.flatMap(({ attribute }) => names.get(codeOf(attribute)) ?? []))) {
+      if (!silent.get(name)?.push(node)) silent.set(name, [node]);
+    }
+  }
+  return silent;
+}
+
 /** So that the model fails where the fabric did. */
 function recordGaps(store: AttributeStore, { gaps }: Topology): void {
   for (const { kind, attribute: name, node, port = 0, reason } of gaps) {
-    const attribute = [NodeDescription, SwitchInfo, PortInfo, MlnxExtPortInfo].find((one) =>
-      one.name === name
-    );
+    const attribute = DISCOVERED.find((one) => one.name === name);
     const failure = kind === "timeout" ? "silent" : Number(/\(status (0x\w+)\)/.exec(reason)?.[1]);
     if (attribute && failure) store.set(node, attribute, 0, port, failure);
   }
