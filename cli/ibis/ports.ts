@@ -14,9 +14,10 @@ export async function portsOf(
   const { readOnly } = options, config = configOf(options, context);
   if (options.fabric !== undefined) {
     const connection = await connect(options, context, { writes: !readOnly });
-    return { list: () => [connection.mad.port], open: () => connection };
+    return { readOnly, list: () => [connection.mad.port], open: () => connection };
   }
   return {
+    readOnly,
     list: () => {
       const local = listLocalDevices();
       // Throws, with the remedy, if there is none.

@@ -2,7 +2,7 @@
 import { IbtoolError } from "../../base/errors.ts";
 import type { Interpreter } from "../../ffi/tcl.ts";
 import { MadError, type Outcome } from "../../mad/errors.ts";
-import type { Request } from "../../mad/packet.ts";
+import { changesDevice, type Request } from "../../mad/packet.ts";
 import { isUnicastLid, type LidRoute, routeText } from "../../mad/route.ts";
 import type { LocalPort } from "../../mad/transport.ts";
 import type { Connection } from "../core/connection.ts";
@@ -14,6 +14,7 @@ import { Arguments } from "./values.ts";
 
 /** The local ports, or the one of a fabric file. */
 export interface Ports {
+  readonly readOnly: boolean;
   list(): readonly LocalPort[];
   open(port: LocalPort): Connection;
 }
@@ -38,6 +39,8 @@ export class Shell {
   /** Set from `ibis_init` to `ibis_exit`. */
   #log: Log | undefined;
   #connection: Connection | undefined;
+  /** By port GUID. They stay open to the end of the run. */
+  readonly #opened = new Map<bigint, Connection>();
   readonly #warned = new Set<string>();
 
   constructor(readonly tcl: Interpreter, readonly context: Context, readonly ports: Ports) {}
@@ -55,14 +58,11 @@ export class Shell {
   }
 
   usePort(port: LocalPort): void {
-    if (port.guid === this.#connection?.mad.port.guid) return;
-    const connection = this.ports.open(port);
-    this.#connection?.mad[Symbol.dispose]();
-    this.#connection = connection;
+    this.#connection = this.#opened.get(port.guid) ?? this.ports.open(port);
+    this.#opened.set(port.guid, this.#connection);
   }
 
   close(): void {
-    this.#connection?.mad[Symbol.dispose]();
     this.#connection = this.#log = undefined;
   }
 
@@ -99,6 +99,12 @@ export class Shell {
   /** Sends the requests together, with the keys of `ibis_opts`. Failures go to the log. */
   exchange(requests: readonly Request[]): Outcome<Uint8Array>[] {
     const { mad } = this.requirePort(), { options } = this;
+    const change = this.ports.readOnly && requests.find(changesDevice);
+    if (change) {
+      throw new IbtoolError(
+        `this ${change.attribute.name} request would change a device, which --read-only forbids`,
+      );
+    }
     Object.assign(mad.settings, {
       mKey: mKey.get(options),
       smKey: smKey.get(options),

@@ -107,11 +107,11 @@ function generalInfoText(info: GeneralInfo): string {
 }
 
 /** ibis shows the reserved byte of two entries, and scripts count on the positions. */
-function lftMapText({ ports, sharedWith, sizes }: PrivateLftMap): string {
+function lftMapText({ ports, sharedWith, reserved, sizes }: PrivateLftMap): string {
   return ports.flatMap((port, index) => [
     pair(`ib_port${index}`, port),
     pair(`shared_plft_port${index}`, sharedWith[index]),
-    ...index === 7 || index === 9 ? [pair(`reserved${index}`, 0)] : [],
+    ...index === 7 || index === 9 ? [pair(`reserved${index}`, reserved[index])] : [],
     pair(`size${index}`, sizes[index]),
   ]).join(" ");
 }
