@@ -46,6 +46,33 @@ export function keyOption(flags: string, name: string): Option<bigint | undefine
   });
 }
 
+export const wireOptions = {
+  debug: level("-d, --debug", "show the address of each packet on standard error"),
+  trace: flag("--trace", "decode each packet on standard error, with retries and round-trip times"),
+  pcap: value("--pcap <file>", "write each packet to a capture file for Wireshark or tshark"),
+  showKeys: flag("--show_keys", "show keys, which output, traces and captures otherwise hide"),
+};
+
+export type WireValues = Partial<OptionValues<typeof wireOptions>>;
+
+/** One for each run, so that all its connections share one capture file. */
+const taps = new WeakMap<Context, (transport: Transport) => Transport>();
+
+/** The result puts {@link wireOptions}, and a test's faults, on each transport of the run. */
+export async function wireWrapper(
+  options: WireValues,
+  context: Context,
+): Promise<(transport: Transport) => Transport> {
+  const isWatched = options.debug || options.trace || options.pcap !== undefined;
+  if (isWatched && !taps.has(context)) {
+    taps.set(context, (await import("./wire_observers.ts")).tapping(options, context));
+  }
+  return (transport) => {
+    const wrapped = context.environment.wrapTransport?.(transport) ?? transport;
+    return taps.get(context)?.(wrapped) ?? wrapped;
+  };
+}
+
 /** A command whose classic tool gives one of these letters another meaning replaces or omits that key. */
 export const connectionOptions = {
   device: value("-C, --Ca <ca>", "the local device to use"),
@@ -57,7 +84,7 @@ export const connectionOptions = {
   config: value("-z, --config <file>", `read defaults from this file, after ${DEFAULT_CONFIG_PATH}`),
   showErrors: flag("-e, --errors", "show send and receive errors (they always are)"),
   verbose: level("-v, --verbose", "say more"),
-  debug: level("-d, --debug", "show the address of each packet on standard error"),
+  ...wireOptions,
   fabric: value("--fabric <file>", "use a topology file, cache or snapshot in place of the live fabric"),
 };
 
@@ -99,7 +126,7 @@ export async function connect(
     ? { transport: UmadTransport.open(config), capture: undefined }
     : await openModel(options.fabric);
   const mad = context.own(
-    new MadClient(context.environment.wrapTransport?.(transport) ?? transport, {
+    new MadClient((await wireWrapper(options, context))(transport), {
       readOnly: !writes,
       timeoutMs: config.timeoutMs,
       mKey: config.mKey,

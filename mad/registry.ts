@@ -1,0 +1,37 @@
+/** Every attribute that we know, for whatever names one at run time: traces, `decode-mad` and `mad`. */
+import * as counters from "./attributes/counters.ts";
+import * as node from "./attributes/node.ts";
+import * as notice from "./attributes/notice.ts";
+import * as portInfo from "./attributes/port_info.ts";
+import * as records from "./attributes/records.ts";
+import * as serviceRecords from "./attributes/service_records.ts";
+import * as tables from "./attributes/tables.ts";
+import { DIRECTED_SUBNET_MANAGEMENT, type ManagementClass, SUBNET_MANAGEMENT } from "./classes.ts";
+import { Attribute } from "./layout.ts";
+import * as baseboard from "./vendor/baseboard.ts";
+import * as configSpace from "./vendor/config_space.ts";
+import * as device from "./vendor/device_attributes.ts";
+
+const MODULES: readonly object[] = [
+  ...[node, portInfo, tables, notice, records, serviceRecords, counters],
+  ...[baseboard, configSpace, device],
+];
+
+export const ATTRIBUTES: readonly Attribute[] = MODULES.flatMap((module) => Object.values(module))
+  .filter((value): value is Attribute => value instanceof Attribute)
+  .sort((a, b) => a.class.id - b.class.id || a.id - b.id);
+
+/** The class with this id on the wire, if we know it. */
+export function classWithId(id: number): ManagementClass | undefined {
+  if (id === DIRECTED_SUBNET_MANAGEMENT.id) return DIRECTED_SUBNET_MANAGEMENT;
+  return ATTRIBUTES.find((attribute) => attribute.class.id === id)?.class;
+}
+
+/** The attribute that a MAD's header names, if we know it. */
+export function attributeWithId(classId: number, id: number, modifier: number): Attribute | undefined {
+  if (classId === device.VENDOR_SPECIFIC.id && id === device.CpuAccess.id) {
+    return [undefined, device.CpuAccess, device.I2cAccess, device.I2cAccess, device.GpioAccess][modifier];
+  }
+  const owner = classId === DIRECTED_SUBNET_MANAGEMENT.id ? SUBNET_MANAGEMENT.id : classId;
+  return ATTRIBUTES.find((attribute) => attribute.class.id === owner && attribute.id === id);
+}

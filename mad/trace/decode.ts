@@ -1,0 +1,91 @@
+/** A MAD by field, as text and as JSON. */
+import { InputError } from "../../base/errors.ts";
+import { bytesToHex, hex } from "../../base/text.ts";
+import { Method, RESPONSE_BIT } from "../classes.ts";
+import { statusText } from "../errors.ts";
+import type { Json } from "../field.ts";
+import { dumpLine, type ShowOptions } from "../layout.ts";
+import { MadHeader, statusOf } from "../packet.ts";
+import { dissect, type Dissection, type Part, withoutKeys } from "./dissect.ts";
+
+function methodName(method: number): string {
+  const name = Object.entries(Method).find(([, id]) => id === (method & ~RESPONSE_BIT))?.[0];
+  return name ? name + (method & RESPONSE_BIT ? "Resp" : "") : `Method0x${hex(method, 2)}`;
+}
+
+export class DecodedMad {
+  readonly #mad: Uint8Array;
+  readonly #options: ShowOptions;
+  readonly #parts: Dissection;
+
+  /** Throws an `InputError` if there is not even a header. Fields beyond the end of a short MAD are left out. */
+  constructor(mad: Uint8Array, options: ShowOptions = {}) {
+    if (mad.length < MadHeader.bytes) {
+      throw new InputError(`a MAD has at least ${MadHeader.bytes} bytes, but this has ${mad.length}`);
+    }
+    // Raw bytes, such as a notice's details, would otherwise show a key that its own field hides.
+    this.#mad = options.showKeys ? mad : withoutKeys(mad);
+    this.#options = options;
+    this.#parts = dissect(mad);
+  }
+
+  /** As the specification writes it, `SubnGet(PortInfo)`, then any modifier and refusal. */
+  get summary(): string {
+    const { className, method, attribute } = this.#names, mad = this.#mad;
+    const modifier = MadHeader.fields.modifier.get(mad), status = statusOf(mad);
+    return `${className}${method}(${attribute})` + (modifier ? ` modifier 0x${hex(modifier)}` : "") +
+      (status ? `: ${statusText(status, mad[1])}` : "");
+  }
+
+  /** Each part under its name, a field a line. */
+  text(): string {
+    const { header, body } = this.#parts, raw = this.#unknownData;
+    const dumps = [{ layout: header, base: 0 }, ...body].map((part) => {
+      const lines = part.layout.dump(this.#values(part), this.#options);
+      return lines &&
+        `# ${part.layout.name}${this.#isCut(part) && part.base ? " (cut short)" : ""}\n${lines}`;
+    });
+    return dumps.join("") + (raw ? `# Unknown attribute\n${dumpLine("Data", raw)}` : "");
+  }
+
+  json(): Record<string, Json> {
+    const { header, body } = this.#parts, { className, method, attribute } = this.#names;
+    const fieldsOf = (part: Part): Json => part.layout.json(this.#values(part), this.#options);
+    return {
+      class: className,
+      method,
+      attribute,
+      header: fieldsOf({ layout: header, base: 0 }),
+      body: body.filter(({ base }) => base < this.#mad.length).map((part) => ({
+        name: part.layout.name,
+        complete: !this.#isCut(part),
+        fields: fieldsOf(part),
+      })),
+      data: this.#unknownData || undefined,
+    };
+  }
+
+  get #names(): { className: string; method: string; attribute: string } {
+    const { managementClass, attribute } = this.#parts, mad = this.#mad;
+    return {
+      className: managementClass?.name ?? `Class0x${hex(mad[1], 2)}`,
+      method: methodName(mad[3]),
+      attribute: attribute?.name ?? `0x${hex(MadHeader.fields.attributeId.get(mad), 4)}`,
+    };
+  }
+
+  get #unknownData(): string {
+    const { managementClass, attribute } = this.#parts;
+    return attribute ? "" : bytesToHex(this.#mad.subarray(managementClass?.dataOffset ?? MadHeader.bytes));
+  }
+
+  #isCut({ layout, base }: Part): boolean {
+    return base + layout.bytes > this.#mad.length;
+  }
+
+  #values({ layout, base }: Part): Record<string, unknown> {
+    const whole = Object.entries(layout.fields)
+      .filter(([, { at, bits }]) => at + bits <= 8 * (this.#mad.length - base));
+    return Object.fromEntries(whole.map(([key, field]) => [key, field.get(this.#mad, base)]));
+  }
+}

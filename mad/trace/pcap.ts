@@ -1,0 +1,66 @@
+import { IbtoolError, reasonOf } from "../../base/errors.ts";
+import { writeAll } from "../../base/files.ts";
+import type { ShowOptions } from "../layout.ts";
+import { withoutKeys } from "./dissect.ts";
+import { framesOf } from "./frames.ts";
+import type { WireEvent } from "./tap.ts";
+
+const LINKTYPE_INFINIBAND = 247, SNAP_LENGTH = 65535;
+
+function words(...values: number[]): Uint8Array {
+  const view = new DataView(new ArrayBuffer(4 * values.length));
+  values.forEach((value, index) => view.setUint32(4 * index, value, true));
+  return new Uint8Array(view.buffer);
+}
+
+/** A capture that is valid at every moment: each record is one write, and one that fails is taken back. */
+export class PcapFile implements Disposable {
+  #file: Deno.FsFile | undefined;
+  #length = 0;
+
+  /** Throws if the file cannot be made. A later failure ends the capture, and goes to `onFailure`. */
+  constructor(
+    readonly path: string,
+    readonly options: ShowOptions,
+    readonly onFailure: (message: string) => void,
+  ) {
+    try {
+      const mode = options.showKeys ? 0o600 : 0o666;
+      this.#file = Deno.openSync(path, { write: true, create: true, truncate: true, mode });
+      // The magic number, version 2.4, no time zone, no accuracy.
+      this.#append(words(0xa1b2c3d4, 0x00040002, 0, 0, SNAP_LENGTH, LINKTYPE_INFINIBAND));
+    } catch (error) {
+      this[Symbol.dispose]();
+      throw new IbtoolError(`cannot write ${path}: ${reasonOf(error)}`);
+    }
+  }
+
+  /** A request that comes back unanswered was never on the link, and is left out. */
+  record(event: WireEvent): void {
+    if (!this.#file || event.kind === "unanswered") return;
+    const microseconds = Math.round(1000 * (performance.timeOrigin + performance.now()));
+    const frames = framesOf(this.options.showKeys ? event : { ...event, mad: withoutKeys(event.mad) });
+    try {
+      for (const frame of frames) {
+        const record = new Uint8Array(16 + frame.length);
+        record.set(words(Math.floor(microseconds / 1e6), microseconds % 1e6, frame.length, frame.length));
+        record.set(frame, 16);
+        this.#append(record);
+      }
+    } catch (error) {
+      if (this.#file.statSync().isFile) this.#file.truncateSync(this.#length);
+      this[Symbol.dispose]();
+      this.onFailure(`the capture in ${this.path} ends early: ${reasonOf(error)}`);
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.#file?.close();
+    this.#file = undefined;
+  }
+
+  #append(bytes: Uint8Array): void {
+    writeAll(this.#file!, bytes);
+    this.#length += bytes.length;
+  }
+}

@@ -1,0 +1,54 @@
+/** What a trace says of each packet. */
+import { DIRECTED_SUBNET_MANAGEMENT } from "../classes.ts";
+import type { Json } from "../field.ts";
+import type { ShowOptions } from "../layout.ts";
+import { MAD_BYTES, Offset } from "../packet.ts";
+import { MAX_HOPS, PERMISSIVE_LID, routeText } from "../route.ts";
+import { Echo } from "../transport.ts";
+import { DecodedMad } from "./decode.ts";
+import type { WireEvent } from "./tap.ts";
+
+function farEnd({ mad, address: { lid } }: WireEvent): string | undefined {
+  if (mad[1] !== DIRECTED_SUBNET_MANAGEMENT.id) return routeText({ kind: "lid", lid });
+  // A request that comes back is only a header, without its path.
+  if (mad.length < MAD_BYTES) return undefined;
+  const path = [...mad.subarray(Offset.path + 1, Offset.path + 1 + Math.min(mad[7], MAX_HOPS))];
+  return routeText({ kind: "directed", path, viaLid: lid && lid !== PERMISSIVE_LID ? lid : undefined });
+}
+
+function outcomeOf({ kind, status }: WireEvent): string {
+  if (kind !== "unanswered") return kind;
+  return status === Echo.NotCaptured ? "not-captured" : "timeout";
+}
+
+/** One line, without its end. */
+export function traceLine(event: WireEvent): string {
+  const { kind, mad, atMs, transaction, retry, roundTripMs } = event, end = farEnd(event);
+  return [
+    `${atMs.toFixed(3).padStart(10)} ms${transaction ? ` #${transaction}` : ""} ${outcomeOf(event)}`,
+    end && ` ${kind === "received" ? "from" : "to"} ${end}`,
+    retry ? `, retry ${retry}` : "",
+    roundTripMs === undefined ? "" : `, after ${roundTripMs.toFixed(3)} ms`,
+    `: ${new DecodedMad(mad).summary}`,
+  ].join("");
+}
+
+/** The line, then every field of the packet, indented. */
+export function traceText(event: WireEvent, options: ShowOptions): string {
+  const fields = event.kind === "unanswered" ? "" : new DecodedMad(event.mad, options).text();
+  return `${traceLine(event)}\n${fields.replace(/^(?=.)/gm, "    ")}`;
+}
+
+export function traceJson(event: WireEvent, options: ShowOptions): Json {
+  const { mad, atMs, transaction, retry, roundTripMs, address: { lid, qp, sl, pkeyIndex } } = event;
+  const rounded = (milliseconds: number): number => Number(milliseconds.toFixed(3));
+  return {
+    event: outcomeOf(event),
+    atMs: rounded(atMs),
+    transaction,
+    retry,
+    roundTripMs: roundTripMs && rounded(roundTripMs),
+    address: { lid, qp, sl, pkeyIndex },
+    mad: new DecodedMad(mad, options).json(),
+  };
+}
