@@ -38,6 +38,21 @@ function isEmptyLeaf(node: FabricNode, leaves: ReadonlySet<FabricNode>, links: L
   return [...shared].some(([leaf, count]) => mostlySame(count, own, links.get(leaf)!));
 }
 
+/** A pod with no hosts is reached only through the cores, which would put it above them, upside down. */
+function foldEmptyPods(tiers: Map<FabricNode, number>, links: Links): void {
+  const distance = new Map(tiers), folded = new Set<FabricNode>();
+  const nearer = (node: FabricNode): FabricNode[] =>
+    [...links.get(node)!].filter((other) => distance.get(other)! < distance.get(node)!);
+  for (const node of distance.keys()) {
+    if (distance.get(node)! < 3) continue;
+    const ways = nearer(node), above = ways.find((other) => folded.has(other));
+    // A switch of a real fourth tier joins cores that have no spine in common.
+    if (!above && ![...tally(ways.flatMap(nearer)).values()].includes(ways.length)) continue;
+    folded.add(node);
+    tiers.set(node, Math.max(0, tiers.get(above ?? ways[0])! - 1));
+  }
+}
+
 /** The tier of every switch. Where no host is near, a switch counts as a leaf. */
 export function switchTiers({ switches }: Topology): Map<FabricNode, number> {
   const links = new Map(switches.map((node) => [node, new Set(neighbours(node).filter((n) => n.isSwitch))]));
@@ -46,6 +61,7 @@ export function switchTiers({ switches }: Topology): Map<FabricNode, number> {
     tier === 2 && isEmptyLeaf(node, leaves, links)
   );
   const tiers = distances([...leaves, ...empty.map(([node]) => node)], links);
+  foldEmptyPods(tiers, links);
   for (const node of switches) {
     if (!tiers.has(node)) { for (const [other, tier] of distances([node], links)) tiers.set(other, tier); }
   }

@@ -2,6 +2,12 @@ import type { Entry } from "../core/command.ts";
 
 export const ENTRIES: readonly Entry[] = [
   {
+    name: "report",
+    group: "Find out what is wrong",
+    summary: "Write the findings, a map and a table of ports as one web page",
+    load: () => import("./report.ts"),
+  },
+  {
     name: "export",
     group: "See the fabric",
     summary: "Write the topology for Graphviz, a spreadsheet or Slurm",

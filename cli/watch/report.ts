@@ -1,0 +1,45 @@
+import { counted, printable } from "../../base/text.ts";
+import { findingJson, isFault } from "../../fabric/check/finding.ts";
+import { scanJson } from "../../fabric/describe.ts";
+import { reportHtml } from "../../fabric/report/report.ts";
+import { command } from "../core/command.ts";
+import { UsageError } from "../core/failures.ts";
+import { reportGaps } from "../core/scan.ts";
+import { examine, examineOptions } from "../health/examine.ts";
+
+export default command({
+  operands: "<file.html>",
+  details: "The page holds the findings of `check`, a map and a table of ports, and works with no network. " +
+    "The exit status is 0 once it is written, whatever it shows, and 3 when the fabric could not be scanned.",
+  examples: ["fabric.html", "fabric.html --fabric sample", "today.html --baseline good.snapshot"],
+  options: examineOptions,
+  async run(options, [file, extra], context) {
+    // `check FILE` reads that file, so a slip here must not overwrite a snapshot.
+    if (!/\.html?$/i.test(file ?? "") || extra !== undefined) {
+      throw new UsageError(
+        "give one file to write, whose name ends in .html; a saved fabric goes with --fabric",
+      );
+    }
+    const { capture: { topology, takenAt, isFromText }, names, findings, unchecked, counters } =
+      await examine(
+        options,
+        context,
+      );
+    reportGaps(topology, names, context);
+    if (unchecked.some(({ isPartial }) => isPartial)) context.incomplete();
+    const source = options.fabric?.replace(/.*\//, "");
+    context.save(
+      file,
+      reportHtml({ topology, names, findings, unchecked, counters, source, takenAt, isFromText }),
+    );
+    return {
+      text: (out) =>
+        out.line(`Wrote ${printable(file)}: ${counted(findings.filter(isFault).length, "fault")}.`),
+      json: () => ({
+        file,
+        findings: findings.map((finding) => findingJson(finding, names)),
+        ...scanJson(topology, names),
+      }),
+    };
+  },
+});
