@@ -18,7 +18,7 @@ export function subnetAgent(delivery: Delivery): Answer {
     return 0;
   }
   if (method !== Method.Get && method !== Method.Set) return Status.BadMethod;
-  const isSet = method === Method.Set;
+  const isSet = method === Method.Set, { attributes } = model.capture;
   if (!hasKey(delivery) && (isSet || mKeyProtectBits.get(port.endPortInfo) >= 2)) return "silent";
   switch (attributeId) {
     case NodeInfo.id:
@@ -26,18 +26,18 @@ export function subnetAgent(delivery: Delivery): Answer {
       return NodeInfo.encode({ localPort: port.number, portGuid: port.guid }, node.info.slice());
     case NodeDescription.id:
       if (isSet) node.descriptionBytes = data.slice(0, NodeDescription.bytes);
-      return node.descriptionBytes;
+      return attributes.answer(node, NodeDescription, 0, 0) ?? node.descriptionBytes;
     case SwitchInfo.id:
       if (!node.isSwitch) return Status.BadAttribute;
       if (isSet) setSwitchInfo(node, data);
-      return node.switchInfo;
+      return attributes.answer(node, SwitchInfo, 0, 0) ?? node.switchInfo;
     case PortInfo.id:
     case MlnxExtPortInfo.id:
       return portAttribute(delivery);
     default: {
       if (isSet) return setTable(delivery);
       const attribute = { class: SUBNET_MANAGEMENT, id: attributeId };
-      return model.capture.attributes.get(node, attribute, node.isSwitch ? 0 : port.number, modifier) ??
+      return attributes.answer(node, attribute, node.isSwitch ? 0 : port.number, modifier) ??
         "not-captured";
     }
   }
@@ -54,15 +54,19 @@ function portAttribute(delivery: Delivery): Answer {
   const { node } = entry, number = modifier & 0x7fffffff, isSet = method === Method.Set;
   if (number > node.portCount) return Status.BadValue;
   const port = number === 0 && !node.isSwitch ? entry : node.ports[number];
-  if (!port?.isRead) return "not-captured";
-  if (attributeId === MlnxExtPortInfo.id) return mlnxAttribute(port, isSet ? data : undefined);
+  const isMlnx = attributeId === MlnxExtPortInfo.id;
+  if (!port?.isRead || (isMlnx && port.mlnxInfo === UNREAD)) {
+    // A snapshot fails where the fabric did.
+    const attribute = isMlnx ? MlnxExtPortInfo : PortInfo;
+    return model.capture.attributes.answer(node, attribute, 0, number) ?? "not-captured";
+  }
+  if (isMlnx) return mlnxAttribute(port, isSet ? data : undefined);
   const hidesKey = !hasKey(delivery) && mKeyProtectBits.get(entry.endPortInfo) === 1;
   if (isSet && !setPortInfo(model, port, data)) return Status.BadValue;
   return PortInfo.encode({ localPort: entry.number, mKey: hidesKey ? 0n : undefined }, port.info.slice());
 }
 
 function mlnxAttribute(port: FabricPort, written: Uint8Array | undefined): Answer {
-  if (port.mlnxInfo === UNREAD) return "not-captured";
   if (written) {
     const { speedEnabled } = MlnxExtPortInfo.decode(written);
     port.mlnxInfo = MlnxExtPortInfo.encode({ speedEnabled }, port.mlnxInfo.slice());

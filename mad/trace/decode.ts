@@ -5,7 +5,7 @@ import { Method, RESPONSE_BIT } from "../classes.ts";
 import { statusText } from "../errors.ts";
 import type { Json } from "../field.ts";
 import { dumpLine, type ShowOptions } from "../layout.ts";
-import { MadHeader, statusOf } from "../packet.ts";
+import { isResponse, MadHeader, statusOf } from "../packet.ts";
 import { dissect, type Dissection, type Part, withoutKeys } from "./dissect.ts";
 
 function methodName(method: number): string {
@@ -40,7 +40,11 @@ export class DecodedMad {
   /** Each part under its name, a field a line. */
   text(): string {
     const { header, body } = this.#parts, raw = this.#unknownData;
-    const dumps = [{ layout: header, base: 0 }, ...body].map((part) => {
+    const isBlank = ({ layout, base }: Part): boolean =>
+      !isResponse(this.#mad) && !this.#mad.subarray(base, base + layout.bytes).some(Boolean);
+    // Most queries carry no data, and their zeros would only bury the replies.
+    const shown = this.#mad[3] === Method.Set ? body : body.filter((part) => !isBlank(part));
+    const dumps = [{ layout: header, base: 0 }, ...shown].map((part) => {
       const lines = part.layout.dump(this.#values(part), this.#options);
       return lines &&
         `# ${part.layout.name}${this.#isCut(part) && part.base ? " (cut short)" : ""}\n${lines}`;

@@ -5,12 +5,25 @@ import { withoutKeys } from "./dissect.ts";
 import { framesOf } from "./frames.ts";
 import type { WireEvent } from "./tap.ts";
 
-const LINKTYPE_INFINIBAND = 247, SNAP_LENGTH = 65535;
+/** Wireshark reads InfiniBand only inside an ERF record, which is also what ibdump writes. */
+const LINKTYPE_ERF = 197, ERF_INFINIBAND = 21, ERF_VARYING_LENGTH = 4;
+const SNAP_LENGTH = 65535, HEADER_BYTES = 16;
 
 function words(...values: number[]): Uint8Array {
   const view = new DataView(new ArrayBuffer(4 * values.length));
   values.forEach((value, index) => view.setUint32(4 * index, value, true));
   return new Uint8Array(view.buffer);
+}
+
+/** The headers of pcap and of ERF, then the frame. */
+function recordOf(frame: Uint8Array, microseconds: number): Uint8Array {
+  const seconds = Math.floor(microseconds / 1e6), fraction = microseconds % 1e6;
+  const length = HEADER_BYTES + frame.length, record = new Uint8Array(HEADER_BYTES + length);
+  record.set(words(seconds, fraction, length, length, fraction / 1e6 * 2 ** 32, seconds));
+  const lengths = [length >> 8, length, 0, 0, frame.length >> 8, frame.length];
+  record.set([ERF_INFINIBAND, ERF_VARYING_LENGTH, ...lengths], HEADER_BYTES + 8);
+  record.set(frame, 2 * HEADER_BYTES);
+  return record;
 }
 
 /** A capture that is valid at every moment: each record is one write, and one that fails is taken back. */
@@ -28,7 +41,7 @@ export class PcapFile implements Disposable {
       const mode = options.showKeys ? 0o600 : 0o666;
       this.#file = Deno.openSync(path, { write: true, create: true, truncate: true, mode });
       // The magic number, version 2.4, no time zone, no accuracy.
-      this.#append(words(0xa1b2c3d4, 0x00040002, 0, 0, SNAP_LENGTH, LINKTYPE_INFINIBAND));
+      this.#append(words(0xa1b2c3d4, 0x00040002, 0, 0, SNAP_LENGTH, LINKTYPE_ERF));
     } catch (error) {
       this[Symbol.dispose]();
       throw new IbtoolError(`cannot write ${path}: ${reasonOf(error)}`);
@@ -41,12 +54,7 @@ export class PcapFile implements Disposable {
     const microseconds = Math.round(1000 * (performance.timeOrigin + performance.now()));
     const frames = framesOf(this.options.showKeys ? event : { ...event, mad: withoutKeys(event.mad) });
     try {
-      for (const frame of frames) {
-        const record = new Uint8Array(16 + frame.length);
-        record.set(words(Math.floor(microseconds / 1e6), microseconds % 1e6, frame.length, frame.length));
-        record.set(frame, 16);
-        this.#append(record);
-      }
+      for (const frame of frames) this.#append(recordOf(frame, microseconds));
     } catch (error) {
       if (this.#file.statSync().isFile) this.#file.truncateSync(this.#length);
       this[Symbol.dispose]();
