@@ -1,7 +1,7 @@
-/** One unchanged Tcl script, under Debian's ibis and ours. */
+/** One unchanged Tcl script, under Debian's ibis and ours. The timing model cannot serve Debian's, which reads on a second thread. */
 import { fatTree } from "../tests/lab/fabrics.ts";
 import { ROOT } from "../tests/lab/process.ts";
-import { MODELLED_WIRE, Simulator } from "../tests/lab/simulator.ts";
+import { Simulator } from "../tests/lab/simulator.ts";
 import { compare, type Row, summary } from "./measure.ts";
 
 export default async function* (): AsyncGenerator<Row> {
@@ -19,10 +19,9 @@ export default async function* (): AsyncGenerator<Row> {
      }
      puts $read`,
   );
-  const { ours, theirs, ratio } = await compare(simulator, ["ibis", script], { wire: MODELLED_WIRE });
+  const { ours, theirs, ratio } = await compare(simulator, ["ibis", script]);
   yield {
-    work:
-      `ibis: a Tcl script reads the counters of ${ours.stdout.trim()} ports by Multi calls, modelled wire`,
+    work: `ibis: a Tcl script reads the counters of ${ours.stdout.trim()} ports by Multi calls, bare ibsim`,
     result: `${summary(ours)}; Debian's ibis ${summary(theirs)}; ratio ${ratio.toFixed(1)}`,
   };
 }

@@ -2,7 +2,7 @@ import { MadClient } from "../../mad/client.ts";
 import { choosePort, isInfiniBand, listLocalDevices } from "../../mad/local_ports.ts";
 import { SaClient } from "../../mad/sa_client.ts";
 import { UmadTransport } from "../../mad/umad_transport.ts";
-import { configOf, connect, type ConnectionValues } from "../core/connection.ts";
+import { configOf, connect, type ConnectionValues, wireWrapper } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import type { Ports } from "./shell.ts";
 
@@ -16,6 +16,7 @@ export async function portsOf(
     const connection = await connect(options, context, { writes: !readOnly });
     return { readOnly, list: () => [connection.mad.port], open: () => connection };
   }
+  const wrap = await wireWrapper(options, context);
   return {
     readOnly,
     list: () => {
@@ -28,7 +29,7 @@ export async function portsOf(
     },
     open: ({ guid }) => {
       const mad = context.own(
-        new MadClient(UmadTransport.open({ portGuid: guid }), {
+        new MadClient(wrap(UmadTransport.open({ portGuid: guid })), {
           readOnly,
           timeoutMs: config.timeoutMs,
           pkeyIndex: options.pkeyIndex,

@@ -89,6 +89,17 @@ Deno.test("ibis on ibsim", async (test) => {
     assert.deepEqual(text.trim().split("\n"), [leaf, "2", "0x0000000000000003", "1", "1", "port_select 2"]);
   });
 
+  await test.step("--trace and --pcap see a port that the script opens", async () => {
+    const script = scratch.write(
+      "traced.tcl",
+      `source ${SCRIPTS}/common.tcl; start; smNodeDescMad getByDr 1; exit 3`,
+    );
+    const { status, stderr } = await simulator.run([...OURS, "--trace", "--pcap", "out.pcap", script]);
+    assert.equal(status, 3);
+    assert.match(stderr, /NodeDescription.*l0-0/s);
+    assert.match(Deno.readTextFileSync(`${scratch.path}/out.pcap`), /l0-0/);
+  });
+
   await test.step("OpenSM hears a trap", async () => {
     await ours(`
       smNoticeMad configure -generic_type 0x81 -issuer_lid 1
