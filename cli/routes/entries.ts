@@ -1,3 +1,93 @@
 import type { Entry } from "../core/command.ts";
 
-export const ENTRIES: readonly Entry[] = [];
+export const ENTRIES: readonly Entry[] = [
+  {
+    name: "ibqueryerrors",
+    group: "Read counters",
+    summary: "List the ports whose error counters are beyond their thresholds",
+    replaces: "diags",
+    load: () => import("../counters/ibqueryerrors.ts"),
+  },
+  {
+    name: "perfquery",
+    group: "Read counters",
+    summary: "Read or reset the counters of a port",
+    replaces: "diags",
+    load: () => import("../counters/perfquery.ts"),
+  },
+  {
+    name: "ibtracert",
+    group: "Follow routes",
+    summary: "Trace the way from one port to another",
+    replaces: "diags",
+    load: () => import("./ibtracert.ts"),
+  },
+  {
+    name: "ibroute",
+    group: "Follow routes",
+    summary: "Show a switch's forwarding table",
+    replaces: "diags",
+    load: () => import("./ibroute.ts"),
+  },
+  {
+    name: "dump_fts",
+    group: "Follow routes",
+    summary: "Show the forwarding table of every switch",
+    replaces: "diags",
+    load: () => import("./dump_fts.ts"),
+  },
+  {
+    name: "dump_lfts",
+    group: "Follow routes",
+    summary: "Run dump_fts, under its older name",
+    replaces: "diags",
+    load: async () => ({ default: (await import("./dump_fts.ts")).dumpLfts }),
+  },
+  {
+    name: "dump_mfts",
+    group: "Follow routes",
+    summary: "Run dump_fts -M, under its older name",
+    replaces: "diags",
+    load: async () => ({ default: (await import("./dump_fts.ts")).dumpMfts }),
+  },
+  {
+    name: "ibfindnodesusing",
+    group: "Follow routes",
+    summary: "List the hosts that are routed over a link",
+    replaces: "diags",
+    load: () => import("./ibfindnodesusing.ts"),
+  },
+  {
+    name: "check_lft_balance",
+    group: "Follow routes",
+    summary: "Find switches that spread routes unevenly over their ports",
+    replaces: "diags",
+    load: () => import("./check_lft_balance.ts"),
+  },
+  {
+    name: "ibidsverify",
+    group: "Find out what is wrong",
+    summary: "Find LIDs and GUIDs that are zero or duplicated",
+    replaces: "diags",
+    load: () => import("./ibidsverify.ts"),
+  },
+  {
+    name: "ibcacheedit",
+    group: "Change things",
+    summary: "Change GUIDs in a saved fabric",
+    replaces: "diags",
+    load: () => import("./ibcacheedit.ts"),
+  },
+  {
+    name: "install-symlinks",
+    group: "Set up",
+    summary: "Make the classic names as symlinks, so that scripts run unchanged",
+    load: () => import("../setup/install_symlinks.ts"),
+  },
+  {
+    name: "completions",
+    group: "Set up",
+    summary: "Print the completion script for bash, zsh or fish",
+    load: () => import("../setup/completions.ts"),
+  },
+];
