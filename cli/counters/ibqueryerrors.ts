@@ -87,7 +87,7 @@ export default command({
             { route, guid },
             connection,
             context,
-            options.reportPort ? {} : { mlnxExtPortInfo: false },
+            {},
           )
           : loadTopology(loadCache),
     );

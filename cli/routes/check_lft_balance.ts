@@ -44,7 +44,7 @@ export default command({
     const names = loadNames(options, context),
       connection = isSaved ? undefined : await connect(options, context);
     if (connection && dump === undefined) requireTables(connection);
-    const live = connection && (await scan(connection, context, { mlnxExtPortInfo: false })).topology;
+    const live = connection && (await scan(connection, context)).topology;
     if (live) reportGaps(live, names, context);
     // The classic script goes on without a file that it cannot read.
     const goOn = (error: unknown): undefined => {

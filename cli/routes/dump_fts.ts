@@ -33,7 +33,7 @@ async function dump(
     requireTables(connection);
     return {
       mad: connection.mad,
-      topology: (await scan(connection, context, { mlnxExtPortInfo: false })).topology,
+      topology: (await scan(connection, context)).topology,
     };
   });
   reportGaps(topology, names, context);
@@ -42,6 +42,7 @@ async function dump(
     options,
     destinationsIn(topology),
     "node info not available fabric scan",
+    context.warn,
   );
   let complete = topology.gaps.length === 0;
   // Without its SwitchInfo, which the scan has reported, the size of a switch's table is unknown.

@@ -57,7 +57,7 @@ export default command({
         }): ${failures[0][1].reason}`,
       );
     }
-    const printer = new TablePrinter(names, options, destinations, "unknown node and type");
+    const printer = new TablePrinter(names, options, destinations, "unknown node and type", context.warn);
     return {
       text(out): void {
         const total = printer.write(out, node, addressText(route), table);

@@ -5,9 +5,15 @@ import type { UnicastTable } from "../../fabric/forwarding.ts";
 import type { Destinations } from "../../fabric/routing/destinations.ts";
 import type { FabricPort } from "../../fabric/topology.ts";
 import { nodeTypeText } from "../../mad/attributes/formats.ts";
+import { LIDS_PER_LINEAR_BLOCK } from "../../mad/attributes/tables.ts";
 
 const Entry = { Hidden: 0, Valid: 1, Illegal: 2 } as const;
 const PORT_COLUMN = "0x0000 ".length, ZERO = 0x30, NEWLINE = 0x0a;
+
+/** The classic tools stop short of a last LID that is the first of its block, and their text is kept. */
+export function skipsLast({ last }: UnicastTable): boolean {
+  return last % LIDS_PER_LINEAR_BLOCK === 0;
+}
 
 export interface UnicastStyle {
   readonly all: boolean;
@@ -50,8 +56,7 @@ export class UnicastText {
 
   #classify(table: UnicastTable, portCount: number): Uint8Array {
     const { first, last } = table, illegal = this.style.all ? Entry.Illegal : Entry.Hidden;
-    // A table that ends at LID 0 has never been filled.
-    const entries = new Uint8Array(last === 0 ? 0 : Math.max(0, last - first + 1));
+    const entries = new Uint8Array(Math.max(0, last - first + (skipsLast(table) ? 0 : 1)));
     for (let index = 0; index < entries.length; index++) {
       if (table.has(first + index)) {
         entries[index] = table.port(first + index) <= portCount ? Entry.Valid : illegal;
