@@ -37,7 +37,6 @@ export default command({
     const names = loadNames(options, context);
     const { topology } = await scan(await connect(options, context), context, {
       switchInfo: false,
-
     });
     reportGaps(topology, names, context);
     const faults = identifierFaults(topology);
