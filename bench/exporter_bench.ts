@@ -4,11 +4,11 @@ import { fatTree } from "../tests/lab/fabrics.ts";
 import { MODELLED_WIRE, Simulator } from "../tests/lab/simulator.ts";
 import { measure, median, type Row, summary } from "./measure.ts";
 
-async function scrapeSeconds(exporter: Exporter, encoding: string): Promise<number> {
+async function scrapeSeconds(exporter: Exporter): Promise<number> {
   const seconds: number[] = [];
   for (let run = 0; run < 9; run++) {
     const start = performance.now();
-    await exporter.discardScrape(encoding);
+    await exporter.discardScrape();
     seconds.push((performance.now() - start) / 1000);
   }
   return median(seconds);
@@ -21,17 +21,16 @@ async function speed(): Promise<Row> {
   const { stdout } = await simulator.run(["printenv", "LD_PRELOAD"], { wire: MODELLED_WIRE });
   const env = { ...simulator.env, ...MODELLED_WIRE, LD_PRELOAD: stdout.trim() };
   await using exporter = await Exporter.start([], { cwd: simulator.scratch.path, env });
-  const plain = await scrapeSeconds(exporter, "identity"), zipped = await scrapeSeconds(exporter, "gzip");
+  const seconds = await scrapeSeconds(exporter);
   const text = await exporter.scrape();
   const ports = samples(text, "(?:switch|hca)_port_symbol_error_total").length;
   if (ports !== 12_000) throw new Error(`the exporter read ${ports} of 12000 ports`);
   return {
     work: "exporter: a warm scrape of 12,000 ports, 2,500 nodes, modelled wire",
-    result:
-      `${plain.toFixed(2)} s (${zipped.toFixed(2)} s with gzip), ${(text.length / 1e6).toFixed(0)} MB of ` +
+    result: `${seconds.toFixed(2)} s, ${(text.length / 1e6).toFixed(0)} MB of ` +
       `metrics, ${exporter.residentMegabytes.toFixed(0)} MB resident; ibqueryerrors ${summary(theirs)}; ` +
-      `${(theirs.seconds / plain).toFixed(1)} times as fast`,
-    target: { text: "a fifth of the time of ibqueryerrors", met: 5 * plain <= theirs.seconds },
+      `${(theirs.seconds / seconds).toFixed(1)} times as fast`,
+    target: { text: "a fifth of the time of ibqueryerrors", met: 5 * seconds <= theirs.seconds },
   };
 }
 

@@ -1,10 +1,10 @@
 import { counted, printable } from "../../base/text.ts";
-import { findingJson, isFault } from "../../fabric/check/finding.ts";
-import { scanJson } from "../../fabric/describe.ts";
+import { isFault } from "../../fabric/check/finding.ts";
 import { reportHtml } from "../../fabric/report/report.ts";
 import { command } from "../core/command.ts";
 import { UsageError } from "../core/failures.ts";
 import { reportGaps } from "../core/scan.ts";
+import { diagnosisJson } from "../health/check_json.ts";
 import { examine, examineOptions } from "../health/examine.ts";
 
 export default command({
@@ -20,11 +20,8 @@ export default command({
         "give one file to write, whose name ends in .html; a saved fabric goes with --fabric",
       );
     }
-    const { capture: { topology, takenAt, isFromText }, names, findings, unchecked, counters } =
-      await examine(
-        options,
-        context,
-      );
+    const examination = await examine(options, context);
+    const { capture: { topology, takenAt, isFromText }, names, findings, unchecked, counters } = examination;
     reportGaps(topology, names, context);
     if (unchecked.some(({ isPartial }) => isPartial)) context.incomplete();
     const source = options.fabric?.replace(/.*\//, "");
@@ -35,11 +32,7 @@ export default command({
     return {
       text: (out) =>
         out.line(`Wrote ${printable(file)}: ${counted(findings.filter(isFault).length, "fault")}.`),
-      json: () => ({
-        file,
-        findings: findings.map((finding) => findingJson(finding, names)),
-        ...scanJson(topology, names),
-      }),
+      json: () => ({ file, ...diagnosisJson(examination) }),
     };
   },
 });

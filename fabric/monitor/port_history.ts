@@ -92,7 +92,9 @@ export class PortHistory {
       const isDown = known.peer && current.get(endKey(known.peer))?.state === PortState.Down;
       const state = isDown ? PortState.Down : UNKNOWN_STATE, lostAt = known.lostAt ?? now;
       const link = { state, physicalState: UNKNOWN_STATE, lanes: 0, speed: undefined };
-      return [key, { ...known, ...link, lostAt, failure: "out-of-sight" }];
+      // A host that is switched off is no failure of the sweep.
+      const failure = isDown && known.end.type !== "SW" ? undefined : "out-of-sight";
+      return [key, { ...known, ...link, lostAt, failure }];
     });
     this.#known = new Map(
       [...current, ...lost].sort(([, { end: a }], [, { end: b }]) =>

@@ -99,6 +99,7 @@ Deno.test("the exporter follows a fabric on ibsim", async ({ step }) => {
       (text) => valueAt(text, "l2-1", 1, "receive_errors_total") === "7",
     );
     assert.equal(valueAt(text, "h2-1-0", 1, "state"), "1");
+    assert.equal(samples(text, "exporter_collect_errors", { collector: "hca" })[0].value, "0");
     assert.equal(valueAt(text, "h2-1-0", 1, "symbol_error_total"), "0");
   });
 

@@ -37,15 +37,15 @@ export class Exporter implements AsyncDisposable {
   }
 
   /** Returns the number of bytes, and keeps none. */
-  async discardScrape(encoding = "identity"): Promise<number> {
+  async discardScrape(): Promise<number> {
     let length = 0;
-    const { body } = await fetch(this.url, { headers: { "accept-encoding": encoding } });
+    const { body } = await fetch(this.url);
     for await (const chunk of body!) length += chunk.length;
     return length;
   }
 
   async scrape(): Promise<string> {
-    return await (await fetch(this.url, { headers: { "accept-encoding": "gzip" } })).text();
+    return await (await fetch(this.url)).text();
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
