@@ -18,13 +18,17 @@ function formatter(
   afterValue: string,
   afterLast: string,
 ): (outcome: Outcome<Uint8Array>) => string {
-  const entries = Object.entries(fields);
+  const columns = Object.entries(fields).map(([name, field], index) => ({
+    start: `${index ? " " : "{"}{${name} `,
+    field,
+  }));
   return (outcome) => {
     if (!outcome.ok) return "{TARGET_ERROR : Fail to obtain port counters} ";
-    const pairs = entries.map(([name, field]) =>
-      `{${name} ${field.get(outcome.value, PERFORMANCE.dataOffset)}${afterValue}}`
-    );
-    return `{${pairs.join(" ")}${afterLast}} `;
+    let text = "";
+    for (const { start, field } of columns) {
+      text += `${start}${field.get(outcome.value, PERFORMANCE.dataOffset)}${afterValue}}`;
+    }
+    return `${text}${afterLast}} `;
   };
 }
 

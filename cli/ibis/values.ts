@@ -28,6 +28,18 @@ export function parseUnsigned(text: string, what: string, bits: number, radix: R
   return sign === "-" ? BigInt.asUintN(bits, -magnitude) : magnitude;
 }
 
+/** As {@link parseUnsigned}, for at most 32 bits. Sweeps pass many thousands, nearly all plain decimals. */
+export function parseNumber(
+  text: string,
+  what: string,
+  bits: number,
+  radix: Exclude<Radix, "hex"> = "c",
+): number {
+  return /^[1-9][0-9]*$/.test(text) && Number(text) < 2 ** bits
+    ? Number(text)
+    : Number(parseUnsigned(text, what, bits, radix));
+}
+
 export function splitWords(text: string): string[] {
   return text.match(/\S+/g) ?? [];
 }
@@ -55,7 +67,7 @@ export class Arguments {
   }
 
   number(name: string, bits: number): number {
-    return Number(parseUnsigned(this.text(name), name, bits));
+    return parseNumber(this.text(name), name, bits);
   }
 
   /** ibis reads every 64-bit value as hex, with or without `0x`. */
@@ -74,14 +86,12 @@ export class Arguments {
   }
 
   /** The first `count` entries of a list, or all of them. */
-  numbers(name: string, bits: number, radix: Radix, count?: number): number[] {
+  numbers(name: string, bits: number, radix: Exclude<Radix, "hex">, count?: number): number[] {
     const entries = splitWords(this.text(name));
     if (count !== undefined && entries.length < count) {
       throw new InputError(`${name} must have ${count} entries, but has ${entries.length}`);
     }
-    return entries.slice(0, count).map((entry) =>
-      Number(parseUnsigned(entry, `each entry of ${name}`, bits, radix))
-    );
+    return entries.slice(0, count).map((entry) => parseNumber(entry, `each entry of ${name}`, bits, radix));
   }
 
   /** The `num` targets of a Multi call. */
