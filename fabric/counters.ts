@@ -16,8 +16,6 @@ export interface SweepOptions {
   readonly only?: "errors" | "traffic";
   /** Read PortCounters even where PortCountersExtended holds it all, as a snapshot must. */
   readonly bothAttributes?: boolean;
-  /** The service level on which a LID is reached; 0 by default. */
-  readonly serviceLevel?: (lid: number) => number | undefined;
   /** An earlier PortCounters whose error counts are known to hold still, so that only traffic is read. */
   readonly unchangedErrors?: (port: FabricPort) => Uint8Array | undefined;
   readonly signal?: AbortSignal;
@@ -133,8 +131,7 @@ class Sweep {
   }
 
   #ask(attribute: AttributeSpec, port: FabricPort, take: (result: Uint8Array | MadError) => void): void {
-    const { lid } = port, { serviceLevel, signal } = this.options;
-    const route: LidRoute = { kind: "lid", lid, sl: serviceLevel?.(lid) };
+    const route: LidRoute = { kind: "lid", lid: port.lid }, { signal } = this.options;
     const data = attribute === PerformanceClassPortInfo ? undefined : selection(port.number);
     this.#pending++;
     this.client.submit({ attribute, route, data, signal }, (result) => {
