@@ -1,6 +1,7 @@
 /** The adapters in this machine, and the choice of the port to send from. */
 import { reasonOf } from "../base/errors.ts";
 import { guidText } from "../base/text.ts";
+import { listSysfs, readSysfs } from "../ffi/sysfs.ts";
 import { type LocalDevice, localDeviceNames, type LocalPort, readLocalDevice } from "../ffi/umad_devices.ts";
 import { LocalPortError } from "../ffi/umad_port.ts";
 import { Capability, PhysicalState, PortState } from "./attributes/port_info.ts";
@@ -33,7 +34,13 @@ export interface PortPair {
 
 export function listLocalDevices(): LocalDevices {
   const devices: LocalDevice[] = [], unreadable: { name: string; reason: string }[] = [];
-  for (const name of localDeviceNames()) {
+  const names = localDeviceNames();
+  // libibumad leaves out, without a word, a device whose type it cannot read.
+  for (const name of listSysfs() ?? []) {
+    if (names.includes(name) || readSysfs(`${name}/node_type`) !== undefined) continue;
+    unreadable.push({ name, reason: `cannot read device ${name}: its node_type is unreadable` });
+  }
+  for (const name of names) {
     try {
       devices.push(readLocalDevice(name));
     } catch (error) {

@@ -1,9 +1,19 @@
 /** The classic addressing flags, which say how to read a destination operand. */
-import { parseGuid, parseInteger } from "../../base/text.ts";
-import { lidRoute, MAX_UNICAST_LID, parseDirectedRoute, type Route } from "../../mad/route.ts";
+import { InputError } from "../../base/errors.ts";
+import { guidOf, parseGuid, parseInteger } from "../../base/text.ts";
+import type { NameMap } from "../../fabric/formats/name_map.ts";
+import { LocalPortError } from "../../mad/local_ports.ts";
+import {
+  lidRoute,
+  MAX_UNICAST_LID,
+  parseDirectedRoute,
+  PERMISSIVE_LID,
+  type Route,
+} from "../../mad/route.ts";
 import { flag } from "./command.ts";
-import type { Connection } from "./connection.ts";
+import { configOf, connect, type Connection, type ConnectionValues } from "./connection.ts";
 import type { Context } from "./context.ts";
+import { ClassicFailure } from "./failures.ts";
 
 export const addressOptions = {
   direct: flag("-D, --Direct", "the destination is a directed route, as in 0,1,4"),
@@ -11,10 +21,60 @@ export const addressOptions = {
   byGuid: flag("-G, --Guid", "the destination is a port GUID"),
 };
 
-/** Reads a destination as the last of {@link addressOptions} says. A GUID is looked up at the subnet manager. */
-export async function resolveDestination(text: string, { sa }: Connection, context: Context): Promise<Route> {
+export function parseLid(text: string): number {
+  return parseInteger(text, "a LID", 1, MAX_UNICAST_LID);
+}
+
+/**
+ * Reads a destination as the last of {@link addressOptions} says. The subnet manager is asked for the LID of a
+ * GUID, and of a name from `names`.
+ */
+export async function resolveDestination(
+  text: string,
+  connection: Connection,
+  context: Context,
+  names?: NameMap,
+): Promise<Route> {
   const kind = context.lastOf("direct", "byLid", "byGuid");
   if (kind === "direct") return parseDirectedRoute(text);
-  if (kind === "byGuid") return await sa.routeTo(parseGuid(text));
-  return lidRoute(parseInteger(text, "a LID", 1, MAX_UNICAST_LID));
+  const named = guidOf(text) === undefined ? [...names?.names ?? []].filter(([, name]) => name === text) : [];
+  if (named.length) return await routeToNamed(text, named.map(([guid]) => guid), connection);
+  if (kind === "byGuid") return await connection.sa.routeTo(parseGuid(text));
+  return lidRoute(parseLid(text));
+}
+
+async function routeToNamed(name: string, nodeGuids: bigint[], { sa }: Connection): Promise<Route> {
+  const { NodeRecord } = await import("../../mad/attributes/records.ts");
+  const tables = await Promise.all(nodeGuids.map((nodeGuid) => sa.getTable(NodeRecord.match({ nodeGuid }))));
+  const lids = tables.flat().map(({ lid }) => lid);
+  if (lids.length === 1) return lidRoute(lids[0]);
+  throw new InputError(
+    lids.length
+      ? `"${name}" has several LIDs (${lids.slice(0, 8).join(", ")}); give one of them`
+      : `the subnet manager does not know the node named "${name}"`,
+  );
+}
+
+/** A route as the C tools' headings spell it. `localLid` is where the reply to a combined route goes. */
+export function portIdText(route: Route, localLid = 0): string {
+  if (route.kind === "lid") return `Lid ${route.lid}`;
+  const path = (source: number): string =>
+    `DR path slid ${source}; dlid ${PERMISSIVE_LID}; ${[0, ...route.path].join(",")}`;
+  if (route.viaLid === undefined) return path(PERMISSIVE_LID);
+  return `Lid ${route.viaLid}${route.path.length ? " " + path(localLid || PERMISSIVE_LID) : ""}`;
+}
+
+/** As `connect`, but a local port that will not open ends the command as it ends the C tools. */
+export async function connectClassic(
+  options: ConnectionValues,
+  context: Context,
+  access?: Parameters<typeof connect>[2],
+): Promise<Connection> {
+  try {
+    return await connect(options, context, access);
+  } catch (error) {
+    if (!(error instanceof LocalPortError)) throw error;
+    const { device = "(null)", port = 0 } = configOf(options, context);
+    throw new ClassicFailure(`Failed to open '${device}' port '${port}'`, error);
+  }
 }

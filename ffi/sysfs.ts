@@ -1,0 +1,33 @@
+/** The kernel's files on RDMA devices, read through the same libc calls as libibumad makes, so that both agree. */
+import { toCString } from "./libc.ts";
+
+export const SYSFS_DEVICES = "/sys/class/infiniband";
+
+const SYMBOLS = {
+  open: { parameters: ["buffer", "i32"], result: "i32" },
+  read: { parameters: ["i32", "buffer", "usize"], result: "isize" },
+  close: { parameters: ["i32"], result: "i32" },
+} as const;
+const O_RDONLY = 0, PAGE_BYTES = 4096;
+
+let library: Deno.DynamicLibrary<typeof SYMBOLS> | undefined;
+
+/** The text of a file under {@link SYSFS_DEVICES}, trimmed; undefined if it cannot be read. */
+export function readSysfs(path: string): string | undefined {
+  // The empty name is the program itself, where a preloaded simulator's calls come before libc's.
+  const { open, read, close } = (library ??= Deno.dlopen("", SYMBOLS)).symbols;
+  const descriptor = open(toCString(`${SYSFS_DEVICES}/${path}`), O_RDONLY);
+  if (descriptor < 0) return undefined;
+  const bytes = new Uint8Array(PAGE_BYTES), length = Number(read(descriptor, bytes, BigInt(PAGE_BYTES)));
+  close(descriptor);
+  return length < 0 ? undefined : new TextDecoder().decode(bytes.subarray(0, length)).trim();
+}
+
+/** The sorted names in a folder under {@link SYSFS_DEVICES}; undefined if it cannot be read. */
+export function listSysfs(path = ""): string[] | undefined {
+  try {
+    return Array.from(Deno.readDirSync(`${SYSFS_DEVICES}/${path}`), ({ name }) => name).sort();
+  } catch {
+    return undefined;
+  }
+}
