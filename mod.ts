@@ -1,5 +1,80 @@
-/** ibtool as a library. This module only re-exports, and all that it exports stays supported. */
+/**
+ * ibtool as a library. This module only re-exports, and all that it exports stays supported.
+ *
+ * ```ts
+ * import { discover, Session } from "@ibtool/ibtool";
+ *
+ * using session = await Session.open({ fabric: "sample" });
+ * const ports = (await discover(session)).nodes.flatMap((node) => node.externalPorts);
+ * const results = await session.pm.counters(ports.map(({ lid, number }) => ({ lid, port: number })));
+ * results.forEach((result, index) => {
+ *   const { node, number } = ports[index];
+ *   if (!result.ok) console.log(node.description, number, result.error.reason);
+ *   else if (result.value.symbolErrors) console.log(node.description, number, result.value.symbolErrors);
+ * });
+ * ```
+ *
+ * @module
+ */
+export { discover, readTopology, Session, type SessionOptions } from "./fabric/session.ts";
+export type { FabricNode, FabricPort, Gap, Topology } from "./fabric/topology.ts";
+export { parseTopology } from "./fabric/formats/topology_reader.ts";
+export { guidText } from "./base/text.ts";
+export { gidOf } from "./mad/gid.ts";
+
+export type { AdministrationClient } from "./mad/clients/administration.ts";
+export type { ManagementClient } from "./mad/clients/management.ts";
+export type { Where } from "./mad/clients/modifier.ts";
+export type { PerformanceClient, PortTarget } from "./mad/clients/performance.ts";
+export type { Report, Subscription } from "./mad/clients/reports.ts";
+export type { Target } from "./mad/clients/target.ts";
+export { type DirectedRoute, directedRoute, type LidRoute, lidRoute, type Route } from "./mad/route.ts";
+export type { Address, LocalPort } from "./mad/transport.ts";
+
+export type { BaseboardClient, VpdLocation } from "./mad/vendor/baseboard.ts";
+export type { ConfigSpaceClient } from "./mad/vendor/config_space.ts";
+export type { CpuLocation, GpioPayload, I2cLocation } from "./mad/vendor/device_calls.ts";
+export type { VendorSpecificClient } from "./mad/vendor/device_client.ts";
+
+export { ClassPortInfo } from "./mad/attributes/class_port_info.ts";
+export { PortCounters, PortCountersExtended } from "./mad/attributes/counters.ts";
+export { NodeDescription, NodeInfo, NodeType, SmInfo, SmState, SwitchInfo } from "./mad/attributes/node.ts";
+export { genericNotice, Notice, NoticeType, ProducerType, TRAPS } from "./mad/attributes/notice.ts";
+export { MlnxExtPortInfo, PhysicalState, PortInfo, PortState } from "./mad/attributes/port_info.ts";
+export {
+  GuidInfoRecord,
+  LinearForwardingTableRecord,
+  LinkRecord,
+  MulticastForwardingTableRecord,
+  NodeRecord,
+  PKeyTableRecord,
+  PortInfoRecord,
+  SlToVlTableRecord,
+  SmInfoRecord,
+  SwitchInfoRecord,
+  VlArbitrationTableRecord,
+} from "./mad/attributes/records.ts";
+export {
+  InformInfo,
+  InformInfoRecord,
+  McMemberRecord,
+  PathRecord,
+  ServiceRecord,
+} from "./mad/attributes/service_records.ts";
+export {
+  GuidInfo,
+  LinearForwardingTable,
+  MulticastForwardingTable,
+  PKeyTable,
+  SlToVlTable,
+  VlArbitrationTable,
+} from "./mad/attributes/tables.ts";
+
 export { IbtoolError, InputError } from "./base/errors.ts";
-export { discover, type DiscoverOptions } from "./fabric/discovery/discover.ts";
-export { MadClient } from "./mad/client.ts";
-export { UmadTransport } from "./mad/umad_transport.ts";
+export { SaStatus, Status } from "./mad/classes.ts";
+export { MadError, MadStatusError, MadTimeoutError, type Outcome } from "./mad/errors.ts";
+export { LocalPortError } from "./mad/local_ports.ts";
+export { NoSubnetManagerError, TableCutError } from "./mad/sa_client.ts";
+
+export { LogLevel } from "./mad/trace/log.ts";
+export { umadAddrDump, umadDump, type UmadHeader } from "./mad/trace/umad_dump.ts";

@@ -21,10 +21,20 @@ export const ATTRIBUTES: readonly Attribute[] = MODULES.flatMap((module) => Obje
   .filter((value): value is Attribute => value instanceof Attribute)
   .sort((a, b) => a.class.id - b.class.id || a.id - b.id);
 
+/** Its attributes are shown as bytes, but its key must be found. */
+const CONGESTION_CONTROL: ManagementClass = {
+  name: "CC",
+  id: 0x21,
+  version: 2,
+  dataOffset: 32,
+  key: { name: "congestionKey", offset: 24 },
+};
+
+const CLASSES = [DIRECTED_SUBNET_MANAGEMENT, ...ATTRIBUTES.map((known) => known.class), CONGESTION_CONTROL];
+
 /** The class with this id on the wire, if we know it. */
 export function classWithId(id: number): ManagementClass | undefined {
-  if (id === DIRECTED_SUBNET_MANAGEMENT.id) return DIRECTED_SUBNET_MANAGEMENT;
-  return ATTRIBUTES.find((attribute) => attribute.class.id === id)?.class;
+  return CLASSES.find((known) => known.id === id);
 }
 
 /** The attribute that a MAD's header names, if we know it. */

@@ -1,0 +1,47 @@
+/** Attributes and their fields, as they are typed on a command line. */
+import type { Attribute, Layout } from "../../mad/layout.ts";
+import { ATTRIBUTES } from "../../mad/registry.ts";
+import { UsageError } from "../core/failures.ts";
+
+/** Case and punctuation do not count, so that `SMInfo` and `port_info` do. */
+function folded(name: string): string {
+  return name.toLowerCase().replace(/[-_]/g, "");
+}
+
+/** Every class has a ClassPortInfo, so that one goes by its class's name too. */
+export function typedName({ name, class: owner }: Attribute): string {
+  return name === "ClassPortInfo" ? owner.name + name : name;
+}
+
+export function attributeNamed(name: string): Attribute {
+  const found = ATTRIBUTES.find((attribute) => folded(typedName(attribute)) === folded(name));
+  if (found) return found;
+  const near = ATTRIBUTES.map(typedName).filter((known) => folded(known).includes(folded(name)));
+  throw new UsageError(
+    `there is no attribute "${name}"; ${
+      near.length ? `try ${near.join(", ")}` : "`ibtool mad list` names them"
+    }`,
+  );
+}
+
+/** Takes the `name=value` word with this name out of the list, and returns its value. */
+export function takeAssignment(words: string[], name: string): string | undefined {
+  const index = words.findIndex((word) => folded(word).startsWith(`${folded(name)}=`));
+  return index < 0 ? undefined : words.splice(index, 1)[0].replace(/^[^=]*=/, "");
+}
+
+/** Reads `field=value` and `field[index]=value`. A field goes by its name in JSON, or by its label. */
+export function fieldsOf(layout: Layout, words: readonly string[]): Record<string, unknown> {
+  const values: Record<string, unknown> = {}, keys = Object.keys(layout.fields);
+  for (const word of words) {
+    const [, name, index, text] = /^([\w-]+)(?:\[(\d{1,4})\])?=(.*)$/s.exec(word) ?? [];
+    if (!name) throw new UsageError(`"${word}" is not of the form field=value`);
+    const key = keys.find((key) => folded(key) === folded(name)) ??
+      keys.find((key) => folded(layout.fields[key].label ?? "") === folded(name)) ?? name;
+    const value = layout.field(key).parse(text);
+    if (index === undefined) values[key] = value;
+    else if (!Array.isArray(value)) throw new UsageError(`${key} is not a list`);
+    else value.forEach((item, offset) => ((values[key] ??= []) as unknown[])[Number(index) + offset] = item);
+  }
+  return values;
+}

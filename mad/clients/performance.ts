@@ -1,0 +1,81 @@
+import type { ClassPortInfo } from "../attributes/class_port_info.ts";
+import { PerformanceClassPortInfo, PortCounters, PortCountersExtended } from "../attributes/counters.ts";
+import { Method } from "../classes.ts";
+import type { MadClient } from "../client.ts";
+import { type Outcome, unwrap } from "../errors.ts";
+import type { Attribute, Fields, Values } from "../layout.ts";
+import type { Request } from "../packet.ts";
+import { lidRoute } from "../route.ts";
+
+/** One port of the node at a LID. Port 255 is the sum of a switch's ports, where it supports that. */
+export interface PortTarget {
+  readonly lid: number;
+  readonly port: number;
+  readonly sl?: number;
+}
+
+export type PortTargets = PortTarget | readonly PortTarget[];
+
+/** A value from one port, or from a list of ports an outcome for each, in their order. */
+export type PortResult<To, T> = Promise<To extends readonly PortTarget[] ? Outcome<T>[] : T>;
+
+/** Performance management. Each call takes one port, or a list of any length, which the engine paces. */
+export class PerformanceClient {
+  readonly #mad: MadClient;
+
+  constructor(mad: MadClient) {
+    this.#mad = mad;
+  }
+
+  /** Its capability masks say which counters the node has. */
+  async classPortInfo(lid: number): Promise<ClassPortInfo> {
+    return await this.#mad.get(PerformanceClassPortInfo, lidRoute(lid));
+  }
+
+  counters<To extends PortTargets>(to: To): PortResult<To, PortCounters> {
+    return this.#send(PortCounters, to, Method.Get, {});
+  }
+
+  extendedCounters<To extends PortTargets>(to: To): PortResult<To, PortCountersExtended> {
+    return this.#send(PortCountersExtended, to, Method.Get, {});
+  }
+
+  /** Zeroes PortCounters: all of them, or those of the masks given. */
+  clear<To extends PortTargets>(
+    to: To,
+    select: Partial<Pick<PortCounters, "counterSelect" | "counterSelect2">> = {
+      counterSelect: 0xffff,
+      counterSelect2: 0x3,
+    },
+  ): PortResult<To, PortCounters> {
+    return this.#send(PortCounters, to, Method.Set, select);
+  }
+
+  /** Zeroes PortCountersExtended: all of them, or those of the masks given. */
+  clearExtended<To extends PortTargets>(
+    to: To,
+    select: Partial<Pick<PortCountersExtended, "counterSelect" | "counterSelect2">> = {
+      counterSelect: 0xff,
+      counterSelect2: 0x3fff,
+    },
+  ): PortResult<To, PortCountersExtended> {
+    return this.#send(PortCountersExtended, to, Method.Set, select);
+  }
+
+  async #send<F extends Fields, To extends PortTargets>(
+    attribute: Attribute<F>,
+    to: To,
+    method: number,
+    select: Partial<Values<F>>,
+  ): PortResult<To, Values<F>> {
+    const byPort: Uint8Array[] = [];
+    // A bad target stops them all before anything is sent.
+    const requests = [to as PortTargets].flat().map(({ lid, port, sl }): Request => {
+      const data = byPort[port] ??= attribute.encode({ ...select, portSelect: port ?? NaN });
+      return { attribute, method, route: lidRoute(lid, { sl }), data };
+    });
+    const read = (mad: Uint8Array): Values<F> => attribute.decode(mad, attribute.class.dataOffset);
+    const outcomes = await Promise.all(requests.map((request) => this.#mad.attempt(request, read)));
+    return (Array.isArray(to) ? outcomes : unwrap(outcomes[0])) as Awaited<PortResult<To, Values<F>>>;
+  }
+}

@@ -1,0 +1,111 @@
+import { Queue } from "../../base/queue.ts";
+import { detailsLayoutOf, SaNotice } from "../attributes/notice.ts";
+import { InformInfo } from "../attributes/service_records.ts";
+import { Method, SUBNET_ADMINISTRATION } from "../classes.ts";
+import type { Inbound } from "../client.ts";
+import { MadHeader, type Request } from "../packet.ts";
+import type { SaClient } from "../sa_client.ts";
+import { EVERY_NOTICE, isSubscribedTo } from "../subscription.ts";
+
+/** A notice, as the subnet administrator passed it on. */
+export interface Report extends SaNotice {
+  /** The fields of `details`, for the standard traps. */
+  readonly decoded?: Readonly<Record<string, unknown>>;
+}
+
+/** Bounds what a trap storm can cost a reader that has fallen behind. */
+const MAX_WAITING = 65536;
+/** The reports remembered, so that one sent again for want of our reply is not told twice. */
+const REMEMBERED = 256;
+
+/** The reports of one subscription, in order of arrival. Leaving a `for await` loop closes it. */
+export class Subscription implements AsyncIterable<Report>, Disposable {
+  /** Reports that were dropped because 65,536 were already waiting. */
+  dropped = 0;
+  readonly #sa: SaClient;
+  readonly #info: InformInfo;
+  readonly #open: Set<Subscription>;
+  readonly #waiting = new Queue<Report>();
+  readonly #recent: bigint[] = [];
+  readonly #sleepers: (() => void)[] = [];
+  readonly #listener: Disposable;
+
+  /** Use `session.sa.subscribe`. */
+  static async start(
+    sa: SaClient,
+    filter: Partial<InformInfo>,
+    open: Set<Subscription>,
+  ): Promise<Subscription> {
+    // Listening starts first, since a report may overtake the reply.
+    const subscription = new Subscription(sa, { ...EVERY_NOTICE, ...filter }, open);
+    try {
+      await sa.mad.request(subscription.#request(1));
+      return subscription;
+    } catch (error) {
+      subscription.#stop();
+      throw error;
+    }
+  }
+
+  private constructor(sa: SaClient, info: InformInfo, open: Set<Subscription>) {
+    this.#sa = sa;
+    this.#info = InformInfo.decode(InformInfo.encode(info));
+    this.#listener = sa.mad.listen(SUBNET_ADMINISTRATION, [Method.Report], (report) => this.#take(report));
+    this.#open = open.add(this);
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<Report> {
+    try {
+      while (this.#open.has(this) || this.#waiting.length) {
+        const report = this.#waiting.shift();
+        if (report) yield report;
+        else await new Promise<void>((resolve) => this.#sleepers.push(resolve));
+      }
+    } finally {
+      this.close();
+    }
+  }
+
+  /** Unsubscribes, and ends the iteration after the reports that have come. */
+  close(): void {
+    if (!this.#open.has(this)) return;
+    this.#stop();
+    // The subnet manager keeps one subscription for all that are alike.
+    const isShared = [...this.#open].some((other) =>
+      JSON.stringify(other.#info) === JSON.stringify(this.#info)
+    );
+    if (!isShared) this.#sa.mad.requestAllSync([{ ...this.#request(0), tries: 2 }]);
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  #request(subscribe: number): Request {
+    const data = InformInfo.encode({ ...this.#info, subscribe });
+    return { attribute: InformInfo, route: this.#sa.route, method: Method.Set, data };
+  }
+
+  #stop(): void {
+    this.#open.delete(this);
+    this.#listener[Symbol.dispose]();
+    this.#wake();
+  }
+
+  #wake(): void {
+    for (const resolve of this.#sleepers.splice(0)) resolve();
+  }
+
+  #take({ mad, respond }: Inbound): void {
+    const { dataOffset } = SUBNET_ADMINISTRATION, { attributeId, transactionId } = MadHeader.decode(mad);
+    if (attributeId !== SaNotice.id || mad.length < dataOffset + SaNotice.bytes) return;
+    const notice = SaNotice.decode(mad, dataOffset);
+    if (!isSubscribedTo(this.#info, notice)) return;
+    respond();
+    if (this.#recent.includes(transactionId)) return;
+    if (this.#recent.push(transactionId) > REMEMBERED) this.#recent.shift();
+    if (this.#waiting.length >= MAX_WAITING) return void this.dropped++;
+    this.#waiting.push({ ...notice, decoded: detailsLayoutOf(notice)?.decode(notice.details) });
+    this.#wake();
+  }
+}

@@ -1,0 +1,65 @@
+import { IbtoolError, reasonOf } from "../../base/errors.ts";
+import { writeAll } from "../../base/files.ts";
+import { printable } from "../../base/text.ts";
+import type { ShowOptions } from "../layout.ts";
+import { statusOf } from "../packet.ts";
+import type { WireEvent } from "./tap.ts";
+import { traceLine, traceText } from "./trace.ts";
+import { umadText } from "./umad_dump.ts";
+
+/** What a log holds. The values are ibis's, and add up. */
+export const LogLevel = {
+  None: 0,
+  /** Each try that times out or is refused. */
+  Error: 0x01,
+  /** The opening and closing of the port. */
+  Info: 0x02,
+  /** A line for each packet. */
+  Verbose: 0x04,
+  /** `umad_dump` of each packet. */
+  Debug: 0x08,
+  /** Every field of each packet. */
+  Frames: 0x20,
+} as const;
+
+/** A session's log: standard error, or a file that each message is appended to at once. */
+export class Log implements Disposable {
+  #file: Deno.FsFile | undefined;
+
+  /** `levels` may be changed at any time. */
+  constructor(public levels: number, path?: string) {
+    try {
+      if (path !== undefined) this.#file = Deno.openSync(path, { append: true, create: true });
+    } catch (error) {
+      throw new IbtoolError(`cannot write ${path}: ${reasonOf(error)}`);
+    }
+  }
+
+  /** Adds a message of one or more lines, if its level is on. */
+  write(level: number, message: string): void {
+    if (!(this.levels & level)) return;
+    const lines = message.trimEnd().split("\n").map((line) => printable(line.replaceAll("\t", "    ")));
+    // umad_dump's format has no room for the time.
+    const time = level === LogLevel.Debug ? "" : `${new Date().toISOString()} `;
+    try {
+      writeAll(this.#file ?? Deno.stderr, new TextEncoder().encode(`${time}${lines.join("\n")}\n`));
+    } catch (error) {
+      // A full disk must not look like a fault of the fabric.
+      this.levels = LogLevel.None;
+      if (this.#file) console.error(`the log ends early: ${reasonOf(error)}`);
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.levels = LogLevel.None;
+    this.#file?.close();
+    this.#file = undefined;
+  }
+}
+
+export function logPacket(log: Log, event: WireEvent, options: ShowOptions): void {
+  const line = LogLevel.Verbose | (event.status || statusOf(event.mad) ? LogLevel.Error : 0);
+  if (log.levels & LogLevel.Debug) log.write(LogLevel.Debug, umadText(event));
+  if (log.levels & LogLevel.Frames) log.write(LogLevel.Frames, traceText(event, options));
+  else if (log.levels & line) log.write(line, traceLine(event));
+}
