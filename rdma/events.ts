@@ -1,6 +1,6 @@
 /** Device events: reading the kernel's, and deriving the same from two states of the machine. */
 import { hex } from "../base/text.ts";
-import { SystemErrno, SystemError } from "../ffi/descriptors.ts";
+import { SystemError } from "../ffi/descriptors.ts";
 import { type Device, listDevices, readLink } from "./devices.ts";
 import { Attributes, messagesOf, messageType } from "./messages.ts";
 import { physicalStateName, portStateName } from "./names.ts";
@@ -56,7 +56,7 @@ export function readState(netlink: Netlink, before?: MachineState): MachineState
     try {
       return new Map(device.ports.map((port) => [port, portState(readLink(netlink, { device, port }))]));
     } catch (error) {
-      if (!(error instanceof SystemError) || error.errno === SystemErrno.ENOBUFS) throw error;
+      if (!(error instanceof SystemError)) throw error;
       return new Map(before?.get(device.index)?.ports);
     }
   };

@@ -69,20 +69,21 @@ export class Monitor implements Disposable {
     return this.#options.devices.filter((name) => !present.includes(name));
   }
 
-  /** Ends when `signal` aborts, or after `timeoutMs`. */
-  async *watch(signal: AbortSignal, timeoutMs = Infinity): AsyncGenerator<DeviceEvent | Loss> {
+  /** Yields what has come in each time it wakes. Ends when `signal` aborts, or after `timeoutMs`. */
+  async *watch(signal: AbortSignal, timeoutMs = Infinity): AsyncGenerator<(DeviceEvent | Loss)[]> {
     const { ports, intervalMs } = this.#options, deadline = performance.now() + timeoutMs;
     const polls = ports || !this.kernelSendsEvents;
     let nextDump = polls ? performance.now() + intervalMs : Infinity;
     for (let isLast = false; !isLast;) {
       await this.#socket.sleep(this.#isStale ? 0 : Math.min(nextDump, deadline) - performance.now(), signal);
       isLast = signal.aborted || performance.now() >= deadline;
-      const received = yield* this.#receive();
+      const events: (DeviceEvent | Loss)[] = [], received = this.#receive(events);
+      yield events;
       // The kernel reports no further overflow until the queue has been empty, so a dump must wait for that.
       if (received === BATCH) continue;
       // A new device's ports are read at once, to have something to compare with.
       if (this.#isStale || (polls && (isLast || received > 0 || performance.now() >= nextDump))) {
-        yield* this.#compare();
+        yield this.#compare();
         if (polls) nextDump = performance.now() + intervalMs;
       }
     }
@@ -93,7 +94,7 @@ export class Monitor implements Disposable {
   }
 
   /** Returns the number of datagrams that were waiting, up to a batch. */
-  *#receive(): Generator<DeviceEvent | Loss, number> {
+  #receive(into: (DeviceEvent | Loss)[]): number {
     for (let count = 0; count < BATCH; count++) {
       try {
         const datagram = this.#socket.receive(0);
@@ -101,19 +102,19 @@ export class Monitor implements Disposable {
         for (const event of eventsOf(datagram)) {
           const isNews = applyEvent(this.#state, event);
           const isRepeat = this.#derived.size > 0 && this.#derived.delete(keyOf(event)) && !isNews;
-          if (!isRepeat && this.#isWanted(event)) yield event;
+          if (!isRepeat && this.#isWanted(event)) into.push(event);
         }
       } catch (error) {
         const overflowed = error instanceof SystemError && error.errno === SystemErrno.ENOBUFS;
         if (!overflowed && !(error instanceof MalformedMessage)) throw error;
         this.#isStale = true;
-        yield { lost: overflowed ? "they came faster than they were read" : error.message };
+        into.push({ lost: overflowed ? "they came faster than they were read" : error.message });
       }
     }
     return BATCH;
   }
 
-  *#compare(): Generator<DeviceEvent> {
+  #compare(): DeviceEvent[] {
     const before = this.#state, after = readState(this.#netlink, before);
     const events = this.#options.ports ? [...portChanges(before, after)] : [];
     if (this.#isStale || !this.kernelSendsEvents) {
@@ -130,7 +131,7 @@ export class Monitor implements Disposable {
         }
       }
     }
-    yield* events.filter((event) => this.#isWanted(event));
+    return events.filter((event) => this.#isWanted(event));
   }
 
   #isWanted({ event, deviceIndex, device = "", netdevIndex }: DeviceEvent): boolean {

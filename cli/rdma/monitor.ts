@@ -2,6 +2,7 @@ import { counted } from "../../base/text.ts";
 import type { DeviceEvent } from "../../rdma/events.ts";
 import { Monitor } from "../../rdma/monitor.ts";
 import { ExitError } from "../core/failures.ts";
+import { jsonText } from "../core/output.ts";
 import { type Call, MONITOR_OPTIONS } from "./call.ts";
 import { field, type Row, RowWriter } from "./rows.ts";
 
@@ -54,17 +55,20 @@ async function follow(
   using writer = new RowWriter(out, { json: options.classicJson && !json, pretty });
   out.flush();
   let seen = 0;
-  for await (const event of watcher.watch(signal, timeoutMs)) {
+  for await (const events of watcher.watch(signal, timeoutMs)) {
     const time = json || options.timestamp ? new Date().toISOString() : undefined;
-    if ("lost" in event) {
-      context.incomplete(`events were lost: ${event.lost}; reading the state again`);
-      if (json) out.jsonLine({ time, event: "LOST", reason: event.lost });
-      continue;
+    for (const event of events) {
+      if ("lost" in event) {
+        out.flush();
+        context.warn(`events were lost: ${event.lost}; reading the state again`);
+        if (json) out.jsonLine({ time, event: "LOST", reason: event.lost });
+        continue;
+      }
+      if (json) out.line(jsonText({ time, ...event }));
+      else writer.write(row(event, time));
+      if (++seen === count) return seen;
     }
-    if (json) out.jsonLine({ time, ...event });
-    else writer.write(row(event, time));
     out.flush();
-    if (++seen === count) break;
   }
   return seen;
 }
