@@ -16,7 +16,7 @@ import type { MadClient } from "../mad/client.ts";
 import type { Outcome } from "../mad/errors.ts";
 import type { Attribute, AttributeSpec } from "../mad/layout.ts";
 import { isUnicastLid, type LidRoute } from "../mad/route.ts";
-import { recordsOf, type SaClient } from "../mad/sa_client.ts";
+import { isCutTable, recordsOf, type SaClient } from "../mad/sa_client.ts";
 import { readCounters, Reset, resetCounters } from "./counter_access.ts";
 import { CounterReading, CounterSupport } from "./counter_reading.ts";
 import type { ThresholdCounter, Thresholds } from "./formats/thresholds.ts";
@@ -65,11 +65,18 @@ const NO_CAPABILITIES = new Uint8Array(PerformanceClassPortInfo.bytes);
 const PATHS_TIMEOUT_MS = 3000;
 
 /** The service level for each LID, or for those of one port. Using another can deadlock a fabric. */
-export async function readServiceLevels(sa: SaClient, portGuid?: bigint): Promise<Map<number, number>> {
+export async function readServiceLevels(
+  sa: SaClient,
+  portGuid: bigint | undefined,
+  warn: (message: string) => void,
+): Promise<Map<number, number>> {
   const dgid = portGuid === undefined ? undefined : sa.gidOf(portGuid), { dlid, sl } = PathRecord.fields;
   const match = PathRecord.match({ sgid: sa.gidOf(sa.mad.port.guid), dgid, numPaths: 1, reversible: 1 });
   const timeoutMs = Math.max(PATHS_TIMEOUT_MS, sa.mad.settings.timeoutMs);
   const reply = await sa.mad.request(sa.request(Method.GetTable, match, { timeoutMs }));
+  if (isCutTable(reply)) {
+    warn("the table of paths came cut short; using service level 0 for the LIDs that it lacks");
+  }
   return new Map(recordsOf(reply).map((record) => [dlid.get(record), sl.get(record)]));
 }
 
@@ -98,7 +105,9 @@ class NodeSurvey {
       : undefined;
     const findings: (PortFinding | undefined)[] = [];
     if (sums && options.traffic !== "only") findings.push(await this.#examine(sums));
-    const isSettled = findings.length > 0 && !findings[0];
+    // A node that refuses to sum its ports may still answer for each; a silent one will not.
+    const isSettled = findings.length > 0 && !findings[0] &&
+      this.#gaps.every(({ kind }) => kind === "timeout");
     if (!isSettled) findings.push(...await Promise.all(ports.map((port) => this.#examine(port))));
     if (options.clearErrors || options.clearTraffic) {
       await Promise.all((sums ? [sums] : ports).map((port) => this.#clear(port)));

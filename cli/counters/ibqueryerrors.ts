@@ -17,6 +17,7 @@ import type { Context } from "../core/context.ts";
 import { ExitError, failingWith } from "../core/failures.ts";
 import { reportGaps, scanOptions } from "../core/scan.ts";
 import { loadNames, readSettings } from "../core/settings_file.ts";
+import { requireCaptured } from "../routes/captured.ts";
 import { connectClassic } from "../routes/classic_port.ts";
 import { scanAround } from "../topology/partial_scan.ts";
 import { loadTopology } from "../topology/saved_fabric.ts";
@@ -71,6 +72,10 @@ export default command({
     if (route !== undefined && loadCache !== undefined) {
       throw new ExitError("Cannot specify cache and direct route path", SCAN_FAILED);
     }
+    await failingWith(
+      ({ message }) => new ExitError(message, SCAN_FAILED),
+      () => requireCaptured(connection, "counters"),
+    );
     const names = loadNames(options, context), suppressed = suppressedLabels(options, context);
     const thresholds =
       readSettings(options.thresholdFile, DEFAULT_THRESHOLDS_PATH, parseThresholds, context) ??
@@ -156,7 +161,7 @@ async function askServiceLevels(
   context: Context,
 ): Promise<Map<number, number>> {
   try {
-    return capture ? new Map() : await readServiceLevels(sa, portGuid);
+    return capture ? new Map() : await readServiceLevels(sa, portGuid, context.warn);
   } catch (error) {
     if (!isOptional || !(error instanceof IbtoolError)) throw error;
     context.warn(`${error.message}; using service level 0`);

@@ -1,15 +1,13 @@
 import { InputError } from "../../base/errors.ts";
-import { LinearForwardingTable } from "../../mad/attributes/tables.ts";
 import type { Connection } from "../core/connection.ts";
 
-/** Throws if the fabric is a file that holds no forwarding tables, whose switches would otherwise seem empty. */
-export function requireTables({ capture }: Connection): void {
-  const switches = capture?.topology.switches ?? [];
-  if (
-    switches.length && !switches.some((node) => capture!.attributes.get(node, LinearForwardingTable, 0, 0))
-  ) {
+const PART_NAMES = { routes: "forwarding tables", multicast: "multicast tables", counters: "counters" };
+
+/** Throws if the fabric is a file that lacks this part, which would otherwise seem to be empty or clean. */
+export function requireCaptured({ capture }: Connection, part: keyof typeof PART_NAMES): void {
+  if (capture && !capture.parts?.includes(part)) {
     throw new InputError(
-      "forwarding tables are not captured in the fabric file; `ibtool snapshot` saves them",
+      `${PART_NAMES[part]} are not captured in the fabric file; \`ibtool snapshot\` saves them`,
     );
   }
 }

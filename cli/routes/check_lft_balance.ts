@@ -15,7 +15,7 @@ import { UsageError } from "../core/failures.ts";
 import { reportGaps, scan, scanOptions } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { loadTopology } from "../topology/saved_fabric.ts";
-import { requireTables } from "./captured.ts";
+import { requireCaptured } from "./captured.ts";
 import { missingText } from "./table_printer.ts";
 
 const CLASSIC_LAST_PORT = 36, LAST_PORT = 254;
@@ -43,7 +43,7 @@ export default command({
     }
     const names = loadNames(options, context),
       connection = isSaved ? undefined : await connect(options, context);
-    if (connection && dump === undefined) requireTables(connection);
+    if (connection && dump === undefined) requireCaptured(connection, "routes");
     const live = connection && (await scan(connection, context)).topology;
     if (live) reportGaps(live, names, context);
     // The classic script goes on without a file that it cannot read.

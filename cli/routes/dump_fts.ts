@@ -9,7 +9,7 @@ import type { Context } from "../core/context.ts";
 import { ExitError, failingWith, UsageError } from "../core/failures.ts";
 import { reportGaps, scan, scanOptions } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
-import { requireTables } from "./captured.ts";
+import { requireCaptured } from "./captured.ts";
 import { addressText } from "./classic_port.ts";
 import { tableMaker, tableOptions } from "./table_options.ts";
 import { missingText, TablePrinter } from "./table_printer.ts";
@@ -30,7 +30,7 @@ async function dump(
   const tableOf = tableMaker(range, options, context), names = loadNames(options, context), { out } = context;
   const { mad, topology } = await failingWith(({ message }) => new ExitError(message, 255), async () => {
     const connection = await connect(options, context);
-    requireTables(connection);
+    requireCaptured(connection, options.multicast ? "multicast" : "routes");
     return {
       mad: connection.mad,
       topology: (await scan(connection, context)).topology,

@@ -10,7 +10,7 @@ import { connect } from "../core/connection.ts";
 import { ExitError, UsageError } from "../core/failures.ts";
 import { reportGaps, scan } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
-import { requireTables } from "./captured.ts";
+import { requireCaptured } from "./captured.ts";
 import { hostRanges } from "./host_ranges.ts";
 import { scriptOptions } from "./script_options.ts";
 import { missingText } from "./table_printer.ts";
@@ -24,7 +24,7 @@ export default command({
       throw new UsageError("name a switch and the number of one of its ports");
     }
     const names = loadNames(options, context), connection = await connect(options, context);
-    requireTables(connection);
+    requireCaptured(connection, "routes");
     const { topology } = await scan(connection, context, { mlnxExtPortInfo: false });
     reportGaps(topology, names, context);
     const node = findSwitch(topology, target, names), number = Number(portText);

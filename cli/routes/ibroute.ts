@@ -9,7 +9,7 @@ import { addressOptions, resolveDestination } from "../core/destination.ts";
 import { ClassicFailure, orClassicFailure, UsageError } from "../core/failures.ts";
 import { scanOptions } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
-import { requireTables } from "./captured.ts";
+import { requireCaptured } from "./captured.ts";
 import { addressText, connectClassic } from "./classic_port.ts";
 import { tableMaker, tableOptions } from "./table_options.ts";
 import { missingText, TablePrinter } from "./table_printer.ts";
@@ -37,7 +37,7 @@ export default command({
     if (!node.isSwitch) {
       throw new ClassicFailure("dump tables: not a switch", `${placeText(names, node)} is not a switch`);
     }
-    requireTables(connection);
+    requireCaptured(connection, options.multicast ? "multicast" : "routes");
     node.switchInfo = await orClassicFailure(
       "dump tables: switch info failed: is a switch node?",
       () => readAttribute(mad, SwitchInfo, route),

@@ -17,7 +17,7 @@ import { addressOptions } from "../core/destination.ts";
 import { ClassicFailure, orClassicFailure, UsageError } from "../core/failures.ts";
 import { jsonText } from "../core/output.ts";
 import { loadNames, nameMapOption } from "../core/settings_file.ts";
-import { requireTables } from "./captured.ts";
+import { requireCaptured } from "./captured.ts";
 import { connectClassic, resolveToLid } from "./classic_port.ts";
 import { stopJson, TraceText } from "./trace_text.ts";
 
@@ -93,7 +93,7 @@ class Trace {
 
   async run([source, destination]: readonly string[]): Promise<void> {
     try {
-      requireTables(this.connection);
+      requireCaptured(this.connection, "routes");
       await this.#follow(await this.#target(source), await this.#target(destination));
     } catch (error) {
       if (error instanceof IbtoolError) {
@@ -128,6 +128,7 @@ class Trace {
       });
       return this.#write(text.end("To", last));
     }
+    requireCaptured(this.connection, "multicast");
     if (destination.guid === undefined) {
       throw new IbtoolError("a multicast trace needs a destination that answers");
     }

@@ -139,7 +139,7 @@ Deno.test("perfquery and ibqueryerrors on an irregular fabric", async (t) => {
         "--threshold-file limits",
         "--threshold-file absent",
         "--node-name-map names -r",
-        `-G ${guid(host.guid + 1n)} -r`,
+        `-G ${guid(host.guid + 1n)}`,
         `-S ${guid(dual.guid + 2n)}`,
         "-G 0x99",
         "-D 0,1 -r",

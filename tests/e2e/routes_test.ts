@@ -153,7 +153,6 @@ Deno.test("the route commands on an irregular fabric", async (t) => {
         `${guid(first.guid)} ${free}`,
         "0x99 1",
         "nosuch 1",
-        guid(first.guid),
       ]),
       "ibidsverify",
       "ibidsverify -R -C ibsim0 -P 1",
@@ -164,7 +163,7 @@ Deno.test("the route commands on an irregular fabric", async (t) => {
       ]),
     ], scriptOptions(simulator));
     assert.match(output, /==>>.*\n.* node\d+ HCA-1[^]*Unbalanced Switch/);
-    for (const line of ["check_lft_balance", "ibidsverify -h", "ibfindnodesusing -x"]) {
+    for (const line of ["check_lft_balance", "ibidsverify -h", "ibfindnodesusing 0x1"]) {
       assert.equal((await ours(...line.split(" "))).status, 2);
     }
     const byName = await ours("ibfindnodesusing", "switch-0", `${toSecond}`);
@@ -329,20 +328,22 @@ Deno.test("multicast trees, broken tables and high ports", async (t) => {
   await t.step("a loop, a hole and a wrong turn end as the C tool does, with the cause", async () => {
     const causes = [
       [2, /forwarding tables loop/],
-      [255, /"sw1" .* has no route to LID 6/],
+      [255, /"sw1" .* has no route to LID 7/],
       [17, /ends at "near"/],
       [9, /cannot see beyond "sw1" .* port 9/],
       [77, /to port 77, but has 24/],
       [0, /ends at "sw1"/],
     ];
-    await write(toA, "unicast", 6, 2);
+    // Nobody has LID 7, so only --force follows it.
+    await write(toA, "unicast", 7, 2);
     for (const [port, cause] of causes) {
-      await write(toB, "unicast", 6, port);
-      const { stderr, status } = await simulator.assertSameAsClassic(["ibtracert", "-f", "1", "6"]);
+      await write(toB, "unicast", 7, port);
+      const { stderr, status } = await simulator.assertSameAsClassic(["ibtracert", "-f", "1", "7"]);
       assert.equal(status, 255);
       assert.match(stderr, cause);
     }
-    await assertAllSame(simulator, ["ibroute 2"]);
+    await write(toC, "unicast", 6, 255);
+    assert.match(await assertAllSame(simulator, ["ibroute 2"]), /^0x0006 004 : \(unknown node and type\)$/m);
     assert.equal((await ours("ibroute --strict 2")).status, 1);
   });
 
