@@ -13,8 +13,9 @@ const FLOW_FILES: Readonly<Record<Flow, readonly (readonly [file: string, unit: 
   xmitWait: [["port_xmit_wait", 1n]],
 };
 
-/** Each driver names its own counters, so errors are known by their words. */
-const ERROR_NAME = /err|discard|drop|downed|out_of_|oos|duplicate|dup_req|timeout|exceeded|retrans|nak/i;
+/** Each driver names its own counters, so errors are known by their words. `ack_deferred` is none. */
+const ERROR_NAME =
+  /(^|_)(err|oos)|errors|discard|drop|downed|out_of_|duplicate|dup_req|timeout|exceeded|retrans|nak/i;
 
 /** The standard counters of fewer than 32 bits, which stop at all ones. */
 const NARROW_BITS: Readonly<Record<string, number>> = {
