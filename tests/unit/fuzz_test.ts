@@ -1,0 +1,104 @@
+// Seeded mutations of good input. Each must be read, or refused with a message: never a crash or a stall.
+// FUZZ_SECONDS, which `make fuzz` sets, shares that long among the targets; FUZZ_SEED picks other seeds.
+import { Buffer } from "node:buffer";
+import { assert } from "../lab/assert.ts";
+import { directorFabric } from "../lab/directors.ts";
+import { irregularFabric } from "../lab/fabrics.ts";
+import { FaultInjector } from "../lab/faults.ts";
+import { ibtool, ROOT, Scratch } from "../lab/process.ts";
+import { Random } from "../lab/random.ts";
+import { bytesToHex } from "../../base/text.ts";
+
+const encode = (text) => new TextEncoder().encode(text);
+const fixture = (name) => Deno.readFileSync(`${ROOT}/fixtures/${name}`);
+// deno-fmt-ignore
+const TOKENS = [
+  "0", "1", "-1", "255", "256", "65535", "65536", "4294967296", "18446744073709551616", "1e9", "0x", "null", "{}", "[]", '""',
+  "true", '"', "[", "#", "\n", "__proto__", "constructor", "\u2028",
+];
+
+function mutate(original, random) {
+  let bytes = original;
+  for (let edits = 1 + random.below(3); edits > 0; edits--) {
+    const at = random.below(bytes.length), end = Math.min(bytes.length, at + 1 + random.below(random.pick([4, 200])));
+    const splice = (from, to, middle) => Buffer.concat([bytes.subarray(0, from), middle, bytes.subarray(to)]);
+    const word = /[\w-]+|"[^"]*"/.exec(Buffer.from(bytes.subarray(at, at + 200)).toString("latin1"));
+    const replaceWord = () => word ? splice(at + word.index, at + word.index + word[0].length, encode(random.pick(TOKENS))) : bytes;
+    bytes = random.pick([
+      () => splice(at, at + 1, Uint8Array.of(random.pick([0, 1, 0x7f, 0xff, random.below(256)]))),
+      () => splice(at, at + 1, Uint8Array.of(bytes[at] ^ 1 << random.below(8))),
+      () => splice(at, at + 1, encode(String(random.below(10)))),
+      () => splice(at, end, new Uint8Array()),
+      () => splice(at, at, bytes.subarray(at, end)),
+      () => random.chance(0.2) ? bytes.subarray(0, at) : replaceWord(),
+      replaceWord,
+    ])();
+  }
+  return bytes;
+}
+
+async function saved(...args) {
+  using scratch = new Scratch();
+  await ibtool([...args, `${scratch.path}/out`, "--fabric", "sample"]);
+  return Deno.readFileSync(`${scratch.path}/out`);
+}
+
+const unzip = async (bytes) => new Uint8Array(await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer());
+
+// deno-fmt-ignore
+const FABRIC_READERS = [
+  "iblinkinfo --fabric", "iblinkinfo --json --load-cache", "ibnetdiscover -g --load-cache", "check", "diff sample",
+  "export slurm --fabric", "export dot --fabric", "ibqueryerrors -r --fabric", "dump_fts --fabric", "exporter --once --fabric",
+  "saquery --fabric", "report /dev/null --fabric", "snapshot /dev/null --anonymize --fabric",
+];
+
+/** A target takes mutated files, as the last argument of one of its commands. */
+function files(samples, commands) {
+  let loaded;
+  return async (random, scratch) => {
+    const file = scratch.write("input", mutate(random.pick(loaded ??= await samples()), random));
+    return [[...random.pick(commands).split(" "), file]];
+  };
+}
+
+const TARGETS = {
+  "topology text": files(() => [fixture("pasted.topo"), encode(irregularFabric(1, 3, 6)), encode(directorFabric())], FABRIC_READERS),
+  "caches": files(async () => [await saved("ibnetdiscover", "--cache")], FABRIC_READERS),
+  "snapshots": files(async () => [await unzip(await saved("snapshot"))], FABRIC_READERS),
+  "compressed snapshots": files(async () => [await saved("snapshot")], FABRIC_READERS),
+  "name maps": files(() => [fixture("names.map")], [`ibnetdiscover --fabric ${ROOT}/fixtures/clean.topo --node-name-map`]),
+  "configurations": files(() => [encode("CA=mlx5_0\nPort=1\ntimeout=50\nMLX_EPI=false\nm_key=0x1\n")], ["ibhosts --fabric sample -z"]),
+  "thresholds": files(() => [encode("# limits\nSymbolErrorCounter=10\nPortXmitWait=0x10\n")], ["ibqueryerrors --fabric sample --threshold-file"]),
+  "MADs as hex": (random) => {
+    const mad = random.bytes(random.pick([10, 24, 100, 256, 256, 256, 700]));
+    mad.set([1, random.pick([1, 3, 4, 5, 9, 0x0a, 0x21, 0x81]), random.pick([1, 2]), random.pick([1, 2, 5, 6, 0x81, 0x92])]);
+    if (mad.length > 18) mad.set([0, random.below(0x40)], 16);
+    return [["decode-mad", bytesToHex(mad), ...random.pick([[], ["--json"]])]];
+  },
+  "replies": (random) => {
+    const command = random.pick([...FABRIC_READERS.filter((line) => line.endsWith("--fabric")), "check --fabric", "ibtracert 1 20 --fabric"]);
+    const rewrite = (reply) => random.chance(0.03) && reply.fill(random.pick([0, 0xff, random.below(256)]), ...((at) => [at, at + 1 + random.below(4)])(24 + random.below(104)));
+    return [[...command.split(" "), "sample"], (transport) => new FaultInjector(transport, { rewrite })];
+  },
+};
+
+const SECONDS = Number(Deno.env.get("FUZZ_SECONDS") ?? 0) / Object.keys(TARGETS).length;
+const FIRST_SEED = Number(Deno.env.get("FUZZ_SEED") ?? 1), BRIEF_ROUNDS = 80;
+
+for (const [name, target] of Object.entries(TARGETS)) {
+  Deno.test(`mutated ${name} are read or refused`, async () => {
+    using scratch = new Scratch();
+    const deadline = Date.now() + 1000 * SECONDS;
+    let accepted = 0;
+    for (let seed = FIRST_SEED; seed < FIRST_SEED + BRIEF_ROUNDS || Date.now() < deadline; seed++) {
+      const [args, wrap] = await target(new Random(seed), scratch), { stdout, stderr, status } = await ibtool(args, wrap);
+      const label = `FUZZ_SEED=${seed}, ${args.join(" ").slice(0, 100)}: ${stderr.slice(-1500)}`;
+      assert.doesNotMatch(stderr, /internal error|no command/, label);
+      assert.doesNotMatch(stdout + stderr, /[^\P{Cc}\n\t]/u, label);
+      assert(status === 0 || stdout || stderr, label);
+      if (status === 0 || stdout) accepted++;
+    }
+    // Almost any change to a compressed file breaks its checksum.
+    assert(accepted > 0 || name === "compressed snapshots", "no input got past the parser");
+  });
+}
