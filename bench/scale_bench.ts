@@ -5,7 +5,8 @@ import type { Row } from "./measure.ts";
 
 /** Switches of 20 ports throughout would need a fourth level, so ports, not nodes, measure the size. */
 const SIZES = [{ radix: 20, pods: 20, nodes: 2_500 }, { radix: 46, pods: 42, nodes: 24_679 }];
-const portsOf = ({ radix, pods }: typeof SIZES[number]): number => (radix * pods + radix * radix / 4) * radix + pods * radix * radix / 4;
+const portsOf = ({ radix, pods }: typeof SIZES[number]): number =>
+  (radix * pods + radix * radix / 4) * radix + pods * radix * radix / 4;
 
 // deno-fmt-ignore
 const WORK = [
@@ -19,9 +20,14 @@ export default async function* (): AsyncGenerator<Row> {
     using scratch = new Scratch();
     const cwd = scratch.path;
     scratch.write("tree.topo", fatTree(radix, pods));
-    await mustRun([...BINARY, "ibnetdiscover", "/dev/null", "--fabric", "tree.topo", "--cache", "tree.cache"], { cwd });
+    await mustRun(
+      [...BINARY, "ibnetdiscover", "/dev/null", "--fabric", "tree.topo", "--cache", "tree.cache"],
+      { cwd },
+    );
     for (const line of WORK) {
-      await run(["sh", "-c", `/usr/bin/time -q -f '%e %M' -o usage ${BINARY[0]} ${line} >/dev/null`], { cwd });
+      await run(["sh", "-c", `/usr/bin/time -q -f '%e %M' -o usage ${BINARY[0]} ${line} >/dev/null`], {
+        cwd,
+      });
       const [seconds, kilobytes] = Deno.readTextFileSync(`${cwd}/usage`).split(" ").map(Number);
       results.get(line)!.push({ seconds, megabytes: kilobytes / 1024 });
     }
@@ -30,7 +36,9 @@ export default async function* (): AsyncGenerator<Row> {
   for (const [work, [small, large]] of results) {
     yield {
       work: `${work}, ${SIZES.map(({ nodes }) => nodes).join(" and ")} nodes`,
-      result: [small, large].map(({ seconds, megabytes }) => `${seconds.toFixed(2)} s, ${megabytes.toFixed(0)} MB`).join("; "),
+      result: [small, large].map(({ seconds, megabytes }) =>
+        `${seconds.toFixed(2)} s, ${megabytes.toFixed(0)} MB`
+      ).join("; "),
       target: {
         text: `neither grows more than the ports do, ${growth.toFixed(1)}x`,
         met: large.seconds <= growth * small.seconds && large.megabytes <= growth * small.megabytes,

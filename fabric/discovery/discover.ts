@@ -5,6 +5,8 @@ import type { Topology } from "../topology.ts";
 import { ClassicWalk, type WalkOptions } from "./classic_walk.ts";
 import { Survey, type SurveyOptions } from "./survey.ts";
 
+const MAX_SCANS = 3;
+
 export interface DiscoverOptions extends SurveyOptions, Pick<WalkOptions, "maxHops"> {
   /** Start here, in place of the local node. */
   readonly from?: DirectedRoute;
@@ -28,7 +30,7 @@ export interface Walk {
 export async function walkFabric(mad: MadClient, options: DiscoverOptions & WalkOptions): Promise<Walk> {
   const from = options.from ?? LOCAL_ROUTE, silent = { ...options, onArrival: undefined };
   const suspects = new Set<bigint>();
-  for (;;) {
+  for (let scans = 1;; scans++) {
     // Under a hop limit the walk names each level to probe, so that nothing beyond it is touched.
     const survey = new Survey(mad, options, !options.maxHops, suspects);
     await survey.begin(from);
@@ -37,9 +39,8 @@ export async function walkFabric(mad: MadClient, options: DiscoverOptions & Walk
       await survey.settled();
       walk = new ClassicWalk(survey, from, silent);
       for (const [port, route] of walk.wanted) survey.probe(port, route);
-    } while (walk.wanted.length && survey.conflicts.size === 0);
-    await survey.settled();
-    if (survey.conflicts.size === 0) {
+    } while (walk.wanted.length);
+    if (survey.conflicts.size === 0 || scans === MAX_SCANS) {
       if (options.onArrival) walk = new ClassicWalk(survey, from, options);
       const topology = walk.finish();
       placeBoards(topology);

@@ -3,6 +3,7 @@
  * `classic_walk.ts` then puts the result in an order that does not depend on timing.
  */
 import { Queue } from "../../base/queue.ts";
+import { guidText } from "../../base/text.ts";
 import { NodeDescription, NodeInfo, NodeType, SwitchInfo } from "../../mad/attributes/node.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import type { MadClient } from "../../mad/client.ts";
@@ -27,6 +28,8 @@ export interface SurveyOptions {
 const info = NodeInfo.fields;
 /** More than the engine ever has in flight, so that silent nodes cannot starve it. */
 const MAX_PENDING = 256;
+/** Switches that may share one GUID. Without a bound, one that lies could be found anew for ever. */
+const MAX_TWINS = 16;
 const SLAB_BYTES = 1024 * ATTRIBUTE_BYTES;
 
 export class Survey {
@@ -138,24 +141,20 @@ export class Survey {
     const known = this.#byGuid.get(guid);
     const fault = impossibility(nodeInfo, false) ??
       (!known && this.#nodeCount >= MAX_NODES ? `the fabric has more than ${MAX_NODES} nodes` : undefined);
-    if (fault) {
-      return this.#addGap({
-        kind: "invalid",
-        attribute: NodeInfo.name,
-        node: from.node,
-        port: from.number,
-        route,
-        reason: fault,
-      });
-    }
+    if (fault) return this.#refuse(from, route, fault);
     const isSwitch = info.nodeType.get(nodeInfo) === NodeType.Switch;
     if (isSwitch && this.suspects.has(guid)) return this.#arriveAtSuspect(nodeInfo, route, from);
     // An adapter with no GUID cannot be recognised, so each of its ports counts as a node.
     const node = guid === 0n && !isSwitch
       ? undefined
       : known?.find((node) => couldBe(node, nodeInfo, number));
-    if (known && !node && isSwitch) this.conflicts.add(guid);
-    else this.#link(node ?? this.#addNode(nodeInfo, route), nodeInfo, route, from);
+    if (node || !known || !isSwitch) return this.#link(node ?? this.#addNode(nodeInfo, route), nodeInfo, route, from);
+this.conflicts.add(guid);
+this.#refuse(from, route, `the switch there claims the GUID of another, ${guidText(guid)}`);
+}
+
+#refuse({ node, number }: FabricPort, route: DirectedRoute, reason: string): void {
+this.#addGap({ kind: "invalid", attribute: NodeInfo.name, node, port: number, route, reason });
   }
 
   /** One arrival at a time for each GUID, so that two do not both add the same twin. */
@@ -171,7 +170,10 @@ export class Survey {
     const identify = async (): Promise<void> => {
       const twins = [...this.#byGuid.get(guid) ?? []];
       const answers = await Promise.all(twins.map(leadsBack));
-      if (from.peer || this.#nodeCount >= MAX_NODES) return;
+      if (from.peer) return;
+if (!answers.includes(true) && (twins.length >= MAX_TWINS || this.#nodeCount >= MAX_NODES)) {
+return this.#refuse(from, route, `too many switches claim the GUID ${guidText(guid)}`);
+}
       this.#link(twins[answers.indexOf(true)] ?? this.#addNode(nodeInfo, route), nodeInfo, route, from);
     };
     this.#pending++;

@@ -17,21 +17,32 @@ const SWEEPS = [
 ];
 
 const undated = (text) =>
-  text.replace(/generated on .*|\d{4}-\d\d-\d\d[T ][\d:.]+|\d\d:\d\d:\d\d|^\w+(seconds|duration|last_execution|_mads_\w+)\b.*|\S*ibtool-test-\w+/gm, "");
+  text.replace(
+    /generated on .*|\d{4}-\d\d-\d\d[T ][\d:.]+|\d\d:\d\d:\d\d|^\w+(seconds|duration|last_execution|_mads_\w+)\b.*|\S*ibtool-test-\w+/gm,
+    "",
+  );
 
 async function sweep(line, faults, fabric = "sample") {
   using scratch = new Scratch();
   const out = `${scratch.path}/out`, wires = [];
   const args = [...line.replace("OUT", out).split(" "), "--fabric", fabric, "-t", "100"];
-  const result = await ibtool(args, (transport) => wires[wires.push(new FaultInjector(transport, faults)) - 1]);
+  const result = await ibtool(
+    args,
+    (transport) => wires[wires.push(new FaultInjector(transport, faults)) - 1],
+  );
   let saved = "";
   if (line.includes("OUT") && [...Deno.readDirSync(scratch.path)].length) {
     const stream = new Blob([Deno.readFileSync(out)]).stream();
-    saved = await new Response(line.startsWith("snapshot") ? stream.pipeThrough(new DecompressionStream("gzip")) : stream).text();
+    saved = await new Response(
+      line.startsWith("snapshot") ? stream.pipeThrough(new DecompressionStream("gzip")) : stream,
+    ).text();
   }
   const sent = wires.flatMap((wire) => wire.sent), label = `${line} under ${JSON.stringify(faults)}`;
   assert.doesNotMatch(result.stderr, /internal error|\n\s+at |see --help|no command/, label);
-  assert(sent.every(({ mad }) => mad[3] === Method.Get || mad[3] === Method.GetTable), `${label} sent more than Gets`);
+  assert(
+    sent.every(({ mad }) => mad[3] === Method.Get || mad[3] === Method.GetTable),
+    `${label} sent more than Gets`,
+  );
   // The injector's clock counts the timeouts that a real fabric would have cost.
   assert(wires.every((wire) => wire.now() < 60_000), `${label} took ${wires[0]?.now()} ms`);
   return { ...result, output: undated(result.stdout + saved), sent: sent.length, label };
@@ -39,8 +50,12 @@ async function sweep(line, faults, fabric = "sample") {
 
 /** `check` and `report` say what they missed in their result; the others, on standard error. */
 function assertRightOrHonest(result, clean) {
-  const admits = result.stderr !== clean.stderr || /not answer|could not|not checked|incomplete|partly/i.test(result.stdout);
-  assert(result.output === clean.output || admits, `${result.label} differs, and does not say so:\n${result.output.slice(0, 600)}`);
+  const admits = result.stderr !== clean.stderr ||
+    /not answer|could not|not checked|incomplete|partly/i.test(result.stdout);
+  assert(
+    result.output === clean.output || admits,
+    `${result.label} differs, and does not say so:\n${result.output.slice(0, 600)}`,
+  );
 }
 
 const SURVIVABLE = [
@@ -58,7 +73,12 @@ const SPINE = 0x0002c90300a00010n;
 
 function lying(attribute, lie) {
   let replies = 0;
-  return { lie, rewrite: (reply) => isSubnetManagement(reply[1]) && reply[17] === attribute.id && ++replies % 3 === 0 && attribute.encode(lie, reply.subarray(64)) };
+  return {
+    lie,
+    rewrite: (reply) =>
+      isSubnetManagement(reply[1]) && reply[17] === attribute.id && ++replies % 3 === 0 &&
+      attribute.encode(lie, reply.subarray(64)),
+  };
 }
 
 /** From the given request on, nothing reaches spine-1 or passes through it. */
@@ -66,8 +86,12 @@ function dyingSwitch(from) {
   const routes = new Set(), routeOf = (mad) => mad.subarray(129, 129 + mad[7]).join() + ",";
   return {
     from,
-    rewrite: (reply) => reply[1] === 0x81 && reply[17] === NodeInfo.id && NodeInfo.fields.nodeGuid.get(reply, 64) === SPINE && routes.add(routeOf(reply)),
-    drop: ({ mad, to }, index) => index >= from && (to.lid === 29 || [...routes].some((route) => mad[1] === 0x81 && routeOf(mad).startsWith(route))),
+    rewrite: (reply) =>
+      reply[1] === 0x81 && reply[17] === NodeInfo.id && NodeInfo.fields.nodeGuid.get(reply, 64) === SPINE &&
+      routes.add(routeOf(reply)),
+    drop: ({ mad, to }, index) =>
+      index >= from &&
+      (to.lid === 29 || [...routes].some((route) => mad[1] === 0x81 && routeOf(mad).startsWith(route))),
   };
 }
 
@@ -90,7 +114,11 @@ for (const line of SWEEPS) {
       { redirect: 1 },
       ...[0.1, 0.3, 0.6, 0.9].map((share) => dyingSwitch(Math.floor(share * clean.sent))),
       ...[0.5, 0.9].map((share) => ({ share, drop: (_, index) => index > share * clean.sent })),
-      { gone: "sm", drop: ({ mad }) => mad[1] === SUBNET_ADMINISTRATION.id || (isSubnetManagement(mad[1]) && mad[17] === 0x20) },
+      {
+        gone: "sm",
+        drop: ({ mad }) =>
+          mad[1] === SUBNET_ADMINISTRATION.id || (isSubnetManagement(mad[1]) && mad[17] === 0x20),
+      },
       ...[{ numPorts: 0 }, { numPorts: 255 }, { localPort: 200 }].map((lie) => lying(NodeInfo, lie)),
     ];
     for (const faults of severe) assertRightOrHonest(await sweep(line, faults), clean);
@@ -104,7 +132,8 @@ for (const line of SWEEPS) {
 
 Deno.test("every sweep says that it stopped at 63 hops", async () => {
   using scratch = new Scratch();
-  const fabric = new FabricBuilder(), chain = Array.from({ length: 66 }, (_, index) => fabric.add("Switch", `s${index}`, 3));
+  const fabric = new FabricBuilder(),
+    chain = Array.from({ length: 66 }, (_, index) => fabric.add("Switch", `s${index}`, 3));
   chain.slice(1).forEach((node, index) => fabric.cable(chain[index], 2, node, 1));
   for (const line of SWEEPS) {
     const { stdout, stderr } = await sweep(line, {}, scratch.write("chain", String(fabric)));
@@ -114,9 +143,11 @@ Deno.test("every sweep says that it stopped at 63 hops", async () => {
 
 Deno.test("on ibsim, at 5% loss the output is the clean run's, and no reading command sends a Set", async () => {
   await using simulator = await Simulator.start(fatTree(4, 4));
-  const run = (line, wire) => simulator.run([...BINARY, ...line.split(" "), "-t", "30"], { wire: { ...MODELLED_WIRE, ...wire } });
+  const run = (line, wire) =>
+    simulator.run([...BINARY, ...line.split(" "), "-t", "30"], { wire: { ...MODELLED_WIRE, ...wire } });
   for (const line of ["iblinkinfo", "ibnetdiscover", "dump_fts", "check --skip congestion", "export csv"]) {
-    const clean = await simulator.run([...BINARY, ...line.split(" ")]), lossy = await run(line, { WIRE_LOSS_PCT: "5" });
+    const clean = await simulator.run([...BINARY, ...line.split(" ")]),
+      lossy = await run(line, { WIRE_LOSS_PCT: "5" });
     assertSameText(undated(lossy.stdout), undated(clean.stdout), line);
     assert.equal(simulator.wireStatistics.sets, 0, line);
   }

@@ -20,10 +20,12 @@ const TOKENS = [
 function mutate(original, random) {
   let bytes = original;
   for (let edits = 1 + random.below(3); edits > 0; edits--) {
-    const at = random.below(bytes.length), end = Math.min(bytes.length, at + 1 + random.below(random.pick([4, 200])));
+    const at = random.below(bytes.length),
+      end = Math.min(bytes.length, at + 1 + random.below(random.pick([4, 200])));
     const splice = (from, to, middle) => Buffer.concat([bytes.subarray(0, from), middle, bytes.subarray(to)]);
     const word = /[\w-]+|"[^"]*"/.exec(Buffer.from(bytes.subarray(at, at + 200)).toString("latin1"));
-    const replaceWord = () => word ? splice(at + word.index, at + word.index + word[0].length, encode(random.pick(TOKENS))) : bytes;
+    const replaceWord = () =>
+      word ? splice(at + word.index, at + word.index + word[0].length, encode(random.pick(TOKENS))) : bytes;
     bytes = random.pick([
       () => splice(at, at + 1, Uint8Array.of(random.pick([0, 1, 0x7f, 0xff, random.below(256)]))),
       () => splice(at, at + 1, Uint8Array.of(bytes[at] ^ 1 << random.below(8))),
@@ -43,7 +45,10 @@ async function saved(...args) {
   return Deno.readFileSync(`${scratch.path}/out`);
 }
 
-const unzip = async (bytes) => new Uint8Array(await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer());
+const unzip = async (bytes) =>
+  new Uint8Array(
+    await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer(),
+  );
 
 // deno-fmt-ignore
 const FABRIC_READERS = [
@@ -62,22 +67,45 @@ function files(samples, commands) {
 }
 
 const TARGETS = {
-  "topology text": files(() => [fixture("pasted.topo"), encode(irregularFabric(1, 3, 6)), encode(directorFabric())], FABRIC_READERS),
+  "topology text": files(
+    () => [fixture("pasted.topo"), encode(irregularFabric(1, 3, 6)), encode(directorFabric())],
+    FABRIC_READERS,
+  ),
   "caches": files(async () => [await saved("ibnetdiscover", "--cache")], FABRIC_READERS),
   "snapshots": files(async () => [await unzip(await saved("snapshot"))], FABRIC_READERS),
   "compressed snapshots": files(async () => [await saved("snapshot")], FABRIC_READERS),
-  "name maps": files(() => [fixture("names.map")], [`ibnetdiscover --fabric ${ROOT}/fixtures/clean.topo --node-name-map`]),
-  "configurations": files(() => [encode("CA=mlx5_0\nPort=1\ntimeout=50\nMLX_EPI=false\nm_key=0x1\n")], ["ibhosts --fabric sample -z"]),
-  "thresholds": files(() => [encode("# limits\nSymbolErrorCounter=10\nPortXmitWait=0x10\n")], ["ibqueryerrors --fabric sample --threshold-file"]),
+  "name maps": files(() => [fixture("names.map")], [
+    `ibnetdiscover --fabric ${ROOT}/fixtures/clean.topo --node-name-map`,
+  ]),
+  "configurations": files(() => [encode("CA=mlx5_0\nPort=1\ntimeout=50\nMLX_EPI=false\nm_key=0x1\n")], [
+    "ibhosts --fabric sample -z",
+  ]),
+  "thresholds": files(() => [encode("# limits\nSymbolErrorCounter=10\nPortXmitWait=0x10\n")], [
+    "ibqueryerrors --fabric sample --threshold-file",
+  ]),
   "MADs as hex": (random) => {
     const mad = random.bytes(random.pick([10, 24, 100, 256, 256, 256, 700]));
-    mad.set([1, random.pick([1, 3, 4, 5, 9, 0x0a, 0x21, 0x81]), random.pick([1, 2]), random.pick([1, 2, 5, 6, 0x81, 0x92])]);
+    mad.set([
+      1,
+      random.pick([1, 3, 4, 5, 9, 0x0a, 0x21, 0x81]),
+      random.pick([1, 2]),
+      random.pick([1, 2, 5, 6, 0x81, 0x92]),
+    ]);
     if (mad.length > 18) mad.set([0, random.below(0x40)], 16);
     return [["decode-mad", bytesToHex(mad), ...random.pick([[], ["--json"]])]];
   },
   "replies": (random) => {
-    const command = random.pick([...FABRIC_READERS.filter((line) => line.endsWith("--fabric")), "check --fabric", "ibtracert 1 20 --fabric"]);
-    const rewrite = (reply) => random.chance(0.03) && reply.fill(random.pick([0, 0xff, random.below(256)]), ...((at) => [at, at + 1 + random.below(4)])(24 + random.below(104)));
+    const command = random.pick([
+      ...FABRIC_READERS.filter((line) => line.endsWith("--fabric")),
+      "check --fabric",
+      "ibtracert 1 20 --fabric",
+    ]);
+    const rewrite = (reply) =>
+      random.chance(0.03) &&
+      reply.fill(
+        random.pick([0, 0xff, random.below(256)]),
+        ...((at) => [at, at + 1 + random.below(4)])(24 + random.below(104)),
+      );
     return [[...command.split(" "), "sample"], (transport) => new FaultInjector(transport, { rewrite })];
   },
 };
@@ -91,7 +119,8 @@ for (const [name, target] of Object.entries(TARGETS)) {
     const deadline = Date.now() + 1000 * SECONDS;
     let accepted = 0;
     for (let seed = FIRST_SEED; seed < FIRST_SEED + BRIEF_ROUNDS || Date.now() < deadline; seed++) {
-      const [args, wrap] = await target(new Random(seed), scratch), { stdout, stderr, status } = await ibtool(args, wrap);
+      const [args, wrap] = await target(new Random(seed), scratch),
+        { stdout, stderr, status } = await ibtool(args, wrap);
       const label = `FUZZ_SEED=${seed}, ${args.join(" ").slice(0, 100)}: ${stderr.slice(-1500)}`;
       assert.doesNotMatch(stderr, /internal error|no command/, label);
       assert.doesNotMatch(stdout + stderr, /[^\P{Cc}\n\t]/u, label);
