@@ -7,6 +7,8 @@ import { Output, type Stream } from "./output.ts";
 export interface Environment {
   readonly stdout: Stream;
   readonly stderr: Stream;
+  /** Stands for the local port, so that a model can play a live fabric. */
+  readonly openPort?: () => Transport;
   /** Puts something between the engine and the fabric, such as a fault injector. */
   readonly wrapTransport?: (transport: Transport) => Transport;
 }

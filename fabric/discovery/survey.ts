@@ -148,13 +148,15 @@ export class Survey {
     const node = guid === 0n && !isSwitch
       ? undefined
       : known?.find((node) => couldBe(node, nodeInfo, number));
-    if (node || !known || !isSwitch) return this.#link(node ?? this.#addNode(nodeInfo, route), nodeInfo, route, from);
-this.conflicts.add(guid);
-this.#refuse(from, route, `the switch there claims the GUID of another, ${guidText(guid)}`);
-}
+    if (node || !known || !isSwitch) {
+      return this.#link(node ?? this.#addNode(nodeInfo, route), nodeInfo, route, from);
+    }
+    this.conflicts.add(guid);
+    this.#refuse(from, route, `the switch there claims the GUID of another, ${guidText(guid)}`);
+  }
 
-#refuse({ node, number }: FabricPort, route: DirectedRoute, reason: string): void {
-this.#addGap({ kind: "invalid", attribute: NodeInfo.name, node, port: number, route, reason });
+  #refuse({ node, number }: FabricPort, route: DirectedRoute, reason: string): void {
+    this.#addGap({ kind: "invalid", attribute: NodeInfo.name, node, port: number, route, reason });
   }
 
   /** One arrival at a time for each GUID, so that two do not both add the same twin. */
@@ -171,9 +173,9 @@ this.#addGap({ kind: "invalid", attribute: NodeInfo.name, node, port: number, ro
       const twins = [...this.#byGuid.get(guid) ?? []];
       const answers = await Promise.all(twins.map(leadsBack));
       if (from.peer) return;
-if (!answers.includes(true) && (twins.length >= MAX_TWINS || this.#nodeCount >= MAX_NODES)) {
-return this.#refuse(from, route, `too many switches claim the GUID ${guidText(guid)}`);
-}
+      if (!answers.includes(true) && (twins.length >= MAX_TWINS || this.#nodeCount >= MAX_NODES)) {
+        return this.#refuse(from, route, `too many switches claim the GUID ${guidText(guid)}`);
+      }
       this.#link(twins[answers.indexOf(true)] ?? this.#addNode(nodeInfo, route), nodeInfo, route, from);
     };
     this.#pending++;

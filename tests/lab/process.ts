@@ -62,6 +62,7 @@ export async function mustRun(command: readonly string[], options?: RunOptions):
 export async function ibtool(
   args: readonly string[],
   wrapTransport?: Environment["wrapTransport"],
+  openPort?: Environment["openPort"],
 ): Promise<Result> {
   const text = { stdout: "", stderr: "" };
   const stream = (name: keyof typeof text): Environment["stdout"] => ({
@@ -72,6 +73,7 @@ export async function ibtool(
     stdout: stream("stdout"),
     stderr: stream("stderr"),
     wrapTransport,
+    openPort,
   });
   return { status, ...text };
 }

@@ -4,6 +4,8 @@ import { FabricBuilder, fatTree } from "../lab/fabrics.ts";
 import { FaultInjector } from "../lab/faults.ts";
 import { BINARY, ibtool, Scratch } from "../lab/process.ts";
 import { MODELLED_WIRE, Simulator } from "../lab/simulator.ts";
+import { readCapture } from "../../fabric/formats/fabric_file.ts";
+import { FabricModel } from "../../fabric/model/model.ts";
 import { NodeInfo, SwitchInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { isSubnetManagement, Method, SUBNET_ADMINISTRATION } from "../../mad/classes.ts";
@@ -25,11 +27,9 @@ const undated = (text) =>
 async function sweep(line, faults, fabric = "sample") {
   using scratch = new Scratch();
   const out = `${scratch.path}/out`, wires = [];
-  const args = [...line.replace("OUT", out).split(" "), "--fabric", fabric, "-t", "100"];
-  const result = await ibtool(
-    args,
-    (transport) => wires[wires.push(new FaultInjector(transport, faults)) - 1],
-  );
+  const args = [...line.replace("OUT", out).split(" "), "-t", "100"];
+  const model = new FabricModel(await readCapture(fabric));
+  const result = await ibtool(args, undefined, () => wires[wires.push(new FaultInjector(model, faults)) - 1]);
   let saved = "";
   if (line.includes("OUT") && [...Deno.readDirSync(scratch.path)].length) {
     const stream = new Blob([Deno.readFileSync(out)]).stream();
@@ -37,7 +37,7 @@ async function sweep(line, faults, fabric = "sample") {
       line.startsWith("snapshot") ? stream.pipeThrough(new DecompressionStream("gzip")) : stream,
     ).text();
   }
-  const sent = wires.flatMap((wire) => wire.sent), label = `${line} under ${JSON.stringify(faults)}`;
+  const sent = wires.flatMap((wire) => wire.sent), label = `${line} under ${Deno.inspect(faults)}`;
   assert.doesNotMatch(result.stderr, /internal error|\n\s+at |see --help|no command/, label);
   assert(
     sent.every(({ mad }) => mad[3] === Method.Get || mad[3] === Method.GetTable),

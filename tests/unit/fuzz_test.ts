@@ -7,6 +7,8 @@ import { irregularFabric } from "../lab/fabrics.ts";
 import { FaultInjector } from "../lab/faults.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
+import { readCapture } from "../../fabric/formats/fabric_file.ts";
+import { FabricModel } from "../../fabric/model/model.ts";
 import { bytesToHex } from "../../base/text.ts";
 
 const encode = (text) => new TextEncoder().encode(text);
@@ -94,7 +96,7 @@ const TARGETS = {
     if (mad.length > 18) mad.set([0, random.below(0x40)], 16);
     return [["decode-mad", bytesToHex(mad), ...random.pick([[], ["--json"]])]];
   },
-  "replies": (random) => {
+  "replies": async (random) => {
     const command = random.pick([
       ...FABRIC_READERS.filter((line) => line.endsWith("--fabric")),
       "check --fabric",
@@ -106,7 +108,12 @@ const TARGETS = {
         random.pick([0, 0xff, random.below(256)]),
         ...((at) => [at, at + 1 + random.below(4)])(24 + random.below(104)),
       );
-    return [[...command.split(" "), "sample"], (transport) => new FaultInjector(transport, { rewrite })];
+    const model = new FabricModel(await readCapture("sample"));
+    return [
+      command.replace(" --fabric", "").split(" "),
+      undefined,
+      () => new FaultInjector(model, { rewrite }),
+    ];
   },
 };
 
@@ -119,8 +126,8 @@ for (const [name, target] of Object.entries(TARGETS)) {
     const deadline = Date.now() + 1000 * SECONDS;
     let accepted = 0;
     for (let seed = FIRST_SEED; seed < FIRST_SEED + BRIEF_ROUNDS || Date.now() < deadline; seed++) {
-      const [args, wrap] = await target(new Random(seed), scratch),
-        { stdout, stderr, status } = await ibtool(args, wrap);
+      const [args, ...wires] = await target(new Random(seed), scratch),
+        { stdout, stderr, status } = await ibtool(args, ...wires);
       const label = `FUZZ_SEED=${seed}, ${args.join(" ").slice(0, 100)}: ${stderr.slice(-1500)}`;
       assert.doesNotMatch(stderr, /internal error|no command/, label);
       assert.doesNotMatch(stdout + stderr, /[^\P{Cc}\n\t]/u, label);
