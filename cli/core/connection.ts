@@ -4,6 +4,7 @@ import type { Capture } from "../../fabric/capture.ts";
 import { type Config, DEFAULT_CONFIG_PATH, parseConfig } from "../../fabric/formats/config.ts";
 import { promptSecret } from "../../ffi/libc.ts";
 import { MadClient } from "../../mad/client.ts";
+import type { PortChoice } from "../../mad/local_ports.ts";
 import { isUnicastLid } from "../../mad/route.ts";
 import { SaClient } from "../../mad/sa_client.ts";
 import type { Transport } from "../../mad/transport.ts";
@@ -119,21 +120,35 @@ export function configOf(options: ConnectionValues, context: Context): Config {
 export async function connect(
   options: ConnectionValues,
   context: Context,
-  { writes = false } = {},
+  access: { writes?: boolean } = {},
 ): Promise<Connection> {
+  return (await prepareConnection(options, context, access))();
+}
+
+/** Does all the waiting of {@link connect}. The result opens a port at once, and may be called again. */
+export async function prepareConnection(
+  options: ConnectionValues,
+  context: Context,
+  { writes = false } = {},
+): Promise<(choice?: PortChoice) => Connection> {
   const config = configOf(options, context);
   const model = options.fabric === undefined ? undefined : await openModel(options.fabric);
   const wrap = await wireWrapper(options, context);
-  const mad = context.own(
-    new MadClient(wrap(model?.transport ?? UmadTransport.open(config)), {
-      readOnly: !writes,
-      timeoutMs: config.timeoutMs,
-      mKey: config.mKey,
-      pkeyIndex: options.pkeyIndex,
-      outstanding: options.outstanding,
-    }),
-  );
-  return { mad, sa: new SaClient(mad, options.smLid), config, capture: model?.capture };
+  return (choice = config) => {
+    const mad = context.own(
+      new MadClient(
+        wrap(model?.transport ?? context.environment.openPort?.() ?? UmadTransport.open(choice)),
+        {
+          readOnly: !writes,
+          timeoutMs: config.timeoutMs,
+          mKey: config.mKey,
+          pkeyIndex: options.pkeyIndex,
+          outstanding: options.outstanding,
+        },
+      ),
+    );
+    return { mad, sa: new SaClient(mad, options.smLid), config, capture: model?.capture };
+  };
 }
 
 async function openModel(path: string): Promise<{ transport: Transport; capture: Capture }> {
