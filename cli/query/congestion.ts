@@ -4,11 +4,10 @@ import type { OptionValues, Report } from "../core/command.ts";
 import { keyOption } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { findOperation, type Operation, runOperation, type Step } from "./operation.ts";
-import { reach, requireOperands, showKeysOption, targetOptions } from "./target.ts";
+import { reach, requireOperands, targetOptions } from "./target.ts";
 
 export const CONGESTION_OPTIONS = {
   congestionKey: keyOption("-c, --cckey <key>", "CC_Key"),
-  ...showKeysOption,
   ...targetOptions,
 };
 

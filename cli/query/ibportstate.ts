@@ -7,14 +7,7 @@ import { command } from "../core/command.ts";
 import { ClassicFailure } from "../core/failures.ts";
 import { changedPortInfo, isQuery, parseChanges, type PortChanges } from "./port_changes.ts";
 import { PortEnd } from "./port_end.ts";
-import {
-  numberOperand,
-  reach,
-  requireOperands,
-  showKeysOption,
-  targetOptions,
-  warnIfFromText,
-} from "./target.ts";
+import { numberOperand, reach, requireOperands, targetOptions, warnIfFromText } from "./target.ts";
 import { type Say, transcribed } from "./transcript.ts";
 
 export default command({
@@ -29,7 +22,7 @@ export default command({
     "  speed, espeed, fdr10, width, vls, mtu, lid, smlid, lmc, mkey, mkeylease, mkeyprot",
   ].join("\n"),
   examples: ["3 1", "3 1 disable", "3 1 width 2 reset", "-D 0 1 lid 0x1234 arm"],
-  options: { ...showKeysOption, ...targetOptions },
+  options: targetOptions,
   async run(options, operands, context) {
     requireOperands(operands, "the destination", "the port");
     const [destination, portText, ...words] = operands;

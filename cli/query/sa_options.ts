@@ -8,7 +8,7 @@ import { flag, type Option, type OptionValues, value } from "../core/command.ts"
 import { connectionOptions, keyOption } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { nameMapOption } from "../core/settings_file.ts";
-import { showKeysOption, strictOption } from "./target.ts";
+import { strictOption, targetOptions } from "./target.ts";
 
 const MOST_PATHS = 127;
 
@@ -87,10 +87,10 @@ export const SA_OPTIONS = {
   trafficClass: numeric("-T, --tclass <class>", "likewise, the traffic class", 8),
   flowLabel: numeric("-F, --flow_label <label>", "likewise, the flow label", 20),
   hopLimit: numeric("-H, --hop_limit <hops>", "likewise, the hop limit", 8),
-  ...showKeysOption,
   ...strictOption,
   ...nameMapOption,
   ...connection,
+  showKeys: targetOptions.showKeys,
 };
 export type SaOptions = OptionValues<typeof SA_OPTIONS>;
 

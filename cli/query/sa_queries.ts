@@ -55,8 +55,11 @@ async function paths(inquiry: Inquiry): Promise<Match> {
 }
 
 async function switches(inquiry: Inquiry, operands: readonly string[]): Promise<Json[]> {
-  const view = views.SWITCH_INFO, { capabilityMask2 } = SaClassPortInfo.decode(await inquiry.classPortInfo());
-  const style = { ...inquiry.style, hasMulticastTop: (capabilityMask2 & MULTICAST_TOP_SUPPORTED) !== 0 };
+  const view = views.SWITCH_INFO;
+  // A fabric file holds the switches' own attributes, and nothing on what its subnet administrator could do.
+  const hasMulticastTop = inquiry.options.fabric !== undefined ||
+    (SaClassPortInfo.decode(await inquiry.classPortInfo()).capabilityMask2 & MULTICAST_TOP_SUPPORTED) !== 0;
+  const style = { ...inquiry.style, hasMulticastTop };
   return inquiry.show(
     view,
     await inquiry.table(await byParts(view, [["lid"]])(inquiry, operands)),

@@ -3,7 +3,7 @@ import { command, flag } from "../core/command.ts";
 import { parseLid } from "../core/destination.ts";
 import { findOperation, namedHelp, runOperation } from "./operation.ts";
 import { SMP_OPERATIONS } from "./smp_operations.ts";
-import { reach, requireOperands, showKeysOption, targetOptions, warnIfFromText } from "./target.ts";
+import { reach, requireOperands, targetOptions, warnIfFromText } from "./target.ts";
 
 export default command({
   operands: "<operation> <destination> [port]",
@@ -12,7 +12,6 @@ export default command({
   options: {
     combined: flag("-c, --combined", "the destination is a LID, then a directed route from there"),
     extendedSpeeds: flag("-x, --extended", "tell the port that extended speeds are understood"),
-    ...showKeysOption,
     ...targetOptions,
   },
   async run(options, all, context) {

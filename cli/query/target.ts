@@ -12,8 +12,12 @@ import { addressOptions, connectClassic, portIdText, resolveDestination } from "
 import { orClassicFailure, UsageError } from "../core/failures.ts";
 import { loadNames, nameMapOption } from "../core/settings_file.ts";
 
-export const targetOptions = { ...addressOptions, ...nameMapOption, ...connectionOptions };
-export const showKeysOption = { showKeys: flag("-K, --show_keys", "show keys, which are otherwise hidden") };
+export const targetOptions = {
+  ...addressOptions,
+  ...nameMapOption,
+  ...connectionOptions,
+  showKeys: { ...connectionOptions.showKeys, flags: "-K, --show_keys" },
+};
 export const strictOption = { strict: flag("--strict", "exit with 1 if anything went unanswered or unread") };
 
 export interface Target extends Connection {
