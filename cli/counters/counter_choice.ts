@@ -2,10 +2,9 @@
 import { NodeInfo, NodeType } from "../../mad/attributes/node.ts";
 import * as optional from "../../mad/attributes/optional_counters.ts";
 import { Capability, Capability2, PortInfo } from "../../mad/attributes/port_info.ts";
-import { SUBNET_MANAGEMENT } from "../../mad/classes.ts";
+import { PortInfoExtended } from "../../mad/attributes/port_info_extended.ts";
 import type { MadClient } from "../../mad/client.ts";
-import { uint } from "../../mad/field.ts";
-import { type Attribute, attribute } from "../../mad/layout.ts";
+import type { Attribute } from "../../mad/layout.ts";
 import type { LidRoute } from "../../mad/route.ts";
 import { flag, type Option } from "../core/command.ts";
 import { orClassicFailure } from "../core/failures.ts";
@@ -45,12 +44,7 @@ export function chosenAttribute(given: readonly string[]): Attribute | undefined
   return CHOICES.find(([flags]) => given.includes(flags))?.[2];
 }
 
-/** The start of PortInfoExtended. */
-const FecMode = attribute({ name: "PortInfoExtended", class: SUBNET_MANAGEMENT, id: 0x33, bytes: 6 }, {
-  isSupported: uint({ at: 31, bits: 1 }),
-  active: uint({ at: 32, bits: 16 }),
-});
-const RS_FEC_COUNTERS = 0x4000, RS_FEC_MODES = [2, 4];
+const RS_FEC_COUNTERS = 0x4000, HAS_FEC_MODES = 0x1, RS_FEC_MODES = [2, 4];
 
 /** Whether a port's extended speeds counters are in their Reed-Solomon form. */
 export async function usesRsFec(
@@ -68,7 +62,7 @@ export async function usesRsFec(
   }
   const mode = await orClassicFailure(
     "smp query portinfo extended failed",
-    () => mad.get(FecMode, route, { modifier: port }),
+    () => mad.get(PortInfoExtended, route, { modifier: port }),
   );
-  return mode.isSupported === 1 && RS_FEC_MODES.includes(mode.active);
+  return (mode.capabilityMask & HAS_FEC_MODES) !== 0 && RS_FEC_MODES.includes(mode.fecModeActive);
 }

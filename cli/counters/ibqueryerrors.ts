@@ -11,14 +11,14 @@ import {
 import type { FabricNode, Topology } from "../../fabric/topology.ts";
 import { PortCounters } from "../../mad/attributes/counters.ts";
 import { NodeType } from "../../mad/attributes/node.ts";
+import { LocalPortError } from "../../mad/local_ports.ts";
 import { command, flag, type OptionValues, repeated, value } from "../core/command.ts";
-import { type Connection, connectionOptions } from "../core/connection.ts";
+import { configOf, connect, type Connection, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
-import { ExitError, failingWith } from "../core/failures.ts";
+import { ClassicFailure, ExitError, failingWith } from "../core/failures.ts";
 import { reportGaps, scanOptions } from "../core/scan.ts";
 import { loadNames, readSettings } from "../core/settings_file.ts";
 import { requireCaptured } from "../routes/captured.ts";
-import { connectClassic } from "../routes/classic_port.ts";
 import { scanAround } from "../topology/partial_scan.ts";
 import { loadTopology } from "../topology/saved_fabric.ts";
 import { errorReport, warnOfFailures } from "./error_report.ts";
@@ -65,10 +65,13 @@ export default command({
   examples: ["-r --data", "-s PortXmitWait,VL15Dropped", "-G 0x0002c90300a1b2c3 --details", "-k"],
   async run(options, _operands, context) {
     const { route, loadCache, clearErrors, clearCounts } = options;
-    const connection = await connectClassic(options, context, {
-      writes: clearErrors || clearCounts,
-      message: (device, port) => `Failed to open port; ${device}:${port}\n`,
-    });
+    const connection = await connect(options, context, { writes: clearErrors || clearCounts }).catch(
+      (error) => {
+        if (!(error instanceof LocalPortError)) throw error;
+        const { device = "(null)", port = 0 } = configOf(options, context);
+        throw new ClassicFailure(`Failed to open port; ${device}:${port}\n`, error);
+      },
+    );
     if (route !== undefined && loadCache !== undefined) {
       throw new ExitError("Cannot specify cache and direct route path", SCAN_FAILED);
     }

@@ -16,11 +16,11 @@ import type { LidRoute } from "../../mad/route.ts";
 import { command, flag, type OptionValues } from "../core/command.ts";
 import { connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
-import { addressOptions } from "../core/destination.ts";
+import { addressOptions, connectClassic, portIdText } from "../core/destination.ts";
 import { ClassicFailure, orClassicFailure, UsageError } from "../core/failures.ts";
 import { jsonText } from "../core/output.ts";
 import { loadNames, nameMapOption } from "../core/settings_file.ts";
-import { addressText, connectClassic, resolveToLid } from "../routes/classic_port.ts";
+import { resolveToLid } from "../routes/lid_destination.ts";
 import { choiceOptions, chosenAttribute, usesRsFec } from "./counter_choice.ts";
 import { basicView, type CounterView, extendedView, optionalView, sumOf } from "./counter_view.ts";
 
@@ -33,7 +33,7 @@ const OPTIONS = {
   resetOnly: flag("-R, --Reset_only", "reset the counters, and show nothing"),
   nodeNameMap: {
     ...nameMapOption.nodeNameMap,
-    help: "add the node's GUID and its name from this map to the JSON",
+    help: "names to accept as the destination; the JSON then has the node's name too",
   },
   ...addressOptions,
   direct: { ...addressOptions.direct, flags: "--Direct" },
@@ -52,10 +52,11 @@ export default command({
     const { ports: typed, mask } = parseOperands(portsText, maskText),
       writes = options.reset || options.resetOnly;
     const connection = await connectClassic(options, context, { writes }), { mad } = connection;
+    const names = loadNames(options, context);
     const route = target === undefined
       ? localRoute(mad)
       : await orClassicFailure(`can't resolve destination port ${target}`, () =>
-        resolveToLid(target, connection, context));
+        resolveToLid(target, connection, context, names));
     const listed = target === undefined ? [mad.port.number] : typed ?? [options.sum ? ALL_PORTS : 0];
     const classPortInfo = orFail(
       "classportinfo query",
@@ -65,7 +66,7 @@ export default command({
     const resetMask = writes ? view.resetMask?.(mask) : undefined, shown: JsonObject[] = [];
     const show = (port: number, data: Uint8Array): void => {
       if (context.json) shown.push({ port, ...view.json(data) });
-      else context.out.write(view.text(`${addressText(route)} port ${port}`, data));
+      else context.out.write(view.text(`${portIdText(route)} port ${port}`, data));
     };
     if (!options.resetOnly || !view.resetMask) {
       const outcomes = await Promise.all(ports.map((port) => readCounters(mad, view.attribute, route, port)));
@@ -79,7 +80,7 @@ export default command({
     if (context.json) {
       const { capabilityMask, capabilityMask2 } = CounterSupport.of(classPortInfo);
       const node = options.nodeNameMap === undefined ? undefined : (await readEndPort(mad, route)).node;
-      const owner = node && { name: loadNames(options, context).name(node), guid: guidText(node.guid) };
+      const owner = node && { name: names.name(node), guid: guidText(node.guid) };
       const json = {
         lid: route.lid,
         ...owner,

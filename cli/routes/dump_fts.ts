@@ -3,6 +3,7 @@ import { scanJson } from "../../fabric/describe.ts";
 import { streamTables } from "../../fabric/forwarding.ts";
 import { destinationsIn } from "../../fabric/routing/destinations.ts";
 import { UNREAD } from "../../fabric/topology.ts";
+import { pathText } from "../../mad/route.ts";
 import { type Command, command, type OptionValues } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
@@ -10,7 +11,6 @@ import { ExitError, failingWith, UsageError } from "../core/failures.ts";
 import { reportGaps, scan, scanOptions } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { requireCaptured } from "./captured.ts";
-import { addressText } from "./classic_port.ts";
 import { tableMaker, tableOptions } from "./table_options.ts";
 import { missingText, TablePrinter } from "./table_printer.ts";
 
@@ -49,7 +49,7 @@ async function dump(
   const switches = topology.switches.filter((node) => node.switchInfo !== UNREAD);
   for await (const [node, table] of streamTables(mad, switches, tableOf)) {
     if (context.json) out.jsonLine(printer.json(node, table));
-    else out.write(printer.write(out, node, addressText(node.route!, 0), table));
+    else out.write(printer.write(out, node, `DR path slid 0; dlid 0; ${pathText(node.route!)}`, table));
     const missing = missingText(node, table, names);
     if (missing) context.incomplete(missing);
     complete &&= !missing;

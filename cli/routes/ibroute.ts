@@ -5,12 +5,11 @@ import { askDestinations, readAttribute, readEndPort } from "../../fabric/routin
 import { SwitchInfo } from "../../mad/attributes/node.ts";
 import { command } from "../core/command.ts";
 import { connectionOptions } from "../core/connection.ts";
-import { addressOptions, resolveDestination } from "../core/destination.ts";
+import { addressOptions, connectClassic, portIdText, resolveDestination } from "../core/destination.ts";
 import { ClassicFailure, orClassicFailure, UsageError } from "../core/failures.ts";
 import { scanOptions } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { requireCaptured } from "./captured.ts";
-import { addressText, connectClassic } from "./classic_port.ts";
 import { tableMaker, tableOptions } from "./table_options.ts";
 import { missingText, TablePrinter } from "./table_printer.ts";
 
@@ -28,7 +27,7 @@ export default command({
     const connection = await connectClassic(options, context), { mad, config } = connection;
     const route = await orClassicFailure(
       `can't resolve destination port ${target}`,
-      () => resolveDestination(target, connection, context),
+      () => resolveDestination(target, connection, context, names),
     );
     const { node } = await orClassicFailure(
       "dump tables: node info failed: valid addr?",
@@ -60,7 +59,7 @@ export default command({
     const printer = new TablePrinter(names, options, destinations, "unknown node and type", context.warn);
     return {
       text(out): void {
-        const total = printer.write(out, node, addressText(route), table);
+        const total = printer.write(out, node, portIdText(route), table);
         if (!missing) out.write(total);
       },
       json: () => ({

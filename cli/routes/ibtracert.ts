@@ -13,12 +13,12 @@ import { LOCAL_ROUTE } from "../../mad/route.ts";
 import { command, flag, type OptionValues, value } from "../core/command.ts";
 import { type Connection, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
-import { addressOptions } from "../core/destination.ts";
+import { addressOptions, connectClassic } from "../core/destination.ts";
 import { ClassicFailure, orClassicFailure, UsageError } from "../core/failures.ts";
 import { jsonText } from "../core/output.ts";
 import { loadNames, nameMapOption } from "../core/settings_file.ts";
 import { requireCaptured } from "./captured.ts";
-import { connectClassic, resolveToLid } from "./classic_port.ts";
+import { resolveToLid } from "./lid_destination.ts";
 import { stopJson, TraceText } from "./trace_text.ts";
 
 const OPTIONS = {
@@ -151,7 +151,7 @@ class Trace {
   }
 
   async #target(text: string): Promise<Target & { guid?: bigint }> {
-    const route = await resolveToLid(text, this.connection, this.context),
+    const route = await resolveToLid(text, this.connection, this.context, this.names),
       { lid } = route,
       { force } = this.options;
     const info = await this.connection.mad.tryGet(NodeInfo, route);

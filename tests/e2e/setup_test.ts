@@ -51,9 +51,9 @@ const SHELLS = {
     "zsh",
     "-fc",
     `zmodload zsh/zpty; zpty shell zsh -f
-    zpty -w shell 'fpath+=${
+    zpty -w shell 'fpath[1,0]=${
       script.replace(/\/[^/]*$/, "")
-    }; autoload compinit; compinit -uD; ibtool perfquery() { echo "<$*>" DO""NE }; echo REA""DY'
+    }; autoload compinit; compinit -u -D; ibtool perfquery() { echo "<$*>" DO""NE }; echo REA""DY'
     zpty -r shell line '*READY*'; zpty -w shell "$1"$'\\t'; zpty -r shell line '*DONE*'; echo \${line##*<}; zpty -d shell`,
     "zsh",
   ],

@@ -100,7 +100,7 @@ Deno.test("what a topology file lacks is not captured, never empty", async () =>
       "perfquery",
       "dump_fts",
       "dump_fts -M",
-      "ibroute -D 0,1",
+      "ibroute 1",
       "ibtracert 1 2",
       "check_lft_balance",
       "ibfindnodesusing a 1",
