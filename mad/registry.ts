@@ -1,4 +1,8 @@
 /** Every attribute that we know, for whatever names one at run time: traces, `decode-mad` and `mad`. */
+import * as congestion from "./attributes/congestion.ts";
+import * as mellanox from "./attributes/mellanox.ts";
+import * as optionalCounters from "./attributes/optional_counters.ts";
+import * as portInfoExtended from "./attributes/port_info_extended.ts";
 import * as counters from "./attributes/counters.ts";
 import * as node from "./attributes/node.ts";
 import * as notice from "./attributes/notice.ts";
@@ -14,23 +18,14 @@ import * as device from "./vendor/device_attributes.ts";
 
 const MODULES: readonly object[] = [
   ...[node, portInfo, tables, notice, records, serviceRecords, counters],
-  ...[baseboard, configSpace, device],
+  ...[portInfoExtended, optionalCounters, congestion, baseboard, configSpace, device, mellanox],
 ];
 
 export const ATTRIBUTES: readonly Attribute[] = MODULES.flatMap((module) => Object.values(module))
   .filter((value): value is Attribute => value instanceof Attribute)
   .sort((a, b) => a.class.id - b.class.id || a.id - b.id);
 
-/** Its attributes are shown as bytes, but its key must be found. */
-const CONGESTION_CONTROL: ManagementClass = {
-  name: "CC",
-  id: 0x21,
-  version: 2,
-  dataOffset: 32,
-  key: { name: "congestionKey", offset: 24 },
-};
-
-const CLASSES = [DIRECTED_SUBNET_MANAGEMENT, ...ATTRIBUTES.map((known) => known.class), CONGESTION_CONTROL];
+const CLASSES = [DIRECTED_SUBNET_MANAGEMENT, ...ATTRIBUTES.map((known) => known.class)];
 
 /** The class with this id on the wire, if we know it. */
 export function classWithId(id: number): ManagementClass | undefined {

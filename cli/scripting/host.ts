@@ -39,7 +39,7 @@ export async function hostedLibrary(
 /** What a script threw, with the innermost place in the given files that it passed through. */
 export function failureText(error: unknown, paths: readonly string[] = []): string {
   if (!(error instanceof Error)) return `uncaught ${Deno.inspect(error)}`;
-  const frames = [...(error.stack ?? "").matchAll(/file:\/\/(\/\S*?):(\d+):\d+/g)];
+  const frames = [...(error.stack ?? "").matchAll(/file:\/\/(\/\S*?)(?:, <anonymous>)?:(\d+):\d+/g)];
   const [, path, line] = frames.find(([, path]) => paths.includes(decodeURIComponent(path))) ?? [];
   return (path ? `${decodeURIComponent(path)}:${line}: ` : "") +
     (error instanceof IbtoolError ? error.message : `${error.name}: ${error.message}`);
