@@ -11,7 +11,6 @@ export const PORT_ORDERS = [
   "speedEnabled",
   "extendedSpeedEnabled",
   "extendedSpeed2Enabled",
-  "operationalVls",
   "clientReregister",
 ] as const satisfies (keyof PortInfo)[];
 
@@ -25,6 +24,7 @@ export const PORT_SETTINGS = [
   "mKeyProtectBits",
   "lmc",
   "neighborMtu",
+  "operationalVls",
   "smSl",
   "vlHighLimit",
   "initReply",

@@ -20,7 +20,7 @@ function bytesOf(text: string): Uint8Array {
       continue;
     }
     const [, offset, rest] = hasOffsets ? /^(\S+)\s*(.*)$/.exec(line)! : ["", "", line];
-    const column = hasOffsets ? rest.replace(/\s*\|.*|\s{2,}(?![0-9a-f]{2}\s).*/i, "") : rest;
+    const column = hasOffsets ? rest.replace(offset.endsWith(":") ? /\s{2}.*/ : /\s*\|.*|\s{3}.*/, "") : rest;
     const words = column.split(/[\s,:]+/).map((word) => word.replace(/^0x/i, "")), row = words.join("");
     if (!/^[0-9a-f]*$/i.test(row) || words.some((word) => word.length % 2 && words.length > 1)) {
       throw new InputError(`line ${number} is not pairs of hex digits`);

@@ -27,6 +27,7 @@ export class Subscription implements AsyncIterable<Report>, Disposable {
   readonly #open: Set<Subscription>;
   readonly #waiting = new Queue<Report>();
   readonly #recent: bigint[] = [];
+  readonly #copiesToCome = new Map<string, number>();
   readonly #sleepers: (() => void)[] = [];
   readonly #listener: Disposable;
 
@@ -96,6 +97,18 @@ export class Subscription implements AsyncIterable<Report>, Disposable {
     for (const resolve of this.#sleepers.splice(0)) resolve();
   }
 
+  /** A notice is reported once for each subscription that it fits, and every one of them sees all the copies. */
+  #isSpareCopy(notice: SaNotice): boolean {
+    const key = String(SaNotice.encode(notice)), expected = this.#copiesToCome.get(key) ?? 0;
+    const fitting = [...this.#open].map((other) => other.#info).filter((info) =>
+      isSubscribedTo(info, notice)
+    );
+    const left = (expected || new Set(fitting.map((info) => JSON.stringify(info))).size) - 1;
+    if (left > 0) this.#copiesToCome.set(key, left);
+    else this.#copiesToCome.delete(key);
+    return expected > 0;
+  }
+
   #take({ mad, respond }: Inbound): void {
     const { dataOffset } = SUBNET_ADMINISTRATION, { attributeId, transactionId } = MadHeader.decode(mad);
     if (attributeId !== SaNotice.id || mad.length < dataOffset + SaNotice.bytes) return;
@@ -104,6 +117,7 @@ export class Subscription implements AsyncIterable<Report>, Disposable {
     respond();
     if (this.#recent.includes(transactionId)) return;
     if (this.#recent.push(transactionId) > REMEMBERED) this.#recent.shift();
+    if (this.#isSpareCopy(notice)) return;
     if (this.#waiting.length >= MAX_WAITING) return void this.dropped++;
     this.#waiting.push({ ...notice, decoded: detailsLayoutOf(notice)?.decode(notice.details) });
     this.#wake();

@@ -5,7 +5,7 @@ import { BINARY, until } from "../lab/process.ts";
 import { Simulator } from "../lab/simulator.ts";
 
 Deno.test("the library on ibsim", async (test) => {
-  await using simulator = await Simulator.start(fatTree(4, 2), { opensmArgs: ["-s", "0"] });
+  await using simulator = await Simulator.start(fatTree(4, 2), { opensmArgs: ["-s", "0", "-D", "0x07"] });
   // OpenSM has the first host's port, and would take the reports meant for us.
   const env = { SIM_HOST: "h0-0-1" };
   const output = async (...command) => {
@@ -32,9 +32,10 @@ Deno.test("the library on ibsim", async (test) => {
 
   await test.step("a Get prints what smpquery prints, by both kinds of route", async () => {
     for (const [name, theirs] of [["NodeInfo", "nodeinfo"], ["SwitchInfo", "switchinfo"]]) {
-      const expected = (await classic(`smpquery ${theirs} ${leaf}`)).replace(/^#.*\n/, "");
-      assert.equal(await mad(`get ${name} ${leaf}`), expected);
-      assert.equal(await mad(`get -D ${name} 0,1`), expected);
+      for (const [flag, to] of [["-L", leaf], ["-D", "0,1"]]) {
+        const expected = (await classic(`smpquery ${flag} ${theirs} ${to}`)).replace(/^#.*\n/, "");
+        assert.equal(await mad(`get ${flag} ${name} ${to}`), expected);
+      }
     }
   });
 

@@ -1,5 +1,6 @@
 import { ATTRIBUTES } from "../../mad/registry.ts";
 import { bytesToHex } from "../../base/text.ts";
+import { jsonText } from "../../cli/core/output.ts";
 import { Attribute } from "../../mad/layout.ts";
 import { DecodedMad } from "../../mad/trace/decode.ts";
 import { umadText } from "../../mad/trace/umad_dump.ts";
@@ -170,7 +171,7 @@ Deno.test("any bytes of any length decode, as every attribute", () => {
       mad.set([attribute.id >> 8, attribute.id], 16);
       const decoded = new DecodedMad(mad);
       assert.doesNotMatch(
-        decoded.summary + decoded.text() + JSON.stringify(decoded.json()),
+        decoded.summary + decoded.text() + jsonText(decoded.json()),
         /NaN|[^\P{Cc}\n\t]/u,
       );
     }
