@@ -204,7 +204,7 @@ for (const [name, build] of BUILDS) {
     const text = await exporter.scrape();
     await mustRun(["promtool", "check", "metrics"], { stdin: text });
     const names = samples(text, "hca_info").map(({ labels }) => labels.hca);
-    assert.deepEqual(names.slice(1, 5), [...ODD_NAMES.slice(0, 3), "bell  esc [31m süd"]);
+    assert.deepEqual(names.slice(1, 5), [...ODD_NAMES.slice(0, 3), "bell  esc é"]);
     assert.doesNotMatch(text, /_port_\w+_total/);
     const { status, stderr } = await run([...build, "exporter", "--once", "--strict", "--fabric", file]);
     assert.deepEqual([status, stderr], [

@@ -46,16 +46,14 @@ Deno.test("top on ibsim", async ({ step }) => {
     simulator.scratch.write("top", `${env}echo $$ >pid; exec ${BINARY[0]} top -i 0.2 2>/dev/null`);
     const pid = () => Number(Deno.readTextFileSync(`${path}/pid`));
     const restored = async (status) => {
-      await until(
-        "the first screen",
-        async () => await tmux("display", "-p", "#{alternate_on}#{cursor_flag}#{wrap_flag}") === "011\n",
-      );
-      await type(`s=$?; clear; [ "$(stty -g)" = "$before" ] && echo restored-$s`, "Enter");
       await shows(new RegExp(`^restored-${status}$`, "m"));
+      assert.equal(await tmux("display", "-p", "#{alternate_on}#{cursor_flag}#{wrap_flag}"), "011\n");
     };
+    const check =
+      'before=$(stty -g); check() { s=$?; clear; [ "$(stty -g)" = "$before" ] && echo restored-$s; }';
     await tmux("new-session", "-d", "-x", "80", "-y", "24", "-c", path, "sh -i");
     try {
-      await type("before=$(stty -g)", "Enter", "sh top", "Enter");
+      await type(check, "Enter", "sh top; check", "Enter");
       await shows(/h0-0-0\[1\] +l0-0\[1\] +\d[^]*l1-0\[1\] +h1-0-0\[1\] +0 +9 +PortRcvErrors 9\n.*q quit/);
       await simulator.console('PerformanceSet "l1-0"[1] PortCounters.PortRcvErrors=14');
       await shows(/COUNTERS\nl1-0\[1\] +h1-0-0\[1\] +5 +14 /);
@@ -65,12 +63,12 @@ Deno.test("top on ibsim", async ({ step }) => {
       await shows(/^ibtool top[^]*TX p\/s[^]*q quit/);
       await type("C-z");
       await restored(147);
-      await type("fg", "Enter");
+      await type("fg; check", "Enter");
       await shows(/Most congested/);
       await type("q");
       await restored(0);
       for (const [end, status] of [[() => type("C-c"), 130], [() => Deno.kill(pid(), "SIGTERM"), 143]]) {
-        await type("sh top", "Enter");
+        await type("sh top; check", "Enter");
         await shows(/Busiest/);
         await end();
         await restored(status);

@@ -5,7 +5,7 @@ export const ODD_NAMES = [
   'say "hi" \\N &amp; \\',
   "=HYPERLINK(A1),x;+1",
   "</script><img src=x onerror=alert(1)>",
-  "bell\x07 esc\x1b[31m süd",
+  "bell\x07 esc\x1bé",
 ];
 
 /** Two leaves under one spine, with hosts of those names, factory names and an aggregation node. */
