@@ -1,6 +1,6 @@
 /** File descriptors, which the runtime does not hand out, and waiting on them. */
 import { IbtoolError } from "../base/errors.ts";
-import { errnoCell, errnoText, toCString } from "./libc.ts";
+import { Errno, errnoCell, errnoText, toCString } from "./libc.ts";
 
 const SYMBOLS = {
   // (const char *path, int flags)
@@ -26,11 +26,7 @@ export const DESCRIPTOR_LAYOUTS = { "struct pollfd": { fd: 0, events: 4, sizeof:
 
 /** The error numbers that the RDMA interfaces give a meaning. */
 export const SystemErrno = {
-  EPERM: 1,
-  ENOENT: 2,
-  EINTR: 4,
-  EAGAIN: 11,
-  EACCES: 13,
+  ...Errno,
   EBUSY: 16,
   EEXIST: 17,
   ENODEV: 19,
@@ -41,7 +37,6 @@ export const SystemErrno = {
   EADDRNOTAVAIL: 99,
   ENETUNREACH: 101,
   ENOBUFS: 105,
-  ETIMEDOUT: 110,
 } as const;
 
 /** What an error number means for one action, where the system's words would not tell an operator. */

@@ -19,7 +19,7 @@ export const CmEvent = { ADDR_RESOLVED: 0, ROUTE_RESOLVED: 2 } as const;
 
 export const CM_LAYOUTS = {
   "struct rdma_ucm_cmd_hdr": { cmd: 0, in: 4, out: 6, sizeof: 8 },
-  "struct rdma_ucm_create_id": { response: 8, ps: 16, sizeof: 24 },
+  "struct rdma_ucm_create_id": { uid: 0, response: 8, ps: 16, sizeof: 24 },
   "struct rdma_ucm_create_id_resp": { id: 0, sizeof: 4 },
   "struct rdma_ucm_set_option": { optval: 0, id: 8, level: 12, optname: 16, optlen: 20, sizeof: 24 },
   "struct rdma_ucm_resolve_ip": { src_addr: 0, dst_addr: 28, id: 56, timeout_ms: 60, sizeof: 64 },
@@ -104,6 +104,8 @@ export class CmId implements Disposable {
     const { "struct rdma_ucm_create_id": CREATE, "struct rdma_ucm_create_id_resp": CREATED } = CM_LAYOUTS;
     try {
       this.#command("create a connection-manager id", C.RDMA_USER_CM_CMD_CREATE_ID, CREATE, (body) => {
+        // The kernel drops the events of an id whose tag is 0.
+        body.setBigUint64(CREATE.uid, 1n, true);
         body.setBigUint64(CREATE.response, this.#address, true);
         body.setUint16(CREATE.ps, C.RDMA_PS_TCP, true);
       });

@@ -91,7 +91,8 @@ export function addLink(netlink: Netlink, name: string, type: string, netdev: st
     ],
     reasons: {
       ENODEV: `there is no network interface "${netdev}"`,
-      ENOENT: `no driver provides links of type "${type}"; for rxe, run \`modprobe rdma_rxe\``,
+      EINVAL:
+        `the name is not valid, or no driver provides links of type "${type}" (try \`modprobe rdma_rxe\`)`,
       EEXIST: `${netdev} already has a link of type ${type}`,
       ENFILE: "a device has that name already",
     },

@@ -1,4 +1,5 @@
 import { parseInteger } from "../../base/text.ts";
+import { SystemError } from "../../ffi/descriptors.ts";
 import type { Netlink } from "../../rdma/netlink.ts";
 import { flag, level, type OptionValues, repeated, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
@@ -48,19 +49,31 @@ export class Call {
     readonly context: Context,
   ) {}
 
-  get wantsJson(): boolean {
-    return this.options.classicJson || this.options.json;
+  #writer(): RowWriter {
+    const { classicJson, json, pretty } = this.options;
+    return new RowWriter(this.context.out, { json: classicJson || json, pretty });
   }
 
-  /** Prints rows. The JSON array is closed even if reading them fails. */
-  list(rows: () => Iterable<Row>): void {
-    using writer = new RowWriter(this.context.out, { json: this.wantsJson, pretty: this.options.pretty });
-    for (const row of rows()) writer.write(row);
+  /** Prints the rows of each device or port. One that cannot be read fails the command, but hides no other. */
+  list<T>(select: () => readonly T[], rowsOf: (target: T) => readonly Row[]): void {
+    using writer = this.#writer();
+    let failure: SystemError | undefined;
+    for (const target of select()) {
+      try {
+        for (const row of rowsOf(target)) writer.write(row);
+      } catch (error) {
+        if (!(error instanceof SystemError)) throw error;
+        if (failure) this.context.warn(failure.message);
+        failure = error;
+      }
+    }
+    if (failure) throw failure;
   }
 
   /** Changes a device. As in iproute2, JSON gets an empty array. */
   change(action: () => void): void {
-    this.list(() => (action(), []));
+    using _ = this.#writer();
+    action();
   }
 
   usage(forms: readonly string[], notes = ""): void {

@@ -29,8 +29,9 @@ const USAGE = [
 export function dev(call: Call): void {
   const { words, netlink, options } = call;
   const show = (): void =>
-    call.list(() =>
-      selectDevices(netlink, words.ending(words.optional())).map((device) => row(device, options.details))
+    call.list(
+      () => selectDevices(netlink, words.ending(words.optional())),
+      (device) => [row(device, options.details)],
     );
   const set = (): void =>
     call.change(() => {

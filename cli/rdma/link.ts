@@ -14,11 +14,10 @@ const USAGE = [
 export function link(call: Call): void {
   const { words, netlink, options } = call;
   const show = (): void =>
-    call.list(function* () {
-      for (const link of selectLinks(netlink, words.ending(words.optional()))) {
-        yield row(link, readLink(netlink, link), options.details);
-      }
-    });
+    call.list(
+      () => selectLinks(netlink, words.ending(words.optional())),
+      (link) => [row(link, readLink(netlink, link), options.details)],
+    );
   words.choose({
     add() {
       const name = words.value("a name for the link");

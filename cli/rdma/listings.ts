@@ -152,26 +152,25 @@ export function showListing(call: Call, { kind, filters: kinds, columns }: Listi
   const body = (entry: Attributes): Row =>
     raw ? rawFields(entry) : columns.flatMap((column) => column.fields(entry, view));
 
-  call.list(function* () {
-    if (!("link" in kinds)) {
-      for (const device of selectDevices(netlink, filters.text("dev"))) {
-        const heading = [
-          jsonOnly("ifindex", device.index),
-          field("ifname", device.name, (name) => `dev ${name} `),
-        ];
-        for (const entry of entriesOf(device)) yield [...heading, ...body(entry)];
-      }
-      return;
-    }
-    const { devices, port } = selectPorts(call, filters.text("link"));
-    for (const device of devices) {
-      // Objects that have no port yet come first.
-      for (const entry of entriesOf(device).sort((a, b) => (portOf(a) ?? 0) - (portOf(b) ?? 0))) {
-        if (port !== undefined && port !== (portOf(entry) ?? 0)) continue;
-        yield [jsonOnly("ifindex", device.index), ...linkHeading(device.name, portOf(entry)), ...body(entry)];
-      }
-    }
-  });
+  if (!("link" in kinds)) {
+    return call.list(() => selectDevices(netlink, filters.text("dev")), (device) => {
+      const heading = [
+        jsonOnly("ifindex", device.index),
+        field("ifname", device.name, (name) => `dev ${name} `),
+      ];
+      return entriesOf(device).map((entry) => [...heading, ...body(entry)]);
+    });
+  }
+  call.list(
+    () => selectPorts(call, filters.text("link")),
+    ({ device, port }) =>
+      entriesOf(device).filter((entry) => port === undefined || port === (portOf(entry) ?? 0))
+        // Objects that have no port yet come first.
+        .sort((a, b) => (portOf(a) ?? 0) - (portOf(b) ?? 0))
+        .map((
+          entry,
+        ) => [jsonOnly("ifindex", device.index), ...linkHeading(device.name, portOf(entry)), ...body(entry)]),
+  );
 }
 
 function portOf(entry: Attributes): number | undefined {
@@ -179,11 +178,10 @@ function portOf(entry: Attributes): number | undefined {
 }
 
 /** `DEV/-` means the objects that have no port, here port 0. */
-function selectPorts({ netlink }: Call, text?: string): { devices: Device[]; port?: number } {
-  if (text?.endsWith("/-")) return { devices: selectDevices(netlink, text.slice(0, -2)), port: 0 };
-  if (!text || !/\/./.test(text)) return { devices: selectDevices(netlink, text?.replace(/\/$/, "")) };
-  const [{ device, port }] = selectLinks(netlink, text);
-  return { devices: [device], port };
+function selectPorts({ netlink }: Call, text?: string): { device: Device; port?: number }[] {
+  if (/\/[^-]/.test(text ?? "")) return selectLinks(netlink, text);
+  const port = text?.endsWith("/-") ? 0 : undefined;
+  return selectDevices(netlink, text?.replace(/\/-?$/, "")).map((device) => ({ device, port }));
 }
 
 function rawFields(entry: Attributes): Row {

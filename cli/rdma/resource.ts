@@ -25,12 +25,8 @@ function show(call: Call): void {
   if (second !== undefined || (first !== undefined && !namesDevice())) {
     return showListing(call, LISTINGS[words.keyword(KINDS)]);
   }
-  call.list(function* () {
-    for (const device of selectDevices(netlink, first)) {
-      yield [
-        ...deviceHeading(device),
-        ...countResources(netlink, device).map(([kind, count]) => field(kind, count)),
-      ];
-    }
-  });
+  call.list(() => selectDevices(netlink, first), (device) => [[
+    ...deviceHeading(device),
+    ...countResources(netlink, device).map(([kind, count]) => field(kind, count)),
+  ]]);
 }

@@ -101,9 +101,7 @@ function qp(call: Call, help: () => void): void {
 
 /** Lists the ports that the last word names, or all of them. */
 function listLinks(call: Call, rows: (link: Link) => Row[]): void {
-  call.list(function* () {
-    for (const link of selectLinks(call.netlink, call.words.ending(call.words.optional()))) yield* rows(link);
-  });
+  call.list(() => selectLinks(call.netlink, call.words.ending(call.words.optional())), rows);
 }
 
 function changeLink(call: Call, action: (link: Link) => void): void {
@@ -148,12 +146,10 @@ function showSets(call: Call): void {
   // A bare `link` means all of them.
   if (call.words.left.length === 1) call.words.accept("link");
   const view = viewOf(call, SET_FILTERS);
-  call.list(function* () {
-    for (const link of selectLinks(call.netlink, view.filters.text("link"))) {
-      for (const set of counters.listCounterSets(call.netlink, link)) {
-        if (!passesFilters(SET_COLUMNS, set, view)) continue;
-        yield [...heading(link), ...SET_COLUMNS.flatMap((column) => column.fields(set, view))];
-      }
-    }
-  });
+  call.list(
+    () => selectLinks(call.netlink, view.filters.text("link")),
+    (link) =>
+      counters.listCounterSets(call.netlink, link).filter((set) => passesFilters(SET_COLUMNS, set, view))
+        .map((set) => [...heading(link), ...SET_COLUMNS.flatMap((column) => column.fields(set, view))]),
+  );
 }

@@ -32,6 +32,6 @@ function show(call: Call): void {
       : [],
     field("copy-on-fork", settings.copyOnFork),
   ];
-  if (options.json) call.list(() => [row]);
+  if (options.json) call.list(() => [row], (only) => [only]);
   else context.out.line(rowText(row).trimEnd());
 }

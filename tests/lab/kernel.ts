@@ -13,7 +13,7 @@ export const GUEST_ROOT = "/run/checkout";
 
 export class Guest implements AsyncDisposable {
   /** The guest reads these files at the same paths, but remembers them: write each name once. */
-  readonly scratch: Scratch = new Scratch();
+  readonly scratch: Scratch;
   readonly #qemu: Deno.ChildProcess;
   readonly #requests: WritableStreamDefaultWriter<Uint8Array>;
   readonly #replies: AsyncIterator<string>;
@@ -22,13 +22,16 @@ export class Guest implements AsyncDisposable {
   static async boot(version: keyof typeof PACKAGES): Promise<Guest> {
     const kernel = `${CACHE}/linux-${version}`;
     await mustRun([`${ROOT}/tests/lab/kernel-fetch`, PACKAGES[version], kernel], { timeoutMs: 900_000 });
-    const guest = new Guest(kernel);
+    const scratch = new Scratch();
+    await mustRun([`${ROOT}/tests/lab/kernel-initrd`, kernel, scratch.path]);
+    const guest = new Guest(kernel, scratch);
     await guest.#reply();
     await guest.must(`cp ${GUEST_ROOT}/dist/ibtool /run/bin/`);
     return guest;
   }
 
-  private constructor(kernel: string) {
+  private constructor(kernel: string, scratch: Scratch) {
+    this.scratch = scratch;
     const shares = Object.entries({ host: "/", checkout: ROOT, kernel }).flatMap(([tag, path]) => [
       "-virtfs",
       `local,path=${
@@ -40,7 +43,7 @@ export class Guest implements AsyncDisposable {
         ..."-accel tcg -cpu max -m 2048 -smp 2 -nodefaults -display none -no-reboot -nic none".split(" "),
         ..."-device virtio-serial -chardev stdio,id=jobs -device virtserialport,chardev=jobs".split(" "),
         ...["-serial", `file:${this.scratch.path}/console`, ...shares],
-        ...["-kernel", `${kernel}/vmlinuz`, "-initrd", `${kernel}/initrd`],
+        ...["-kernel", `${kernel}/vmlinuz`, "-initrd", `${scratch.path}/initrd`],
         ...["-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"],
       ],
       stdin: "piped",
