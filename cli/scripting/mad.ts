@@ -1,4 +1,5 @@
 import { hex, parseInteger } from "../../base/text.ts";
+import { CONGESTION_CONTROL } from "../../mad/attributes/congestion.ts";
 import { genericNotice, type TrapNumber, TRAPS } from "../../mad/attributes/notice.ts";
 import { isSubnetManagement, PERFORMANCE, SUBNET_ADMINISTRATION } from "../../mad/classes.ts";
 import { AdministrationClient } from "../../mad/clients/administration.ts";
@@ -19,7 +20,7 @@ const OPTIONS = {
   ...connectionOptions,
   smKey: keyOption("--smkey <key>", "SM_Key"),
   write: flag("--write", "allow set, delete and trap"),
-  strict: flag("--strict", "exit with 1 if a table was cut short"),
+  strict: flag("--strict", "exit with 1 if a table was cut short, or a trap not repressed"),
 };
 
 type Options = OptionValues<typeof OPTIONS>;
@@ -136,11 +137,9 @@ async function sendTrap(text: string, words: string[], options: Options, context
   const route = destination
     ? await resolveDestination(destination, connection, context)
     : connection.sa.route;
-  await new ManagementClient(connection.mad).trap(notice, route);
-  return {
-    json: () => ({ trap: number, repressed: true }),
-    text: (out) => out.line(`trap ${number} repressed`),
-  };
+  const repressed = await new ManagementClient(connection.mad).trap(notice, route);
+  if (!repressed) context.incomplete("no subnet manager repressed the trap, so it may not have arrived");
+  return { json: () => ({ trap: number, repressed }), text: (out) => out.line(`sent trap ${number}`) };
 }
 
 export default command({
@@ -172,7 +171,8 @@ export default command({
     const attribute = attributeNamed(name);
     if (!isOffered(attribute)) {
       // Some vendors' Gets change the device, which only that command knows.
-      const other = attribute.name === "Notice" ? "mad trap" : "vendor";
+      const classOwner = attribute.class.id === CONGESTION_CONTROL.id ? "ibccquery" : "vendor";
+      const other = attribute.name === "Notice" ? "mad trap" : classOwner;
       throw new UsageError(`${attribute.name} is sent by \`ibtool ${other}\``);
     }
     const ask = attribute.class === SUBNET_ADMINISTRATION ? askAdministrator : askNode;

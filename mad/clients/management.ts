@@ -1,10 +1,10 @@
 import { InputError } from "../../base/errors.ts";
 import { SmInfo, SwitchInfo } from "../attributes/node.ts";
-import { Notice } from "../attributes/notice.ts";
+import { Notice, ProducerType } from "../attributes/notice.ts";
 import { PortInfo } from "../attributes/port_info.ts";
 import { Method } from "../classes.ts";
 import type { MadClient } from "../client.ts";
-import type { Outcome } from "../errors.ts";
+import { type Outcome, unwrap } from "../errors.ts";
 import type { Attribute, AttributeSpec, Fields, Values } from "../layout.ts";
 import { type Route, routeText } from "../route.ts";
 import { PORT_ORDERS, PORT_SETTINGS, SWITCH_ORDERS, SWITCH_SETTINGS } from "../writable.ts";
@@ -75,13 +75,16 @@ export class ManagementClient {
   }
 
   /**
-   * Sends a notice as a trap, by default from the local port to its subnet manager, and resolves when
-   * that represses it. `genericNotice` makes the notice of a standard trap.
+   * Sends a notice as a trap, once, by default from the local port to its subnet manager. Resolves to whether
+   * that repressed it within the timeout. `genericNotice` makes the notice of a standard trap.
    */
-  async trap(notice: Partial<Notice>, target: Target = this.#mad.port.smLid): Promise<void> {
+  async trap(notice: Partial<Notice>, target: Target = this.#mad.port.smLid): Promise<boolean> {
     const { lid, number } = this.#mad.port;
-    const data = Notice.encode({ producerType: number === 0 ? 2 : 1, issuerLid: lid, ...notice });
-    await this.#mad.request({ attribute: Notice, route: routeOf(target), method: Method.Trap, data });
+    const producerType = number === 0 ? ProducerType.Switch : ProducerType.Adapter;
+    const data = Notice.encode({ producerType, issuerLid: lid, ...notice });
+    const request = { attribute: Notice, route: routeOf(target), method: Method.Trap, data, tries: 1 };
+    const outcome = await this.#mad.attempt(request, () => true);
+    return (outcome.ok || outcome.error.kind !== "timeout") && unwrap(outcome);
   }
 
   async #change<F extends Fields>(

@@ -1,5 +1,6 @@
 import { InputError } from "../../base/errors.ts";
 import { MlnxExtPortInfo, PortInfo } from "../attributes/port_info.ts";
+import { PortInfoExtended } from "../attributes/port_info_extended.ts";
 import * as tables from "../attributes/tables.ts";
 import type { AttributeSpec } from "../layout.ts";
 
@@ -22,6 +23,7 @@ type Placing = Partial<Record<keyof Where, readonly [shift: number, bits: number
 const PLACINGS = new Map<AttributeSpec, Placing>([
   [PortInfo, { port: [0, 8] }],
   [MlnxExtPortInfo, { port: [0, 8] }],
+  [PortInfoExtended, { port: [0, 8] }],
   [tables.GuidInfo, { block: [0, 5] }],
   [tables.PKeyTable, { port: [16, 8], block: [0, 11] }],
   [tables.SlToVlTable, { port: [0, 8], inputPort: [8, 8] }],

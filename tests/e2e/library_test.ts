@@ -1,11 +1,13 @@
 /** The library against ibsim and OpenSM, with Debian's tools reading back what it did. */
 import { assert } from "../lab/assert.ts";
 import { fatTree } from "../lab/fabrics.ts";
-import { BINARY, until } from "../lab/process.ts";
+import { BINARY, Scratch, until } from "../lab/process.ts";
 import { Simulator } from "../lab/simulator.ts";
 
 Deno.test("the library on ibsim", async (test) => {
-  await using simulator = await Simulator.start(fatTree(4, 2), { opensmArgs: ["-s", "0", "-D", "0x07"] });
+  using settings = new Scratch();
+  const opensmArgs = ["-F", settings.write("opensm.conf", "ignore_other_sm TRUE\n"), "-s", "0"];
+  await using simulator = await Simulator.start(fatTree(4, 2), { opensmArgs });
   // OpenSM has the first host's port, and would take the reports meant for us.
   const env = { SIM_HOST: "h0-0-1" };
   const output = async (...command) => {
@@ -60,7 +62,7 @@ Deno.test("the library on ibsim", async (test) => {
     assert.match(await classic(`smpquery pkeys ${leaf} 3`), /0: 0xffff 0x8123 /);
     assert.match(await classic(`smpquery sl2vl ${leaf} 3`), /in +1, out +3: \| 3\| 2\| 1\| 3\|/);
     assert.match(await classic(`smpquery vlarb ${leaf} 3`), /VL +: \|0x5 .*\nWEIGHT: \|0x77/);
-    assert.match(await classic(`ibroute -M ${leaf} 0xc009 0xc009`), /0xc009 +x   x/);
+    assert.match(await classic(`ibroute -M ${leaf} 0xc009 0xc009`), /0xc009 +x {3}x/);
     const routes = () => classic(`ibroute -n ${leaf}`), before = await routes();
     const [, lid, port] = [...before.matchAll(/^0x(\w+) 00([34])/gm)].at(-1), other = 7 - Number(port);
     await mad(`set --write LinearForwardingTable ${leaf} ports[${parseInt(lid, 16)}]=${other}`);
@@ -116,10 +118,9 @@ Deno.test("the library on ibsim", async (test) => {
   });
 
   await test.step("saquery sees a join and a service, until they are deleted", async () => {
-    const member = `{ mgid: "ff12:601b:ffff::42", portGid: session.gid, joinState: 1 }`;
+    const member = `{ mgid: "ff12:1234::42", portGid: session.gid, joinState: 1 }`;
     const service = `{ serviceId: 0x1234n, gid: session.gid, pkey: 0xffff }`;
-    const seen = async () =>
-      await classic("saquery MCMR --mgid ff12:601b:ffff::42") + await classic("saquery -S");
+    const seen = async () => await classic("saquery MCMR --mgid ff12:1234::42") + await classic("saquery -S");
     const mlid = await script(`
       await sa.set(ib.ServiceRecord, { ...${service}, lease: 0xffffffff, name: "scratch-fs", data16: [0xbeef] });
       const group = { qkey: 0x77, pkey: 0xffff, sl: 0, flowLabel: 0, trafficClass: 0 };
@@ -140,11 +141,25 @@ Deno.test("the library on ibsim", async (test) => {
       const held = () => sa.getTable(ib.InformInfoRecord).then((rows) => rows.map((row) => row.trapNumber));
       const during = await held();
       reports.close();
+      session.settings.timeoutMs = 200;
       await sm.trap(ib.genericNotice(129, { lid: leaf, port: 3 }));
       return [during, await held()];`);
     assert.deepEqual(result, [[129], []]);
     const log = () => Deno.readTextFileSync(`${simulator.scratch.path}/opensm.log`);
     await until("OpenSM to log the trap", () => /type:1 num:129 .*Producer:1 .* Port 3/.test(log()));
+  });
+
+  await test.step("OpenSM's reports arrive in order", async () => {
+    // ibsim hands requests only to a client that says it is a subnet manager.
+    env.SIM_SET_ISSM = "1";
+    const seen = await script(`
+      const reports = await sa.subscribe({ type: ib.NoticeType.SubnetManagement }), seen = [];
+      const member = { mgid: "ff12:1234::7", portGid: session.gid, joinState: 1 };
+      await sa.set(ib.McMemberRecord, { ...member, qkey: 1, pkey: 0xffff, sl: 0, flowLabel: 0, trafficClass: 0 });
+      await sa.delete(ib.McMemberRecord, member);
+      for await (const { trapNumber, decoded } of reports) if (seen.push([trapNumber, decoded.gid]) === 2) break;
+      return seen;`).finally(() => delete env.SIM_SET_ISSM);
+    assert.deepEqual(seen, [[66, "ff12:1234::7"], [67, "ff12:1234::7"]]);
   });
 
   await test.step("counters come singly and in batches, and are cleared", async () => {
