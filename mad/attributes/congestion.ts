@@ -1,7 +1,7 @@
 /** The congestion control class (IBA annex A10). */
 import type { ManagementClass } from "../classes.ts";
 import { octets, uint, uint64 } from "../field.ts";
-import { type Attribute, attribute, type Fields, Layout, type Values } from "../layout.ts";
+import { type Attribute, attribute, type Fields, Layout } from "../layout.ts";
 import { classPortInfoOf } from "./class_port_info.ts";
 
 export const CONGESTION_CONTROL: ManagementClass = {
@@ -31,10 +31,6 @@ export class Entries<F extends Fields> {
 
   all(data: Uint8Array): Uint8Array[] {
     return Array.from({ length: this.count }, (_, index) => this.at(data, index));
-  }
-
-  decode(data: Uint8Array): Values<F>[] {
-    return this.all(data).map((entry) => this.layout.decode(entry));
   }
 }
 
