@@ -1,4 +1,5 @@
 /** What the checks share: the evidence, and what has been made of it so far. */
+import { guidText } from "../../base/text.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import type { Capture } from "../capture.ts";
 import type { CounterReading } from "../counters.ts";
@@ -70,9 +71,10 @@ export class Inquiry {
     return this.#shared.get(work) as T;
   }
 
-  /** `"leaf-1"`. */
+  /** `"leaf-1"`, or the GUID of a node that gave no name. */
   name(node: FabricNode): string {
-    return `"${this.evidence.names.label(node)}"`;
+    const label = this.evidence.names.label(node);
+    return label ? `"${label}"` : guidText(node.guid);
   }
 
   /** `"leaf-1" port 3`. */

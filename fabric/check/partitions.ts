@@ -60,7 +60,8 @@ export function checkPartitions(inquiry: Inquiry): void {
     });
   }
 
-  const master = hosts.find(({ port }) => port === masterPorts(capture)[0]), isBlocked = new Set(blocked);
+  const [masterPort] = masterPorts(capture);
+  const master = hosts.find(({ port }) => port === masterPort), isBlocked = new Set(blocked);
   const cutOff = hosts.filter((host) =>
     host !== master && !isBlocked.has(host) && !canTalk(host.keys, master?.keys ?? [FULL_MEMBER | PARTITION])
   );

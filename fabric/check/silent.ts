@@ -33,15 +33,27 @@ export function checkSilent(inquiry: Inquiry): void {
   if (gaps.length === 0) return;
   const dying = new Set(
     [...Map.groupBy(gaps, ({ node }) => node)]
-      .filter(([node, own]) => node.isSwitch && own.length >= DYING_GAPS && !own.every(isBeyond))
+      .filter(([node, own]) =>
+        node.isSwitch && (own.length >= DYING_GAPS || !node.ports[0]?.isRead) && !own.every(isBeyond)
+      )
       .map(([node]) => node),
   );
-  const clues = cluesBeyond(inquiry, gaps.filter(isBeyond).map(portOf), dying);
+  const entrances = (node: FabricNode): FabricPort[] => node.externalPorts.flatMap(({ peer }) => peer ?? []);
+  const clues = cluesBeyond(inquiry, [
+    ...gaps.filter(isBeyond).map(portOf),
+    ...[...dying].flatMap(entrances).filter(({ node }) => node.isSwitch),
+  ], dying);
+  const cluesTo = new Map(
+    [...dying].map((node) => [node, entrances(node).flatMap((port) => clues.get(port) ?? [])]),
+  );
   const blamed = (gap: Gap): FabricNode | undefined =>
     wayTo(gap.node, topology).find((node) => dying.has(node));
   const groups = clusters(gaps, (gap) => {
     const node = blamed(gap);
-    return node ? [node, node.lid || node] : isBeyond(gap) ? clues.get(portOf(gap))! : [gap.node];
+    if (!node) return isBeyond(gap) ? clues.get(portOf(gap))! : [gap.node];
+    const keys = [node, ...cluesTo.get(node) ?? []];
+    cluesTo.delete(node);
+    return keys;
   });
   const lone: Gap[] = [], partial: Gap[][] = [];
   for (const group of groups) {
@@ -91,15 +103,28 @@ function cluesBeyond(
   );
   const lidsBeyond = (port: FabricPort): number[] =>
     routed.get(port)?.unseen.filter((lid) => (hostAt.get(lid) ?? port) === port) ?? [];
+  const leadsToSwitch = (port: FabricPort): boolean => {
+    const lids = routed.get(port);
+    return lids !== undefined && (lids.seen > 0 || lids.unseen.length > 1);
+  };
   return new Map(ports.map((port): [FabricPort, unknown[]] => {
     const known = baseline && counterpart(port, baseline)?.peer?.node;
     if (known) return [port, [inquiry.topology.node(known.guid) ?? known]];
-    // Of parallel cables to a silent switch, only one carries the switch's own LID.
-    const parallel = routed.get(port)!.seen
-      ? port.node.externalPorts.filter((other) => routed.get(other)?.seen)
-      : [];
-    return [port, [port, ...parallel].map(lidsBeyond).find((lids) => lids.length) ?? [NO_CLUE]];
+    // Parallel cables carry different LIDs. They are taken for such if the switch has as many to another.
+    const trunks = port.node.externalPorts.filter(leadsToSwitch);
+    const parallel = leadsToSwitch(port) && trunks.length <= widestTrunk(port.node) ? trunks : [port];
+    const lids = parallel.flatMap(lidsBeyond);
+    return [port, lids.length ? lids : [NO_CLUE]];
   }));
+}
+
+/** The most cables that a switch has to any one other switch. */
+function widestTrunk({ externalPorts }: FabricNode): number {
+  const trunks = Map.groupBy(
+    externalPorts.filter(({ peer }) => peer?.node.isSwitch),
+    ({ peer }) => peer!.node,
+  );
+  return Math.max(0, ...[...trunks.values()].map(({ length }) => length));
 }
 
 function reasons(gaps: readonly Gap[]): string[] {
@@ -145,7 +170,7 @@ function reportDying(inquiry: Inquiry, node: FabricNode, gaps: readonly Gap[]): 
     kind: "silent-node",
     severity: "critical",
     title: `Switch ${inquiry.name(node)} stopped answering during the scan`,
-    links: waysIn(node),
+    links: [...waysIn(node), ...ports.filter((port) => !nodes.includes(port.node)).map((port) => ({ port }))],
     nodes: [node],
     evidence: [
       `${counted(gaps.length, "query", "queries")} to it or through it failed.`,

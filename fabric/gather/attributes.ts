@@ -4,11 +4,13 @@ import {
   PortCountersExtended,
 } from "../../mad/attributes/counters.ts";
 import { NodeDescription, SmInfo, SwitchInfo } from "../../mad/attributes/node.ts";
+import { PortRcvErrorDetails, PortXmitDiscardDetails } from "../../mad/attributes/optional_counters.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import { PathRecord } from "../../mad/attributes/service_records.ts";
 import { LinearForwardingTable, MulticastForwardingTable, PKeyTable } from "../../mad/attributes/tables.ts";
 import type { AttributeSpec } from "../../mad/layout.ts";
 import { GeneralInfo } from "../../mad/vendor/device_attributes.ts";
+import { VendorClassPortInfo } from "./firmware.ts";
 
 /** Discovery keeps these in the topology, so only their failures are in the store. */
 export const DISCOVERED: readonly AttributeSpec[] = [NodeDescription, SwitchInfo, PortInfo, MlnxExtPortInfo];
@@ -23,6 +25,9 @@ export const GATHERED: readonly AttributeSpec[] = [
   PerformanceClassPortInfo,
   PortCounters,
   PortCountersExtended,
+  PortRcvErrorDetails,
+  PortXmitDiscardDetails,
   GeneralInfo,
+  VendorClassPortInfo,
   PathRecord,
 ];

@@ -7,8 +7,10 @@ import {
   PortCountersExtended,
 } from "../../mad/attributes/counters.ts";
 import type { MadClient } from "../../mad/client.ts";
+import { lidRoute } from "../../mad/route.ts";
 import type { AttributeStore } from "../capture.ts";
-import { countedPorts, CounterReader, CounterReading } from "../counters.ts";
+import { countedPorts, type CounterName, CounterReader, CounterReading } from "../counters.ts";
+import { DETAILS } from "../error_survey.ts";
 import { type FabricNode, FabricPort, type Topology } from "../topology.ts";
 import type { Recorder } from "./recorder.ts";
 
@@ -32,19 +34,32 @@ export async function gatherErrorCounters(recorder: Recorder, topology: Topology
   await reader.sweep(waiting.map(([port]) => port), { only: "traffic" });
 }
 
-/** All that the counter commands ask for: both attributes, a switch's own port, and its sums. */
+/** All that the counter commands ask for: both attributes, a switch's own port, its sums, and the causes of errors. */
 export async function gatherAllCounters(recorder: Recorder, topology: Topology): Promise<void> {
   const reader = recordingReader(recorder, topology), { switches } = topology;
   const ports = [...countedPorts(topology), ...switches.flatMap((node) => node.ports[0] ?? [])];
-  await reader.sweep(ports, { bothAttributes: true });
+  const each = await reader.sweep(ports, { bothAttributes: true });
   const summing = switches.filter((node) => {
     const info = recorder.store.get(node, PerformanceClassPortInfo, 0, 0);
     return info &&
       PerformanceClassPortInfo.fields.capabilityMask.get(info) & PerformanceCapability.AllPortSelect;
   });
-  await reader.sweep(summing.map((node) => new FabricPort(node, ALL_PORTS, node.portGuid)), {
+  const sums = await reader.sweep(summing.map((node) => new FabricPort(node, ALL_PORTS, node.portGuid)), {
     bothAttributes: true,
   });
+  await Promise.all(
+    [...each.readings, ...sums.readings].flatMap(([{ node, number, lid }, reading]) =>
+      Object.entries(DETAILS).filter(([counter]) => reading.count(counter as CounterName)).map((
+        [, attribute],
+      ) =>
+        recorder.ask(node, number, {
+          attribute,
+          route: lidRoute(lid),
+          data: PortCounters.encode({ portSelect: number }),
+        })
+      )
+    ),
+  );
 }
 
 const NO_CAPABILITIES = new Uint8Array(PerformanceClassPortInfo.bytes);

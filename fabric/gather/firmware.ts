@@ -2,7 +2,8 @@
 import { uint } from "../../mad/field.ts";
 import { Layout } from "../../mad/layout.ts";
 import { isUnicastLid, lidRoute } from "../../mad/route.ts";
-import { GeneralInfo } from "../../mad/vendor/device_attributes.ts";
+import { classPortInfoOf } from "../../mad/attributes/class_port_info.ts";
+import { GeneralInfo, VENDOR_SPECIFIC } from "../../mad/vendor/device_attributes.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import type { AttributeStore } from "../capture.ts";
 import { hasMlnxExtPortInfo } from "../discovery/mlnx.ts";
@@ -13,6 +14,8 @@ import type { Recorder } from "./recorder.ts";
 const MELLANOX = 0x2c9;
 /** How many nodes of a model must stay silent, and for how long, before the rest are spared the question. */
 const SCOUTS = 3, SCOUT_TIMEOUT_MS = 250;
+
+export const VendorClassPortInfo = classPortInfoOf(VENDOR_SPECIFIC);
 
 /** Where newer devices, whose numbers outgrew a byte, put the version in GeneralInfo. */
 export const WideVersion = new Layout("GeneralInfo", 80, {
@@ -31,7 +34,12 @@ export function tellsFirmware(node: FabricNode): boolean {
     !isAggregationNode(node);
 }
 
-export async function gatherFirmware(recorder: Recorder, { nodes }: Topology): Promise<void> {
+/** `forVendstat` adds the ClassPortInfo, which that command asks for first. */
+export async function gatherFirmware(
+  recorder: Recorder,
+  { nodes }: Topology,
+  forVendstat: boolean,
+): Promise<void> {
   const answers = (port?: FabricPort): boolean =>
     port !== undefined && isUnicastLid(port.lid) && (port.node.isSwitch || port.state === PortState.Active);
   const ports = nodes.filter(tellsFirmware).flatMap((node) => node.ports.find(answers) ?? []);
@@ -46,6 +54,12 @@ export async function gatherFirmware(recorder: Recorder, { nodes }: Topology): P
       await Promise.all(alike.filter((_, index) => index % step).map((port) => ask(port)));
     }
   }));
+  const telling = forVendstat ? ports.filter(({ node }) => recorder.store.get(node, GeneralInfo, 0, 0)) : [];
+  await Promise.all(
+    telling.map(({ node, lid }) =>
+      recorder.ask(node, 0, { attribute: VendorClassPortInfo, route: lidRoute(lid) })
+    ),
+  );
 }
 
 export interface Firmware {

@@ -1,7 +1,9 @@
 /** Reads what a discovered fabric holds beyond its topology, all parts at once, with Gets only. */
+import { PortCounters } from "../../mad/attributes/counters.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
+import { PERFORMANCE } from "../../mad/classes.ts";
 import type { MadClient } from "../../mad/client.ts";
-import { GeneralInfo } from "../../mad/vendor/device_attributes.ts";
+import { VENDOR_SPECIFIC } from "../../mad/vendor/device_attributes.ts";
 import { AttributeStore, type Capture, codeOf, type Part, PARTS } from "../capture.ts";
 import { type ForwardingTable, multicastTableOf, streamTables, unicastTableOf } from "../forwarding.ts";
 import { isAggregationNode } from "../hosts.ts";
@@ -25,7 +27,7 @@ export async function gather(mad: MadClient, topology: Topology, parts?: readonl
     multicast: () => gatherTables(recorder, topology, multicastTableOf),
     partitions: () => gatherPartitions(recorder, parts ? partitionedPorts(topology) : knownPorts(topology)),
     counters: () => canSendByLid && (parts ? gatherErrorCounters : gatherAllCounters)(recorder, topology),
-    firmware: () => canSendByLid && gatherFirmware(recorder, topology),
+    firmware: () => canSendByLid && gatherFirmware(recorder, topology, !parts),
   };
   recordGaps(attributes, topology);
   await Promise.all((parts ?? PARTS).map((part) => readers[part]()));
@@ -67,8 +69,12 @@ async function gatherTables(
 
 /** The nodes that were asked for an attribute and stayed silent, by its name. Firmware is optional, so not that. */
 export function unanswered({ topology, attributes }: Capture): Map<string, FabricNode[]> {
-  const wanted = GATHERED.filter((attribute) => attribute !== GeneralInfo && !DISCOVERED.includes(attribute));
-  const names = new Map(wanted.map((attribute) => [codeOf(attribute), attribute.name]));
+  const wanted = GATHERED.filter((attribute) =>
+    attribute.class !== VENDOR_SPECIFIC && !DISCOVERED.includes(attribute)
+  );
+  const names = new Map(
+    wanted.map((one) => [codeOf(one), one.class === PERFORMANCE ? PortCounters.name : one.name]),
+  );
   const silent = new Map<string, FabricNode[]>();
   for (const node of topology.nodes) {
     const lost = attributes.answersOf(node).filter(({ answer }) => answer === "silent");

@@ -8,7 +8,7 @@ import { GeneralInfo } from "../../mad/vendor/device_attributes.ts";
 import type { AttributeStore, Capture } from "../capture.ts";
 import { PORTS_PER_MASK } from "../forwarding.ts";
 import { parseTopology } from "../formats/topology_reader.ts";
-import { WideVersion } from "../gather/firmware.ts";
+import { VendorClassPortInfo, WideVersion } from "../gather/firmware.ts";
 import { terminalPorts } from "../gather/gather.ts";
 import { WIDTHS } from "../link.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology.ts";
@@ -102,6 +102,13 @@ function addFirmware(attributes: AttributeStore, node: FabricNode, [major, minor
     deviceId: node.deviceId,
     psid: node.isSwitch ? "SAMPLE_SWITCH" : "SAMPLE_ADAPTER",
   });
+  attributes.set(
+    node,
+    VendorClassPortInfo,
+    0,
+    0,
+    VendorClassPortInfo.encode({ baseVersion: 1, classVersion: 1 }),
+  );
   attributes.set(node, GeneralInfo, 0, 0, WideVersion.encode({ major, minor, subMinor }, info));
 }
 
