@@ -44,8 +44,9 @@ export class Pump {
         for (let step = 0; step < SETTLING_STEPS; step++) await undefined;
         if (finished()) return;
         // The first wait is short, in case a longer chain of promises is still on its way to a request.
-        quiet = !this.#step(quiet ? TURN_MS : 1, finished);
-        if (quiet || performance.now() - turnedAt > TURN_MS) {
+        const wasQuiet: boolean = quiet;
+        quiet = !this.#step(wasQuiet ? TURN_MS : 1, finished);
+        if ((quiet && !wasQuiet) || performance.now() - turnedAt >= TURN_MS) {
           await nextTurn();
           turnedAt = performance.now();
         }

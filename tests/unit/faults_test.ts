@@ -20,7 +20,7 @@ const SWEEPS = [
 
 const undated = (text) =>
   text.replace(
-    /generated on .*|\d{4}-\d\d-\d\d[T ][\d:.]+|\d\d:\d\d:\d\d|^\w+(seconds|duration|last_execution|_mads_\w+)\b.*|\S*ibtool-test-\w+/gm,
+    /generated on .*|\d{4}-\d\d-\d\d[T ][\d:.]+|\d\d:\d\d:\d\d|^\w+(seconds|duration|last_execution|_mads_\w+)\b.*|ibtool-test-\w+/gm,
     "",
   );
 
