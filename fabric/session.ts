@@ -9,7 +9,7 @@ import type { Settings } from "../mad/engine.ts";
 import { gidOf } from "../mad/gid.ts";
 import { listLocalDevices, type PortChoice } from "../mad/local_ports.ts";
 import { SaClient } from "../mad/sa_client.ts";
-import { Log, LogLevel, logPacket } from "../mad/trace/log.ts";
+import { Log, LogLevel, logPacket, warnOfLoss } from "../mad/trace/log.ts";
 import { PcapFile } from "../mad/trace/pcap.ts";
 import { Tap } from "../mad/trace/tap.ts";
 import type { LocalPort, Transport } from "../mad/transport.ts";
@@ -86,7 +86,7 @@ export class Session implements Disposable {
     const { logFile, logLevels = logFile ? LogLevel.Error | LogLevel.Info : LogLevel.None, pcap } = options;
     try {
       this.log = new Log(logLevels, logFile);
-      this.#pcap = pcap === undefined ? undefined : new PcapFile(pcap, options, console.error);
+      this.#pcap = pcap === undefined ? undefined : new PcapFile(pcap, options, warnOfLoss);
     } catch (error) {
       transport[Symbol.dispose]();
       throw error;

@@ -1,5 +1,4 @@
 /** Loads a script and what it imports: the library, files beside it, JSON, and the runtime's `node:` modules. */
-import { fileURLToPath, pathToFileURL } from "node:url";
 import { InputError, reasonOf } from "../../base/errors.ts";
 import { MIB, readText, statOf } from "../../base/files.ts";
 import { compile } from "./compile.ts";
@@ -12,6 +11,16 @@ type Exports = Record<string, unknown>;
 /** The mark by which compiled imports tell a module from a lone default export. */
 function asModule(exports: object): Exports {
   return Object.defineProperty({ ...exports }, "__esModule", { value: true });
+}
+
+/** `node:url` would do, but loading it takes longer than a short script runs. */
+function urlOf(path: string): URL {
+  const absolute = path.startsWith("/") ? path : `${Deno.cwd()}/${path}`;
+  return new URL(`file://${absolute.split("/").map(encodeURIComponent).join("/")}`);
+}
+
+function pathOf(url: URL): string {
+  return decodeURIComponent(url.pathname);
 }
 
 export class Loader {
@@ -54,7 +63,7 @@ export class Loader {
     path: string,
     importers: readonly string[] = [],
   ): (exports: Exports) => Promise<unknown> {
-    const url = pathToFileURL(path), filename = fileURLToPath(url);
+    const url = urlOf(path), filename = pathOf(url);
     const dirname = filename.replace(/\/[^/]*$/, "") || "/";
     const meta = { url: url.href, filename, dirname, main: importers.length === 0 };
     const run = (0, eval)(
@@ -69,7 +78,7 @@ export class Loader {
     if (LIBRARY_NAMES.includes(specifier)) return this.#library;
     if (specifier.startsWith("node:")) return asModule(await import(specifier));
     if (/^(\.{0,2}\/|file:)/.test(specifier)) {
-      return await this.load(fileURLToPath(new URL(specifier, base)), importers);
+      return await this.load(pathOf(new URL(specifier, base)), importers);
     }
     throw new InputError(
       `${importers.at(-1)} imports "${specifier}", but a script can import only ` +

@@ -1,8 +1,8 @@
 import type { ClassPortInfo } from "../attributes/class_port_info.ts";
 import { PerformanceClassPortInfo, PortCounters, PortCountersExtended } from "../attributes/counters.ts";
-import { Method } from "../classes.ts";
+import { Method, PERFORMANCE } from "../classes.ts";
 import type { MadClient } from "../client.ts";
-import { type Outcome, unwrap } from "../errors.ts";
+import { MadError, type Outcome, unwrap } from "../errors.ts";
 import type { Attribute, Fields, Values } from "../layout.ts";
 import type { Request } from "../packet.ts";
 import { lidRoute } from "../route.ts";
@@ -74,8 +74,34 @@ export class PerformanceClient {
       const data = byPort[port] ??= attribute.encode({ ...select, portSelect: port ?? NaN });
       return { attribute, method, route: lidRoute(lid, { sl }), data };
     });
-    const read = (mad: Uint8Array): Values<F> => attribute.decode(mad, attribute.class.dataOffset);
-    const outcomes = await Promise.all(requests.map((request) => this.#mad.attempt(request, read)));
+    const outcomes = await this.#readAll(attribute, requests);
     return (Array.isArray(to) ? outcomes : unwrap(outcomes[0])) as Awaited<PortResult<To, Values<F>>>;
+  }
+
+  /** One promise for them all, and results of one shape: a sweep has tens of thousands. */
+  #readAll<F extends Fields>(
+    attribute: Attribute<F>,
+    requests: readonly Request[],
+  ): Promise<Outcome<Values<F>>[]> {
+    const keys = Object.keys(attribute.fields), fields = Object.values(attribute.fields);
+    const blank: Record<string, unknown> = Object.fromEntries(keys.map((key) => [key, 0]));
+    const read = (mad: Uint8Array): Values<F> => {
+      const value = { ...blank };
+      for (let at = 0; at < keys.length; at++) value[keys[at]] = fields[at].get(mad, PERFORMANCE.dataOffset);
+      return value as Values<F>;
+    };
+    return new Promise((resolve) => {
+      const outcomes = new Array<Outcome<Values<F>>>(requests.length);
+      let left = requests.length;
+      if (left === 0) resolve(outcomes);
+      requests.forEach((request, index) =>
+        this.#mad.submit(request, (result) => {
+          outcomes[index] = result instanceof MadError
+            ? { ok: false, error: result }
+            : { ok: true, value: read(result) };
+          if (--left === 0) resolve(outcomes);
+        })
+      );
+    });
   }
 }

@@ -22,6 +22,11 @@ export const LogLevel = {
   Frames: 0x20,
 } as const;
 
+/** Says on standard error that a log or a capture is no longer written, which no caller is there to learn. */
+export function warnOfLoss(message: string): void {
+  writeAll(Deno.stderr, new TextEncoder().encode(`${printable(message)}\n`));
+}
+
 /** A session's log: standard error, or a file that each message is appended to at once. */
 export class Log implements Disposable {
   #file: Deno.FsFile | undefined;
@@ -46,7 +51,7 @@ export class Log implements Disposable {
     } catch (error) {
       // A full disk must not look like a fault of the fabric.
       this.levels = LogLevel.None;
-      if (this.#file) console.error(`the log ends early: ${reasonOf(error)}`);
+      if (this.#file) warnOfLoss(`the log ends early: ${reasonOf(error)}`);
     }
   }
 
