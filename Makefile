@@ -12,7 +12,7 @@ SOURCE_DIRS := $(wildcard base ffi mad rdma fabric cli)
 SOURCES := mod.ts deno.json LICENSE $(wildcard scripts/*.ts) $(shell find $(SOURCE_DIRS) -type f)
 LAB_PACKAGES := ibsim-utils opensm infiniband-diags ibutils gcc libc6-dev time
 TEST_PACKAGES := $(LAB_PACKAGES) libibumad-dev libibmad-dev libmnl-dev librdmacm-dev linux-libc-dev tcl8.6-dev \
-	iproute2 rdmacm-utils ibverbs-utils libtcl8.6 tshark qemu-system-x86 busybox-static kmod cpio xz-utils \
+	iproute2 rdmacm-utils ibverbs-utils ibverbs-providers libtcl8.6 tshark qemu-system-x86 busybox-static kmod cpio xz-utils \
 	prometheus chromium fonts-dejavu-core graphviz tmux git man-db zsh fish
 
 .PHONY: run build test check fmt docs fuzz bench dist dist-arm64 install

@@ -12,10 +12,12 @@ import { DEFAULT_SUBNET_PREFIX } from "../../mad/gid.ts";
 import { isResponse, MadHeader, Offset, responseTo } from "../../mad/packet.ts";
 import { isUnicastLid, PERMISSIVE_LID } from "../../mad/route.ts";
 import { type Address, Echo, type Incoming, type LocalPort, type Transport } from "../../mad/transport.ts";
+import { VENDOR_SPECIFIC } from "../../mad/vendor/device_attributes.ts";
 import type { Capture } from "../capture.ts";
 import { rateGbps } from "../link.ts";
 import { FabricPort, type Topology } from "../topology.ts";
 import type { Agent, Answer } from "./agent.ts";
+import { firmwareAgent } from "./firmware_agent.ts";
 import { performanceAgent } from "./performance_agent.ts";
 import { saAgent } from "./sa_agent.ts";
 import { subnetAgent } from "./subnet_agent.ts";
@@ -29,6 +31,7 @@ export class FabricModel implements Transport {
     [DIRECTED_SUBNET_MANAGEMENT.id, subnetAgent],
     [SUBNET_ADMINISTRATION.id, saAgent],
     [PERFORMANCE.id, performanceAgent],
+    [VENDOR_SPECIFIC.id, firmwareAgent],
   ]);
   readonly #origin: FabricPort;
   readonly #replies = new Queue<Incoming>();

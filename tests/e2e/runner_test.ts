@@ -41,15 +41,18 @@ for (const [name, build] of BUILDS) {
   });
 }
 
-const WRITERS = [["ibnetdiscover", "out"], ["ibnetdiscover", "-l", "--cache", "out"], ["snapshot", "out"], [
+const WRITERS = [["ibnetdiscover", "out.html"], ["ibnetdiscover", "-l", "--cache", "out.html"], [
+  "snapshot",
+  "out.html",
+], [
   "report",
-  "out",
+  "out.html",
 ]];
 
 Deno.test("a write that runs out of room leaves the old file, and nothing else", async () => {
   using scratch = new Scratch();
   for (const args of WRITERS) {
-    scratch.write("out", "old");
+    scratch.write("out.html", "old");
     // A limit on file size fails a write midway as a full disk does, and needs no mount.
     const { status, stderr } = await shell('trap "" XFSZ; ulimit -f 1; exec "$@"', [
       ...BINARY,
@@ -58,8 +61,11 @@ Deno.test("a write that runs out of room leaves the old file, and nothing else",
       "sample",
     ], { cwd: scratch.path });
     assert.notEqual(status, 0);
-    assert.match(stderr, /cannot write out: File too large/);
-    assert.deepEqual([listing(scratch), Deno.readTextFileSync(`${scratch.path}/out`)], [["out"], "old"]);
+    assert.match(stderr, /cannot write out.html: File too large/);
+    assert.deepEqual([listing(scratch), Deno.readTextFileSync(`${scratch.path}/out.html`)], [
+      ["out.html"],
+      "old",
+    ]);
   }
 });
 
@@ -70,17 +76,17 @@ Deno.test("Ctrl-C in the middle of a write leaves the whole file, and nothing el
     "#include <signal.h>\n#include <unistd.h>\nint fsync(int fd) { kill(getpid(), SIGINT); return usleep(100000), 0; }\n",
   );
   await mustRun(["gcc", "-shared", "-fPIC", "-o", `${tools.path}/interrupt.so`, source]);
-  await run([...BINARY, "ibnetdiscover", "out", "--fabric", CLEAN], {
+  await run([...BINARY, "ibnetdiscover", "out.html", "--fabric", CLEAN], {
     cwd: scratch.path,
     env: { LD_PRELOAD: `${tools.path}/interrupt.so` },
   });
-  assert.deepEqual(listing(scratch), ["out"]);
-  assert.match(Deno.readTextFileSync(`${scratch.path}/out`), /"leaf-1" lid 1 4xHDR\n$/);
+  assert.deepEqual(listing(scratch), ["out.html"]);
+  assert.match(Deno.readTextFileSync(`${scratch.path}/out.html`), /"leaf-1" lid 1 4xHDR\n$/);
 });
 
 Deno.test("Ctrl-C in the middle of a scan ends it, and leaves the old file", async () => {
   await using simulator = await Simulator.start(fatTree(4, 2), { sm: "none" });
-  const out = simulator.scratch.write("out", "old");
+  const out = simulator.scratch.write("out.html", "old");
   const script =
     `set -m; "$@" 2>errors & until grep -qs sim_connect errors; do sleep 0.02; done; kill -INT $!; wait $!`;
   const { status } = await simulator.run([

@@ -14,7 +14,7 @@ import { isSubnetManagement, Method, SUBNET_ADMINISTRATION } from "../../mad/cla
 // deno-fmt-ignore
 const SWEEPS = [
   "iblinkinfo", "ibnetdiscover", "ibnodes", "ibqueryerrors", "ibqueryerrors --skip-sl --data -r", "dump_fts", "dump_lfts",
-  "dump_mfts", "check_lft_balance", "ibidsverify", "ibfindnodesusing 0x0002c90300b00020 13", "check", "snapshot OUT",
+  "dump_mfts", "check_lft_balance -R --json", "ibidsverify --json", "ibfindnodesusing 0x0002c90300b00020 13", "check", "snapshot OUT",
   "diff sample", "report OUT", "export dot", "export csv", "export slurm", "exporter --once", "top --count 1 --interval 0.1",
 ];
 
@@ -26,7 +26,7 @@ const undated = (text) =>
 
 async function sweep(line, faults, fabric = "sample") {
   using scratch = new Scratch();
-  const out = `${scratch.path}/out`, wires = [];
+  const out = `${scratch.path}/out.html`, wires = [];
   const args = [...line.replace("OUT", out).split(" "), "-t", "100"];
   const model = new FabricModel(await readCapture(fabric));
   const result = await ibtool(args, undefined, () => wires[wires.push(new FaultInjector(model, faults)) - 1]);
@@ -153,7 +153,7 @@ Deno.test("on ibsim, at 5% loss the output is the clean run's, and no reading co
   }
   // deno-fmt-ignore
   const readers = [
-    "ibqueryerrors --data", "snapshot s", "report r", "exporter --once", "top --count 1 --interval 0.1", "ibaddr", "sminfo",
+    "ibqueryerrors --data", "snapshot s", "report r.html", "exporter --once", "top --count 1 --interval 0.1", "ibaddr 2", "sminfo",
     "smpquery portinfo 2 1", "smpdump 2 0x11", "saquery", "perfquery -a 2", "perfquery -x 2 1", "ibroute 2", "ibtracert 1 5",
     "ibportstate 2 1", "ibportstate 2 1 query", "vendstat -N 2", "ibccquery CI 2", "ibidsverify", "mad get NodeInfo 2",
   ];

@@ -56,7 +56,7 @@ const unzip = async (bytes) =>
 const FABRIC_READERS = [
   "iblinkinfo --fabric", "iblinkinfo --json --load-cache", "ibnetdiscover -g --load-cache", "check", "diff sample",
   "export slurm --fabric", "export dot --fabric", "ibqueryerrors -r --fabric", "dump_fts --fabric", "exporter --once --fabric",
-  "saquery --fabric", "report /dev/null --fabric", "snapshot /dev/null --anonymize --fabric",
+  "saquery --fabric", "report OUT.html --fabric", "snapshot /dev/null --anonymize --fabric",
 ];
 
 /** A target takes mutated files, as the last argument of one of its commands. */
@@ -127,9 +127,12 @@ for (const [name, target] of Object.entries(TARGETS)) {
     let accepted = 0;
     for (let seed = FIRST_SEED; seed < FIRST_SEED + BRIEF_ROUNDS || Date.now() < deadline; seed++) {
       const [args, ...wires] = await target(new Random(seed), scratch),
-        { stdout, stderr, status } = await ibtool(args, ...wires);
+        { stdout, stderr, status } = await ibtool(
+          args.map((arg) => arg.replace(/^OUT/, `${scratch.path}/out`)),
+          ...wires,
+        );
       const label = `FUZZ_SEED=${seed}, ${args.join(" ").slice(0, 100)}: ${stderr.slice(-1500)}`;
-      assert.doesNotMatch(stderr, /internal error|no command/, label);
+      assert.doesNotMatch(stderr, /internal error|no command|see --help/, label);
       assert.doesNotMatch(stdout + stderr, /[^\P{Cc}\n\t]/u, label);
       assert(status === 0 || stdout || stderr, label);
       if (status === 0 || stdout) accepted++;
