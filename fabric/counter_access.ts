@@ -20,7 +20,7 @@ export const Reset = {
   ExtendedQp1Dropped: 1 << 29,
 } as const;
 
-/** The attribute's bytes. */
+/** The reply's data, with whatever follows the attribute. */
 export function readCounters(
   mad: MadClient,
   attribute: AttributeSpec,
@@ -30,7 +30,7 @@ export function readCounters(
   const { dataOffset } = PERFORMANCE;
   return mad.attempt(
     { attribute, route, data: Uint8Array.of(0, port) },
-    (reply) => reply.slice(dataOffset, dataOffset + attribute.bytes),
+    (reply) => reply.slice(dataOffset),
   );
 }
 

@@ -88,6 +88,11 @@ export function surveyErrors(
   return Promise.all(nodes.map((node) => new NodeSurvey(mad, node, options).run()));
 }
 
+/** Stands for all the ports of a node, reached by the LID of this one. */
+function sumsBy({ node, guid, info }: FabricPort): FabricPort {
+  return Object.assign(new FabricPort(node, ALL_PORTS, guid), { info });
+}
+
 class NodeSurvey {
   readonly #gaps: Gap[] = [];
   readonly #uncleared: Gap[] = [];
@@ -100,17 +105,17 @@ class NodeSurvey {
     const ports = node.isSwitch && node.hasEnhancedPort0 && node.ports[0] ? [node.ports[0], ...own] : own;
     const first = node.isSwitch ? node.ports[0] : own[0];
     if (first) this.#classPortInfo = await this.#read(PerformanceClassPortInfo, first) ?? NO_CAPABILITIES;
-    const sums = CounterSupport.of(this.#classPortInfo).capabilityMask & PerformanceCapability.AllPortSelect
-      ? Object.assign(new FabricPort(node, ALL_PORTS, first!.guid), { info: first!.info })
-      : undefined;
+    const canSum = CounterSupport.of(this.#classPortInfo).capabilityMask &
+      PerformanceCapability.AllPortSelect;
     const findings: (PortFinding | undefined)[] = [];
-    if (sums && options.traffic !== "only") findings.push(await this.#examine(sums));
+    if (canSum && options.traffic !== "only") findings.push(await this.#examine(sumsBy(first!)));
     // A node that refuses to sum its ports may still answer for each; a silent one will not.
     const isSettled = findings.length > 0 && !findings[0] &&
       this.#gaps.every(({ kind }) => kind === "timeout");
     if (!isSettled) findings.push(...await Promise.all(ports.map((port) => this.#examine(port))));
     if (options.clearErrors || options.clearTraffic) {
-      await Promise.all((sums ? [sums] : ports).map((port) => this.#clear(port)));
+      const lastAsked = isSettled ? first : ports.at(-1) ?? first;
+      await Promise.all((canSum ? [sumsBy(lastAsked!)] : ports).map((port) => this.#clear(port)));
     }
     const inOrder = (gaps: Gap[]): Gap[] =>
       gaps.sort((a, b) => a.attribute.localeCompare(b.attribute) || a.port! - b.port!);

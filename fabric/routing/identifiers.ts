@@ -1,6 +1,7 @@
 /** LIDs and GUIDs that are zero, or that more than one port or node has. */
 import { NodeType } from "../../mad/attributes/node.ts";
-import type { FabricPort, Topology } from "../topology.ts";
+import { groupChassis } from "../chassis/chassis.ts";
+import type { FabricNode, FabricPort, Topology } from "../topology.ts";
 
 export type IdentifierFault =
   | { readonly kind: "zero-lid" | "zero-node-guid" | "zero-port-guid"; readonly port: FabricPort }
@@ -15,7 +16,20 @@ export type IdentifierFault =
     readonly other: FabricPort;
   };
 
-/** Switches come first, then adapters, then routers. A LID counts as taken anywhere in a port's range. */
+/** The nodes as `ibnetdiscover -g` lists them. The classic findings depend on which of two comes first. */
+function groupedOrder(topology: Topology): Set<FabricNode> {
+  const ofTypes = (nodes: readonly FabricNode[], ...types: number[]): FabricNode[] =>
+    types.flatMap((type) => nodes.filter((node) => node.type === type));
+  const inChassis = groupChassis(topology).chassis.filter(({ number }) => number).flatMap((
+    { spines, lines, others },
+  ) => spines.concat(lines, ofTypes(others, NodeType.Switch, NodeType.Adapter)).flat());
+  return new Set([
+    ...inChassis,
+    ...ofTypes(topology.nodes, NodeType.Switch, NodeType.Adapter, NodeType.Router),
+  ]);
+}
+
+/** A LID counts as taken anywhere in a port's range. */
 export function identifierFaults(topology: Topology): IdentifierFault[] {
   const faults: IdentifierFault[] = [];
   const lids = new Map<number, FabricPort>();
@@ -34,11 +48,7 @@ export function identifierFaults(topology: Topology): IdentifierFault[] {
     else guids[of].set(guid, port);
     return guids[of].get(guid) === port;
   };
-  for (
-    const node of [NodeType.Switch, NodeType.Adapter, NodeType.Router].flatMap((type) =>
-      topology.ofType(type)
-    )
-  ) {
+  for (const node of groupedOrder(topology)) {
     const ports = node.isSwitch
       ? [node.ports[0] ?? []].flat()
       : node.externalPorts.filter(({ peer }) => peer);

@@ -371,3 +371,18 @@ Deno.test("ibidsverify finds missing and shared identifiers", async () => {
     assert.match(output, fault);
   }
 });
+
+Deno.test("ibidsverify takes the nodes of a chassis first, as the script does", async () => {
+  // The port of "inner" has the node GUID of "outer". That shows only if "outer" comes first.
+  const fabric = new FabricBuilder(),
+    head = fabric.add("Ca", "head", 1),
+    hub = fabric.add("Switch", "hub", 8);
+  const outer = fabric.add("Ca", "outer", 1, { guid: 0x1001n, systemGuid: hub.guid }),
+    inner = fabric.add("Ca", "inner", 1, { guid: 0x1000n });
+  [head, outer, inner].forEach((host, index) => fabric.cable(host, 1, hub, index + 1));
+  await using simulator = await Simulator.start(fabric.toString(), { sm: "none" });
+  assert.match(
+    await assertAllSame(simulator, ["ibidsverify"], scriptOptions(simulator)),
+    /invalid duplicate of a NodeGUID/,
+  );
+});
