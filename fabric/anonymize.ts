@@ -1,11 +1,11 @@
 /** Replaces what identifies a site. Each stand-in is a keyed hash, so one secret gives the same ones every time. */
 import { bytesToHex } from "../base/text.ts";
 import { PerformanceClassPortInfo } from "../mad/attributes/counters.ts";
+import { MellanoxClassPortInfo } from "../mad/attributes/mellanox.ts";
 import { NodeDescription, NodeInfo, SmInfo } from "../mad/attributes/node.ts";
 import { PortInfo } from "../mad/attributes/port_info.ts";
 import { DEFAULT_SUBNET_PREFIX } from "../mad/gid.ts";
 import { AttributeStore, type Capture, codeOf, type StoredAnswer } from "./capture.ts";
-import { VendorClassPortInfo } from "./gather/firmware.ts";
 import { isAggregationNode, isFactoryName } from "./hosts.ts";
 import { ATTRIBUTE_BYTES, FabricNode, Topology, UNREAD } from "./topology.ts";
 
@@ -120,7 +120,7 @@ function copyAnswer(
   switch (codeOf(attribute)) {
     case codeOf(SmInfo):
       return SmInfo.encode({ guid: guid(SmInfo.fields.guid.get(answer)) }, answer.slice());
-    case codeOf(VendorClassPortInfo):
+    case codeOf(MellanoxClassPortInfo):
     case codeOf(PerformanceClassPortInfo):
       return PerformanceClassPortInfo.encode({ redirectGid: "::", trapGid: "::" }, answer.slice());
     default:

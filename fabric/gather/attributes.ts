@@ -9,8 +9,7 @@ import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import { PathRecord } from "../../mad/attributes/service_records.ts";
 import { LinearForwardingTable, MulticastForwardingTable, PKeyTable } from "../../mad/attributes/tables.ts";
 import type { AttributeSpec } from "../../mad/layout.ts";
-import { GeneralInfo } from "../../mad/vendor/device_attributes.ts";
-import { VendorClassPortInfo } from "./firmware.ts";
+import { GeneralInfo, MellanoxClassPortInfo } from "../../mad/attributes/mellanox.ts";
 
 /** Discovery keeps these in the topology, so only their failures are in the store. */
 export const DISCOVERED: readonly AttributeSpec[] = [NodeDescription, SwitchInfo, PortInfo, MlnxExtPortInfo];
@@ -28,6 +27,6 @@ export const GATHERED: readonly AttributeSpec[] = [
   PortRcvErrorDetails,
   PortXmitDiscardDetails,
   GeneralInfo,
-  VendorClassPortInfo,
+  MellanoxClassPortInfo,
   PathRecord,
 ];

@@ -1,9 +1,6 @@
 /** Firmware versions, which only a vendor's attribute tells. */
-import { uint } from "../../mad/field.ts";
-import { Layout } from "../../mad/layout.ts";
 import { isUnicastLid, lidRoute } from "../../mad/route.ts";
-import { classPortInfoOf } from "../../mad/attributes/class_port_info.ts";
-import { GeneralInfo, VENDOR_SPECIFIC } from "../../mad/vendor/device_attributes.ts";
+import { GeneralInfo, MellanoxClassPortInfo } from "../../mad/attributes/mellanox.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import type { AttributeStore } from "../capture.ts";
 import { hasMlnxExtPortInfo } from "../discovery/mlnx.ts";
@@ -14,15 +11,6 @@ import type { Recorder } from "./recorder.ts";
 const MELLANOX = 0x2c9;
 /** How many nodes of a model must stay silent, and for how long, before the rest are spared the question. */
 const SCOUTS = 3, SCOUT_TIMEOUT_MS = 250;
-
-export const VendorClassPortInfo = classPortInfoOf(VENDOR_SPECIFIC);
-
-/** Where newer devices, whose numbers outgrew a byte, put the version in GeneralInfo. */
-export const WideVersion = new Layout("GeneralInfo", 80, {
-  major: uint({ at: 544, bits: 32 }),
-  minor: uint({ at: 576, bits: 32 }),
-  subMinor: uint({ at: 608, bits: 32 }),
-});
 
 export function modelOf({ vendorId, deviceId }: FabricNode): number {
   return vendorId * 0x10000 + deviceId;
@@ -57,7 +45,7 @@ export async function gatherFirmware(
   const telling = forVendstat ? ports.filter(({ node }) => recorder.store.get(node, GeneralInfo, 0, 0)) : [];
   await Promise.all(
     telling.map(({ node, lid }) =>
-      recorder.ask(node, 0, { attribute: VendorClassPortInfo, route: lidRoute(lid) })
+      recorder.ask(node, 0, { attribute: MellanoxClassPortInfo, route: lidRoute(lid) })
     ),
   );
 }
@@ -71,8 +59,8 @@ export interface Firmware {
 export function storedFirmware(store: AttributeStore, node: FabricNode): Firmware | undefined {
   const data = store.get(node, GeneralInfo, 0, 0);
   if (!data) return undefined;
-  const wide = Object.values(WideVersion.decode(data));
-  const { firmwareMajor, firmwareMinor, firmwareSubMinor, psid } = GeneralInfo.decode(data);
-  const numbers = wide.some(Boolean) ? wide : [firmwareMajor, firmwareMinor, firmwareSubMinor];
+  const { firmwareVersion, extendedFirmwareVersion: extended, psid } = GeneralInfo.decode(data);
+  // The oldest devices keep their software's version there, which reads as a huge major number.
+  const numbers = extended[0] > 0 && extended[0] <= 0xff ? extended : firmwareVersion;
   return numbers.some(Boolean) ? { version: numbers.join("."), psid } : undefined;
 }

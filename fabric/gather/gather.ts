@@ -3,7 +3,7 @@ import { PortCounters } from "../../mad/attributes/counters.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import { PERFORMANCE } from "../../mad/classes.ts";
 import type { MadClient } from "../../mad/client.ts";
-import { VENDOR_SPECIFIC } from "../../mad/vendor/device_attributes.ts";
+import { GeneralInfo } from "../../mad/attributes/mellanox.ts";
 import { AttributeStore, type Capture, codeOf, type Part, PARTS } from "../capture.ts";
 import { type ForwardingTable, multicastTableOf, streamTables, unicastTableOf } from "../forwarding.ts";
 import { isAggregationNode } from "../hosts.ts";
@@ -70,7 +70,7 @@ async function gatherTables(
 /** The nodes that were asked for an attribute and stayed silent, by its name. Firmware is optional, so not that. */
 export function unanswered({ topology, attributes }: Capture): Map<string, FabricNode[]> {
   const wanted = GATHERED.filter((attribute) =>
-    attribute.class !== VENDOR_SPECIFIC && !DISCOVERED.includes(attribute)
+    attribute.class !== GeneralInfo.class && !DISCOVERED.includes(attribute)
   );
   const names = new Map(
     wanted.map((one) => [codeOf(one), one.class === PERFORMANCE ? PortCounters.name : one.name]),

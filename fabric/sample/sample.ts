@@ -4,11 +4,10 @@ import { ALL_PORTS, PortCounters, PortCountersExtended } from "../../mad/attribu
 import { SmInfo, SmState, SwitchInfo } from "../../mad/attributes/node.ts";
 import { Capability, PortInfo } from "../../mad/attributes/port_info.ts";
 import { FIRST_MULTICAST_LID, MulticastForwardingTable } from "../../mad/attributes/tables.ts";
-import { GeneralInfo } from "../../mad/vendor/device_attributes.ts";
+import { GeneralInfo, MellanoxClassPortInfo } from "../../mad/attributes/mellanox.ts";
 import type { AttributeStore, Capture } from "../capture.ts";
 import { PORTS_PER_MASK } from "../forwarding.ts";
 import { parseTopology } from "../formats/topology_reader.ts";
-import { VendorClassPortInfo, WideVersion } from "../gather/firmware.ts";
 import { terminalPorts } from "../gather/gather.ts";
 import { WIDTHS } from "../link.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology.ts";
@@ -97,19 +96,17 @@ export function sampleCapture(): Capture {
   return { ...capture, takenAt: "2025-01-01T00:00:00.000Z" };
 }
 
-function addFirmware(attributes: AttributeStore, node: FabricNode, [major, minor, subMinor]: number[]): void {
-  const info = GeneralInfo.encode({
-    deviceId: node.deviceId,
-    psid: node.isSwitch ? "SAMPLE_SWITCH" : "SAMPLE_ADAPTER",
-  });
+function addFirmware(attributes: AttributeStore, node: FabricNode, extendedFirmwareVersion: number[]): void {
+  const psid = node.isSwitch ? "SAMPLE_SWITCH" : "SAMPLE_ADAPTER",
+    versions = { baseVersion: 1, classVersion: 1 };
+  attributes.set(node, MellanoxClassPortInfo, 0, 0, MellanoxClassPortInfo.encode(versions));
   attributes.set(
     node,
-    VendorClassPortInfo,
+    GeneralInfo,
     0,
     0,
-    VendorClassPortInfo.encode({ baseVersion: 1, classVersion: 1 }),
+    GeneralInfo.encode({ deviceId: node.deviceId, psid, extendedFirmwareVersion }),
   );
-  attributes.set(node, GeneralInfo, 0, 0, WideVersion.encode({ major, minor, subMinor }, info));
 }
 
 /** What one end of a cable has sent, the other has received. */

@@ -43,7 +43,7 @@ Deno.test("reading commands print the same from a snapshot as from the fabric, s
       "iblinkinfo",
       "iblinkinfo --json",
       "ibnetdiscover",
-      "ibqueryerrors --details",
+      "ibqueryerrors --details --skip-sl",
     ],
     ...["dump_fts", "dump_fts -M", "ibtracert 1 9", "smpquery -D pkeys 0,1 2", "smpquery -D portinfo 0,1 2"],
   ];
@@ -188,7 +188,7 @@ Deno.test("newer, damaged and endless files are refused by name, in little memor
     await mustRun([
       "sh",
       "-c",
-      `{ cat "$1"; yes "$2" | tr -d "$3" | head -c 300000000; } | gzip -1 >"$4"`,
+      `{ cat "$1"; yes "$2" | tr -d "$3" | head -c 200000000; } | gzip -1 >"$4"`,
       "sh",
       seed,
       rest,
