@@ -85,7 +85,7 @@ function symptomsAt(inquiry: Inquiry, end: FabricPort): Symptom[] {
 /** Counters come by LID, so those of a port that shares its LID may be another's. */
 function countedCables(inquiry: Inquiry): FabricPort[] {
   const owners = lidOwners(inquiry.topology);
-  return cables(inquiry).filter((port) =>
+  return inquiry.shared(cables).filter((port) =>
     endsOf(port).every(({ lid }) => (owners.get(lid)?.length ?? 0) < 2)
   );
 }
@@ -102,16 +102,20 @@ function symptomLines(inquiry: Inquiry, symptoms: readonly Symptom[]): string[] 
     .map(([end, own]) => `${inquiry.end(end)}: ${own.map(({ text }) => text).join(", ")}`);
 }
 
+function unreadPorts(inquiry: Inquiry): FabricPort[] {
+  const { counters, later } = inquiry.evidence;
+  return inquiry.shared(countedCables).flatMap(endsOf).filter((end) =>
+    !(later?.counters ?? counters).has(end) && end.peer && isActive(end) && !isAggregationNode(end.node)
+  );
+}
+
 /** Says which ports could not be read, and whether any could. */
 function hasCounters(inquiry: Inquiry): boolean {
-  const { counters, later } = inquiry.evidence;
-  if (counters.size === 0) {
+  if (inquiry.evidence.counters.size === 0) {
     inquiry.cannotRun("no counters could be read, which takes an active local port, LIDs and routes");
     return false;
   }
-  const unread = inquiry.shared(countedCables).flatMap(endsOf).filter((end) =>
-    end.peer && isActive(end) && !isAggregationNode(end.node) && !(later?.counters ?? counters).has(end)
-  );
+  const unread = inquiry.shared(unreadPorts);
   const nodes = [...new Set(unread.map(({ node }) => node))].map((node) => inquiry.name(node));
   if (unread.length) {
     inquiry.missed(`no counters came for ${counted(unread.length, "port")} of ${some(nodes)}`);

@@ -3,10 +3,14 @@ import type { FabricPort, Topology } from "../topology.ts";
 import { clusters, fewOrAll, some } from "./grouping.ts";
 import type { Inquiry } from "./inquiry.ts";
 
-/** The end ports that answer to each LID. */
-export function lidOwners({ endPorts }: Topology): Map<number, FabricPort[]> {
-  const owners = new Map<number, FabricPort[]>();
-  for (const port of endPorts) {
+const ownersByTopology = new WeakMap<Topology, Map<number, FabricPort[]>>();
+
+/** The end ports that answer to each LID. Worked out once, since most checks ask. */
+export function lidOwners(topology: Topology): ReadonlyMap<number, readonly FabricPort[]> {
+  let owners = ownersByTopology.get(topology);
+  if (owners) return owners;
+  ownersByTopology.set(topology, owners = new Map());
+  for (const port of topology.endPorts) {
     for (const lid of lidsOf(port)) if (!owners.get(lid)?.push(port)) owners.set(lid, [port]);
   }
   return owners;

@@ -32,7 +32,9 @@ export function checkLinks(inquiry: Inquiry): void {
       action: "Check its cable and the switch port, or choose another port with -C and -P.",
     }, [local]);
   }
-  const idle = cables(inquiry).filter((port) => !endsOf(port).every(isActive) && !inquiry.causeAt(port));
+  const idle = inquiry.shared(cables).filter((port) =>
+    !endsOf(port).every(isActive) && !inquiry.causeAt(port)
+  );
   const inState = (...states: number[]): Place[] =>
     idle.filter((port) =>
       port.peer ? states.includes(PhysicalState.LinkUp) : states.includes(port.physicalState)

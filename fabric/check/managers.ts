@@ -39,7 +39,7 @@ export function checkManagers(inquiry: Inquiry): void {
   if (topology.gaps.length && isUnicastLid(smLid) && (!last || inquiry.causeIn(last.node))) {
     return inquiry.cannotRun(`the subnet manager's LID, ${smLid}, is in the part that did not answer`);
   }
-  const waiting = cables(inquiry).filter((port) => port.peer && !endsOf(port).every(isActive));
+  const waiting = inquiry.shared(cables).filter((port) => port.peer && !endsOf(port).every(isActive));
   const unaddressed = topology.endPorts.filter((port) => port.isRead && !isUnicastLid(port.lid));
   inquiry.report({
     kind: "no-master",

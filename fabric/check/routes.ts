@@ -37,7 +37,7 @@ export function checkRoutes(inquiry: Inquiry): void {
 }
 
 function report(inquiry: Inquiry, kind: RouteFault["kind"], faults: readonly RouteFault[]): void {
-  const owners = inquiry.shared(ownersIn), nodes = [...new Set(faults.map(({ node }) => node))];
+  const owners = lidOwners(inquiry.topology), nodes = [...new Set(faults.map(({ node }) => node))];
   const routes = (fault: RouteFault): string => {
     const named = fault.lids.map((lid) => `LID ${lid} (${inquiry.name(owners.get(lid)![0].node)})`);
     return named.join(", ") + (fault.count > named.length ? ` and ${fault.count - named.length} more` : "");
@@ -87,8 +87,4 @@ function report(inquiry: Inquiry, kind: RouteFault["kind"], faults: readonly Rou
     ],
     action,
   });
-}
-
-function ownersIn({ topology }: Inquiry): ReturnType<typeof lidOwners> {
-  return lidOwners(topology);
 }

@@ -90,7 +90,7 @@ function typical(links: readonly Link[]): Mode {
 
 export function checkSpeed(inquiry: Inquiry): void {
   // The link to an aggregation node is inside the switch's chip.
-  const ports = cables(inquiry).filter((port) =>
+  const ports = inquiry.shared(cables).filter((port) =>
     port.peer && endsOf(port).every((end) => end.isRead && end.isLinkUp && !isAggregationNode(end.node)) &&
     rate(modeOf(port)) > 0
   );
