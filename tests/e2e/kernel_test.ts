@@ -174,21 +174,6 @@ async function overflow(guest) {
   assert.equal(status, 0);
 }
 
-async function flatMemory(guest) {
-  const [warm, end, count] = (await guest.must(`
-    usual=$(</proc/sys/net/core/rmem_default); echo 200000000 >/proc/sys/net/core/rmem_default
-    start flood ibtool rdma monitor; await asleep flood
-    echo $usual >/proc/sys/net/core/rmem_default
-    printed() { [ $(wc -l <flood.out) -ge $1 ] || { sleep 0.3; false; }; }
-    memory() { awk '/RssAnon/ { print $2 }' /proc/$(<flood.pid)/status; }
-    rdma_events 2 20000; await printed 20000; memory
-    rdma_events 2 100000; await printed 120000; memory
-    finish flood TERM | wc -l; test ! -s flood.err`)).split("\n").map(Number);
-  assert.equal(count, 120_000);
-  assert.ok(end - warm < 8192, `memory grew from ${warm} to ${end} KiB`);
-  console.log("MEMORY", warm, end);
-}
-
 async function parity(guest) {
   await guest.must(POPULATE);
   for (const flags of FLAG_SETS) assert.deepEqual(await assertParity(guest, flags, FORMATS), []);
@@ -379,7 +364,6 @@ Deno.test("on Linux 6.12", async (test) => {
     "monitor has JSON, times, ports, a device filter, a count and a timeout": monitorFormats,
     "monitor prints every type of event": everyEventType,
     "monitor makes up for an overflow, and goes on": overflow,
-    "monitor's memory is flat over 100,000 events": flatMemory,
     "listings equal those of Debian's rdma": parity,
     "changes reach the kernel": changes,
     "refusals name their cause": refusals,

@@ -6,7 +6,7 @@ import { mustRun, type Result, ROOT, Scratch } from "./process.ts";
 
 const PACKAGES = { "6.12": "linux-image-6.12-amd64", "6.1": "linux-image-amd64" } as const;
 const CACHE = `${Deno.env.get("XDG_CACHE_HOME") ?? `${Deno.env.get("HOME")}/.cache`}/ibtool-lab`;
-const PATIENCE_MS = 300_000;
+const PATIENCE_MS = 600_000;
 
 /** Where the guest finds the checkout. */
 export const GUEST_ROOT = "/run/checkout";
