@@ -17,7 +17,7 @@ export function bytesToHex(bytes: Uint8Array): string {
 }
 
 /** The bytes before the first NUL, or all of them. */
-export function untilNul(bytes: Uint8Array): Uint8Array {
+function untilNul(bytes: Uint8Array): Uint8Array {
   const end = bytes.indexOf(0);
   return end < 0 ? bytes : bytes.subarray(0, end);
 }

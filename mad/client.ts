@@ -3,16 +3,7 @@ import { isSubnetManagement, type ManagementClass, Method } from "./classes.ts";
 import { type Completion, DEFAULT_TIMEOUT_MS, Engine, type Settings, type Statistics } from "./engine.ts";
 import { MadError, type Outcome, unwrap } from "./errors.ts";
 import type { Attribute, Fields, Values } from "./layout.ts";
-import {
-  addressOf,
-  changesDevice,
-  GSI_QKEY,
-  MAD_BYTES,
-  type Request,
-  RequestPacker,
-  responseTo,
-  wireClass,
-} from "./packet.ts";
+import { changesDevice, GSI_QKEY, MAD_BYTES, type Request, responseTo } from "./packet.ts";
 import { Pump } from "./pump.ts";
 import { MAX_HOPS, type Route } from "./route.ts";
 import type { Address, LocalPort, Transport } from "./transport.ts";
@@ -155,18 +146,6 @@ export class MadClient implements Disposable {
     }
     this.#engine.submit(request, done);
     this.#pump.wake();
-  }
-
-  /** Sends once, and expects no reply. */
-  post(request: Request): void {
-    this.#check(request);
-    const mad = new RequestPacker().pack(
-      request,
-      0xc0000000 + Math.random() * 0x3fffffff,
-      this.settings,
-      this.port.lid,
-    );
-    this.transport.send(wireClass(request), mad, addressOf(request, this.settings.pkeyIndex), 0);
   }
 
   /** Serves other nodes' requests with these methods, until the result is disposed of. */

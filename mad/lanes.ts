@@ -2,7 +2,7 @@ import { Queue } from "../base/queue.ts";
 import type { Route } from "./route.ts";
 
 /** VL15 has no flow control: what a node cannot hold, it drops. */
-export const PER_DESTINATION = 2;
+const PER_DESTINATION = 2;
 
 interface Linked<T> {
   next: T | undefined;

@@ -5,7 +5,7 @@ import type { MadClient, RequestOptions } from "./client.ts";
 import { MAD_BYTES, MadHeader } from "./packet.ts";
 import type { Route } from "./route.ts";
 
-export const OPENIB_OUI = 0x001405;
+const OPENIB_OUI = 0x001405;
 export const SysstatAttribute = { ping: 0x10, host: 0x11, cpu: 0x12 } as const;
 
 const DATA_OFFSET = 40;

@@ -3,7 +3,7 @@ import { RequestPacker } from "./packet.ts";
 import type { Address } from "./transport.ts";
 
 /** A packet that is ready to go. The engine reuses it after the next batch. */
-export class Outgoing extends RequestPacker {
+class Outgoing extends RequestPacker {
   managementClass!: ManagementClass;
   to!: Address;
   timeoutMs = 0;

@@ -31,7 +31,9 @@ function expandPrefixes(args: readonly string[], parser: Parser): string[] {
     if (!name || longs.includes(name) || (end >= 0 && index > end)) return arg;
     const matches = longs.filter((long) => long.startsWith(name));
     // Our additions must not make a prefix ambiguous that the classic tool accepts.
-    const classic = matches.filter((long) => !/^--(json|strict|fabric|trace|pcap|write)$/.test(long));
+    const classic = matches.filter((long) =>
+      !/^--(json|strict|fabric|trace|pcap|write|show_keys)$/.test(long)
+    );
     const [only, other] = classic.length ? classic : matches;
     return only && !other ? only + rest : arg;
   });

@@ -73,19 +73,6 @@ export class Output {
   }
 }
 
-/** Collects what `render` writes. */
-export async function rendered(render: (out: Output) => void | Promise<void>): Promise<string> {
-  const decoder = new TextDecoder();
-  let text = "";
-  const out = new Output({
-    isTerminal: () => false,
-    writeSync: (bytes) => (text += decoder.decode(bytes), bytes.length),
-  });
-  await render(out);
-  out.flush();
-  return text;
-}
-
 /** `%Ns`: C pads by bytes, not by characters. */
 export function padBytes(text: string, width: number): string {
   return " ".repeat(

@@ -29,7 +29,7 @@ export function parseUnsigned(text: string, what: string, bits: number, radix: R
 }
 
 /** As {@link parseUnsigned}, for at most 32 bits. Sweeps pass many thousands, nearly all plain decimals. */
-export function parseNumber(
+function parseNumber(
   text: string,
   what: string,
   bits: number,

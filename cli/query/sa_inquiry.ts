@@ -15,7 +15,7 @@ import { asciiDescription, nodeName, type Style, type View } from "./sa_text.ts"
 import type { Say } from "./transcript.ts";
 
 /** saquery exits with an errno. */
-export const SaExit = { Refused: 5, BadOperand: 22, NoSuchName: 64, Timeout: Errno.ETIMEDOUT } as const;
+const SaExit = { Refused: 5, BadOperand: 22, NoSuchName: 64, Timeout: Errno.ETIMEDOUT } as const;
 
 /** One run of saquery: its requests, and the printing of what they return. */
 export class Inquiry {

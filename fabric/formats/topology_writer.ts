@@ -155,8 +155,3 @@ export class TopologyWriter {
       section("Chassis CAs", others.filter((node) => node.type === NodeType.Adapter));
   }
 }
-
-/** A topology as ibnetdiscover prints it. */
-export function formatTopology(topology: Topology, options?: TopologyTextOptions): string {
-  return [...new TopologyWriter(options).file(topology)].join("");
-}

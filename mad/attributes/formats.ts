@@ -22,7 +22,7 @@ function alternatives(names: Names, standard?: readonly number[]): Formatter {
 }
 
 /** A mask in hex, then a line for each named bit that is set. */
-export function flagLines(names: Names): Formatter {
+function flagLines(names: Names): Formatter {
   return (mask) =>
     [
       "0x" + hex(mask),

@@ -1,7 +1,7 @@
 /** Simulated vendor devices for a `--fabric` run. Run as a program, this is ibtool with them plugged in. */
 import { dispatch } from "../../cli/dispatch.ts";
 import type { FabricModel } from "../../fabric/model/model.ts";
-import { plugVendorDevices, SimulatedDevice } from "../../fabric/model/vendor_agents.ts";
+import { plugVendorDevices, SimulatedDevice } from "./vendor_agents.ts";
 import type { Transport } from "../../mad/transport.ts";
 import { FROM_SOURCE } from "./process.ts";
 

@@ -6,11 +6,11 @@ import { discover } from "../../fabric/discovery/discover.ts";
 import { decodeCache, encodeCache } from "../../fabric/formats/cache.ts";
 import { NameMap } from "../../fabric/formats/name_map.ts";
 import { parseTopology } from "../../fabric/formats/topology_reader.ts";
-import { formatTopology } from "../../fabric/formats/topology_writer.ts";
+import { TopologyWriter } from "../../fabric/formats/topology_writer.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 
-const textOf = (topology) => formatTopology(topology).replace(/generated on .*/, "");
+const textOf = (topology) => [...new TopologyWriter().file(topology)].join("").replace(/generated on .*/, "");
 const problems = (topology) => scanProblems(topology, new NameMap());
 const cables = ({ nodes }) =>
   nodes.flatMap((node) =>

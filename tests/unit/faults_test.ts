@@ -48,10 +48,12 @@ async function sweep(line, faults, fabric = "sample") {
   return { ...result, output: undated(result.stdout + saved), sent: sent.length, label };
 }
 
+const admissions = (text) => text.split(/no answer|not answer|not checked|in part|partly|could not/i).length;
+
 /** `check` and `report` say what they missed in their result; the others, on standard error. */
 function assertRightOrHonest(result, clean) {
   const admits = result.stderr !== clean.stderr ||
-    /not answer|could not|not checked|incomplete|partly/i.test(result.stdout);
+    admissions(result.output) > admissions(clean.output);
   assert(
     result.output === clean.output || admits,
     `${result.label} differs, and does not say so:\n${result.output.slice(0, 600)}`,

@@ -8,9 +8,9 @@ import type { Attribute, Fields } from "../../mad/layout.ts";
 import { BASEBOARD, ReadVpd, WriteVpd } from "../../mad/vendor/baseboard.ts";
 import { CONFIG_SPACE, ConfigSpaceAccess } from "../../mad/vendor/config_space.ts";
 import * as vs from "../../mad/vendor/device_attributes.ts";
-import type { FabricNode } from "../topology.ts";
-import type { Answer, Delivery } from "./agent.ts";
-import type { FabricModel } from "./model.ts";
+import type { FabricNode } from "../../fabric/topology.ts";
+import type { Answer, Delivery } from "../../fabric/model/agent.ts";
+import type { FabricModel } from "../../fabric/model/model.ts";
 
 const SECTOR_BYTES = 0x10000;
 
