@@ -23,7 +23,10 @@ export default command({
     const examination = await examine(options, context);
     const { capture: { topology, takenAt, isFromText }, names, findings, unchecked, counters } = examination;
     reportGaps(topology, names, context);
-    if (unchecked.some(({ isPartial }) => isPartial)) context.incomplete();
+    const partial = new Set(unchecked.flatMap(({ check, isPartial }) => isPartial ? [check] : []));
+    if (partial.size) {
+      context.incomplete(`these checks could not see the whole fabric: ${[...partial].join(", ")}`);
+    }
     const source = options.fabric?.replace(/.*\//, "");
     context.save(
       file,

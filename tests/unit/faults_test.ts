@@ -48,9 +48,9 @@ async function sweep(line, faults, fabric = "sample") {
   return { ...result, output: undated(result.stdout + saved), sent: sent.length, label };
 }
 
-const admissions = (text) => text.split(/no answer|not answer|not checked|in part|partly|could not/i).length;
+const admissions = (text) => text.split(/\[silent\]|not checked|in part|partly/i).length;
 
-/** `check` and `report` say what they missed in their result; the others, on standard error. */
+/** `check` says what it missed in its result; the others, on standard error. */
 function assertRightOrHonest(result, clean) {
   const admits = result.stderr !== clean.stderr ||
     admissions(result.output) > admissions(clean.output);
