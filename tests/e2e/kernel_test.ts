@@ -7,6 +7,8 @@ import { EMPTY_SELECTIONS, FLAG_SETS, FORMATS, POPULATE, SELECTIONS } from "../l
 const FROM_SOURCE = `'${Deno.execPath()}' run -A --no-check ${GUEST_ROOT}/cli/main.ts`;
 const AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups";
 const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/;
+/** For a shared receive queue, Debian's rdma prints the process's name from a buffer that it has reused. */
+const SRQ_OWNER = /(srqn.*?(?:comm |"comm": ?"))[^ "]*/gs;
 
 const lines = (...texts) => texts.map((text) => text + "\n").join("");
 const jsonLines = (text) => text.trimEnd().split("\n").map((line) => JSON.parse(line));
@@ -35,7 +37,11 @@ async function assertParity(guest, flags, commands) {
   const theirs =
     (await guest.must(lines(...commands.map((command) => `rdma ${flags} ${command} 2>&1; echo -n @`))))
       .split("@");
-  assertSameText(await guest.must(batch(flags, commands)), theirs.join(""), `rdma ${flags}`);
+  assertSameText(
+    await guest.must(batch(flags, commands)),
+    theirs.join("").replace(SRQ_OWNER, "$1ibv_srq_pingpon"),
+    `rdma ${flags}`,
+  );
   return commands.filter((_, index) => !theirs[index]);
 }
 

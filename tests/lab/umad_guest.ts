@@ -19,12 +19,12 @@ function request(tid: number): Uint8Array {
   return mad;
 }
 
-function next(transport: UmadTransport): Incoming {
+function next(what: string, transport: UmadTransport): Incoming {
   for (const deadline = transport.now() + PATIENCE_MS; transport.now() < deadline;) {
     const incoming = transport.receive(100);
     if (incoming) return incoming;
   }
-  throw new Error("nothing was received");
+  throw new Error(`${what} never came`);
 }
 
 function failureOf(action: () => void): string | undefined {
@@ -48,7 +48,7 @@ function exercise(name: string, gidIndex: number): unknown {
 
   const sentAt = client.now();
   client.send(SA, request(0x1111), self, ECHO_TIMEOUT_MS);
-  const ignored = tidOf(next(server).mad), { status, mad } = next(client);
+  const ignored = tidOf(next("the first request", server).mad), { status, mad } = next("the echo", client);
   const echo = {
     status,
     length: mad.length,
@@ -57,13 +57,13 @@ function exercise(name: string, gidIndex: number): unknown {
   };
 
   client.send(SA, request(0x2222), self, PATIENCE_MS);
-  const asked = next(server), from = asked.from;
+  const asked = next("the second request", server), from = asked.from;
   const table = Uint8Array.from({ length: SA.dataOffset + TABLE_BYTES }, (_, index) => index % 251);
   table.set(asked.mad.subarray(0, SA.dataOffset));
   table[3] |= RESPONSE_BIT;
   for (const offset of Object.values(RMPP)) table[offset] = 1;
   server.send(SA, table, { ...from, qkey: GSI_QKEY }, PATIENCE_MS);
-  const reply = next(client);
+  const reply = next("the table", client);
   const isIntact = reply.mad.every((byte, index) => index < SA.dataOffset || byte === table[index]);
   return {
     linkLayer: port.linkLayer,
