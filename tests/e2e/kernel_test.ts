@@ -322,7 +322,8 @@ async function localTop(guest) {
 }
 
 async function libibumad(guest) {
-  const exercise = `umad_guest rxe0 $(cd /sys/class/infiniband/rxe0/ports/1/gids; grep -ls 0a00:0001 {0..9})`;
+  // The GID is IPv6: from an IPv4 one, the kernel does not deliver the reply.
+  const exercise = `umad_guest rxe0 $(cd /sys/class/infiniband/rxe0/ports/1/gids; grep -ls ^fd00 {0..9})`;
   await assertFails(guest, exercise, /cannot open rxe0 port 1: .*run `modprobe ib_umad`/);
   await guest.must("modprobe ib_umad; test -c /dev/infiniband/umad0");
   await assertFails(guest, `${AS_NOBODY} ${exercise}`, /permission denied; run as root/);
