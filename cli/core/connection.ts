@@ -98,7 +98,7 @@ export interface Connection {
   readonly sa: SaClient;
   /** `ibdiag.conf`, with the command line applied over it. */
   readonly config: Config;
-  readonly verbose: boolean;
+
   /** What `--fabric` named, if it was given. */
   readonly capture?: Capture;
 }
@@ -152,7 +152,7 @@ export async function prepareConnection(
       mad,
       sa: new SaClient(mad, options.smLid),
       config,
-      verbose: Boolean(options.verbose),
+
       capture: model?.capture,
     };
   };

@@ -22,7 +22,7 @@ export const scanOptions = {
 
 /** Discovers the fabric, with progress on a terminal. Follow it with {@link reportGaps}. */
 export async function scan(
-  { mad, config, verbose }: Connection,
+  { mad, config }: Connection,
   context: Context,
   options: DiscoverOptions & WalkOptions = {},
 ): Promise<Walk> {
@@ -32,12 +32,6 @@ export async function scan(
     ...options,
   });
   context.endProgress();
-  if (verbose) {
-    const { sent, recovered, discarded } = mad.statistics;
-    context.warn(
-      `found ${walk.topology.nodes.length} nodes with ${sent} MADs; ${recovered} were lost and sent again, and ${discarded} stray replies ignored`,
-    );
-  }
   return walk;
 }
 

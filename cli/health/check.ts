@@ -3,7 +3,7 @@ import { command } from "../core/command.ts";
 import { UsageError } from "../core/failures.ts";
 import { diagnosisJson } from "./check_json.ts";
 import { writeDiagnosis } from "./check_text.ts";
-import { examine, examineOptions } from "./examine.ts";
+import { examine, examineOptions, unseenChecks } from "./examine.ts";
 
 export default command({
   options: {
@@ -26,7 +26,7 @@ export default command({
       throw new UsageError("only one fabric can be checked; to compare, use --baseline");
     }
     const examination = await examine({ ...options, fabric }, context);
-    if (examination.unchecked.some(({ isPartial }) => isPartial)) context.incomplete();
+    if (unseenChecks(examination, fabric === undefined).length) context.incomplete();
     return {
       status: examination.findings.some(isFault) ? 1 : 0,
       text: (out) => writeDiagnosis(out, examination, options.verbose > 0),

@@ -93,3 +93,9 @@ export function examine(
     return { names, ...await diagnoseLive(mad, topology, { ...settings, seconds: options.interval }) };
   });
 }
+
+/** The checks that missed part of the fabric. A file may lack counters, but a live fabric has them. */
+export function unseenChecks({ unchecked }: Examination, isLive: boolean): CheckName[] {
+  const unseen = unchecked.filter(({ check, isPartial }) => isPartial || (isLive && check === "errors"));
+  return [...new Set(unseen.map(({ check }) => check))];
+}

@@ -5,7 +5,7 @@ import { command } from "../core/command.ts";
 import { UsageError } from "../core/failures.ts";
 import { reportGaps } from "../core/scan.ts";
 import { diagnosisJson } from "../health/check_json.ts";
-import { examine, examineOptions } from "../health/examine.ts";
+import { examine, examineOptions, unseenChecks } from "../health/examine.ts";
 
 export default command({
   operands: "<file.html>",
@@ -23,9 +23,9 @@ export default command({
     const examination = await examine(options, context);
     const { capture: { topology, takenAt, isFromText }, names, findings, unchecked, counters } = examination;
     reportGaps(topology, names, context);
-    const partial = new Set(unchecked.flatMap(({ check, isPartial }) => isPartial ? [check] : []));
-    if (partial.size) {
-      context.incomplete(`these checks could not see the whole fabric: ${[...partial].join(", ")}`);
+    const unseen = unseenChecks(examination, options.fabric === undefined);
+    if (unseen.length) {
+      context.incomplete(`these checks could not see the whole fabric: ${unseen.join(", ")}`);
     }
     const source = options.fabric?.replace(/.*\//, "");
     context.save(

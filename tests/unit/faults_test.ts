@@ -48,7 +48,7 @@ async function sweep(line, faults, fabric = "sample") {
   return { ...result, output: undated(result.stdout + saved), sent: sent.length, label };
 }
 
-const admissions = (text) => text.split(/\[silent\]|not checked|in part|partly/i).length;
+const admissions = (text) => text.split(/\[silent\]|could not run|checked in part/i).length;
 
 /** `check` says what it missed in its result; the others, on standard error. */
 function assertRightOrHonest(result, clean) {
