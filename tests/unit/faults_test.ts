@@ -48,16 +48,13 @@ async function sweep(line, faults, fabric = "sample") {
   return { ...result, output: undated(result.stdout + saved), sent: sent.length, label };
 }
 
-const admissions = (text) => text.split(/\[silent\]|could not run|checked in part/i).length;
+const admissions = (text) => text.split(/\[silent\]|does not answer|could not run|checked in part/i).length;
 
 /** `check` says what it missed in its result; the others, on standard error. */
 function assertRightOrHonest(result, clean) {
   const admits = result.stderr !== clean.stderr ||
     admissions(result.output) > admissions(clean.output);
-  assert(
-    result.output === clean.output || admits,
-    `${result.label} differs, and does not say so:\n${result.output.slice(0, 600)}`,
-  );
+  if (!admits) assertSameText(result.output, clean.output, `${result.label}, with no word of it,`);
 }
 
 const SURVIVABLE = [
