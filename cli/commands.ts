@@ -1,67 +1,81 @@
 /** The table of commands, which gives the help, the completions, the symlinks and the manual page. */
 import type { Entry } from "./core/command.ts";
-import { ENTRIES as HEALTH } from "./health/entries.ts";
-import { ENTRIES as WATCH } from "./watch/entries.ts";
-import { ENTRIES as ROUTES } from "./routes/entries.ts";
-import { ENTRIES as QUERY } from "./query/entries.ts";
-import { ENTRIES as RDMA } from "./rdma/entries.ts";
-import { ENTRIES as SCRIPTING } from "./scripting/entries.ts";
-import { ENTRIES as IBIS } from "./ibis/entries.ts";
 
+type Row = [name: string, load: Entry["load"], summary: string, replaces?: Entry["replaces"]];
+
+function group(title: string, rows: readonly Row[]): Entry[] {
+  return rows.map(([name, load, summary, replaces]) => ({ name, group: title, summary, replaces, load }));
+}
+
+/** Grouped by what an operator wants to do, in the order of the help. */
+// deno-fmt-ignore
 export const COMMANDS: readonly Entry[] = [
-  {
-    name: "iblinkinfo",
-    group: "See the fabric",
-    summary: "Show every link, with its width, speed and state",
-    replaces: "diags",
-    load: () => import("./topology/iblinkinfo.ts"),
-  },
-  {
-    name: "ibnetdiscover",
-    group: "See the fabric",
-    summary: "Print the topology, save it as a cache, or compare it with one",
-    replaces: "diags",
-    load: () => import("./topology/ibnetdiscover.ts"),
-  },
-  {
-    name: "ibhosts",
-    group: "See the fabric",
-    summary: "List the channel adapters",
-    replaces: "diags",
-    load: () => import("./topology/ibhosts.ts"),
-  },
-  {
-    name: "ibswitches",
-    group: "See the fabric",
-    summary: "List the switches",
-    replaces: "diags",
-    load: () => import("./topology/ibswitches.ts"),
-  },
-  {
-    name: "ibrouters",
-    group: "See the fabric",
-    summary: "List the routers",
-    replaces: "diags",
-    load: () => import("./topology/ibrouters.ts"),
-  },
-  {
-    name: "ibnodes",
-    group: "See the fabric",
-    summary: "List the channel adapters and the switches",
-    replaces: "diags",
-    load: () => import("./topology/ibnodes.ts"),
-  },
-  ...HEALTH,
-  ...WATCH,
-  ...ROUTES,
-  ...QUERY,
-  ...RDMA,
-  ...SCRIPTING,
-  ...IBIS,
-  {
-    name: "licenses",
-    group: "Set up",
-    summary: "Print the licences of ibtool and of what it carries",
-    load: () => import("./setup/licenses.ts"),
-  },
+  ...group("Find out what is wrong", [
+    ["check", () => import("./health/check.ts"), "Find what is wrong with the fabric, and say what to do about it"],
+    ["snapshot", () => import("./health/snapshot.ts"), "Save the whole fabric in one file, to examine later or elsewhere"],
+    ["diff", () => import("./health/diff.ts"), "Show the links that were lost, added, moved or slowed"],
+    ["report", () => import("./watch/report.ts"), "Write the findings, a map and a table of ports as one web page"],
+    ["ibidsverify", () => import("./routes/ibidsverify.ts"), "Find LIDs and GUIDs that are zero or duplicated", "diags"],
+  ]),
+  ...group("See the fabric", [
+    ["iblinkinfo", () => import("./topology/iblinkinfo.ts"), "Show every link, with its width, speed and state", "diags"],
+    ["ibnetdiscover", () => import("./topology/ibnetdiscover.ts"), "Print the topology, save it as a cache, or compare it with one", "diags"],
+    ["ibhosts", () => import("./topology/ibhosts.ts"), "List the channel adapters", "diags"],
+    ["ibswitches", () => import("./topology/ibswitches.ts"), "List the switches", "diags"],
+    ["ibrouters", () => import("./topology/ibrouters.ts"), "List the routers", "diags"],
+    ["ibnodes", () => import("./topology/ibnodes.ts"), "List the channel adapters and the switches", "diags"],
+    ["export", () => import("./watch/export.ts"), "Write the topology for Graphviz, a spreadsheet or Slurm"],
+  ]),
+  ...group("Read counters", [
+    ["top", () => import("./watch/top.ts"), "Watch the busiest and the most error-prone ports"],
+    ["exporter", () => import("./watch/exporter.ts"), "Serve every port's counters and state to Prometheus"],
+    ["ibqueryerrors", () => import("./counters/ibqueryerrors.ts"), "List the ports whose error counters are beyond their thresholds", "diags"],
+    ["perfquery", () => import("./counters/perfquery.ts"), "Read or reset the counters of a port", "diags"],
+  ]),
+  ...group("Follow routes", [
+    ["ibtracert", () => import("./routes/ibtracert.ts"), "Trace the way from one port to another", "diags"],
+    ["ibroute", () => import("./routes/ibroute.ts"), "Show a switch's forwarding table", "diags"],
+    ["dump_fts", () => import("./routes/dump_fts.ts"), "Show the forwarding table of every switch", "diags"],
+    ["dump_lfts", () => import("./routes/dump_fts.ts"), "Run dump_fts, under its older name", "diags"],
+    ["dump_mfts", () => import("./routes/dump_fts.ts"), "Run dump_fts -M, under its older name", "diags"],
+    ["ibfindnodesusing", () => import("./routes/ibfindnodesusing.ts"), "List the hosts that are routed over a link", "diags"],
+    ["check_lft_balance", () => import("./routes/check_lft_balance.ts"), "Find switches that spread routes unevenly over their ports", "diags"],
+  ]),
+  ...group("Ask one node or the subnet manager", [
+    ["smpquery", () => import("./query/smpquery.ts"), "Read a subnet management attribute of a node", "diags"],
+    ["smpdump", () => import("./query/smpdump.ts"), "Read any subnet management attribute, as raw bytes", "diags"],
+    ["sminfo", () => import("./query/sminfo.ts"), "Show, or change, a subnet manager's state", "diags"],
+    ["saquery", () => import("./query/saquery.ts"), "Ask the subnet administrator for records", "diags"],
+    ["ibccquery", () => import("./query/ibccquery.ts"), "Read a node's congestion control settings and log", "diags"],
+    ["vendstat", () => import("./query/vendstat.ts"), "Read a Mellanox device's firmware details and counters", "diags"],
+    ["ibping", () => import("./query/ibping.ts"), "Time round trips to a host that runs the server", "diags"],
+    ["ibsysstat", () => import("./query/ibsysstat.ts"), "Ask a host that runs the server for its name or CPUs", "diags"],
+    ["vendor", () => import("./ibis/vendor.ts"), "Read or write a device's registers, buses, flash and product data"],
+  ]),
+  ...group("Look at this machine", [
+    ["ibstat", () => import("./query/ibstat.ts"), "Show the local adapters and their ports", "diags"],
+    ["ibstatus", () => import("./query/ibstatus.ts"), "Show the state and rate of the local ports", "diags"],
+    ["ibaddr", () => import("./query/ibaddr.ts"), "Show the GID and LIDs of the local port, or of another", "diags"],
+    ["rdma", () => import("./rdma/rdma.ts"), "Show, change and monitor the kernel's RDMA devices, links, resources and counters", "other"],
+    ["tos", () => import("./rdma/tos.ts"), "Explain a type of service, try it on a path, or set a RoCE port's default"],
+  ]),
+  ...group("Change things", [
+    ["ibcacheedit", () => import("./routes/ibcacheedit.ts"), "Change GUIDs in a saved fabric", "diags"],
+    ["ibportstate", () => import("./query/ibportstate.ts"), "Show, enable, disable or configure a port", "diags"],
+    ["ibccconfig", () => import("./query/ibccconfig.ts"), "Change a node's congestion control settings", "diags"],
+  ]),
+  ...group("Script", [
+    ["run", () => import("./scripting/run.ts"), "Run a TypeScript or JavaScript program that uses the library"],
+    ["shell", () => import("./scripting/shell.ts"), "Use the library at a TypeScript prompt"],
+    ["mad", () => import("./scripting/mad.ts"), "Get or set any attribute or record by name"],
+    ["decode-mad", () => import("./scripting/decode_mad.ts"), "Decode a MAD from hex digits"],
+    ["ibis", () => import("./ibis/ibis.ts"), "Run an ibis script, or give its Tcl prompt", "other"],
+  ]),
+  ...group("Set up", [
+    ["install-symlinks", () => import("./setup/install_symlinks.ts"), "Make the classic names as symlinks, so that scripts run unchanged"],
+    ["completions", () => import("./setup/completions.ts"), "Print the completion script for bash, zsh or fish"],
+    ["licenses", () => import("./setup/licenses.ts"), "Print the licences of ibtool and of what it carries"],
+  ]),
 ];
+
+export const GROUPS: readonly string[] = [...new Set(COMMANDS.map((entry) => entry.group))];

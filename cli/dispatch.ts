@@ -2,8 +2,7 @@
 import { writeAll } from "../base/files.ts";
 import { printable } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
-import { COMMANDS } from "./commands.ts";
-import { GROUPS } from "./core/command.ts";
+import { COMMANDS, GROUPS } from "./commands.ts";
 import type { Environment } from "./core/context.ts";
 import type { Stream } from "./core/output.ts";
 

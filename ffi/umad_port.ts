@@ -43,7 +43,7 @@ export class LocalPortError extends IbtoolError {}
 
 const UMAD = UMAD_LAYOUTS.ib_user_mad_t;
 const HEADER = UMAD.sizeof, MAD_BYTES = 256;
-const EOPNOTSUPP = 95, EINVAL = 22;
+const EOPNOTSUPP = 95, EINVAL = 22, ENODEV = 19;
 
 /** The kernel's header and the MAD that follows it, reused from packet to packet. */
 class Packet implements Incoming {
@@ -193,6 +193,7 @@ function whyNotOpen(result: number, errno: number): string {
   if (result === EINVAL) {
     return "it has no umad device; run `modprobe ib_umad`, or choose another port with -C and -P";
   }
+  if (result === ENODEV) return "the device has gone, or the port is disabled";
   if (errno === Errno.EACCES || errno === Errno.EPERM) {
     return "permission denied; run as root, or grant access to /dev/infiniband/umad*";
   }

@@ -1,7 +1,7 @@
 /** Prints the command reference from the table of commands: `reference.ts markdown|man`. */
 import { VERSION } from "../base/version.ts";
-import { COMMANDS } from "../cli/commands.ts";
-import { type Command, type Entry, GROUPS, type Option } from "../cli/core/command.ts";
+import { COMMANDS, GROUPS } from "../cli/commands.ts";
+import { type Command, type Entry, type Option } from "../cli/core/command.ts";
 import { connectionOptions } from "../cli/core/connection.ts";
 import { optionsOf } from "../cli/core/runner.ts";
 

@@ -81,23 +81,10 @@ export function command<O extends Options>(definition: Command<O>): Command<O> {
   return definition;
 }
 
-/** What an operator wants to do, in the order of the help. */
-export const GROUPS = [
-  "Find out what is wrong",
-  "See the fabric",
-  "Read counters",
-  "Follow routes",
-  "Ask one node or the subnet manager",
-  "Look at this machine",
-  "Change things",
-  "Script",
-  "Set up",
-] as const;
-
 /** A row of the table of commands. The code is loaded only for the one that runs. */
 export interface Entry {
   readonly name: string;
-  readonly group: typeof GROUPS[number];
+  readonly group: string;
   readonly summary: string;
   /** It replaces a tool of this name, and gets a symlink. Those of `diags` print help and exit as theirs do. */
   readonly replaces?: "diags" | "other";

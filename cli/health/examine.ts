@@ -7,6 +7,7 @@ import { DEFAULT_THRESHOLDS_PATH, parseThresholds } from "../../fabric/formats/t
 import { type OptionValues, repeated, value } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
+import { secondsOption } from "../core/duration.ts";
 import { ExitError, failingWith, UsageError } from "../core/failures.ts";
 import { scan, scanOptions } from "../core/scan.ts";
 import { loadNames, readSettings } from "../core/settings_file.ts";
@@ -14,21 +15,12 @@ import { loadTopology } from "../topology/saved_fabric.ts";
 import { showProgress } from "./progress.ts";
 
 const COULD_NOT_SCAN = 3;
-const MAX_INTERVAL_SECONDS = 86_400;
 
 function parseChecks(text: string): CheckName[] {
   return text.toLowerCase().split(/[\s,]+/).filter((name, index) => name || index === 0).map((name) => {
     if (CHECK_NAMES.includes(name as CheckName)) return name as CheckName;
     throw new InputError(`there is no check "${name}"; there are ${CHECK_NAMES.join(", ")}`);
   });
-}
-
-function parseInterval(text: string): number {
-  const seconds = Number(/^\s*(\d*\.?\d+)s?\s*$/.exec(text)?.[1]);
-  if (seconds > 0 && seconds <= MAX_INTERVAL_SECONDS) return seconds;
-  throw new InputError(
-    `--interval must be a number of seconds above 0, up to ${MAX_INTERVAL_SECONDS}, not "${text}"`,
-  );
 }
 
 export const examineOptions = {
@@ -42,10 +34,10 @@ export const examineOptions = {
     parseChecks,
   ),
   skip: repeated("--skip <checks>", "leave out these checks", parseChecks),
-  interval: value(
+  interval: secondsOption(
     "--interval <seconds>",
     "read the counters again after this long, and report those that rise",
-    parseInterval,
+    0.001,
   ),
   thresholdFile: value(
     "--threshold-file <file>",

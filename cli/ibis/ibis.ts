@@ -8,7 +8,7 @@ import { type Command, command, flag, type Options, type OptionValues, value } f
 import { configOf, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { optionsOf } from "../core/runner.ts";
-import { ENTRIES } from "./entries.ts";
+import { COMMANDS } from "../commands.ts";
 import { defineInterface } from "./interface.ts";
 import { ShellOptions } from "./options.ts";
 import { portsOf } from "./ports.ts";
@@ -116,7 +116,8 @@ const ibis: Command<typeof options> = command({
     const known = optionsOf(ibis),
       { ours, rest } = splitArguments(args, known),
       { values } = parseArguments(known, ours);
-    if (values.help) context.out.write(helpText("ibtool ibis", ENTRIES[0].summary, ibis, known));
+    const { summary } = COMMANDS.find(({ name }) => name === "ibis")!;
+    if (values.help) context.out.write(helpText("ibtool ibis", summary, ibis, known));
     else if (values.version) context.out.line(`ibtool ${VERSION}`);
     if (values.help || values.version) return 0;
     context.json = values.json === true;

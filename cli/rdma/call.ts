@@ -4,7 +4,7 @@ import type { Netlink } from "../../rdma/netlink.ts";
 import { flag, level, type OptionValues, repeated, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { type Row, RowWriter } from "./rows.ts";
-import { parseSeconds } from "./seconds.ts";
+import { millisecondsOption } from "../core/duration.ts";
 import type { Words } from "./words.ts";
 
 export const MONITOR_OPTIONS = {
@@ -16,15 +16,13 @@ export const MONITOR_OPTIONS = {
     "monitor: end after this many events",
     (text) => parseInteger(text, "--count", 1),
   ),
-  timeoutMs: value(
+  timeoutMs: millisecondsOption(
     "--timeout <seconds>",
     "monitor: end after this long; with --count, exit with 1 if too few events came",
-    (text) => parseSeconds(text, "--timeout"),
   ),
-  intervalMs: value(
+  intervalMs: millisecondsOption(
     "--interval <seconds>",
     "monitor: time between dumps, for --ports and for kernels before 6.12 (default: 1)",
-    (text) => parseSeconds(text, "--interval"),
   ),
 };
 

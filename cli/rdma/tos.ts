@@ -8,7 +8,7 @@ import { command, flag, type OptionValues, type Report, value } from "../core/co
 import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/failures.ts";
 import type { Output } from "../core/output.ts";
-import { parseSeconds } from "./seconds.ts";
+import { millisecondsOption } from "../core/duration.ts";
 import { Words } from "./words.ts";
 
 const DEFAULT_TIMEOUT_MS = 2000;
@@ -28,10 +28,9 @@ const OPTIONS = {
     (text) => parseInteger(text, "--ecn", 0, 3),
   ),
   source: value("--source <address>", "probe: the local address to start from"),
-  timeoutMs: value(
+  timeoutMs: millisecondsOption(
     "--timeout <seconds>",
     "probe: how long the address, and then the path, may take to resolve (default: 2)",
-    (text) => parseSeconds(text, "--timeout"),
   ),
   write: flag("--write", "default: set the value"),
   strict: flag("--strict", "probe: exit with 1 if there is a warning"),

@@ -2,10 +2,11 @@ import { sleep } from "../../base/time.ts";
 import { metricsText } from "../../fabric/monitor/metrics.ts";
 import { PortHistory } from "../../fabric/monitor/port_history.ts";
 import { command, flag, value } from "../core/command.ts";
+import { secondsOption } from "../core/duration.ts";
 import { UsageError } from "../core/failures.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { DEFAULT_ADDRESS, parseListenAddress, serveMetrics } from "./metrics_server.ts";
-import { monitorOptions, openMonitor, problemLog, problemsOf, secondsOption } from "./monitoring.ts";
+import { monitorOptions, openMonitor, problemLog, problemsOf } from "./monitoring.ts";
 
 const FORGET_SECONDS = 24 * 3600;
 

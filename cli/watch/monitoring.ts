@@ -1,33 +1,19 @@
 /** What `top` and `exporter` share. */
-import { InputError } from "../../base/errors.ts";
 import { counted } from "../../base/text.ts";
 import { scanProblems } from "../../fabric/describe.ts";
 import type { NameMap } from "../../fabric/formats/name_map.ts";
 import { FabricMonitor, type MonitorOptions, type Observation } from "../../fabric/monitor/monitor.ts";
 import { Topology } from "../../fabric/topology.ts";
-import { flag, type Option, type OptionValues, value } from "../core/command.ts";
+import { flag, type OptionValues } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
+import { secondsOption } from "../core/duration.ts";
 import { scanOptions } from "../core/scan.ts";
 
 /** Short, since a node that never answers costs every sweep four of these. */
 const TIMEOUT_MS = 250;
 const RESCAN_SECONDS = 300;
 /** Timers hold no more than 24 days. */
-const MAX_SECONDS = 14 * 24 * 3600;
-const UNITS: Readonly<Record<string, number>> = { "": 1, ms: 0.001, s: 1, m: 60, h: 3600, d: 86400 };
-
-/** An option for a length of time: seconds, or a number with a unit. */
-export function secondsOption(flags: string, help: string, min = 0): Option<number | undefined> {
-  return value(flags, help, (text) => {
-    const [, number, unit = ""] = /^\s*(\d*\.?\d+)\s*(ms|[smhd]|)\s*$/i.exec(text) ?? [];
-    const seconds = Number(number) * UNITS[unit.toLowerCase()];
-    if (seconds >= min && seconds <= MAX_SECONDS) return seconds;
-    throw new InputError(
-      `${/--\S+/.exec(flags)} takes a time from ${min} seconds to 14 days, such as 30 or 5m, not "${text}"`,
-    );
-  });
-}
 
 export const monitorOptions = {
   switchesOnly: flag("--switches-only", "read only the counters of switches"),

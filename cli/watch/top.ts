@@ -14,9 +14,10 @@ import { isInfiniBand, listLocalDevices } from "../../mad/local_ports.ts";
 import { colorsFor } from "../core/colors.ts";
 import { command, flag, type OptionValues, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
+import { secondsOption } from "../core/duration.ts";
 import { UsageError } from "../core/failures.ts";
 import { loadNames } from "../core/settings_file.ts";
-import { monitorOptions, openMonitor, problemLog, problemsOf, secondsOption } from "./monitoring.ts";
+import { monitorOptions, openMonitor, problemLog, problemsOf } from "./monitoring.ts";
 import { Screen } from "./screen.ts";
 import { type Frame, FRAME_LINES, frameJson, frameLines } from "./top_view.ts";
 

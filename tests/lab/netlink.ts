@@ -1,7 +1,7 @@
 /** `ibtool rdma` inside this process, over a function that plays the kernel. */
 import { Buffer } from "node:buffer";
 import { runCommand } from "../../cli/core/runner.ts";
-import { ENTRIES } from "../../cli/rdma/entries.ts";
+import { COMMANDS } from "../../cli/commands.ts";
 import { rdmaCommand } from "../../cli/rdma/rdma.ts";
 import type { NetlinkSocket } from "../../ffi/mnl.ts";
 import type { SocketOpener } from "../../rdma/netlink.ts";
@@ -64,7 +64,10 @@ export async function rdmaOver(open: SocketOpener, args: string): Promise<Result
     isTerminal: () => false,
     writeSync: (bytes: Uint8Array) => (text[name] += Buffer.from(bytes).toString(), bytes.length),
   });
-  const entry = { ...ENTRIES[0], load: () => Promise.resolve({ default: rdmaCommand(open) }) };
+  const entry = {
+    ...COMMANDS.find(({ name }) => name === "rdma")!,
+    load: () => Promise.resolve({ default: rdmaCommand(open) }),
+  };
   const words = args.split(" ").filter(Boolean);
   const status = await runCommand(entry, "rdma", words, {
     stdout: stream("stdout"),

@@ -48,7 +48,8 @@ async function sweep(line, faults, fabric = "sample") {
   return { ...result, output: undated(result.stdout + saved), sent: sent.length, label };
 }
 
-const admissions = (text) => text.split(/\[silent\]|does not answer|could not run|checked in part/i).length;
+const admissions = (text) =>
+  text.split(/\[silent\]|not read|does not answer|could not run|checked in part/i).length;
 
 /** `check` says what it missed in its result; the others, on standard error. */
 function assertRightOrHonest(result, clean) {
