@@ -5,10 +5,19 @@ import { type FabricPort, UNREAD } from "./topology.ts";
 
 const port = PortInfo.fields, mlnx = MlnxExtPortInfo.fields;
 
-// deno-fmt-ignore
-const SIGNATURE_FIELDS = [
-  port.state, port.physicalState, port.widthActive, port.widthSupported, port.speedActive, port.speedSupported,
-  port.extendedSpeedActive, port.extendedSpeedSupported, port.extendedSpeed2Active, port.extendedSpeed2Supported,
+/** The bytes of PortInfo that hold the states, and the active and supported widths and speeds. */
+const LINK_BYTES = [
+  ...new Set(
+    [
+      port.widthSupported,
+      port.widthActive,
+      port.state,
+      port.physicalState,
+      port.speedActive,
+      port.extendedSpeed2Active,
+      port.extendedSpeedActive,
+    ].map(({ at }) => at >> 3),
+  ),
 ];
 
 export interface Width {
@@ -127,15 +136,13 @@ export function runsAt({ info, mlnxInfo }: PortBytes, speed: Speed): boolean {
   return (active & speed.code) !== 0;
 }
 
-/** Ports with equal signatures have the same states, widths and speeds, so text about those can be reused. */
-export function linkSignature({ info, endPortInfo, mlnxInfo }: PortBytes): number {
-  let signature = extensions(endPortInfo) << 2 | (mlnx.speedActive.get(mlnxInfo) & 1) << 1 |
-    mlnx.speedSupported.get(mlnxInfo) & 1;
-  for (let index = 0; index < SIGNATURE_FIELDS.length; index++) {
-    const field = SIGNATURE_FIELDS[index];
-    signature = signature * (1 << field.bits) + field.get(info);
+/** Whether two ports have the same states, widths and speeds, so that text about those can be reused. */
+export function haveSameLink(a: PortBytes, b: PortBytes): boolean {
+  for (let index = 0; index < LINK_BYTES.length; index++) {
+    if (a.info[LINK_BYTES[index]] !== b.info[LINK_BYTES[index]]) return false;
   }
-  return signature;
+  const ours = a.endPortInfo, theirs = b.endPortInfo;
+  return a.mlnxInfo === b.mlnxInfo && (ours === theirs || extensions(ours) === extensions(theirs));
 }
 
 /** The signalling rate of one lane, as iblinkinfo prints it. An unknown code shows its raw value. */

@@ -35,7 +35,7 @@ export interface Statistics {
 
 export const DEFAULT_TIMEOUT_MS = 1000;
 const DEFAULT_TRIES = 4, MAX_TRIES = 12;
-const WINDOW = 64;
+const WINDOW = 96;
 /** A request unanswered for this long gives up its place in the window, so silent nodes hold up no others. */
 const OVERDUE_MS = 25;
 const MAX_IN_FLIGHT = 192;

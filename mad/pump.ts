@@ -9,8 +9,8 @@ import type { Incoming, Transport } from "./transport.ts";
 /** The longest that signals, timers and sockets wait for their turn. */
 const TURN_MS = 20;
 /** Replies taken before the window is filled again. */
-const BATCH = 32;
-const MAX_DRAINS = 32;
+const BATCH = 64;
+const MAX_DRAINS = 16;
 /** Steps of a promise chain that are allowed for between a reply and the request that it leads to. */
 const SETTLING_STEPS = 12;
 

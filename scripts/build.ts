@@ -14,8 +14,6 @@ const FALLBACK_VERSION = "1.41.0";
 const NO_RUNTIME_MARK = ".tools/no-denort";
 /** A sweep is over in half a second, so its code must be compiled early and cheaply. Tuned for V8 12.1. */
 const FALLBACK_V8_FLAGS = [
-  "--always-sparkplug",
-  "--no-lazy-feedback-allocation",
   "--invocation-count-for-turbofan=400",
   "--max-inlined-bytecode-size-cumulative=150",
   "--min-semi-space-size=16",
@@ -132,6 +130,8 @@ try {
   if (!version.startsWith("ibtool")) {
     throw new Error(`the compiled program does not run: it printed "${version}"`);
   }
+  // Deno makes it writable by all, and root will run it.
+  Deno.chmodSync(`${output}.new`, 0o755);
   Deno.renameSync(`${output}.new`, output);
 } catch (error) {
   console.error(`cannot build ${output}: ${reasonOf(error)}`);

@@ -57,10 +57,10 @@ export default command({
     const select = selector(topology, guid, options, context);
     const text = new LinkText(names, options);
     const isFiltered = (port: FabricPort): boolean =>
-      port.state === PortState.Down &&
-      wasDown?.node(port.node.guid)?.ports[port.number]?.state === PortState.Down;
+      wasDown?.node(port.node.guid)?.ports[port.number]?.state === PortState.Down &&
+      port.state === PortState.Down;
     const listed = (node: FabricNode): FabricPort[] =>
-      node.externalPorts.filter((port) => !options.down || port.state === PortState.Down);
+      options.down ? node.externalPorts.filter((port) => port.state === PortState.Down) : node.externalPorts;
     const portText = (port?: FabricPort, prefix?: string): string =>
       port && !isFiltered(port) ? text.port(port, prefix) : "";
     const nodeText = (node: FabricNode, prefix?: string): string => {

@@ -7,7 +7,7 @@ import {
   bestSpeed,
   bestWidth,
   FDR10,
-  linkSignature,
+  haveSameLink,
   runsAt,
   signallingText,
 } from "../../fabric/link.ts";
@@ -57,7 +57,7 @@ function placeColumns({ lid, number, externalNumber }: FabricPort): string {
 export class LinkText {
   readonly #labels = new Map<FabricNode, string>();
   /** Of the last link printed. Most links are like the one before. */
-  #last = { ours: -1, theirs: -1, state: "", couldBe: "" };
+  #last: { port: FabricPort; state: string; couldBe: string } | undefined;
 
   constructor(
     readonly names: NameMap,
@@ -88,9 +88,12 @@ export class LinkText {
   }
 
   #describe(port: FabricPort): { state: string; couldBe: string } {
-    const { peer } = port, ours = linkSignature(port), theirs = peer ? linkSignature(peer) : -1;
-    if (ours === this.#last.ours && theirs === this.#last.theirs) return this.#last;
-    this.#last = { ours, theirs, state: linkStateText(port), couldBe: peer ? couldBeText(port, peer) : "" };
+    const { peer } = port, last = this.#last, lastPeer = last?.port.peer;
+    if (
+      last && haveSameLink(port, last.port) &&
+      (peer && lastPeer ? haveSameLink(peer, lastPeer) : peer === lastPeer)
+    ) return last;
+    this.#last = { port, state: linkStateText(port), couldBe: peer ? couldBeText(port, peer) : "" };
     return this.#last;
   }
 

@@ -3,6 +3,7 @@
  * `classic_walk.ts` then puts the result in an order that does not depend on timing.
  */
 import { Queue } from "../../base/queue.ts";
+import { Slab } from "../../base/slab.ts";
 import { guidText } from "../../base/text.ts";
 import { NodeDescription, NodeInfo, NodeType, SwitchInfo } from "../../mad/attributes/node.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
@@ -30,7 +31,6 @@ const info = NodeInfo.fields;
 const MAX_PENDING = 256;
 /** Switches that may share one GUID. Without a bound, one that lies could be found anew for ever. */
 const MAX_TWINS = 16;
-const SLAB_BYTES = 1024 * ATTRIBUTE_BYTES;
 
 export class Survey {
   start!: FabricPort;
@@ -43,8 +43,7 @@ export class Survey {
   /** Ports to probe. They wait here, where they cost least, and many learn their peer meanwhile. */
   readonly #frontier = new Queue<FabricPort>();
   #nodeCount = 0;
-  #slab = new Uint8Array(0);
-  #slabUsed = 0;
+  readonly #slab = new Slab();
   #pending = 0;
   #settle: (() => void) | undefined;
 
@@ -127,12 +126,8 @@ export class Survey {
     this.gaps.set(gap.node, [...this.gaps.get(gap.node) ?? [], gap]);
   }
 
-  /** Copies a reply's data into shared storage: a buffer for each would cost more than the data. */
   #keep(mad: Uint8Array, { bytes, class: { dataOffset } }: AttributeSpec): Uint8Array {
-    if (this.#slabUsed === this.#slab.length) [this.#slab, this.#slabUsed] = [new Uint8Array(SLAB_BYTES), 0];
-    const data = this.#slab.subarray(this.#slabUsed, this.#slabUsed += ATTRIBUTE_BYTES);
-    for (let index = 0; index < bytes; index++) data[index] = mad[dataOffset + index];
-    return data;
+    return this.#slab.copy(mad, dataOffset, bytes, ATTRIBUTE_BYTES);
   }
 
   #arrive(nodeInfo: Uint8Array, route: DirectedRoute, from: FabricPort): void {

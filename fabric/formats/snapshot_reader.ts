@@ -1,4 +1,5 @@
 import { InputError } from "../../base/errors.ts";
+import { Slab } from "../../base/slab.ts";
 import { MIB } from "../../base/files.ts";
 import { printable } from "../../base/text.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
@@ -25,7 +26,7 @@ const GAP_KINDS: readonly Gap["kind"][] = [
 ];
 /** About what the objects that hold one attribute or port take, beyond its bytes. */
 const OVERHEAD_BYTES = 160;
-const MAX_TABLE_BYTES = 0x10000, MAX_TEXT_LENGTH = 1000, SLAB_BYTES = MIB;
+const MAX_TABLE_BYTES = 0x10000, MAX_TEXT_LENGTH = 1000;
 
 /** The value of each hex digit; -1 for other characters. */
 const NIBBLES = Int8Array.from(
@@ -86,8 +87,7 @@ class SnapshotReader {
   readonly #attributes = new AttributeStore();
   readonly #cables: [FabricPort, node: number, port: number][] = [];
   readonly #known = new Map(GATHERED.map((attribute) => [codeOf(attribute), attribute]));
-  #slab = new Uint8Array(0);
-  #slabUsed = 0;
+  readonly #slab = new Slab();
   #memory = 0;
   #portTotal = 0;
 
@@ -221,10 +221,7 @@ class SnapshotReader {
     const digits = need(typeof value === "string" && value, what), length = digits.length / 2;
     need(Number.isInteger(length) && length >= min && length <= max, what);
     this.#spend(length);
-    if (this.#slabUsed + length > this.#slab.length) {
-      [this.#slab, this.#slabUsed] = [new Uint8Array(SLAB_BYTES), 0];
-    }
-    const bytes = this.#slab.subarray(this.#slabUsed, this.#slabUsed += length);
+    const bytes = this.#slab.take(length);
     let wrong = 0;
     for (let index = 0; index < length; index++) {
       const high = digits.charCodeAt(2 * index), low = digits.charCodeAt(2 * index + 1);

@@ -1,3 +1,4 @@
+import { Slab } from "../../base/slab.ts";
 import type { MadClient } from "../../mad/client.ts";
 import { MadError, MadStatusError } from "../../mad/errors.ts";
 import type { Request } from "../../mad/packet.ts";
@@ -9,12 +10,9 @@ export function failureOf(error: MadError): Failure | undefined {
   return error instanceof MadStatusError ? error.status : error.kind === "timeout" ? "silent" : undefined;
 }
 
-const SLAB_BYTES = 1 << 16;
-
 /** Sends requests, and keeps each answer or failure where the model will look for it. */
 export class Recorder {
-  #slab = new Uint8Array(0);
-  #used = 0;
+  readonly #slab = new Slab();
 
   constructor(readonly mad: MadClient, readonly store: AttributeStore) {}
 
@@ -37,11 +35,7 @@ export class Recorder {
     return answer instanceof Uint8Array ? answer : undefined;
   }
 
-  /** Copies into shared storage: a buffer for each answer would cost more than its data. */
   #keep(mad: Uint8Array, { attribute: { bytes, class: { dataOffset } } }: Request): Uint8Array {
-    if (this.#used + bytes > this.#slab.length) [this.#slab, this.#used] = [new Uint8Array(SLAB_BYTES), 0];
-    const data = this.#slab.subarray(this.#used, this.#used += bytes);
-    for (let index = 0; index < bytes; index++) data[index] = mad[dataOffset + index];
-    return data;
+    return this.#slab.copy(mad, dataOffset, bytes);
   }
 }

@@ -43,6 +43,7 @@ Deno.test("the release unpacks, checks out, and runs elsewhere on the libraries 
     assert(manual.stdout.includes(`ibtool ${command.name} [options]`), command.name);
   }
   assert.equal(await mustRun([`${scratch.path}/prefix/bin/ibtool`, "--version"]), `ibtool ${VERSION}\n`);
+  assert.equal(Deno.statSync(`${ROOT}/dist/ibtool`).mode & 0o777, 0o755);
   assert.doesNotMatch(await mustRun(["readelf", "-d", "ibtool"], { cwd }), /RPATH|RUNPATH/);
 
   await mustRun([

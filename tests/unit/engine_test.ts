@@ -53,7 +53,7 @@ Deno.test("a destination gets two requests at a time, and -o caps the whole wind
 Deno.test("silent nodes give up their place in the wide window, within a bound", () => {
   const { ask, at } = bench({ timeoutMs: 10_000 });
   for (let lid = 1; lid <= 1000; lid++) ask({ route: lidRoute(lid) });
-  assert.deepEqual([0, 1, 30, 60, 90, 120].map((now) => at(now).length), [64, 0, 64, 64, 0, 0]);
+  assert.deepEqual([0, 1, 30, 60, 90, 120].map((now) => at(now).length), [96, 0, 96, 0, 0, 0]);
 });
 
 Deno.test("there are four tries, each with a new transaction id, whether or not the kernel echoes", () => {
