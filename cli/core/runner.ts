@@ -1,5 +1,5 @@
 /** Runs one command, and owns its help, `--json`, its errors and its exit status. */
-import { IbtoolError, reasonOf } from "../../base/errors.ts";
+import { IbtoolError } from "../../base/errors.ts";
 import { printable } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
 import { helpText, parseArguments } from "./arguments.ts";
@@ -7,11 +7,11 @@ import { type Command, type Entry, flag, type Options } from "./command.ts";
 import { Context, type Environment } from "./context.ts";
 import { ClassicFailure, ExitError, UsageError } from "./failures.ts";
 import { ClosedPipe, jsonText } from "./output.ts";
+import { INTERNAL_ERROR_STATUS, internalErrorLines } from "./uncaught.ts";
 
 const USAGE_STATUS = 2;
 /** As a shell reports a program that SIGPIPE ended, which is how the C tools end. */
 const CLOSED_PIPE_STATUS = 141;
-const INTERNAL_ERROR_STATUS = 70;
 
 /** The options of a command, with those that all have. A command's own short flags come first. */
 export function optionsOf({ options }: Command): Options {
@@ -97,7 +97,8 @@ function reportFailure(error: unknown, command: Command, context: Context): numb
     if (error.message) context.warn(error.message);
     return error instanceof ExitError ? error.status : 1;
   }
-  context.warn(`internal error: ${reasonOf(error)} (IBTOOL_DEBUG=1 shows where)`);
-  if (Deno.env.get("IBTOOL_DEBUG") && error instanceof Error) context.err.line(error.stack);
+  const [message, stack] = internalErrorLines(error);
+  context.warn(message);
+  if (stack) context.err.line(stack);
   return INTERNAL_ERROR_STATUS;
 }

@@ -61,7 +61,7 @@ async function dump(
 export default command({ ...SHARED, examples: ["> routes.txt", "-n 0x10 0x20", "-M"], run: dump });
 
 /** One of the older names. Those are shell scripts, which end with a notice, and with 0 whatever happened. */
-function olderName(multicast: boolean): Command<typeof OPTIONS> {
+export function olderName({ multicast }: { multicast: boolean }): Command<typeof OPTIONS> {
   return command({
     ...SHARED,
     async run(typed, range, context) {
@@ -78,5 +78,3 @@ function olderName(multicast: boolean): Command<typeof OPTIONS> {
     },
   });
 }
-
-export const dumpLfts: Command = olderName(false), dumpMfts: Command = olderName(true);

@@ -44,9 +44,3 @@ export function failureText(error: unknown, paths: readonly string[] = []): stri
   return (path ? `${decodeURIComponent(path)}:${line}: ` : "") +
     (error instanceof IbtoolError ? error.message : `${error.name}: ${error.message}`);
 }
-
-/** Hands over the errors that no code catches, in place of the runtime's report and exit. */
-export function onUncaught(handle: (error: unknown) => void): void {
-  addEventListener("unhandledrejection", (event) => (event.preventDefault(), handle(event.reason)));
-  addEventListener("error", (event) => (event.preventDefault(), handle(event.error)));
-}

@@ -1,7 +1,8 @@
 import { IbtoolError } from "../../base/errors.ts";
 import { command } from "../core/command.ts";
 import { ExitError, UsageError } from "../core/failures.ts";
-import { failureText, hostedLibrary, hostOptions, onUncaught } from "./host.ts";
+import { onUncaught } from "../core/uncaught.ts";
+import { failureText, hostedLibrary, hostOptions } from "./host.ts";
 import { Loader } from "./loader.ts";
 
 /** Resolves when nothing is left to happen, as a program of its own would end. */

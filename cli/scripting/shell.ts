@@ -7,7 +7,8 @@ import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/failures.ts";
 import { jsonText } from "../core/output.ts";
 import { evaluate, isUnfinished } from "./evaluate.ts";
-import { failureText, hostedLibrary, hostOptions, onUncaught } from "./host.ts";
+import { onUncaught } from "../core/uncaught.ts";
+import { failureText, hostedLibrary, hostOptions } from "./host.ts";
 import { Loader } from "./loader.ts";
 
 const KEY_FIELD = /^(m|sm|vendor|baseboard|congestion)Key$|^key$/;

@@ -1,0 +1,3 @@
+import { olderName } from "./dump_fts.ts";
+
+export default olderName({ multicast: true });
