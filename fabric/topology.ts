@@ -72,7 +72,7 @@ export class FabricNode {
 
   /** The known ports that can take a cable, in order. */
   get externalPorts(): FabricPort[] {
-    return this.ports.filter((port): port is FabricPort => port !== undefined && port.number > 0);
+    return this.ports.filter(isExternal);
   }
 
   /** The port of that number, made if it is not yet known. */
@@ -121,6 +121,10 @@ export class FabricPort {
   get isLinkUp(): boolean {
     return this.physicalState === PhysicalState.LinkUp;
   }
+}
+
+function isExternal(port: FabricPort | undefined): port is FabricPort {
+  return port !== undefined && port.number > 0;
 }
 
 /** Cables two ports together. */

@@ -49,15 +49,28 @@ function portColumns(number: number, externalNumber: number): string {
 
 const PLAIN_PORT_COLUMNS = Array.from({ length: 256 }, (_, number) => portColumns(number, 0));
 
-function placeColumns({ lid, number, externalNumber }: FabricPort): string {
-  return padNumber(lid, 6) +
-    (externalNumber ? portColumns(number, externalNumber) : PLAIN_PORT_COLUMNS[number]);
+function numberColumns({ number, externalNumber }: FabricPort): string {
+  return externalNumber ? portColumns(number, externalNumber) : PLAIN_PORT_COLUMNS[number];
+}
+
+/** The parts of a line that come from a node, made once. Only a switch has one LID for all its ports. */
+interface NodeParts {
+  readonly label: string;
+  readonly openQuote: string;
+  readonly lid: string | undefined;
+}
+
+/** The parts of a line that come from the link, and the port that they were made for. */
+interface LinkParts {
+  readonly port: FabricPort;
+  readonly middle: string;
+  readonly end: string;
 }
 
 export class LinkText {
-  readonly #labels = new Map<FabricNode, string>();
-  /** Of the last link printed. Most links are like the one before. */
-  #last: { port: FabricPort; state: string; couldBe: string } | undefined;
+  readonly #nodes = new Map<FabricNode, NodeParts>();
+  /** Most links are like the one before. */
+  #last: LinkParts | undefined;
 
   constructor(
     readonly names: NameMap,
@@ -68,45 +81,55 @@ export class LinkText {
   header(node: FabricNode, prefix = ""): string {
     if (this.options.line) return "";
     const guid = node.isSwitch ? guidText(node.ports[0]?.guid ?? node.portGuid) + " " : "";
-    return `${prefix}${TYPE_NAMES[node.type] ?? "??"}: ${guid}${this.#label(node)}:\n`;
+    return `${prefix}${TYPE_NAMES[node.type] ?? "??"}: ${guid}${this.#node(node).label}:\n`;
   }
 
   port(port: FabricPort, prefix = ""): string {
-    const { node, info } = port, { line, additional } = this.options;
-    const { state, couldBe } = this.#describe(port);
+    const { node, peer } = port,
+      { line } = this.options,
+      own = this.#node(node),
+      { middle, end } = this.#link(port);
     const start = line
-      ? `${guidText(port.guid)} "${padBytes(this.#label(node), 30)}" `
+      ? `${guidText(port.guid)} "${padBytes(own.label, 30)}" `
       : node.isSwitch
       ? "      "
       : `      ${guidText(port.guid)} `;
-    const settings = additional && port.state !== PortState.Down
-      ? ` (HOQ:${PortInfo.fields.hoqLife.get(info)} VL_Stall:${PortInfo.fields.vlStallCount.get(info)})`
+    const near = prefix + start + (own.lid ?? padNumber(port.lid, 6)) + numberColumns(port) + middle;
+    if (peer === undefined) return near + end;
+    const far = this.#node(peer.node);
+    return (line ? `${near}${guidText(peer.guid)} ` : near) + (far.lid ?? padNumber(peer.lid, 6)) +
+      numberColumns(peer) + far.openQuote + end;
+  }
+
+  #link(port: FabricPort): LinkParts {
+    const { peer, info } = port, { additional } = this.options, last = this.#last, lastPeer = last?.port.peer;
+    const isAlike = last && !additional && haveSameLink(port, last.port) &&
+      (peer && lastPeer ? haveSameLink(peer, lastPeer) : peer === lastPeer);
+    if (isAlike) return last;
+    const isDown = port.state === PortState.Down, { hoqLife, vlStallCount } = PortInfo.fields;
+    const settings = additional && !isDown
+      ? ` (HOQ:${hoqLife.get(info)} VL_Stall:${vlStallCount.get(info)})`
       : "";
-    return `${prefix}${start}${placeColumns(port)} ==${state}${settings}==>  ${
-      this.#farEnd(port, couldBe)
-    }\n`;
+    const end = peer
+      ? ['" (', couldBeText(port, peer), ")"]
+      : [isDown ? '           [  ] "" ( )' : '    "Port not available"'];
+    // Joining gives flat strings, which are far cheaper to copy into each line than concatenations are.
+    return this.#last = {
+      port,
+      middle: [" ==", linkStateText(port), settings, "==>  "].join(""),
+      end: [...end, "\n"].join(""),
+    };
   }
 
-  #describe(port: FabricPort): { state: string; couldBe: string } {
-    const { peer } = port, last = this.#last, lastPeer = last?.port.peer;
-    if (
-      last && haveSameLink(port, last.port) &&
-      (peer && lastPeer ? haveSameLink(peer, lastPeer) : peer === lastPeer)
-    ) return last;
-    this.#last = { port, state: linkStateText(port), couldBe: peer ? couldBeText(port, peer) : "" };
-    return this.#last;
-  }
-
-  #farEnd(port: FabricPort, couldBe: string): string {
-    const { peer } = port;
-    if (!peer) return port.state === PortState.Down ? '           [  ] "" ( )' : '    "Port not available"';
-    const guid = this.options.line ? guidText(peer.guid) + " " : "";
-    return `${guid}${placeColumns(peer)} "${this.#label(peer.node)}" (${couldBe})`;
-  }
-
-  #label(node: FabricNode): string {
-    let label = this.#labels.get(node);
-    if (label === undefined) this.#labels.set(node, label = this.names.label(node));
-    return label;
+  #node(node: FabricNode): NodeParts {
+    let parts = this.#nodes.get(node);
+    if (parts === undefined) {
+      const label = this.names.label(node);
+      this.#nodes.set(
+        node,
+        parts = { label, openQuote: ` "${label}`, lid: node.isSwitch ? padNumber(node.lid, 6) : undefined },
+      );
+    }
+    return parts;
   }
 }

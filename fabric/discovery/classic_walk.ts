@@ -29,6 +29,7 @@ interface Visit {
   readonly node: FabricNode;
   readonly entry: FabricPort;
   readonly route: DirectedRoute;
+  readonly failures: readonly Gap[] | undefined;
   isDescribed: boolean;
   /** `READ` and `CROSSED`, by port number. */
   readonly marks: number[];
@@ -104,9 +105,11 @@ export class ClassicWalk {
 
   #visit(entry: FabricPort, route: DirectedRoute): Visit {
     const { node } = entry,
-      visit = { node, entry, route, isDescribed: false, marks: node.ports.map(() => 0) };
+      failures = this.survey.gaps.get(node),
+      marks = new Array<number>(node.portCount + 1).fill(0);
+    const visit = { node, entry, route, failures, isDescribed: false, marks };
     this.#visits.set(node, visit);
-    const own = this.survey.gaps.get(node)?.filter((gap) => gap.attribute !== NodeInfo.name);
+    const own = failures?.filter((gap) => gap.attribute !== NodeInfo.name);
     own?.sort((a, b) => (a.port ?? -1) - (b.port ?? -1) || (a.attribute < b.attribute ? -1 : 1))
       .forEach((gap) => this.#gaps.push({ ...gap, route }));
     this.#queue("description", visit, 0);
@@ -151,9 +154,7 @@ export class ClassicWalk {
 
   #probe(visit: Visit, number: number): void {
     const { node } = visit, port = node.ports[number]!, { peer } = port;
-    const failure = this.survey.gaps.get(node)?.find((gap) =>
-      gap.attribute === NodeInfo.name && gap.port === number
-    );
+    const failure = visit.failures?.find((gap) => gap.attribute === NodeInfo.name && gap.port === number);
     if (failure) this.#gaps.push({ ...failure, route: this.#routeThrough(visit, number) });
     else if (peer === undefined) this.wanted.push([port, this.#routeThrough(visit, number)]);
     else {
@@ -165,6 +166,7 @@ export class ClassicWalk {
 
 /** Removes what the walk did not see, and the traces of the survey's own way in, which was a matter of timing. */
 function settle({ node, entry, route, marks }: Visit): FabricNode {
+  const isRerouted = NodeInfo.fields.localPort.get(node.info) !== entry.number;
   node.route = route;
   NodeInfo.fields.localPort.set(node.info, entry.number);
   if (!node.isSwitch && node.portCount > 1) NodeInfo.fields.portGuid.set(node.info, entry.guid);
@@ -173,7 +175,7 @@ function settle({ node, entry, route, marks }: Visit): FabricNode {
     if (port === undefined) continue;
     if (marks[number] === 0 && port !== entry) node.ports[number] = undefined;
     if ((marks[number] & CROSSED) === 0) port.peer = undefined;
-    if (node.isSwitch && port.isRead) PortInfo.fields.localPort.set(port.info, entry.number);
+    if (isRerouted && node.isSwitch && port.isRead) PortInfo.fields.localPort.set(port.info, entry.number);
   }
   return node;
 }
