@@ -7,7 +7,7 @@ import type { Outbox } from "./outbox.ts";
 import type { Incoming, Transport } from "./transport.ts";
 
 /** The longest that signals, timers and sockets wait for their turn. */
-const TURN_MS = 20;
+const TURN_MS = 50;
 /** Replies taken before the window is filled again. */
 const BATCH = 64;
 const MAX_DRAINS = 16;

@@ -1,7 +1,7 @@
 /** The one module that uses commander, the stand-in for `@cliffy/command` and `@std/cli`. */
 import { Command as Parser, CommanderError, Option as ParserOption } from "@cliffy/command";
 import { InputError } from "../../base/errors.ts";
-import type { Command, Options } from "./command.ts";
+import { type Command, initialValues, type Options } from "./command.ts";
 import { UsageError } from "./failures.ts";
 
 export interface ParsedArguments {
@@ -44,7 +44,7 @@ export function parseArguments(
   args: readonly string[],
   passThrough = false,
 ): ParsedArguments {
-  const values = Object.fromEntries(Object.entries(options).map(([key, option]) => [key, option.initial]));
+  const values = initialValues(options);
   const given: string[] = [];
   const parser = parserFor(options, (key, text) => {
     values[key] = options[key].take(text, values[key]);

@@ -15,6 +15,10 @@ export interface Option<T> {
 export type Options = Readonly<Record<string, Option<unknown>>>;
 export type OptionValues<O extends Options> = { readonly [K in keyof O]: O[K]["initial"] };
 
+export function initialValues(options: Options): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(options).map(([key, option]) => [key, option.initial]));
+}
+
 export function flag(flags: string, help: string): Option<boolean> {
   return { flags, help, initial: false, take: () => true };
 }

@@ -2,8 +2,8 @@
 import { IbtoolError } from "../../base/errors.ts";
 import { printable } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
-import { helpText, parseArguments } from "./arguments.ts";
-import { type Command, type Entry, flag, type Options } from "./command.ts";
+import type { ParsedArguments } from "./arguments.ts";
+import { type Command, type Entry, flag, initialValues, type Options } from "./command.ts";
 import { Context, type Environment } from "./context.ts";
 import { ClassicFailure, ExitError, UsageError } from "./failures.ts";
 import { ClosedPipe, jsonText } from "./output.ts";
@@ -49,6 +49,19 @@ export async function runCommand(
   return status;
 }
 
+/** The parser takes as long to load as a short command takes to run, so it is loaded only for options. */
+async function argumentsOf(
+  command: Command,
+  options: Options,
+  args: readonly string[],
+): Promise<ParsedArguments> {
+  if (command.ownsArguments) return { values: {}, operands: [...args], given: [] };
+  if (!args.some((arg) => arg.startsWith("-"))) {
+    return { values: initialValues(options), operands: [...args], given: [] };
+  }
+  return (await import("./arguments.ts")).parseArguments(options, args, command.passThrough);
+}
+
 async function execute(
   entry: Entry,
   command: Command,
@@ -56,10 +69,9 @@ async function execute(
   context: Context,
 ): Promise<number> {
   const options = optionsOf(command), isDiags = entry.replaces === "diags";
-  const { values, operands, given } = command.ownsArguments
-    ? { values: {} as Record<string, unknown>, operands: args, given: [] }
-    : parseArguments(options, args, command.passThrough);
+  const { values, operands, given } = await argumentsOf(command, options, args);
   if (values.help) {
+    const { helpText } = await import("./arguments.ts");
     const name = context.program === entry.name ? `ibtool ${entry.name}` : context.program;
     (isDiags ? context.err : context.out).write(helpText(name, entry.summary, command, options));
     return isDiags ? command.usageStatus ?? USAGE_STATUS : 0;
