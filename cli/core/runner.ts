@@ -49,7 +49,7 @@ export async function runCommand(
   return status;
 }
 
-/** The parser takes as long to load as a short command takes to run, so it is loaded only for options. */
+/** Loading the parser is a good part of the start-up, so it is loaded only where there are options. */
 async function argumentsOf(
   command: Command,
   options: Options,
