@@ -158,8 +158,7 @@ export class UmadPort implements Disposable {
 
   /** Returns undefined if nothing came in time, or a signal cut the wait short. */
   receive(timeoutMs: number): Incoming | undefined {
-    // The descriptor is non-blocking, so a look without a wait needs no poll.
-    if (timeoutMs > 0 && this.#umad.umad_poll(this.#descriptor, timeoutMs) < 0) return undefined;
+    if (this.#umad.umad_poll(this.#descriptor, timeoutMs) < 0) return undefined;
     for (;;) {
       const packet = this.#incoming;
       this.#length[0] = packet.capacity;
