@@ -8,7 +8,8 @@ import {
 } from "../mad/attributes/counters.ts";
 import type { Field } from "../mad/field.ts";
 
-export const ERROR_COUNTERS = [
+/** The error counters that every port has. */
+export const MANDATORY_ERROR_COUNTERS = [
   "symbolErrors",
   "linkErrorRecoveries",
   "linkDowned",
@@ -21,8 +22,8 @@ export const ERROR_COUNTERS = [
   "localLinkIntegrityErrors",
   "excessiveBufferOverruns",
   "vl15Dropped",
-  "qp1Dropped",
 ] as const;
+export const ERROR_COUNTERS = [...MANDATORY_ERROR_COUNTERS, "qp1Dropped"] as const;
 const TOTALS = ["xmitData", "rcvData", "xmitPackets", "rcvPackets"] as const;
 const BY_CAST = [
   "unicastXmitPackets",

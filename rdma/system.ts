@@ -3,7 +3,7 @@ import { put } from "./messages.ts";
 import type { Netlink } from "./netlink.ts";
 import { Cmd, NETLINK_CONSTANTS as C, RECENT_CONSTANTS as RECENT } from "./protocol.ts";
 
-export const NAMESPACE_MODES = ["exclusive", "shared"] as const;
+const NAMESPACE_MODES = ["exclusive", "shared"] as const;
 
 export interface SystemSettings {
   readonly namespaceMode?: string;

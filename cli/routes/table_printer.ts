@@ -132,7 +132,7 @@ function missingRuns({ missing }: ForwardingTable): MissingBlock[] {
   return runs;
 }
 
-export function missingJson(table: ForwardingTable): JsonObject[] {
+function missingJson(table: ForwardingTable): JsonObject[] {
   return missingRuns(table).map(({ first, last, error: { kind, reason } }) => ({
     firstLid: first,
     lastLid: last,

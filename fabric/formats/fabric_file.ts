@@ -6,7 +6,7 @@ import { hasSignature, isGzip } from "./snapshot.ts";
 import { parseTopology } from "./topology_reader.ts";
 
 /** Stands for the bundled sample fabric, unless a file has this name. */
-export const SAMPLE = "sample";
+const SAMPLE = "sample";
 
 /** Reads a fabric file of any kind, which its content tells. Rejects with an `InputError` that names it. */
 export async function readCapture(path: string): Promise<Capture> {

@@ -2,25 +2,12 @@ import { InputError, reasonOf } from "../../base/errors.ts";
 import { numberedLines } from "../../base/files.ts";
 import { unsignedOf } from "../../base/text.ts";
 import { PortCounters } from "../../mad/attributes/counters.ts";
+import { MANDATORY_ERROR_COUNTERS } from "../counter_reading.ts";
 
 export const DEFAULT_THRESHOLDS_PATH = "/etc/infiniband-diags/error_thresholds";
 
 /** The counters that can have a threshold, in the order in which they are reported. */
-export const THRESHOLD_COUNTERS = [
-  "symbolErrors",
-  "linkErrorRecoveries",
-  "linkDowned",
-  "rcvErrors",
-  "rcvRemotePhysicalErrors",
-  "rcvSwitchRelayErrors",
-  "xmitDiscards",
-  "xmitConstraintErrors",
-  "rcvConstraintErrors",
-  "localLinkIntegrityErrors",
-  "excessiveBufferOverruns",
-  "vl15Dropped",
-  "xmitWait",
-] as const;
+export const THRESHOLD_COUNTERS = [...MANDATORY_ERROR_COUNTERS, "xmitWait"] as const;
 export type ThresholdCounter = typeof THRESHOLD_COUNTERS[number];
 
 /** The counts up to which errors are tolerated. A counter that has none tolerates none. */

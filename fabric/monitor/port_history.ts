@@ -19,7 +19,7 @@ export interface End {
 }
 
 /** The state, or the physical state, of a port that cannot be seen. */
-export const UNKNOWN_STATE = 0;
+const UNKNOWN_STATE = 0;
 
 export interface KnownPort {
   readonly end: End;
