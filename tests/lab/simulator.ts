@@ -14,13 +14,21 @@ export interface SimRunOptions extends RunOptions {
   readonly wire?: Record<string, string>;
 }
 
-/** The settings under which speed is stated. */
-export const MODELLED_WIRE = { WIRE_RTT_US: "100", WIRE_SERVICE_US: "100", WIRE_QUEUE: "4" };
+/** The settings under which speed is stated. The sizes are guesses: no device was measured. */
+export const MODELLED_WIRE = {
+  WIRE_RTT_US: "100",
+  WIRE_SERVICE_US: "100",
+  WIRE_QUEUE: "4",
+  WIRE_HOP_US: "20",
+  WIRE_SHARED_QUEUE: "8",
+};
 
 export interface WireStatistics {
   readonly mads: number;
   readonly sets: number;
+  /** The most MADs, and the most SMPs, that were unanswered at once. */
   readonly peak: number;
+  readonly smpPeak: number;
   readonly overflows: number;
 }
 
@@ -87,8 +95,8 @@ export class Simulator implements AsyncDisposable {
 
   /** Of the last run through the timing model. */
   get wireStatistics(): WireStatistics {
-    const [mads, sets, peak, overflows] = this.#read("wire.txt").match(/\d+/g)!.map(Number);
-    return { mads, sets, peak, overflows };
+    const [mads, sets, peak, smpPeak, overflows] = this.#read("wire.txt").match(/\d+/g)!.map(Number);
+    return { mads, sets, peak, smpPeak, overflows };
   }
 
   /** Gives ibsim's console commands, such as `Unlink "l0-0"[1]`, and waits until they are done. */
