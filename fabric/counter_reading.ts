@@ -84,7 +84,7 @@ const WIDE_ONES = 2n ** 64n - 1n;
 /** A counter comes from PortCountersExtended where that holds it, and otherwise from PortCounters. */
 export class CounterReading {
   readonly support: CounterSupport;
-  /** When the last reply came, on the clock of `performance.now()`. */
+  /** When the last reply came, on the clock of `monotonicMs()`. */
   at = 0;
 
   /** The raw bytes of ClassPortInfo, PortCounters and PortCountersExtended. What was not needed is absent. */

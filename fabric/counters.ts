@@ -1,4 +1,5 @@
 /** Reads the counters of many ports at once. It sends only Gets, so it never resets one. */
+import { monotonicMs } from "../base/time.ts";
 import { PerformanceClassPortInfo, PortCounters, PortCountersExtended } from "../mad/attributes/counters.ts";
 import { PortState } from "../mad/attributes/port_info.ts";
 import { PERFORMANCE } from "../mad/classes.ts";
@@ -114,7 +115,7 @@ class Sweep {
     if (asksBasic) this.#readBasic(port, reading);
     if (!(only === "errors" && !bothAttributes ? wide.symbolErrors : wide.xmitData)) return;
     this.#ask(PortCountersExtended, port, (result) => {
-      reading.at = performance.now();
+      reading.at = monotonicMs();
       if (!(result instanceof MadError)) reading.extended = payload(result, PortCountersExtended);
       else if (result.kind !== "status") this.#fail(port, result);
       // Some devices announce the attribute, and then refuse it.
@@ -126,7 +127,7 @@ class Sweep {
     this.#ask(PortCounters, port, (result) => {
       if (result instanceof MadError) return this.#fail(port, result);
       reading.basic = payload(result, PortCounters);
-      reading.at = performance.now();
+      reading.at = monotonicMs();
     });
   }
 

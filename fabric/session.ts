@@ -95,8 +95,9 @@ export class Session implements Disposable {
       this.#pcap?.record(event);
       logPacket(this.log, event, options);
     }, () => Boolean(this.#pcap || this.log.levels));
-    const { timeoutMs, tries, pkeyIndex, mKey, smKey, vendorKey, baseboardKey, congestionKey } = options;
-    const keys = { mKey, smKey, vendorKey, baseboardKey, congestionKey };
+    const { timeoutMs, tries, pkeyIndex, mKey, smKey, saKey, vendorKey, baseboardKey, congestionKey } =
+      options;
+    const keys = { mKey, smKey, saKey, vendorKey, baseboardKey, congestionKey };
     const mad = new MadClient(tap, { readOnly: !options.write, timeoutMs, tries, pkeyIndex, ...keys });
     clients.set(this, mad);
     this.sm = new ManagementClient(mad);

@@ -1,9 +1,10 @@
 /** The fabric as a graph. Nodes and ports keep the attribute bytes that they answered with. */
+import { append } from "../base/collections.ts";
 import { asciiString, cString } from "../base/text.ts";
 import { NodeInfo, NodeType, SwitchInfo } from "../mad/attributes/node.ts";
 import { PhysicalState, PortInfo } from "../mad/attributes/port_info.ts";
 import type { MadErrorKind } from "../mad/errors.ts";
-import type { DirectedRoute } from "../mad/route.ts";
+import { type DirectedRoute, isUnicastLid, type Route } from "../mad/route.ts";
 
 export const ATTRIBUTE_BYTES = 64;
 /** Stands for an attribute that was not read. Never written to. */
@@ -110,6 +111,12 @@ export class FabricPort {
     return PortInfo.fields.lmc.get(this.endPortInfo);
   }
 
+  /** Every LID that the port answers to: none, one, or more under an LMC. */
+  get lids(): number[] {
+    const { lid, lmc } = this;
+    return isUnicastLid(lid) ? Array.from({ length: 1 << lmc }, (_, offset) => lid + offset) : [];
+  }
+
   get state(): number {
     return PortInfo.fields.state.get(this.info);
   }
@@ -149,6 +156,7 @@ export class Topology {
   gaps: readonly Gap[] = [];
   maxHops = 0;
   #byGuid: Map<bigint, FabricNode> | undefined;
+  #lidOwners: Map<number, FabricPort[]> | undefined;
 
   /**
    * `nodes` are in the order that the classic tools list them, the last found first. `origin` is the node
@@ -171,6 +179,25 @@ export class Topology {
   /** The ports that can have a LID: port 0 of each switch, and the ports of every other node. */
   get endPorts(): FabricPort[] {
     return this.nodes.flatMap((node) => node.isSwitch ? node.ports[0] ?? [] : node.externalPorts);
+  }
+
+  /** The end ports that answer to each LID. A LID with several is a fault. */
+  get lidOwners(): ReadonlyMap<number, readonly FabricPort[]> {
+    if (this.#lidOwners) return this.#lidOwners;
+    this.#lidOwners = new Map();
+    for (const port of this.endPorts) {
+      for (const lid of port.lids) append(this.#lidOwners, lid, port);
+    }
+    return this.#lidOwners;
+  }
+
+  /** The node at the end of a route from the origin, if it is known. */
+  nodeAt(route: Route): FabricNode | undefined {
+    const lid = route.kind === "lid" ? route.lid : route.viaLid;
+    let node = lid === undefined ? this.origin : this.lidOwners.get(lid)?.[0].node;
+    if (route.kind === "lid") return node;
+    for (let hop = 0; node && hop < route.path.length; hop++) node = node.ports[route.path[hop]]?.peer?.node;
+    return node;
   }
 
   /** By node GUID. Of several that share one, the first found. */

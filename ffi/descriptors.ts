@@ -24,28 +24,13 @@ export const DESCRIPTOR_CONSTANTS = {
 } as const;
 export const DESCRIPTOR_LAYOUTS = { "struct pollfd": { fd: 0, events: 4, sizeof: 8 } } as const;
 
-/** The error numbers that the RDMA interfaces give a meaning. */
-export const SystemErrno = {
-  ...Errno,
-  EBUSY: 16,
-  EEXIST: 17,
-  ENODEV: 19,
-  EINVAL: 22,
-  ENFILE: 23,
-  EPROTONOSUPPORT: 93,
-  EOPNOTSUPP: 95,
-  EADDRNOTAVAIL: 99,
-  ENETUNREACH: 101,
-  ENOBUFS: 105,
-} as const;
-
 /** What an error number means for one action, where the system's words would not tell an operator. */
-export type Reasons = { readonly [name in keyof typeof SystemErrno]?: string };
+export type Reasons = { readonly [name in keyof typeof Errno]?: string };
 
 /** The kernel refused. `action` completes "cannot". */
 export class SystemError extends IbtoolError {
   constructor(action: string, readonly errno: number, reasons: Reasons = {}) {
-    const known = Object.entries(reasons).find(([name]) => SystemErrno[name as keyof Reasons] === errno);
+    const known = Object.entries(reasons).find(([name]) => Errno[name as keyof Reasons] === errno);
     super(`cannot ${action}: ${known?.[1] ?? errnoText(errno)}`);
   }
 }
@@ -63,7 +48,7 @@ export function checked(action: string, call: () => number | bigint, reasons?: R
   for (;;) {
     const result = call(), code = errno[0];
     if (result >= 0) return Number(result);
-    if (code !== SystemErrno.EINTR) throw new SystemError(action, code, reasons);
+    if (code !== Errno.EINTR) throw new SystemError(action, code, reasons);
   }
 }
 

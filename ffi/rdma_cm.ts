@@ -1,5 +1,7 @@
 /** The kernel's connection manager, through its device file: one `write` for each command. */
-import { Descriptor, DESCRIPTOR_CONSTANTS, type Reasons, SystemErrno, SystemError } from "./descriptors.ts";
+import { monotonicMs } from "../base/time.ts";
+import { Descriptor, DESCRIPTOR_CONSTANTS, type Reasons, SystemError } from "./descriptors.ts";
+import { Errno } from "./libc.ts";
 import { firstReadable } from "./libc.ts";
 import { decodeSocketAddress, ipText } from "./socket_address.ts";
 
@@ -189,16 +191,16 @@ export class CmId implements Disposable {
   }
 
   #expect(event: number, { action, timeoutMs, reasons }: Step): void {
-    const GET = CM_LAYOUTS["struct rdma_ucm_get_event"], deadline = performance.now() + timeoutMs + GRACE_MS;
-    while (firstReadable([this.#file.number], Math.max(0, Math.ceil(deadline - performance.now()))) < 0) {
-      if (performance.now() >= deadline) throw new SystemError(action, SystemErrno.ETIMEDOUT, reasons);
+    const GET = CM_LAYOUTS["struct rdma_ucm_get_event"], deadline = monotonicMs() + timeoutMs + GRACE_MS;
+    while (firstReadable([this.#file.number], Math.max(0, Math.ceil(deadline - monotonicMs()))) < 0) {
+      if (monotonicMs() >= deadline) throw new SystemError(action, Errno.ETIMEDOUT, reasons);
     }
     this.#command(action, C.RDMA_USER_CM_CMD_GET_EVENT, GET, (body) => {
       body.setBigUint64(GET.response, this.#address, true);
     });
     if (this.#shared.getUint32(EVENT.event, true) === event) return;
     // The one other event that has no status is the removal of the device.
-    const errno = Math.abs(this.#shared.getInt32(EVENT.status, true)) || SystemErrno.ENODEV;
+    const errno = Math.abs(this.#shared.getInt32(EVENT.status, true)) || Errno.ENODEV;
     throw new SystemError(action, errno, reasons);
   }
 }

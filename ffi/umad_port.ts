@@ -41,9 +41,16 @@ export interface AgentSpec {
 /** A local port that cannot be found, opened or used. */
 export class LocalPortError extends IbtoolError {}
 
+/** The device has been removed, as a driver reload does. Its descriptor stays dead even if it returns. */
+export class PortGoneError extends LocalPortError {}
+
+export const USE_PHYSICAL_FUNCTION = "run on the physical function, or choose that with -C";
+
 const UMAD = UMAD_LAYOUTS.ib_user_mad_t;
-const HEADER = UMAD.sizeof, MAD_BYTES = 256;
-const EOPNOTSUPP = 95, EINVAL = 22, ENODEV = 19;
+const HEADER = UMAD.sizeof;
+const MAD_BYTES = 256;
+/** What ib_umad answers once its device is gone: EPIPE to a registration, and EIO to a read or a write. */
+const GONE: readonly number[] = [Errno.EIO, Errno.EPIPE, Errno.ENODEV];
 
 /** The kernel's header and the MAD that follows it, reused from packet to packet. */
 class Packet implements Incoming {
@@ -139,9 +146,13 @@ export class UmadPort implements Disposable {
         mask,
       );
     if (agent >= 0) return agent;
-    const reason = errnoText(this.#errno[0]);
+    const errno = this.#errno[0];
+    if (errno === Errno.EPROTONOSUPPORT) {
+      const reason = `it has no QP0, as on a virtual function; ${USE_PHYSICAL_FUNCTION}`;
+      throw this.#failure("send subnet management packets from", reason);
+    }
     const hint = methods.length ? "; another program may be serving it" : "";
-    throw this.#failure(`register management class 0x${hex(id, 2)} on`, reason + hint);
+    throw this.#refusal(`register management class 0x${hex(id, 2)} on`, errno, hint);
   }
 
   /** Sends once. A `timeoutMs` of 0 tells the kernel to expect no reply. */
@@ -152,7 +163,12 @@ export class UmadPort implements Disposable {
     packet.mad.set(mad);
     while (this.#umad.umad_send(this.#descriptor, agent, packet.bytes, mad.length, timeoutMs, 0) < 0) {
       const errno = this.#errno[0];
-      if (errno !== Errno.EINTR) throw this.#failure("send on", errnoText(errno));
+      if (errno === Errno.EINTR) continue;
+      // The kernel refuses to make an address handle without a GRH where the port needs one.
+      const needsGrh = errno === Errno.EINVAL && to.qp !== 0 && to.global === undefined;
+      const hint =
+        `; the port may need a GRH on every packet, as a virtual function does; ${USE_PHYSICAL_FUNCTION}`;
+      throw this.#refusal("send on", errno, needsGrh ? hint : "");
     }
   }
 
@@ -171,7 +187,7 @@ export class UmadPort implements Disposable {
       if (result === -Errno.EAGAIN || result === -Errno.EINTR) return undefined;
       // A reassembled reply that does not fit stays queued, and its length is reported.
       if (result !== -Errno.ENOSPC || length <= packet.capacity) {
-        throw this.#failure("receive on", errnoText(-result));
+        throw this.#refusal("receive on", -result);
       }
       this.#incoming = new Packet(length);
     }
@@ -182,17 +198,26 @@ export class UmadPort implements Disposable {
     this.#descriptor = -1;
   }
 
+  #refusal(action: string, errno: number, hint = ""): LocalPortError {
+    if (!GONE.includes(errno)) return this.#failure(action, errnoText(errno) + hint);
+    return new PortGoneError(
+      `cannot ${action} ${this.#name}: the device has gone, as when its driver is reloaded (${
+        errnoText(errno)
+      })`,
+    );
+  }
+
   #failure(action: string, reason: string): LocalPortError {
     return new LocalPortError(`cannot ${action} ${this.#name}: ${reason}`);
   }
 }
 
 function whyNotOpen(result: number, errno: number): string {
-  if (result === EOPNOTSUPP) return "the ib_umad kernel module is not loaded; run `modprobe ib_umad`";
-  if (result === EINVAL) {
+  if (result === Errno.EOPNOTSUPP) return "the ib_umad kernel module is not loaded; run `modprobe ib_umad`";
+  if (result === Errno.EINVAL) {
     return "it has no umad device; run `modprobe ib_umad`, or choose another port with -C and -P";
   }
-  if (result === ENODEV) return "the device has gone, or the port is disabled";
+  if (result === Errno.ENODEV) return "the device has gone, or the port is disabled";
   if (errno === Errno.EACCES || errno === Errno.EPERM) {
     return "permission denied; run as root, or grant access to /dev/infiniband/umad*";
   }

@@ -4,7 +4,7 @@ export interface ManagementClass {
   readonly id: number;
   readonly version: number;
   readonly dataOffset: number;
-  readonly key?: { readonly name: keyof Keys; readonly offset: number };
+  readonly key?: { readonly name: keyof Keys; readonly fallback?: keyof Keys; readonly offset: number };
   /** Replies may be longer than one MAD. */
   readonly rmpp?: boolean;
   /** For vendor classes 0x30 to 0x4f. */
@@ -15,6 +15,8 @@ export interface ManagementClass {
 export interface Keys {
   mKey?: bigint;
   smKey?: bigint;
+  /** The SM_Key of subnet administration where no `smKey` is given. Unlike that, it never goes into SMInfo. */
+  saKey?: bigint;
   vendorKey?: bigint;
   baseboardKey?: bigint;
   congestionKey?: bigint;
@@ -34,7 +36,7 @@ export const SUBNET_ADMINISTRATION: ManagementClass = {
   id: 0x03,
   version: 2,
   dataOffset: 56,
-  key: { name: "smKey", offset: 36 },
+  key: { name: "smKey", fallback: "saKey", offset: 36 },
   rmpp: true,
 };
 export const PERFORMANCE: ManagementClass = { name: "Perf", id: 0x04, version: 1, dataOffset: 64 };

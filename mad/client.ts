@@ -1,12 +1,14 @@
 import { InputError } from "../base/errors.ts";
 import { isSubnetManagement, type ManagementClass, Method } from "./classes.ts";
-import { type Completion, DEFAULT_TIMEOUT_MS, Engine, type Settings, type Statistics } from "./engine.ts";
+import type { Completion } from "./transaction.ts";
+import type { Windows } from "./window.ts";
+import { DEFAULT_TIMEOUT_MS, Engine, type Settings, type Statistics } from "./engine.ts";
 import { MadError, type Outcome, unwrap } from "./errors.ts";
 import type { Attribute, Fields, Values } from "./layout.ts";
 import { changesDevice, GSI_QKEY, MAD_BYTES, type Request, responseTo } from "./packet.ts";
 import { Pump } from "./pump.ts";
 import { MAX_HOPS, type Route } from "./route.ts";
-import type { Address, LocalPort, Transport } from "./transport.ts";
+import type { Address, LocalPort, PortGoneError, Transport } from "./transport.ts";
 
 export interface ClientOptions extends Partial<Settings> {
   /** Refuse, unsent, every request that would change a device. */
@@ -63,6 +65,20 @@ export class MadClient implements Disposable {
 
   get statistics(): Readonly<Statistics> {
     return this.#engine.statistics;
+  }
+
+  get smpWindow(): Readonly<Pick<Windows, "limit" | "size" | "narrowest">> {
+    return this.#engine.windows;
+  }
+
+  /** Why the local port can no longer be used, as after a driver reload. Only a new client can go on. */
+  get portFailure(): PortGoneError | undefined {
+    return this.#pump.failure;
+  }
+
+  /** Tells the client which node each route leads to, so that it keeps to that node's limit by any route. */
+  knowNodes(nodeAt: (route: Route) => object | undefined): void {
+    this.#engine.nodeAt = nodeAt;
   }
 
   /** Reads an attribute. Rejects with a `MadError`. */

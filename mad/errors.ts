@@ -1,9 +1,12 @@
 import { IbtoolError } from "../base/errors.ts";
 import { counted, hex } from "../base/text.ts";
+import { USE_PHYSICAL_FUNCTION } from "../ffi/umad_port.ts";
+import { PhysicalState, PortState } from "./attributes/port_info.ts";
 import { isSubnetManagement, SaStatus, Status, SUBNET_ADMINISTRATION } from "./classes.ts";
 import type { AttributeSpec } from "./layout.ts";
 import type { Request } from "./packet.ts";
 import { type Route, routeText } from "./route.ts";
+import type { OpenPort } from "./transport.ts";
 
 export type MadErrorKind = "timeout" | "status" | "redirect" | "cancelled" | "not-captured" | "not-sent";
 
@@ -23,19 +26,36 @@ export class MadError extends IbtoolError {
   }
 }
 
+/** What was known at our end when a request timed out. */
+export interface Sender {
+  readonly hasKey: boolean;
+  readonly port?: OpenPort;
+}
+
+/** The likeliest cause of silence that lies with the sender, if there is one. */
+function hintFor({ attribute, route }: Request, { hasKey, port }: Sender): string | undefined {
+  if (port?.state === PortState.Down && port.physicalState === PhysicalState.LinkUp) {
+    return `${port.device} port ${port.number} is LinkUp but Down, as a virtual function is that its host ` +
+      `has not enabled; ${USE_PHYSICAL_FUNCTION}`;
+  }
+  if (!isSubnetManagement(attribute.class.id)) return undefined;
+  // A node answers a wrong M_Key with silence.
+  const keyHint = hasKey ? "the M_Key may be wrong" : "if the node is protected by an M_Key, give it with -y";
+  if (route.kind === "directed" || port?.smiDevice === undefined) return keyHint;
+  return `a multi-plane port may carry no LID-routed SMPs, so try a directed route with -D; ${keyHint}`;
+}
+
 export class MadTimeoutError extends MadError {
-  /** No `tries` means that the node was given up after other requests to it went unanswered. */
-  constructor(request: Request, readonly tries: number, keyed: boolean) {
-    // A node answers a wrong M_Key with silence.
-    const hint = !isSubnetManagement(request.attribute.class.id)
-      ? ""
-      : keyed
-      ? " (the M_Key may be wrong)"
-      : " (if the node is protected by an M_Key, give it with -y)";
+  /**
+   * No `tries` means that the node was given up after other requests to it went unanswered. A boolean `sender`
+   * says only whether an M_Key was given.
+   */
+  constructor(request: Request, readonly tries: number, sender: Sender | boolean) {
+    const hint = hintFor(request, typeof sender === "boolean" ? { hasKey: sender } : sender);
     const reason = tries
       ? `no answer after ${counted(tries, "try", "tries")}`
       : "the node has stopped answering";
-    super("timeout", request, reason + hint);
+    super("timeout", request, hint ? `${reason} (${hint})` : reason);
   }
 }
 

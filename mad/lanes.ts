@@ -1,23 +1,24 @@
+/** The limit for each node: requests wait here until both their node and their window have room. */
 import { Queue } from "../base/queue.ts";
 import type { Route } from "./route.ts";
 
-/** VL15 has no flow control: what a node cannot hold, it drops. */
-const PER_DESTINATION = 2;
+/** VL15 has no flow control, so a node drops the SMPs that it cannot hold. */
+const PER_NODE = 2;
 
 interface Linked<T> {
   next: T | undefined;
 }
 
-/** The work for one destination. Its items link to each other, as most lanes only ever hold one. */
+/** The requests for one destination that wait for one window. They link to each other, to save an array. */
 export class Lane<T extends Linked<T>> {
   first: T | undefined = undefined;
   last: T | undefined = undefined;
-  active = 0;
-  /** Requests in a row that got no answer. */
-  unanswered = 0;
-  listed = false;
+  /** Whether the lane stands in one of its window's queues. */
+  isListed = false;
+  /** How many requests in a row have failed for lack of an answer. */
+  timeouts = 0;
 
-  constructor(readonly key: number) {}
+  constructor(readonly destination: Destination<T>, readonly ready: ReadyLanes<T>) {}
 
   push(item: T): void {
     item.next = undefined;
@@ -28,15 +29,37 @@ export class Lane<T extends Linked<T>> {
 
   /** Takes out, and returns, the waiting items that match. */
   remove(matches: (item: T) => boolean): T[] {
-    const all: T[] = [];
-    for (let item = this.first; item; item = item.next) all.push(item);
+    const removed: T[] = [];
+    let item = this.first;
     this.first = undefined;
-    return all.filter((item) => matches(item) || void this.push(item));
+    while (item) {
+      const next: T | undefined = item.next;
+      if (matches(item)) removed.push(item);
+      else this.push(item);
+      item = next;
+    }
+    return removed;
   }
 }
 
-/** A LID, or a negative hash of a directed route. Two routes with one hash would merely share a lane. */
-function keyOf(route: Route): number {
+/** A node; or, where the node is not known, a route. */
+export class Destination<T extends Linked<T>> {
+  smps: Lane<T> | undefined = undefined;
+  gmps: Lane<T> | undefined = undefined;
+  inFlight = 0;
+
+  /** `isPrompt` says that its last SMP was answered in good time, so that a missing answer is a loss. */
+  constructor(readonly key: object | number, public isPrompt: boolean) {}
+}
+
+/** The lanes that wait for one window. Those that have begun go first, so that nodes are finished in order. */
+class ReadyLanes<T extends Linked<T>> {
+  readonly begun = new Queue<Lane<T>>();
+  readonly fresh = new Queue<Lane<T>>();
+}
+
+/** A LID, or a negative hash of a directed route. Two routes with one hash would merely share a limit. */
+export function routeKey(route: Route): number {
   if (route.kind === "lid") return route.lid;
   let hash = route.viaLid ?? 0;
   for (let hop = 0; hop < route.path.length; hop++) {
@@ -45,61 +68,76 @@ function keyOf(route: Route): number {
   return ~(hash >>> 2);
 }
 
-/**
- * The narrow window: hands out waiting work, never more than two at a time for one destination. Destinations
- * start in the order of their first request, and one that has started goes before those that have not.
- */
+/** Hands out waiting requests, never more than two at a time for one destination. */
 export class Lanes<T extends Linked<T>> {
-  readonly #byKey = new Map<number, Lane<T>>();
-  readonly #started = new Queue<Lane<T>>();
-  readonly #fresh = new Queue<Lane<T>>();
+  readonly #destinations = new Map<object | number, Destination<T>>();
+  readonly #smps = new ReadyLanes<T>();
+  readonly #gmps = new ReadyLanes<T>();
 
-  add(route: Route, item: T): Lane<T> {
-    const key = keyOf(route);
-    let lane = this.#byKey.get(key);
-    if (lane === undefined) {
-      this.#byKey.set(key, lane = new Lane(key));
-      this.#fresh.push(lane);
-      lane.listed = true;
+  /** `key` is an object that stands for a node, or the {@link routeKey} of a route to an unknown one. */
+  add(key: object | number, isSmp: boolean, item: T): Lane<T> {
+    let destination = this.#destinations.get(key);
+    if (destination === undefined) {
+      // A node is known because it has answered.
+      destination = new Destination(key, typeof key === "object");
+      this.#destinations.set(key, destination);
     }
+    const lane = this.#laneOf(destination, isSmp);
     lane.push(item);
-    this.#update(lane);
+    this.#list(lane);
     return lane;
   }
 
-  /** The next item that may go. It holds a place in its lane until {@link release}. */
-  take(): T | undefined {
-    for (;;) {
-      const lane = this.#started.shift() ?? this.#fresh.shift();
+  /** The next item that may go. It holds one of its destination's places until {@link release}. */
+  take(isSmp: boolean): T | undefined {
+    const { begun, fresh } = isSmp ? this.#smps : this.#gmps;
+    while (true) {
+      const lane = begun.shift() ?? fresh.shift();
       if (lane === undefined) return undefined;
-      const item = lane.first;
-      lane.listed = false;
-      if (item !== undefined) {
-        lane.first = item.next;
-        lane.active++;
+      lane.isListed = false;
+      const { first, destination } = lane;
+      if (first === undefined || destination.inFlight >= PER_NODE) {
+        this.#forgetIfIdle(destination);
+        continue;
       }
-      this.#update(lane);
-      if (item !== undefined) return item;
+      lane.first = first.next;
+      destination.inFlight++;
+      this.#list(lane);
+      return first;
     }
   }
 
-  release(lane: Lane<T>): void {
-    lane.active--;
-    this.#update(lane);
+  release(destination: Destination<T>): void {
+    destination.inFlight--;
+    if (destination.smps) this.#list(destination.smps);
+    if (destination.gmps) this.#list(destination.gmps);
+    this.#forgetIfIdle(destination);
   }
 
   /** Takes out, and returns, the waiting items that match. */
   remove(matches: (item: T) => boolean): T[] {
-    return [...this.#byKey.values()].flatMap((lane) => lane.remove(matches));
+    const lanes = [...this.#destinations.values()].flatMap(({ smps, gmps }) => [smps, gmps]);
+    return lanes.flatMap((lane) => lane?.remove(matches) ?? []);
   }
 
-  #update(lane: Lane<T>): void {
-    if (lane.listed) return;
-    if (lane.first === undefined) {
-      if (lane.active === 0) this.#byKey.delete(lane.key);
-    } else if (lane.active < PER_DESTINATION) {
-      lane.listed = true;
-      this.#started.push(lane);
-    }
+  #laneOf(destination: Destination<T>, isSmp: boolean): Lane<T> {
+    const known = isSmp ? destination.smps : destination.gmps;
+    if (known) return known;
+    const lane = new Lane(destination, isSmp ? this.#smps : this.#gmps);
+    if (isSmp) destination.smps = lane;
+    else destination.gmps = lane;
+    lane.isListed = true;
+    lane.ready.fresh.push(lane);
+    return lane;
+  }
+
+  #list(lane: Lane<T>): void {
+    if (lane.isListed || lane.first === undefined || lane.destination.inFlight >= PER_NODE) return;
+    lane.isListed = true;
+    lane.ready.begun.push(lane);
+  }
+
+  #forgetIfIdle({ key, inFlight, smps, gmps }: Destination<T>): void {
+    if (inFlight === 0 && !smps?.isListed && !gmps?.isListed) this.#destinations.delete(key);
   }
 }

@@ -55,6 +55,10 @@ export interface Request {
   readonly timeoutMs?: number;
   readonly tries?: number;
   readonly signal?: AbortSignal;
+  /** Any object that stands for the node at the end of the route, so that all routes to it share its limit. */
+  readonly node?: object;
+  /** For a probe of an unknown node: any object that stands for all that lies beyond one switch. */
+  readonly beyond?: object;
   /** Whether it alters a device. By default the method decides, but some vendors' Gets do. */
   readonly changes?: boolean;
   /** Asked just before the first send. If false, the request is cancelled unsent. */
@@ -106,7 +110,7 @@ export class RequestPacker {
     view.setUint32(12, tid);
     view.setUint16(16, request.attribute.id);
     view.setUint32(20, request.modifier ?? 0);
-    const keyValue = key && (request.key ?? keys[key.name]);
+    const keyValue = key && (request.key ?? keys[key.name] ?? (key.fallback && keys[key.fallback]));
     if (keyValue) view.setBigUint64(key.offset, keyValue);
     if (oui !== undefined) view.setUint32(Offset.oui - 1, oui);
     if (request.componentMask) view.setBigUint64(Offset.componentMask, request.componentMask);

@@ -1,18 +1,20 @@
 import { reasonOf } from "../base/errors.ts";
-import { nextTurn } from "../base/time.ts";
-import { isResponse, MAD_BYTES, MadHeader } from "./packet.ts";
+import { monotonicMs, nextTurn } from "../base/time.ts";
 import type { Engine } from "./engine.ts";
 import { MadError } from "./errors.ts";
 import type { Outbox } from "./outbox.ts";
-import type { Incoming, Transport } from "./transport.ts";
+import { isResponse, MadHeader } from "./packet.ts";
+import { type Incoming, PortGoneError, type Transport } from "./transport.ts";
 
 /** The longest that signals, timers and sockets wait for their turn. */
 const TURN_MS = 50;
-/** Replies taken before the window is filled again. */
-const BATCH = 64;
-const MAX_DRAINS = 16;
+/** The most packets that are read before a passed deadline is judged. */
+const MAX_DRAINED = 1024;
 /** Steps of a promise chain that are allowed for between a reply and the request that it leads to. */
 const SETTLING_STEPS = 12;
+/** With this many requests waiting, promise callbacks can wait too: the windows will not run dry. */
+const AMPLE_BACKLOG = 32;
+const STEPS_PER_SETTLING = 32;
 
 /**
  * Moves packets between an engine and a transport. It waits in blocking calls, which cost far less for
@@ -21,7 +23,8 @@ const SETTLING_STEPS = 12;
 export class Pump {
   /** Takes the requests of other nodes. While it is set, the pump keeps running. */
   onRequest: ((packet: Incoming) => void) | undefined;
-  readonly #replies = Array.from({ length: BATCH }, () => new Uint8Array(MAD_BYTES));
+  /** Set once the port is known to be gone for good. */
+  failure: PortGoneError | undefined;
   #running = false;
 
   constructor(readonly engine: Engine, readonly transport: Transport) {}
@@ -39,75 +42,81 @@ export class Pump {
   async #run(): Promise<void> {
     this.#running = true;
     const finished = (): boolean => this.engine.idle && !this.onRequest;
+    let turnedAt = monotonicMs();
+    let wasQuiet = false;
     try {
-      for (let turnedAt = performance.now(), quiet = false;;) {
+      while (true) {
         for (let step = 0; step < SETTLING_STEPS; step++) await undefined;
         if (finished()) return;
         // The first wait is short, in case a longer chain of promises is still on its way to a request.
-        const wasQuiet: boolean = quiet;
-        quiet = !this.#step(wasQuiet ? TURN_MS : 1, finished);
-        if ((quiet && !wasQuiet) || performance.now() - turnedAt >= TURN_MS) {
+        const isQuiet: boolean = !this.#steps(wasQuiet ? TURN_MS : 1, finished);
+        if ((isQuiet && !wasQuiet) || monotonicMs() - turnedAt >= TURN_MS) {
           await nextTurn();
-          turnedAt = performance.now();
+          turnedAt = monotonicMs();
         }
+        wasQuiet = isQuiet;
       }
     } finally {
       this.#running = false;
     }
   }
 
-  /** Sends what is due, then waits for packets. Returns whether any came. */
+  /** One step, and more while there is ample work. Returns whether the last one received a packet. */
+  #steps(firstWaitMs: number, finished: () => boolean): boolean {
+    let hasReceived = this.#step(firstWaitMs, finished);
+    for (let step = 1; hasReceived && step < STEPS_PER_SETTLING; step++) {
+      if (this.engine.backlog < AMPLE_BACKLOG) break;
+      hasReceived = this.#step(1, finished);
+    }
+    return hasReceived;
+  }
+
+  /**
+   * Sends what is due, then waits for one packet, and returns whether it came. Each reply thus releases one
+   * request, which paces the requests as the fabric paces the replies: a burst would overflow a VL15 queue.
+   */
   #step(maxWaitMs: number, finished: () => boolean): boolean {
-    const { engine, transport } = this, start = transport.now();
-    this.#send(engine.transmit(start));
-    if (finished()) return true;
-    const count = this.#take(Math.max(0, Math.min(maxWaitMs, engine.deadline - start))),
-      now = transport.now();
+    const { engine, transport } = this;
+    const now = transport.now();
     if (now >= engine.deadline) {
-      // A passed deadline is judged only after all that has arrived, within reason, has been read.
-      for (let left = MAX_DRAINS; left > 0 && this.#take(0) === BATCH;) left--;
+      // A deadline is judged only after all that has arrived, within reason, has been read.
+      for (let left = MAX_DRAINED; left > 0 && this.#take(0);) left--;
       engine.expire(now);
     }
-    return count > 0;
+    this.#send(engine.transmit(now));
+    return finished() || this.#take(Math.max(0, Math.min(maxWaitMs, engine.deadline - now)));
   }
 
   #send({ packets, length }: Outbox): void {
-    const refused: [Uint8Array, string][] = [];
     for (let index = 0; index < length; index++) {
       const { managementClass, mad, to, timeoutMs } = packets[index];
       try {
         this.transport.send(managementClass, mad, to, timeoutMs);
       } catch (error) {
-        refused.push([mad.slice(), reasonOf(error)]);
+        this.engine.refuse(mad, reasonOf(error));
+        if (error instanceof PortGoneError) this.#giveUp(error);
       }
     }
-    for (const [mad, reason] of refused) this.engine.refuse(mad, reason);
   }
 
-  /** Reads a batch of packets back to back, then acts on the ordinary replies. Returns how many came. */
-  #take(waitMs: number): number {
-    let count = 0, kept = 0;
-    for (; count < BATCH; count++) {
-      const packet = this.#receive(count === 0 ? waitMs : 0);
-      if (packet === undefined) break;
-      const { mad, status } = packet,
-        isRequest = status === 0 && mad.length >= MadHeader.bytes && !isResponse(mad);
-      if (isRequest && this.onRequest) this.onRequest(packet);
-      else if (status === 0 && mad.length === MAD_BYTES) this.#replies[kept++].set(mad);
-      else this.engine.receive(mad, status, this.transport.now());
-    }
-    const now = this.transport.now();
-    for (let index = 0; index < kept; index++) this.engine.receive(this.#replies[index], 0, now);
-    return count;
-  }
-
-  #receive(timeoutMs: number): Incoming | undefined {
+  #take(waitMs: number): boolean {
+    let packet: Incoming | undefined;
     try {
-      return this.transport.receive(timeoutMs);
+      packet = this.transport.receive(waitMs);
     } catch (error) {
-      this.onRequest = undefined;
-      this.engine.cancel(() => true, (request) => new MadError("not-sent", request, reasonOf(error)));
-      return undefined;
+      this.#giveUp(error);
     }
+    if (packet === undefined) return false;
+    const { mad, status } = packet;
+    const isRequest = status === 0 && mad.length >= MadHeader.bytes && !isResponse(mad);
+    if (isRequest && this.onRequest) this.onRequest(packet);
+    else this.engine.receive(mad, status, this.transport.now());
+    return true;
+  }
+
+  #giveUp(error: unknown): void {
+    if (error instanceof PortGoneError) this.failure = error;
+    this.onRequest = undefined;
+    this.engine.cancel(() => true, (request) => new MadError("not-sent", request, reasonOf(error)));
   }
 }

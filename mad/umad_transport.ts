@@ -1,7 +1,8 @@
+import { monotonicMs } from "../base/time.ts";
 import { UmadPort } from "../ffi/umad_port.ts";
 import { isSubnetManagement, type ManagementClass } from "./classes.ts";
 import { choosePort, listLocalDevices, type PortChoice, type PortPair } from "./local_ports.ts";
-import type { Address, Incoming, LocalPort, Transport } from "./transport.ts";
+import type { Address, Incoming, OpenPort, Transport } from "./transport.ts";
 
 interface Agent {
   readonly device: UmadPort;
@@ -11,7 +12,7 @@ interface Agent {
 
 /** The real fabric, through libibumad. Classes are registered as they are first used. */
 export class UmadTransport implements Transport {
-  readonly port: LocalPort;
+  readonly port: OpenPort;
   readonly #smi: UmadPort;
   readonly #gsi: UmadPort;
   readonly #agents = new Map<number, Agent>();
@@ -22,7 +23,7 @@ export class UmadTransport implements Transport {
   }
 
   constructor({ smi, gsi }: PortPair) {
-    this.port = gsi;
+    this.port = gsi === smi ? gsi : { ...gsi, smiDevice: smi.device };
     this.#smi = new UmadPort(smi.device, smi.number);
     try {
       this.#gsi = gsi === smi ? this.#smi : new UmadPort(gsi.device, gsi.number);
@@ -51,7 +52,7 @@ export class UmadTransport implements Transport {
   }
 
   now(): number {
-    return performance.now();
+    return monotonicMs();
   }
 
   [Symbol.dispose](): void {

@@ -1,5 +1,7 @@
 /** Follows the RDMA devices: by the kernel's events where it sends them, and else by comparing dumps. */
-import { SystemErrno, SystemError } from "../ffi/descriptors.ts";
+import { monotonicMs } from "../base/time.ts";
+import { SystemError } from "../ffi/descriptors.ts";
+import { Errno } from "../ffi/libc.ts";
 import type { NetlinkSocket } from "../ffi/mnl.ts";
 import {
   applyEvent,
@@ -71,20 +73,20 @@ export class Monitor implements Disposable {
 
   /** Yields what has come in each time it wakes. Ends when `signal` aborts, or after `timeoutMs`. */
   async *watch(signal: AbortSignal, timeoutMs = Infinity): AsyncGenerator<(DeviceEvent | Loss)[]> {
-    const { ports, intervalMs } = this.#options, deadline = performance.now() + timeoutMs;
+    const { ports, intervalMs } = this.#options, deadline = monotonicMs() + timeoutMs;
     const polls = ports || !this.kernelSendsEvents;
-    let nextDump = polls ? performance.now() + intervalMs : Infinity;
+    let nextDump = polls ? monotonicMs() + intervalMs : Infinity;
     for (let isLast = false; !isLast;) {
-      await this.#socket.sleep(this.#isStale ? 0 : Math.min(nextDump, deadline) - performance.now(), signal);
-      isLast = signal.aborted || performance.now() >= deadline;
+      await this.#socket.sleep(this.#isStale ? 0 : Math.min(nextDump, deadline) - monotonicMs(), signal);
+      isLast = signal.aborted || monotonicMs() >= deadline;
       const events: (DeviceEvent | Loss)[] = [], received = this.#receive(events);
       yield events;
       // The kernel reports no further overflow until the queue has been empty, so a dump must wait for that.
       if (received === BATCH) continue;
       // A new device's ports are read at once, to have something to compare with.
-      if (this.#isStale || (polls && (isLast || received > 0 || performance.now() >= nextDump))) {
+      if (this.#isStale || (polls && (isLast || received > 0 || monotonicMs() >= nextDump))) {
         yield this.#compare();
-        if (polls) nextDump = performance.now() + intervalMs;
+        if (polls) nextDump = monotonicMs() + intervalMs;
       }
     }
   }
@@ -105,7 +107,7 @@ export class Monitor implements Disposable {
           if (!isRepeat && this.#isWanted(event)) into.push(event);
         }
       } catch (error) {
-        const overflowed = error instanceof SystemError && error.errno === SystemErrno.ENOBUFS;
+        const overflowed = error instanceof SystemError && error.errno === Errno.ENOBUFS;
         if (!overflowed && !(error instanceof MalformedMessage)) throw error;
         this.#isStale = true;
         into.push({ lost: overflowed ? "they came faster than they were read" : error.message });
@@ -155,7 +157,7 @@ function sendsEvents(netlink: Netlink): boolean {
     return readSystem(netlink).sendsEvents;
   } catch (error) {
     // The oldest kernels do not know the question.
-    if (error instanceof SystemError && error.errno === SystemErrno.EINVAL) return false;
+    if (error instanceof SystemError && error.errno === Errno.EINVAL) return false;
     throw error;
   }
 }

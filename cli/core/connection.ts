@@ -1,5 +1,5 @@
 /** The options that choose a port or a fabric file, and the connection that they lead to. */
-import { parseInteger, parseKey, unsignedOf } from "../../base/text.ts";
+import { counted, parseInteger, parseKey, unsignedOf } from "../../base/text.ts";
 import type { Capture } from "../../fabric/capture.ts";
 import { type Config, DEFAULT_CONFIG_PATH, parseConfig } from "../../fabric/formats/config.ts";
 import { promptSecret } from "../../ffi/libc.ts";
@@ -143,11 +143,15 @@ export async function prepareConnection(
           readOnly: !writes,
           timeoutMs: config.timeoutMs,
           mKey: config.mKey,
+          saKey: config.saKey,
           pkeyIndex: options.pkeyIndex,
           outstanding: options.outstanding,
         },
       ),
     );
+    if (options.verbose && "outstanding" in options) {
+      context.own({ [Symbol.dispose]: () => context.warn(trafficText(mad)) });
+    }
     return {
       mad,
       sa: new SaClient(mad, options.smLid),
@@ -163,4 +167,15 @@ async function openModel(path: string): Promise<{ transport: Transport; capture:
   const { FabricModel } = await import("../../fabric/model/model.ts");
   const capture = await readCapture(path);
   return { transport: new FabricModel(capture), capture };
+}
+
+/** What `-v` says of a sweep once it is over. */
+function trafficText({ statistics, smpWindow }: MadClient): string {
+  const { limit, size, narrowest } = smpWindow;
+  const window = narrowest === limit
+    ? `stayed at ${limit}`
+    : `fell from ${limit} to ${narrowest}, and ended at ${size}`;
+  return `sent ${
+    counted(statistics.sent, "MAD")
+  }, of which ${statistics.lost} timed out; the SMP window ${window}`;
 }

@@ -1,3 +1,4 @@
+import { monotonicMs } from "../../base/time.ts";
 import { replaceFile } from "../../base/files.ts";
 import { printable } from "../../base/text.ts";
 import type { Transport } from "../../mad/transport.ts";
@@ -32,7 +33,7 @@ export class Context implements Disposable {
   isIncomplete = false;
   readonly #owned: Disposable[] = [];
   readonly #showsProgress: boolean;
-  #progressAt = performance.now();
+  #progressAt = monotonicMs();
   #progressShown = false;
 
   /** `program` is the name in messages: the command's, or the path of the symlink that ran it. */
@@ -66,8 +67,8 @@ export class Context implements Disposable {
 
   /** A status line, on a terminal only. Cheap enough to call for every node. */
   progress(text: () => string): void {
-    if (!this.#showsProgress || performance.now() - this.#progressAt < PROGRESS_INTERVAL_MS) return;
-    this.#progressAt = performance.now();
+    if (!this.#showsProgress || monotonicMs() - this.#progressAt < PROGRESS_INTERVAL_MS) return;
+    this.#progressAt = monotonicMs();
     this.#progressShown = true;
     this.err.write(CLEAR_LINE + text());
     this.err.flush();

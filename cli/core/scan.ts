@@ -14,7 +14,7 @@ export const scanOptions = {
   ...nameMapOption,
   outstanding: value(
     "-o, --outstanding_smps <count>",
-    "the most requests in flight across the fabric (each node gets at most 2)",
+    "the most SMPs in flight (default: 8); below 8, the most MADs of all classes",
     (text) => parseInteger(text, "the number of outstanding requests"),
   ),
   strict: flag("--strict", "exit with 1 if anything could not be seen, or differs"),

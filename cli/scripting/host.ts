@@ -17,9 +17,9 @@ export async function hostedLibrary(
   options: OptionValues<typeof hostOptions>,
   context: Context,
 ): Promise<Omit<typeof library, "Session"> & { Session: Pick<typeof Session, "open"> }> {
-  const { device, port, timeoutMs, mKey } = configOf(options, context);
+  const { device, port, timeoutMs, mKey, saKey } = configOf(options, context);
   const { fabric, write, smKey, vendorKey, pkeyIndex, smLid, showKeys } = options;
-  const defaults = { timeoutMs, mKey, write, smKey, vendorKey, pkeyIndex, smLid, showKeys };
+  const defaults = { timeoutMs, mKey, saKey, write, smKey, vendorKey, pkeyIndex, smLid, showKeys };
   const wrap = await wireWrapper(options, context);
 
   class HostedSession extends Session {

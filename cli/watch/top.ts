@@ -1,6 +1,6 @@
 import { IbtoolError, InputError } from "../../base/errors.ts";
 import { guidText, parseInteger } from "../../base/text.ts";
-import { sleep } from "../../base/time.ts";
+import { monotonicMs, sleep } from "../../base/time.ts";
 import {
   ActivityTracker,
   fabricSamples,
@@ -97,10 +97,10 @@ async function openSource(options: TopOptions, context: Context): Promise<Source
 async function* frames(source: Source, seconds: number): AsyncGenerator<Frame> {
   const tracker = new ActivityTracker();
   for (let hasRates = false;; hasRates = true) {
-    const start = performance.now(), { samples, problems } = await source.read();
+    const start = monotonicMs(), { samples, problems } = await source.read();
     yield { time: new Date(), source: source.kind, activities: tracker.update(samples), hasRates, problems };
     // Even a sweep that overruns leaves the fabric a short rest.
-    await sleep(Math.max(start + 1000 * seconds - performance.now(), 250 * seconds));
+    await sleep(Math.max(start + 1000 * seconds - monotonicMs(), 250 * seconds));
   }
 }
 

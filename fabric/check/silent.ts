@@ -31,8 +31,9 @@ export function checkSilent(inquiry: Inquiry): void {
   }
   const gaps = topology.gaps.filter(isFailure);
   if (gaps.length === 0) return;
+  const switchOf = ({ node }: Gap): FabricNode => node.isSwitch ? node : waysIn(node)[0]?.port.node ?? node;
   const dying = new Set(
-    [...Map.groupBy(gaps, ({ node }) => node)]
+    [...Map.groupBy(gaps, switchOf)]
       .filter(([node, own]) =>
         node.isSwitch && (own.length >= DYING_GAPS || !node.ports[0]?.isRead) && !own.every(isBeyond)
       )

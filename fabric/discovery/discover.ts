@@ -44,6 +44,7 @@ export async function walkFabric(mad: MadClient, options: DiscoverOptions & Walk
       if (options.onArrival) walk = new ClassicWalk(survey, from, options);
       const topology = walk.finish();
       placeBoards(topology);
+      if (!options.from) mad.knowNodes((route) => topology.nodeAt(route));
       return { topology, classicQueries: walk.queries };
     }
     // Links to switches that share a GUID may have gone to the wrong one, so scan again with more care.

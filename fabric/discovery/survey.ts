@@ -31,6 +31,7 @@ const info = NodeInfo.fields;
 const MAX_PENDING = 256;
 /** Switches that may share one GUID. Without a bound, one that lies could be found anew for ever. */
 const MAX_TWINS = 16;
+const PORT_STRIDE = 7;
 
 export class Survey {
   start!: FabricPort;
@@ -43,6 +44,7 @@ export class Survey {
   /** Ports to probe. They wait here, where they cost least, and many learn their peer meanwhile. */
   readonly #frontier = new Queue<FabricPort>();
   #nodeCount = 0;
+  #firstPort = 0;
   readonly #slab = new Slab();
   #pending = 0;
   #settle: (() => void) | undefined;
@@ -95,8 +97,17 @@ export class Survey {
   ): void {
     this.#pending++;
     const modifier = probing ? 0 : port ?? 0;
-    const stillNeeded = probing && (() => !probing.peer);
-    this.mad.submit({ attribute, route, modifier, stillNeeded, signal: this.options.signal }, (result) => {
+    const request = {
+      attribute,
+      route,
+      modifier,
+      signal: this.options.signal,
+      stillNeeded: probing && (() => !probing.peer),
+      node: probing ? undefined : node,
+      // Parallel cables lead to one node, so the probes beyond a switch share a limit too.
+      beyond: probing && node.ports,
+    };
+    this.mad.submit(request, (result) => {
       if (this.mad.isClosed) this.#frontier.remove(() => true);
       if (!(result instanceof MadError)) take(this.#keep(result, attribute));
       else if (!probing?.peer && !(attribute === MlnxExtPortInfo && result.kind !== "timeout")) {
@@ -209,15 +220,24 @@ export class Survey {
       const port = node.ports[number] ?? node.port(number, node.ports[0]?.guid ?? node.portGuid);
       port.info = data;
       // Port 0 comes first, since its capabilities say how to read the others.
-      for (let other = 1; number === 0 && other <= node.portCount; other++) {
-        this.#readPort(node, other, route);
-      }
+      if (number === 0) this.#readExternalPorts(node, route);
       if (this.mayBeFdr10(port) && number > 0) {
         this.#ask(MlnxExtPortInfo, route, node, number, (data) => port.mlnxInfo = data);
       }
       const leadsOn = number > 0 && port.isLinkUp && node.isSwitch && route.path.length < MAX_HOPS;
       if (this.eager && leadsOn && !port.peer) this.#frontier.push(port);
     });
+  }
+
+  /**
+   * Each switch begins at another port. Like switches have the same neighbour on the same port, and would
+   * otherwise all probe it at once.
+   */
+  #readExternalPorts(node: FabricNode, route: DirectedRoute): void {
+    this.#firstPort += PORT_STRIDE;
+    for (let index = 0; index < node.portCount; index++) {
+      this.#readPort(node, (this.#firstPort + index) % node.portCount + 1, route);
+    }
   }
 
   mayBeFdr10(port: FabricPort): boolean {

@@ -1,5 +1,5 @@
 import { Queue } from "../../base/queue.ts";
-import { sleepSync } from "../../base/time.ts";
+import { monotonicMs, sleepSync } from "../../base/time.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import {
   DIRECTED_SUBNET_MANAGEMENT,
@@ -82,7 +82,7 @@ export class FabricModel implements Transport {
   listen(): void {}
 
   now(): number {
-    return performance.now();
+    return monotonicMs();
   }
 
   [Symbol.dispose](): void {}

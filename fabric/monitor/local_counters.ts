@@ -1,4 +1,5 @@
 /** The counters of this machine's own ports, from sysfs. RoCE has no others: it answers no MADs. */
+import { monotonicMs } from "../../base/time.ts";
 import { guidOf, guidText } from "../../base/text.ts";
 import type { Flow, PortSample } from "./activity.ts";
 
@@ -85,7 +86,7 @@ function readPort(root: string, device: string, port: number): PortSample | unde
     guid: guid ? guidText(guid) : undefined,
     port,
     rateGbps: parseFloat(read(`${folder}/rate`)) || undefined,
-    at: performance.now(),
+    at: monotonicMs(),
     flows: Object.fromEntries(flows),
     errors: Object.fromEntries([...counts].filter(([name, count]) => count && ERROR_NAME.test(name))),
     saturated,

@@ -1,4 +1,5 @@
 /** Sweeps the counters again and again, and scans the topology only when it has changed. */
+import { monotonicMs } from "../../base/time.ts";
 import type { MadClient } from "../../mad/client.ts";
 import { MadError } from "../../mad/errors.ts";
 import { countedPorts, type CounterSweep } from "../counters.ts";
@@ -38,10 +39,10 @@ export class FabricMonitor {
 
   /** One at a time. What does not answer is part of the result. */
   async observe(): Promise<Observation> {
-    const start = performance.now(), last = this.#last;
+    const start = monotonicMs(), last = this.#last;
     const isFresh = start - this.#scannedAt < 1000 * this.options.rescanSeconds;
     const seen = (last?.topology && isFresh && await this.#again(last, last.topology)) || await this.#scan();
-    return this.#last = { ...seen, seconds: (performance.now() - start) / 1000 };
+    return this.#last = { ...seen, seconds: (monotonicMs() - start) / 1000 };
   }
 
   /** Undefined if the topology no longer holds. */
@@ -57,7 +58,7 @@ export class FabricMonitor {
   }
 
   async #scan(): Promise<Omit<Observation, "seconds">> {
-    const start = this.#scannedAt = performance.now(), scans = (this.#last?.scans ?? 0) + 1;
+    const start = this.#scannedAt = monotonicMs(), scans = (this.#last?.scans ?? 0) + 1;
     const { mlnxExtPortInfo, includes } = this.options;
     let topology: Topology | undefined, failure: MadError | undefined;
     try {
@@ -66,7 +67,7 @@ export class FabricMonitor {
       if (!(error instanceof MadError)) throw error;
       failure = error;
     }
-    const scanSeconds = (performance.now() - start) / 1000;
+    const scanSeconds = (monotonicMs() - start) / 1000;
     const ports = topology ? countedPorts(topology).filter(includes) : [];
     this.#counters = new RepeatedSweep(this.mad, ports);
     return { ...await this.#counters.next(), topology, ports, failure, scanSeconds, scans };

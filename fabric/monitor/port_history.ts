@@ -1,4 +1,5 @@
 /** Remembers ports between scans, so that one that goes down or out of sight keeps its place and its peer. */
+import { monotonicMs } from "../../base/time.ts";
 import { guidText } from "../../base/text.ts";
 import { NodeType } from "../../mad/attributes/node.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
@@ -56,7 +57,7 @@ export class PortHistory {
   constructor(readonly names: NameMap, readonly forgetSeconds: number) {}
 
   /** Of ports that share a GUID and a number, only the first is kept. */
-  update({ topology, ports, readings, gaps }: Observation, now = performance.now()): KnownPort[] {
+  update({ topology, ports, readings, gaps }: Observation, now = monotonicMs()): KnownPort[] {
     if (topology !== this.#topology) this.#adopt(ports, now);
     this.#topology = topology;
     for (const [port, known] of this.#inSight) {

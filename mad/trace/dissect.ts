@@ -25,6 +25,7 @@ export interface Dissection {
 const KEY_LABELS = {
   mKey: "M_Key",
   smKey: "SM_Key",
+  saKey: "SM_Key",
   vendorKey: "VendorKey",
   baseboardKey: "B_Key",
   congestionKey: "CC_Key",

@@ -1,3 +1,4 @@
+import { monotonicMs } from "../../base/time.ts";
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
 import { writeAll } from "../../base/files.ts";
 import type { ShowOptions } from "../layout.ts";
@@ -51,7 +52,7 @@ export class PcapFile implements Disposable {
   /** A request that comes back unanswered was never on the link, and is left out. */
   record(event: WireEvent): void {
     if (!this.#file || event.kind === "unanswered") return;
-    const microseconds = Math.round(1000 * (performance.timeOrigin + performance.now()));
+    const microseconds = Math.round(1000 * (performance.timeOrigin + monotonicMs()));
     const frames = framesOf(this.options.showKeys ? event : { ...event, mad: withoutKeys(event.mad) });
     try {
       for (const frame of frames) this.#append(recordOf(frame, microseconds));

@@ -1,6 +1,6 @@
 import type { ManagementClass } from "../classes.ts";
-import { splitTid } from "../engine.ts";
 import { isResponse, MadHeader, tidOf } from "../packet.ts";
+import { serialOf } from "../transaction.ts";
 import type { Address, Incoming, LocalPort, Transport } from "../transport.ts";
 
 /** One packet at the local port. `mad` is valid only during the call to the observer. */
@@ -22,7 +22,7 @@ export interface WireEvent {
   readonly transaction?: number;
   /** How often the request had been sent before. */
   readonly retry?: number;
-  /** Since this try was sent. */
+  /** Since the latest try was sent. */
   readonly roundTripMs?: number;
 }
 
@@ -40,7 +40,7 @@ export class Tap implements Transport {
   readonly port: LocalPort;
   readonly #start: number;
   readonly #agents: number[] = [];
-  readonly #transactions = new Map<number, number>();
+  /** The latest try of each request, by its serial number. */
   readonly #sends = new Map<number, Pick<WireEvent, "transaction" | "retry" | "atMs" | "timeoutMs">>();
   #count = 0;
 
@@ -55,12 +55,19 @@ export class Tap implements Transport {
 
   send(managementClass: ManagementClass, mad: Uint8Array, to: Address, timeoutMs: number): void {
     if (!this.isWatching()) return this.inner.send(managementClass, mad, to, timeoutMs);
-    const common = this.#common(mad, to), tid = tidOf(mad), { serial, resend } = splitTid(tid);
+    const common = this.#common(mad, to);
     this.inner.send(managementClass, mad, to, timeoutMs);
     if (timeoutMs === 0) return this.observe({ ...common, kind: "sent" });
-    if (resend === 0) remember(this.#transactions, serial, ++this.#count);
-    const send = { transaction: this.#transactions.get(serial), retry: resend, atMs: common.atMs, timeoutMs };
-    remember(this.#sends, tid, send);
+    const serial = serialOf(tidOf(mad));
+    const earlier = this.#sends.get(serial);
+    if (!earlier) this.#count++;
+    const send = {
+      transaction: earlier?.transaction ?? this.#count,
+      retry: earlier ? earlier.retry! + 1 : 0,
+      atMs: common.atMs,
+      timeoutMs,
+    };
+    remember(this.#sends, serial, send);
     this.observe({ ...common, ...send, kind: "sent" });
   }
 
@@ -68,7 +75,7 @@ export class Tap implements Transport {
     const packet = this.inner.receive(timeoutMs);
     if (!packet || packet.mad.length < MadHeader.bytes || !this.isWatching()) return packet;
     const { mad, from, status } = packet, common = this.#common(mad, from);
-    const send = status || isResponse(mad) ? this.#sends.get(tidOf(mad)) : undefined;
+    const send = status || isResponse(mad) ? this.#sends.get(serialOf(tidOf(mad))) : undefined;
     this.observe({
       ...common,
       kind: status ? "unanswered" : "received",

@@ -1,5 +1,6 @@
 /** Our offsets, sizes and constants, against what the C compiler makes of the installed headers. */
-import { DESCRIPTOR_CONSTANTS, DESCRIPTOR_LAYOUTS, SystemErrno } from "../../ffi/descriptors.ts";
+import { DESCRIPTOR_CONSTANTS, DESCRIPTOR_LAYOUTS } from "../../ffi/descriptors.ts";
+import { Errno } from "../../ffi/libc.ts";
 import { CM_CONSTANTS, CM_LAYOUTS, CmEvent } from "../../ffi/rdma_cm.ts";
 import { ADDRESS_CONSTANTS, ADDRESS_LAYOUTS } from "../../ffi/socket_address.ts";
 import { UMAD_LAYOUTS } from "../../ffi/umad_symbols.ts";
@@ -23,7 +24,7 @@ const offsets = (layouts) =>
 /** By the headers to include: C expressions, and the values that we take them to have. */
 const EXPECTED = {
   "infiniband/umad.h": offsets(UMAD_LAYOUTS),
-  "errno.h": SystemErrno,
+  "errno.h": Errno,
   "fcntl.h poll.h sys/eventfd.h": { ...DESCRIPTOR_CONSTANTS, ...offsets(DESCRIPTOR_LAYOUTS) },
   "netinet/in.h": { ...ADDRESS_CONSTANTS, ...offsets(ADDRESS_LAYOUTS) },
   "rdma/rdma_user_cm.h": { ...CM_CONSTANTS, ...offsets(CM_LAYOUTS) },

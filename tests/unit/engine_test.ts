@@ -21,6 +21,7 @@ function bench(settings = {}) {
     pkeys: [0xffff, 0x8001],
   });
   const results = [];
+  let clock = 0;
   return {
     engine,
     results,
@@ -31,44 +32,139 @@ function bench(settings = {}) {
       ),
     /** The packets that go out at this time. */
     at(now) {
+      clock = now;
       engine.expire(now);
       const { packets, length } = engine.transmit(now);
       return packets.slice(0, length).map(({ mad, to, timeoutMs }) => ({ mad: mad.slice(), to, timeoutMs }));
     },
-    reply: ({ mad }, status = 0, data = undefined) => engine.receive(responseTo(mad, 64, status, data), 0, 0),
-    echo: ({ mad }) => engine.receive(mad.slice(0, 24), Echo.Timeout, 0),
+    reply: ({ mad }, status = 0, data = undefined) =>
+      engine.receive(responseTo(mad, 64, status, data), 0, clock),
+    echo: ({ mad }) => engine.receive(mad.slice(0, 24), Echo.Timeout, clock),
   };
 }
 
-Deno.test("a destination gets two requests at a time, and -o caps the whole window", () => {
+const toLids = (ask, count, request = {}) => {
+  for (let lid = 1; lid <= count; lid++) ask({ route: lidRoute(lid), ...request });
+};
+const lidsOf = (packets) => packets.map(({ to }) => to.lid);
+
+Deno.test("8 SMPs and 128 other MADs are in flight at once", () => {
+  const { ask, at, reply } = bench();
+  toLids(ask, 1000);
+  toLids(ask, 1000, { attribute: PortCounters });
+  const [smps, gmps] = Map.groupBy(at(0), ({ to }) => to.qp).values();
+  assert.deepEqual([smps.length, gmps.length], [8, 128]);
+  reply(smps[0]);
+  assert.deepEqual(at(1).map(({ to }) => to.qp), [0]);
+  assert.equal(at(90).filter(({ to }) => to.qp === 1).length, 0, "an overdue GMP keeps its place");
+});
+
+Deno.test("-o widens the SMP window; below 8 it caps every class, overdue requests included", () => {
+  const wide = bench({ outstanding: 64 });
+  toLids(wide.ask, 100);
+  assert.deepEqual([wide.at(0).length, wide.at(60).length], [64, 0]);
   const { ask, at, reply } = bench({ outstanding: 5 });
   for (let index = 0; index < 12; index++) ask({ route: directedRoute([1, index % 4 + 1]) });
-  const first = at(0), hops = first.map(({ mad }) => mad[130]);
-  assert.deepEqual(hops, [1, 1, 2, 2, 3]);
-  assert.equal(at(50).length, 0, "overdue requests still count against -o");
+  toLids(ask, 10, { attribute: PortCounters });
+  const first = at(0);
+  assert.deepEqual(first.map(({ mad }) => mad[130]), [1, 1, 2, 2, 3]);
+  assert.equal(at(50).length, 0);
   reply(first[0]);
   assert.equal(at(51).length, 1);
 });
 
-Deno.test("silent nodes give up their place in the wide window, within a bound", () => {
-  const { ask, at } = bench({ timeoutMs: 10_000 });
-  for (let lid = 1; lid <= 1000; lid++) ask({ route: lidRoute(lid) });
-  assert.deepEqual([0, 1, 30, 60, 90, 120].map((now) => at(now).length), [96, 0, 96, 0, 0, 0]);
+Deno.test("a known node gets two requests at a time, by whatever route and class", () => {
+  const { engine, ask, at, reply } = bench();
+  const node = {};
+  engine.nodeAt = (route) => route.kind === "lid" ? node : undefined;
+  ask({ route: directedRoute([1, 2]), node });
+  ask({ route: directedRoute([1, 3]), node });
+  ask({ route: lidRoute(7) });
+  ask({ route: lidRoute(8), attribute: PortCounters });
+  const sent = [];
+  for (let packets = at(0); packets.length; packets = at(0)) {
+    sent.push(packets.length);
+    packets.forEach((packet) => reply(packet));
+  }
+  assert.deepEqual(sent, [2, 2]);
 });
 
-Deno.test("there are four tries, each with a new transaction id, whether or not the kernel echoes", () => {
+Deno.test("two probes at a time go beyond one switch, but silent ones do not block the next", () => {
+  const { ask, at } = bench({ timeoutMs: 1000 });
+  const beyond = {};
+  for (let port = 1; port <= 6; port++) ask({ route: directedRoute([1, port]), beyond });
+  assert.deepEqual([0, 50, 100, 200].map((now) => at(now).length), [2, 0, 2, 2]);
+});
+
+Deno.test("silent nodes leave the SMP window, but at most 32 SMPs are ever unanswered", () => {
+  const { ask, at } = bench({ timeoutMs: 10_000 });
+  toLids(ask, 1000);
+  assert.deepEqual([0, 30, 100, 200, 300, 400, 900].map((now) => at(now).length), [8, 0, 8, 8, 8, 0, 0]);
+});
+
+Deno.test("a retry waits for a place in the window, and then goes first", () => {
+  const { ask, at, echo, reply } = bench({ timeoutMs: 1000 });
+  toLids(ask, 100);
+  const silent = at(0);
+  const others = at(100);
+  silent.forEach(echo);
+  assert.equal(at(101).length, 0);
+  reply(others[0]);
+  assert.deepEqual(lidsOf(at(102)), [1]);
+});
+
+/** Answers all but the requests to `silentLid`, a millisecond after each is sent. Returns those. */
+function serve({ at, reply }, from, to, silentLid = 0) {
+  const ignored = [];
+  for (let now = from; now < to; now++) {
+    for (const packet of at(now)) {
+      if (packet.to.lid === silentLid) ignored.push(packet);
+      else reply(packet);
+    }
+  }
+  return ignored;
+}
+
+Deno.test("a loss on the way to a live node halves the window before any timeout, and it recovers slowly", () => {
+  const lab = bench({ timeoutMs: 1000 });
+  const { windows } = lab.engine;
+  lab.ask({ route: lidRoute(40_000), node: {} });
+  toLids(lab.ask, 6000);
+  const [lost] = serve(lab, 0, 30, 40_000);
+  assert.equal(windows.size, 4);
+  lab.echo(lost);
+  serve(lab, 30, 200);
+  assert.equal(windows.size, 4, "the retry that is answered is the same loss");
+  serve(lab, 200, 1500);
+  assert.deepEqual([windows.narrowest, windows.size], [4, 8]);
+});
+
+Deno.test("a node that turns out slow, or dead, or that never answered, leaves the window as it was", () => {
+  for (const fate of ["slow", "dead", "unknown"]) {
+    const lab = bench({ timeoutMs: 1000, tries: 1 });
+    lab.ask({ route: lidRoute(40_000), node: fate === "unknown" ? undefined : {} });
+    toLids(lab.ask, 500);
+    const [packet] = serve(lab, 0, 50, 40_000);
+    assert.equal(lab.engine.windows.size, fate === "unknown" ? 8 : 4);
+    if (fate === "slow") lab.reply(packet);
+    else lab.echo(packet);
+    assert.equal(lab.engine.windows.size, 8, fate);
+  }
+});
+
+Deno.test("there are four tries, which keep their transaction id once the kernel has echoed it", () => {
   for (const echoes of [true, false]) {
-    const { ask, at, echo, results } = bench(), tids = new Set();
+    const { ask, at, echo, results } = bench(), tids = [];
     ask({ route: directedRoute([1, 7]), attribute: PortInfo, modifier: 3 });
     for (let now = 0; now < 2000; now += 50) {
       for (const packet of at(now)) {
-        tids.add(tidOf(packet.mad));
+        tids.push(tidOf(packet.mad));
         // A repeated echo must not cost a second try.
         if (echoes) echo(packet), echo(packet);
       }
     }
     const [error] = results;
-    assert.deepEqual([tids.size, results.length], [4, 1]);
+    assert.deepEqual([tids.length, new Set(tids).size, results.length], [4, echoes ? 1 : 4, 1]);
     assert(error instanceof MadTimeoutError && error.attribute === PortInfo);
     assert.deepEqual([error.route.path, error.modifier], [[1, 7], 3]);
     assert.match(error.message, /^PortInfo\(3\) at directed route 0,1,7: no answer after 4 tries .*M_Key/);
@@ -139,13 +235,21 @@ Deno.test("the M_Key goes only in SMPs, and the P_Key index only in the other cl
   );
   ask({ route: directedRoute([2]) });
   const seen = at(0).map(({ mad, to }) => [mad[1], mad[30] << 8 | mad[31], mad[43], to.qp, to.pkeyIndex]);
-  assert.deepEqual(seen, [[0x01, 0x1122, 0, 0, 0], [0x04, 0, 0, 1, 1], [0x03, 0, 0x33, 1, 1], [
-    0x81,
-    0x1122,
-    0,
-    0,
-    0,
-  ]]);
+  assert.deepEqual(seen, [
+    [0x01, 0x1122, 0, 0, 0],
+    [0x81, 0x1122, 0, 0, 0],
+    [0x04, 0, 0, 1, 1],
+    [0x03, 0, 0x33, 1, 1],
+  ]);
+});
+
+Deno.test("the SA key goes to the SA unless an SM_Key is given", () => {
+  const keyOf = (settings) => {
+    const { ask, at } = bench(settings);
+    ask({ attribute: NodeRecord });
+    return at(0)[0].mad[43];
+  };
+  assert.deepEqual([keyOf({ saKey: 5n }), keyOf({ saKey: 5n, smKey: 6n })], [5, 6]);
 });
 
 Deno.test("a node that has stopped answering does not cost a timeout for each waiting request", () => {
@@ -177,7 +281,23 @@ Deno.test("each request gets its own answer under seeded loss, duplication, reor
     const answers = await Promise.all(targets.map(({ lid }) => mad.get(NodeInfo, lidRoute(lid))));
     assert.deepEqual(answers.map(({ nodeGuid }) => nodeGuid), targets.map(({ guid }) => guid));
     assert(mad.statistics.recovered > 0 && mad.statistics.discarded > 0);
+    assert(mad.transport.smpPeak <= 32);
   }
+});
+
+Deno.test("a node that takes longer than the timeout is heard", async () => {
+  const { mad, wire } = modelLab(FABRIC, { delay: () => 300 }, { timeoutMs: 200 });
+  assert.equal((await mad.get(NodeInfo, lidRoute(2))).nodeGuid, FABRIC.nodes[1].guid);
+  assert.equal(wire.sent.length, 2);
+});
+
+Deno.test("a slow SA is asked once for a table, and a silent one twice within four timeouts", async () => {
+  const slow = modelLab(FABRIC, { delay: () => 2500 });
+  assert((await new SaClient(slow.mad).getTable(NodeRecord.match())).length > 30);
+  assert.equal(slow.wire.sent.length, 1);
+  const silent = modelLab(FABRIC, { loss: 1 });
+  await assert.rejects(new SaClient(silent.mad).getTable(NodeRecord.match()), MadTimeoutError);
+  assert.deepEqual([silent.wire.sent.length, silent.wire.now()], [2, 4000]);
 });
 
 Deno.test("the blocking call gives a result for each request, in order", () => {

@@ -1,6 +1,7 @@
 /** `ibtool rdma` over bytes that Linux 6.12 sent: whole, cut and damaged. */
 import { Buffer } from "node:buffer";
-import { SystemErrno, SystemError } from "../../ffi/descriptors.ts";
+import { SystemError } from "../../ffi/descriptors.ts";
+import { Errno } from "../../ffi/libc.ts";
 import capture from "../../fixtures/netlink.json" with { type: "json" };
 import { deviceChanges } from "../../rdma/events.ts";
 import { encodeMessage, messageType, put } from "../../rdma/messages.ts";
@@ -13,7 +14,7 @@ import { Random } from "../lab/random.ts";
 const decode = (text) => Buffer.from(text, "base64");
 const EVENTS = capture.events.map(decode);
 const REFUSAL = encodeMessage(NETLINK_CONSTANTS.NLMSG_ERROR, 0, 0, [[
-  256 - SystemErrno.EINVAL,
+  256 - Errno.EINVAL,
   255,
   255,
   255,
@@ -110,7 +111,7 @@ Deno.test("monitor outlives cut and damaged events, and says that it lost some",
 });
 
 Deno.test("after an overflow, an event that the dump made up for is not printed again", async () => {
-  const overflow = new SystemError("receive", SystemErrno.ENOBUFS), gone = event(UNREGISTER, 5, "x");
+  const overflow = new SystemError("receive", Errno.ENOBUFS), gone = event(UNREGISTER, 5, "x");
   const events = [event(REGISTER, 5, "x"), overflow, undefined, gone, event(REGISTER, 5, "x"), gone].values();
   const { stdout, stderr } = await replay("monitor --count 4", { events });
   assert.equal(stdout, "[REGISTER]\tdev 5 x\n[UNREGISTER]\tdev 5 x\n".repeat(2));
