@@ -16,20 +16,20 @@
  *
  * @module
  */
-export { discover, readTopology, Session, type SessionOptions } from "./fabric/session.ts";
-export type { FabricNode, FabricPort, Gap, Topology } from "./fabric/topology.ts";
-export { parseTopology } from "./fabric/formats/topology_reader.ts";
+export { discover, readTopology, Session, type SessionOptions } from "./fabric/library/session.ts";
+export type { FabricNode, FabricPort, Gap, Topology } from "./fabric/topology/topology.ts";
+export { parseTopology } from "./fabric/files/topology_text/reader.ts";
 export { guidText } from "./base/text.ts";
-export { gidOf } from "./mad/gid.ts";
+export { gidOf } from "./mad/wire/gid.ts";
 
 export type { AdministrationClient } from "./mad/clients/administration.ts";
 export type { ManagementClient } from "./mad/clients/management.ts";
-export type { Where } from "./mad/clients/modifier.ts";
+export type { Where } from "./mad/attributes/modifier.ts";
 export type { PerformanceClient, PortTarget } from "./mad/clients/performance.ts";
 export type { Report, Subscription } from "./mad/clients/reports.ts";
 export type { Target } from "./mad/clients/target.ts";
-export { type DirectedRoute, directedRoute, type LidRoute, lidRoute, type Route } from "./mad/route.ts";
-export type { Address, LocalPort } from "./mad/transport.ts";
+export { type DirectedRoute, directedRoute, type LidRoute, lidRoute, type Route } from "./mad/wire/route.ts";
+export type { Address, LocalPort } from "./mad/transport/transport.ts";
 
 export type { BaseboardClient, VpdLocation } from "./mad/vendor/baseboard.ts";
 export type { ConfigSpaceClient } from "./mad/vendor/config_space.ts";
@@ -71,10 +71,10 @@ export {
 } from "./mad/attributes/tables.ts";
 
 export { IbtoolError, InputError } from "./base/errors.ts";
-export { SaStatus, Status } from "./mad/classes.ts";
-export { MadError, MadStatusError, MadTimeoutError, type Outcome } from "./mad/errors.ts";
-export { LocalPortError } from "./mad/local_ports.ts";
-export { NoSubnetManagerError, TableCutError } from "./mad/sa_client.ts";
+export { SaStatus, Status } from "./mad/wire/classes.ts";
+export { MadError, MadStatusError, MadTimeoutError, type Outcome } from "./mad/wire/errors.ts";
+export { LocalPortError } from "./mad/transport/local_ports.ts";
+export { NoSubnetManagerError, TableCutError } from "./mad/clients/sa_client.ts";
 
 export { LogLevel } from "./mad/trace/log.ts";
 export { umadAddrDump, umadDump, type UmadHeader } from "./mad/trace/umad_dump.ts";

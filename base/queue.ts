@@ -24,7 +24,8 @@ export class Queue<T> {
 
   /** Takes out, and returns, the items that match. */
   remove(matches: (item: T) => boolean): T[] {
-    const removed: T[] = [], kept: T[] = [];
+    const removed: T[] = [];
+    const kept: T[] = [];
     for (const item of this.#items.slice(this.#head) as T[]) (matches(item) ? removed : kept).push(item);
     this.#items = kept;
     this.#head = 0;

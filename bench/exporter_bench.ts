@@ -46,7 +46,8 @@ async function memory(): Promise<Row> {
     megabytes.push(exporter.residentMegabytes);
   }
   // The first hundred let the heap reach its working size. Collections make single readings jump.
-  const early = median(megabytes.slice(100, 200)), late = median(megabytes.slice(500));
+  const early = median(megabytes.slice(100, 200));
+  const late = median(megabytes.slice(500));
   return {
     work: "exporter: memory over 500 sweeps, 208 nodes, scanning again each second",
     result: `${early.toFixed(0)} MB in the first hundred, ${late.toFixed(0)} MB in the last`,

@@ -1,4 +1,4 @@
-import { encodeSnapshot } from "../fabric/formats/snapshot_writer.ts";
+import { encodeSnapshot } from "../fabric/files/snapshot/writer.ts";
 import { assert } from "../tests/lab/assert.ts";
 import { fatTree } from "../tests/lab/fabrics.ts";
 import { soundCapture } from "../tests/lab/health.ts";

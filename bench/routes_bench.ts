@@ -2,7 +2,8 @@ import { fatTree } from "../tests/lab/fabrics.ts";
 import { MODELLED_WIRE, Simulator } from "../tests/lab/simulator.ts";
 import { compare, type Row, summary } from "./measure.ts";
 
-const RATIO = 4, MAX_MEGABYTES = 300;
+const RATIO = 4;
+const MAX_MEGABYTES = 300;
 
 export default async function* (): AsyncGenerator<Row> {
   await using simulator = await Simulator.start(fatTree(20, 20), { sm: "once" });

@@ -46,7 +46,8 @@ function libc(): Deno.DynamicLibrary<typeof SYMBOLS>["symbols"] {
 export function checked(action: string, call: () => number | bigint, reasons?: Reasons): number {
   errno ??= errnoCell();
   for (;;) {
-    const result = call(), code = errno[0];
+    const result = call();
+    const code = errno[0];
     if (result >= 0) return Number(result);
     if (code !== Errno.EINTR) throw new SystemError(action, code, reasons);
   }
@@ -54,7 +55,8 @@ export function checked(action: string, call: () => number | bigint, reasons?: R
 
 export class Descriptor implements Disposable {
   static open(path: string, flags: number, reasons?: Reasons): Descriptor {
-    const name = toCString(path), all = flags | DESCRIPTOR_CONSTANTS.O_CLOEXEC;
+    const name = toCString(path);
+    const all = flags | DESCRIPTOR_CONSTANTS.O_CLOEXEC;
     return new Descriptor(checked(`open ${path}`, () => libc().open(name, all), reasons));
   }
 
@@ -79,7 +81,8 @@ export async function sleepUntilReadable(
   signal: AbortSignal,
 ): Promise<void> {
   if (signal.aborted) return;
-  const { EFD_CLOEXEC, POLLIN } = DESCRIPTOR_CONSTANTS, POLLFD = DESCRIPTOR_LAYOUTS["struct pollfd"];
+  const { EFD_CLOEXEC, POLLIN } = DESCRIPTOR_CONSTANTS;
+  const POLLFD = DESCRIPTOR_LAYOUTS["struct pollfd"];
   using alarm = new Descriptor(checked("wait for events", () => libc().eventfd(0, EFD_CLOEXEC)));
   const watched = [...descriptors, alarm.number];
   const entries = new DataView(new ArrayBuffer(watched.length * POLLFD.sizeof));

@@ -34,7 +34,8 @@ export const Errno = {
   ETIMEDOUT: 110,
 } as const;
 
-const MFD_CLOEXEC = 1, POLLIN = 1;
+const MFD_CLOEXEC = 1;
+const POLLIN = 1;
 
 let library: Deno.DynamicLibrary<typeof SYMBOLS> | undefined;
 

@@ -37,7 +37,9 @@ export class MnlSocket implements NetlinkSocket {
 
   /** `groups` is a mask of the multicast groups to join. */
   constructor(protocol: number, groups: number, reasons: Reasons) {
-    const errno = errnoCell(), socket = this.#mnl.mnl_socket_open(protocol), code = errno[0];
+    const errno = errnoCell();
+    const socket = this.#mnl.mnl_socket_open(protocol);
+    const code = errno[0];
     if (!socket) throw new SystemError("open a netlink socket", code, reasons);
     this.#socket = socket;
     this.#descriptor = this.#mnl.mnl_socket_get_fd(socket);

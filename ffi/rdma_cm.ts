@@ -154,7 +154,8 @@ export class CmId implements Disposable {
 
   route(): CmRoute {
     const { "struct rdma_ucm_query": QUERY, "struct rdma_ucm_query_route_resp": ROUTE } = CM_LAYOUTS;
-    const reply = this.#shared, bytes = new Uint8Array(reply.buffer);
+    const reply = this.#shared;
+    const bytes = new Uint8Array(reply.buffer);
     reply.setUint32(ROUTE.ibdev_index, NO_INDEX);
     this.#command("read the route", C.RDMA_USER_CM_CMD_QUERY_ROUTE, QUERY, (body) => {
       body.setBigUint64(QUERY.response, this.#address, true);
@@ -182,7 +183,8 @@ export class CmId implements Disposable {
     fill: (body: DataView) => void,
     reasons?: Reasons,
   ): void {
-    const buffer = new ArrayBuffer(HEADER.sizeof + sizeof), header = new DataView(buffer);
+    const buffer = new ArrayBuffer(HEADER.sizeof + sizeof);
+    const header = new DataView(buffer);
     header.setUint32(HEADER.cmd, command, true);
     header.setUint16(HEADER.in, sizeof, true);
     header.setUint16(HEADER.out, this.#shared.byteLength, true);
@@ -191,7 +193,8 @@ export class CmId implements Disposable {
   }
 
   #expect(event: number, { action, timeoutMs, reasons }: Step): void {
-    const GET = CM_LAYOUTS["struct rdma_ucm_get_event"], deadline = monotonicMs() + timeoutMs + GRACE_MS;
+    const GET = CM_LAYOUTS["struct rdma_ucm_get_event"];
+    const deadline = monotonicMs() + timeoutMs + GRACE_MS;
     while (firstReadable([this.#file.number], Math.max(0, Math.ceil(deadline - monotonicMs()))) < 0) {
       if (monotonicMs() >= deadline) throw new SystemError(action, Errno.ETIMEDOUT, reasons);
     }
@@ -213,7 +216,8 @@ export interface Step {
 }
 
 function decodePath(bytes: Uint8Array): CmPath {
-  const PATH = CM_LAYOUTS["struct ib_user_path_rec"], view = new DataView(bytes.buffer);
+  const PATH = CM_LAYOUTS["struct ib_user_path_rec"];
+  const view = new DataView(bytes.buffer);
   return {
     sourceGid: ipText(bytes.subarray(PATH.sgid, PATH.sgid + 16)),
     destinationGid: ipText(bytes.subarray(PATH.dgid, PATH.dgid + 16)),

@@ -48,7 +48,8 @@ export function decodeSocketAddress(bytes: Uint8Array): { address: string; port:
 export function encodeSocketAddress(text: string): Uint8Array {
   const [host, zone] = text.trim().replace(/^\[(.*)\]$/, "$1").split("%");
   const family = host.includes(":") ? AF_INET6 : AF_INET;
-  const bytes = new Uint8Array(new ArrayBuffer(V6.sizeof)), view = new DataView(bytes.buffer);
+  const bytes = new Uint8Array(new ArrayBuffer(V6.sizeof));
+  const view = new DataView(bytes.buffer);
   const address = bytes.subarray(family === AF_INET ? V4.sin_addr : V6.sin6_addr);
   if (
     libc().inet_pton(family, toCString(host), address) !== 1 || (zone !== undefined && family === AF_INET)

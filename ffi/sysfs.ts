@@ -8,7 +8,8 @@ const SYMBOLS = {
   read: { parameters: ["i32", "buffer", "usize"], result: "isize" },
   close: { parameters: ["i32"], result: "i32" },
 } as const;
-const O_RDONLY = 0, PAGE_BYTES = 4096;
+const O_RDONLY = 0;
+const PAGE_BYTES = 4096;
 
 let library: Deno.DynamicLibrary<typeof SYMBOLS> | undefined;
 
@@ -18,7 +19,8 @@ export function readSysfs(path: string): string | undefined {
   const { open, read, close } = (library ??= Deno.dlopen("", SYMBOLS)).symbols;
   const descriptor = open(toCString(`${SYSFS_DEVICES}/${path}`), O_RDONLY);
   if (descriptor < 0) return undefined;
-  const bytes = new Uint8Array(PAGE_BYTES), length = Number(read(descriptor, bytes, BigInt(PAGE_BYTES)));
+  const bytes = new Uint8Array(PAGE_BYTES);
+  const length = Number(read(descriptor, bytes, BigInt(PAGE_BYTES)));
   close(descriptor);
   return length < 0 ? undefined : new TextDecoder().decode(bytes.subarray(0, length)).trim();
 }

@@ -29,8 +29,11 @@ const SYMBOLS = {
   Tcl_SetObjResult: { parameters: ["pointer", "pointer"], result: "void" },
 } as const;
 
-const OK = 0, ERROR = 1;
-const LINK_STRING = 4, LINK_WIDE_INT = 5, LINK_READ_ONLY = 0x80;
+const OK = 0;
+const ERROR = 1;
+const LINK_STRING = 4;
+const LINK_WIDE_INT = 5;
+const LINK_READ_ONLY = 0x80;
 /** Of `typePtr` in a Tcl_Obj. The type starts with its name. */
 const TYPE_OFFSET = 24;
 
@@ -115,7 +118,8 @@ export class Interpreter {
       () =>
         this.#complete(() => {
           // Without Tcl's script library only `package require` and the like fail, so our commands still come.
-          const status = this.#tcl.Tcl_Init(this.#interp), failure = this.#result();
+          const status = this.#tcl.Tcl_Init(this.#interp);
+          const failure = this.#result();
           hooks.start();
           if (status !== OK) throw new IbtoolError(failure);
           return "";
@@ -130,7 +134,8 @@ export class Interpreter {
   }
 
   #words(count: number, objects: Deno.PointerObject): Words {
-    const view = new Deno.UnsafePointerView(objects), texts: string[] = [];
+    const view = new Deno.UnsafePointerView(objects);
+    const texts: string[] = [];
     for (let index = 1; index < count; index++) {
       texts.push(Deno.UnsafePointerView.getCString(this.#tcl.Tcl_GetString(view.getPointer(8 * index))!));
     }
@@ -144,7 +149,8 @@ export class Interpreter {
 
   /** No exception may unwind through Tcl's frames. */
   #complete(action: () => string): number {
-    let result: string, status = OK;
+    let result: string;
+    let status = OK;
     try {
       result = action();
     } catch (error) {

@@ -36,7 +36,8 @@ export interface LocalDevice {
 }
 
 const { "struct umad_device_node": LIST, umad_ca_t: CA, umad_port_t: PORT } = UMAD_LAYOUTS;
-const NAME_BYTES = 20, MAX_PORTS = 10;
+const NAME_BYTES = 20;
+const MAX_PORTS = 10;
 
 /** The names of all RDMA devices, sorted. */
 export function localDeviceNames(): string[] {
@@ -53,7 +54,8 @@ export function localDeviceNames(): string[] {
 
 /** Reads one device. Throws if it, or one of its ports, cannot be read. */
 export function readLocalDevice(name: string): LocalDevice {
-  const bytes = new Uint8Array(CA.sizeof), view = new DataView(bytes.buffer);
+  const bytes = new Uint8Array(CA.sizeof);
+  const view = new DataView(bytes.buffer);
   const result = libibumad().umad_get_ca(toCString(name), bytes);
   if (result < 0) throw new IbtoolError(`cannot read device ${name}: ${errnoText(Math.abs(result))}`);
   const pointers = new Deno.UnsafePointerView(Deno.UnsafePointer.of(bytes)!);
@@ -73,7 +75,8 @@ export function readLocalDevice(name: string): LocalDevice {
 }
 
 function readPort(device: string, pointer: Deno.PointerObject): LocalPort {
-  const bytes = new Uint8Array(PORT.sizeof), view = new DataView(bytes.buffer);
+  const bytes = new Uint8Array(PORT.sizeof);
+  const view = new DataView(bytes.buffer);
   const source = new Deno.UnsafePointerView(pointer);
   source.copyInto(bytes);
   const word = (offset: number): number => view.getUint32(offset, true);

@@ -70,7 +70,8 @@ class Packet implements Incoming {
   }
 
   get from(): Address {
-    const view = this.#view, bytes = this.bytes;
+    const view = this.#view;
+    const bytes = this.bytes;
     return {
       lid: view.getUint16(UMAD["addr.lid"]),
       qp: view.getUint32(UMAD["addr.qpn"]),
@@ -90,7 +91,8 @@ class Packet implements Incoming {
   address(to: Address): void {
     if (to === this.#to) return;
     const { lid, qp, qkey, sl, pkeyIndex, global } = this.#to = to;
-    const view = this.#view, bytes = this.bytes;
+    const view = this.#view;
+    const bytes = this.bytes;
     view.setUint16(UMAD["addr.lid"], lid);
     view.setUint32(UMAD["addr.qpn"], qp);
     view.setUint32(UMAD["addr.qkey"], qkey);

@@ -39,7 +39,8 @@ export function listDevices(netlink: Netlink): Device[] {
 }
 
 export function findDevice(netlink: Netlink, name: string): Device {
-  const devices = listDevices(netlink), found = devices.find((device) => device.name === name);
+  const devices = listDevices(netlink);
+  const found = devices.find((device) => device.name === name);
   if (found) return found;
   const known = devices.map((device) => device.name).join(", ") || "none";
   throw new InputError(`there is no RDMA device "${name}"; this machine has ${known}`);

@@ -36,8 +36,8 @@ export type MachineState = Map<number, DeviceState>;
 export function* eventsOf(datagram: Uint8Array): Generator<DeviceEvent> {
   for (const { type, payload } of messagesOf(datagram)) {
     if (type !== messageType(RECENT.RDMA_NLDEV_CMD_MONITOR)) continue;
-    const attributes = new Attributes(payload),
-      code = attributes.need(RECENT.RDMA_NLDEV_ATTR_EVENT_TYPE).number;
+    const attributes = new Attributes(payload);
+    const code = attributes.need(RECENT.RDMA_NLDEV_ATTR_EVENT_TYPE).number;
     yield {
       event: KERNEL_EVENTS[code] ?? `UNKNOWN 0x${hex(code, 2)}`,
       source: "kernel",
@@ -66,7 +66,8 @@ export function readState(netlink: Netlink, before?: MachineState): MachineState
 }
 
 function portState(attributes: Attributes): PortState {
-  const state = attributes.get(Attr.PORT_STATE), physicalState = attributes.get(Attr.PORT_PHYS_STATE);
+  const state = attributes.get(Attr.PORT_STATE);
+  const physicalState = attributes.get(Attr.PORT_PHYS_STATE);
   return {
     netdevIndex: attributes.get(Attr.NDEV_INDEX)?.number,
     netdev: attributes.get(Attr.NDEV_NAME)?.text,
@@ -77,7 +78,8 @@ function portState(attributes: Attributes): PortState {
 
 /** The events that the kernel sends on the way from one state to another. */
 export function* deviceChanges(before: MachineState, after: MachineState): Generator<DeviceEvent> {
-  const source = "dump", renamed = new Set<number>();
+  const source = "dump";
+  const renamed = new Set<number>();
   for (const [deviceIndex, { name }] of before) {
     if (!after.has(deviceIndex)) yield { event: "UNREGISTER", source, deviceIndex, device: name };
   }
@@ -85,7 +87,8 @@ export function* deviceChanges(before: MachineState, after: MachineState): Gener
     const old = before.get(deviceIndex);
     if (old?.name !== device) yield { event: old ? "RENAME" : "REGISTER", source, deviceIndex, device };
     for (const [port, { netdevIndex, netdev }] of ports) {
-      const was = old?.ports.get(port), place = { source, deviceIndex, device, port } as const;
+      const was = old?.ports.get(port);
+      const place = { source, deviceIndex, device, port } as const;
       if (was?.netdevIndex !== netdevIndex) {
         if (was?.netdevIndex !== undefined) yield { event: "NETDEV_DETACH", ...place };
         if (netdevIndex !== undefined) yield { event: "NETDEV_ATTACH", ...place, netdevIndex, netdev };
@@ -101,7 +104,8 @@ export function* deviceChanges(before: MachineState, after: MachineState): Gener
 export function* portChanges(before: MachineState, after: MachineState): Generator<DeviceEvent> {
   for (const [deviceIndex, { name: device, ports }] of after) {
     for (const [port, now] of ports) {
-      const was = before.get(deviceIndex)?.ports.get(port)?.state, isUp = now.state === "ACTIVE";
+      const was = before.get(deviceIndex)?.ports.get(port)?.state;
+      const isUp = now.state === "ACTIVE";
       if (was === undefined || (was === "ACTIVE") === isUp) continue;
       yield { event: isUp ? "PORT_UP" : "PORT_DOWN", source: "dump", deviceIndex, device, port, ...now };
     }
@@ -110,8 +114,8 @@ export function* portChanges(before: MachineState, after: MachineState): Generat
 
 /** Brings the state up to date with one of the kernel's events, and returns whether that changed it. */
 export function applyEvent(state: MachineState, event: DeviceEvent): boolean {
-  const { deviceIndex = -1, device: name, port = 0, netdevIndex, netdev } = event,
-    device = state.get(deviceIndex);
+  const { deviceIndex = -1, device: name, port = 0, netdevIndex, netdev } = event;
+  const device = state.get(deviceIndex);
   switch (event.event) {
     case "REGISTER":
       if (!device) state.set(deviceIndex, { name: name ?? "", ports: new Map() });

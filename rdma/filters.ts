@@ -17,7 +17,8 @@ export class Filters {
   constructor(words: readonly string[], kinds: FilterKinds) {
     const names = Object.keys(kinds);
     for (let index = 0; index < words.length; index += 2) {
-      const [word, text] = words.slice(index), name = names.find((name) => word && name.startsWith(word));
+      const [word, text] = words.slice(index);
+      const name = names.find((name) => word && name.startsWith(word));
       if (!name) throw new InputError(`there is no filter "${word}" here; there are ${names.join(", ")}`);
       if (text === undefined) throw new InputError(`the filter ${name} needs a value`);
       if (this.#texts.has(name)) continue;
@@ -33,7 +34,8 @@ export class Filters {
 
   /** True also if there is no such filter, and then `read` is not called. */
   passes(name: string, read: () => Candidate): boolean {
-    const text = this.#texts.get(name), ranges = this.#ranges.get(name);
+    const text = this.#texts.get(name);
+    const ranges = this.#ranges.get(name);
     if (text === undefined) return true;
     return [read() ?? []].flat().some((value) =>
       ranges
@@ -47,7 +49,9 @@ export class Filters {
     const ranges = this.#ranges.get(name)?.toSorted((a, b) => a[0] - b[0]) ?? [[first, last]];
     const parts: [number, number][] = [];
     for (const range of ranges) {
-      const from = Math.max(first, range[0]), to = Math.min(last, range[1]), previous = parts.at(-1);
+      const from = Math.max(first, range[0]);
+      const to = Math.min(last, range[1]);
+      const previous = parts.at(-1);
       if (from > to) continue;
       if (previous && from <= previous[1] + 1) previous[1] = Math.max(previous[1], to);
       else parts.push([from, to]);

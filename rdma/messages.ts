@@ -111,7 +111,8 @@ export function errnoOf({ payload }: Message): number {
 export type Encoded = readonly number[];
 
 function encoded(type: number, payload: Iterable<number>): Encoded {
-  const bytes = [...payload], length = ATTRIBUTE.sizeof + bytes.length;
+  const bytes = [...payload];
+  const length = ATTRIBUTE.sizeof + bytes.length;
   if (length > 0xffff) throw new IbtoolError(`a value of ${bytes.length} bytes is too long for the kernel`);
   const padding = new Uint8Array(aligned(length) - length);
   return [length & 0xff, length >> 8, type & 0xff, type >> 8, ...bytes, ...padding];
@@ -131,8 +132,8 @@ export function encodeMessage(
   sequence: number,
   attributes: readonly Encoded[],
 ): Uint8Array<ArrayBuffer> {
-  const bytes = Uint8Array.from([...new Uint8Array(HEADER.sizeof), ...attributes.flat()]),
-    view = viewOf(bytes);
+  const bytes = Uint8Array.from([...new Uint8Array(HEADER.sizeof), ...attributes.flat()]);
+  const view = viewOf(bytes);
   view.setUint32(HEADER.nlmsg_len, bytes.length, true);
   view.setUint16(HEADER.nlmsg_type, type, true);
   view.setUint16(HEADER.nlmsg_flags, flags, true);

@@ -73,13 +73,15 @@ export class Monitor implements Disposable {
 
   /** Yields what has come in each time it wakes. Ends when `signal` aborts, or after `timeoutMs`. */
   async *watch(signal: AbortSignal, timeoutMs = Infinity): AsyncGenerator<(DeviceEvent | Loss)[]> {
-    const { ports, intervalMs } = this.#options, deadline = monotonicMs() + timeoutMs;
+    const { ports, intervalMs } = this.#options;
+    const deadline = monotonicMs() + timeoutMs;
     const polls = ports || !this.kernelSendsEvents;
     let nextDump = polls ? monotonicMs() + intervalMs : Infinity;
     for (let isLast = false; !isLast;) {
       await this.#socket.sleep(this.#isStale ? 0 : Math.min(nextDump, deadline) - monotonicMs(), signal);
       isLast = signal.aborted || monotonicMs() >= deadline;
-      const events: (DeviceEvent | Loss)[] = [], received = this.#receive(events);
+      const events: (DeviceEvent | Loss)[] = [];
+      const received = this.#receive(events);
       yield events;
       // The kernel reports no further overflow until the queue has been empty, so a dump must wait for that.
       if (received === BATCH) continue;
@@ -117,7 +119,8 @@ export class Monitor implements Disposable {
   }
 
   #compare(): DeviceEvent[] {
-    const before = this.#state, after = readState(this.#netlink, before);
+    const before = this.#state;
+    const after = readState(this.#netlink, before);
     const events = this.#options.ports ? [...portChanges(before, after)] : [];
     if (this.#isStale || !this.kernelSendsEvents) {
       const derived = [...deviceChanges(before, after)];

@@ -59,7 +59,8 @@ export class Netlink implements Disposable {
   }
 
   #exchange({ action, command, attributes = [], reasons }: Request, flags: number): Attributes[] {
-    const socket = this.#socket ??= this.open(0), sequence = ++this.#sequence;
+    const socket = this.#socket ??= this.open(0);
+    const sequence = ++this.#sequence;
     socket.send(
       encodeMessage(messageType(command), C.NLM_F_REQUEST | C.NLM_F_ACK | flags, sequence, attributes),
     );

@@ -25,8 +25,8 @@ export interface Probe {
 }
 
 export function probe(netlink: Netlink, { address, source, tos, timeoutMs }: ProbeRequest): Probe {
-  const to = encodeSocketAddress(address),
-    from = source === undefined ? undefined : encodeSocketAddress(source);
+  const to = encodeSocketAddress(address);
+  const from = source === undefined ? undefined : encodeSocketAddress(source);
   using id = new CmId();
   if (tos !== undefined) id.setTypeOfService(tos);
   const noDevice = "no RDMA device serves the interface that leads to it; see `ibtool rdma link`";
@@ -53,7 +53,8 @@ export function probe(netlink: Netlink, { address, source, tos, timeoutMs }: Pro
       : index === route.deviceIndex
   );
   if (!device) throw new IbtoolError(`the device that leads to ${address} has gone`);
-  const link = { device, port: route.port }, destination = route.destination ?? address;
+  const link = { device, port: route.port };
+  const destination = route.destination ?? address;
   return { link, transport: transportOf(link), source: route.source, destination, path: route.path };
 }
 

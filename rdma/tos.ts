@@ -23,13 +23,15 @@ export interface TosMeaning {
 }
 
 export function explainTos(tos: number): TosMeaning {
-  const dscp = tos >> 2, ecn = tos & 3;
+  const dscp = tos >> 2;
+  const ecn = tos & 3;
   const linuxPriority = LINUX_PRIORITIES[tos >> 3 & 3];
   return { tos, dscp, dscpName: dscpName(dscp), ecn, ecnName: ECN_NAMES[ecn], linuxPriority };
 }
 
 function dscpName(dscp: number): string | undefined {
-  const group = dscp >> 3, drop = dscp & 7;
+  const group = dscp >> 3;
+  const drop = dscp & 7;
   if (drop === 0) return `CS${group}`;
   return group >= 1 && group <= 4 && drop % 2 === 0 ? `AF${group}${drop / 2}` : OTHER_DSCP_NAMES[dscp];
 }
@@ -67,7 +69,8 @@ function withDefaultFile<T>(link: Link, verb: string, use: (path: string) => T):
       `${CONFIG} is missing; run \`modprobe rdma_cm\` and \`mount -t configfs none /sys/kernel/config\``,
     );
   }
-  const folder = `${CONFIG}/${link.device.name}`, existed = statOf(folder);
+  const folder = `${CONFIG}/${link.device.name}`;
+  const existed = statOf(folder);
   try {
     if (!existed) Deno.mkdirSync(folder);
     try {

@@ -56,7 +56,8 @@ async function bundle(entry: string, folder: string): Promise<string> {
 /** Deno 1.41.0, and a copy to serve as the runtime. */
 async function fallbackCompiler(): Promise<{ deno: string; runtime: string }> {
   const prefix = `${Deno.realPathSync(".tools")}/deno-${FALLBACK_VERSION}`;
-  const deno = `${prefix}/bin/deno`, runtime = `${prefix}/denort`;
+  const deno = `${prefix}/bin/deno`;
+  const runtime = `${prefix}/denort`;
   if (statOf(runtime)) return { deno, runtime };
   await run("micromamba", [
     "create",

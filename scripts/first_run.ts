@@ -2,7 +2,12 @@
 import { statOf } from "../base/files.ts";
 import { dispatch } from "../cli/dispatch.ts";
 import { carry, MissingLibraryError } from "../ffi/library.ts";
-import { choosePort, listLocalDevices, LocalPortError, NoInfiniBandError } from "../mad/local_ports.ts";
+import {
+  choosePort,
+  listLocalDevices,
+  LocalPortError,
+  NoInfiniBandError,
+} from "../mad/transport/local_ports.ts";
 import { readCargo } from "./cargo.ts";
 
 const [architecture, libraries] = Deno.args;

@@ -22,7 +22,8 @@ const COMMON_INTRODUCTION =
 
 const pages: Page[] = await Promise.all(
   GROUPS.flatMap((group) => COMMANDS.filter((entry) => entry.group === group)).map(async (entry) => {
-    const command = (await entry.load()).default, all = Object.entries(optionsOf(command));
+    const command = (await entry.load()).default;
+    const all = Object.entries(optionsOf(command));
     const isCommon = (option: Option<unknown>): boolean => COMMON.some(({ help }) => help === option.help);
     const connects = all.filter(([, option]) => isCommon(option)).length > COMMON.length / 2;
     const options = all.filter(([key, option]) => !UNIVERSAL.includes(key) && !(connects && isCommon(option)))

@@ -25,7 +25,8 @@ function parserFor(options: Options, onOption?: (key: string, text: string) => v
 
 /** As getopt_long does, accepts any unambiguous beginning of a long option. */
 function expandPrefixes(args: readonly string[], parser: Parser): string[] {
-  const longs = parser.options.flatMap((option) => option.long ?? []), end = args.indexOf("--");
+  const longs = parser.options.flatMap((option) => option.long ?? []);
+  const end = args.indexOf("--");
   return args.map((arg, index) => {
     const [, name, rest] = /^(--[^=]+)(.*)$/s.exec(arg) ?? [];
     if (!name || longs.includes(name) || (end >= 0 && index > end)) return arg;

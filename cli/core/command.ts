@@ -1,5 +1,5 @@
 /** What a subcommand declares. The runner owns help, `--json`, errors and the exit status. */
-import type { Json } from "../../mad/field.ts";
+import type { Json } from "../../mad/wire/field.ts";
 import type { Context } from "./context.ts";
 import type { Output } from "./output.ts";
 

@@ -1,14 +1,14 @@
 /** The options that choose a port or a fabric file, and the connection that they lead to. */
 import { counted, parseInteger, parseKey, unsignedOf } from "../../base/text.ts";
-import type { Capture } from "../../fabric/capture.ts";
-import { type Config, DEFAULT_CONFIG_PATH, parseConfig } from "../../fabric/formats/config.ts";
+import type { Capture } from "../../fabric/capture/capture.ts";
+import { type Config, DEFAULT_CONFIG_PATH, parseConfig } from "../../fabric/files/config.ts";
 import { promptSecret } from "../../ffi/libc.ts";
-import { MadClient } from "../../mad/client.ts";
-import type { PortChoice } from "../../mad/local_ports.ts";
-import { isUnicastLid } from "../../mad/route.ts";
-import { SaClient } from "../../mad/sa_client.ts";
-import type { Transport } from "../../mad/transport.ts";
-import { UmadTransport } from "../../mad/umad_transport.ts";
+import { SaClient } from "../../mad/clients/sa_client.ts";
+import { MadClient } from "../../mad/engine/client.ts";
+import type { PortChoice } from "../../mad/transport/local_ports.ts";
+import type { Transport } from "../../mad/transport/transport.ts";
+import { UmadTransport } from "../../mad/transport/umad_transport.ts";
+import { isUnicastLid } from "../../mad/wire/route.ts";
 import { flag, level, type Option, type OptionValues, value } from "./command.ts";
 import type { Context } from "./context.ts";
 import { ClassicFailure } from "./failures.ts";
@@ -163,7 +163,7 @@ export async function prepareConnection(
 }
 
 async function openModel(path: string): Promise<{ transport: Transport; capture: Capture }> {
-  const { readCapture } = await import("../../fabric/formats/fabric_file.ts");
+  const { readCapture } = await import("../../fabric/files/fabric_file.ts");
   const { FabricModel } = await import("../../fabric/model/model.ts");
   const capture = await readCapture(path);
   return { transport: new FabricModel(capture), capture };

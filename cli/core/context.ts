@@ -1,7 +1,7 @@
-import { monotonicMs } from "../../base/time.ts";
 import { replaceFile } from "../../base/files.ts";
 import { printable } from "../../base/text.ts";
-import type { Transport } from "../../mad/transport.ts";
+import { monotonicMs } from "../../base/time.ts";
+import type { Transport } from "../../mad/transport/transport.ts";
 import { Output, type Stream } from "./output.ts";
 
 /** What a run takes from the process. Tests give their own. */

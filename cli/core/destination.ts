@@ -1,15 +1,15 @@
 /** The classic addressing flags, which say how to read a destination operand. */
 import { InputError } from "../../base/errors.ts";
 import { guidOf, parseGuid, parseInteger } from "../../base/text.ts";
-import type { NameMap } from "../../fabric/formats/name_map.ts";
-import { LocalPortError } from "../../mad/local_ports.ts";
+import type { NameMap } from "../../fabric/topology/name_map.ts";
+import { LocalPortError } from "../../mad/transport/local_ports.ts";
 import {
   lidRoute,
   MAX_UNICAST_LID,
   parseDirectedRoute,
   PERMISSIVE_LID,
   type Route,
-} from "../../mad/route.ts";
+} from "../../mad/wire/route.ts";
 import { flag } from "./command.ts";
 import { configOf, connect, type Connection, type ConnectionValues } from "./connection.ts";
 import type { Context } from "./context.ts";

@@ -1,7 +1,7 @@
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
 import { hex } from "../../base/text.ts";
 import { sleepSync } from "../../base/time.ts";
-import type { Json } from "../../mad/field.ts";
+import type { Json } from "../../mad/wire/field.ts";
 
 export interface Stream {
   writeSync(bytes: Uint8Array): number;

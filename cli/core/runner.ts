@@ -68,7 +68,8 @@ async function execute(
   args: readonly string[],
   context: Context,
 ): Promise<number> {
-  const options = optionsOf(command), isDiags = entry.replaces === "diags";
+  const options = optionsOf(command);
+  const isDiags = entry.replaces === "diags";
   const { values, operands, given } = await argumentsOf(command, options, args);
   if (values.help) {
     const { helpText } = await import("./arguments.ts");

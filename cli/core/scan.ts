@@ -1,10 +1,10 @@
 /** What the commands that sweep the fabric share. */
 import { parseInteger } from "../../base/text.ts";
-import { scanProblems } from "../../fabric/describe.ts";
 import type { WalkOptions } from "../../fabric/discovery/classic_walk.ts";
 import { type DiscoverOptions, type Walk, walkFabric } from "../../fabric/discovery/discover.ts";
-import type { NameMap } from "../../fabric/formats/name_map.ts";
-import type { Topology } from "../../fabric/topology.ts";
+import { scanProblems } from "../../fabric/topology/describe.ts";
+import type { NameMap } from "../../fabric/topology/name_map.ts";
+import type { Topology } from "../../fabric/topology/topology.ts";
 import { flag, value } from "./command.ts";
 import type { Connection } from "./connection.ts";
 import type { Context } from "./context.ts";

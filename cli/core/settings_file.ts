@@ -1,7 +1,7 @@
 import { InputError } from "../../base/errors.ts";
 import { readText, statOf } from "../../base/files.ts";
-import { MAX_SETTINGS_FILE_BYTES } from "../../fabric/formats/limits.ts";
-import { DEFAULT_NAME_MAP_PATH, NameMap, parseNameMap } from "../../fabric/formats/name_map.ts";
+import { MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
+import { DEFAULT_NAME_MAP_PATH, NameMap, parseNameMap } from "../../fabric/topology/name_map.ts";
 import { value } from "./command.ts";
 import type { Context } from "./context.ts";
 

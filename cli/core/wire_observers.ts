@@ -3,7 +3,7 @@ import { PcapFile } from "../../mad/trace/pcap.ts";
 import { Tap, type WireObserver } from "../../mad/trace/tap.ts";
 import { traceJson, traceText } from "../../mad/trace/trace.ts";
 import { umadText } from "../../mad/trace/umad_dump.ts";
-import type { Transport } from "../../mad/transport.ts";
+import type { Transport } from "../../mad/transport/transport.ts";
 import type { WireValues } from "./connection.ts";
 import type { Context } from "./context.ts";
 import { jsonText } from "./output.ts";

@@ -1,7 +1,7 @@
 import { findingJson, isFault, type Severity } from "../../fabric/check/finding.ts";
 import { cables } from "../../fabric/check/inquiry.ts";
-import { type JsonObject, scanJson } from "../../fabric/describe.ts";
-import { isHost } from "../../fabric/hosts.ts";
+import { type JsonObject, scanJson } from "../../fabric/topology/describe.ts";
+import { isHost } from "../../fabric/topology/hosts.ts";
 import type { Examination } from "./examine.ts";
 
 export function summaryOf(

@@ -1,9 +1,9 @@
 /** A diagnosis for people: the findings, worst first, and then a summary. */
 import { counted, printable } from "../../base/text.ts";
 import type { Finding, Place, Severity } from "../../fabric/check/finding.ts";
-import { placeText } from "../../fabric/describe.ts";
-import type { NameMap } from "../../fabric/formats/name_map.ts";
-import type { FabricPort } from "../../fabric/topology.ts";
+import { placeText } from "../../fabric/topology/describe.ts";
+import type { NameMap } from "../../fabric/topology/name_map.ts";
+import type { FabricPort } from "../../fabric/topology/topology.ts";
 import { type Colors, colorsFor } from "../core/colors.ts";
 import type { Output } from "../core/output.ts";
 import { summaryOf } from "./check_json.ts";
@@ -35,7 +35,8 @@ function findingLines({ kind, links, nodes, evidence }: Finding, names: NameMap,
 }
 
 export function writeDiagnosis(out: Output, examination: Examination, all: boolean): void {
-  const { findings, checked, unchecked, names } = examination, colors = colorsFor(out);
+  const { findings, checked, unchecked, names } = examination;
+  const colors = colorsFor(out);
   for (const finding of findings) {
     const { severity, check, title, action } = finding;
     out.line(
@@ -44,8 +45,8 @@ export function writeDiagnosis(out: Output, examination: Examination, all: boole
     for (const line of findingLines(finding, names, all)) out.line(`  ${printable(line)}`);
     out.line(`  ${colors.bold("What to do:")} ${action}\n`);
   }
-  const { switches, adapters, links, critical, warning, advice } = summaryOf(examination),
-    faults = critical + warning;
+  const { switches, adapters, links, critical, warning, advice } = summaryOf(examination);
+  const faults = critical + warning;
   const verdict = faults
     ? colors.red(`${counted(faults, "fault")} (${critical} critical)`)
     : colors.green("No faults");
@@ -57,7 +58,8 @@ export function writeDiagnosis(out: Output, examination: Examination, all: boole
     }.`,
   );
   for (const alike of Map.groupBy(unchecked, ({ reason, isPartial }) => `${isPartial} ${reason}`).values()) {
-    const [{ reason, isPartial }] = alike, checks = alike.map(({ check }) => check).join(", ");
+    const [{ reason, isPartial }] = alike;
+    const checks = alike.map(({ check }) => check).join(", ");
     out.line(`${isPartial ? "Checked in part" : "Could not run"}: ${checks}: ${printable(reason)}.`);
   }
 }

@@ -1,4 +1,5 @@
 import { counted, printable } from "../../base/text.ts";
+import { linkText } from "../../fabric/check/checks/speed.ts";
 import { nodeBriefJson } from "../../fabric/check/finding.ts";
 import { endsOf } from "../../fabric/check/inquiry.ts";
 import {
@@ -8,18 +9,17 @@ import {
   scanJson,
   speedName,
   widthName,
-} from "../../fabric/describe.ts";
-import { type Change, counterpart, diffFabrics, measuredEnd } from "../../fabric/diff.ts";
-import type { NameMap } from "../../fabric/formats/name_map.ts";
-import { activeSpeed, activeWidth, rateGbps } from "../../fabric/link.ts";
-import type { FabricPort } from "../../fabric/topology.ts";
-import { linkText } from "../../fabric/check/speed.ts";
+} from "../../fabric/topology/describe.ts";
+import { type Change, counterpart, diffFabrics, measuredEnd } from "../../fabric/topology/diff.ts";
+import { activeSpeed, activeWidth, rateGbps } from "../../fabric/topology/link.ts";
+import type { NameMap } from "../../fabric/topology/name_map.ts";
+import type { FabricPort } from "../../fabric/topology/topology.ts";
 import { command } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import { UsageError } from "../core/failures.ts";
+import { loadTopology } from "../core/saved_fabric.ts";
 import { reportGaps, scan, scanOptions } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
-import { loadTopology } from "../topology/saved_fabric.ts";
 import { cableText } from "./check_text.ts";
 
 function linkJson(port: FabricPort, names: NameMap): JsonObject {
@@ -45,7 +45,8 @@ export default command({
     if (operands.length === 0 || third !== undefined) {
       throw new UsageError("give two files, or one to compare with the live fabric");
     }
-    const names = loadNames(options, context), before = await loadTopology(first);
+    const names = loadNames(options, context);
+    const before = await loadTopology(first);
     const after = second === undefined
       ? (await scan(await connect(options, context), context, { switchInfo: false })).topology
       : await loadTopology(second);

@@ -2,16 +2,16 @@
 import { InputError } from "../../base/errors.ts";
 import { diagnose, diagnoseLive, type Diagnosis } from "../../fabric/check/diagnose.ts";
 import { CHECK_NAMES, type CheckName } from "../../fabric/check/finding.ts";
-import type { NameMap } from "../../fabric/formats/name_map.ts";
-import { DEFAULT_THRESHOLDS_PATH, parseThresholds } from "../../fabric/formats/thresholds.ts";
+import { DEFAULT_THRESHOLDS_PATH, parseThresholds } from "../../fabric/counters/thresholds.ts";
+import type { NameMap } from "../../fabric/topology/name_map.ts";
 import { type OptionValues, repeated, value } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { secondsOption } from "../core/duration.ts";
 import { ExitError, failingWith, UsageError } from "../core/failures.ts";
+import { loadTopology } from "../core/saved_fabric.ts";
 import { scan, scanOptions } from "../core/scan.ts";
 import { loadNames, readSettings } from "../core/settings_file.ts";
-import { loadTopology } from "../topology/saved_fabric.ts";
 import { showProgress } from "./progress.ts";
 
 const COULD_NOT_SCAN = 3;
@@ -57,7 +57,8 @@ export function examine(
   options: OptionValues<typeof examineOptions>,
   context: Context,
 ): Promise<Examination> {
-  const only = options.only.flat(), skip = options.skip.flat();
+  const only = options.only.flat();
+  const skip = options.skip.flat();
   const checks = CHECK_NAMES.filter((name) =>
     (only.length === 0 || only.includes(name)) && !skip.includes(name)
   );
@@ -75,7 +76,8 @@ export function examine(
       baseline,
       checks: checks.filter((name) => baseline || name !== "baseline"),
     };
-    const connection = await connect(options, context), { mad, capture } = connection;
+    const connection = await connect(options, context);
+    const { mad, capture } = connection;
     if (capture) {
       if (options.interval) context.incomplete("--interval is ignored: the counters in a file do not change");
       return { names, ...diagnose(capture, settings) };

@@ -1,4 +1,4 @@
-import type { MadClient } from "../../mad/client.ts";
+import type { MadClient } from "../../mad/engine/client.ts";
 import type { Context } from "../core/context.ts";
 
 /** Keeps a status line going on a terminal, until the result is disposed of. */

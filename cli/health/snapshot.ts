@@ -1,16 +1,16 @@
 import { InputError } from "../../base/errors.ts";
 import { readBytes, statOf } from "../../base/files.ts";
 import { counted } from "../../base/text.ts";
-import { anonymize } from "../../fabric/anonymize.ts";
-import type { Capture } from "../../fabric/capture.ts";
-import { gatherServiceLevels } from "../../fabric/check/credit_loops.ts";
-import { some } from "../../fabric/check/grouping.ts";
-import { scanJson } from "../../fabric/describe.ts";
-import { MAX_SETTINGS_FILE_BYTES } from "../../fabric/formats/limits.ts";
-import { VERSION } from "../../fabric/formats/snapshot.ts";
-import { encodeSnapshot } from "../../fabric/formats/snapshot_writer.ts";
+import type { Capture } from "../../fabric/capture/capture.ts";
+import { gatherServiceLevels } from "../../fabric/check/checks/credit_loops.ts";
 import { nodeBriefJson } from "../../fabric/check/finding.ts";
-import { gather, unanswered } from "../../fabric/gather/gather.ts";
+import { some } from "../../fabric/check/grouping.ts";
+import { VERSION } from "../../fabric/files/snapshot/format.ts";
+import { encodeSnapshot } from "../../fabric/files/snapshot/writer.ts";
+import { anonymize } from "../../fabric/sweep/anonymize.ts";
+import { gather, unanswered } from "../../fabric/sweep/gather.ts";
+import { scanJson } from "../../fabric/topology/describe.ts";
+import { MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
 import { command, flag, value } from "../core/command.ts";
 import { connect, type Connection, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
@@ -22,7 +22,8 @@ import { showProgress } from "./progress.ts";
 const MACHINE_ID = "/etc/machine-id";
 
 async function sweep(connection: Connection, context: Context): Promise<Capture> {
-  const { mad } = connection, { topology } = await scan(connection, context);
+  const { mad } = connection;
+  const { topology } = await scan(connection, context);
   using _progress = showProgress(mad, context);
   const capture = await gather(mad, topology);
   await gatherServiceLevels(mad, capture);
@@ -68,10 +69,12 @@ export default command({
     if (options.secretFile !== undefined && !options.anonymize) {
       throw new UsageError("--secret-file needs --anonymize");
     }
-    const [file] = operands, names = loadNames(options, context);
+    const [file] = operands;
+    const names = loadNames(options, context);
     const secret = options.secretFile === undefined ? undefined : readSecret(options.secretFile);
     const connection = await connect(options, context);
-    const capture = connection.capture ?? await sweep(connection, context), { topology } = capture;
+    const capture = connection.capture ?? await sweep(connection, context);
+    const { topology } = capture;
     const bytes = await encodeSnapshot(
       options.anonymize ? await anonymize(capture, secret ?? localSecret(capture)) : capture,
     );
@@ -82,7 +85,8 @@ export default command({
     for (const [attribute, nodes] of silences) {
       context.incomplete(`no ${attribute} came from ${some(nodes.map((node) => `"${names.label(node)}"`))}`);
     }
-    const parts = capture.parts ?? [], nodes = topology.nodes.length;
+    const parts = capture.parts ?? [];
+    const nodes = topology.nodes.length;
     return {
       json: () => ({
         file,

@@ -40,8 +40,8 @@ export function defineBaseboardCommands(shell: Shell): void {
     text: (value: T, reply: Uint8Array) => string,
   ): void =>
     shell.define(usage, (args) => {
-      const call = build(args),
-        [reply] = allSucceed(sendCall(shell, call, [args.number("lid", 16)]), `-E- Failed to ${failure}`);
+      const call = build(args);
+      const [reply] = allSucceed(sendCall(shell, call, [args.number("lid", 16)]), `-E- Failed to ${failure}`);
       return text(call.read(reply), reply);
     });
   const place = "lid vpd_device_selector bytes_num offset";

@@ -1,5 +1,5 @@
 /** `cc...Mad`: congestion control (IBA annex A10). Nothing else in ibtool speaks it, so its layouts are here. */
-import type { ManagementClass } from "../../mad/classes.ts";
+import type { ManagementClass } from "../../mad/wire/classes.ts";
 import { array, bytesAt, exact, gid, type Member, type Span, table } from "./members.ts";
 import type { ObjectType } from "./objects.ts";
 import { CLASS_PORT_INFO, type Structure } from "./structures.ts";
@@ -30,8 +30,8 @@ function structure(slots: Record<string, Slot>): Structure {
 
 /** A table of entries, whose `resv` members are not shown. */
 function entries(name: string, count: number, label: string, sizes: Record<string, number>): Slot {
-  const { bytes } = structure(sizes),
-    shown = Object.keys(sizes).filter((column) => !column.startsWith("resv"));
+  const { bytes } = structure(sizes);
+  const shown = Object.keys(sizes).filter((column) => !column.startsWith("resv"));
   const offsetOf = (column: string): number =>
     Object.values(sizes).slice(0, Object.keys(sizes).indexOf(column)).reduce((sum, size) => sum + size, 0);
   return [count * bytes, ({ at }) =>
@@ -71,8 +71,8 @@ function byteSelector(usage: string): Selector {
   return { usage, modifier: (args) => args.number(usage, 8) };
 }
 
-const READ: readonly TransferName[] = ["getByLid"],
-  READ_WRITE: readonly TransferName[] = ["getByLid", "setByLid"];
+const READ: readonly TransferName[] = ["getByLid"];
+const READ_WRITE: readonly TransferName[] = ["getByLid", "setByLid"];
 
 const ENTRIES = {
   ib_cong_log_event_sw_t: { slid: 2, dlid: 2, sl: 4, time_stamp: 4 },

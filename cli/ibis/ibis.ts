@@ -3,12 +3,12 @@ import { parseInteger } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
 import { Interpreter } from "../../ffi/tcl.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
+import { COMMANDS } from "../commands.ts";
 import { helpText, parseArguments } from "../core/arguments.ts";
 import { type Command, command, flag, type Options, type OptionValues, value } from "../core/command.ts";
 import { configOf, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { optionsOf } from "../core/runner.ts";
-import { COMMANDS } from "../commands.ts";
 import { defineInterface } from "./interface.ts";
 import { ShellOptions } from "./options.ts";
 import { portsOf } from "./ports.ts";
@@ -41,7 +41,8 @@ const options = {
 
 /** Our options come first. From the first word that is not one of them, all is for Tcl. */
 function splitArguments(args: readonly string[], known: Options): { ours: string[]; rest: string[] } {
-  const ours: string[] = [], rest = [...args];
+  const ours: string[] = [];
+  const rest = [...args];
   while (rest.length) {
     const word = rest[0] === "-port_num"
       ? "--port_num"
@@ -64,7 +65,8 @@ function startsWithMark(script: string | undefined): boolean {
 /** Returns whether the port could be used. */
 function startOnPort(shell: Shell, number: number, { out }: Context): boolean {
   shell.initialize();
-  const port = shell.ports.list()[number - 1], isActive = port?.state === PortState.Active;
+  const port = shell.ports.list()[number - 1];
+  const isActive = port?.state === PortState.Active;
   if (isActive) shell.usePort(port);
   out.line(
     isActive
@@ -85,7 +87,8 @@ async function runShell(
   args: readonly string[],
   context: Context,
 ): Promise<number> {
-  const tcl = new Interpreter(), config = configOf(values, context);
+  const tcl = new Interpreter();
+  const config = configOf(values, context);
   const shell = new Shell(tcl, context, await portsOf(values, context));
   ShellOptions.encode({ mKey: config.mKey, smKey: config.saKey }, shell.options);
   if (values.portNumber !== undefined && !startOnPort(shell, values.portNumber, context)) return 1;
@@ -113,9 +116,9 @@ const ibis: Command<typeof options> = command({
   options,
   ownsArguments: true,
   run(_, args, context): Promise<number> | number {
-    const known = optionsOf(ibis),
-      { ours, rest } = splitArguments(args, known),
-      { values } = parseArguments(known, ours);
+    const known = optionsOf(ibis);
+    const { ours, rest } = splitArguments(args, known);
+    const { values } = parseArguments(known, ours);
     const { summary } = COMMANDS.find(({ name }) => name === "ibis")!;
     if (values.help) context.out.write(helpText("ibtool ibis", summary, ibis, known));
     else if (values.version) context.out.line(`ibtool ${VERSION}`);

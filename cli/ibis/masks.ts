@@ -1,7 +1,7 @@
 /** The `IB_..._COMPMASK_` constants. The names are ibis's; the values come from the record tables. */
 import * as records from "../../mad/attributes/records.ts";
 import { McMemberRecord, PathRecord, ServiceRecord } from "../../mad/attributes/service_records.ts";
-import type { Attribute, Fields } from "../../mad/layout.ts";
+import type { Attribute, Fields } from "../../mad/wire/layout.ts";
 
 /** A field, several fields, or the number of a bit that belongs to a reserved field. */
 type Components<F> = keyof F | readonly (keyof F)[] | number;

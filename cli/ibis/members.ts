@@ -1,7 +1,7 @@
 /** The members of ibis's objects: views of the bytes, placed by the fields of our attribute tables. */
 import { InputError } from "../../base/errors.ts";
 import { guidText, hex } from "../../base/text.ts";
-import { type Field, text, uint, uint64 } from "../../mad/field.ts";
+import { type Field, text, uint, uint64 } from "../../mad/wire/field.ts";
 import { parseUnsigned, splitRows, splitWords } from "./values.ts";
 
 export interface Member {

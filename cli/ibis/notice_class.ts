@@ -5,12 +5,12 @@ import type { ObjectType, Part } from "./objects.ts";
 import { transfers } from "./transfer.ts";
 
 const { fields } = notice.SaNotice;
-const group = notice.GidDetails.fields,
-  error = notice.PortErrorDetails.fields,
-  change = notice.LocalChangeDetails.fields;
-const system = notice.SystemGuidDetails.fields,
-  mKey = notice.BadMKeyDetails.fields,
-  key = notice.BadKeyDetails.fields;
+const group = notice.GidDetails.fields;
+const error = notice.PortErrorDetails.fields;
+const change = notice.LocalChangeDetails.fields;
+const system = notice.SystemGuidDetails.fields;
+const mKey = notice.BadMKeyDetails.fields;
+const key = notice.BadKeyDetails.fields;
 const pKey = notice.SwitchBadPKeyDetails.fields;
 const DETAIL_BYTES = fields.details.bits / 8;
 

@@ -2,7 +2,7 @@
 import { InputError } from "../../base/errors.ts";
 import { hex } from "../../base/text.ts";
 import type { TclCommand, Words } from "../../ffi/tcl.ts";
-import type { Json } from "../../mad/field.ts";
+import type { Json } from "../../mad/wire/field.ts";
 import { jsonText } from "../core/output.ts";
 import type { Member } from "./members.ts";
 import type { Shell } from "./shell.ts";
@@ -54,7 +54,8 @@ function isWritable(member: Member | Part): boolean {
 }
 
 function memberOf({ members, extras = {} }: ObjectType, option: string): Member | Part | undefined {
-  const name = option.slice(1), owner = [members, extras].find((table) => Object.hasOwn(table, name));
+  const name = option.slice(1);
+  const owner = [members, extras].find((table) => Object.hasOwn(table, name));
   return option.startsWith("-") ? owner?.[name] : undefined;
 }
 
@@ -176,8 +177,8 @@ export class Objects {
 
   /** The first word is the handle or the method's name. */
   #call(type: ObjectType, command: string, method: Method, words: Words, self: () => Instance): string {
-    const args = Arguments.checked(`${command} { ${type.name} * }`, method.usage, words, 1),
-      instance = self();
+    const args = Arguments.checked(`${command} { ${type.name} * }`, method.usage, words, 1);
+    const instance = self();
     if (!type.offline) this.shell.requirePort();
     return String(method.run(instance, args, this.shell));
   }
@@ -187,7 +188,8 @@ export class Objects {
     const at = words.indexOf("-this");
     if (at !== 0 && at !== 1) throw new InputError("No constructor available.");
     if (words.length < at + 2) throw new InputError("wrong # args.");
-    const instance = this.#find(type, words[at + 1]), name = words[at ? 0 : 1];
+    const instance = this.#find(type, words[at + 1]);
+    const name = words[at ? 0 : 1];
     if (!instance) throw new InputError(`Type error. not a ${type.name} object.`);
     if (this.shell.tcl.hasCommand(name)) throw new InputError("Object name already exists!");
     this.shell.tcl.define(name, this.#objectCommand(instance));
@@ -195,10 +197,11 @@ export class Objects {
   }
 
   #objectCommand(self: Instance): TclCommand {
-    const { type } = self, { methods = {} } = type;
+    const { type } = self;
+    const { methods = {} } = type;
     return (words) => {
-      const [verb, ...rest] = words.texts,
-        listed = (): string => `dump cget configure ${Object.keys(methods).join(" ")}`.trim();
+      const [verb, ...rest] = words.texts;
+      const listed = (): string => `dump cget configure ${Object.keys(methods).join(" ")}`.trim();
       if (verb === undefined) throw new InputError(`${type.name} methods : ${braced(listed())}`);
       if (Object.hasOwn(methods, verb)) {
         return this.#call(type, `${type.name}_${verb}`, methods[verb], words, () => self);
@@ -212,7 +215,8 @@ export class Objects {
   }
 
   #cget(self: Instance, words: readonly string[]): string {
-    const [option] = words, member = words.length === 1 && memberOf(self.type, option);
+    const [option] = words;
+    const member = words.length === 1 && memberOf(self.type, option);
     if (member) return this.#read(self, option.slice(1), member);
     const options = `-this ${optionsOf(self.type)}`;
     if (words.length !== 1) throw new InputError(braced(options));

@@ -1,6 +1,6 @@
 /** `ibis_opts`. */
-import { text, uint, uint64 } from "../../mad/field.ts";
-import { Layout } from "../../mad/layout.ts";
+import { text, uint, uint64 } from "../../mad/wire/field.ts";
+import { Layout } from "../../mad/wire/layout.ts";
 import { boolean, packed, string } from "./members.ts";
 import type { ObjectType } from "./objects.ts";
 

@@ -1,8 +1,8 @@
 /** The `pm` commands: port counters. */
 import { PortCounters, PortCountersExtended } from "../../mad/attributes/counters.ts";
-import { Method, PERFORMANCE } from "../../mad/classes.ts";
-import type { Outcome } from "../../mad/errors.ts";
-import type { Field } from "../../mad/field.ts";
+import { Method, PERFORMANCE } from "../../mad/wire/classes.ts";
+import type { Outcome } from "../../mad/wire/errors.ts";
+import type { Field } from "../../mad/wire/field.ts";
 import { allSucceed } from "./results.ts";
 import { type Shell, toLid } from "./shell.ts";
 import { type Arguments, MULTI_MAX } from "./values.ts";
@@ -10,7 +10,8 @@ import { type Arguments, MULTI_MAX } from "./values.ts";
 type Target = readonly [lid: number, port: number];
 type Counters = typeof PortCounters | typeof PortCountersExtended;
 
-const basic = PortCounters.fields, extended = PortCountersExtended.fields;
+const basic = PortCounters.fields;
+const extended = PortCountersExtended.fields;
 
 /** One port's element of the result. The two lists space their entries differently, and scripts match on it. */
 function formatter(
@@ -79,7 +80,8 @@ function one(args: Arguments): Target[] {
 }
 
 function many(args: Arguments): Target[] {
-  const lids = args.lids(), ports = args.numbers("port_select_list", 8, "decimal", lids.length);
+  const lids = args.lids();
+  const ports = args.numbers("port_select_list", 8, "decimal", lids.length);
   return lids.map((lid, index) => [lid, ports[index]]);
 }
 

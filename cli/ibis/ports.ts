@@ -1,5 +1,5 @@
-import { choosePort, isInfiniBand, listLocalDevices } from "../../mad/local_ports.ts";
-import type { LocalPort } from "../../mad/transport.ts";
+import { choosePort, isInfiniBand, listLocalDevices } from "../../mad/transport/local_ports.ts";
+import type { LocalPort } from "../../mad/transport/transport.ts";
 import { type ConnectionValues, prepareConnection } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import type { Ports } from "./shell.ts";
@@ -17,7 +17,8 @@ export async function portsOf(
   options: ConnectionValues & { readOnly: boolean },
   context: Context,
 ): Promise<Ports> {
-  const { readOnly } = options, open = await prepareConnection(options, context, { writes: !readOnly });
+  const { readOnly } = options;
+  const open = await prepareConnection(options, context, { writes: !readOnly });
   if (options.fabric === undefined) {
     return {
       readOnly,

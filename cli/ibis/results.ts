@@ -1,10 +1,10 @@
 /** What the commands that take a LID, or a list of them, have in common. */
 import { IbtoolError } from "../../base/errors.ts";
 import { guidText, hex } from "../../base/text.ts";
-import type { ManagementClass } from "../../mad/classes.ts";
-import { type Outcome, unwrap } from "../../mad/errors.ts";
-import { uint64 } from "../../mad/field.ts";
 import { requestTo, type VendorCall } from "../../mad/vendor/call.ts";
+import type { ManagementClass } from "../../mad/wire/classes.ts";
+import { type Outcome, unwrap } from "../../mad/wire/errors.ts";
+import { uint64 } from "../../mad/wire/field.ts";
 import { type Shell, toLid } from "./shell.ts";
 
 /**

@@ -7,8 +7,8 @@ import {
   SaClassPortInfo,
   ServiceRecord,
 } from "../../mad/attributes/service_records.ts";
-import { Method as MadMethod } from "../../mad/classes.ts";
-import type { AttributeSpec } from "../../mad/layout.ts";
+import { Method as MadMethod } from "../../mad/wire/classes.ts";
+import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import {
   after,
   array,
@@ -80,17 +80,20 @@ function part(
   return { type: { ...structure, name, prefix, methods }, offset: first.at >> 3 };
 }
 
-const node = records.NodeRecord.fields,
-  port = records.PortInfoRecord.fields,
-  sm = records.SmInfoRecord.fields;
-const sw = records.SwitchInfoRecord.fields, link = records.LinkRecord.fields, path = PathRecord.fields;
-const lft = records.LinearForwardingTableRecord.fields,
-  member = McMemberRecord.fields,
-  inform = InformInfo.fields;
-const service = ServiceRecord.fields, slvl = records.SlToVlTableRecord.fields;
-const vlarb = records.VlArbitrationTableRecord.fields,
-  pkey = records.PKeyTableRecord.fields,
-  guid = records.GuidInfoRecord.fields;
+const node = records.NodeRecord.fields;
+const port = records.PortInfoRecord.fields;
+const sm = records.SmInfoRecord.fields;
+const sw = records.SwitchInfoRecord.fields;
+const link = records.LinkRecord.fields;
+const path = PathRecord.fields;
+const lft = records.LinearForwardingTableRecord.fields;
+const member = McMemberRecord.fields;
+const inform = InformInfo.fields;
+const service = ServiceRecord.fields;
+const slvl = records.SlToVlTableRecord.fields;
+const vlarb = records.VlArbitrationTableRecord.fields;
+const pkey = records.PKeyTableRecord.fields;
+const guid = records.GuidInfoRecord.fields;
 
 /** Both readings of InformInfo's tail see the whole record, so that its fields keep their offsets. */
 function informView(name: string, members: ObjectType["members"]): Part {
@@ -115,7 +118,8 @@ function informTail(number: string, producer: string): Record<string, Member> {
   };
 }
 
-const proxyJoin = exact(member.proxyJoin), joining = writable(McMemberRecord);
+const proxyJoin = exact(member.proxyJoin);
+const joining = writable(McMemberRecord);
 
 /** OpenSM answers with the block in its own byte order. Few ports have 256 blocks, and none has over 2,048. */
 const repairPKeyBlock: Repair = (found) => {

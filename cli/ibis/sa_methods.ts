@@ -1,8 +1,8 @@
 /** The methods of `sac...Query` and of the records that they find. */
-import { Method as MadMethod, SaStatus, SUBNET_ADMINISTRATION } from "../../mad/classes.ts";
-import { MadStatusError } from "../../mad/errors.ts";
-import type { AttributeSpec } from "../../mad/layout.ts";
-import { cutTableText, isCutTable, NoSubnetManagerError, recordsOf } from "../../mad/sa_client.ts";
+import { cutTableText, isCutTable, NoSubnetManagerError, recordsOf } from "../../mad/clients/sa_client.ts";
+import { Method as MadMethod, SaStatus, SUBNET_ADMINISTRATION } from "../../mad/wire/classes.ts";
+import { MadStatusError } from "../../mad/wire/errors.ts";
+import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import type { Instance, Method } from "./objects.ts";
 import type { Shell } from "./shell.ts";
 
@@ -52,8 +52,8 @@ function ask(
       return found;
     }
     // An empty result must not pass for "there are none".
-    const { error } = outcome,
-      foundNone = error instanceof MadStatusError && error.status === SaStatus.NoRecords;
+    const { error } = outcome;
+    const foundNone = error instanceof MadStatusError && error.status === SaStatus.NoRecords;
     if (!foundNone && (error.kind === "status" || error.kind === "timeout")) shell.warn(error.message);
   } catch (error) {
     if (!(error instanceof NoSubnetManagerError)) throw error;

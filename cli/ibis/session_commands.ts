@@ -2,7 +2,7 @@
 import { IbtoolError, InputError } from "../../base/errors.ts";
 import { guidText, hex } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
-import type { LocalPort } from "../../mad/transport.ts";
+import type { LocalPort } from "../../mad/transport/transport.ts";
 import { within } from "../../mad/vendor/call.ts";
 import { LogLevel } from "./log.ts";
 import { OPTIONS_CLASS, ShellOptions } from "./options.ts";
@@ -46,9 +46,9 @@ export function defineSessionCommands(shell: Shell): void {
     if (!shell.isInitialized) {
       throw new IbtoolError("ibis was not initialized! Please use ibis_init before any call to ibis_*");
     }
-    const guid = args.wide("guid"),
-      ports = shell.ports.list(),
-      port = ports.find((each) => each.guid === guid);
+    const guid = args.wide("guid");
+    const ports = shell.ports.list();
+    const port = ports.find((each) => each.guid === guid);
     if (port) return shell.usePort(port);
     const known = ports.map((each) => guidText(each.guid)).join(", ");
     throw new InputError(`no local port has the GUID ${guidText(guid)}; there are ${known}`);

@@ -1,10 +1,10 @@
 /** What the commands of one ibis shell share: its options, its log, its objects and its port. */
 import { IbtoolError } from "../../base/errors.ts";
 import type { Interpreter } from "../../ffi/tcl.ts";
-import { MadError, type Outcome } from "../../mad/errors.ts";
-import { changesDevice, type Request } from "../../mad/packet.ts";
-import { isUnicastLid, type LidRoute, routeText } from "../../mad/route.ts";
-import type { LocalPort } from "../../mad/transport.ts";
+import type { LocalPort } from "../../mad/transport/transport.ts";
+import { MadError, type Outcome } from "../../mad/wire/errors.ts";
+import { changesDevice, type Request } from "../../mad/wire/packet.ts";
+import { isUnicastLid, type LidRoute, routeText } from "../../mad/wire/route.ts";
 import type { Connection } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { DEFAULT_LOG_FILE, type Log, LogLevel, openLog } from "./log.ts";
@@ -98,7 +98,8 @@ export class Shell {
 
   /** Sends the requests together, with the keys of `ibis_opts`. Failures go to the log. */
   exchange(requests: readonly Request[]): Outcome<Uint8Array>[] {
-    const { mad } = this.requirePort(), { options } = this;
+    const { mad } = this.requirePort();
+    const { options } = this;
     const change = this.ports.readOnly && requests.find(changesDevice);
     if (change) {
       throw new IbtoolError(

@@ -11,7 +11,7 @@ import {
   SlToVlTable,
   VlArbitrationTable,
 } from "../../mad/attributes/tables.ts";
-import type { AttributeSpec } from "../../mad/layout.ts";
+import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import { array, string } from "./members.ts";
 import type { ObjectType } from "./objects.ts";
 import {
@@ -42,7 +42,8 @@ const BLOCK: Selector = { usage: "blockNum", modifier: (args) => args.number("bl
 const MULTICAST_BLOCK: Selector = {
   usage: "startLid startPort",
   modifier(args): number {
-    const lid = args.number("startLid", 16), port = args.number("startPort", 8);
+    const lid = args.number("startLid", 16);
+    const port = args.number("startPort", 8);
     if (lid < FIRST_MULTICAST_LID || lid % 32) {
       throw new InputError(`startLid must be a multiple of 32 from 0xc000, not ${lid}`);
     }

@@ -8,7 +8,10 @@ import type { ObjectType } from "./objects.ts";
 
 export type Structure = Pick<ObjectType, "bytes" | "members" | "extras">;
 
-const node = NodeInfo.fields, port = PortInfo.fields, sw = SwitchInfo.fields, sm = SmInfo.fields;
+const node = NodeInfo.fields;
+const port = PortInfo.fields;
+const sw = SwitchInfo.fields;
+const sm = SmInfo.fields;
 const agent = ClassPortInfo.fields;
 
 export const NODE_INFO: Structure = {

@@ -1,8 +1,8 @@
 /** The methods that send an object's bytes to a node, and take the reply's in their place. */
-import { Method as MadMethod } from "../../mad/classes.ts";
-import { MadStatusError } from "../../mad/errors.ts";
-import type { AttributeSpec } from "../../mad/layout.ts";
-import { directedRoute, type Route } from "../../mad/route.ts";
+import { Method as MadMethod } from "../../mad/wire/classes.ts";
+import { MadStatusError } from "../../mad/wire/errors.ts";
+import type { AttributeSpec } from "../../mad/wire/layout.ts";
+import { directedRoute, type Route } from "../../mad/wire/route.ts";
 import type { Method } from "./objects.ts";
 import { toLid } from "./shell.ts";
 import type { Arguments } from "./values.ts";

@@ -1,7 +1,6 @@
 /** The `cr` and `vs` commands. */
 import { InputError } from "../../base/errors.ts";
 import { hex, printable } from "../../base/text.ts";
-import { MadStatusError, type Outcome } from "../../mad/errors.ts";
 import type { VendorCall } from "../../mad/vendor/call.ts";
 import { CONFIG_SPACE, crRead, crWrite } from "../../mad/vendor/config_space.ts";
 import {
@@ -12,6 +11,7 @@ import {
 } from "../../mad/vendor/device_attributes.ts";
 import * as calls from "../../mad/vendor/device_calls.ts";
 import { bytesOf, wordsOf } from "../../mad/vendor/words.ts";
+import { MadStatusError, type Outcome } from "../../mad/wire/errors.ts";
 import { allSucceed, keyPair, pair, sendCall, series } from "./results.ts";
 import type { Shell } from "./shell.ts";
 import { type Arguments, MULTI_MAX } from "./values.ts";
@@ -145,7 +145,8 @@ export function defineVendorCommands(shell: Shell, legacyGpio: boolean): void {
         call.read(allSucceed(sendCall(shell, call, targetsOf(args)), `ERROR : Fail to ${failure}`)[0]),
       );
     });
-  const many = "num lid_list", bus = "port_num device_id size address";
+  const many = "num lid_list";
+  const bus = "port_num device_id size address";
 
   shell.define("crDestroy", () => 0);
   shell.define("crMultiMaxGet", () => MULTI_MAX);

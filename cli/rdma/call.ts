@@ -3,8 +3,8 @@ import { SystemError } from "../../ffi/descriptors.ts";
 import type { Netlink } from "../../rdma/netlink.ts";
 import { flag, level, type OptionValues, repeated, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
-import { type Row, RowWriter } from "./rows.ts";
 import { millisecondsOption } from "../core/duration.ts";
+import { type Row, RowWriter } from "./rows.ts";
 import type { Words } from "./words.ts";
 
 export const MONITOR_OPTIONS = {

@@ -101,14 +101,18 @@ const DRIVER_LINE_LENGTH = 80;
 /** What a driver adds: a name, perhaps a way to print, and a value, over and over. */
 export const DRIVER: Column = {
   fields(entry, { showsDriver, pretty }) {
-    const fields: Field[] = [], items = showsDriver ? entry.get(Attr.DRIVER)?.nested.list ?? [] : [];
-    let key: string | undefined, inHex = false, lineLength = Infinity;
+    const fields: Field[] = [];
+    const items = showsDriver ? entry.get(Attr.DRIVER)?.nested.list ?? [] : [];
+    let key: string | undefined;
+    let inHex = false;
+    let lineLength = Infinity;
     for (const item of items) {
       if (key === undefined) key = `drv_${item.text}`;
       else if (item.type === Attr.DRIVER_PRINT_TYPE) {
         inHex = item.number === NETLINK_CONSTANTS.RDMA_NLDEV_PRINT_TYPE_HEX;
       } else {
-        const value = driverValue(item), isText = typeof value === "string";
+        const value = driverValue(item);
+        const isText = typeof value === "string";
         const { text } = field(key, inHex && !isText ? `0x${hex(item.big)}` : value)!;
         const wraps = lineLength > DRIVER_LINE_LENGTH;
         fields.push({ key, value, text: (wraps && pretty ? CONTINUATION : "") + text });

@@ -34,8 +34,10 @@ export function filterKinds(list: string): FilterKinds {
   );
 }
 
-const LQPN = numberColumn("lqpn", Attr.RES_LQPN), USERS = numberColumn("users", Attr.RES_USECNT);
-const PDN = numberColumn("pdn", Attr.RES_PDN), CQN = numberColumn("cqn", Attr.RES_CQN);
+const LQPN = numberColumn("lqpn", Attr.RES_LQPN);
+const USERS = numberColumn("users", Attr.RES_USECNT);
+const PDN = numberColumn("pdn", Attr.RES_PDN);
+const CQN = numberColumn("cqn", Attr.RES_CQN);
 const CTXN = numberColumn("ctxn", Attr.RES_CTXN);
 export const MRN: Column = numberColumn("mrn", Attr.RES_MRN);
 export const QP_TYPE: Column = namedColumn("qp-type", Attr.RES_TYPE, names.qpTypeName);
@@ -138,13 +140,16 @@ export function viewOf({ words, options }: Call, kinds: FilterKinds): View {
 }
 
 export function showListing(call: Call, { kind, filters: kinds, columns }: Listing): void {
-  const { netlink, options, context } = call, view = viewOf(call, kinds), { filters } = view;
+  const { netlink, options, context } = call;
+  const view = viewOf(call, kinds);
+  const { filters } = view;
   for (const name of ["dev-type", "transport-type"]) {
     if (filters.text(name) !== undefined) {
       context.warn(`the kernel reports no ${name}, so that filter is ignored`);
     }
   }
-  const raw = options.raw ? kind.raw : undefined, rawId = raw && filters.text(raw.filter);
+  const raw = options.raw ? kind.raw : undefined;
+  const rawId = raw && filters.text(raw.filter);
   const entriesOf = (device: Device): Attributes[] =>
     raw
       ? listRawResources(netlink, device, kind, /^\d+$/.test(rawId ?? "") ? Number(rawId) : undefined)

@@ -10,12 +10,14 @@ const DEFAULT_INTERVAL_MS = 1000;
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 export async function monitor(call: Call): Promise<void> {
-  const { words, options } = call, devices = [...options.devices];
+  const { words, options } = call;
+  const devices = [...options.devices];
   while (words.left.length) {
     if (words.keyword(["help", "dev"]) === "help") return help(call);
     devices.push(words.value("a device"));
   }
-  const stop = new AbortController(), abort = (): void => stop.abort();
+  const stop = new AbortController();
+  const abort = (): void => stop.abort();
   for (const signal of SIGNALS) Deno.addSignalListener(signal, abort);
   try {
     const seen = await follow(call, devices, stop.signal);
@@ -40,8 +42,8 @@ async function follow(
   devices: string[],
   signal: AbortSignal,
 ): Promise<number> {
-  const { ports, intervalMs = DEFAULT_INTERVAL_MS, timeoutMs, count, json, pretty } = options,
-    { out } = context;
+  const { ports, intervalMs = DEFAULT_INTERVAL_MS, timeoutMs, count, json, pretty } = options;
+  const { out } = context;
   using watcher = new Monitor(netlink, { ports, intervalMs, devices });
   for (const name of watcher.absentDevices) {
     context.warn(`there is no RDMA device "${name}" now; waiting for it`);

@@ -19,7 +19,8 @@ export function resource(call: Call): void {
 }
 
 function show(call: Call): void {
-  const { words, netlink } = call, [first, second] = words.left;
+  const { words, netlink } = call;
+  const [first, second] = words.left;
   const namesDevice = (): boolean =>
     !KINDS.some((kind) => kind.startsWith(first)) || listDevices(netlink).some(({ name }) => name === first);
   if (second !== undefined || (first !== undefined && !namesDevice())) {

@@ -44,7 +44,8 @@ const SET_COLUMNS: readonly Column[] = [
 ];
 
 export function statistic(call: Call): void {
-  const { words, netlink, options } = call, help = (): void => call.usage(USAGE);
+  const { words, netlink, options } = call;
+  const help = (): void => call.usage(USAGE);
   const mr = (): void => showListing(call, MR_COUNTERS);
   const link = (): void =>
     listLinks(call, (link) => [[

@@ -9,7 +9,8 @@ const USAGE = [
 ];
 
 export function system(call: Call): void {
-  const { words, netlink } = call, help = (): void => call.usage(USAGE);
+  const { words, netlink } = call;
+  const help = (): void => call.usage(USAGE);
   const set = (): void =>
     words.choose({
       help,

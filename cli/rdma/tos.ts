@@ -6,9 +6,9 @@ import { probe, probeWarnings } from "../../rdma/probe.ts";
 import { dscpNamed, explainTos, readDefaultTos, transportOf, writeDefaultTos } from "../../rdma/tos.ts";
 import { command, flag, type OptionValues, type Report, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
+import { millisecondsOption } from "../core/duration.ts";
 import { UsageError } from "../core/failures.ts";
 import type { Output } from "../core/output.ts";
-import { millisecondsOption } from "../core/duration.ts";
 import { Words } from "./words.ts";
 
 const DEFAULT_TIMEOUT_MS = 2000;
@@ -51,12 +51,14 @@ export default command({
   ],
   options: OPTIONS,
   run(options, operands, context) {
-    const words = new Words(operands), netlink = context.own(new Netlink());
+    const words = new Words(operands);
+    const netlink = context.own(new Netlink());
     return words.choose({
       explain: () => explain(chosenTos(options, words.ending(words.optional()))),
       probe: () => probePath(netlink, words.ending(words.value("an IP address")), options, context),
       default() {
-        const name = words.optional(), tos = chosenTos(options, words.ending(words.optional()));
+        const name = words.optional();
+        const tos = chosenTos(options, words.ending(words.optional()));
         if (options.write && (name === undefined || tos === undefined)) {
           throw new UsageError("--write needs a port and a value, as in `default mlx5_0/1 106 --write`");
         }
@@ -89,7 +91,8 @@ function writeFacts(out: Output, facts: Readonly<Record<string, string | number 
 
 function explain(tos: number | undefined): Report {
   if (tos === undefined) throw new UsageError("expected a value from 0 to 255, or --dscp");
-  const meaning = explainTos(tos), { dscp, dscpName, ecn, ecnName, linuxPriority } = meaning;
+  const meaning = explainTos(tos);
+  const { dscp, dscpName, ecn, ecnName, linuxPriority } = meaning;
   const sl =
     `Linux priority ${linuxPriority} picks the SL, by the interface's traffic classes or VLAN egress map`;
   const transports = {
@@ -123,9 +126,11 @@ function explain(tos: number | undefined): Report {
 }
 
 function probePath(netlink: Netlink, address: string, options: Values, context: Context): Report {
-  const tos = chosenTos(options), { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const tos = chosenTos(options);
+  const { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   const result = probe(netlink, { address, source: options.source, tos, timeoutMs });
-  const { link, transport, source, destination, path } = result, warnings = probeWarnings(result, tos);
+  const { link, transport, source, destination, path } = result;
+  const warnings = probeWarnings(result, tos);
   for (const warning of warnings) context.incomplete(warning);
   const lids = transport === "InfiniBand" ? path : undefined;
   return {

@@ -1,6 +1,6 @@
 /** Attributes and their fields, as they are typed on a command line. */
-import type { Attribute, Layout } from "../../mad/layout.ts";
-import { ATTRIBUTES } from "../../mad/registry.ts";
+import { ATTRIBUTES } from "../../mad/attributes/registry.ts";
+import type { Attribute, Layout } from "../../mad/wire/layout.ts";
 import { UsageError } from "../core/failures.ts";
 
 /** Case and punctuation do not count, so that `SMInfo` and `port_info` do. */
@@ -32,7 +32,8 @@ export function takeAssignment(words: string[], name: string): string | undefine
 
 /** Reads `field=value` and `field[index]=value`. A field goes by its name in JSON, or by its label. */
 export function fieldsOf(layout: Layout, words: readonly string[]): Record<string, unknown> {
-  const values: Record<string, unknown> = {}, keys = Object.keys(layout.fields);
+  const values: Record<string, unknown> = {};
+  const keys = Object.keys(layout.fields);
   for (const word of words) {
     const [, name, index, text] = /^([\w-]+)(?:\[(\d{1,4})\])?=(.*)$/s.exec(word) ?? [];
     if (!name) throw new UsageError(`"${word}" is not of the form field=value`);

@@ -14,11 +14,13 @@ interface Block {
 
 /** The body expects `exports`, `__import(specifier, options)` and `__meta`. */
 export function compile(source: string, isTypeScript: boolean): string {
-  const code = toCommonJs(source.replace(/^#!/, "//"), isTypeScript), tokens = tokensOf(code, false);
+  const code = toCommonJs(source.replace(/^#!/, "//"), isTypeScript);
+  const tokens = tokensOf(code, false);
   const edits = [...moduleEdits(tokens), ...usingEdits(code, tokens)].sort(([a, b], [c, d]) =>
     a - c || b - d
   );
-  let result = "", done = 0;
+  let result = "";
+  let done = 0;
   for (const [start, end, text] of edits) {
     result += code.slice(done, start) + text;
     done = end;
@@ -30,7 +32,8 @@ export function compile(source: string, isTypeScript: boolean): string {
 function* moduleEdits(tokens: readonly Token[]): Generator<Edit> {
   let depth = 0;
   for (const [index, { kind, text, start, end }] of tokens.entries()) {
-    const before = tokens[index - 1]?.kind, [next, second] = tokens.slice(index + 1, index + 3);
+    const before = tokens[index - 1]?.kind;
+    const [next, second] = tokens.slice(index + 1, index + 3);
     if (kind === "{" || kind === "${") depth++;
     else if (kind === "}") depth--;
     else if (before === "." || before === "?.") continue;
@@ -52,12 +55,14 @@ function* usingEdits(code: string, tokens: readonly Token[]): Generator<Edit> {
     yield [end, end, lineEnd + [...resources.values()].reverse().map((end) => `}finally{${end}}`).join("")];
   }
   for (const [index, token] of tokens.entries()) {
-    const before = tokens[index - 1], [name, equals] = tokens.slice(index + 1, index + 3);
+    const before = tokens[index - 1];
+    const [name, equals] = tokens.slice(index + 1, index + 3);
     if (token.kind === "{" || token.kind === "${") blocks.push({ start: token.end, resources: new Map() });
     else if (token.kind === "}") yield* wrap(blocks.pop()!, token.start);
     if (token.text !== "using" || name.kind !== "name" || equals.kind !== "=") continue;
     if (code.slice(token.end, name.start).includes("\n")) continue;
-    const isAsync = before?.text === "await", x = name.text;
+    const isAsync = before?.text === "await";
+    const x = name.text;
     const dispose = isAsync
       ? `await(${x}?.[Symbol.asyncDispose]??${x}?.[Symbol.dispose])?.call(${x})`
       : `${x}?.[Symbol.dispose]()`;

@@ -13,7 +13,9 @@ function bytesOf(text: string): Uint8Array {
     .filter(([line]) => line && !line.startsWith("#"));
   // A MAD never starts with a zero byte, so a first word of zeros is an offset.
   const hasOffsets = /^(0x)?0{4,8}:?\s/i.test(lines[0]?.[0] ?? "");
-  let digits = "", previous = "", repeats = false;
+  let digits = "";
+  let previous = "";
+  let repeats = false;
   for (const [line, number] of lines) {
     if (hasOffsets && line === "*") {
       repeats = true;
@@ -21,7 +23,8 @@ function bytesOf(text: string): Uint8Array {
     }
     const [, offset, rest] = hasOffsets ? /^(\S+)\s*(.*)$/.exec(line)! : ["", "", line];
     const column = hasOffsets ? rest.replace(offset.endsWith(":") ? /\s{2}.*/ : /\s*\|.*|\s{3}.*/, "") : rest;
-    const words = column.split(/[\s,:]+/).map((word) => word.replace(/^0x/i, "")), row = words.join("");
+    const words = column.split(/[\s,:]+/).map((word) => word.replace(/^0x/i, ""));
+    const row = words.join("");
     if (!/^[0-9a-f]*$/i.test(row) || words.some((word) => word.length % 2 && words.length > 1)) {
       throw new InputError(`line ${number} is not pairs of hex digits`);
     }
@@ -44,7 +47,8 @@ export default command({
   examples: ["01010101 00000000 00000000 00000001 0015 0000 00000003", "reply.hex", "--json < reply.hex"],
   options: { showKeys: wireOptions.showKeys },
   run(options, operands): Report {
-    const [first = "-"] = operands, typed = operands.join(" ");
+    const [first = "-"] = operands;
+    const typed = operands.join(" ");
     if (operands.length === 0 && Deno.stdin.isTerminal()) {
       throw new UsageError("give the hex digits, or a file");
     }

@@ -3,7 +3,8 @@ import { compile } from "./compile.ts";
 import type { Loader } from "./loader.ts";
 import { type Token, tokensOf } from "./tokens.ts";
 
-const OPENERS = ["{", "${", "(", "["], CLOSERS = ["}", ")", "]"];
+const OPENERS = ["{", "${", "(", "["];
+const CLOSERS = ["}", ")", "]"];
 const NOT_EXPRESSIONS = /^\s*(async\s+function|function|class)\b/;
 
 /** Whether more lines could complete the input. */
@@ -36,7 +37,8 @@ export async function evaluate(input: string, loader: Loader): Promise<unknown> 
   const kept = tokensOf(source, true).filter(({ declares }) => declares).map(({ text }) =>
     `Object.defineProperty(globalThis,"${text}",{configurable:true,get:()=>${text},set:(__v)=>{${text}=__v}});`
   );
-  const body = compile(kept.join("") + source, true).replace(/[\s;]+$/, ""), path = `${Deno.cwd()}/shell`;
+  const body = compile(kept.join("") + source, true).replace(/[\s;]+$/, "");
+  const path = `${Deno.cwd()}/shell`;
   const linked = (candidate: string): ReturnType<Loader["link"]> | undefined => {
     try {
       return loader.link(candidate, path);

@@ -1,6 +1,6 @@
 /** What `run` and `shell` share: the library, with the command line as the defaults of its sessions. */
 import { IbtoolError } from "../../base/errors.ts";
-import { openTransport, Session, type SessionOptions } from "../../fabric/session.ts";
+import { openTransport, Session, type SessionOptions } from "../../fabric/library/session.ts";
 import * as library from "../../mod.ts";
 import { flag, type OptionValues } from "../core/command.ts";
 import { configOf, connectionOptions, keyOption, wireWrapper } from "../core/connection.ts";

@@ -44,7 +44,8 @@ export class Loader {
     const id = statOf(path)?.isFile ? Deno.realPathSync(path) : path;
     let module = this.#modules.get(id);
     if (!module) {
-      const text = readText(path, MAX_SCRIPT_BYTES), exports = asModule({});
+      const text = readText(path, MAX_SCRIPT_BYTES);
+      const exports = asModule({});
       this.#modules.set(id, module = { exports });
       module.loaded = (async () => {
         if (id.endsWith(".json")) return exports.default = parsed(path, () => JSON.parse(text));
@@ -63,7 +64,8 @@ export class Loader {
     path: string,
     importers: readonly string[] = [],
   ): (exports: Exports) => Promise<unknown> {
-    const url = urlOf(path), filename = pathOf(url);
+    const url = urlOf(path);
+    const filename = pathOf(url);
     const dirname = filename.replace(/\/[^/]*$/, "") || "/";
     const meta = { url: url.href, filename, dirname, main: importers.length === 0 };
     const run = (0, eval)(

@@ -1,13 +1,13 @@
 import { hex, parseInteger } from "../../base/text.ts";
 import { CONGESTION_CONTROL } from "../../mad/attributes/congestion.ts";
+import { modifierOf, placingOf, type Where } from "../../mad/attributes/modifier.ts";
 import { genericNotice, type TrapNumber, TRAPS } from "../../mad/attributes/notice.ts";
-import { isSubnetManagement, PERFORMANCE, SUBNET_ADMINISTRATION } from "../../mad/classes.ts";
+import { ATTRIBUTES } from "../../mad/attributes/registry.ts";
 import { AdministrationClient } from "../../mad/clients/administration.ts";
 import { ManagementClient } from "../../mad/clients/management.ts";
-import { modifierOf, placingOf, type Where } from "../../mad/clients/modifier.ts";
-import type { Attribute, ShowOptions } from "../../mad/layout.ts";
-import { ATTRIBUTES } from "../../mad/registry.ts";
-import { TableCutError } from "../../mad/sa_client.ts";
+import { TableCutError } from "../../mad/clients/sa_client.ts";
+import { isSubnetManagement, PERFORMANCE, SUBNET_ADMINISTRATION } from "../../mad/wire/classes.ts";
+import type { Attribute, ShowOptions } from "../../mad/wire/layout.ts";
 import { command, flag, type OptionValues, type Report } from "../core/command.ts";
 import { connect, type Connection, connectionOptions, keyOption } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
@@ -72,7 +72,8 @@ async function askAdministrator(
   options: Options,
   context: Context,
 ): Promise<Report> {
-  const fields = fieldsOf(record, words), sa = new AdministrationClient((await open(options, context)).sa);
+  const fields = fieldsOf(record, words);
+  const sa = new AdministrationClient((await open(options, context)).sa);
   if (verb === "set" || verb === "delete") return one(record, await sa[verb](record, fields), options);
   if (record.name === "ClassPortInfo") return one(record, await sa.get(record), options);
   const rows: Row[] = await sa.getTable(record, fields).catch((error) => {
@@ -107,7 +108,8 @@ async function askNode(
       return text === undefined ? [] : [[key, parseInteger(text, key, 0, 0xffffffff)]];
     }),
   );
-  const isSmp = isSubnetManagement(attribute.class.id), modifier = modifierOf(attribute, where);
+  const isSmp = isSubnetManagement(attribute.class.id);
+  const modifier = modifierOf(attribute, where);
   const fields = fieldsOf(
     attribute,
     isSmp ? words : words.map((word) => word.replace(/^port=/i, "portSelect=")),
@@ -118,7 +120,9 @@ async function askNode(
   if (verb === "set" && !words.length && !modifier) {
     throw new UsageError("set needs at least one field=value");
   }
-  const connection = await open(options, context), { mad } = connection, sm = new ManagementClient(mad);
+  const connection = await open(options, context);
+  const { mad } = connection;
+  const sm = new ManagementClient(mad);
   const route = await resolveDestination(destination, connection, context);
   const row = isSmp
     ? verb === "set" ? sm.set(attribute, route, fields, where) : sm.get(attribute, route, where)

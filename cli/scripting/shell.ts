@@ -6,8 +6,8 @@ import { command } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/failures.ts";
 import { jsonText } from "../core/output.ts";
-import { evaluate, isUnfinished } from "./evaluate.ts";
 import { onUncaught } from "../core/uncaught.ts";
+import { evaluate, isUnfinished } from "./evaluate.ts";
 import { failureText, hostedLibrary, hostOptions } from "./host.ts";
 import { Loader } from "./loader.ts";
 
@@ -16,7 +16,9 @@ const BANNER = "`session` is open, and the library's names are defined. Tab comp
 
 /** Completes a chain of names, such as `session.sm.g`. */
 function complete(line: string): [string[], string] {
-  const names = /[\w$.]*$/.exec(line)![0].split("."), start = names.pop()!, found = new Set<string>();
+  const names = /[\w$.]*$/.exec(line)![0].split(".");
+  const start = names.pop()!;
+  const found = new Set<string>();
   let holder = names.reduce<unknown>((value, name) => Object(value)[name], globalThis);
   for (; holder && holder !== Object.prototype; holder = Object.getPrototypeOf(holder)) {
     for (const name of Object.getOwnPropertyNames(holder)) if (name.startsWith(start)) found.add(name);
@@ -60,10 +62,13 @@ export default command({
   options: hostOptions,
   async run(options, operands, context): Promise<number> {
     if (operands.length) throw new UsageError("the shell takes no script; use `ibtool run`");
-    const library = await hostedLibrary(options, context), loader = new Loader(library, []);
+    const library = await hostedLibrary(options, context);
+    const loader = new Loader(library, []);
     Object.assign(globalThis, library, { session: await library.Session.open() });
     const terminal = Deno.stdin.isTerminal() && context.out.isTerminal;
-    let failed = false, pending = "", interrupt: (() => void) | undefined;
+    let failed = false;
+    let pending = "";
+    let interrupt: (() => void) | undefined;
     const fail = (error: unknown): void => {
       failed = true;
       context.warn(failureText(error, loader.paths));

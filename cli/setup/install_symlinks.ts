@@ -19,9 +19,9 @@ export default command({
   examples: ["/usr/local/sbin"],
   run({ force, dryRun }, operands, context) {
     if (operands.length !== 1 || operands[0] === "") throw new UsageError("name one folder");
-    const program = Deno.realPathSync(Deno.execPath()),
-      [, home, file] = /^(.*)\/(.*)$/s.exec(program)!,
-      [folder] = operands;
+    const program = Deno.realPathSync(Deno.execPath());
+    const [, home, file] = /^(.*)\/(.*)$/s.exec(program)!;
+    const [folder] = operands;
     if (file === "deno") {
       throw new IbtoolError("links need the compiled program; `make build` makes dist/ibtool");
     }
@@ -36,7 +36,8 @@ export default command({
     // Links beside the program are relative, so that the folder can be moved or copied as a whole.
     const target = statOf(folder) && Deno.realPathSync(folder) === home ? file : program;
     const links = COMMANDS.filter(({ replaces }) => replaces).map(({ name }) => name).sort().map((name) => {
-      const path = `${folder.replace(/\/+$/, "")}/${name}`, action = actionFor(path, program, force);
+      const path = `${folder.replace(/\/+$/, "")}/${name}`;
+      const action = actionFor(path, program, force);
       if (action === "made") attempt(path, () => Deno.symlinkSync(target, path));
       if (action === "replaced") attempt(path, () => replaceWithLink(path, target));
       if (action === "skipped") {

@@ -1,6 +1,6 @@
 import { sleep } from "../../base/time.ts";
-import { metricsText } from "../../fabric/monitor/metrics.ts";
 import { PortHistory } from "../../fabric/monitor/port_history.ts";
+import { metricsText } from "../../fabric/render/prometheus/metrics.ts";
 import { command, flag, value } from "../core/command.ts";
 import { secondsOption } from "../core/duration.ts";
 import { UsageError } from "../core/failures.ts";
@@ -45,11 +45,14 @@ export default command({
     if (interval && (once || textfile === undefined)) {
       throw new UsageError("--interval needs --textfile, without --once: otherwise scrapes set the pace");
     }
-    const names = loadNames(options, context), log = problemLog(context);
+    const names = loadNames(options, context);
+    const log = problemLog(context);
     const monitor = await openMonitor(options, context, { checksLinks: true, includes: () => true });
     const history = new PortHistory(names, options.forget ?? FORGET_SECONDS);
     const sweep = shared(async () => {
-      const seen = await monitor.observe(), ports = history.update(seen), problems = problemsOf(seen, names);
+      const seen = await monitor.observe();
+      const ports = history.update(seen);
+      const problems = problemsOf(seen, names);
       const metrics = metricsText(ports, seen);
       log(problems);
       if (textfile !== undefined) context.save(textfile, metrics);

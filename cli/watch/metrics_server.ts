@@ -1,7 +1,7 @@
 /** The exporter's HTTP side. */
 import { IbtoolError, InputError, reasonOf } from "../../base/errors.ts";
 import { parseInteger } from "../../base/text.ts";
-import { EXPOSITION_TYPE } from "../../fabric/monitor/exposition.ts";
+import { EXPOSITION_TYPE } from "../../fabric/render/prometheus/exposition.ts";
 
 export interface ListenAddress {
   readonly hostname: string;

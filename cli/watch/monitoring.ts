@@ -1,9 +1,9 @@
 /** What `top` and `exporter` share. */
 import { counted } from "../../base/text.ts";
-import { scanProblems } from "../../fabric/describe.ts";
-import type { NameMap } from "../../fabric/formats/name_map.ts";
 import { FabricMonitor, type MonitorOptions, type Observation } from "../../fabric/monitor/monitor.ts";
-import { Topology } from "../../fabric/topology.ts";
+import { scanProblems } from "../../fabric/topology/describe.ts";
+import type { NameMap } from "../../fabric/topology/name_map.ts";
+import { Topology } from "../../fabric/topology/topology.ts";
 import { flag, type OptionValues } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";

@@ -2,9 +2,14 @@
 import type { Output } from "../core/output.ts";
 
 /** The alternate screen, with no cursor and no wrapping of long lines. */
-const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l", LEAVE = "\x1b[?7h\x1b[?25h\x1b[?1049l";
-const HOME = "\x1b[H", CLEAR_LINE = "\x1b[2K", CLEAR_BELOW = "\x1b[J";
-const INTERRUPT = "\x03", QUIT = "\x1c", SUSPEND = "\x1a";
+const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l";
+const LEAVE = "\x1b[?7h\x1b[?25h\x1b[?1049l";
+const HOME = "\x1b[H";
+const CLEAR_LINE = "\x1b[2K";
+const CLEAR_BELOW = "\x1b[J";
+const INTERRUPT = "\x03";
+const QUIT = "\x1c";
+const SUSPEND = "\x1a";
 const ENDING_SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
 
 export interface Size {
@@ -39,7 +44,8 @@ export class Screen implements Disposable {
   draw(): void {
     if (!this.#isOpen) return;
     // A serial console reports no size.
-    const { columns, rows } = Deno.consoleSize(), size = { columns: columns || 80, rows: rows || 24 };
+    const { columns, rows } = Deno.consoleSize();
+    const size = { columns: columns || 80, rows: rows || 24 };
     const lines = this.render(size).slice(0, size.rows);
     const rest = lines.length < size.rows ? "\r\n" + CLEAR_BELOW : "";
     this.out.write(HOME + lines.map((line) => CLEAR_LINE + line).join("\r\n") + rest);

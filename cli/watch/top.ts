@@ -9,8 +9,8 @@ import {
   type PortSample,
 } from "../../fabric/monitor/activity.ts";
 import { localSamples, SYSFS_DEVICES } from "../../fabric/monitor/local_counters.ts";
-import type { FabricPort } from "../../fabric/topology.ts";
-import { isInfiniBand, listLocalDevices } from "../../mad/local_ports.ts";
+import type { FabricPort } from "../../fabric/topology/topology.ts";
+import { isInfiniBand, listLocalDevices } from "../../mad/transport/local_ports.ts";
 import { colorsFor } from "../core/colors.ts";
 import { command, flag, type OptionValues, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
@@ -21,7 +21,8 @@ import { monitorOptions, openMonitor, problemLog, problemsOf } from "./monitorin
 import { Screen } from "./screen.ts";
 import { type Frame, FRAME_LINES, frameJson, frameLines } from "./top_view.ts";
 
-const INTERVAL_SECONDS = 2, ROWS = 10;
+const INTERVAL_SECONDS = 2;
+const ROWS = 10;
 
 function parseOrder(text: string): Order {
   const order = ORDERS.find((order) => order === text.toLowerCase());
@@ -97,7 +98,8 @@ async function openSource(options: TopOptions, context: Context): Promise<Source
 async function* frames(source: Source, seconds: number): AsyncGenerator<Frame> {
   const tracker = new ActivityTracker();
   for (let hasRates = false;; hasRates = true) {
-    const start = monotonicMs(), { samples, problems } = await source.read();
+    const start = monotonicMs();
+    const { samples, problems } = await source.read();
     yield { time: new Date(), source: source.kind, activities: tracker.update(samples), hasRates, problems };
     // Even a sweep that overruns leaves the fabric a short rest.
     await sleep(Math.max(start + 1000 * seconds - monotonicMs(), 250 * seconds));
@@ -106,7 +108,9 @@ async function* frames(source: Source, seconds: number): AsyncGenerator<Frame> {
 
 async function showLive(all: AsyncIterable<Frame>, options: TopOptions, { out }: Context): Promise<void> {
   const colors = colorsFor(out);
-  let order = options.sort ?? ORDERS[0], shown: Frame | undefined, isPaused = false;
+  let order = options.sort ?? ORDERS[0];
+  let shown: Frame | undefined;
+  let isPaused = false;
   using screen: Screen = new Screen(out, ({ columns, rows }) => {
     if (!shown) return ["Reading the ports. Press q to quit."];
     const view = {
@@ -141,7 +145,8 @@ export default command({
     if (options.local && options.fabric !== undefined) {
       throw new UsageError("--local does not go with --fabric");
     }
-    const { out, json } = context, { count, sort: order = ORDERS[0], rows = ROWS } = options;
+    const { out, json } = context;
+    const { count, sort: order = ORDERS[0], rows = ROWS } = options;
     const all = frames(await openSource(options, context), options.interval ?? INTERVAL_SECONDS);
     if (!json && !count && out.isTerminal && Deno.stdin.isTerminal() && Deno.env.get("TERM") !== "dumb") {
       await showLive(all, options, context);

@@ -1,6 +1,5 @@
 /** One frame of `top`, as lines of text and as JSON. */
 import { counted, printable } from "../../base/text.ts";
-import { switchName } from "../../fabric/hosts.ts";
 import {
   type Activity,
   busiest,
@@ -10,7 +9,8 @@ import {
   type Place,
   total,
 } from "../../fabric/monitor/activity.ts";
-import type { Json } from "../../mad/field.ts";
+import { switchName } from "../../fabric/topology/hosts.ts";
+import type { Json } from "../../mad/wire/field.ts";
 import type { Colors } from "../core/colors.ts";
 
 export interface Frame {
@@ -52,7 +52,8 @@ function utilization(
 
 /** Names in a cluster differ at the end, so the middle gives way. */
 function fit(text: string, width: number): string {
-  const characters = [...text], head = (width - 1) >> 1;
+  const characters = [...text];
+  const head = (width - 1) >> 1;
   if (characters.length <= width) return text + " ".repeat(width - characters.length);
   return [...characters.slice(0, head), "~", ...characters.slice(head + 1 - width)].join("");
 }
@@ -74,7 +75,8 @@ const NUMBER_WIDTH = 8;
 
 export function frameLines(frame: Frame, { order, columns, rows, totalRows, colors }: View): string[] {
   const { activities, problems, hasRates } = frame;
-  const allBusy = busiest(activities, order), allFaulty = mostErrors(activities);
+  const allBusy = busiest(activities, order);
+  const allFaulty = mostErrors(activities);
   const faulty = allFaulty.slice(
     0,
     Math.min(rows, Math.max(Math.floor(totalRows / 2), totalRows - (allBusy.length || 1))),
@@ -82,7 +84,8 @@ export function frameLines(frame: Frame, { order, columns, rows, totalRows, colo
   const busy = allBusy.slice(0, Math.min(rows, totalRows - (faulty.length || 1)));
   const places = [...busy, ...faulty].flatMap(({ sample }) => [placeText(sample), placeText(sample.peer)]);
   const longest = places.reduce((most, text) => Math.max(most, text.length), 0);
-  const hasPeers = frame.source === "fabric", showsPackets = !hasPeers || columns >= 100;
+  const hasPeers = frame.source === "fabric";
+  const showsPackets = !hasPeers || columns >= 100;
   const room = (columns - NUMBER_WIDTH * (showsPackets ? 6 : 4)) / (hasPeers ? 2 : 1) - 1;
   const width = Math.max(8, Math.min(longest, Math.floor(room)));
   const row = (port: string, peer: string, numbers: readonly string[], rest = ""): string =>
@@ -102,7 +105,8 @@ export function frameLines(frame: Frame, { order, columns, rows, totalRows, colo
     return (used ?? 0) > 0.8 ? colors.yellow(text) : text;
   };
   const faultyRow = (activity: Activity): string => {
-    const { sample, newErrors } = activity, added = total(newErrors);
+    const { sample, newErrors } = activity;
+    const added = total(newErrors);
     const numbers = [scaled(added), scaled(total(sample.errors))];
     const text = row(placeText(sample), placeText(sample.peer), numbers, errorsText(activity));
     return added ? colors.red(text) : text;

@@ -1,26 +1,26 @@
 /** Gathers a fabric, and runs the checks on it. */
 import { sleep } from "../../base/time.ts";
-import type { MadClient } from "../../mad/client.ts";
-import { AttributeStore, type Capture, type Part } from "../capture.ts";
-import { gatherErrorCounters, storedCounters } from "../gather/counters.ts";
-import { gather } from "../gather/gather.ts";
-import { Recorder } from "../gather/recorder.ts";
-import type { Topology } from "../topology.ts";
-import { checkBalance } from "./balance.ts";
-import { checkBaseline } from "./baseline.ts";
-import { checkCongestion, checkErrors, checkFlapping } from "./counters.ts";
-import { checkCreditLoops, gatherServiceLevels } from "./credit_loops.ts";
+import type { MadClient } from "../../mad/engine/client.ts";
+import { AttributeStore, type Capture, type Part } from "../capture/capture.ts";
+import { Recorder } from "../capture/recorder.ts";
+import { gatherErrorCounters, storedCounters } from "../sources/port_counters.ts";
+import { gather } from "../sweep/gather.ts";
+import type { Topology } from "../topology/topology.ts";
+import { checkBalance } from "./checks/balance.ts";
+import { checkBaseline } from "./checks/baseline.ts";
+import { checkCongestion, checkErrors, checkFlapping } from "./checks/counters.ts";
+import { checkCreditLoops, gatherServiceLevels } from "./checks/credit_loops.ts";
+import { checkFirmware } from "./checks/firmware.ts";
+import { checkGuids, checkNames } from "./checks/identity.ts";
+import { checkLids } from "./checks/lids.ts";
+import { checkLinks } from "./checks/links.ts";
+import { checkPartitions } from "./checks/partitions.ts";
+import { checkRoutes } from "./checks/routes.ts";
+import { checkSilent } from "./checks/silent.ts";
+import { checkManagers } from "./checks/sm.ts";
+import { checkSpeed } from "./checks/speed.ts";
 import { CHECK_NAMES, type CheckName, CHECKS, type Finding, SEVERITIES, type Unchecked } from "./finding.ts";
-import { checkFirmware } from "./firmware.ts";
-import { checkGuids, checkNames } from "./identity.ts";
 import { type Evidence, Inquiry, type Readings } from "./inquiry.ts";
-import { checkLids } from "./lids.ts";
-import { checkLinks } from "./links.ts";
-import { checkManagers } from "./managers.ts";
-import { checkPartitions } from "./partitions.ts";
-import { checkRoutes } from "./routes.ts";
-import { checkSilent } from "./silent.ts";
-import { checkSpeed } from "./speed.ts";
 
 const RUNNERS: Record<CheckName, (inquiry: Inquiry) => void> = {
   silent: checkSilent,

@@ -1,9 +1,9 @@
 /** What a check reports. */
-import type { Part } from "../capture.ts";
-import { endJson, type JsonObject, typeName } from "../describe.ts";
 import { guidText } from "../../base/text.ts";
-import type { NameMap } from "../formats/name_map.ts";
-import type { FabricNode, FabricPort } from "../topology.ts";
+import type { Part } from "../capture/capture.ts";
+import { endJson, type JsonObject, typeName } from "../topology/describe.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import type { FabricNode, FabricPort } from "../topology/topology.ts";
 
 /**
  * The checks, with the part of a sweep that each needs. They run in this order, causes before their effects,

@@ -1,5 +1,5 @@
 /** How many symptoms become few findings. */
-import type { FabricNode, FabricPort } from "../topology.ts";
+import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import { endsOf } from "./inquiry.ts";
 
 /** More symptoms of one kind than this are unlikely to be separate accidents. */
@@ -12,7 +12,8 @@ export function fewOrAll<T>(items: readonly T[], few = FEW): T[][] {
 
 /** The groups of items that are joined, directly or through others, by a key in common. */
 export function clusters<T>(items: readonly T[], keysOf: (item: T) => Iterable<unknown>): T[][] {
-  const parents = items.map((_, index) => index), holders = new Map<unknown, number>();
+  const parents = items.map((_, index) => index);
+  const holders = new Map<unknown, number>();
   const root = (index: number): number => {
     while (parents[index] !== index) index = parents[index] = parents[parents[index]];
     return index;
@@ -45,7 +46,8 @@ export function bySuspect<T extends { readonly port: FabricPort }>(items: readon
       share: share(node, own.length),
     }))
     .sort((a, b) => b.share - a.share || b.own.length - a.own.length);
-  const left = new Set(items), groups: Suspects<T>[] = [];
+  const left = new Set(items);
+  const groups: Suspects<T>[] = [];
   for (const { node, own } of candidates) {
     const mine = own.filter((item) => left.has(item));
     if (mine.length < FEW || share(node, mine.length) <= 0.5) continue;

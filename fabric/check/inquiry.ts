@@ -1,12 +1,12 @@
 /** What the checks share: the evidence, and what has been made of it so far. */
 import { guidText } from "../../base/text.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
-import type { Capture } from "../capture.ts";
-import type { CounterReading } from "../counters.ts";
-import { placeText } from "../describe.ts";
-import type { NameMap } from "../formats/name_map.ts";
-import type { Thresholds } from "../formats/thresholds.ts";
-import type { FabricNode, FabricPort, Topology } from "../topology.ts";
+import type { Capture } from "../capture/capture.ts";
+import type { CounterReading } from "../counters/sweep.ts";
+import type { Thresholds } from "../counters/thresholds.ts";
+import { placeText } from "../topology/describe.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 import { type CheckName, type Finding, isFault, type Unchecked } from "./finding.ts";
 
 export type Readings = ReadonlyMap<FabricPort, CounterReading>;
@@ -49,7 +49,8 @@ export class Inquiry {
 
   /** The fault already found in this port's cable, or in a node at either end. */
   causeAt(port: FabricPort): Finding | undefined {
-    const causes = this.#causes, { node, peer = port } = port;
+    const causes = this.#causes;
+    const { node, peer = port } = port;
     return causes.get(port) ?? causes.get(peer) ?? causes.get(node) ?? causes.get(peer.node);
   }
 
@@ -95,7 +96,8 @@ export class Inquiry {
 
 /** Every port that can take a cable, but each cable once: by its switch's end, if only one is a switch. */
 export function cables({ topology }: Pick<Inquiry, "topology">): FabricPort[] {
-  const taken = new Set<FabricPort>(), { nodes, switches } = topology;
+  const taken = new Set<FabricPort>();
+  const { nodes, switches } = topology;
   for (const node of [...switches, ...nodes.filter(({ isSwitch }) => !isSwitch)]) {
     for (const port of node.externalPorts) if (!port.peer || !taken.has(port.peer)) taken.add(port);
   }

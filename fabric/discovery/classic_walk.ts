@@ -5,8 +5,8 @@
 import { Queue } from "../../base/queue.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
-import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/route.ts";
-import { type FabricNode, type FabricPort, type Gap, Topology } from "../topology.ts";
+import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/wire/route.ts";
+import { type FabricNode, type FabricPort, type Gap, Topology } from "../topology/topology.ts";
 import type { Survey } from "./survey.ts";
 
 /** The walk reaching a port, and what it knew by then. */
@@ -35,7 +35,8 @@ interface Visit {
   readonly marks: number[];
 }
 
-const READ = 1, CROSSED = 2;
+const READ = 1;
+const CROSSED = 2;
 
 type Query = "probe" | "description" | "port" | "mlnx";
 
@@ -65,7 +66,8 @@ export class ClassicWalk {
 
   /** Makes the survey's nodes into the result, which ends the survey's use. */
   finish(): Topology {
-    const nodes = Array.from(this.#visits.values(), settle).reverse(), { start } = this.survey;
+    const nodes = Array.from(this.#visits.values(), settle).reverse();
+    const { start } = this.survey;
     const topology = new Topology(nodes, start.node, start.number);
     topology.maxHops = this.#hops + this.#startHops;
     // A probe that failed from one end leaves no gap if it succeeded from the other.
@@ -90,7 +92,8 @@ export class ClassicWalk {
   }
 
   #arrive(port: FabricPort, from: Visit | undefined, exit: number): Visit {
-    const { node } = port, known = this.#visits.get(node);
+    const { node } = port;
+    const known = this.#visits.get(node);
     const visit = known ?? this.#visit(port, this.#routeThrough(from, exit));
     this.options.onArrival?.({
       route: this.#routeThrough(from, exit),
@@ -104,9 +107,9 @@ export class ClassicWalk {
   }
 
   #visit(entry: FabricPort, route: DirectedRoute): Visit {
-    const { node } = entry,
-      failures = this.survey.gaps.get(node),
-      marks = new Array<number>(node.portCount + 1).fill(0);
+    const { node } = entry;
+    const failures = this.survey.gaps.get(node);
+    const marks = new Array<number>(node.portCount + 1).fill(0);
     const visit = { node, entry, route, failures, isDescribed: false, marks };
     this.#visits.set(node, visit);
     const own = failures?.filter((gap) => gap.attribute !== NodeInfo.name);
@@ -122,7 +125,8 @@ export class ClassicWalk {
   }
 
   #read(visit: Visit, number: number): void {
-    const { node } = visit, port = node.ports[number];
+    const { node } = visit;
+    const port = node.ports[number];
     if (port === undefined || !port.isRead) return;
     visit.marks[number] |= READ;
     if (this.survey.mayBeFdr10(port)) this.#queue("mlnx", visit, number);
@@ -132,8 +136,10 @@ export class ClassicWalk {
 
   /** Queues a probe through a port, if the C tools would. */
   #leave(visit: Visit, number: number): void {
-    const { node, route, entry, marks } = visit, port = node.ports[number]!;
-    const { maxHops } = this.options, hops = route.path.length;
+    const { node, route, entry, marks } = visit;
+    const port = node.ports[number]!;
+    const { maxHops } = this.options;
+    const hops = route.path.length;
     if (number === 0 || !port.isLinkUp || (maxHops && this.#hops > maxHops)) return;
     if (port !== this.survey.start && (!node.isSwitch || port === entry)) return;
     if (!node.isSwitch && marks[number] & CROSSED) return;
@@ -153,7 +159,9 @@ export class ClassicWalk {
   }
 
   #probe(visit: Visit, number: number): void {
-    const { node } = visit, port = node.ports[number]!, { peer } = port;
+    const { node } = visit;
+    const port = node.ports[number]!;
+    const { peer } = port;
     const failure = visit.failures?.find((gap) => gap.attribute === NodeInfo.name && gap.port === number);
     if (failure) this.#gaps.push({ ...failure, route: this.#routeThrough(visit, number) });
     else if (peer === undefined) this.wanted.push([port, this.#routeThrough(visit, number)]);

@@ -1,7 +1,7 @@
-import type { MadClient } from "../../mad/client.ts";
-import { type DirectedRoute, LOCAL_ROUTE } from "../../mad/route.ts";
-import { placeBoards } from "../chassis/chassis.ts";
-import type { Topology } from "../topology.ts";
+import type { MadClient } from "../../mad/engine/client.ts";
+import { type DirectedRoute, LOCAL_ROUTE } from "../../mad/wire/route.ts";
+import { placeBoards } from "../topology/chassis/chassis.ts";
+import type { Topology } from "../topology/topology.ts";
 import { ClassicWalk, type WalkOptions } from "./classic_walk.ts";
 import { Survey, type SurveyOptions } from "./survey.ts";
 
@@ -28,7 +28,8 @@ export interface Walk {
 
 /** {@link discover}, with what the classic tools also print of the walk itself. */
 export async function walkFabric(mad: MadClient, options: DiscoverOptions & WalkOptions): Promise<Walk> {
-  const from = options.from ?? LOCAL_ROUTE, silent = { ...options, onArrival: undefined };
+  const from = options.from ?? LOCAL_ROUTE;
+  const silent = { ...options, onArrival: undefined };
   const suspects = new Set<bigint>();
   for (let scans = 1;; scans++) {
     // Under a hop limit the walk names each level to probe, so that nothing beyond it is touched.

@@ -2,9 +2,9 @@
 import { IbtoolError } from "../../base/errors.ts";
 import { NodeInfo, NodeType } from "../../mad/attributes/node.ts";
 import { LIDS_PER_LINEAR_BLOCK, LinearForwardingTable, NO_ROUTE } from "../../mad/attributes/tables.ts";
-import { type DirectedRoute, extendRoute, LOCAL_ROUTE, MAX_HOPS } from "../../mad/route.ts";
-import type { SaClient } from "../../mad/sa_client.ts";
-import type { FabricPort, Topology } from "../topology.ts";
+import type { SaClient } from "../../mad/clients/sa_client.ts";
+import { type DirectedRoute, extendRoute, LOCAL_ROUTE, MAX_HOPS } from "../../mad/wire/route.ts";
+import type { FabricPort, Topology } from "../topology/topology.ts";
 
 /** Asks the subnet manager for the port's LID, and follows the forwarding tables. Undefined if either fails. */
 export async function routeByForwarding(sa: SaClient, portGuid: bigint): Promise<DirectedRoute | undefined> {

@@ -7,13 +7,13 @@ import { Slab } from "../../base/slab.ts";
 import { guidText } from "../../base/text.ts";
 import { NodeDescription, NodeInfo, NodeType, SwitchInfo } from "../../mad/attributes/node.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
-import type { MadClient } from "../../mad/client.ts";
-import { MadError } from "../../mad/errors.ts";
-import type { AttributeSpec } from "../../mad/layout.ts";
-import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/route.ts";
-import { MAX_NODES } from "../formats/limits.ts";
-import { looksLikeQdr } from "../link.ts";
-import { ATTRIBUTE_BYTES, connect, FabricNode, type FabricPort, type Gap } from "../topology.ts";
+import type { MadClient } from "../../mad/engine/client.ts";
+import { MadError } from "../../mad/wire/errors.ts";
+import type { AttributeSpec } from "../../mad/wire/layout.ts";
+import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/wire/route.ts";
+import { MAX_NODES } from "../topology/limits.ts";
+import { looksLikeQdr } from "../topology/link.ts";
+import { ATTRIBUTE_BYTES, connect, FabricNode, type FabricPort, type Gap } from "../topology/topology.ts";
 import { hasMlnxExtPortInfo } from "./mlnx.ts";
 
 export interface SurveyOptions {
@@ -143,7 +143,8 @@ export class Survey {
 
   #arrive(nodeInfo: Uint8Array, route: DirectedRoute, from: FabricPort): void {
     if (from.peer) return;
-    const guid = info.nodeGuid.get(nodeInfo), number = info.localPort.get(nodeInfo);
+    const guid = info.nodeGuid.get(nodeInfo);
+    const number = info.localPort.get(nodeInfo);
     const known = this.#byGuid.get(guid);
     const fault = impossibility(nodeInfo, false) ??
       (!known && this.#nodeCount >= MAX_NODES ? `the fabric has more than ${MAX_NODES} nodes` : undefined);
@@ -167,7 +168,8 @@ export class Survey {
 
   /** One arrival at a time for each GUID, so that two do not both add the same twin. */
   #arriveAtSuspect(nodeInfo: Uint8Array, route: DirectedRoute, from: FabricPort): void {
-    const guid = info.nodeGuid.get(nodeInfo), number = info.localPort.get(nodeInfo);
+    const guid = info.nodeGuid.get(nodeInfo);
+    const number = info.localPort.get(nodeInfo);
     const leadsBack = async (node: FabricNode): Promise<boolean> => {
       if (!couldBe(node, nodeInfo, number) || node.route!.path.length >= MAX_HOPS) return false;
       const back = await this.mad.tryGet(NodeInfo, extendRoute(node.route!, number), {
@@ -254,7 +256,8 @@ function couldBe(node: FabricNode, nodeInfo: Uint8Array, arrivalPort: number): b
 
 /** Why a NodeInfo cannot be true, if it cannot. Only a local switch is entered by port 0. */
 function impossibility(nodeInfo: Uint8Array, isLocal: boolean): string | undefined {
-  const count = info.numPorts.get(nodeInfo), port = info.localPort.get(nodeInfo);
+  const count = info.numPorts.get(nodeInfo);
+  const port = info.localPort.get(nodeInfo);
   if (count === 0 || count === 255) return `the node claims to have ${count} ports`;
   if (port > count || (port === 0 && !(isLocal && info.nodeType.get(nodeInfo) === NodeType.Switch))) {
     return `the node claims to be reached by port ${port} of ${count}`;

@@ -1,4 +1,4 @@
-import type { FabricPort } from "../topology.ts";
+import type { FabricPort } from "../topology/topology.ts";
 import type { FabricModel } from "./model.ts";
 
 /** A request that has reached a node of the model. */

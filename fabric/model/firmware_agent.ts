@@ -1,6 +1,6 @@
-import { Method } from "../../mad/classes.ts";
-import { responseTo } from "../../mad/packet.ts";
 import { VENDOR_SPECIFIC } from "../../mad/vendor/device_attributes.ts";
+import { Method } from "../../mad/wire/classes.ts";
+import { responseTo } from "../../mad/wire/packet.ts";
 import type { Answer, Delivery } from "./agent.ts";
 
 /** Answers Mellanox's vendor class with what a snapshot holds of it: the firmware version. */

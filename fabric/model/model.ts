@@ -2,24 +2,30 @@ import { Queue } from "../../base/queue.ts";
 import { monotonicMs, sleepSync } from "../../base/time.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import {
+  type Address,
+  Echo,
+  type Incoming,
+  type LocalPort,
+  type Transport,
+} from "../../mad/transport/transport.ts";
+import { VENDOR_SPECIFIC } from "../../mad/vendor/device_attributes.ts";
+import {
   DIRECTED_SUBNET_MANAGEMENT,
   type ManagementClass,
   PERFORMANCE,
   SUBNET_ADMINISTRATION,
   SUBNET_MANAGEMENT,
-} from "../../mad/classes.ts";
-import { DEFAULT_SUBNET_PREFIX } from "../../mad/gid.ts";
-import { isResponse, MadHeader, Offset, responseTo } from "../../mad/packet.ts";
-import { isUnicastLid, PERMISSIVE_LID } from "../../mad/route.ts";
-import { type Address, Echo, type Incoming, type LocalPort, type Transport } from "../../mad/transport.ts";
-import { VENDOR_SPECIFIC } from "../../mad/vendor/device_attributes.ts";
-import type { Capture } from "../capture.ts";
-import { rateGbps } from "../link.ts";
-import { FabricPort, type Topology } from "../topology.ts";
+} from "../../mad/wire/classes.ts";
+import { DEFAULT_SUBNET_PREFIX } from "../../mad/wire/gid.ts";
+import { isResponse, MadHeader, Offset, responseTo } from "../../mad/wire/packet.ts";
+import { isUnicastLid, PERMISSIVE_LID } from "../../mad/wire/route.ts";
+import type { Capture } from "../capture/capture.ts";
+import { rateGbps } from "../topology/link.ts";
+import { FabricPort, type Topology } from "../topology/topology.ts";
 import type { Agent, Answer } from "./agent.ts";
 import { firmwareAgent } from "./firmware_agent.ts";
 import { performanceAgent } from "./performance_agent.ts";
-import { saAgent } from "./sa_agent.ts";
+import { saAgent } from "./sa/agent.ts";
 import { subnetAgent } from "./subnet_agent.ts";
 
 /** A transport that answers real MAD bytes from a capture, so that commands run with no hardware. */
@@ -38,7 +44,8 @@ export class FabricModel implements Transport {
   #byLid: Map<number, FabricPort> | undefined;
 
   constructor(readonly capture: Capture) {
-    const { origin, originPort } = capture.topology, number = origin.isSwitch ? 0 : originPort;
+    const { origin, originPort } = capture.topology;
+    const number = origin.isSwitch ? 0 : originPort;
     this.#origin = origin.ports[number] ?? new FabricPort(origin, number, origin.portGuid);
     this.port = localPortOf(this.#origin);
   }

@@ -1,11 +1,12 @@
 import { PerformanceClassPortInfo, PortCounters } from "../../mad/attributes/counters.ts";
-import { Method, PERFORMANCE, Status } from "../../mad/classes.ts";
+import { Method, PERFORMANCE, Status } from "../../mad/wire/classes.ts";
 import type { Answer, Delivery } from "./agent.ts";
 
 /** Answers with the counters that were captured, and fails where the fabric did. */
 export function performanceAgent({ model, port, method, attributeId, data }: Delivery): Answer {
   if (method !== Method.Get) return Status.BadMethod;
-  const { attributes } = model.capture, { node } = port;
+  const { attributes } = model.capture;
+  const { node } = port;
   const selected = attributeId === PerformanceClassPortInfo.id ? 0 : PortCounters.fields.portSelect.get(data);
   const answer = attributes.answer(node, { class: PERFORMANCE, id: attributeId }, selected, 0);
   if (answer !== undefined) return answer;

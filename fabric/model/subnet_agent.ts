@@ -1,24 +1,26 @@
 import { NodeDescription, NodeInfo, SwitchInfo } from "../../mad/attributes/node.ts";
 import { Notice } from "../../mad/attributes/notice.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
-import { Method, Status, SUBNET_MANAGEMENT } from "../../mad/classes.ts";
-import { type FabricPort, UNREAD } from "../topology.ts";
+import { Method, Status, SUBNET_MANAGEMENT } from "../../mad/wire/classes.ts";
+import { type FabricPort, UNREAD } from "../topology/topology.ts";
 import type { Answer, Delivery } from "./agent.ts";
-import { report } from "./sa_reports.ts";
+import { report } from "./sa/reports.ts";
 import { setPortInfo, setSwitchInfo, setTable } from "./subnet_sets.ts";
 
 const { mKey, mKeyProtectBits } = PortInfo.fields;
 
 /** The subnet management agent of every node. A Set changes the capture in memory, never its file. */
 export function subnetAgent(delivery: Delivery): Answer {
-  const { model, port, method, attributeId, modifier, data } = delivery, { node } = port;
+  const { model, port, method, attributeId, modifier, data } = delivery;
+  const { node } = port;
   if (method === Method.Trap && attributeId === Notice.id) {
     if (port !== model.portAt(model.port.smLid)) return "silent";
     report(model, Notice.decode(data));
     return 0;
   }
   if (method !== Method.Get && method !== Method.Set) return Status.BadMethod;
-  const isSet = method === Method.Set, { attributes } = model.capture;
+  const isSet = method === Method.Set;
+  const { attributes } = model.capture;
   if (!hasKey(delivery) && (isSet || mKeyProtectBits.get(port.endPortInfo) >= 2)) return "silent";
   switch (attributeId) {
     case NodeInfo.id:
@@ -51,7 +53,9 @@ function hasKey({ port, mad }: Delivery): boolean {
 function portAttribute(delivery: Delivery): Answer {
   const { model, port: entry, method, attributeId, modifier, data } = delivery;
   // The top bit of the modifier only says that the sender knows of extended speeds.
-  const { node } = entry, number = modifier & 0x7fffffff, isSet = method === Method.Set;
+  const { node } = entry;
+  const number = modifier & 0x7fffffff;
+  const isSet = method === Method.Set;
   if (number > node.portCount) return Status.BadValue;
   const port = number === 0 && !node.isSwitch ? entry : node.ports[number];
   const isMlnx = attributeId === MlnxExtPortInfo.id;

@@ -10,13 +10,13 @@ import {
   SlToVlTable,
   VlArbitrationTable,
 } from "../../mad/attributes/tables.ts";
-import { Status } from "../../mad/classes.ts";
-import type { AttributeSpec } from "../../mad/layout.ts";
-import { PORT_SETTINGS, SWITCH_SETTINGS } from "../../mad/writable.ts";
-import { connect, type FabricNode, type FabricPort } from "../topology.ts";
+import { PORT_SETTINGS, SWITCH_SETTINGS } from "../../mad/attributes/writable.ts";
+import { Status } from "../../mad/wire/classes.ts";
+import type { AttributeSpec } from "../../mad/wire/layout.ts";
+import { connect, type FabricNode, type FabricPort } from "../topology/topology.ts";
 import type { Answer, Delivery } from "./agent.ts";
 import type { FabricModel } from "./model.ts";
-import { report } from "./sa_reports.ts";
+import { report } from "./sa/reports.ts";
 
 const SWITCH_TABLES: readonly AttributeSpec[] = [LinearForwardingTable, MulticastForwardingTable];
 const TABLES = [...SWITCH_TABLES, GuidInfo, PKeyTable, SlToVlTable, VlArbitrationTable];
@@ -33,7 +33,8 @@ function change(port: FabricPort, fields: Partial<PortInfo>): void {
 }
 
 export function setTable({ model, port, attributeId, modifier, data }: Delivery): Answer {
-  const table = TABLES.find(({ id }) => id === attributeId), { node } = port;
+  const table = TABLES.find(({ id }) => id === attributeId);
+  const { node } = port;
   // What a subnet manager would do when told to hand over is in no file.
   if (!table) return attributeId === SmInfo.id ? "not-captured" : Status.BadAttribute;
   if (!node.isSwitch && SWITCH_TABLES.includes(table)) return Status.BadAttribute;
@@ -52,7 +53,9 @@ export function setSwitchInfo(node: FabricNode, data: Uint8Array): void {
 
 /** Returns false, and changes nothing, if the port cannot make the transition. */
 export function setPortInfo(model: FabricModel, port: FabricPort, data: Uint8Array): boolean {
-  const wanted = PortInfo.decode(data), held = PortInfo.decode(port.info), { state, physicalState } = wanted;
+  const wanted = PortInfo.decode(data);
+  const held = PortInfo.decode(port.info);
+  const { state, physicalState } = wanted;
   const advances = (state === PortState.Armed || state === PortState.Active) && state === held.state + 1;
   if ((state > PortState.Down && !advances) || physicalState > PhysicalState.Disabled) return false;
   const enabled = (value: number, all: number, supported: number): number | undefined =>
@@ -75,7 +78,8 @@ export function setPortInfo(model: FabricModel, port: FabricPort, data: Uint8Arr
 }
 
 function restartLink(model: FabricModel, port: FabricPort, physicalState: number): void {
-  const peer = port.peer ?? idleCables.get(port), wasUp = port.isLinkUp;
+  const peer = port.peer ?? idleCables.get(port);
+  const wasUp = port.isLinkUp;
   change(port, { state: PortState.Down, physicalState });
   if (!peer?.isRead) return;
   const comesUp = physicalState === PhysicalState.Polling && peer.physicalState !== PhysicalState.Disabled;

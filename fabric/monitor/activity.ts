@@ -1,9 +1,9 @@
 /** Rates and new errors from successive readings of ports, wherever those come from. */
 import { guidText } from "../../base/text.ts";
-import { counterLabel, type CounterName, ERROR_COUNTERS } from "../counters.ts";
-import type { NameMap } from "../formats/name_map.ts";
-import { rateGbps } from "../link.ts";
-import type { FabricPort } from "../topology.ts";
+import { counterLabel, type CounterName, ERROR_COUNTERS } from "../counters/sweep.ts";
+import { rateGbps } from "../topology/link.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import type { FabricPort } from "../topology/topology.ts";
 import type { Observation } from "./monitor.ts";
 import { portKey } from "./port_history.ts";
 
@@ -42,10 +42,12 @@ function growth(now: bigint, then: bigint): bigint {
 }
 
 function advance(sample: PortSample, before: Activity | undefined): Activity {
-  const perSecond: Partial<Record<Flow, number>> = {}, newErrors = { ...before?.newErrors };
+  const perSecond: Partial<Record<Flow, number>> = {};
+  const newErrors = { ...before?.newErrors };
   if (!before) return { sample, perSecond, newErrors };
   for (const flow of FLOWS) {
-    const now = sample.flows[flow], then = before.sample.flows[flow];
+    const now = sample.flows[flow];
+    const then = before.sample.flows[flow];
     if (now === undefined || then === undefined) continue;
     perSecond[flow] = 1000 * Number(growth(now, then)) / (sample.at - before.sample.at);
   }
@@ -115,7 +117,9 @@ export function fabricSamples({ readings }: Observation, names: NameMap): PortSa
     port: number,
   });
   return Array.from(readings, ([port, reading]): PortSample => {
-    const errors: Record<string, bigint> = {}, saturated: string[] = [], { peer } = port;
+    const errors: Record<string, bigint> = {};
+    const saturated: string[] = [];
+    const { peer } = port;
     const running = (name: CounterName, unit = 1n): bigint | undefined => {
       if (reading.isSaturated(name)) return void saturated.push(counterLabel(name));
       const value = reading.value(name);

@@ -1,10 +1,10 @@
 /** Tells whether a kept topology is still true, for a fraction of the MADs that a scan takes. */
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo, PortState } from "../../mad/attributes/port_info.ts";
-import type { MadClient } from "../../mad/client.ts";
-import { MadError } from "../../mad/errors.ts";
-import type { Request } from "../../mad/packet.ts";
-import type { FabricPort, Topology } from "../topology.ts";
+import type { MadClient } from "../../mad/engine/client.ts";
+import { MadError } from "../../mad/wire/errors.ts";
+import type { Request } from "../../mad/wire/packet.ts";
+import type { FabricPort, Topology } from "../topology/topology.ts";
 
 const { state, lid, widthActive, speedActive, extendedSpeedActive, extendedSpeed2Active } = PortInfo.fields;
 const LINK_FIELDS = [widthActive, speedActive, extendedSpeedActive, extendedSpeed2Active];
@@ -33,7 +33,8 @@ type Answers = (port: FabricPort) => boolean;
 /** Whether a link or a LID has changed, or a node has begun or ceased to answer. */
 export function hasChanged(mad: MadClient, topology: Topology, answers: Answers): Promise<boolean> {
   return new Promise((resolve) => {
-    let pending = 1, changed = false;
+    let pending = 1;
+    let changed = false;
     const stillNeeded = (): boolean => !changed;
     const settle = (): void => void (--pending || resolve(changed));
     const ask = (request: Request, isNews: (reply: Uint8Array | undefined) => boolean): void => {

@@ -1,6 +1,6 @@
 /** The counters of this machine's own ports, from sysfs. RoCE has no others: it answers no MADs. */
-import { monotonicMs } from "../../base/time.ts";
 import { guidOf, guidText } from "../../base/text.ts";
+import { monotonicMs } from "../../base/time.ts";
 import type { Flow, PortSample } from "./activity.ts";
 
 export const SYSFS_DEVICES = "/sys/class/infiniband";
@@ -72,7 +72,8 @@ function readCounts(portFolder: string): Map<string, bigint> {
 }
 
 function readPort(root: string, device: string, port: number): PortSample | undefined {
-  const folder = `${root}/${device}/ports/${port}`, counts = readCounts(folder);
+  const folder = `${root}/${device}/ports/${port}`;
+  const counts = readCounts(folder);
   if (counts.size === 0) return undefined;
   const saturated = [...counts].filter(([name, count]) => isSaturated(name, count)).map(([name]) => name);
   const flows = Object.entries(FLOW_FILES).flatMap(([flow, files]) => {
@@ -98,7 +99,8 @@ export function localSamples(
   choice: { readonly device?: string; readonly port?: number },
   root = SYSFS_DEVICES,
 ): { samples: PortSample[]; problems: string[] } {
-  const samples: PortSample[] = [], problems: string[] = [];
+  const samples: PortSample[] = [];
+  const problems: string[] = [];
   for (const device of list(root).filter((name) => name === (choice.device ?? name))) {
     for (const port of list(`${root}/${device}/ports`).map(Number)) {
       if (choice.port && port !== choice.port) continue;

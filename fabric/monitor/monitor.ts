@@ -1,10 +1,10 @@
 /** Sweeps the counters again and again, and scans the topology only when it has changed. */
 import { monotonicMs } from "../../base/time.ts";
-import type { MadClient } from "../../mad/client.ts";
-import { MadError } from "../../mad/errors.ts";
-import { countedPorts, type CounterSweep } from "../counters.ts";
+import type { MadClient } from "../../mad/engine/client.ts";
+import { MadError } from "../../mad/wire/errors.ts";
+import { countedPorts, type CounterSweep } from "../counters/sweep.ts";
 import { discover, type DiscoverOptions } from "../discovery/discover.ts";
-import type { FabricPort, Topology } from "../topology.ts";
+import type { FabricPort, Topology } from "../topology/topology.ts";
 import { hasChanged } from "./link_check.ts";
 import { RepeatedSweep } from "./repeated_sweep.ts";
 
@@ -39,7 +39,8 @@ export class FabricMonitor {
 
   /** One at a time. What does not answer is part of the result. */
   async observe(): Promise<Observation> {
-    const start = monotonicMs(), last = this.#last;
+    const start = monotonicMs();
+    const last = this.#last;
     const isFresh = start - this.#scannedAt < 1000 * this.options.rescanSeconds;
     const seen = (last?.topology && isFresh && await this.#again(last, last.topology)) || await this.#scan();
     return this.#last = { ...seen, seconds: (monotonicMs() - start) / 1000 };
@@ -58,9 +59,11 @@ export class FabricMonitor {
   }
 
   async #scan(): Promise<Omit<Observation, "seconds">> {
-    const start = this.#scannedAt = monotonicMs(), scans = (this.#last?.scans ?? 0) + 1;
+    const start = this.#scannedAt = monotonicMs();
+    const scans = (this.#last?.scans ?? 0) + 1;
     const { mlnxExtPortInfo, includes } = this.options;
-    let topology: Topology | undefined, failure: MadError | undefined;
+    let topology: Topology | undefined;
+    let failure: MadError | undefined;
     try {
       topology = await discover(this.mad, { mlnxExtPortInfo, switchInfo: false });
     } catch (error) {

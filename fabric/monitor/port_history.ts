@@ -1,12 +1,12 @@
 /** Remembers ports between scans, so that one that goes down or out of sight keeps its place and its peer. */
-import { monotonicMs } from "../../base/time.ts";
 import { guidText } from "../../base/text.ts";
+import { monotonicMs } from "../../base/time.ts";
 import { NodeType } from "../../mad/attributes/node.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
-import type { CounterReading } from "../counters.ts";
-import type { NameMap } from "../formats/name_map.ts";
-import { activeSpeed, activeWidth } from "../link.ts";
-import type { FabricPort, Gap, Topology } from "../topology.ts";
+import type { CounterReading } from "../counters/sweep.ts";
+import { activeSpeed, activeWidth } from "../topology/link.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import type { FabricPort, Gap, Topology } from "../topology/topology.ts";
 import type { Observation } from "./monitor.ts";
 
 /** Plain values: a reference to a port would keep the whole of an old topology alive. */
@@ -77,13 +77,16 @@ export class PortHistory {
   }
 
   #adopt(ports: readonly FabricPort[], now: number): void {
-    const before = this.#known, current = new Map<string, KnownPort>(), cabled = new Set<string>();
+    const before = this.#known;
+    const current = new Map<string, KnownPort>();
+    const cabled = new Set<string>();
     this.#inSight = new Map();
     for (const port of ports) {
       const key = portKey(port);
       if (port.peer) cabled.add(key).add(portKey(port.peer));
       if (current.has(key)) continue;
-      const known = this.#describe(port), earlier = before.get(key);
+      const known = this.#describe(port);
+      const earlier = before.get(key);
       known.reading = earlier?.reading;
       if (!port.peer) Object.assign(known, { peer: earlier?.peer, unpluggedAt: earlier?.unpluggedAt ?? now });
       current.set(key, known);
@@ -91,7 +94,8 @@ export class PortHistory {
     }
     const lost = [...before].filter(([key]) => !current.has(key)).map(([key, known]): [string, KnownPort] => {
       const isDown = known.peer && current.get(endKey(known.peer))?.state === PortState.Down;
-      const state = isDown ? PortState.Down : UNKNOWN_STATE, lostAt = known.lostAt ?? now;
+      const state = isDown ? PortState.Down : UNKNOWN_STATE;
+      const lostAt = known.lostAt ?? now;
       const link = { state, physicalState: UNKNOWN_STATE, lanes: 0, speed: undefined };
       // A host that is switched off is no failure of the sweep.
       const failure = isDown && known.end.type !== "SW" ? undefined : "out-of-sight";
@@ -112,7 +116,8 @@ export class PortHistory {
   }
 
   #describe(port: FabricPort): KnownPort {
-    const { state, physicalState, peer } = port, isUp = state > PortState.Down;
+    const { state, physicalState, peer } = port;
+    const isUp = state > PortState.Down;
     return {
       end: this.#end(port),
       peer: peer && this.#end(peer),

@@ -3,9 +3,9 @@
  * switch's error counters stand still, so does each port's, and one MAD takes the place of one a port.
  */
 import { ALL_PORTS, PerformanceCapability } from "../../mad/attributes/counters.ts";
-import type { MadClient } from "../../mad/client.ts";
-import { CounterReader, type CounterReading, type CounterSweep, ERROR_COUNTERS } from "../counters.ts";
-import { type FabricNode, FabricPort } from "../topology.ts";
+import type { MadClient } from "../../mad/engine/client.ts";
+import { CounterReader, type CounterReading, type CounterSweep, ERROR_COUNTERS } from "../counters/sweep.ts";
+import { type FabricNode, FabricPort } from "../topology/topology.ts";
 
 const SUMMED = [...ERROR_COUNTERS, "xmitWait"] as const;
 

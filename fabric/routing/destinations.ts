@@ -1,11 +1,11 @@
 /** Who owns each LID. */
 import { NodeDescription, NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
-import type { MadClient, RequestOptions } from "../../mad/client.ts";
-import { MadError } from "../../mad/errors.ts";
-import type { AttributeSpec } from "../../mad/layout.ts";
-import { isUnicastLid, lidRoute, MAX_UNICAST_LID, type Route } from "../../mad/route.ts";
-import { ATTRIBUTE_BYTES, FabricNode, type FabricPort, type Topology } from "../topology.ts";
+import type { MadClient, RequestOptions } from "../../mad/engine/client.ts";
+import { MadError } from "../../mad/wire/errors.ts";
+import type { AttributeSpec } from "../../mad/wire/layout.ts";
+import { isUnicastLid, lidRoute, MAX_UNICAST_LID, type Route } from "../../mad/wire/route.ts";
+import { ATTRIBUTE_BYTES, FabricNode, type FabricPort, type Topology } from "../topology/topology.ts";
 
 /** End ports, indexed by each of their LIDs. */
 export type Destinations = readonly (FabricPort | undefined)[];
@@ -62,8 +62,8 @@ export async function askDestinations(
   isWanted: (lid: number) => boolean,
   options?: RequestOptions,
 ): Promise<{ destinations: Destinations; failures: [number, MadError][] }> {
-  const destinations = new Array<FabricPort | undefined>(MAX_UNICAST_LID + 1),
-    failures: [number, MadError][] = [];
+  const destinations = new Array<FabricPort | undefined>(MAX_UNICAST_LID + 1);
+  const failures: [number, MadError][] = [];
   // The first LID of a range is asked before the rest, or a port with many would get all their SMPs at once.
   const visit = async (lid: number, span: number): Promise<void> => {
     if (lid > 0 && !destinations[lid] && isWanted(lid)) {

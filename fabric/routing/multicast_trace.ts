@@ -2,7 +2,7 @@
 import { IbtoolError } from "../../base/errors.ts";
 import { hex } from "../../base/text.ts";
 import { PhysicalState, PortInfo } from "../../mad/attributes/port_info.ts";
-import { MulticastTable } from "../forwarding.ts";
+import { MulticastTable } from "./tables.ts";
 import type { Stop, Tracer } from "./trace.ts";
 
 export interface TreeEvents {

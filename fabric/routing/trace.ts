@@ -4,14 +4,14 @@ import { stateText } from "../../mad/attributes/formats.ts";
 import { NodeInfo, SwitchInfo } from "../../mad/attributes/node.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import { NO_ROUTE } from "../../mad/attributes/tables.ts";
-import type { MadClient } from "../../mad/client.ts";
-import { MadError } from "../../mad/errors.ts";
-import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/route.ts";
-import { placeText } from "../describe.ts";
-import type { NameMap } from "../formats/name_map.ts";
-import { UnicastTable } from "../forwarding.ts";
-import type { FabricPort } from "../topology.ts";
+import type { MadClient } from "../../mad/engine/client.ts";
+import { MadError } from "../../mad/wire/errors.ts";
+import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/wire/route.ts";
+import { placeText } from "../topology/describe.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import type { FabricPort } from "../topology/topology.ts";
 import { readAttribute, readEndPort } from "./destinations.ts";
+import { UnicastTable } from "./tables.ts";
 
 /** A node on the way. */
 export interface Stop {
@@ -67,7 +67,8 @@ export class Tracer {
   /** Calls `onStop` for each stop after the first, and returns the last. Rejects where the way breaks off. */
   async unicast(first: Stop, target: Target, onStop?: (stop: Stop) => void): Promise<Stop> {
     for (let stop = first;;) {
-      const { port } = stop, { node } = port;
+      const { port } = stop;
+      const { node } = port;
       const outPort = node.isSwitch ? await this.#lookUp(stop, target.lid) : port.number;
       if (port.state !== PortState.Active && (!node.isSwitch || node.hasEnhancedPort0)) {
         throw new IbtoolError(
@@ -96,8 +97,10 @@ export class Tracer {
       readAttribute(this.mad, SwitchInfo, route),
     ]);
     node.switchInfo = switchInfo;
-    const { linearFdbCap, linearFdbTop } = SwitchInfo.decode(switchInfo), exit = table.port(lid);
-    const isBeyond = lid >= linearFdbCap && lid > linearFdbTop, [failed] = table.missing;
+    const { linearFdbCap, linearFdbTop } = SwitchInfo.decode(switchInfo);
+    const exit = table.port(lid);
+    const isBeyond = lid >= linearFdbCap && lid > linearFdbTop;
+    const [failed] = table.missing;
     if (failed && !isBeyond) {
       throw new IbtoolError(
         `cannot read the forwarding table of ${this.place(stop)}: ${failed.error.reason}`,
@@ -115,7 +118,8 @@ export class Tracer {
   }
 
   #loopText(last: Stop): string | undefined {
-    const way = wayTo(last), guids = way.map(({ port }) => port.guid);
+    const way = wayTo(last);
+    const guids = way.map(({ port }) => port.guid);
     const again = way.find(({ port }, index) => guids.indexOf(port.guid) < index);
     return again && `the forwarding tables loop: the way comes back to ${this.place(again)}`;
   }

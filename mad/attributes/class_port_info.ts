@@ -1,6 +1,6 @@
-import type { ManagementClass } from "../classes.ts";
-import { gid, uint } from "../field.ts";
-import { Attribute, Layout, type ValueOf } from "../layout.ts";
+import type { ManagementClass } from "../wire/classes.ts";
+import { gid, uint } from "../wire/field.ts";
+import { Attribute, Layout, type ValueOf } from "../wire/layout.ts";
 
 /** What an agent of any class can do, and where it sends us instead (IBA 13.4.8.1). */
 export const ClassPortInfo = new Layout("ClassPortInfo", 72, {

@@ -1,7 +1,7 @@
 /** The congestion control class (IBA annex A10). */
-import type { ManagementClass } from "../classes.ts";
-import { octets, uint, uint64 } from "../field.ts";
-import { type Attribute, attribute, type Fields, Layout } from "../layout.ts";
+import type { ManagementClass } from "../wire/classes.ts";
+import { octets, uint, uint64 } from "../wire/field.ts";
+import { type Attribute, attribute, type Fields, Layout } from "../wire/layout.ts";
 import { classPortInfoOf } from "./class_port_info.ts";
 
 export const CONGESTION_CONTROL: ManagementClass = {

@@ -1,6 +1,6 @@
-import { PERFORMANCE } from "../classes.ts";
-import { uint, uint64 } from "../field.ts";
-import { attribute, type ValueOf } from "../layout.ts";
+import { PERFORMANCE } from "../wire/classes.ts";
+import { uint, uint64 } from "../wire/field.ts";
+import { attribute, type ValueOf } from "../wire/layout.ts";
 import { classPortInfoOf } from "./class_port_info.ts";
 
 export const PerformanceClassPortInfo = classPortInfoOf(PERFORMANCE);

@@ -12,7 +12,8 @@ const undefinedCode: Formatter = (code) => `undefined (${code})`;
 
 /** A mask, as `a or b`. One that is not in `standard` is marked as an extension. */
 function alternatives(names: Names, standard?: readonly number[]): Formatter {
-  const bits = Object.keys(names).map(Number), limit = 2 * Math.max(...bits);
+  const bits = Object.keys(names).map(Number);
+  const limit = 2 * Math.max(...bits);
   return (mask) => {
     const parts = bits.filter((bit) => mask & bit).map((bit) => names[bit]);
     if (mask === 0 || mask >= limit) parts.push(undefinedCode(mask));

@@ -1,7 +1,7 @@
 /** The attributes of Mellanox's class 0x0a that describe a device and its counters. */
-import { type Field, list, text, uint, uints } from "../field.ts";
-import { type Attribute, attribute, type Fields } from "../layout.ts";
 import { VENDOR_SPECIFIC } from "../vendor/device_attributes.ts";
+import { type Field, list, text, uint, uints } from "../wire/field.ts";
+import { type Attribute, attribute, type Fields } from "../wire/layout.ts";
 import { classPortInfoOf } from "./class_port_info.ts";
 
 function mellanox<F extends Fields>(name: string, id: number, bytes: number, fields: F): Attribute<F> {

@@ -1,6 +1,6 @@
-import { SUBNET_MANAGEMENT } from "../classes.ts";
-import { text, uint, uint64 } from "../field.ts";
-import { attribute, type ValueOf } from "../layout.ts";
+import { SUBNET_MANAGEMENT } from "../wire/classes.ts";
+import { text, uint, uint64 } from "../wire/field.ts";
+import { attribute, type ValueOf } from "../wire/layout.ts";
 import * as formats from "./formats.ts";
 
 export const NodeType = { Adapter: 1, Switch: 2, Router: 3 } as const;

@@ -1,6 +1,6 @@
-import { SUBNET_ADMINISTRATION, SUBNET_MANAGEMENT } from "../classes.ts";
-import { gid, octets, uint, uint64, uints } from "../field.ts";
-import { attribute, type Fields, Layout, type ValueOf } from "../layout.ts";
+import { SUBNET_ADMINISTRATION, SUBNET_MANAGEMENT } from "../wire/classes.ts";
+import { gid, octets, uint, uint64, uints } from "../wire/field.ts";
+import { attribute, type Fields, Layout, type ValueOf } from "../wire/layout.ts";
 
 export const NoticeType = {
   Fatal: 0,

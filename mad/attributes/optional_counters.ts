@@ -1,7 +1,7 @@
 /** The performance attributes that an agent need not have (IBA 16.1.3 and 16.1.4, and annexes A10 and A13). */
-import { PERFORMANCE } from "../classes.ts";
-import { type Field, uint, uint64 } from "../field.ts";
-import { type Attribute, attribute } from "../layout.ts";
+import { PERFORMANCE } from "../wire/classes.ts";
+import { type Field, uint, uint64 } from "../wire/field.ts";
+import { type Attribute, attribute } from "../wire/layout.ts";
 import { PortCounters } from "./counters.ts";
 
 const { portSelect, counterSelect } = PortCounters.fields;

@@ -1,6 +1,6 @@
-import { SUBNET_MANAGEMENT } from "../classes.ts";
-import { uint, uint64 } from "../field.ts";
-import { attribute, type ValueOf } from "../layout.ts";
+import { SUBNET_MANAGEMENT } from "../wire/classes.ts";
+import { uint, uint64 } from "../wire/field.ts";
+import { attribute, type ValueOf } from "../wire/layout.ts";
 import * as formats from "./formats.ts";
 
 export const PortState = { NoChange: 0, Down: 1, Initialize: 2, Armed: 3, Active: 4 } as const;

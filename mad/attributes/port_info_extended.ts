@@ -1,6 +1,6 @@
-import { SUBNET_MANAGEMENT } from "../classes.ts";
-import { uint } from "../field.ts";
-import { attribute, type ValueOf } from "../layout.ts";
+import { SUBNET_MANAGEMENT } from "../wire/classes.ts";
+import { uint } from "../wire/field.ts";
+import { attribute, type ValueOf } from "../wire/layout.ts";
 
 /** A port's forward error correction. The modifier is the port number. */
 export const PortInfoExtended = attribute({

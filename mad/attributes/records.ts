@@ -1,6 +1,6 @@
-import { SUBNET_ADMINISTRATION } from "../classes.ts";
-import { uint } from "../field.ts";
-import { attribute, embedded, type ValueOf } from "../layout.ts";
+import { SUBNET_ADMINISTRATION } from "../wire/classes.ts";
+import { uint } from "../wire/field.ts";
+import { attribute, embedded, type ValueOf } from "../wire/layout.ts";
 import { NodeDescription, NodeInfo, SmInfo, SwitchInfo } from "./node.ts";
 import { PortInfo } from "./port_info.ts";
 import {

@@ -1,6 +1,6 @@
-import { SUBNET_ADMINISTRATION } from "../classes.ts";
-import { gid, list, octets, text, uint, uint64, uints } from "../field.ts";
-import { attribute, embedded, type ValueOf } from "../layout.ts";
+import { SUBNET_ADMINISTRATION } from "../wire/classes.ts";
+import { gid, list, octets, text, uint, uint64, uints } from "../wire/field.ts";
+import { attribute, embedded, type ValueOf } from "../wire/layout.ts";
 import { classPortInfoOf } from "./class_port_info.ts";
 
 export const SaClassPortInfo = classPortInfoOf(SUBNET_ADMINISTRATION);

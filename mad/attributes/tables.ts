@@ -1,6 +1,6 @@
-import { SUBNET_MANAGEMENT } from "../classes.ts";
-import { list, uint, uint64, uints } from "../field.ts";
-import { attribute, type ValueOf } from "../layout.ts";
+import { SUBNET_MANAGEMENT } from "../wire/classes.ts";
+import { list, uint, uint64, uints } from "../wire/field.ts";
+import { attribute, type ValueOf } from "../wire/layout.ts";
 
 export const LIDS_PER_LINEAR_BLOCK = 64;
 /** The forwarding entry of a LID that has no route. */

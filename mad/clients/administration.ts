@@ -1,12 +1,12 @@
 import { InputError } from "../../base/errors.ts";
+import type { ClassPortInfo } from "../attributes/class_port_info.ts";
 import { PKeyTableRecord } from "../attributes/records.ts";
 import { type InformInfo, SaClassPortInfo } from "../attributes/service_records.ts";
-import type { ClassPortInfo } from "../attributes/class_port_info.ts";
-import { SUBNET_ADMINISTRATION } from "../classes.ts";
-import type { Attribute, Fields, Match, Values } from "../layout.ts";
-import type { LidRoute } from "../route.ts";
-import { type SaClient, TableCutError } from "../sa_client.ts";
+import { SUBNET_ADMINISTRATION } from "../wire/classes.ts";
+import type { Attribute, Fields, Match, Values } from "../wire/layout.ts";
+import type { LidRoute } from "../wire/route.ts";
 import { Subscription } from "./reports.ts";
+import { type SaClient, TableCutError } from "./sa_client.ts";
 
 const EXACTLY = 2;
 
@@ -35,7 +35,8 @@ function repairBlocks<F extends Fields>(
   found: unknown[],
 ): void {
   if (!Object.is(record, PKeyTableRecord)) return;
-  const rows = found as PKeyTableRecord[], asked = given.block as number | undefined;
+  const rows = found as PKeyTableRecord[];
+  const asked = given.block as number | undefined;
   // Blocks count up from 0, so a table with a block 256 and no block 1 has them swapped.
   const isSwapped = rows.some(({ block }) => block === 256) && !rows.some(({ block }) => block === 1);
   for (const row of rows) {

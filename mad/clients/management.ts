@@ -1,14 +1,14 @@
 import { InputError } from "../../base/errors.ts";
+import { modifierOf, type Where } from "../attributes/modifier.ts";
 import { SmInfo, SwitchInfo } from "../attributes/node.ts";
 import { Notice, ProducerType } from "../attributes/notice.ts";
 import { PortInfo } from "../attributes/port_info.ts";
-import { Method } from "../classes.ts";
-import type { MadClient } from "../client.ts";
-import { type Outcome, unwrap } from "../errors.ts";
-import type { Attribute, AttributeSpec, Fields, Values } from "../layout.ts";
-import { type Route, routeText } from "../route.ts";
-import { PORT_ORDERS, PORT_SETTINGS, SWITCH_ORDERS, SWITCH_SETTINGS } from "../writable.ts";
-import { modifierOf, type Where } from "./modifier.ts";
+import { PORT_ORDERS, PORT_SETTINGS, SWITCH_ORDERS, SWITCH_SETTINGS } from "../attributes/writable.ts";
+import type { MadClient } from "../engine/client.ts";
+import { Method } from "../wire/classes.ts";
+import { type Outcome, unwrap } from "../wire/errors.ts";
+import type { Attribute, AttributeSpec, Fields, Values } from "../wire/layout.ts";
+import { type Route, routeText } from "../wire/route.ts";
 import { routeOf, type Target } from "./target.ts";
 
 const WRITABLE = new Map<AttributeSpec, { orders: readonly string[]; settings: readonly string[] }>([
@@ -35,7 +35,8 @@ export class ManagementClient {
     target: Target,
     where: Where = {},
   ): Promise<Values<F>> {
-    const modifier = modifierOf(attribute, where), data = this.#credentials(attribute);
+    const modifier = modifierOf(attribute, where);
+    const data = this.#credentials(attribute);
     return await this.#mad.get(attribute, routeOf(target), { modifier, data });
   }
 
@@ -45,7 +46,8 @@ export class ManagementClient {
     target: Target,
     where: Where = {},
   ): Promise<Outcome<Values<F>>> {
-    const modifier = modifierOf(attribute, where), data = this.#credentials(attribute);
+    const modifier = modifierOf(attribute, where);
+    const data = this.#credentials(attribute);
     return await this.#mad.tryGet(attribute, routeOf(target), { modifier, data });
   }
 
@@ -60,7 +62,8 @@ export class ManagementClient {
     changes: Partial<Values<F>>,
     where: Where = {},
   ): Promise<Values<F>> {
-    const route = routeOf(target), modifier = modifierOf(attribute, where);
+    const route = routeOf(target);
+    const modifier = modifierOf(attribute, where);
     checkChanges(attribute, changes);
     // Two that overlapped would each write back the other's old value.
     const key = `${routeText(route)}/${attribute.name}/${modifier}`;
@@ -114,7 +117,8 @@ export class ManagementClient {
 
 function checkChanges<F extends Fields>(attribute: Attribute<F>, changes: Partial<Values<F>>): void {
   attribute.encode(changes);
-  const rules = WRITABLE.get(attribute), writable = rules && [...rules.orders, ...rules.settings];
+  const rules = WRITABLE.get(attribute);
+  const writable = rules && [...rules.orders, ...rules.settings];
   const fixed = writable && Object.keys(changes).find((key) => !writable.includes(key));
   if (fixed) throw new InputError(`${attribute.name}'s ${fixed} cannot be set; ${writable.join(", ")} can`);
 }

@@ -1,11 +1,11 @@
 import type { ClassPortInfo } from "../attributes/class_port_info.ts";
 import { PerformanceClassPortInfo, PortCounters, PortCountersExtended } from "../attributes/counters.ts";
-import { Method, PERFORMANCE } from "../classes.ts";
-import type { MadClient } from "../client.ts";
-import { MadError, type Outcome, unwrap } from "../errors.ts";
-import type { Attribute, Fields, Values } from "../layout.ts";
-import type { Request } from "../packet.ts";
-import { lidRoute } from "../route.ts";
+import type { MadClient } from "../engine/client.ts";
+import { Method, PERFORMANCE } from "../wire/classes.ts";
+import { MadError, type Outcome, unwrap } from "../wire/errors.ts";
+import type { Attribute, Fields, Values } from "../wire/layout.ts";
+import type { Request } from "../wire/packet.ts";
+import { lidRoute } from "../wire/route.ts";
 
 /** One port of the node at a LID. Port 255 is the sum of a switch's ports, where it supports that. */
 export interface PortTarget {
@@ -83,7 +83,8 @@ export class PerformanceClient {
     attribute: Attribute<F>,
     requests: readonly Request[],
   ): Promise<Outcome<Values<F>>[]> {
-    const keys = Object.keys(attribute.fields), fields = Object.values(attribute.fields);
+    const keys = Object.keys(attribute.fields);
+    const fields = Object.values(attribute.fields);
     const blank: Record<string, unknown> = Object.fromEntries(keys.map((key) => [key, 0]));
     const read = (mad: Uint8Array): Values<F> => {
       const value = { ...blank };

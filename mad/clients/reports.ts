@@ -1,11 +1,11 @@
 import { Queue } from "../../base/queue.ts";
 import { detailsLayoutOf, SaNotice } from "../attributes/notice.ts";
 import { InformInfo } from "../attributes/service_records.ts";
-import { Method, SUBNET_ADMINISTRATION } from "../classes.ts";
-import type { Inbound } from "../client.ts";
-import { MadHeader, type Request } from "../packet.ts";
-import type { SaClient } from "../sa_client.ts";
-import { EVERY_NOTICE, isSubscribedTo } from "../subscription.ts";
+import { EVERY_NOTICE, isSubscribedTo } from "../attributes/subscription.ts";
+import type { Inbound } from "../engine/client.ts";
+import { Method, SUBNET_ADMINISTRATION } from "../wire/classes.ts";
+import { MadHeader, type Request } from "../wire/packet.ts";
+import type { SaClient } from "./sa_client.ts";
 
 /** A notice, as the subnet administrator passed it on. */
 export interface Report extends SaNotice {
@@ -99,7 +99,8 @@ export class Subscription implements AsyncIterable<Report>, Disposable {
 
   /** A notice is reported once for each subscription that it fits, and every one of them sees all the copies. */
   #isSpareCopy(notice: SaNotice): boolean {
-    const key = String(SaNotice.encode(notice)), expected = this.#copiesToCome.get(key) ?? 0;
+    const key = String(SaNotice.encode(notice));
+    const expected = this.#copiesToCome.get(key) ?? 0;
     const fitting = [...this.#open].map((other) => other.#info).filter((info) =>
       isSubscribedTo(info, notice)
     );
@@ -110,7 +111,8 @@ export class Subscription implements AsyncIterable<Report>, Disposable {
   }
 
   #take({ mad, respond }: Inbound): void {
-    const { dataOffset } = SUBNET_ADMINISTRATION, { attributeId, transactionId } = MadHeader.decode(mad);
+    const { dataOffset } = SUBNET_ADMINISTRATION;
+    const { attributeId, transactionId } = MadHeader.decode(mad);
     if (attributeId !== SaNotice.id || mad.length < dataOffset + SaNotice.bytes) return;
     const notice = SaNotice.decode(mad, dataOffset);
     if (!isSubscribedTo(this.#info, notice)) return;

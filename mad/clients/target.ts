@@ -1,5 +1,5 @@
 import { InputError } from "../../base/errors.ts";
-import { lidRoute, parseDirectedRoute, type Route } from "../route.ts";
+import { lidRoute, parseDirectedRoute, type Route } from "../wire/route.ts";
 
 /** A LID such as `7`, a directed route such as `"0,1,4"`, or a route such as a discovered node's. */
 export type Target = number | string | Route;

@@ -1,11 +1,11 @@
 /** A MAD by field, as text and as JSON. */
 import { InputError } from "../../base/errors.ts";
 import { bytesToHex, hex } from "../../base/text.ts";
-import { Method, RESPONSE_BIT } from "../classes.ts";
-import { statusText } from "../errors.ts";
-import type { Json } from "../field.ts";
-import { dumpLine, type ShowOptions } from "../layout.ts";
-import { isResponse, MadHeader, statusOf } from "../packet.ts";
+import { Method, RESPONSE_BIT } from "../wire/classes.ts";
+import { statusText } from "../wire/errors.ts";
+import type { Json } from "../wire/field.ts";
+import { dumpLine, type ShowOptions } from "../wire/layout.ts";
+import { isResponse, MadHeader, statusOf } from "../wire/packet.ts";
 import { dissect, type Dissection, type Part, withoutKeys } from "./dissect.ts";
 
 function methodName(method: number): string {
@@ -31,15 +31,18 @@ export class DecodedMad {
 
   /** As the specification writes it, `SubnGet(PortInfo)`, then any modifier and refusal. */
   get summary(): string {
-    const { className, method, attribute } = this.#names, mad = this.#mad;
-    const modifier = MadHeader.fields.modifier.get(mad), status = statusOf(mad);
+    const { className, method, attribute } = this.#names;
+    const mad = this.#mad;
+    const modifier = MadHeader.fields.modifier.get(mad);
+    const status = statusOf(mad);
     return `${className}${method}(${attribute})` + (modifier ? ` modifier 0x${hex(modifier)}` : "") +
       (status ? `: ${statusText(status, mad[1])}` : "");
   }
 
   /** Each part under its name, a field a line. */
   text(): string {
-    const { header, body } = this.#parts, raw = this.#unknownData;
+    const { header, body } = this.#parts;
+    const raw = this.#unknownData;
     const isBlank = ({ layout, base }: Part): boolean =>
       !isResponse(this.#mad) && !this.#mad.subarray(base, base + layout.bytes).some(Boolean);
     // Most queries carry no data, and their zeros would only bury the replies.
@@ -53,7 +56,8 @@ export class DecodedMad {
   }
 
   json(): Record<string, Json> {
-    const { header, body } = this.#parts, { className, method, attribute } = this.#names;
+    const { header, body } = this.#parts;
+    const { className, method, attribute } = this.#names;
     const fieldsOf = (part: Part): Json => part.layout.json(this.#values(part), this.#options);
     return {
       class: className,
@@ -70,7 +74,8 @@ export class DecodedMad {
   }
 
   get #names(): { className: string; method: string; attribute: string } {
-    const { managementClass, attribute } = this.#parts, mad = this.#mad;
+    const { managementClass, attribute } = this.#parts;
+    const mad = this.#mad;
     return {
       className: managementClass?.name ?? `Class0x${hex(mad[1], 2)}`,
       method: methodName(mad[3]),

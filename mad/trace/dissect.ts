@@ -1,12 +1,12 @@
 /** Finds the parts of any MAD, however short or strange, and the keys in them. */
 import { detailsLayoutOf, Notice, SaNotice } from "../attributes/notice.ts";
-import { DIRECTED_SUBNET_MANAGEMENT, type ManagementClass, Method, RESPONSE_BIT } from "../classes.ts";
-import { type Field, uint, uint64, uints } from "../field.ts";
-import { type Attribute, Layout } from "../layout.ts";
-import { MadHeader, Offset } from "../packet.ts";
-import { attributeWithId, classWithId } from "../registry.ts";
-import { RmppHeader } from "../rmpp.ts";
-import { MAX_HOPS } from "../route.ts";
+import { attributeWithId, classWithId } from "../attributes/registry.ts";
+import { DIRECTED_SUBNET_MANAGEMENT, type ManagementClass, Method, RESPONSE_BIT } from "../wire/classes.ts";
+import { type Field, uint, uint64, uints } from "../wire/field.ts";
+import { type Attribute, Layout } from "../wire/layout.ts";
+import { MadHeader, Offset } from "../wire/packet.ts";
+import { RmppHeader } from "../wire/rmpp.ts";
+import { MAX_HOPS } from "../wire/route.ts";
 
 /** A structure at byte `base` of a MAD, which may end before the structure does. */
 export interface Part {
@@ -34,7 +34,8 @@ const TABLE_REPLIES = [Method.GetTable, Method.GetTraceTable, Method.GetMulti].m
 
 function headerOf(managementClass: ManagementClass | undefined, hopCount: number): Layout {
   const { hopPointer, hopCount: hopCountField, ...common } = MadHeader.fields;
-  const fields: Record<string, Field<unknown>> = common, key = managementClass?.key;
+  const fields: Record<string, Field<unknown>> = common;
+  const key = managementClass?.key;
   if (managementClass?.rmpp) Object.assign(fields, RmppHeader.fields);
   if (key) fields[key.name] = uint64({ at: 8 * key.offset, label: KEY_LABELS[key.name], secret: true });
   if (managementClass?.oui !== undefined) {
@@ -77,7 +78,8 @@ function bodyOf(mad: Uint8Array, attribute: Attribute): Part[] {
 /** `mad` has at least the 24 bytes of the common header. */
 export function dissect(mad: Uint8Array): Dissection {
   const { classId, attributeId, modifier, hopCount } = MadHeader.decode(mad);
-  const managementClass = classWithId(classId), attribute = attributeWithId(classId, attributeId, modifier);
+  const managementClass = classWithId(classId);
+  const attribute = attributeWithId(classId, attributeId, modifier);
   const header = headerOf(managementClass, hopCount);
   return { managementClass, attribute, header, body: attribute ? bodyOf(mad, attribute) : [] };
 }

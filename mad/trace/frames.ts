@@ -1,11 +1,11 @@
 /** The packets that carry a MAD on a link. The kernel shows only the MAD and its address, so the rest is rebuilt. */
-import { isSubnetManagement, SUBNET_ADMINISTRATION } from "../classes.ts";
-import { gid, octets, uint } from "../field.ts";
-import { gidOf, gidText } from "../gid.ts";
-import { Layout } from "../layout.ts";
-import { GSI_QKEY, MAD_BYTES } from "../packet.ts";
-import { RmppFlag, RmppHeader } from "../rmpp.ts";
-import { PERMISSIVE_LID } from "../route.ts";
+import { isSubnetManagement, SUBNET_ADMINISTRATION } from "../wire/classes.ts";
+import { gid, octets, uint } from "../wire/field.ts";
+import { gidOf, gidText } from "../wire/gid.ts";
+import { Layout } from "../wire/layout.ts";
+import { GSI_QKEY, MAD_BYTES } from "../wire/packet.ts";
+import { RmppFlag, RmppHeader } from "../wire/rmpp.ts";
+import { PERMISSIVE_LID } from "../wire/route.ts";
 import type { WireEvent } from "./tap.ts";
 
 /** IBA 7.7. */
@@ -40,18 +40,26 @@ const Datagram = new Layout("datagram", 280, {
   mad: octets({ at: 160, bytes: MAD_BYTES }),
 });
 
-const UNRELIABLE_SEND = 0x64, NEXT_IS_TRANSPORT = 2, NEXT_IS_GLOBAL = 3, GLOBAL_NEXT_IS_TRANSPORT = 0x1b;
-const VARIANT_CRC_BYTES = 2, DEFAULT_PKEY = 0xffff;
+const UNRELIABLE_SEND = 0x64;
+const NEXT_IS_TRANSPORT = 2;
+const NEXT_IS_GLOBAL = 3;
+const GLOBAL_NEXT_IS_TRANSPORT = 0x1b;
+const VARIANT_CRC_BYTES = 2;
+const DEFAULT_PKEY = 0xffff;
 
 /** A table that the kernel has joined, as the RMPP segments that it came in. */
 function segmentsOf(message: Uint8Array): Uint8Array[] {
   if (message.length <= MAD_BYTES) return [message];
-  const { dataOffset } = SUBNET_ADMINISTRATION, room = MAD_BYTES - dataOffset;
-  const dataBytes = message.length - dataOffset, count = Math.ceil(dataBytes / room);
+  const { dataOffset } = SUBNET_ADMINISTRATION;
+  const room = MAD_BYTES - dataOffset;
+  const dataBytes = message.length - dataOffset;
+  const count = Math.ceil(dataBytes / room);
   // The payload of each segment counts the class's own header again.
   const overhead = dataOffset - RmppHeader.bytes;
   return Array.from({ length: count }, (_, index) => {
-    const isFirst = index === 0, isLast = index === count - 1, segment = new Uint8Array(MAD_BYTES);
+    const isFirst = index === 0;
+    const isLast = index === count - 1;
+    const segment = new Uint8Array(MAD_BYTES);
     const data = message.subarray(dataOffset + index * room, dataOffset + (index + 1) * room);
     segment.set(message.subarray(0, dataOffset));
     segment.set(data, dataOffset);
@@ -64,7 +72,8 @@ function segmentsOf(message: Uint8Array): Uint8Array[] {
 }
 
 export function framesOf({ kind, mad, address, localPort }: WireEvent): Uint8Array[] {
-  const isSmp = isSubnetManagement(mad[1]), { global, lid } = address;
+  const isSmp = isSubnetManagement(mad[1]);
+  const { global, lid } = address;
   const ordered = <T>(local: T, remote: T): T[] => kind === "sent" ? [local, remote] : [remote, local];
   const [slid, dlid] = ordered(lid === PERMISSIVE_LID ? lid : localPort.lid, lid);
   const [sourceQp, destinationQp] = isSmp ? [0, 0] : ordered(1, address.qp);

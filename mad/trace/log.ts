@@ -1,8 +1,8 @@
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
 import { writeAll } from "../../base/files.ts";
 import { printable } from "../../base/text.ts";
-import type { ShowOptions } from "../layout.ts";
-import { statusOf } from "../packet.ts";
+import type { ShowOptions } from "../wire/layout.ts";
+import { statusOf } from "../wire/packet.ts";
 import type { WireEvent } from "./tap.ts";
 import { traceLine, traceText } from "./trace.ts";
 import { umadText } from "./umad_dump.ts";

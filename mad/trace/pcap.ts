@@ -1,14 +1,17 @@
-import { monotonicMs } from "../../base/time.ts";
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
 import { writeAll } from "../../base/files.ts";
-import type { ShowOptions } from "../layout.ts";
+import { monotonicMs } from "../../base/time.ts";
+import type { ShowOptions } from "../wire/layout.ts";
 import { withoutKeys } from "./dissect.ts";
 import { framesOf } from "./frames.ts";
 import type { WireEvent } from "./tap.ts";
 
 /** Wireshark reads InfiniBand only inside an ERF record, which is also what ibdump writes. */
-const LINKTYPE_ERF = 197, ERF_INFINIBAND = 21, ERF_VARYING_LENGTH = 4;
-const SNAP_LENGTH = 65535, HEADER_BYTES = 16;
+const LINKTYPE_ERF = 197;
+const ERF_INFINIBAND = 21;
+const ERF_VARYING_LENGTH = 4;
+const SNAP_LENGTH = 65535;
+const HEADER_BYTES = 16;
 
 function words(...values: number[]): Uint8Array {
   const view = new DataView(new ArrayBuffer(4 * values.length));
@@ -18,8 +21,10 @@ function words(...values: number[]): Uint8Array {
 
 /** The headers of pcap and of ERF, then the frame. */
 function recordOf(frame: Uint8Array, microseconds: number): Uint8Array {
-  const seconds = Math.floor(microseconds / 1e6), fraction = microseconds % 1e6;
-  const length = HEADER_BYTES + frame.length, record = new Uint8Array(HEADER_BYTES + length);
+  const seconds = Math.floor(microseconds / 1e6);
+  const fraction = microseconds % 1e6;
+  const length = HEADER_BYTES + frame.length;
+  const record = new Uint8Array(HEADER_BYTES + length);
   record.set(words(seconds, fraction, length, length, fraction / 1e6 * 2 ** 32, seconds));
   const lengths = [length >> 8, length, 0, 0, frame.length >> 8, frame.length];
   record.set([ERF_INFINIBAND, ERF_VARYING_LENGTH, ...lengths], HEADER_BYTES + 8);

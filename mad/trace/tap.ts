@@ -1,7 +1,7 @@
-import type { ManagementClass } from "../classes.ts";
-import { isResponse, MadHeader, tidOf } from "../packet.ts";
-import { serialOf } from "../transaction.ts";
-import type { Address, Incoming, LocalPort, Transport } from "../transport.ts";
+import { serialOf } from "../engine/transaction.ts";
+import type { Address, Incoming, LocalPort, Transport } from "../transport/transport.ts";
+import type { ManagementClass } from "../wire/classes.ts";
+import { isResponse, MadHeader, tidOf } from "../wire/packet.ts";
 
 /** One packet at the local port. `mad` is valid only during the call to the observer. */
 export interface WireEvent {
@@ -74,7 +74,8 @@ export class Tap implements Transport {
   receive(timeoutMs: number): Incoming | undefined {
     const packet = this.inner.receive(timeoutMs);
     if (!packet || packet.mad.length < MadHeader.bytes || !this.isWatching()) return packet;
-    const { mad, from, status } = packet, common = this.#common(mad, from);
+    const { mad, from, status } = packet;
+    const common = this.#common(mad, from);
     const send = status || isResponse(mad) ? this.#sends.get(serialOf(tidOf(mad))) : undefined;
     this.observe({
       ...common,
@@ -102,7 +103,8 @@ export class Tap implements Transport {
 
   #common(mad: Uint8Array, address: Address): Omit<WireEvent, "kind"> {
     if (!this.#agents.includes(mad[1])) this.#agents.push(mad[1]);
-    const agent = this.#agents.indexOf(mad[1]), atMs = this.now() - this.#start;
+    const agent = this.#agents.indexOf(mad[1]);
+    const atMs = this.now() - this.#start;
     return { mad, address, localPort: this.port, agent, status: 0, timeoutMs: 0, atMs };
   }
 }

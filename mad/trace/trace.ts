@@ -1,10 +1,10 @@
 /** What a trace says of each packet. */
-import { DIRECTED_SUBNET_MANAGEMENT } from "../classes.ts";
-import type { Json } from "../field.ts";
-import type { ShowOptions } from "../layout.ts";
-import { MAD_BYTES, Offset } from "../packet.ts";
-import { MAX_HOPS, PERMISSIVE_LID, routeText } from "../route.ts";
-import { Echo } from "../transport.ts";
+import { Echo } from "../transport/transport.ts";
+import { DIRECTED_SUBNET_MANAGEMENT } from "../wire/classes.ts";
+import type { Json } from "../wire/field.ts";
+import type { ShowOptions } from "../wire/layout.ts";
+import { MAD_BYTES, Offset } from "../wire/packet.ts";
+import { MAX_HOPS, PERMISSIVE_LID, routeText } from "../wire/route.ts";
 import { DecodedMad } from "./decode.ts";
 import type { WireEvent } from "./tap.ts";
 
@@ -23,7 +23,8 @@ function outcomeOf({ kind, status }: WireEvent): string {
 
 /** One line, without its end. */
 export function traceLine(event: WireEvent): string {
-  const { kind, mad, atMs, transaction, retry, roundTripMs } = event, end = farEnd(event);
+  const { kind, mad, atMs, transaction, retry, roundTripMs } = event;
+  const end = farEnd(event);
   return [
     `${atMs.toFixed(3).padStart(10)} ms${transaction ? ` #${transaction}` : ""} ${outcomeOf(event)}`,
     end && ` ${kind === "received" ? "from" : "to"} ${end}`,

@@ -1,7 +1,7 @@
 /** libibumad's two dumps, character for character, except that the flow label is not byte-swapped. */
 import { writeAll } from "../../base/files.ts";
 import { bytesToHex, hex } from "../../base/text.ts";
-import type { Address } from "../transport.ts";
+import type { Address } from "../transport/transport.ts";
 
 /** What the kernel's header says of a packet. */
 export interface UmadHeader {

@@ -1,9 +1,9 @@
+import { hex } from "../../base/text.ts";
 import { assert } from "../lab/assert.ts";
 import { fatTree } from "../lab/fabrics.ts";
 import { ring, twoLevels } from "../lab/health.ts";
 import { BINARY, BUILDS, FROM_SOURCE, ibtool, ROOT, Scratch, until } from "../lab/process.ts";
 import { MODELLED_WIRE, Simulator } from "../lab/simulator.ts";
-import { hex } from "../../base/text.ts";
 
 /** ibsim's id of a node of a built fabric. */
 function idIn(fabric, name: string): string {

@@ -1,8 +1,8 @@
 // The manual's examples run, its links lead somewhere, and the reference is current.
+import { statOf } from "../../base/files.ts";
 import { assert, assertSameText } from "../lab/assert.ts";
 import { mustRun, ROOT, run, Scratch } from "../lab/process.ts";
 import { sourceFiles } from "../lab/source_tree.ts";
-import { statOf } from "../../base/files.ts";
 
 const PAGES = sourceFiles(["README.md", "docs"], ".md");
 

@@ -1,7 +1,7 @@
 /** ibstat, ibstatus and the choice of a local port, on made-up machines. */
-import { Method } from "../../mad/classes.ts";
 import { PathRecord } from "../../mad/attributes/service_records.ts";
-import { responseTo } from "../../mad/packet.ts";
+import { Method } from "../../mad/wire/classes.ts";
+import { responseTo } from "../../mad/wire/packet.ts";
 import { assert } from "../lab/assert.ts";
 import { checkAll, linesOf, words } from "../lab/command_lines.ts";
 import { DOWN, ETHERNET, FakeMachine, type Sent } from "../lab/fake_sysfs.ts";

@@ -1,7 +1,7 @@
-import { assert } from "../lab/assert.ts";
-import { mustRun, ROOT, run, Scratch } from "../lab/process.ts";
 import { VERSION } from "../../base/version.ts";
 import { COMMANDS } from "../../cli/commands.ts";
+import { assert } from "../lab/assert.ts";
+import { mustRun, ROOT, run, Scratch } from "../lab/process.ts";
 
 /** The variables of the make that runs these tests must not reach another. */
 const make = (cwd, ...args) =>

@@ -1,9 +1,9 @@
 // What the runner does for every command: signals, pipes, full disks, limits and terminals.
+import { COMMANDS } from "../../cli/commands.ts";
 import { assert } from "../lab/assert.ts";
 import { fatTree } from "../lab/fabrics.ts";
 import { BINARY, BUILDS, ibtool, mustRun, ROOT, run, Scratch } from "../lab/process.ts";
 import { Simulator } from "../lab/simulator.ts";
-import { COMMANDS } from "../../cli/commands.ts";
 
 const CLEAN = `${ROOT}/fixtures/clean.topo`;
 const shell = (script, args, options) => run(["bash", "-c", script, "bash", ...args], options);

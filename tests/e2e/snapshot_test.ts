@@ -1,6 +1,6 @@
 import { hex } from "../../base/text.ts";
-import { readCapture } from "../../fabric/formats/fabric_file.ts";
-import { encodeSnapshot } from "../../fabric/formats/snapshot_writer.ts";
+import { readCapture } from "../../fabric/files/fabric_file.ts";
+import { encodeSnapshot } from "../../fabric/files/snapshot/writer.ts";
 import { SmInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { assert, assertSameText } from "../lab/assert.ts";

@@ -1,10 +1,10 @@
 // iblinkinfo, ibnetdiscover and the node lists, against the C tools on ibsim.
+import { guidText, hex } from "../../base/text.ts";
 import { assert, assertSameText } from "../lab/assert.ts";
 import { directorFabric } from "../lab/directors.ts";
 import { FabricBuilder, fatTree, irregularFabric } from "../lab/fabrics.ts";
 import { BINARY, BUILDS, FROM_SOURCE, ibtool, ROOT } from "../lab/process.ts";
 import { MODELLED_WIRE, Simulator } from "../lab/simulator.ts";
-import { guidText, hex } from "../../base/text.ts";
 
 const words = (line) => line.split(" ");
 const idOf = (node) => `"${node.kind === "Switch" ? "S" : "H"}-${hex(node.guid, 16)}"`;

@@ -1,9 +1,9 @@
-import { ATTRIBUTES } from "../../mad/registry.ts";
 import { bytesToHex } from "../../base/text.ts";
 import { jsonText } from "../../cli/core/output.ts";
-import { Attribute } from "../../mad/layout.ts";
+import { ATTRIBUTES } from "../../mad/attributes/registry.ts";
 import { DecodedMad } from "../../mad/trace/decode.ts";
 import { umadText } from "../../mad/trace/umad_dump.ts";
+import { Attribute } from "../../mad/wire/layout.ts";
 import { assert } from "../lab/assert.ts";
 import { FaultInjector } from "../lab/faults.ts";
 import { BINARY, ibtool, mustRun, ROOT, run, Scratch } from "../lab/process.ts";

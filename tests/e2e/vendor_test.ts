@@ -1,6 +1,6 @@
-import { readCapture } from "../../fabric/formats/fabric_file.ts";
+import { readCapture } from "../../fabric/files/fabric_file.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
-import { MadClient } from "../../mad/client.ts";
+import { MadClient } from "../../mad/engine/client.ts";
 import { BaseboardClient } from "../../mad/vendor/baseboard.ts";
 import { ConfigSpaceClient } from "../../mad/vendor/config_space.ts";
 import { VendorSpecificClient } from "../../mad/vendor/device_client.ts";

@@ -4,9 +4,15 @@
  * while one does.
  */
 import { ClassPortInfo } from "../../mad/attributes/class_port_info.ts";
-import { isSubnetManagement, type ManagementClass, Status } from "../../mad/classes.ts";
-import { isResponse, MadHeader, responseTo, tidOf } from "../../mad/packet.ts";
-import { type Address, Echo, type Incoming, type LocalPort, type Transport } from "../../mad/transport.ts";
+import {
+  type Address,
+  Echo,
+  type Incoming,
+  type LocalPort,
+  type Transport,
+} from "../../mad/transport/transport.ts";
+import { isSubnetManagement, type ManagementClass, Status } from "../../mad/wire/classes.ts";
+import { isResponse, MadHeader, responseTo, tidOf } from "../../mad/wire/packet.ts";
 import { Random } from "./random.ts";
 
 /** Numbers are chances for each packet. */

@@ -1,11 +1,11 @@
 /** Fabrics with faults planted in them, and what `check` makes of those. */
-import type { Capture } from "../../fabric/capture.ts";
+import type { Capture } from "../../fabric/capture/capture.ts";
 import { type CheckOptions, diagnose } from "../../fabric/check/diagnose.ts";
 import { isFault } from "../../fabric/check/finding.ts";
-import { NameMap } from "../../fabric/formats/name_map.ts";
-import { parseTopology } from "../../fabric/formats/topology_reader.ts";
-import { configure } from "../../fabric/sample/configure.ts";
-import type { FabricNode, FabricPort } from "../../fabric/topology.ts";
+import { configure } from "../../fabric/files/sample/configure.ts";
+import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
+import { NameMap } from "../../fabric/topology/name_map.ts";
+import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
 import { PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import { FabricBuilder } from "./fabrics.ts";
 

@@ -1,8 +1,8 @@
 /** Clients of the built-in model, behind a fault injector. */
-import { AttributeStore } from "../../fabric/capture.ts";
-import { parseTopology } from "../../fabric/formats/topology_reader.ts";
+import { AttributeStore } from "../../fabric/capture/capture.ts";
+import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
-import { type ClientOptions, MadClient } from "../../mad/client.ts";
+import { type ClientOptions, MadClient } from "../../mad/engine/client.ts";
 import { FaultInjector, type Faults } from "./faults.ts";
 
 export interface ModelLab {

@@ -1,7 +1,7 @@
 /** `ibtool rdma` inside this process, over a function that plays the kernel. */
 import { Buffer } from "node:buffer";
-import { runCommand } from "../../cli/core/runner.ts";
 import { COMMANDS } from "../../cli/commands.ts";
+import { runCommand } from "../../cli/core/runner.ts";
 import { rdmaCommand } from "../../cli/rdma/rdma.ts";
 import type { NetlinkSocket } from "../../ffi/mnl.ts";
 import type { SocketOpener } from "../../rdma/netlink.ts";

@@ -4,9 +4,9 @@
  *   plant.ts route PATH LID=PORT...    plant.ts pkeys PATH KEY...
  */
 import { LIDS_PER_LINEAR_BLOCK, LinearForwardingTable, PKeyTable } from "../../mad/attributes/tables.ts";
-import { MadClient } from "../../mad/client.ts";
-import { parseDirectedRoute } from "../../mad/route.ts";
-import { UmadTransport } from "../../mad/umad_transport.ts";
+import { MadClient } from "../../mad/engine/client.ts";
+import { UmadTransport } from "../../mad/transport/umad_transport.ts";
+import { parseDirectedRoute } from "../../mad/wire/route.ts";
 
 if (!Deno.env.get("IBSIM_SOCKNAME")) throw new Error("this changes devices, so it runs only under ibsim");
 const [table, path, ...values] = Deno.args, route = parseDirectedRoute(path);

@@ -1,6 +1,6 @@
 /** Running programs, ours among them. */
-import { dispatch } from "../../cli/dispatch.ts";
 import type { Environment } from "../../cli/core/context.ts";
+import { dispatch } from "../../cli/dispatch.ts";
 
 export const ROOT: string = new URL("../..", import.meta.url).pathname.replace(/\/$/, "");
 export const BINARY: readonly string[] = [`${ROOT}/dist/ibtool`];

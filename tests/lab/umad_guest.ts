@@ -4,10 +4,10 @@
  */
 import { reasonOf } from "../../base/errors.ts";
 import { readLocalDevice } from "../../ffi/umad_devices.ts";
-import { Method, RESPONSE_BIT, SUBNET_ADMINISTRATION as SA } from "../../mad/classes.ts";
-import { GSI_QKEY, MAD_BYTES, tidOf } from "../../mad/packet.ts";
-import type { Address, Incoming } from "../../mad/transport.ts";
-import { UmadTransport } from "../../mad/umad_transport.ts";
+import type { Address, Incoming } from "../../mad/transport/transport.ts";
+import { UmadTransport } from "../../mad/transport/umad_transport.ts";
+import { Method, RESPONSE_BIT, SUBNET_ADMINISTRATION as SA } from "../../mad/wire/classes.ts";
+import { GSI_QKEY, MAD_BYTES, tidOf } from "../../mad/wire/packet.ts";
 
 const PATIENCE_MS = 30_000, ECHO_TIMEOUT_MS = 300, TABLE_BYTES = 5000;
 const RMPP = { version: 24, type: 25, flags: 26 };

@@ -2,15 +2,15 @@
  * Vendor agents for the model. No fabric file holds vendor data, so they answer only for the nodes that have
  * been given a simulated device. What it does is our reading of the requests, not a real device's behaviour.
  */
-import { Method, Status } from "../../mad/classes.ts";
-import { uint64 } from "../../mad/field.ts";
-import type { Attribute, Fields } from "../../mad/layout.ts";
+import type { Answer, Delivery } from "../../fabric/model/agent.ts";
+import type { FabricModel } from "../../fabric/model/model.ts";
+import type { FabricNode } from "../../fabric/topology/topology.ts";
 import { BASEBOARD, ReadVpd, WriteVpd } from "../../mad/vendor/baseboard.ts";
 import { CONFIG_SPACE, ConfigSpaceAccess } from "../../mad/vendor/config_space.ts";
 import * as vs from "../../mad/vendor/device_attributes.ts";
-import type { FabricNode } from "../../fabric/topology.ts";
-import type { Answer, Delivery } from "../../fabric/model/agent.ts";
-import type { FabricModel } from "../../fabric/model/model.ts";
+import { Method, Status } from "../../mad/wire/classes.ts";
+import { uint64 } from "../../mad/wire/field.ts";
+import type { Attribute, Fields } from "../../mad/wire/layout.ts";
 
 const SECTOR_BYTES = 0x10000;
 

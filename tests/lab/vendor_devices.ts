@@ -1,9 +1,9 @@
 /** Simulated vendor devices for a `--fabric` run. Run as a program, this is ibtool with them plugged in. */
 import { dispatch } from "../../cli/dispatch.ts";
 import type { FabricModel } from "../../fabric/model/model.ts";
-import { plugVendorDevices, SimulatedDevice } from "./vendor_agents.ts";
-import type { Transport } from "../../mad/transport.ts";
+import type { Transport } from "../../mad/transport/transport.ts";
 import { FROM_SOURCE } from "./process.ts";
+import { plugVendorDevices, SimulatedDevice } from "./vendor_agents.ts";
 
 export const WITH_DEVICES: readonly string[] = [
   ...FROM_SOURCE.slice(0, -1),

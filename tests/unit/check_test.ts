@@ -1,16 +1,16 @@
 /** What ibsim cannot show, and the false alarms that real fabrics invite. */
+import { AttributeStore } from "../../fabric/capture/capture.ts";
 import { diagnoseLive } from "../../fabric/check/diagnose.ts";
 import { isFault } from "../../fabric/check/finding.ts";
 import { discover } from "../../fabric/discovery/discover.ts";
-import { NameMap } from "../../fabric/formats/name_map.ts";
-import { parseTopology } from "../../fabric/formats/topology_reader.ts";
+import { setPKeys } from "../../fabric/files/sample/configure.ts";
+import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
-import { setPKeys } from "../../fabric/sample/configure.ts";
-import { AttributeStore } from "../../fabric/capture.ts";
+import { NameMap } from "../../fabric/topology/name_map.ts";
 import { PortCounters, PortCountersExtended } from "../../mad/attributes/counters.ts";
 import { PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import { LinearForwardingTable } from "../../mad/attributes/tables.ts";
-import { MadClient } from "../../mad/client.ts";
+import { MadClient } from "../../mad/engine/client.ts";
 import { assert } from "../lab/assert.ts";
 import { irregularFabric } from "../lab/fabrics.ts";
 import { FaultInjector } from "../lab/faults.ts";

@@ -1,20 +1,20 @@
-import { countedPorts, CounterReader, CounterReading } from "../../fabric/counters.ts";
-import { readCapture } from "../../fabric/formats/fabric_file.ts";
-import { NameMap } from "../../fabric/formats/name_map.ts";
-import { hostName, isFactoryName, switchName } from "../../fabric/hosts.ts";
+import { countedPorts, CounterReader, CounterReading } from "../../fabric/counters/sweep.ts";
+import { readCapture } from "../../fabric/files/fabric_file.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
 import { ActivityTracker, busiest, fabricSamples, mostErrors } from "../../fabric/monitor/activity.ts";
 import { localSamples } from "../../fabric/monitor/local_counters.ts";
-import { metricsText } from "../../fabric/monitor/metrics.ts";
 import { FabricMonitor } from "../../fabric/monitor/monitor.ts";
 import { PortHistory } from "../../fabric/monitor/port_history.ts";
+import { metricsText } from "../../fabric/render/prometheus/metrics.ts";
+import { hostName, isFactoryName, switchName } from "../../fabric/topology/hosts.ts";
+import { NameMap } from "../../fabric/topology/name_map.ts";
 import {
   PerformanceClassPortInfo,
   PortCounters,
   PortCountersExtended,
 } from "../../mad/attributes/counters.ts";
-import { PERFORMANCE, Status } from "../../mad/classes.ts";
-import { MadClient } from "../../mad/client.ts";
+import { MadClient } from "../../mad/engine/client.ts";
+import { PERFORMANCE, Status } from "../../mad/wire/classes.ts";
 import { assert } from "../lab/assert.ts";
 import { samples } from "../lab/exporter.ts";
 import { FaultInjector } from "../lab/faults.ts";

@@ -1,14 +1,14 @@
+import { discover } from "../../fabric/discovery/discover.ts";
+import { decodeCache, encodeCache } from "../../fabric/files/cache.ts";
+import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
+import { TopologyWriter } from "../../fabric/files/topology_text/writer.ts";
+import { scanProblems } from "../../fabric/topology/describe.ts";
+import { NameMap } from "../../fabric/topology/name_map.ts";
+import { NodeInfo } from "../../mad/attributes/node.ts";
+import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { assert, assertSameText } from "../lab/assert.ts";
 import { FabricBuilder, fatTree, irregularFabric } from "../lab/fabrics.ts";
 import { modelLab } from "../lab/model.ts";
-import { scanProblems } from "../../fabric/describe.ts";
-import { discover } from "../../fabric/discovery/discover.ts";
-import { decodeCache, encodeCache } from "../../fabric/formats/cache.ts";
-import { NameMap } from "../../fabric/formats/name_map.ts";
-import { parseTopology } from "../../fabric/formats/topology_reader.ts";
-import { TopologyWriter } from "../../fabric/formats/topology_writer.ts";
-import { NodeInfo } from "../../mad/attributes/node.ts";
-import { PortInfo } from "../../mad/attributes/port_info.ts";
 
 const textOf = (topology) => [...new TopologyWriter().file(topology)].join("").replace(/generated on .*/, "");
 const problems = (topology) => scanProblems(topology, new NameMap());

@@ -1,18 +1,18 @@
-import { assert } from "../lab/assert.ts";
-import { irregularFabric } from "../lab/fabrics.ts";
-import { modelLab } from "../lab/model.ts";
 import { ClassPortInfo } from "../../mad/attributes/class_port_info.ts";
 import { PortCounters } from "../../mad/attributes/counters.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { NodeRecord } from "../../mad/attributes/records.ts";
-import { Method, Status } from "../../mad/classes.ts";
-import { Engine } from "../../mad/engine.ts";
-import { MadError, MadStatusError, MadTimeoutError } from "../../mad/errors.ts";
-import { responseTo, tidOf } from "../../mad/packet.ts";
-import { directedRoute, lidRoute, LOCAL_ROUTE } from "../../mad/route.ts";
-import { SaClient } from "../../mad/sa_client.ts";
-import { Echo } from "../../mad/transport.ts";
+import { SaClient } from "../../mad/clients/sa_client.ts";
+import { Engine } from "../../mad/engine/engine.ts";
+import { Echo } from "../../mad/transport/transport.ts";
+import { Method, Status } from "../../mad/wire/classes.ts";
+import { MadError, MadStatusError, MadTimeoutError } from "../../mad/wire/errors.ts";
+import { responseTo, tidOf } from "../../mad/wire/packet.ts";
+import { directedRoute, lidRoute, LOCAL_ROUTE } from "../../mad/wire/route.ts";
+import { assert } from "../lab/assert.ts";
+import { irregularFabric } from "../lab/fabrics.ts";
+import { modelLab } from "../lab/model.ts";
 
 /** An engine driven by hand. */
 function bench(settings = {}) {

@@ -1,14 +1,14 @@
 // Every sweeping command on a fabric that is falling apart: the sample, behind the fault injector.
+import { readCapture } from "../../fabric/files/fabric_file.ts";
+import { FabricModel } from "../../fabric/model/model.ts";
+import { NodeInfo, SwitchInfo } from "../../mad/attributes/node.ts";
+import { PortInfo } from "../../mad/attributes/port_info.ts";
+import { isSubnetManagement, Method, SUBNET_ADMINISTRATION } from "../../mad/wire/classes.ts";
 import { assert, assertSameText } from "../lab/assert.ts";
 import { FabricBuilder, fatTree } from "../lab/fabrics.ts";
 import { FaultInjector } from "../lab/faults.ts";
 import { BINARY, ibtool, Scratch } from "../lab/process.ts";
 import { MODELLED_WIRE, Simulator } from "../lab/simulator.ts";
-import { readCapture } from "../../fabric/formats/fabric_file.ts";
-import { FabricModel } from "../../fabric/model/model.ts";
-import { NodeInfo, SwitchInfo } from "../../mad/attributes/node.ts";
-import { PortInfo } from "../../mad/attributes/port_info.ts";
-import { isSubnetManagement, Method, SUBNET_ADMINISTRATION } from "../../mad/classes.ts";
 
 /** OUT is a file whose content is part of the result. */
 // deno-fmt-ignore

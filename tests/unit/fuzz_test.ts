@@ -1,15 +1,15 @@
 // Seeded mutations of good input. Each must be read, or refused with a message: never a crash or a stall.
 // FUZZ_SECONDS, which `make fuzz` sets, shares that long among the targets; FUZZ_SEED picks other seeds.
 import { Buffer } from "node:buffer";
+import { bytesToHex } from "../../base/text.ts";
+import { readCapture } from "../../fabric/files/fabric_file.ts";
+import { FabricModel } from "../../fabric/model/model.ts";
 import { assert } from "../lab/assert.ts";
 import { directorFabric } from "../lab/directors.ts";
 import { irregularFabric } from "../lab/fabrics.ts";
 import { FaultInjector } from "../lab/faults.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
-import { readCapture } from "../../fabric/formats/fabric_file.ts";
-import { FabricModel } from "../../fabric/model/model.ts";
-import { bytesToHex } from "../../base/text.ts";
 
 const encode = (text) => new TextEncoder().encode(text);
 const fixture = (name) => Deno.readFileSync(`${ROOT}/fixtures/${name}`);

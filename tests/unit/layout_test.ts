@@ -1,5 +1,3 @@
-import { assert } from "../lab/assert.ts";
-import { Random } from "../lab/random.ts";
 import { cString } from "../../base/text.ts";
 import { ClassPortInfo } from "../../mad/attributes/class_port_info.ts";
 import { PortCounters, PortCountersExtended } from "../../mad/attributes/counters.ts";
@@ -8,10 +6,12 @@ import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import * as records from "../../mad/attributes/records.ts";
 import * as services from "../../mad/attributes/service_records.ts";
 import * as tables from "../../mad/attributes/tables.ts";
-import { uint } from "../../mad/field.ts";
-import { gidOf, gidText, parseGid } from "../../mad/gid.ts";
-import { Layout } from "../../mad/layout.ts";
-import { parseDirectedRoute, pathText } from "../../mad/route.ts";
+import { uint } from "../../mad/wire/field.ts";
+import { gidOf, gidText, parseGid } from "../../mad/wire/gid.ts";
+import { Layout } from "../../mad/wire/layout.ts";
+import { parseDirectedRoute, pathText } from "../../mad/wire/route.ts";
+import { assert } from "../lab/assert.ts";
+import { Random } from "../lab/random.ts";
 
 const DUMPERS = {
   mad_dump_nodeinfo: node.NodeInfo,

@@ -1,9 +1,9 @@
 import { cString } from "../../base/text.ts";
-import { readCapture } from "../../fabric/formats/fabric_file.ts";
+import { readCapture } from "../../fabric/files/fabric_file.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
-import { MadClient } from "../../mad/client.ts";
-import { pingClass, serveText, sysstatClass } from "../../mad/liveness.ts";
-import { MadHeader } from "../../mad/packet.ts";
+import { pingClass, serveText, sysstatClass } from "../../mad/clients/liveness.ts";
+import { MadClient } from "../../mad/engine/client.ts";
+import { MadHeader } from "../../mad/wire/packet.ts";
 import { assert } from "../lab/assert.ts";
 import { ROOT } from "../lab/process.ts";
 

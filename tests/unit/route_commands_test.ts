@@ -1,9 +1,9 @@
 /** The counter and route commands on the built-in model: what ibsim cannot show. */
-import { scaledText } from "../../cli/counters/error_text.ts";
-import { hostRanges } from "../../cli/routes/host_ranges.ts";
-import { readRouteDump } from "../../fabric/formats/route_dump.ts";
-import { parseThresholds } from "../../fabric/formats/thresholds.ts";
-import { balanceOf } from "../../fabric/routing/balance.ts";
+import { scaledText } from "../../cli/classic/counters/error_text.ts";
+import { hostRanges } from "../../cli/classic/routes/host_ranges.ts";
+import { balanceOf } from "../../fabric/classic/lft_balance.ts";
+import { readRouteDump } from "../../fabric/classic/route_dump.ts";
+import { parseThresholds } from "../../fabric/counters/thresholds.ts";
 import { assert, assertSameText } from "../lab/assert.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
 import { FaultInjector } from "../lab/faults.ts";

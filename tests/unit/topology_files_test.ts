@@ -1,12 +1,12 @@
+import { discover } from "../../fabric/discovery/discover.ts";
+import { parseConfig } from "../../fabric/files/config.ts";
+import { parseNameMap } from "../../fabric/topology/name_map.ts";
+import { NodeDescription } from "../../mad/attributes/node.ts";
+import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { assert, assertSameText } from "../lab/assert.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
 import { modelLab } from "../lab/model.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
-import { parseConfig } from "../../fabric/formats/config.ts";
-import { parseNameMap } from "../../fabric/formats/name_map.ts";
-import { PortInfo } from "../../mad/attributes/port_info.ts";
-import { NodeDescription } from "../../mad/attributes/node.ts";
-import { discover } from "../../fabric/discovery/discover.ts";
 
 const CLEAN = `${ROOT}/fixtures/clean.topo`, cleanText = Deno.readTextFileSync(CLEAN);
 

@@ -1,0 +1,97 @@
+/** What the commands that ask a single node share: their options, and the way to that node. */
+import { InputError } from "../../../base/errors.ts";
+import { parseInteger } from "../../../base/text.ts";
+import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import { PortInfo } from "../../../mad/attributes/port_info.ts";
+import type { Json } from "../../../mad/wire/field.ts";
+import {
+  isUnicastLid,
+  type LidRoute,
+  lidRoute,
+  pathText,
+  type Route,
+  routeText,
+} from "../../../mad/wire/route.ts";
+import { flag } from "../../core/command.ts";
+import { type Connection, connectionOptions, type ConnectionValues } from "../../core/connection.ts";
+import type { Context } from "../../core/context.ts";
+import { addressOptions, connectClassic, portIdText, resolveDestination } from "../../core/destination.ts";
+import { orClassicFailure, UsageError } from "../../core/failures.ts";
+import { loadNames, nameMapOption } from "../../core/settings_file.ts";
+
+export const targetOptions = {
+  ...addressOptions,
+  ...nameMapOption,
+  ...connectionOptions,
+  showKeys: { ...connectionOptions.showKeys, flags: "-K, --show_keys" },
+};
+export const strictOption = { strict: flag("--strict", "exit with 1 if anything went unanswered or unread") };
+
+export interface Target extends Connection {
+  readonly route: Route;
+  /** The route as headings spell it. */
+  readonly label: string;
+  readonly names: NameMap;
+}
+
+export interface Aim {
+  /** The operand. */
+  readonly destination: string | undefined;
+  /** Finds the route when there is no operand, or the command reads it in a way of its own. */
+  readonly route?: (connection: Connection) => Route;
+  /** The class cannot travel by directed route, so the node at the end of one is asked for its LID. */
+  readonly needsLid?: boolean;
+  readonly writes?: boolean;
+  /** The classic message for a destination that cannot be found, which it precedes. */
+  readonly unresolved?: string;
+}
+
+/** Opens the port and finds the destination, failing as the C tools do. */
+export async function reach(
+  options: ConnectionValues & { readonly nodeNameMap?: string },
+  context: Context,
+  aim: Aim,
+): Promise<Target> {
+  const { destination = "", unresolved = "can't resolve destination port" } = aim;
+  const connection = await connectClassic(options, context, { writes: aim.writes });
+  const names = loadNames(options, context);
+  const route = await orClassicFailure(`${unresolved} ${destination}`, async () => {
+    const found = aim.route?.(connection) ??
+      await resolveDestination(destination, connection, context, names);
+    return aim.needsLid ? await byLid(found, connection) : found;
+  });
+  return { ...connection, route, names, label: portIdText(route, connection.mad.port.lid) };
+}
+
+async function byLid(route: Route, { mad }: Connection): Promise<LidRoute> {
+  if (route.kind === "lid") return route;
+  const { lid } = await mad.get(PortInfo, route);
+  if (isUnicastLid(lid)) return lidRoute(lid);
+  throw new InputError(`the port at ${routeText(route)} has no LID; no subnet manager has configured it`);
+}
+
+/** For commands that print whole attributes, of which a topology file holds a part. */
+export function warnIfFromText({ capture }: Connection, context: Context): void {
+  if (!capture?.isFromText) return;
+  context.warn(
+    "a topology file holds only names, addresses and links; other fields were not captured, and show as 0",
+  );
+}
+
+export function routeJson(route: Route): Json {
+  return route.kind === "lid" ? { lid: route.lid } : { lid: route.viaLid, route: pathText(route) };
+}
+
+/** Reads a numeric operand. One that is left out is 0. */
+export function numberOperand(text: string | undefined, what: string, max?: number): number {
+  try {
+    return text === undefined ? 0 : parseInteger(text, what, 0, max);
+  } catch (error) {
+    throw new UsageError((error as InputError).message);
+  }
+}
+
+/** Demands at least as many operands as there are `names` for. */
+export function requireOperands(operands: readonly string[], ...names: string[]): void {
+  if (operands.length < names.length) throw new UsageError(`${names[operands.length]} is missing`);
+}

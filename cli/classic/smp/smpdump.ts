@@ -1,0 +1,69 @@
+import { bytesToHex, cString, printable } from "../../../base/text.ts";
+import { getRaw } from "../../../mad/engine/raw_exchange.ts";
+import { SUBNET_MANAGEMENT } from "../../../mad/wire/classes.ts";
+import { MadError } from "../../../mad/wire/errors.ts";
+import { MAD_BYTES, MadHeader, statusOf } from "../../../mad/wire/packet.ts";
+import { command, flag } from "../../core/command.ts";
+import { ClassicFailure, ExitError } from "../../core/failures.ts";
+import {
+  numberOperand,
+  reach,
+  requireOperands,
+  routeJson,
+  strictOption,
+  targetOptions,
+  warnIfFromText,
+} from "../common/target.ts";
+import { lowerHex, rowsOf } from "../common/transcript.ts";
+
+const DATA_BYTES = 64;
+const { smLid: _, ...common } = targetOptions;
+
+export default command({
+  operands: "<destination> <attribute> [modifier]",
+  examples: ["3 0x15 2", "--string -D 0,1 0x10"],
+  options: { string: flag("-s, --string", "show the data as text"), ...strictOption, ...common },
+  async run(options, operands, context) {
+    requireOperands(operands, "the destination", "the attribute");
+    const id = numberOperand(operands[1], "the attribute", 0xffff);
+    const modifier = numberOperand(operands[2], "the modifier", 0xffffffff);
+    const target = await reach(options, context, { destination: operands[0] }).catch((error) => {
+      // This tool alone keeps its failures off standard output.
+      throw error instanceof ClassicFailure ? new ExitError(error.message, error.status) : error;
+    });
+    const { mad, route } = target;
+    if (!options.string) warnIfFromText(target, context);
+    const attribute = {
+      name: `attribute ${lowerHex(id, 4)}`,
+      class: SUBNET_MANAGEMENT,
+      id,
+      bytes: DATA_BYTES,
+    };
+    const result = getRaw(mad, { attribute, route, modifier });
+    const isLost = result instanceof MadError;
+    if (isLost && result.kind !== "timeout") throw result;
+    if (isLost) context.incomplete(result.message);
+    // The C tool shows its own unanswered request, which is all zeros.
+    const reply = isLost ? new Uint8Array(MAD_BYTES) : result;
+    if (statusOf(reply)) context.incomplete();
+    const data = reply.subarray(SUBNET_MANAGEMENT.dataOffset).subarray(0, DATA_BYTES);
+    return {
+      text(out): void {
+        if (options.string) out.line(printable(cString(data)));
+        else rowsOf(bytesToHex(data).match(/.{4}/g)!, 8).forEach((words) => out.line(words.join(" ")));
+        const status = MadHeader.fields.status.get(reply);
+        if (status) out.line(`SMP status: ${lowerHex(status)}`);
+      },
+      json: () => ({
+        destination: routeJson(route),
+        attributeId: id,
+        modifier,
+        ...isLost ? { error: result.reason } : {
+          status: statusOf(reply),
+          data: bytesToHex(data),
+          text: options.string ? cString(data) : undefined,
+        },
+      }),
+    };
+  },
+});

@@ -1,0 +1,4 @@
+import { NodeType } from "../../../mad/attributes/node.ts";
+import { nodeListCommand } from "./node_list.ts";
+
+export default nodeListCommand(NodeType.Adapter, NodeType.Switch);

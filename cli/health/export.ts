@@ -1,0 +1,130 @@
+import { IbtoolError, InputError, reasonOf } from "../../base/errors.ts";
+import { counted, guidText } from "../../base/text.ts";
+import { csvText } from "../../fabric/render/csv.ts";
+import { dotText } from "../../fabric/render/dot.ts";
+import { cables, sortedNodes } from "../../fabric/render/order.ts";
+import { slurmText, slurmTree } from "../../fabric/render/slurm.ts";
+import {
+  endJson,
+  type JsonObject,
+  nodeJson,
+  placeText,
+  portJson,
+  scanJson,
+} from "../../fabric/topology/describe.ts";
+import type { NameMap } from "../../fabric/topology/name_map.ts";
+import { switchTiers } from "../../fabric/topology/tiers.ts";
+import type { FabricNode, Topology } from "../../fabric/topology/topology.ts";
+import { command, flag, type OptionValues, value } from "../core/command.ts";
+import { connect, connectionOptions } from "../core/connection.ts";
+import type { Context } from "../core/context.ts";
+import { UsageError } from "../core/failures.ts";
+import { jsonText } from "../core/output.ts";
+import { reportGaps, scan, scanOptions } from "../core/scan.ts";
+import { loadNames } from "../core/settings_file.ts";
+
+function parsePattern(text: string): RegExp {
+  try {
+    return new RegExp(text);
+  } catch (error) {
+    throw new InputError(`--hosts: ${reasonOf(error)}`);
+  }
+}
+
+const formatOptions = {
+  switchesOnly: flag("--switches-only", "dot and csv: leave out all but the switches"),
+  allPorts: flag("--all-ports", "csv: a row for every port, up or down, in place of one for each cable"),
+  hosts: value("--hosts <regex>", "slurm: only the hosts whose names match", parsePattern),
+};
+type FormatOptions = OptionValues<typeof formatOptions>;
+
+interface Format {
+  readonly takes: readonly string[];
+  make(topology: Topology, names: NameMap, options: FormatOptions, context: Context): {
+    text(): string;
+    json(): JsonObject;
+  };
+}
+
+function chosenNodes(topology: Topology, names: NameMap, { switchesOnly }: FormatOptions): FabricNode[] {
+  return sortedNodes(switchesOnly ? topology.switches : topology.nodes, names);
+}
+
+const FORMATS: Readonly<Record<string, Format>> = {
+  dot: {
+    takes: ["switchesOnly"],
+    make(topology, names, options) {
+      const nodes = chosenNodes(topology, names, options);
+      const tiers = switchTiers(topology);
+      return {
+        text: () => dotText(nodes, tiers, names),
+        json: () => ({ nodes: nodes.map((node) => ({ ...nodeJson(node, names), tier: tiers.get(node) })) }),
+      };
+    },
+  },
+  csv: {
+    takes: ["switchesOnly", "allPorts"],
+    make(topology, names, options) {
+      const nodes = chosenNodes(topology, names, options);
+      const ports = options.allPorts ? nodes.flatMap((node) => node.externalPorts) : cables(nodes);
+      return {
+        text: () => csvText(ports, names),
+        json: () => ({ ports: ports.map((port) => ({ ...portJson(port, names), ...endJson(port, names) })) }),
+      };
+    },
+  },
+  slurm: {
+    takes: ["hosts"],
+    make(topology, names, { hosts }, context) {
+      const tree = slurmTree(topology, names, hosts);
+      const { switches, unnamed } = tree;
+      if (unnamed.length) {
+        context.incomplete(
+          `left out ${counted(unnamed.length, "adapter")} with no host name, such as ` +
+            `${placeText(names, unnamed[0])}; --node-name-map can name them`,
+        );
+      }
+      if (switches.length === 0) {
+        throw new IbtoolError(`no switch has a host ${hosts ? "that matches --hosts" : "with a name"}`);
+      }
+      const guids = (nodes: readonly FabricNode[]): string[] => nodes.map(({ guid }) => guidText(guid));
+      return {
+        text: () => slurmText(tree, names),
+        json: () => ({
+          switches: switches.map(({ members, ...line }) => ({ ...line, guids: guids(members) })),
+          unnamed: guids(unnamed),
+        }),
+      };
+    },
+  },
+};
+
+export default command({
+  operands: "dot|csv|slurm [file]",
+  details: "dot is a graph for Graphviz, csv a table of cables, and slurm a topology.conf. " +
+    "The result goes to the file, or else to standard output.",
+  examples: [
+    "dot --switches-only | dot -Tsvg >fabric.svg",
+    "csv cables.csv",
+    "slurm --hosts '^gpu' topology.conf",
+  ],
+  options: { ...formatOptions, ...scanOptions, ...connectionOptions },
+  async run(options, [name = "", file, extra], context) {
+    const format = Object.entries(FORMATS).find(([known]) => known === name.toLowerCase())?.[1];
+    if (!format) throw new UsageError(`give the format: dot, csv or slurm${name && `, not "${name}"`}`);
+    if (extra !== undefined) throw new UsageError(`unexpected argument "${extra}"`);
+    for (const [key, { flags }] of Object.entries(formatOptions)) {
+      if (context.given.includes(key) && !format.takes.includes(key)) {
+        throw new UsageError(`${flags.split(" ")[0]} does not apply to ${name}`);
+      }
+    }
+    const names = loadNames(options, context);
+    const { topology } = await scan(await connect(options, context), context, { switchInfo: false });
+    reportGaps(topology, names, context);
+    const result = format.make(topology, names, options, context);
+    const json = (): JsonObject => ({ ...result.json(), ...scanJson(topology, names) });
+    if (file === undefined || file === "-") return { json, text: (out) => out.write(result.text()) };
+    context.save(file, context.json ? jsonText(json(), 2) + "\n" : result.text());
+    return 0;
+  },
+});

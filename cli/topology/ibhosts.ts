@@ -1,4 +1,0 @@
-import { NodeType } from "../../mad/attributes/node.ts";
-import { nodeListCommand } from "./node_list.ts";
-
-export default nodeListCommand(NodeType.Adapter);

@@ -1,0 +1,116 @@
+/** Makes a bare topology into a sound, made-up fabric, as a subnet manager and idle hardware would. */
+import {
+  PerformanceCapability,
+  PerformanceClassPortInfo,
+  PortCounters,
+  PortCountersExtended,
+} from "../../../mad/attributes/counters.ts";
+import { NodeInfo, SmInfo, SmState, SwitchInfo } from "../../../mad/attributes/node.ts";
+import { Capability, PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
+import { LinearForwardingTable, PKeyTable } from "../../../mad/attributes/tables.ts";
+import { DEFAULT_SUBNET_PREFIX } from "../../../mad/wire/gid.ts";
+import { MAX_UNICAST_LID } from "../../../mad/wire/route.ts";
+import { AttributeStore, type Capture, PARTS } from "../../capture/capture.ts";
+import { unicastTableOf } from "../../routing/tables.ts";
+import { pkeyBlocks } from "../../sources/partitions.ts";
+import { localPort } from "../../sweep/gather.ts";
+import type { FabricNode, FabricPort, Topology } from "../../topology/topology.ts";
+
+const MTU_4096 = 5;
+const FOUR_LANES = 3;
+
+/** The subnet manager runs on the origin. The topology's attribute bytes are changed in place. */
+export function configure(topology: Topology): Capture {
+  const attributes = new AttributeStore();
+  const { endPorts } = topology;
+  const manager = localPort(topology)!;
+  endPorts.forEach(({ info }, index) =>
+    PortInfo.encode({ lid: index + 1, gidPrefix: DEFAULT_SUBNET_PREFIX }, info)
+  );
+  for (const { info } of endPorts) {
+    PortInfo.encode({ smLid: manager.lid, guidCap: 8, subnetTimeout: 18 }, info);
+  }
+  const { capabilityMask } = PortInfo.fields;
+  capabilityMask.set(manager.info, capabilityMask.get(manager.info) | Capability.Sm);
+  const smInfo = { guid: manager.guid, activityCount: 482_113, priority: 15, state: SmState.Master };
+  attributes.set(manager.node, SmInfo, manager.number, 0, SmInfo.encode(smInfo));
+  for (const node of topology.nodes) configureNode(attributes, node, endPorts.length);
+  route(topology, attributes);
+  return { topology, attributes, parts: PARTS };
+}
+
+function configureNode(attributes: AttributeStore, node: FabricNode, lastLid: number): void {
+  NodeInfo.encode({ partitionCap: node.isSwitch ? 8 : 32 }, node.info);
+  if (node.isSwitch) {
+    SwitchInfo.encode({
+      linearFdbCap: MAX_UNICAST_LID + 1,
+      linearFdbTop: lastLid,
+      multicastFdbCap: 1024,
+      multicastFdbTop: MAX_UNICAST_LID,
+      lifeTime: 18,
+      partitionEnforcementCap: 32,
+      inboundEnforcementCap: 1,
+      outboundEnforcementCap: 1,
+    }, node.switchInfo);
+  }
+  const { AllPortSelect, ExtendedWidth, XmitWait } = PerformanceCapability;
+  const capabilityMask = ExtendedWidth | XmitWait | (node.isSwitch ? AllPortSelect : 0);
+  const classPortInfo = PerformanceClassPortInfo.encode({ baseVersion: 1, classVersion: 1, capabilityMask });
+  attributes.set(node, PerformanceClassPortInfo, 0, 0, classPortInfo);
+  for (const port of node.ports.filter((port) => port !== undefined)) {
+    const portSelect = port.number;
+    const enforces = Number(node.isSwitch && port.peer?.node.isSwitch === false);
+    attributes.set(node, PortCounters, portSelect, 0, PortCounters.encode({ portSelect }));
+    attributes.set(node, PortCountersExtended, portSelect, 0, PortCountersExtended.encode({ portSelect }));
+    setPKeys(attributes, port, [0xffff]);
+    if (!port.isLinkUp) continue;
+    PortInfo.encode({
+      state: PortState.Active,
+      neighborMtu: MTU_4096,
+      mtuCap: MTU_4096,
+      vlCap: FOUR_LANES,
+      operationalVls: FOUR_LANES,
+      enforceInbound: enforces,
+      enforceOutbound: enforces,
+    }, port.info);
+  }
+}
+
+export function setPKeys(attributes: AttributeStore, port: FabricPort, pkeys: number[]): void {
+  const [block] = pkeyBlocks(port);
+  attributes.set(port.node, PKeyTable, block.port, block.modifier, PKeyTable.encode({ pkeys }));
+}
+
+/** Shortest paths, each switch taking its equally good exits in turn. */
+function route({ switches }: Topology, attributes: AttributeStore): void {
+  const indexes = new Map(switches.map((node, index) => [node, index]));
+  const tables = switches.map((node) => unicastTableOf(node).bytes);
+  const turns = switches.map(() => 0);
+  const trunks = switches.map((node) =>
+    node.externalPorts.flatMap(({ number, peer }) =>
+      peer?.node.isSwitch ? { number, far: indexes.get(peer.node)! } : []
+    )
+  );
+  switches.forEach((home, homeIndex) => {
+    const ends = home.externalPorts.filter(({ peer }) => peer?.node.isSwitch === false);
+    const lids = ends.map(({ peer }) => peer!.lid);
+    for (const { number, peer } of ends) tables[homeIndex][peer!.lid] = number;
+    tables[homeIndex][home.lid] = 0;
+    const distances = new Int32Array(switches.length);
+    const queue = [homeIndex];
+    distances[homeIndex] = 1;
+    for (const at of queue) {
+      const exits: number[] = [];
+      for (const { number, far } of trunks[at]) {
+        if (distances[far] === 0) {
+          distances[far] = distances[at] + 1;
+          queue.push(far);
+        } else if (distances[far] < distances[at]) exits.push(number);
+      }
+      if (at === homeIndex) continue;
+      tables[at][home.lid] = exits[0];
+      for (const lid of lids) tables[at][lid] = exits[turns[at]++ % exits.length];
+    }
+  });
+  switches.forEach((node, index) => attributes.setTable(node, LinearForwardingTable, tables[index]));
+}

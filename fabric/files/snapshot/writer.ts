@@ -1,0 +1,102 @@
+import { guidText } from "../../../base/text.ts";
+import { VERSION as TOOL_VERSION } from "../../../base/version.ts";
+import { SmInfo } from "../../../mad/attributes/node.ts";
+import { PortInfo } from "../../../mad/attributes/port_info.ts";
+import type { Json } from "../../../mad/wire/field.ts";
+import type { Layout } from "../../../mad/wire/layout.ts";
+import { type Capture, codeOf } from "../../capture/capture.ts";
+import { type FabricNode, UNREAD } from "../../topology/topology.ts";
+import { FORMAT, VERSION } from "./format.ts";
+
+const CHUNK_CHARACTERS = 1 << 18;
+const encoder = new TextEncoder();
+const decoder = new TextDecoder();
+const DIGITS = encoder.encode("0123456789abcdef");
+let scratch = new Uint8Array(0);
+
+/** Many times quicker than `bytesToHex`, which matters for hundreds of megabytes of tables. */
+function hexOf(bytes: Uint8Array): string | undefined {
+  if (bytes === UNREAD) return undefined;
+  if (scratch.length < 2 * bytes.length) scratch = new Uint8Array(2 * bytes.length);
+  for (let index = 0; index < bytes.length; index++) {
+    scratch[2 * index] = DIGITS[bytes[index] >> 4];
+    scratch[2 * index + 1] = DIGITS[bytes[index] & 15];
+  }
+  return decoder.decode(scratch.subarray(0, 2 * bytes.length));
+}
+
+function withoutKeys({ fields }: Layout, bytes: Uint8Array): Uint8Array {
+  if (bytes === UNREAD) return bytes;
+  const copy = bytes.slice();
+  for (const { secret, at, bits } of Object.values(fields)) if (secret) copy.fill(0, at / 8, (at + bits) / 8);
+  return copy;
+}
+
+function nodeLine({ attributes }: Capture, node: FabricNode, indexes: ReadonlyMap<FabricNode, number>): Json {
+  return {
+    nodeInfo: hexOf(node.info),
+    description: hexOf(node.descriptionBytes),
+    switchInfo: hexOf(node.switchInfo),
+    route: node.route?.path,
+    ports: node.ports.filter((port) => port !== undefined).map((port) => ({
+      number: port.number,
+      guid: guidText(port.guid),
+      portInfo: hexOf(withoutKeys(PortInfo, port.info)),
+      mlnxExtPortInfo: hexOf(port.mlnxInfo),
+      externalNumber: port.externalNumber || undefined,
+      peer: port.peer && [indexes.get(port.peer.node), port.peer.number],
+    })),
+    tables: attributes.tablesOf(node).map((
+      { attribute, blocks },
+    ) => [attribute.class.id, attribute.id, hexOf(blocks)]),
+    answers: attributes.answersOf(node).map(({ attribute, port, modifier, answer }) => [
+      attribute.class.id,
+      attribute.id,
+      port,
+      modifier,
+      answer instanceof Uint8Array
+        ? hexOf(codeOf(attribute) === codeOf(SmInfo) ? withoutKeys(SmInfo, answer) : answer)
+        : answer === "silent"
+        ? null
+        : answer,
+    ]),
+  };
+}
+
+function* lines(capture: Capture): Generator<Json> {
+  const { nodes, gaps, origin, originPort, maxHops } = capture.topology;
+  const indexes = new Map(nodes.map((node, index) => [node, index]));
+  yield {
+    format: FORMAT,
+    version: VERSION,
+    writer: `ibtool ${TOOL_VERSION}`,
+    takenAt: capture.takenAt,
+    anonymized: capture.isAnonymized,
+    fromText: capture.isFromText,
+    parts: capture.parts ?? [],
+    nodes: nodes.length,
+    gaps: gaps.length,
+    origin: [indexes.get(origin), originPort],
+    maxHops,
+  };
+  for (const node of nodes) yield nodeLine(capture, node, indexes);
+  for (const { kind, attribute, node, port, route, reason } of gaps) {
+    yield { kind, attribute, node: indexes.get(node), port, route: route?.path, reason };
+  }
+}
+
+/** The text is compressed as it is made, so that it is never all in memory. */
+export async function encodeSnapshot(capture: Capture): Promise<Uint8Array> {
+  const source = lines(capture);
+  const text = new ReadableStream<Uint8Array<ArrayBuffer>>({
+    pull(controller): void {
+      let chunk = "";
+      for (let line; chunk.length < CHUNK_CHARACTERS && !(line = source.next()).done;) {
+        chunk += JSON.stringify(line.value) + "\n";
+      }
+      if (chunk) controller.enqueue(encoder.encode(chunk));
+      else controller.close();
+    },
+  });
+  return new Uint8Array(await new Response(text.pipeThrough(new CompressionStream("gzip"))).arrayBuffer());
+}

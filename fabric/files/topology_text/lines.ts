@@ -1,0 +1,133 @@
+/** The lines of ibnetdiscover's text, and of ibsim's looser form of it. Spacing is free, as pastes lose tabs. */
+import { stripVTControlCharacters } from "node:util";
+import { NodeType } from "../../../mad/attributes/node.ts";
+import { type Speed, SPEEDS, type Width, WIDTHS } from "../../topology/link.ts";
+
+export interface NodeLine {
+  readonly kind: "node";
+  readonly type: number;
+  readonly portCount: number;
+  readonly id: string;
+  readonly description?: string;
+  readonly enhancedPort0: boolean;
+  readonly lid: number;
+  readonly lmc: number;
+}
+
+export interface PortLine {
+  readonly kind: "port";
+  readonly number: number;
+  readonly externalNumber: number;
+  readonly guid?: bigint;
+  readonly lid?: number;
+  readonly lmc?: number;
+  readonly peerId: string;
+  readonly peerNumber: number;
+  readonly peerGuid?: bigint;
+  readonly peerDescription?: string;
+  readonly peerLid?: number;
+  readonly width?: Width;
+  readonly speed?: Speed;
+  readonly vlCap?: number;
+}
+
+export type Line =
+  | NodeLine
+  | PortLine
+  /** `vendid=0x2c9` and the like, which apply to the next node. */
+  | { readonly kind: "id"; readonly name: string; readonly value: bigint; readonly portGuid?: bigint }
+  | { readonly kind: "origin"; readonly nodeGuid: bigint; readonly portGuid: bigint }
+  /** It starts as a node, port or id line does, but is not one. */
+  | { readonly kind: "broken" };
+
+const TYPES: Readonly<Record<string, number>> = {
+  switch: NodeType.Switch,
+  ca: NodeType.Adapter,
+  hca: NodeType.Adapter,
+  rt: NodeType.Router,
+};
+
+const ID =
+  /^(vendid|devid|sysimgguid|switchguid|caguid|hcaguid|rtguid)\s*=\s*(?:0x([0-9a-f]{1,16})(?:\(([0-9a-f]{1,16})\))?\s*(?:#|$))?/i;
+const ORIGIN = /^#\s*Initiated from node\s+([0-9a-f]{1,16})\s+port\s+([0-9a-f]{1,16})/i;
+const NODE = /^(Switch|Ca|Hca|Rt)\s*(\d+)\s*(?:"([^"]+)"\s*(?:#(.*))?$)?/is;
+const PORT =
+  /^\[(\d+)\](?:\[ext (\d+)\])?\s*(?:\(([0-9a-f]{1,16})\)\s*)?"([^"]+)"(?:\s*\[(\d+)\](?:\[ext \d+\])?)?(?:\s*\(([0-9a-f]{1,16})\))?([^#]*)(?:#(.*))?$/is;
+/** Longer than any that the tools write, and short enough to keep matching quick. */
+const MAX_LINE = 4096;
+
+const hexValue = (digits?: string): bigint | undefined =>
+  digits === undefined ? undefined : BigInt("0x" + digits);
+
+function numberAfter(pattern: RegExp, text: string): number | undefined {
+  const digits = pattern.exec(text)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
+
+/** A description may hold quotes, so it runs from the first to the last. */
+function splitAtName(comment = ""): [before: string, name: string | undefined, after: string] {
+  const first = comment.indexOf('"');
+  const last = comment.lastIndexOf('"');
+  return first === last
+    ? ["", undefined, comment]
+    : [comment.slice(0, first), comment.slice(first + 1, last), comment.slice(last + 1)];
+}
+
+/** Undefined for a line that says nothing of the fabric: a comment, a prompt, a banner or a warning. */
+export function parseLine(raw: string): Line | undefined {
+  const line = stripVTControlCharacters(raw.slice(0, MAX_LINE)).trim();
+  if (line[0] === "[") return /^\[\d+\](?:\[ext|\s*["(]|\s*$)/.test(line) ? parsePort(line) : undefined;
+  const id = ID.exec(line);
+  if (id) {
+    if (id[2] === undefined) return { kind: "broken" };
+    return { kind: "id", name: id[1].toLowerCase(), value: hexValue(id[2])!, portGuid: hexValue(id[3]) };
+  }
+  const origin = ORIGIN.exec(line);
+  if (origin) return { kind: "origin", nodeGuid: hexValue(origin[1])!, portGuid: hexValue(origin[2])! };
+  const node = NODE.exec(line);
+  if (!node) return undefined;
+  if (node[3] === undefined) {
+    return /^\s*("|$)/.test(line.slice(node[0].length)) ? { kind: "broken" } : undefined;
+  }
+  const [, description, after] = splitAtName(node[4]);
+  return {
+    kind: "node",
+    type: TYPES[node[1].toLowerCase()],
+    portCount: Number(node[2]),
+    id: node[3],
+    description,
+    enhancedPort0: after.includes("enhanced"),
+    lid: numberAfter(/lid\s+(\d+)/, after) ?? 0,
+    lmc: numberAfter(/lmc\s+(\d+)/, after) ?? 0,
+  };
+}
+
+function parsePort(line: string): Line {
+  const match = PORT.exec(line);
+  if (!match || /[[(]/.test(match[7])) return { kind: "broken" };
+  const [before, peerDescription, after] = splitAtName(match[8]);
+  const [, lanes, speedName] = /(\d+(?=x)|\?\?)x?([A-Z]DR(?:10)?|\?\?\?)/i.exec(after) ?? [];
+  const widthCode = numberAfter(/\bw=(\d+)/, match[7]);
+  const speedCode = numberAfter(/\bs=(\d+)/, match[7]);
+  return {
+    kind: "port",
+    number: Number(match[1]),
+    externalNumber: Number(match[2] ?? 0),
+    guid: hexValue(match[3]),
+    lid: numberAfter(/lid\s+(\d+)/, before),
+    lmc: numberAfter(/lmc\s+(\d+)/, before),
+    peerId: match[4],
+    peerNumber: Number(match[5] ?? 1),
+    peerGuid: hexValue(match[6]),
+    peerDescription,
+    peerLid: numberAfter(/lid\s+(\d+)/, after),
+    width: lanes
+      ? WIDTHS.find((width) => width.lanes === Number(lanes)) ?? { code: 0, lanes: 0 }
+      : WIDTHS.findLast((width) => width.code & (widthCode ?? 0)),
+    speed: speedName
+      ? SPEEDS.find((speed) => speed.name === speedName.toUpperCase()) ??
+        { field: "base", code: 0, laneGbps: 0 }
+      : SPEEDS.findLast((speed) => speed.field === "base" && speed.code & (speedCode ?? 0)),
+    vlCap: numberAfter(/\bv=(\d+)/, after),
+  };
+}

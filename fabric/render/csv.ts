@@ -1,0 +1,37 @@
+/** A table of cables or ports that a spreadsheet can open safely. */
+import { printable } from "../../base/text.ts";
+import { endJson, type JsonObject, portJson } from "../topology/describe.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import type { FabricPort } from "../topology/topology.ts";
+
+const END_COLUMNS = ["name", "type", "guid", "port", "portGuid", "lid"];
+const LINK_COLUMNS = ["state", "physicalState", "width", "speed", "rateGbps"];
+
+function heading(key: string): string {
+  return key.replace(/[A-Z]/g, (letter) => "_" + letter.toLowerCase());
+}
+
+/**
+ * Any host can name itself, and a spreadsheet runs a cell that starts like a formula. Where the locale
+ * separates cells by semicolons, one of those starts a cell too.
+ */
+function cell(value: JsonObject[string]): string {
+  const text = printable(String(value ?? "")).replace(/(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'");
+  return /[",;]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/** A row for each port, with its link and its peer. */
+export function csvText(ports: readonly FabricPort[], names: NameMap): string {
+  const rows = ports.map((port) => {
+    const end = endJson(port, names);
+    const link = portJson(port, names);
+    const peer = link.peer as JsonObject | undefined;
+    return [
+      ...END_COLUMNS.map((key) => end[key]),
+      ...LINK_COLUMNS.map((key) => link[key]),
+      ...END_COLUMNS.map((key) => peer?.[key]),
+    ].map(cell);
+  });
+  const headings = [...END_COLUMNS, ...LINK_COLUMNS, ...END_COLUMNS.map((key) => "peer_" + key)].map(heading);
+  return [headings, ...rows].map((row) => row.join(",") + "\n").join("");
+}

@@ -1,0 +1,20 @@
+/** HTML in which every value is text unless it is marked as markup. */
+import { printable } from "../../../base/text.ts";
+
+export class Markup {
+  constructor(readonly source: string) {}
+}
+
+type Content = Markup | string | number | false | undefined | readonly Content[];
+
+function render(content: Content): string {
+  if (content instanceof Markup) return content.source;
+  if (typeof content === "object") return content.map(render).join("");
+  if (typeof content === "number") return String(Math.round(10 * content) / 10);
+  return printable(content || "").replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** A tag for templates. `false` and `undefined` leave nothing, and numbers keep one decimal. */
+export function markup(parts: TemplateStringsArray, ...values: Content[]): Markup {
+  return new Markup(parts.map((part, index) => part + render(values[index])).join(""));
+}

@@ -1,0 +1,75 @@
+/** Prometheus's text format. A large fabric has a million samples, so they go straight into bytes. */
+import { printable } from "../../../base/text.ts";
+
+export const EXPOSITION_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
+const encoder = new TextEncoder();
+const SPACE = 0x20;
+const NEWLINE = 0x0a;
+const ZERO = 0x30;
+/** Room for any value, with the space before it and the newline after. */
+const VALUE_BYTES = 32;
+
+/** A set of labels, ready to be used in many samples. */
+export type Labels = Uint8Array;
+
+export function labels(values: Readonly<Record<string, string | number>>): Labels {
+  const pairs = Object.entries(values).map(([name, value]) =>
+    `${name}="${typeof value === "number" ? value : printable(value).replace(/["\\]/g, "\\$&")}"`
+  );
+  return encoder.encode(pairs.length ? `{${pairs.join(",")}}` : "");
+}
+
+export const NO_LABELS: Labels = labels({});
+
+export class Exposition {
+  #bytes: Uint8Array<ArrayBuffer>;
+  #length = 0;
+  #name = new Uint8Array(0);
+  #heading = "";
+
+  constructor(expectedBytes: number) {
+    this.#bytes = new Uint8Array(expectedBytes);
+  }
+
+  get bytes(): Uint8Array<ArrayBuffer> {
+    return this.#bytes.subarray(0, this.#length);
+  }
+
+  /** Begins a metric, which is a counter if its name ends in `_total`. One with no samples leaves no trace. */
+  metric(name: string, help: string): this {
+    this.#name = encoder.encode(name);
+    this.#heading = `# HELP ${name} ${help}\n# TYPE ${name} ${
+      name.endsWith("_total") ? "counter" : "gauge"
+    }\n`;
+    return this;
+  }
+
+  /** An undefined value is no sample. */
+  sample(labels: Labels, value: number | bigint | undefined): void {
+    if (value === undefined) return;
+    if (this.#heading) this.#append(encoder.encode(this.#heading));
+    this.#heading = "";
+    this.#append(this.#name);
+    this.#append(labels);
+    const bytes = this.#bytes;
+    bytes[this.#length++] = SPACE;
+    if (value === 0) bytes[this.#length++] = ZERO;
+    else {
+      const text = String(value);
+      for (let index = 0; index < text.length; index++) bytes[this.#length++] = text.charCodeAt(index);
+    }
+    bytes[this.#length++] = NEWLINE;
+  }
+
+  #append(part: Uint8Array): void {
+    const needed = this.#length + part.length + VALUE_BYTES;
+    if (needed > this.#bytes.length) {
+      const larger = new Uint8Array(2 * needed);
+      larger.set(this.bytes);
+      this.#bytes = larger;
+    }
+    this.#bytes.set(part, this.#length);
+    this.#length += part.length;
+  }
+}

@@ -1,0 +1,46 @@
+/** Which nodes are computers, and what they are called. Identity is always the GUID: names repeat. */
+import { NodeType } from "../../mad/attributes/node.ts";
+import type { FabricNode } from "./topology.ts";
+
+/** The SHARP engines of Switch-IB 2 and of the Quantum family. */
+const AGGREGATION_DEVICE_ID = 0xcf09;
+
+/** The adapter inside a switch that does SHARP's arithmetic. It has no cable and runs no jobs. */
+export function isAggregationNode(node: FabricNode): boolean {
+  return node.type === NodeType.Adapter &&
+    (node.deviceId === AGGREGATION_DEVICE_ID || /\baggregation node\b/i.test(node.description));
+}
+
+/** An adapter in a computer. */
+export function isHost(node: FabricNode): boolean {
+  return node.type === NodeType.Adapter && !isAggregationNode(node);
+}
+
+const MAKERS_NAME =
+  /\b(mellanox|nvidia|qlogic|voltaire|intel|cornelis) +(technologies|corporation|infiniband)\b|^MT\d{4,5} +\w/i;
+/** What a host is called before anyone has named it, or the device's name with no host's before it. */
+const PLACEHOLDER = /^(localhost(\..*)?|\(none\)|(hca-|mlx\d_|hfi1_|qib|mthca)\d+|)$/i;
+
+function firstWord(name: string): string {
+  return name.trim().split(/\s/, 1)[0];
+}
+
+/** Whether a description is one that any number of nodes may have, because nobody has set it. */
+export function isFactoryName(description: string): boolean {
+  return MAKERS_NAME.test(description.trim()) || PLACEHOLDER.test(firstWord(description));
+}
+
+/** `gpu-07` for `gpu-07.example.org mlx5_0`; undefined for a factory name. */
+export function hostName(description: string): string | undefined {
+  if (isFactoryName(description)) return undefined;
+  const word = firstWord(description);
+  return /^[\d.]+$/.test(word) ? word : word.split(".", 1)[0] || word;
+}
+
+/** `leaf-1` for a managed switch's `MF0;leaf-1:MQM8700/U1`. A director's board keeps its slot: `core/L01`. */
+export function switchName(description: string): string {
+  const managed = /^MF\d+;([^:]+):[^/]*(?:\/([LS]\d+))?(?:\/U(\d+))?/.exec(description.trim());
+  if (!managed) return description.trim();
+  const [, name, slot, chip = "1"] = managed;
+  return [name, slot, chip === "1" ? undefined : "U" + chip].filter(Boolean).join("/");
+}

@@ -1,0 +1,224 @@
+/** The fabric as a graph. Nodes and ports keep the attribute bytes that they answered with. */
+import { append } from "../../base/collections.ts";
+import { asciiString, cString } from "../../base/text.ts";
+import { NodeInfo, NodeType, SwitchInfo } from "../../mad/attributes/node.ts";
+import { PhysicalState, PortInfo } from "../../mad/attributes/port_info.ts";
+import type { MadErrorKind } from "../../mad/wire/errors.ts";
+import { type DirectedRoute, isUnicastLid, type Route } from "../../mad/wire/route.ts";
+
+export const ATTRIBUTE_BYTES = 64;
+/** Stands for an attribute that was not read. Never written to. */
+export const UNREAD: Uint8Array = new Uint8Array(ATTRIBUTE_BYTES);
+
+export class FabricNode {
+  readonly guid: bigint;
+  readonly type: number;
+  readonly isSwitch: boolean;
+  readonly portCount: number;
+  /** By number. A switch has a port 0; an adapter has only the ports by which it was reached. */
+  readonly ports: (FabricPort | undefined)[];
+  descriptionBytes: Uint8Array = UNREAD;
+  switchInfo: Uint8Array = UNREAD;
+  /** The route that the classic tools would use. Nodes read from a file have none. */
+  route: DirectedRoute | undefined = undefined;
+
+  /** `info` is the NodeInfo. */
+  constructor(readonly info: Uint8Array) {
+    this.guid = NodeInfo.fields.nodeGuid.get(info);
+    this.type = NodeInfo.fields.nodeType.get(info);
+    this.isSwitch = this.type === NodeType.Switch;
+    this.portCount = NodeInfo.fields.numPorts.get(info);
+    this.ports = new Array<FabricPort | undefined>(this.portCount + 1).fill(undefined);
+  }
+
+  /** The name that the node gives itself. It may hold any character: see `printable`. */
+  get description(): string {
+    return cString(this.descriptionBytes);
+  }
+
+  /** The description as the classic tools print it. */
+  get asciiDescription(): string {
+    return asciiString(this.descriptionBytes);
+  }
+
+  /** A switch's LID; 0 for other nodes, whose LIDs belong to their ports. */
+  get lid(): number {
+    return PortInfo.fields.lid.get(this.ports[0]?.info ?? UNREAD);
+  }
+
+  get lmc(): number {
+    return PortInfo.fields.lmc.get(this.ports[0]?.info ?? UNREAD);
+  }
+
+  get systemGuid(): bigint {
+    return NodeInfo.fields.systemGuid.get(this.info);
+  }
+
+  /** The GUID of the port by which the node was first reached; for a switch, that of all its ports. */
+  get portGuid(): bigint {
+    return NodeInfo.fields.portGuid.get(this.info);
+  }
+
+  get vendorId(): number {
+    return NodeInfo.fields.vendorId.get(this.info);
+  }
+
+  get deviceId(): number {
+    return NodeInfo.fields.deviceId.get(this.info);
+  }
+
+  get hasEnhancedPort0(): boolean {
+    return SwitchInfo.fields.enhancedPort0.get(this.switchInfo) === 1;
+  }
+
+  /** The known ports that can take a cable, in order. */
+  get externalPorts(): FabricPort[] {
+    return this.ports.filter(isExternal);
+  }
+
+  /** The port of that number, made if it is not yet known. */
+  port(number: number, guid: bigint): FabricPort {
+    return this.ports[number] ??= new FabricPort(this, number, guid);
+  }
+}
+
+export class FabricPort {
+  /** The PortInfo. */
+  info: Uint8Array = UNREAD;
+  /** The MlnxExtPortInfo, which is read only where it could show FDR10. */
+  mlnxInfo: Uint8Array = UNREAD;
+  peer: FabricPort | undefined = undefined;
+  /** The number on the front of a chassis, or 0. */
+  externalNumber = 0;
+
+  constructor(readonly node: FabricNode, readonly number: number, readonly guid: bigint) {}
+
+  /** False for a port known only from its neighbour, or whose PortInfo did not come. */
+  get isRead(): boolean {
+    return this.info !== UNREAD;
+  }
+
+  /** The PortInfo that holds this port's LID and capabilities: on a switch, that of port 0. */
+  get endPortInfo(): Uint8Array {
+    return this.node.isSwitch ? this.node.ports[0]?.info ?? UNREAD : this.info;
+  }
+
+  get lid(): number {
+    return PortInfo.fields.lid.get(this.endPortInfo);
+  }
+
+  get lmc(): number {
+    return PortInfo.fields.lmc.get(this.endPortInfo);
+  }
+
+  /** Every LID that the port answers to: none, one, or more under an LMC. */
+  get lids(): number[] {
+    const { lid, lmc } = this;
+    return isUnicastLid(lid) ? Array.from({ length: 1 << lmc }, (_, offset) => lid + offset) : [];
+  }
+
+  get state(): number {
+    return PortInfo.fields.state.get(this.info);
+  }
+
+  get physicalState(): number {
+    return PortInfo.fields.physicalState.get(this.info);
+  }
+
+  get isLinkUp(): boolean {
+    return this.physicalState === PhysicalState.LinkUp;
+  }
+}
+
+function isExternal(port: FabricPort | undefined): port is FabricPort {
+  return port !== undefined && port.number > 0;
+}
+
+/** Cables two ports together. */
+export function connect(a: FabricPort, b: FabricPort): void {
+  a.peer = b;
+  b.peer = a;
+}
+
+/** Something that a scan could not see. */
+export interface Gap {
+  /** `invalid` is an impossible answer; `too-far`, a node beyond the 63 hops of a directed route. */
+  readonly kind: MadErrorKind | "invalid" | "too-far";
+  /** NodeInfo stands for whatever lies beyond the port. */
+  readonly attribute: string;
+  readonly node: FabricNode;
+  readonly port?: number;
+  readonly route?: DirectedRoute;
+  readonly reason: string;
+}
+
+export class Topology {
+  gaps: readonly Gap[] = [];
+  maxHops = 0;
+  #byGuid: Map<bigint, FabricNode> | undefined;
+  #lidOwners: Map<number, FabricPort[]> | undefined;
+
+  /**
+   * `nodes` are in the order that the classic tools list them, the last found first. `origin` is the node
+   * from which the fabric was seen, and `originPort` the number of its port.
+   */
+  constructor(
+    readonly nodes: readonly FabricNode[],
+    readonly origin: FabricNode,
+    readonly originPort: number,
+  ) {}
+
+  ofType(type: number): FabricNode[] {
+    return this.nodes.filter((node) => node.type === type);
+  }
+
+  get switches(): FabricNode[] {
+    return this.ofType(NodeType.Switch);
+  }
+
+  /** The ports that can have a LID: port 0 of each switch, and the ports of every other node. */
+  get endPorts(): FabricPort[] {
+    return this.nodes.flatMap((node) => node.isSwitch ? node.ports[0] ?? [] : node.externalPorts);
+  }
+
+  /** The end ports that answer to each LID. A LID with several is a fault. */
+  get lidOwners(): ReadonlyMap<number, readonly FabricPort[]> {
+    if (this.#lidOwners) return this.#lidOwners;
+    this.#lidOwners = new Map();
+    for (const port of this.endPorts) {
+      for (const lid of port.lids) append(this.#lidOwners, lid, port);
+    }
+    return this.#lidOwners;
+  }
+
+  /** The node at the end of a route from the origin, if it is known. */
+  nodeAt(route: Route): FabricNode | undefined {
+    const lid = route.kind === "lid" ? route.lid : route.viaLid;
+    let node = lid === undefined ? this.origin : this.lidOwners.get(lid)?.[0].node;
+    if (route.kind === "lid") return node;
+    for (let hop = 0; node && hop < route.path.length; hop++) node = node.ports[route.path[hop]]?.peer?.node;
+    return node;
+  }
+
+  /** By node GUID. Of several that share one, the first found. */
+  node(guid: bigint): FabricNode | undefined {
+    return (this.#byGuid ??= new Map(this.nodes.map((node) => [node.guid, node]))).get(guid);
+  }
+
+  /** The node that has a port of this GUID. */
+  nodeWithPort(guid: bigint): FabricNode | undefined {
+    return this.nodes.find((node) => node.ports.some((port) => port?.guid === guid));
+  }
+
+  /** Groups of nodes that share a GUID. Zero is the lack of a GUID, so it makes no group. */
+  get duplicates(): FabricNode[][] {
+    const groups = new Map<bigint, FabricNode[]>();
+    for (const node of this.nodes) {
+      const first = this.node(node.guid)!;
+      if (node.guid !== 0n && node !== first) {
+        groups.set(node.guid, [...groups.get(node.guid) ?? [first], node]);
+      }
+    }
+    return [...groups.values()];
+  }
+}

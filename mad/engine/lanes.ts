@@ -1,0 +1,143 @@
+/** The limit for each node: requests wait here until both their node and their window have room. */
+import { Queue } from "../../base/queue.ts";
+import type { Route } from "../wire/route.ts";
+
+/** VL15 has no flow control, so a node drops the SMPs that it cannot hold. */
+const PER_NODE = 2;
+
+interface Linked<T> {
+  next: T | undefined;
+}
+
+/** The requests for one destination that wait for one window. They link to each other, to save an array. */
+export class Lane<T extends Linked<T>> {
+  first: T | undefined = undefined;
+  last: T | undefined = undefined;
+  /** Whether the lane stands in one of its window's queues. */
+  isListed = false;
+  /** How many requests in a row have failed for lack of an answer. */
+  timeouts = 0;
+
+  constructor(readonly destination: Destination<T>, readonly ready: ReadyLanes<T>) {}
+
+  push(item: T): void {
+    item.next = undefined;
+    if (this.first) this.last!.next = item;
+    else this.first = item;
+    this.last = item;
+  }
+
+  /** Takes out, and returns, the waiting items that match. */
+  remove(matches: (item: T) => boolean): T[] {
+    const removed: T[] = [];
+    let item = this.first;
+    this.first = undefined;
+    while (item) {
+      const next: T | undefined = item.next;
+      if (matches(item)) removed.push(item);
+      else this.push(item);
+      item = next;
+    }
+    return removed;
+  }
+}
+
+/** A node; or, where the node is not known, a route. */
+export class Destination<T extends Linked<T>> {
+  smps: Lane<T> | undefined = undefined;
+  gmps: Lane<T> | undefined = undefined;
+  inFlight = 0;
+
+  /** `isPrompt` says that its last SMP was answered in good time, so that a missing answer is a loss. */
+  constructor(readonly key: object | number, public isPrompt: boolean) {}
+}
+
+/** The lanes that wait for one window. Those that have begun go first, so that nodes are finished in order. */
+class ReadyLanes<T extends Linked<T>> {
+  readonly begun = new Queue<Lane<T>>();
+  readonly fresh = new Queue<Lane<T>>();
+}
+
+/** A LID, or a negative hash of a directed route. Two routes with one hash would merely share a limit. */
+export function routeKey(route: Route): number {
+  if (route.kind === "lid") return route.lid;
+  let hash = route.viaLid ?? 0;
+  for (let hop = 0; hop < route.path.length; hop++) {
+    hash = Math.imul(hash ^ (hash >>> 15) ^ (route.path[hop] + 1), 0x9e3779b1);
+  }
+  return ~(hash >>> 2);
+}
+
+/** Hands out waiting requests, never more than two at a time for one destination. */
+export class Lanes<T extends Linked<T>> {
+  readonly #destinations = new Map<object | number, Destination<T>>();
+  readonly #smps = new ReadyLanes<T>();
+  readonly #gmps = new ReadyLanes<T>();
+
+  /** `key` is an object that stands for a node, or the {@link routeKey} of a route to an unknown one. */
+  add(key: object | number, isSmp: boolean, item: T): Lane<T> {
+    let destination = this.#destinations.get(key);
+    if (destination === undefined) {
+      // A node is known because it has answered.
+      destination = new Destination(key, typeof key === "object");
+      this.#destinations.set(key, destination);
+    }
+    const lane = this.#laneOf(destination, isSmp);
+    lane.push(item);
+    this.#list(lane);
+    return lane;
+  }
+
+  /** The next item that may go. It holds one of its destination's places until {@link release}. */
+  take(isSmp: boolean): T | undefined {
+    const { begun, fresh } = isSmp ? this.#smps : this.#gmps;
+    while (true) {
+      const lane = begun.shift() ?? fresh.shift();
+      if (lane === undefined) return undefined;
+      lane.isListed = false;
+      const { first, destination } = lane;
+      if (first === undefined || destination.inFlight >= PER_NODE) {
+        this.#forgetIfIdle(destination);
+        continue;
+      }
+      lane.first = first.next;
+      destination.inFlight++;
+      this.#list(lane);
+      return first;
+    }
+  }
+
+  release(destination: Destination<T>): void {
+    destination.inFlight--;
+    if (destination.smps) this.#list(destination.smps);
+    if (destination.gmps) this.#list(destination.gmps);
+    this.#forgetIfIdle(destination);
+  }
+
+  /** Takes out, and returns, the waiting items that match. */
+  remove(matches: (item: T) => boolean): T[] {
+    const lanes = [...this.#destinations.values()].flatMap(({ smps, gmps }) => [smps, gmps]);
+    return lanes.flatMap((lane) => lane?.remove(matches) ?? []);
+  }
+
+  #laneOf(destination: Destination<T>, isSmp: boolean): Lane<T> {
+    const known = isSmp ? destination.smps : destination.gmps;
+    if (known) return known;
+    const lane = new Lane(destination, isSmp ? this.#smps : this.#gmps);
+    if (isSmp) destination.smps = lane;
+    else destination.gmps = lane;
+    lane.isListed = true;
+    lane.ready.fresh.push(lane);
+    return lane;
+  }
+
+  #list(lane: Lane<T>): void {
+    if (lane.isListed || lane.first === undefined || lane.destination.inFlight >= PER_NODE) return;
+    lane.isListed = true;
+    lane.ready.begun.push(lane);
+  }
+
+  #forgetIfIdle({ key, inFlight, smps, gmps }: Destination<T>): void {
+    if (inFlight === 0 && !smps?.isListed && !gmps?.isListed) this.#destinations.delete(key);
+  }
+}

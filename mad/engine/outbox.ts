@@ -1,0 +1,20 @@
+import type { Address } from "../transport/transport.ts";
+import type { ManagementClass } from "../wire/classes.ts";
+import { RequestPacker } from "../wire/packet.ts";
+
+/** A packet that is ready to go. The engine reuses it after the next batch. */
+class Outgoing extends RequestPacker {
+  managementClass!: ManagementClass;
+  to!: Address;
+  timeoutMs = 0;
+}
+
+/** Packets packed ahead, so that they can be sent back to back. Work between system calls runs far slower. */
+export class Outbox {
+  readonly packets: Outgoing[] = [];
+  length = 0;
+
+  next(): Outgoing {
+    return this.packets[this.length++] ??= new Outgoing();
+  }
+}

@@ -1,0 +1,77 @@
+import { monotonicMs } from "../../base/time.ts";
+import { UmadPort } from "../../ffi/umad_port.ts";
+import { isSubnetManagement, type ManagementClass } from "../wire/classes.ts";
+import { choosePort, listLocalDevices, type PortChoice, type PortPair } from "./local_ports.ts";
+import type { Address, Incoming, OpenPort, Transport } from "./transport.ts";
+
+interface Agent {
+  readonly device: UmadPort;
+  readonly id: number;
+  readonly methods: readonly number[];
+}
+
+/** The real fabric, through libibumad. Classes are registered as they are first used. */
+export class UmadTransport implements Transport {
+  readonly port: OpenPort;
+  readonly #smi: UmadPort;
+  readonly #gsi: UmadPort;
+  readonly #agents = new Map<number, Agent>();
+
+  /** Throws a `LocalPortError` that names the remedy. */
+  static open(choice: PortChoice = {}): UmadTransport {
+    return new UmadTransport(choosePort(listLocalDevices(), choice));
+  }
+
+  constructor({ smi, gsi }: PortPair) {
+    this.port = gsi === smi ? gsi : { ...gsi, smiDevice: smi.device };
+    this.#smi = new UmadPort(smi.device, smi.number);
+    try {
+      this.#gsi = gsi === smi ? this.#smi : new UmadPort(gsi.device, gsi.number);
+    } catch (error) {
+      this.#smi[Symbol.dispose]();
+      throw error;
+    }
+  }
+
+  send(managementClass: ManagementClass, mad: Uint8Array, to: Address, timeoutMs: number): void {
+    const agent = this.#agents.get(agentKey(managementClass)) ?? this.#register(managementClass, []);
+    agent.device.send(agent.id, mad, to, timeoutMs);
+  }
+
+  receive(timeoutMs: number): Incoming | undefined {
+    const wait = Math.ceil(timeoutMs);
+    if (this.#smi === this.#gsi) return this.#smi.receive(wait);
+    return UmadPort.firstReady([this.#gsi, this.#smi], wait)?.receive(0);
+  }
+
+  listen(managementClass: ManagementClass, methods: readonly number[]): void {
+    // The earlier agent stays, since replies to its requests may be on their way.
+    const served = this.#agents.get(agentKey(managementClass))?.methods ?? [];
+    const added = methods.filter((method) => !served.includes(method));
+    if (added.length) this.#register(managementClass, added, served);
+  }
+
+  now(): number {
+    return monotonicMs();
+  }
+
+  [Symbol.dispose](): void {
+    this.#smi[Symbol.dispose]();
+    this.#gsi[Symbol.dispose]();
+  }
+
+  #register(
+    managementClass: ManagementClass,
+    methods: readonly number[],
+    served: readonly number[] = [],
+  ): Agent {
+    const device = isSubnetManagement(managementClass.id) ? this.#smi : this.#gsi;
+    const agent = { device, id: device.register(managementClass, methods), methods: [...served, ...methods] };
+    this.#agents.set(agentKey(managementClass), agent);
+    return agent;
+  }
+}
+
+function agentKey({ id, oui = 0 }: ManagementClass): number {
+  return oui * 256 + id;
+}
