@@ -32,9 +32,9 @@ export { type DirectedRoute, directedRoute, type LidRoute, lidRoute, type Route 
 export type { Address, LocalPort } from "./mad/transport/transport.ts";
 
 export type { BaseboardClient, VpdLocation } from "./mad/vendor/baseboard.ts";
-export type { ConfigSpaceClient } from "./mad/vendor/config_space.ts";
-export type { CpuLocation, GpioPayload, I2cLocation } from "./mad/vendor/device_calls.ts";
-export type { VendorSpecificClient } from "./mad/vendor/device_client.ts";
+export type { ConfigSpaceClient } from "./mad/vendor/mellanox/config_space.ts";
+export type { CpuLocation, GpioPayload, I2cLocation } from "./mad/vendor/mellanox/calls.ts";
+export type { VendorSpecificClient } from "./mad/vendor/mellanox/client.ts";
 
 export { ClassPortInfo } from "./mad/attributes/class_port_info.ts";
 export { PortCounters, PortCountersExtended } from "./mad/attributes/counters.ts";

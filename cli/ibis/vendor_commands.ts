@@ -2,14 +2,14 @@
 import { InputError } from "../../base/errors.ts";
 import { hex, printable } from "../../base/text.ts";
 import type { VendorCall } from "../../mad/vendor/call.ts";
-import { CONFIG_SPACE, crRead, crWrite } from "../../mad/vendor/config_space.ts";
 import {
   FlashRead,
   type GeneralInfo,
   type PrivateLftMap,
   VENDOR_SPECIFIC,
-} from "../../mad/vendor/device_attributes.ts";
-import * as calls from "../../mad/vendor/device_calls.ts";
+} from "../../mad/vendor/mellanox/attributes.ts";
+import * as calls from "../../mad/vendor/mellanox/calls.ts";
+import { CONFIG_SPACE, crRead, crWrite } from "../../mad/vendor/mellanox/config_space.ts";
 import { bytesOf, wordsOf } from "../../mad/vendor/words.ts";
 import { MadStatusError, type Outcome } from "../../mad/wire/errors.ts";
 import { allSucceed, keyPair, pair, sendCall, series } from "./results.ts";

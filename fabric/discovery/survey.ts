@@ -8,13 +8,13 @@ import { guidText } from "../../base/text.ts";
 import { NodeDescription, NodeInfo, NodeType, SwitchInfo } from "../../mad/attributes/node.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
+import { hasMlnxExtPortInfo } from "../../mad/vendor/mellanox/devices.ts";
 import { MadError } from "../../mad/wire/errors.ts";
 import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/wire/route.ts";
 import { MAX_NODES } from "../topology/limits.ts";
 import { looksLikeQdr } from "../topology/link.ts";
 import { ATTRIBUTE_BYTES, connect, FabricNode, type FabricPort, type Gap } from "../topology/topology.ts";
-import { hasMlnxExtPortInfo } from "./mlnx.ts";
 
 export interface SurveyOptions {
   /** Read SwitchInfo. True by default. */

@@ -13,8 +13,8 @@ import { listLocalDevices, type PortChoice } from "../../mad/transport/local_por
 import type { LocalPort, Transport } from "../../mad/transport/transport.ts";
 import { UmadTransport } from "../../mad/transport/umad_transport.ts";
 import { BaseboardClient } from "../../mad/vendor/baseboard.ts";
-import { ConfigSpaceClient } from "../../mad/vendor/config_space.ts";
-import { VendorSpecificClient } from "../../mad/vendor/device_client.ts";
+import { VendorSpecificClient } from "../../mad/vendor/mellanox/client.ts";
+import { ConfigSpaceClient } from "../../mad/vendor/mellanox/config_space.ts";
 import type { Keys } from "../../mad/wire/classes.ts";
 import { gidOf } from "../../mad/wire/gid.ts";
 import { discover as discoverWith, type DiscoverOptions } from "../discovery/discover.ts";

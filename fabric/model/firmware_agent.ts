@@ -1,4 +1,4 @@
-import { VENDOR_SPECIFIC } from "../../mad/vendor/device_attributes.ts";
+import { VENDOR_SPECIFIC } from "../../mad/vendor/mellanox/attributes.ts";
 import { Method } from "../../mad/wire/classes.ts";
 import { responseTo } from "../../mad/wire/packet.ts";
 import type { Answer, Delivery } from "./agent.ts";

@@ -8,7 +8,7 @@ import {
   type LocalPort,
   type Transport,
 } from "../../mad/transport/transport.ts";
-import { VENDOR_SPECIFIC } from "../../mad/vendor/device_attributes.ts";
+import { VENDOR_SPECIFIC } from "../../mad/vendor/mellanox/attributes.ts";
 import {
   DIRECTED_SUBNET_MANAGEMENT,
   type ManagementClass,

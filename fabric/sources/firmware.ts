@@ -1,14 +1,14 @@
 /** Firmware versions, which only a vendor's attribute tells. */
-import { GeneralInfo, MellanoxClassPortInfo } from "../../mad/attributes/mellanox.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
+import { GeneralInfo, MellanoxClassPortInfo } from "../../mad/vendor/mellanox/attributes.ts";
+import { isMellanox } from "../../mad/vendor/mellanox/devices.ts";
+import { decodeGeneralInfo, firmwareVersionOf } from "../../mad/vendor/mellanox/general_info.ts";
 import { isUnicastLid, lidRoute } from "../../mad/wire/route.ts";
 import type { AttributeStore } from "../capture/capture.ts";
 import type { Recorder } from "../capture/recorder.ts";
-import { hasMlnxExtPortInfo } from "../discovery/mlnx.ts";
 import { isAggregationNode } from "../topology/hosts.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 
-const MELLANOX = 0x2c9;
 /** How many nodes of a model must stay silent, and for how long, before the rest are spared the question. */
 const SCOUTS = 3;
 const SCOUT_TIMEOUT_MS = 250;
@@ -19,7 +19,7 @@ export function modelOf({ vendorId, deviceId }: FabricNode): number {
 
 /** Other makers' devices are never sent the attribute: its number may mean anything to them. */
 export function tellsFirmware(node: FabricNode): boolean {
-  return (node.vendorId === MELLANOX || hasMlnxExtPortInfo(node.vendorId, node.deviceId)) &&
+  return isMellanox(node.vendorId, node.deviceId) &&
     !isAggregationNode(node);
 }
 
@@ -61,8 +61,7 @@ export interface Firmware {
 export function storedFirmware(store: AttributeStore, node: FabricNode): Firmware | undefined {
   const data = store.get(node, GeneralInfo, 0, 0);
   if (!data) return undefined;
-  const { firmwareVersion, extendedFirmwareVersion: extended, psid } = GeneralInfo.decode(data);
-  // The oldest devices keep their software's version there, which reads as a huge major number.
-  const numbers = extended[0] > 0 && extended[0] <= 0xff ? extended : firmwareVersion;
-  return numbers.some(Boolean) ? { version: numbers.join("."), psid } : undefined;
+  const info = decodeGeneralInfo(data);
+  const numbers = firmwareVersionOf(info);
+  return numbers.some(Boolean) ? { version: numbers.join("."), psid: info.psid } : undefined;
 }

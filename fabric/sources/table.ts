@@ -3,12 +3,12 @@ import {
   PortCounters,
   PortCountersExtended,
 } from "../../mad/attributes/counters.ts";
-import { GeneralInfo, MellanoxClassPortInfo } from "../../mad/attributes/mellanox.ts";
 import { NodeDescription, SmInfo, SwitchInfo } from "../../mad/attributes/node.ts";
 import { PortRcvErrorDetails, PortXmitDiscardDetails } from "../../mad/attributes/optional_counters.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import { PathRecord } from "../../mad/attributes/service_records.ts";
 import { LinearForwardingTable, MulticastForwardingTable, PKeyTable } from "../../mad/attributes/tables.ts";
+import { GeneralInfo, MellanoxClassPortInfo } from "../../mad/vendor/mellanox/attributes.ts";
 import type { AttributeSpec } from "../../mad/wire/layout.ts";
 
 /** Discovery keeps these in the topology, so only their failures are in the store. */

@@ -1,9 +1,9 @@
 /** Replaces what identifies a site. Each stand-in is a keyed hash, so one secret gives the same ones every time. */
 import { bytesToHex } from "../../base/text.ts";
 import { PerformanceClassPortInfo } from "../../mad/attributes/counters.ts";
-import { MellanoxClassPortInfo } from "../../mad/attributes/mellanox.ts";
 import { NodeDescription, NodeInfo, SmInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
+import { MellanoxClassPortInfo } from "../../mad/vendor/mellanox/attributes.ts";
 import { DEFAULT_SUBNET_PREFIX } from "../../mad/wire/gid.ts";
 import { AttributeStore, type Capture, codeOf, type StoredAnswer } from "../capture/capture.ts";
 import { isAggregationNode, isFactoryName } from "../topology/hosts.ts";

@@ -1,8 +1,8 @@
 /** Reads what a discovered fabric holds beyond its topology, all parts at once, with Gets only. */
 import { PortCounters } from "../../mad/attributes/counters.ts";
-import { GeneralInfo } from "../../mad/attributes/mellanox.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
+import { GeneralInfo } from "../../mad/vendor/mellanox/attributes.ts";
 import { PERFORMANCE } from "../../mad/wire/classes.ts";
 import { AttributeStore, type Capture, codeOf, type Part, PARTS } from "../capture/capture.ts";
 import { failureOf, Recorder } from "../capture/recorder.ts";

@@ -1,12 +1,11 @@
 /** Every attribute that we know, for whatever names one at run time: traces, `decode-mad` and `mad`. */
 import * as baseboard from "../vendor/baseboard.ts";
-import * as configSpace from "../vendor/config_space.ts";
-import * as device from "../vendor/device_attributes.ts";
+import * as mellanox from "../vendor/mellanox/attributes.ts";
+import * as configSpace from "../vendor/mellanox/config_space.ts";
 import { DIRECTED_SUBNET_MANAGEMENT, type ManagementClass, SUBNET_MANAGEMENT } from "../wire/classes.ts";
 import { Attribute } from "../wire/layout.ts";
 import * as congestion from "./congestion.ts";
 import * as counters from "./counters.ts";
-import * as mellanox from "./mellanox.ts";
 import * as node from "./node.ts";
 import * as notice from "./notice.ts";
 import * as optionalCounters from "./optional_counters.ts";
@@ -18,7 +17,7 @@ import * as tables from "./tables.ts";
 
 const MODULES: readonly object[] = [
   ...[node, portInfo, tables, notice, records, serviceRecords, counters],
-  ...[portInfoExtended, optionalCounters, congestion, baseboard, configSpace, device, mellanox],
+  ...[portInfoExtended, optionalCounters, congestion, baseboard, configSpace, mellanox],
 ];
 
 export const ATTRIBUTES: readonly Attribute[] = MODULES.flatMap((module) => Object.values(module))
@@ -34,8 +33,14 @@ export function classWithId(id: number): ManagementClass | undefined {
 
 /** The attribute that a MAD's header names, if we know it. */
 export function attributeWithId(classId: number, id: number, modifier: number): Attribute | undefined {
-  if (classId === device.VENDOR_SPECIFIC.id && id === device.CpuAccess.id) {
-    return [undefined, device.CpuAccess, device.I2cAccess, device.I2cAccess, device.GpioAccess][modifier];
+  if (classId === mellanox.VENDOR_SPECIFIC.id && id === mellanox.CpuAccess.id) {
+    return [
+      undefined,
+      mellanox.CpuAccess,
+      mellanox.I2cAccess,
+      mellanox.I2cAccess,
+      mellanox.GpioAccess,
+    ][modifier];
   }
   const owner = classId === DIRECTED_SUBNET_MANAGEMENT.id ? SUBNET_MANAGEMENT.id : classId;
   return ATTRIBUTES.find((attribute) => attribute.class.id === owner && attribute.id === id);

@@ -118,6 +118,18 @@ export class MadClient implements Disposable {
     return unwrap(await this.attempt(request, (mad) => mad.slice()));
   }
 
+  /** Sends any request, and returns the attribute undecoded, so that bits unknown to us survive. */
+  async getBytes(request: Request): Promise<Uint8Array> {
+    return unwrap(await this.tryGetBytes(request));
+  }
+
+  /** As {@link getBytes}, but a failure is a result. All the data is returned, even beyond the attribute's end. */
+  tryGetBytes(request: Request): Promise<Outcome<Uint8Array>> {
+    const { id, dataOffset } = request.attribute.class;
+    const end = isSubnetManagement(id) ? dataOffset + SMP_DATA_BYTES : undefined;
+    return this.attempt(request, (mad) => mad.slice(dataOffset, end));
+  }
+
   /** Sends any request. `read` takes what it needs from the reply, which is valid only during the call. */
   attempt<T>(request: Request, read: (mad: Uint8Array) => T): Promise<Outcome<T>> {
     return new Promise((resolve, reject) =>

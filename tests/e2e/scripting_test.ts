@@ -85,12 +85,14 @@ Deno.test("a script that fails gets one line and status 1", async () => {
 
 Deno.test("the examples in the manual and the JSDoc run on the binary, and type-check", async () => {
   using scratch = new Scratch();
-  const paths = ["docs/scripting.md", "docs/tracing.md", "mod.ts", "fabric/library/session.ts"].flatMap((file) => {
-    const text = Deno.readTextFileSync(`${ROOT}/${file}`).replace(/^ \* ?/gm, "");
-    const examples = [...text.matchAll(/^```ts\n(.*?)^```/gms)];
-    assert.notEqual(examples.length, 0, file);
-    return examples.map(([, code], index) => scratch.write(`${file}/${index}.ts`, code));
-  });
+  const paths = ["docs/scripting.md", "docs/tracing.md", "mod.ts", "fabric/library/session.ts"].flatMap(
+    (file) => {
+      const text = Deno.readTextFileSync(`${ROOT}/${file}`).replace(/^ \* ?/gm, "");
+      const examples = [...text.matchAll(/^```ts\n(.*?)^```/gms)];
+      assert.notEqual(examples.length, 0, file);
+      return examples.map(([, code], index) => scratch.write(`${file}/${index}.ts`, code));
+    },
+  );
   for (const path of paths) {
     const { status, stdout, stderr } = await run([...BINARY, "run", "--write", "--fabric", "sample", path]);
     assert.equal(status, 0, `${path}: ${stderr}`);

@@ -1,11 +1,10 @@
 import { InputError } from "../../../base/errors.ts";
 import { hex, parseInteger, printable } from "../../../base/text.ts";
-import { hasMlnxExtPortInfo } from "../../../fabric/discovery/mlnx.ts";
-import * as mellanox from "../../../mad/attributes/mellanox.ts";
+import * as mellanox from "../../../mad/vendor/mellanox/attributes.ts";
+import { decodeGeneralInfo, firmwareVersionOf } from "../../../mad/vendor/mellanox/general_info.ts";
 import { Method } from "../../../mad/wire/classes.ts";
 import { MadError } from "../../../mad/wire/errors.ts";
 import type { Json } from "../../../mad/wire/field.ts";
-import type { ValueOf } from "../../../mad/wire/layout.ts";
 import { lidRoute } from "../../../mad/wire/route.ts";
 import { command, flag, repeated, value } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
@@ -29,7 +28,6 @@ interface ConfigWord {
 }
 
 const ALL_BITS = 0xffffffff;
-const BULL = 0x119f;
 const INFINISCALE_3 = 0xb924;
 const XMIT_WAIT_ADDRESS = 0x10013c;
 
@@ -94,7 +92,12 @@ export default command({
       if (!general && !xmitWait) throw new ClassicFailure("at least one of -N and -w must be specified");
       const { mad, route } = target;
       await orClassicFailure("classportinfo query", () => mad.get(mellanox.MellanoxClassPortInfo, route));
-      const info = await orClassicFailure("generalinfo query", () => mad.get(mellanox.GeneralInfo, route));
+      const info = decodeGeneralInfo(
+        await orClassicFailure(
+          "generalinfo query",
+          () => mad.getBytes({ attribute: mellanox.GeneralInfo, route }),
+        ),
+      );
       return {
         ...general ? showGeneral(info, say) : {},
         xmitWait: xmitWait ? await showXmitWait(target, info.deviceId, say) : undefined,
@@ -138,7 +141,7 @@ async function accessWords(
   method: number,
 ): Promise<ConfigWord[]> {
   const column = (key: keyof ConfigWord): number[] => words.map((word) => word[key]);
-  const { addresses, values, masks } = await mad.get(mellanox.ConfigSpaceAccess, route, {
+  const { addresses, values, masks } = await mad.get(mellanox.ConfigSpaceRecords, route, {
     method,
     modifier: mellanox.configSpaceModifier(words.length),
     select: { addresses: column("address"), values: column("value"), masks: column("mask") },
@@ -160,20 +163,17 @@ async function showWords(
   return { words };
 }
 
-/** InfiniScale IV, SwitchX in recovery, and all but two of the devices that have Mellanox's port extension. */
-function hasExtendedVersions(deviceId: number): boolean {
-  return [0x01b3, 0x0245].includes(deviceId) ||
-    (hasMlnxExtPortInfo(BULL, deviceId) && ![0xc839, 0xcf09].includes(deviceId));
-}
-
-function showGeneral(info: ValueOf<typeof mellanox.GeneralInfo>, say: Say): Result {
-  const { hardwareRevision, deviceId, uptime, buildId, psid, iniVersion } = info;
-  const [firmware, software] = hasExtendedVersions(deviceId)
-    ? [info.extendedFirmwareVersion, info.extendedSoftwareVersion]
-    : [info.firmwareVersion, info.softwareVersion];
+function showGeneral(info: mellanox.GeneralInfo, say: Say): Result {
+  const { hardwareRevision, deviceId, uptime, firmwareBuild: buildId, psid, iniVersion } = info;
+  const firmware = firmwareVersionOf(info);
+  const software = [info.softwareMajor, info.softwareMinor, info.softwareSubMinor];
   const padded = (version: number[]): string =>
     version.map((part) => String(part | 0).padStart(2, "0")).join(".");
-  const [month, day, year] = [hex(info.month, 2), hex(info.day, 2), hex(info.year, 4)];
+  const [month, day, year] = [
+    hex(info.firmwareMonth, 2),
+    hex(info.firmwareDay, 2),
+    hex(info.firmwareYear, 4),
+  ];
   const lines = {
     hw_dev_rev: lowerHex(hardwareRevision, 4),
     hw_dev_id: lowerHex(deviceId, 4),

@@ -1,8 +1,8 @@
 /** One end of a link, as ibportstate reads, changes and prints it. */
 import { guidText } from "../../../base/text.ts";
-import { hasMlnxExtPortInfo } from "../../../fabric/discovery/mlnx.ts";
 import { NodeInfo, NodeType } from "../../../mad/attributes/node.ts";
 import { Capability, MlnxExtPortInfo, PortInfo } from "../../../mad/attributes/port_info.ts";
+import { hasMlnxExtPortInfo } from "../../../mad/vendor/mellanox/devices.ts";
 import { Method } from "../../../mad/wire/classes.ts";
 import type { Json } from "../../../mad/wire/field.ts";
 import type { AttributeSpec, ShowOptions } from "../../../mad/wire/layout.ts";

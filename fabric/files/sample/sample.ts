@@ -1,10 +1,10 @@
 /** The bundled sample: a made-up HDR cluster of two spines, four leaves and 24 hosts, with a few faults. */
 import { hex } from "../../../base/text.ts";
 import { ALL_PORTS, PortCounters, PortCountersExtended } from "../../../mad/attributes/counters.ts";
-import { GeneralInfo, MellanoxClassPortInfo } from "../../../mad/attributes/mellanox.ts";
 import { SmInfo, SmState, SwitchInfo } from "../../../mad/attributes/node.ts";
 import { Capability, PortInfo } from "../../../mad/attributes/port_info.ts";
 import { FIRST_MULTICAST_LID, MulticastForwardingTable } from "../../../mad/attributes/tables.ts";
+import { GeneralInfo, MellanoxClassPortInfo } from "../../../mad/vendor/mellanox/attributes.ts";
 import type { AttributeStore, Capture } from "../../capture/capture.ts";
 import { PORTS_PER_MASK } from "../../routing/tables.ts";
 import { terminalPorts } from "../../sweep/gather.ts";
