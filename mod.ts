@@ -16,7 +16,33 @@
  *
  * @module
  */
-export { discover, readTopology, Session, type SessionOptions } from "./fabric/library/session.ts";
+export { Session, type SessionOptions } from "./fabric/library/session.ts";
+export type { Settings } from "./mad/engine/engine.ts";
+export type { Keys } from "./mad/wire/classes.ts";
+export { discover } from "./fabric/library/scan.ts";
+export { readNameMap, readTopology } from "./fabric/library/files.ts";
+export { NameMap } from "./fabric/topology/name_map.ts";
+export {
+  type EndJson as End,
+  type RateJson as LinkRate,
+  rateJson as linkRate,
+} from "./fabric/topology/describe.ts";
+
+export { check, type CheckOptions } from "./fabric/library/check.ts";
+export type { DiagnosisJson as Diagnosis } from "./fabric/check/json.ts";
+export type {
+  FindingJson as Finding,
+  MeasurementJson as Measurement,
+  Severity,
+} from "./fabric/check/finding.ts";
+export { diff, readSnapshot, saveSnapshot, type Snapshot, takeSnapshot } from "./fabric/library/snapshot.ts";
+export type { DiffJson as Diff } from "./fabric/topology/diff.ts";
+export { type Hop, sweepCounters, traceRoute } from "./fabric/library/sweeps.ts";
+export type { CounterName, CounterReading } from "./fabric/counters/reading.ts";
+export type { CounterSweep } from "./fabric/counters/sweep.ts";
+export { type Loss as RdmaEventLoss, monitorRdma } from "./rdma/monitor.ts";
+export type { DeviceEvent as RdmaEvent } from "./rdma/events.ts";
+
 export type { FabricNode, FabricPort, Gap, Topology } from "./fabric/topology/topology.ts";
 export { parseTopology } from "./fabric/files/topology_text/reader.ts";
 export { guidText } from "./base/text.ts";
@@ -36,6 +62,7 @@ export type { ConfigSpaceClient } from "./mad/vendor/mellanox/config_space.ts";
 export type { CpuLocation, GpioPayload, I2cLocation } from "./mad/vendor/mellanox/calls.ts";
 export type { VendorSpecificClient } from "./mad/vendor/mellanox/client.ts";
 
+export type { Attribute } from "./mad/wire/layout.ts";
 export { ClassPortInfo } from "./mad/attributes/class_port_info.ts";
 export { PortCounters, PortCountersExtended } from "./mad/attributes/counters.ts";
 export { NodeDescription, NodeInfo, NodeType, SmInfo, SmState, SwitchInfo } from "./mad/attributes/node.ts";
@@ -72,9 +99,16 @@ export {
 
 export { IbtoolError, InputError } from "./base/errors.ts";
 export { SaStatus, Status } from "./mad/wire/classes.ts";
-export { MadError, MadStatusError, MadTimeoutError, type Outcome } from "./mad/wire/errors.ts";
+export {
+  MadError,
+  type MadErrorKind,
+  MadStatusError,
+  MadTimeoutError,
+  type Outcome,
+} from "./mad/wire/errors.ts";
 export { LocalPortError } from "./mad/transport/local_ports.ts";
-export { NoSubnetManagerError, TableCutError } from "./mad/clients/sa_client.ts";
+export { NoSubnetManagerError } from "./mad/clients/administration.ts";
+export { TableCutError } from "./mad/clients/sa_tables.ts";
 
-export { LogLevel } from "./mad/trace/log.ts";
+export { type Log, LogLevel } from "./mad/trace/log.ts";
 export { umadAddrDump, umadDump, type UmadHeader } from "./mad/trace/umad_dump.ts";

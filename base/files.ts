@@ -78,3 +78,26 @@ export function replaceFile(path: string, content: string | Uint8Array): void {
     throw new IbtoolError(`cannot write ${path}: ${reasonOf(error)}`);
   }
 }
+
+/**
+ * Hands each `name=value` line to `take`, less comments and quotes. A line that it refuses with an `InputError` goes
+ * to `warn`, unquoted since it may hold a key, and the rest still apply.
+ */
+export function forEachSetting(
+  text: string,
+  source: string,
+  warn: (message: string) => void,
+  take: (name: string, value: string | undefined) => void,
+): void {
+  for (const [raw, number] of numberedLines(text)) {
+    const line = raw.split("#")[0].trim();
+    if (line === "") continue;
+    const [, name, value] = /^([^=]*)(?:=(.*))?$/s.exec(line)!;
+    try {
+      take(name.trim(), value?.trim().replace(/^(["'])(.*)\1$/, "$2"));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      warn(`${source} line ${number} is ignored: ${error.message}`);
+    }
+  }
+}

@@ -13,7 +13,7 @@ import {
   readState,
 } from "./events.ts";
 import { MalformedMessage } from "./messages.ts";
-import type { Netlink } from "./netlink.ts";
+import { Netlink } from "./netlink.ts";
 import { RECENT_CONSTANTS } from "./protocol.ts";
 import { readSystem } from "./system.ts";
 
@@ -163,4 +163,17 @@ function sendsEvents(netlink: Netlink): boolean {
     if (error instanceof SystemError && error.errno === Errno.EINVAL) return false;
     throw error;
   }
+}
+
+/**
+ * The events of this machine's RDMA devices, InfiniBand and RoCE alike, as `ibtool rdma monitor` prints them. It ends
+ * when `signal` aborts. By default it follows every device, and its ports too, which it looks at once a second.
+ */
+export async function* monitorRdma(
+  options: Partial<MonitorOptions> & { readonly signal?: AbortSignal } = {},
+): AsyncGenerator<DeviceEvent | Loss> {
+  const { ports = true, intervalMs = 1000, devices = [], signal = new AbortController().signal } = options;
+  using netlink = new Netlink();
+  using monitor = new Monitor(netlink, { ports, intervalMs, devices });
+  for await (const events of monitor.watch(signal)) yield* events;
 }

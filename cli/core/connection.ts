@@ -1,10 +1,16 @@
 /** The options that choose a port or a fabric file, and the connection that they lead to. */
 import { counted, parseInteger, parseKey, unsignedOf } from "../../base/text.ts";
-import type { Capture } from "../../fabric/capture/capture.ts";
 import { type Config, DEFAULT_CONFIG_PATH, parseConfig } from "../../fabric/files/config.ts";
+import {
+  openWire,
+  type Session,
+  WiredSession,
+  type Workings,
+  workingsOf,
+} from "../../fabric/library/session.ts";
 import { promptSecret } from "../../ffi/libc.ts";
-import { SaClient } from "../../mad/clients/sa_client.ts";
-import { MadClient } from "../../mad/engine/client.ts";
+import type { AdministrationClient } from "../../mad/clients/administration.ts";
+import type { MadClient } from "../../mad/engine/client.ts";
 import type { PortChoice } from "../../mad/transport/local_ports.ts";
 import type { Transport } from "../../mad/transport/transport.ts";
 import { UmadTransport } from "../../mad/transport/umad_transport.ts";
@@ -93,14 +99,12 @@ export type ConnectionValues = Partial<OptionValues<typeof connectionOptions>> &
   readonly outstanding?: number;
 };
 
-export interface Connection {
-  readonly mad: MadClient;
-  readonly sa: SaClient;
+/** A session, with what commands use of it at hand. */
+export interface Connection extends Workings {
+  readonly session: Session;
+  readonly sa: AdministrationClient;
   /** `ibdiag.conf`, with the command line applied over it. */
   readonly config: Config;
-
-  /** What `--fabric` named, if it was given. */
-  readonly capture?: Capture;
 }
 
 /** The configuration files, with the command line applied over them. */
@@ -123,50 +127,38 @@ export async function connect(
   context: Context,
   access: { writes?: boolean } = {},
 ): Promise<Connection> {
-  return (await prepareConnection(options, context, access))();
+  const open = await prepareConnection(options, context, access);
+  return keepOpen(open(), options, context);
 }
 
-/** Does all the waiting of {@link connect}. The result opens a port at once, and may be called again. */
+/** Closes a connection when the run ends. With `-v`, a command that sweeps then says what it sent and lost. */
+export function keepOpen(connection: Connection, options: ConnectionValues, context: Context): Connection {
+  context.own(connection.session);
+  if (options.verbose && "outstanding" in options) {
+    context.own({ [Symbol.dispose]: () => context.warn(trafficText(connection.mad)) });
+  }
+  return connection;
+}
+
+/** Does all the waiting of {@link connect}. The result opens a port at once, which its caller must close. */
 export async function prepareConnection(
   options: ConnectionValues,
   context: Context,
-  { writes = false } = {},
+  { writes = false, config = configOf(options, context) } = {},
 ): Promise<(choice?: PortChoice) => Connection> {
-  const config = configOf(options, context);
-  const model = options.fabric === undefined ? undefined : await openModel(options.fabric);
+  const { fabric, pkeyIndex, outstanding, smLid } = options;
+  const { timeoutMs, mKey, saKey } = config;
+  const model = fabric === undefined ? undefined : await openWire({ fabric });
   const wrap = await wireWrapper(options, context);
   return (choice = config) => {
-    const mad = context.own(
-      new MadClient(
-        wrap(model?.transport ?? context.environment.openPort?.() ?? UmadTransport.open(choice)),
-        {
-          readOnly: !writes,
-          timeoutMs: config.timeoutMs,
-          mKey: config.mKey,
-          saKey: config.saKey,
-          pkeyIndex: options.pkeyIndex,
-          outstanding: options.outstanding,
-        },
-      ),
+    const transport = model?.transport ?? context.environment.openPort?.(choice) ??
+      UmadTransport.open(choice);
+    const session = new WiredSession(
+      { transport: wrap(transport), capture: model?.capture },
+      { write: writes, timeoutMs, mKey, saKey, pkeyIndex, outstanding, smLid },
     );
-    if (options.verbose && "outstanding" in options) {
-      context.own({ [Symbol.dispose]: () => context.warn(trafficText(mad)) });
-    }
-    return {
-      mad,
-      sa: new SaClient(mad, options.smLid),
-      config,
-
-      capture: model?.capture,
-    };
+    return { ...workingsOf(session), session, sa: session.sa, config };
   };
-}
-
-async function openModel(path: string): Promise<{ transport: Transport; capture: Capture }> {
-  const { readCapture } = await import("../../fabric/files/fabric_file.ts");
-  const { FabricModel } = await import("../../fabric/model/model.ts");
-  const capture = await readCapture(path);
-  return { transport: new FabricModel(capture), capture };
 }
 
 /** What `-v` says of a sweep once it is over. */

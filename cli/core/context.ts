@@ -1,6 +1,7 @@
 import { replaceFile } from "../../base/files.ts";
 import { printable } from "../../base/text.ts";
 import { monotonicMs } from "../../base/time.ts";
+import type { PortChoice } from "../../mad/transport/local_ports.ts";
 import type { Transport } from "../../mad/transport/transport.ts";
 import { Output, type Stream } from "./output.ts";
 
@@ -9,7 +10,7 @@ export interface Environment {
   readonly stdout: Stream;
   readonly stderr: Stream;
   /** Stands for the local port, so that a model can play a live fabric. */
-  readonly openPort?: () => Transport;
+  readonly openPort?: (choice: PortChoice) => Transport;
   /** Puts something between the engine and the fabric, such as a fault injector. */
   readonly wrapTransport?: (transport: Transport) => Transport;
 }

@@ -1,14 +1,21 @@
 /** The classic addressing flags, which say how to read a destination operand. */
+import { distinct } from "../../base/collections.ts";
 import { InputError } from "../../base/errors.ts";
-import { guidOf, parseGuid, parseInteger } from "../../base/text.ts";
+import { guidOf, guidText, parseGuid, parseInteger } from "../../base/text.ts";
 import type { NameMap } from "../../fabric/topology/name_map.ts";
+import { PortInfo } from "../../mad/attributes/port_info.ts";
+import { NodeRecord } from "../../mad/attributes/records.ts";
 import { LocalPortError } from "../../mad/transport/local_ports.ts";
+import { MadStatusError } from "../../mad/wire/errors.ts";
 import {
+  isUnicastLid,
+  type LidRoute,
   lidRoute,
   MAX_UNICAST_LID,
   parseDirectedRoute,
   PERMISSIVE_LID,
   type Route,
+  routeText,
 } from "../../mad/wire/route.ts";
 import { flag } from "./command.ts";
 import { configOf, connect, type Connection, type ConnectionValues } from "./connection.ts";
@@ -38,21 +45,53 @@ export async function resolveDestination(
   const kind = context.lastOf("direct", "byLid", "byGuid");
   if (kind === "direct") return parseDirectedRoute(text);
   const named = guidOf(text) === undefined ? [...names?.names ?? []].filter(([, name]) => name === text) : [];
-  if (named.length) return await routeToNamed(text, named.map(([guid]) => guid), connection);
-  if (kind === "byGuid") return await connection.sa.routeTo(parseGuid(text));
+  if (named.length) return onlyLid(`"${text}"`, await lidsOfNodes(named.map(([guid]) => guid), connection));
+  if (kind === "byGuid") return await routeToGuid(parseGuid(text), connection);
   return lidRoute(parseLid(text));
 }
 
-async function routeToNamed(name: string, nodeGuids: bigint[], { sa }: Connection): Promise<Route> {
-  const { NodeRecord } = await import("../../mad/attributes/records.ts");
-  const tables = await Promise.all(nodeGuids.map((nodeGuid) => sa.getTable(NodeRecord.match({ nodeGuid }))));
-  const lids = tables.flat().map(({ lid }) => lid);
+/** Findings and listings print node GUIDs, so one of those will do where no port has the GUID. */
+async function routeToGuid(guid: bigint, connection: Connection): Promise<Route> {
+  try {
+    return await connection.sa.routeTo(guid);
+  } catch (error) {
+    if (!(error instanceof MadStatusError)) throw error;
+    const lids = await lidsOfNodes([guid], connection).catch(() => []);
+    if (lids.length === 0) throw error;
+    return onlyLid(`node ${guidText(guid)}`, lids);
+  }
+}
+
+async function lidsOfNodes(nodeGuids: readonly bigint[], { sa }: Connection): Promise<number[]> {
+  const tables = await Promise.all(nodeGuids.map((nodeGuid) => sa.getTable(NodeRecord, { nodeGuid })));
+  return distinct(tables.flat().map(({ lid }) => lid));
+}
+
+function onlyLid(what: string, lids: readonly number[]): LidRoute {
   if (lids.length === 1) return lidRoute(lids[0]);
   throw new InputError(
     lids.length
-      ? `"${name}" has several LIDs (${lids.slice(0, 8).join(", ")}); give one of them`
-      : `the subnet manager does not know the node named "${name}"`,
+      ? `${what} has several LIDs (${lids.slice(0, 8).join(", ")}); give one of them`
+      : `the subnet manager does not know the node named ${what}`,
   );
+}
+
+/** The LID of a route's end, for the classes that cannot travel by directed route. */
+export async function byLid(route: Route, { mad }: Connection): Promise<LidRoute> {
+  if (route.kind === "lid") return route;
+  const { lid } = await mad.get(PortInfo, route);
+  if (isUnicastLid(lid)) return lidRoute(lid);
+  throw new InputError(`the port at ${routeText(route)} has no LID; no subnet manager has configured it`);
+}
+
+/** As {@link resolveDestination}, but by LID even where the destination is a directed route. */
+export async function resolveToLid(
+  text: string,
+  connection: Connection,
+  context: Context,
+  names: NameMap,
+): Promise<LidRoute> {
+  return await byLid(await resolveDestination(text, connection, context, names), connection);
 }
 
 /** A route as the C tools' headings spell it. `localLid` is where the reply to a combined route goes. */

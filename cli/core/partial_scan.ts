@@ -1,21 +1,37 @@
 /** Scans that start at a node named by port GUID or by directed route. */
+import { IbtoolError } from "../../base/errors.ts";
 import { guidOf } from "../../base/text.ts";
 import type { DiscoverOptions } from "../../fabric/discovery/discover.ts";
-import { routeByForwarding, routeInTopology } from "../../fabric/discovery/locate.ts";
+import { NameMap } from "../../fabric/topology/name_map.ts";
 import type { Topology } from "../../fabric/topology/topology.ts";
 import { type DirectedRoute, parseDirectedRoute } from "../../mad/wire/route.ts";
 import type { Connection } from "./connection.ts";
 import type { Context } from "./context.ts";
 import { scan } from "./scan.ts";
 
-export interface Target {
+export interface Start {
   readonly route?: string;
   readonly guid?: string;
 }
 
-/** One hop around the target unless `options.maxHops` says more; the whole fabric if there is no target. */
+/** A directed route, since a fabric may drop SMPs that are routed by LID. Undefined if the SA or a table fails. */
+async function routeByForwarding(
+  { mad, sa }: Connection,
+  portGuid: bigint,
+): Promise<DirectedRoute | undefined> {
+  const { Tracer, traceTarget } = await import("../../fabric/routing/trace.ts");
+  try {
+    const { lid } = await sa.routeTo(portGuid);
+    return await new Tracer(mad, new NameMap()).routeTo(traceTarget(lid, portGuid));
+  } catch (error) {
+    if (error instanceof IbtoolError) return undefined;
+    throw error;
+  }
+}
+
+/** One hop around the start unless `options.maxHops` says more; the whole fabric if there is none. */
 export async function scanAround(
-  { route, guid }: Target,
+  { route, guid }: Start,
   connection: Connection,
   context: Context,
   options: DiscoverOptions,
@@ -26,10 +42,10 @@ export async function scanAround(
   if (route !== undefined) return await around(parseDirectedRoute(route));
   if (guid === undefined) return await run();
   const portGuid = guidOf(guid) ?? 0n;
-  const forwarded = portGuid ? await routeByForwarding(connection.sa, portGuid) : undefined;
+  const forwarded = portGuid ? await routeByForwarding(connection, portGuid) : undefined;
   if (forwarded) return await around(forwarded);
   const whole = await run();
-  // As in the C tool, a port that the subnet manager cannot resolve leads to a whole scan. A file has no such excuse.
-  const found = connection.capture && routeInTopology(whole, portGuid);
+  // As in the C tool, a port that the SA cannot resolve leads to a whole scan. A file needs no SA to find it.
+  const found = connection.capture && whole.endPorts.find((port) => port.guid === portGuid)?.route;
   return found ? await around(found) : whole;
 }

@@ -1,9 +1,14 @@
 /** What the commands that sweep the fabric share. */
+import { distinct } from "../../base/collections.ts";
+import { shortList } from "../../base/lists.ts";
 import { parseInteger } from "../../base/text.ts";
+import { changeText } from "../../fabric/discovery/changes.ts";
 import type { WalkOptions } from "../../fabric/discovery/classic_walk.ts";
-import { type DiscoverOptions, type Walk, walkFabric } from "../../fabric/discovery/discover.ts";
-import { scanProblems } from "../../fabric/topology/describe.ts";
-import type { NameMap } from "../../fabric/topology/name_map.ts";
+import type { DiscoverOptions, Walk } from "../../fabric/discovery/discover.ts";
+import type { Unrest } from "../../fabric/discovery/steady.ts";
+import { scanFabric } from "../../fabric/library/scan.ts";
+import { scanProblems } from "../../fabric/topology/gaps.ts";
+import { NameMap } from "../../fabric/topology/name_map.ts";
 import type { Topology } from "../../fabric/topology/topology.ts";
 import { flag, value } from "./command.ts";
 import type { Connection } from "./connection.ts";
@@ -20,19 +25,37 @@ export const scanOptions = {
   strict: flag("--strict", "exit with 1 if anything could not be seen, or differs"),
 };
 
+export const serviceLevelOption = {
+  sl: value(
+    "--sl <level>",
+    "the service level for requests that travel by LID (default: 0)",
+    (text) => parseInteger(text, "the service level", 0, 15),
+  ),
+};
+
 /** Discovers the fabric, with progress on a terminal. Follow it with {@link reportGaps}. */
 export async function scan(
-  { mad, config }: Connection,
+  { session, mad, config }: Connection,
   context: Context,
   options: DiscoverOptions & WalkOptions = {},
 ): Promise<Walk> {
-  const walk = await walkFabric(mad, {
+  const walk = await scanFabric(session, {
     mlnxExtPortInfo: config.mlnxExtPortInfo,
     onProgress: (nodes) => context.progress(() => `scanning: ${nodes} nodes, ${mad.statistics.sent} MADs`),
     ...options,
   });
   context.endProgress();
+  reportUnrest(walk.unrest, new NameMap(), context);
   return walk;
+}
+
+/** Says on standard error what changed during a sweep. */
+export function reportUnrest({ changes, unsettled }: Unrest, names: NameMap, context: Context): void {
+  if (changes.length === 0) return;
+  const what = shortList(distinct(changes.map((change) => changeText(change, names))));
+  if (unsettled.length) {
+    context.incomplete(`the fabric kept changing, so this may mix two states of it: ${what}`);
+  } else context.warn(`the fabric changed, and was read again: ${what}`);
 }
 
 /** Says on standard error what a scan could not see. */

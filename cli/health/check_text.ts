@@ -1,65 +1,55 @@
-/** A diagnosis for people: the findings, worst first, and then a summary. */
+/** A diagnosis for people: the findings, worst first; what was examined and what was not; and then the verdict. */
 import { counted, printable } from "../../base/text.ts";
-import type { Finding, Place, Severity } from "../../fabric/check/finding.ts";
-import { placeText } from "../../fabric/topology/describe.ts";
-import type { NameMap } from "../../fabric/topology/name_map.ts";
-import type { FabricPort } from "../../fabric/topology/topology.ts";
+import { type Diagnosis, verdictOf } from "../../fabric/check/diagnose.ts";
+import type { Finding } from "../../fabric/check/finding.ts";
+import type { Unchecked } from "../../fabric/check/findings.ts";
+import { summaryOf } from "../../fabric/check/json.ts";
+import { notLookedAt, scopeText } from "../../fabric/check/scope.ts";
 import { type Colors, colorsFor } from "../core/colors.ts";
+import { writeFindings } from "../core/finding_text.ts";
 import type { Output } from "../core/output.ts";
-import { summaryOf } from "./check_json.ts";
-import type { Examination } from "./examine.ts";
 
-const LISTED = 10;
-const COLORS: Record<Severity, keyof Colors> = { critical: "red", warning: "yellow", advice: "cyan" };
-
-/** Both ends of a cable, each by name, GUID and port. */
-export function cableText(names: NameMap, { node, number, peer }: FabricPort): string {
-  return placeText(names, node, number) + (peer ? ` <-> ${placeText(names, peer.node, peer.number)}` : "");
-}
-
-function findingLines({ kind, links, nodes, evidence }: Finding, names: NameMap, all: boolean): string[] {
-  const listed = <T>(items: readonly T[], lines: (item: T) => string[]): string[] => {
-    // A cycle with links left out would be no cycle.
-    const shown = all || kind === "credit-loop" || items.length <= LISTED + 1
-      ? items
-      : items.slice(0, LISTED);
-    const rest = items.length - shown.length;
-    return [...shown.flatMap(lines), ...rest ? [`and ${rest} more (-v lists them)`] : []];
-  };
-  const linked = new Set(links.flatMap(({ port }) => [port.node, port.peer?.node]));
-  return [
-    ...listed(nodes.filter((node) => !linked.has(node)), (node) => [placeText(names, node)]),
-    ...listed(links, ({ port, note }: Place) => [cableText(names, port), ...note ? [`  ${note}`] : []]),
-    ...evidence,
-  ];
-}
-
-export function writeDiagnosis(out: Output, examination: Examination, all: boolean): void {
-  const { findings, checked, unchecked, names } = examination;
-  const colors = colorsFor(out);
-  for (const finding of findings) {
-    const { severity, check, title, action } = finding;
-    out.line(
-      `${colors[COLORS[severity]](severity.toUpperCase())} [${check}] ${colors.bold(printable(title))}`,
-    );
-    for (const line of findingLines(finding, names, all)) out.line(`  ${printable(line)}`);
-    out.line(`  ${colors.bold("What to do:")} ${action}\n`);
-  }
-  const { switches, adapters, links, critical, warning, advice } = summaryOf(examination);
-  const faults = critical + warning;
-  const verdict = faults
-    ? colors.red(`${counted(faults, "fault")} (${critical} critical)`)
-    : colors.green("No faults");
-  out.line(
-    `${verdict}${advice ? ` and ${counted(advice, "piece")} of advice` : ""} from ${
-      counted(checked.length, "check")
-    } of ${counted(switches, "switch", "switches")}, ${counted(adapters, "adapter")} and ${
-      counted(links, "link")
-    }.`,
-  );
-  for (const alike of Map.groupBy(unchecked, ({ reason, isPartial }) => `${isPartial} ${reason}`).values()) {
+function uncheckedLines(unchecked: readonly Unchecked[]): string[] {
+  const groups = Map.groupBy(unchecked, ({ reason, isPartial }) => `${isPartial} ${reason}`);
+  return Array.from(groups.values(), (alike) => {
     const [{ reason, isPartial }] = alike;
     const checks = alike.map(({ check }) => check).join(", ");
-    out.line(`${isPartial ? "Checked in part" : "Could not run"}: ${checks}: ${printable(reason)}.`);
-  }
+    return `${isPartial ? "Checked in part" : "Could not run"}: ${checks}: ${reason}.`;
+  });
+}
+
+/** `Critical: links 2, routes 1. Warning: errors 997.`, so that the worst is not scrolled away. */
+function countsByCheck(findings: readonly Finding[]): string {
+  return Array.from(Map.groupBy(findings, ({ severity }) => severity), ([severity, alike]) => {
+    const counts = Array.from(
+      Map.groupBy(alike, ({ check }) => check),
+      ([check, own]) => `${check} ${own.length}`,
+    );
+    return `${severity}: ${counts.join(", ")}`;
+  }).join("; ");
+}
+
+function verdictLine(diagnosis: Diagnosis, colors: Colors): string {
+  const { switches, adapters, links, critical, warning, advice } = summaryOf(diagnosis);
+  const verdict = verdictOf(diagnosis);
+  if (verdict === "inconclusive") return `${colors.yellow("No verdict")}: ${diagnosis.whyInconclusive}.`;
+  const faults = verdict === "sound"
+    ? colors.green("No faults")
+    : colors.red(`${counted(critical + warning, "fault")} (${critical} critical)`);
+  const found = advice ? `${faults} and ${counted(advice, "piece")} of advice` : faults;
+  const nodes = `${counted(switches, "switch", "switches")}, ${counted(adapters, "adapter")}`;
+  return `${found} from ${counted(diagnosis.checked.length, "check")} of ${nodes} and ${
+    counted(links, "link")
+  }.`;
+}
+
+export function writeDiagnosis(out: Output, diagnosis: Diagnosis, isVerbose: boolean): void {
+  const { findings, unchecked, evidence } = diagnosis;
+  const omissions = notLookedAt(diagnosis);
+  writeFindings(out, findings, evidence.names, isVerbose);
+  out.line(printable(scopeText(diagnosis)));
+  for (const line of uncheckedLines(unchecked)) out.line(printable(line));
+  if (omissions.length) out.line(`Not looked at: ${printable(omissions.join("; "))}.`);
+  if (findings.length > 1) out.line(`Findings by check: ${countsByCheck(findings)}.`);
+  out.line(verdictLine(diagnosis, colorsFor(out)));
 }

@@ -2,19 +2,13 @@ import { IbtoolError, InputError, reasonOf } from "../../base/errors.ts";
 import { counted, guidText } from "../../base/text.ts";
 import { csvText } from "../../fabric/render/csv.ts";
 import { dotText } from "../../fabric/render/dot.ts";
-import { cables, sortedNodes } from "../../fabric/render/order.ts";
+import { sortedNodes } from "../../fabric/render/order.ts";
 import { slurmText, slurmTree } from "../../fabric/render/slurm.ts";
-import {
-  endJson,
-  type JsonObject,
-  nodeJson,
-  placeText,
-  portJson,
-  scanJson,
-} from "../../fabric/topology/describe.ts";
+import { endJson, type JsonObject, nodeJson, portJson } from "../../fabric/topology/describe.ts";
+import { scanJson } from "../../fabric/topology/gaps.ts";
 import type { NameMap } from "../../fabric/topology/name_map.ts";
 import { switchTiers } from "../../fabric/topology/tiers.ts";
-import type { FabricNode, Topology } from "../../fabric/topology/topology.ts";
+import { type FabricNode, linksAmong, type Topology } from "../../fabric/topology/topology.ts";
 import { command, flag, type OptionValues, value } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
@@ -66,7 +60,7 @@ const FORMATS: Readonly<Record<string, Format>> = {
     takes: ["switchesOnly", "allPorts"],
     make(topology, names, options) {
       const nodes = chosenNodes(topology, names, options);
-      const ports = options.allPorts ? nodes.flatMap((node) => node.externalPorts) : cables(nodes);
+      const ports = options.allPorts ? nodes.flatMap((node) => node.externalPorts) : linksAmong(nodes);
       return {
         text: () => csvText(ports, names),
         json: () => ({ ports: ports.map((port) => ({ ...portJson(port, names), ...endJson(port, names) })) }),
@@ -81,7 +75,7 @@ const FORMATS: Readonly<Record<string, Format>> = {
       if (unnamed.length) {
         context.incomplete(
           `left out ${counted(unnamed.length, "adapter")} with no host name, such as ` +
-            `${placeText(names, unnamed[0])}; --node-name-map can name them`,
+            `${names.place(unnamed[0])}; --node-name-map can name them`,
         );
       }
       if (switches.length === 0) {
@@ -119,7 +113,9 @@ export default command({
       }
     }
     const names = loadNames(options, context);
-    const { topology } = await scan(await connect(options, context), context, { switchInfo: false });
+    const connection = await connect(options, context);
+    // A file is taken whole, even where no link joins its parts.
+    const { topology } = connection.capture ?? await scan(connection, context, { switchInfo: false });
     reportGaps(topology, names, context);
     const result = format.make(topology, names, options, context);
     const json = (): JsonObject => ({ ...result.json(), ...scanJson(topology, names) });

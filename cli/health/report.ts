@@ -1,11 +1,12 @@
 import { counted, printable } from "../../base/text.ts";
+import { incompleteChecks, verdictOf } from "../../fabric/check/diagnose.ts";
 import { isFault } from "../../fabric/check/finding.ts";
+import { diagnosisJson } from "../../fabric/check/json.ts";
 import { reportHtml } from "../../fabric/render/html/report.ts";
 import { command } from "../core/command.ts";
+import { examine, examineOptions } from "../core/examine.ts";
 import { UsageError } from "../core/failures.ts";
 import { reportGaps } from "../core/scan.ts";
-import { diagnosisJson } from "./check_json.ts";
-import { examine, examineOptions, unseenChecks } from "./examine.ts";
 
 export default command({
   operands: "<file.html>",
@@ -20,22 +21,20 @@ export default command({
         "give one file to write, whose name ends in .html; a saved fabric goes with --fabric",
       );
     }
-    const examination = await examine(options, context);
-    const { capture: { topology, takenAt, isFromText }, names, findings, unchecked, counters } = examination;
+    const diagnosis = await examine(options, context);
+    const { topology, names } = diagnosis.evidence;
     reportGaps(topology, names, context);
-    const unseen = unseenChecks(examination, options.fabric === undefined);
-    if (unseen.length) {
-      context.incomplete(`these checks could not see the whole fabric: ${unseen.join(", ")}`);
+    const incomplete = incompleteChecks(diagnosis);
+    if (incomplete.length) {
+      context.incomplete(`these checks could not see the whole fabric: ${incomplete.join(", ")}`);
     }
-    const source = options.fabric?.replace(/.*\//, "");
-    context.save(
-      file,
-      reportHtml({ topology, names, findings, unchecked, counters, source, takenAt, isFromText }),
-    );
+    context.save(file, reportHtml(diagnosis, options.fabric?.replace(/.*\//, "")));
+    const outcome = verdictOf(diagnosis) === "inconclusive"
+      ? `no verdict, since ${diagnosis.whyInconclusive}`
+      : counted(diagnosis.findings.filter(isFault).length, "fault");
     return {
-      text: (out) =>
-        out.line(`Wrote ${printable(file)}: ${counted(findings.filter(isFault).length, "fault")}.`),
-      json: () => ({ file, ...diagnosisJson(examination) }),
+      text: (out) => out.line(`Wrote ${printable(file)}: ${outcome}.`),
+      json: () => ({ file, ...diagnosisJson(diagnosis) }),
     };
   },
 });

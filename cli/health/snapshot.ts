@@ -1,33 +1,31 @@
 import { InputError } from "../../base/errors.ts";
 import { readBytes, statOf } from "../../base/files.ts";
+import { shortList } from "../../base/lists.ts";
 import { counted } from "../../base/text.ts";
 import type { Capture } from "../../fabric/capture/capture.ts";
-import { gatherServiceLevels } from "../../fabric/check/checks/credit_loops.ts";
-import { nodeBriefJson } from "../../fabric/check/finding.ts";
-import { some } from "../../fabric/check/grouping.ts";
 import { VERSION } from "../../fabric/files/snapshot/format.ts";
-import { encodeSnapshot } from "../../fabric/files/snapshot/writer.ts";
-import { anonymize } from "../../fabric/sweep/anonymize.ts";
-import { gather, unanswered } from "../../fabric/sweep/gather.ts";
-import { scanJson } from "../../fabric/topology/describe.ts";
+import { captureSession, snapshotBytes } from "../../fabric/library/snapshot.ts";
+import { unanswered } from "../../fabric/sweep/gather.ts";
+import { briefNodeJson } from "../../fabric/topology/describe.ts";
+import { scanJson } from "../../fabric/topology/gaps.ts";
 import { MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
 import { command, flag, value } from "../core/command.ts";
 import { connect, type Connection, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/failures.ts";
-import { reportGaps, scan, scanOptions } from "../core/scan.ts";
+import { showProgress } from "../core/progress.ts";
+import { reportGaps, reportUnrest, scanOptions, serviceLevelOption } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
-import { showProgress } from "./progress.ts";
 
 const MACHINE_ID = "/etc/machine-id";
 
-async function sweep(connection: Connection, context: Context): Promise<Capture> {
-  const { mad } = connection;
-  const { topology } = await scan(connection, context);
+async function sweep(
+  { session, mad, config }: Connection,
+  sl: number | undefined,
+  context: Context,
+): ReturnType<typeof captureSession> {
   using _progress = showProgress(mad, context);
-  const capture = await gather(mad, topology);
-  await gatherServiceLevels(mad, capture);
-  return capture;
+  return await captureSession(session, { mlnxExtPortInfo: config.mlnxExtPortInfo, sl });
 }
 
 function readSecret(path: string): Uint8Array<ArrayBuffer> {
@@ -55,6 +53,7 @@ export default command({
       "--secret-file <file>",
       "with --anonymize, derive the replacements from this file, on any machine",
     ),
+    ...serviceLevelOption,
     ...scanOptions,
     ...connectionOptions,
   },
@@ -72,18 +71,21 @@ export default command({
     const [file] = operands;
     const names = loadNames(options, context);
     const secret = options.secretFile === undefined ? undefined : readSecret(options.secretFile);
-    const connection = await connect(options, context);
-    const capture = connection.capture ?? await sweep(connection, context);
+    const { capture, unrest } = await sweep(await connect(options, context), options.sl, context);
     const { topology } = capture;
-    const bytes = await encodeSnapshot(
-      options.anonymize ? await anonymize(capture, secret ?? localSecret(capture)) : capture,
+    const bytes = await snapshotBytes(
+      capture,
+      options.anonymize ? secret ?? localSecret(capture) : undefined,
     );
     context.save(file, bytes);
 
+    reportUnrest(unrest, names, context);
     reportGaps(topology, names, context);
+    const obstacles = [...capture.obstacles?.values() ?? []];
+    for (const obstacle of obstacles) context.incomplete(obstacle);
     const silences = [...unanswered(capture)];
     for (const [attribute, nodes] of silences) {
-      context.incomplete(`no ${attribute} came from ${some(nodes.map((node) => `"${names.label(node)}"`))}`);
+      context.incomplete(`no ${attribute} came from ${shortList(nodes.map((node) => names.node(node)))}`);
     }
     const parts = capture.parts ?? [];
     const nodes = topology.nodes.length;
@@ -96,10 +98,10 @@ export default command({
         parts,
         anonymized: options.anonymize || capture.isAnonymized === true,
         ...scanJson(topology, names),
-        complete: topology.gaps.length + silences.length === 0,
+        complete: topology.gaps.length + silences.length + obstacles.length + unrest.unsettled.length === 0,
         unanswered: silences.map(([attribute, nodes]) => ({
           attribute,
-          nodes: nodes.map((node) => nodeBriefJson(node, names)),
+          nodes: nodes.map((node) => briefNodeJson(node, names)),
         })),
       }),
       // On standard error, so that the file can be /dev/stdout.

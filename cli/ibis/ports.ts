@@ -1,6 +1,6 @@
 import { choosePort, isInfiniBand, listLocalDevices } from "../../mad/transport/local_ports.ts";
 import type { LocalPort } from "../../mad/transport/transport.ts";
-import { type ConnectionValues, prepareConnection } from "../core/connection.ts";
+import { type ConnectionValues, keepOpen, prepareConnection } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import type { Ports } from "./shell.ts";
 
@@ -23,9 +23,9 @@ export async function portsOf(
     return {
       readOnly,
       list: () => infiniBandPorts(options.device),
-      open: ({ guid }) => open({ portGuid: guid }),
+      open: ({ guid }) => keepOpen(open({ portGuid: guid }), options, context),
     };
   }
-  const model = open();
+  const model = keepOpen(open(), options, context);
   return { readOnly, list: () => [model.mad.port], open: () => model };
 }

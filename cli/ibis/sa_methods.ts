@@ -1,5 +1,6 @@
 /** The methods of `sac...Query` and of the records that they find. */
-import { cutTableText, isCutTable, NoSubnetManagerError, recordsOf } from "../../mad/clients/sa_client.ts";
+import { NoSubnetManagerError } from "../../mad/clients/administration.ts";
+import { cutTableText, isCutTable, recordsOf } from "../../mad/clients/sa_tables.ts";
 import { Method as MadMethod, SaStatus, SUBNET_ADMINISTRATION } from "../../mad/wire/classes.ts";
 import { MadStatusError } from "../../mad/wire/errors.ts";
 import type { AttributeSpec } from "../../mad/wire/layout.ts";

@@ -1,6 +1,6 @@
 /** What `run` and `shell` share: the library, with the command line as the defaults of its sessions. */
 import { IbtoolError } from "../../base/errors.ts";
-import { openTransport, Session, type SessionOptions } from "../../fabric/library/session.ts";
+import { openWire, Session, type SessionOptions } from "../../fabric/library/session.ts";
 import * as library from "../../mod.ts";
 import { flag, type OptionValues } from "../core/command.ts";
 import { configOf, connectionOptions, keyOption, wireWrapper } from "../core/connection.ts";
@@ -29,7 +29,8 @@ export async function hostedLibrary(
       const choosesPort = "device" in given || "portGuid" in given;
       // --fabric holds even for a script that names a port: a rehearsal must never reach the live fabric.
       const merged = { ...defaults, ...choosesPort ? {} : { device, port }, fabric, ...given };
-      return context.own(new HostedSession(wrap(await openTransport(merged)), merged));
+      const { transport, capture } = await openWire(merged);
+      return context.own(new HostedSession({ transport: wrap(transport), capture }, merged));
     }
   }
   Object.defineProperty(HostedSession, "name", { value: "Session" });

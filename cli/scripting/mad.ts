@@ -3,9 +3,8 @@ import { CONGESTION_CONTROL } from "../../mad/attributes/congestion.ts";
 import { modifierOf, placingOf, type Where } from "../../mad/attributes/modifier.ts";
 import { genericNotice, type TrapNumber, TRAPS } from "../../mad/attributes/notice.ts";
 import { ATTRIBUTES } from "../../mad/attributes/registry.ts";
-import { AdministrationClient } from "../../mad/clients/administration.ts";
 import { ManagementClient } from "../../mad/clients/management.ts";
-import { TableCutError } from "../../mad/clients/sa_client.ts";
+import { TableCutError } from "../../mad/clients/sa_tables.ts";
 import { isSubnetManagement, PERFORMANCE, SUBNET_ADMINISTRATION } from "../../mad/wire/classes.ts";
 import type { Attribute, ShowOptions } from "../../mad/wire/layout.ts";
 import { command, flag, type OptionValues, type Report } from "../core/command.ts";
@@ -73,7 +72,7 @@ async function askAdministrator(
   context: Context,
 ): Promise<Report> {
   const fields = fieldsOf(record, words);
-  const sa = new AdministrationClient((await open(options, context)).sa);
+  const { sa } = await open(options, context);
   if (verb === "set" || verb === "delete") return one(record, await sa[verb](record, fields), options);
   if (record.name === "ClassPortInfo") return one(record, await sa.get(record), options);
   const rows: Row[] = await sa.getTable(record, fields).catch((error) => {

@@ -47,7 +47,7 @@ export default command({
     }
     const names = loadNames(options, context);
     const log = problemLog(context);
-    const monitor = await openMonitor(options, context, { checksLinks: true, includes: () => true });
+    const monitor = await openMonitor(options, context);
     const history = new PortHistory(names, options.forget ?? FORGET_SECONDS);
     const sweep = shared(async () => {
       const seen = await monitor.observe();

@@ -8,9 +8,11 @@ import {
   ORDERS,
   type PortSample,
 } from "../../fabric/monitor/activity.ts";
-import { localSamples, SYSFS_DEVICES } from "../../fabric/monitor/local_counters.ts";
+import { LostLinks } from "../../fabric/monitor/lost_links.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
+import { SYSFS_DEVICES } from "../../ffi/sysfs.ts";
 import { isInfiniBand, listLocalDevices } from "../../mad/transport/local_ports.ts";
+import { localSamples } from "../../rdma/sysfs_counters.ts";
 import { colorsFor } from "../core/colors.ts";
 import { command, flag, type OptionValues, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
@@ -83,14 +85,16 @@ async function openSource(options: TopOptions, context: Context): Promise<Source
   const names = loadNames(options, context);
   const isWanted = (port: FabricPort | undefined): boolean =>
     port !== undefined && matches(names.name(port.node), guidText(port.node.guid));
-  const monitor = await openMonitor(options, context, {
-    checksLinks: false,
-    includes: (port) => !wanted || isWanted(port) || isWanted(port.peer),
-  });
+  const includes = (port: FabricPort): boolean => !wanted || isWanted(port) || isWanted(port.peer);
+  const monitor = await openMonitor(options, context, includes);
+  const lostLinks = new LostLinks(names, includes);
+  let isFirst = true;
   const read: Source["read"] = async () => {
     const seen = await monitor.observe();
-    if (seen.failure && seen.scans === 1) throw seen.failure;
-    return { samples: fabricSamples(seen, names), problems: problemsOf(seen, names) };
+    if (seen.failure && isFirst) throw seen.failure;
+    isFirst = false;
+    const problems = [...lostLinks.update(seen.capture?.topology), ...problemsOf(seen, names)];
+    return { samples: fabricSamples(seen, names), problems };
   };
   return { kind: "fabric", read };
 }

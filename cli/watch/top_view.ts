@@ -1,5 +1,6 @@
 /** One frame of `top`, as lines of text and as JSON. */
 import { counted, printable } from "../../base/text.ts";
+import { counterLabel, ERROR_COUNTERS } from "../../fabric/counters/reading.ts";
 import {
   type Activity,
   busiest,
@@ -8,9 +9,11 @@ import {
   type Order,
   type Place,
   total,
+  utilization,
 } from "../../fabric/monitor/activity.ts";
 import { switchName } from "../../fabric/topology/hosts.ts";
 import type { Json } from "../../mad/wire/field.ts";
+import { SYSFS_ERROR_FILES } from "../../rdma/sysfs_counters.ts";
 import type { Colors } from "../core/colors.ts";
 
 export interface Frame {
@@ -40,14 +43,6 @@ function scaled(value: number | undefined): string {
   let power = 0;
   while (power < 6 && value >= 999.5 * 1000 ** power) power++;
   return power ? (value / 1000 ** power).toPrecision(3) + " kMGTPE"[power] : value.toFixed(0);
-}
-
-/** The share of the link that the busier direction takes. */
-function utilization(
-  { sample: { rateGbps }, perSecond: { xmitBytes, rcvBytes } }: Activity,
-): number | undefined {
-  if (!rateGbps || (xmitBytes ?? rcvBytes) === undefined) return undefined;
-  return 8 * Math.max(xmitBytes ?? 0, rcvBytes ?? 0) / (rateGbps * 1e9);
 }
 
 /** Names in a cluster differ at the end, so the middle gives way. */
@@ -130,6 +125,16 @@ export function frameLines(frame: Frame, { order, columns, rows, totalRows, colo
   ];
 }
 
+/** The standard counters among these, named as in the JSON of every other command. */
+function byCommonName(counts: Readonly<Record<string, bigint>>): Json {
+  const standard = ERROR_COUNTERS.map((
+    name,
+  ) => [name, counts[counterLabel(name)] ?? counts[SYSFS_ERROR_FILES[name] ?? ""]]);
+  return Object.fromEntries(
+    standard.filter(([, count]) => count).map(([name, count]) => [name, String(count)]),
+  );
+}
+
 function activityJson(activity: Activity): Json {
   const { sample: { name, guid, port, peer, rateGbps, errors, saturated }, perSecond, newErrors } = activity;
   const decimal = (counts: typeof errors): Json =>
@@ -144,6 +149,8 @@ function activityJson(activity: Activity): Json {
     utilization: utilization(activity),
     errors: decimal(errors),
     newErrors: decimal(newErrors),
+    errorCounters: byCommonName(errors),
+    newErrorCounters: byCommonName(newErrors),
     saturated,
   };
 }

@@ -1,108 +1,123 @@
-/** Gathers a fabric, and runs the checks on it. */
-import { sleep } from "../../base/time.ts";
-import type { MadClient } from "../../mad/engine/client.ts";
-import { AttributeStore, type Capture, type Part } from "../capture/capture.ts";
-import { Recorder } from "../capture/recorder.ts";
-import { gatherErrorCounters, storedCounters } from "../sources/port_counters.ts";
-import { gather } from "../sweep/gather.ts";
-import type { Topology } from "../topology/topology.ts";
-import { checkBalance } from "./checks/balance.ts";
-import { checkBaseline } from "./checks/baseline.ts";
-import { checkCongestion, checkErrors, checkFlapping } from "./checks/counters.ts";
-import { checkCreditLoops, gatherServiceLevels } from "./checks/credit_loops.ts";
-import { checkFirmware } from "./checks/firmware.ts";
-import { checkGuids, checkNames } from "./checks/identity.ts";
-import { checkLids } from "./checks/lids.ts";
-import { checkLinks } from "./checks/links.ts";
-import { checkPartitions } from "./checks/partitions.ts";
-import { checkRoutes } from "./checks/routes.ts";
-import { checkSilent } from "./checks/silent.ts";
-import { checkManagers } from "./checks/sm.ts";
-import { checkSpeed } from "./checks/speed.ts";
-import { CHECK_NAMES, type CheckName, CHECKS, type Finding, SEVERITIES, type Unchecked } from "./finding.ts";
-import { type Evidence, Inquiry, type Readings } from "./inquiry.ts";
+/** Runs the checks on what a file or a sweep holds. */
+import { InputError } from "../../base/errors.ts";
+import type { Capture } from "../capture/capture.ts";
+import type { Check } from "./check.ts";
+import {
+  type CheckSettings,
+  type Evidence,
+  evidenceOf,
+  isLocalPortDown,
+  type LiveFacts,
+} from "./evidence.ts";
+import { type Finding, isFault, isPort, SEVERITIES } from "./finding.ts";
+import { Findings, type Unchecked } from "./findings.ts";
+import { CHECK_NAMES, CHECKS, IMPLICIT_CHECK } from "./list.ts";
 
-const RUNNERS: Record<CheckName, (inquiry: Inquiry) => void> = {
-  silent: checkSilent,
-  sm: checkManagers,
-  guids: checkGuids,
-  links: checkLinks,
-  baseline: checkBaseline,
-  lids: checkLids,
-  names: checkNames,
-  speed: checkSpeed,
-  flapping: checkFlapping,
-  errors: checkErrors,
-  congestion: checkCongestion,
-  routes: checkRoutes,
-  "credit-loops": checkCreditLoops,
-  balance: checkBalance,
-  partitions: checkPartitions,
-  firmware: checkFirmware,
-};
-
-const PART_NAMES: Record<Part, string> = {
-  managers: "subnet managers",
-  routes: "forwarding tables",
-  multicast: "multicast tables",
-  counters: "counters",
-  partitions: "partition tables",
-  firmware: "firmware versions",
-};
-
-export interface CheckOptions extends Pick<Evidence, "names" | "baseline" | "thresholds"> {
-  /** All by default. */
-  readonly checks?: readonly CheckName[];
-}
-
+/** All that comes out of the checks. */
 export interface Diagnosis {
-  readonly capture: Capture;
-  /** The latest reading of each port that gave one. */
-  readonly counters: Readings;
+  readonly evidence: Evidence;
   /** Worst first. */
   readonly findings: readonly Finding[];
   /** The checks that ran, if only in part. */
-  readonly checked: readonly CheckName[];
+  readonly checked: readonly string[];
   readonly unchecked: readonly Unchecked[];
+  /** The checks that the operator left out. */
+  readonly skipped: readonly string[];
+  /** What else was not looked at. */
+  readonly blindSpots: readonly string[];
+  /** Why a lack of faults would be no all-clear. */
+  readonly whyInconclusive?: string;
 }
 
-/** Checks what a file or a sweep holds. */
-export function diagnose(capture: Capture, options: CheckOptions, later?: Evidence["later"]): Diagnosis {
-  const counters = storedCounters(capture.attributes, capture.topology);
-  const inquiry = new Inquiry({ ...options, capture, counters, later });
-  const wanted = CHECK_NAMES.filter((name) => options.checks?.includes(name) ?? true);
-  for (const name of wanted) {
-    const part = CHECKS[inquiry.check = name];
-    if (part && !capture.parts?.includes(part)) {
-      inquiry.cannotRun(`${PART_NAMES[part]} are not captured in the file`);
-    } else RUNNERS[name](inquiry);
+export type Verdict = "sound" | "faulty" | "inconclusive";
+
+export function verdictOf({ findings, whyInconclusive }: Diagnosis): Verdict {
+  if (findings.some(isFault)) return "faulty";
+  return whyInconclusive === undefined ? "sound" : "inconclusive";
+}
+
+export function requireCheckName(name: string): string {
+  if (CHECK_NAMES.includes(name)) return name;
+  throw new InputError(`there is no check "${name}"; there are ${CHECK_NAMES.join(", ")}`);
+}
+
+/** The checks that the settings ask for, in order. */
+export function chosenChecks({ only = [], skip = [] }: Pick<CheckSettings, "only" | "skip">): Check[] {
+  [...only, ...skip].forEach(requireCheckName);
+  const isChosen = ({ name }: Check): boolean =>
+    (only.length === 0 || only.includes(name)) && !skip.includes(name);
+  return CHECKS.filter((check) => check === IMPLICIT_CHECK || isChosen(check));
+}
+
+/** Takes out the findings that rest on what changed too late for another sweep. */
+function withdrawUnsettled({ live }: Evidence, findings: Findings): Finding[] {
+  const ports = live?.unrest.unsettled.flatMap(({ port }) => port.ends) ?? [];
+  const wholeNodes = live?.unrest.unsettled.filter(({ kind }) => kind === "silent" || kind === "tables") ??
+    [];
+  const changed = new Set([...ports, ...wholeNodes.map(({ port }) => port.node)]);
+  const isInDoubt = ({ check, subjects }: Finding): boolean =>
+    check !== IMPLICIT_CHECK.name &&
+    subjects.some((subject) => changed.has(subject) || (isPort(subject) && changed.has(subject.node)));
+  const withdrawn = findings.all.filter(isInDoubt);
+  for (const check of new Set(withdrawn.map((finding) => finding.check))) {
+    findings.unchecked.push({
+      check,
+      reason: "the fabric kept changing, so a finding could not be confirmed",
+      isPartial: true,
+    });
   }
-  const { findings, unchecked } = inquiry;
+  return findings.all.filter((finding) => !withdrawn.includes(finding));
+}
+
+function whyInconclusive(
+  { topology, links, live }: Evidence,
+  ran: readonly Check[],
+  failed: readonly Check[],
+): string | undefined {
+  if (isLocalPortDown(topology)) return "the local port is down, so no fabric was seen";
+  if (links.length === 0) return "no fabric was seen, only a node without links";
+  if (ran.length === 0) return "no check could run";
+  const main = live ? failed.filter(({ isMain }) => isMain).map(({ name }) => name) : [];
+  return main.length ? `the main checks could not all run (${main.join(", ")})` : undefined;
+}
+
+export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveFacts): Diagnosis {
+  const evidence = evidenceOf(capture, settings, live);
+  const findings = new Findings(capture.topology);
+  const applies = (check: Check): boolean => check.applies?.(evidence) ?? true;
+  const chosen = chosenChecks(settings).filter((check) =>
+    applies(check) || settings.only?.includes(check.name)
+  );
+  if (!settings.baseline) {
+    findings.notLookedAt("cables and nodes that are missing, which --baseline would show");
+  }
+  for (const check of chosen) {
+    const lack = check.needs?.map((need) => need.whyMissing(capture)).find(Boolean);
+    findings.begin(check);
+    if (lack) findings.cannotRun(lack);
+    else check.run(evidence, findings);
+  }
+  const confirmed = withdrawUnsettled(evidence, findings);
+  const { unchecked, blindSpots } = findings;
+  const hasFailed = ({ name }: Check): boolean =>
+    unchecked.some(({ check, isPartial }) => check === name && !isPartial);
+  const ran = chosen.filter((check) => check !== IMPLICIT_CHECK && !hasFailed(check));
   return {
-    capture,
-    counters: later ? new Map([...counters, ...later.counters]) : counters,
-    findings: findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
-    checked: wanted.filter((name) => !unchecked.some(({ check, isPartial }) => check === name && !isPartial)),
+    evidence,
+    findings: confirmed.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
+    checked: ran.map(({ name }) => name),
     unchecked,
+    skipped: CHECKS.filter((check) => !chosen.includes(check) && applies(check)).map(({ name }) => name),
+    blindSpots,
+    whyInconclusive: whyInconclusive(evidence, ran, chosen.filter(hasFailed)),
   };
 }
 
-/** Reads what the checks need of a discovered fabric, and checks it. After `seconds`, reads the counters again. */
-export async function diagnoseLive(
-  mad: MadClient,
-  topology: Topology,
-  options: CheckOptions & { readonly seconds?: number },
-): Promise<Diagnosis> {
-  const { checks = CHECK_NAMES, seconds } = options;
-  const parts = new Set<Part>(checks.flatMap((name) => CHECKS[name] ?? []));
-  // Routes and partitions are judged from where the master is, and the tables tell silent nodes apart.
-  if (parts.has("routes") || parts.has("partitions")) parts.add("managers");
-  if (checks.includes("silent") && topology.gaps.length > 1) parts.add("routes");
-  const capture = await gather(mad, topology, [...parts]);
-  if (checks.includes("credit-loops")) await gatherServiceLevels(mad, capture);
-  if (!seconds || storedCounters(capture.attributes, topology).size === 0) return diagnose(capture, options);
-  await sleep(seconds * 1000);
-  const store = new AttributeStore();
-  await gatherErrorCounters(new Recorder(mad, store), topology);
-  return diagnose(capture, options, { counters: storedCounters(store, topology), seconds });
+/** The checks that missed part of the fabric. A file may lack what a check needs, but a live fabric has it. */
+export function incompleteChecks({ unchecked, evidence }: Diagnosis): string[] {
+  const isMain = (name: string): boolean => CHECKS.some((check) => check.name === name && check.isMain);
+  const incomplete = unchecked.filter(({ check, isPartial }) =>
+    isPartial || (evidence.live && isMain(check))
+  );
+  return [...new Set(incomplete.map(({ check }) => check))];
 }

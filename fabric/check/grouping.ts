@@ -1,6 +1,9 @@
 /** How many symptoms become few findings. */
+import { distinct } from "../../base/collections.ts";
+import { isInternal } from "../topology/internal_links.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import { cableKey } from "../topology/planes.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
-import { endsOf } from "./inquiry.ts";
 
 /** More symptoms of one kind than this are unlikely to be separate accidents. */
 const FEW = 3;
@@ -14,8 +17,12 @@ export function fewOrAll<T>(items: readonly T[], few = FEW): T[][] {
 export function clusters<T>(items: readonly T[], keysOf: (item: T) => Iterable<unknown>): T[][] {
   const parents = items.map((_, index) => index);
   const holders = new Map<unknown, number>();
-  const root = (index: number): number => {
-    while (parents[index] !== index) index = parents[index] = parents[parents[index]];
+  const root = (start: number): number => {
+    let index = start;
+    while (parents[index] !== index) {
+      parents[index] = parents[parents[index]];
+      index = parents[index];
+    }
     return index;
   };
   items.forEach((item, index) => {
@@ -29,36 +36,56 @@ export function clusters<T>(items: readonly T[], keysOf: (item: T) => Iterable<u
 }
 
 export interface Suspects<T> {
-  /** The switch that the cables have in common. Without one, there is a single cable. */
+  /** The switch that the links have in common. Without one, there is a single cable, or the planes of one. */
   readonly node?: FabricNode;
   readonly items: T[];
 }
 
-/** Where most of a switch's cables show one symptom, the switch is the suspect, and not each cable. */
+/** Where most of a switch's links show one symptom, the switch is the suspect, and not each cable. */
 export function bySuspect<T extends { readonly port: FabricPort }>(items: readonly T[]): Suspects<T>[] {
-  const ends = items.flatMap((item) => endsOf(item.port).map(({ node }) => ({ node, item })));
-  const share = (node: FabricNode, count: number): number =>
+  const ends = items.flatMap((item) => item.port.ends.map(({ node }) => ({ node, item })));
+  const shareOf = (node: FabricNode, count: number): number =>
     count / node.externalPorts.filter(({ peer }) => peer).length;
-  const candidates = [...Map.groupBy(ends.filter(({ node }) => node.isSwitch), ({ node }) => node)]
+  const candidates = Array.from(Map.groupBy(ends.filter(({ node }) => node.isSwitch), ({ node }) => node))
     .map(([node, own]) => ({
       node,
-      own: [...new Set(own.map(({ item }) => item))],
-      share: share(node, own.length),
+      own: distinct(own.map(({ item }) => item)),
+      share: shareOf(node, own.length),
     }))
     .sort((a, b) => b.share - a.share || b.own.length - a.own.length);
   const left = new Set(items);
   const groups: Suspects<T>[] = [];
   for (const { node, own } of candidates) {
     const mine = own.filter((item) => left.has(item));
-    if (mine.length < FEW || share(node, mine.length) <= 0.5) continue;
+    if (mine.length < FEW || shareOf(node, mine.length) <= 0.5) continue;
     for (const item of mine) left.delete(item);
     groups.push({ node, items: mine });
   }
-  return [...groups, ...[...left].map((item) => ({ items: [item] }))];
+  const cables = Map.groupBy(left, ({ port }) => cableKey(port));
+  return [...groups, ...Array.from(cables.values(), (planes) => ({ items: planes }))];
 }
 
-/** `a, b, c and 7 more`. */
-export function some(texts: readonly (string | number)[], shown = 3): string {
-  const rest = texts.length - shown;
-  return rest > 0 ? `${texts.slice(0, shown).join(", ")} and ${rest} more` : texts.join(", ");
+/** `The link between A and B is slow`, or `5 links of switch A are slow`, given the verb in both numbers. */
+export function suspectTitle(
+  { node, items }: Suspects<{ readonly port: FabricPort }>,
+  names: NameMap,
+  singular: string,
+  plural: string,
+): string {
+  if (node) return `${items.length} links of switch ${names.node(node)} ${plural}`;
+  const [{ port }] = items;
+  return `The ${isInternal(port) ? "internal " : ""}link ${names.between(port)} ${singular}`;
+}
+
+/** The commonest of some values, if more than half of at least three have it. */
+export function clearMajority<T>(values: readonly T[]): { value: T; count: number } | undefined {
+  const [top] = [...Map.groupBy(values, (value) => value).values()].sort((a, b) => b.length - a.length);
+  return top && top.length >= FEW && 2 * top.length > values.length
+    ? { value: top[0], count: top.length }
+    : undefined;
+}
+
+/** Links between the same two models are alike, and may be judged by each other. */
+export function linkKind(link: FabricPort): string {
+  return link.ends.map(({ node }) => `${node.type}:${node.model}`).sort().join();
 }

@@ -3,24 +3,24 @@
  * first, and for each port only if those pass.
  */
 import {
-  ALL_PORTS,
-  PerformanceCapability,
   PerformanceClassPortInfo,
   PortCounters,
   PortCountersExtended,
 } from "../../mad/attributes/counters.ts";
 import { PortRcvErrorDetails, PortXmitDiscardDetails } from "../../mad/attributes/optional_counters.ts";
 import { PathRecord } from "../../mad/attributes/service_records.ts";
-import { readCounters, Reset, resetCounters } from "../../mad/clients/counter_access.ts";
-import { isCutTable, recordsOf, type SaClient } from "../../mad/clients/sa_client.ts";
+import { localGidOf } from "../../mad/clients/administration.ts";
+import { Reset, resetCounters, selectPort } from "../../mad/clients/performance.ts";
+import { isCutTable, recordsOf } from "../../mad/clients/sa_tables.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
 import { Method } from "../../mad/wire/classes.ts";
-import type { Outcome } from "../../mad/wire/errors.ts";
-import type { Attribute, AttributeSpec } from "../../mad/wire/layout.ts";
-import { isUnicastLid, type LidRoute } from "../../mad/wire/route.ts";
-import { CounterReading, CounterSupport } from "../counters/reading.ts";
+import type { AttributeSpec } from "../../mad/wire/layout.ts";
+import type { LidRoute } from "../../mad/wire/route.ts";
+import { CounterReading, CounterSupport, NO_CAPABILITIES } from "../counters/reading.ts";
+import { DETAILS } from "../counters/stored.ts";
+import { type CounterReader, gapOf, sumsBy } from "../counters/sweep.ts";
 import type { ThresholdCounter, Thresholds } from "../counters/thresholds.ts";
-import { type FabricNode, FabricPort, type Gap } from "../topology/topology.ts";
+import type { FabricNode, FabricPort, Gap } from "../topology/topology.ts";
 
 export interface ErrorSurveyOptions {
   /** The counters to hold against their thresholds. */
@@ -31,8 +31,6 @@ export interface ErrorSurveyOptions {
   readonly details: boolean;
   readonly clearErrors: boolean;
   readonly clearTraffic: boolean;
-  /** By LID; 0 where absent. */
-  readonly serviceLevels: ReadonlyMap<number, number>;
 }
 
 export interface PortFinding {
@@ -54,44 +52,30 @@ export interface NodeFindings {
   readonly uncleared: readonly Gap[];
 }
 
-/** The attributes that break a counter down by cause. */
-export const DETAILS: Partial<Record<ThresholdCounter, Attribute>> = {
-  rcvErrors: PortRcvErrorDetails,
-  xmitDiscards: PortXmitDiscardDetails,
-};
-
-const NO_CAPABILITIES = new Uint8Array(PerformanceClassPortInfo.bytes);
-/** A table of paths to every port takes the subnet manager longer than other queries. */
-const PATHS_TIMEOUT_MS = 3000;
-
 /** The service level for each LID, or for those of one port. Using another can deadlock a fabric. */
 export async function readServiceLevels(
-  sa: SaClient,
+  mad: MadClient,
+  saRoute: LidRoute,
   portGuid: bigint | undefined,
   warn: (message: string) => void,
 ): Promise<Map<number, number>> {
-  const dgid = portGuid === undefined ? undefined : sa.gidOf(portGuid);
+  const dgid = portGuid === undefined ? undefined : localGidOf(mad, portGuid);
   const { dlid, sl } = PathRecord.fields;
-  const match = PathRecord.match({ sgid: sa.gidOf(sa.mad.port.guid), dgid, numPaths: 1, reversible: 1 });
-  const timeoutMs = Math.max(PATHS_TIMEOUT_MS, sa.mad.settings.timeoutMs);
-  const reply = await sa.mad.request(sa.request(Method.GetTable, match, { timeoutMs }));
+  const match = PathRecord.match({ sgid: localGidOf(mad), dgid, numPaths: 1, reversible: 1 });
+  const reply = await mad.request({ ...match, method: Method.GetTable, route: saRoute });
   if (isCutTable(reply)) {
     warn("the table of paths came cut short; using service level 0 for the LIDs that it lacks");
   }
   return new Map(recordsOf(reply).map((record) => [dlid.get(record), sl.get(record)]));
 }
 
-export function surveyErrors(
-  mad: MadClient,
+export async function surveyErrors(
+  reader: CounterReader,
   nodes: readonly FabricNode[],
   options: ErrorSurveyOptions,
 ): Promise<NodeFindings[]> {
-  return Promise.all(nodes.map((node) => new NodeSurvey(mad, node, options).run()));
-}
-
-/** Stands for all the ports of a node, reached by the LID of this one. */
-function sumsBy({ node, guid, info }: FabricPort): FabricPort {
-  return Object.assign(new FabricPort(node, ALL_PORTS, guid), { info });
+  await reader.scout(nodes);
+  return await Promise.all(nodes.map((node) => new NodeSurvey(reader, node, options).run()));
 }
 
 class NodeSurvey {
@@ -99,7 +83,11 @@ class NodeSurvey {
   readonly #uncleared: Gap[] = [];
   #classPortInfo: Uint8Array = NO_CAPABILITIES;
 
-  constructor(readonly mad: MadClient, readonly node: FabricNode, readonly options: ErrorSurveyOptions) {}
+  constructor(
+    readonly reader: CounterReader,
+    readonly node: FabricNode,
+    readonly options: ErrorSurveyOptions,
+  ) {}
 
   async run(): Promise<NodeFindings> {
     const { node, options } = this;
@@ -107,8 +95,7 @@ class NodeSurvey {
     const ports = node.isSwitch && node.hasEnhancedPort0 && node.ports[0] ? [node.ports[0], ...own] : own;
     const first = node.isSwitch ? node.ports[0] : own[0];
     if (first) this.#classPortInfo = await this.#read(PerformanceClassPortInfo, first) ?? NO_CAPABILITIES;
-    const canSum = CounterSupport.of(this.#classPortInfo).capabilityMask &
-      PerformanceCapability.AllPortSelect;
+    const { canSum } = CounterSupport.of(this.#classPortInfo);
     const findings: (PortFinding | undefined)[] = [];
     if (canSum && options.traffic !== "only") findings.push(await this.#examine(sumsBy(first!)));
     // A node that refuses to sum its ports may still answer for each; a silent one will not.
@@ -149,7 +136,7 @@ class NodeSurvey {
       reading.extended ??= await this.#read(PortCountersExtended, port);
     }
     for (const name of this.options.details ? exceeded : []) {
-      if (DETAILS[name]) details[name] = await this.#read(DETAILS[name]!, port);
+      if (DETAILS[name]) details[name] = await this.#readWhole(DETAILS[name]!, port);
     }
     return { port, reading, exceeded, details };
   }
@@ -157,62 +144,57 @@ class NodeSurvey {
   async #clear(port: FabricPort): Promise<void> {
     const { clearErrors, clearTraffic, details } = this.options;
     const { narrow, wide } = CounterSupport.of(this.#classPortInfo);
-    const bits = (condition: unknown, mask: number): number => condition ? mask : 0;
-    const reset = async (attribute: AttributeSpec, mask: number, gaps: Gap[]): Promise<void> => {
-      if (mask) {
-        await this.#ask(
-          attribute,
-          port,
-          gaps,
-          (route) => resetCounters(this.mad, attribute, route, port.number, BigInt(mask)),
-        );
-      }
-    };
-    await reset(
-      PortCounters,
-      bits(clearErrors, Reset.Errors | bits(narrow.xmitWait, Reset.XmitWait)) |
-        bits(clearTraffic, Reset.Traffic),
-      this.#uncleared,
-    );
+    let basic = 0;
+    let extended = 0;
+    if (clearErrors) basic |= Reset.Errors | (narrow.xmitWait ? Reset.XmitWait : 0);
+    if (clearTraffic) basic |= Reset.Traffic;
+    if (clearErrors && wide.symbolErrors) {
+      extended |= Reset.ExtendedErrors | (wide.xmitWait ? Reset.ExtendedXmitWait : 0);
+    }
+    if (clearTraffic && wide.xmitData) {
+      extended |= Reset.ExtendedTotals | (wide.unicastXmitPackets ? Reset.ExtendedByCast : 0);
+    }
+    this.#uncleared.push(...await this.#reset(PortCounters, port, basic));
     // Many agents lack the details, so a failure to reset them is no news.
-    await reset(PortXmitDiscardDetails, bits(clearErrors && details, 0x0f), []);
-    await reset(PortRcvErrorDetails, bits(clearErrors && details, 0x3f), []);
-    await reset(
-      PortCountersExtended,
-      bits(
-        clearErrors && wide.symbolErrors,
-        Reset.ExtendedErrors | bits(wide.xmitWait, Reset.ExtendedXmitWait),
-      ) |
-        bits(
-          clearTraffic && wide.xmitData,
-          Reset.ExtendedTotals | bits(wide.unicastXmitPackets, Reset.ExtendedByCast),
-        ),
-      this.#uncleared,
-    );
+    if (clearErrors && details) {
+      await this.#reset(PortXmitDiscardDetails, port, 0x0f);
+      await this.#reset(PortRcvErrorDetails, port, 0x3f);
+    }
+    if (extended) this.#uncleared.push(...await this.#reset(PortCountersExtended, port, extended));
   }
 
-  #read(attribute: AttributeSpec, port: FabricPort): Promise<Uint8Array | undefined> {
-    return this.#ask(
+  /** Gives the failure, if there is one. */
+  async #reset(attribute: AttributeSpec, port: FabricPort, mask: number): Promise<Gap[]> {
+    const { reader } = this;
+    const miss = reader.whyNot(port);
+    if (miss) return [gapOf(attribute, port, miss)];
+    const outcome = await resetCounters(
+      reader.mad,
       attribute,
-      port,
-      this.#gaps,
-      (route) => readCounters(this.mad, attribute, route, port.number),
+      reader.routeTo(port),
+      port.number,
+      BigInt(mask),
     );
+    return outcome.ok ? [] : [gapOf(attribute, port, outcome.error)];
   }
 
-  async #ask<T>(
-    attribute: AttributeSpec,
-    port: FabricPort,
-    gaps: Gap[],
-    send: (route: LidRoute) => Promise<Outcome<T>>,
-  ): Promise<T | undefined> {
-    const { lid } = port;
-    const outcome = isUnicastLid(lid)
-      ? await send({ kind: "lid", lid, sl: this.options.serviceLevels.get(lid) })
-      : undefined;
-    if (outcome?.ok) return outcome.value;
-    const { kind, reason } = outcome?.error ?? { kind: "not-sent" as const, reason: "it has no LID" };
-    gaps.push({ kind, reason, attribute: attribute.name, node: this.node, port: port.number });
+  /** With the bytes beyond the attribute's end, since the classic text takes one kind of details for the other. */
+  async #readWhole(attribute: AttributeSpec, port: FabricPort): Promise<Uint8Array | undefined> {
+    const { reader } = this;
+    const outcome = await reader.mad.tryGetBytes({
+      attribute,
+      route: reader.routeTo(port),
+      data: selectPort(port.number),
+    });
+    if (outcome.ok) return outcome.value;
+    this.#gaps.push(gapOf(attribute, port, outcome.error));
+    return undefined;
+  }
+
+  async #read(attribute: AttributeSpec, port: FabricPort): Promise<Uint8Array | undefined> {
+    const result = await this.reader.read(attribute, port);
+    if (result instanceof Uint8Array) return result;
+    this.#gaps.push(result);
     return undefined;
   }
 }

@@ -41,6 +41,14 @@ export function counterLabel(name: CounterName): string {
   return PortCountersExtended.fields[name].label!;
 }
 
+/** Stands for a ClassPortInfo that a node refuses: such a node has only the mandatory counters. */
+export const NO_CAPABILITIES: Uint8Array = new Uint8Array(PerformanceClassPortInfo.bytes);
+
+/** A counter that has fallen was reset in between, and has grown by at least what it now shows. */
+export function growth(now: bigint, then: bigint): bigint {
+  return now >= then ? now - then : now;
+}
+
 type FieldsByCounter<T> = Partial<Record<CounterName, Field<T>>>;
 
 function fieldsOf<T>(fields: FieldsByCounter<T>, names: readonly CounterName[]): FieldsByCounter<T> {
@@ -67,6 +75,11 @@ export class CounterSupport {
       ...isWide ? TOTALS : [],
       ...has(ExtendedWidth) ? BY_CAST : [],
     ]);
+  }
+
+  /** Whether the node can sum the counters of all its ports. */
+  get canSum(): boolean {
+    return (this.capabilityMask & PerformanceCapability.AllPortSelect) !== 0;
   }
 
   /** From the bytes of a ClassPortInfo. */
@@ -132,14 +145,11 @@ export class CounterReading {
       : count === 2 ** this.support.narrow[name]!.bits - 1;
   }
 
-  /**
-   * The growth since an earlier reading. Undefined if the counter is absent or saturated. A counter that has
-   * fallen was reset in between, and has grown by at least what it now shows.
-   */
+  /** The growth since an earlier reading. Undefined if the counter is absent or saturated. */
   since(earlier: CounterReading, name: CounterName): bigint | undefined {
     const now = this.value(name);
     const then = earlier.value(name);
     if (now === undefined || then === undefined || this.isSaturated(name)) return undefined;
-    return now >= then ? now - then : now;
+    return growth(now, then);
   }
 }

@@ -1,20 +1,34 @@
 /** Reads the counters of many ports at once. It sends only Gets, so it never resets one. */
+import { append, memoized } from "../../base/collections.ts";
 import { monotonicMs } from "../../base/time.ts";
 import {
+  ALL_PORTS,
   PerformanceClassPortInfo,
   PortCounters,
   PortCountersExtended,
 } from "../../mad/attributes/counters.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
+import { selectPort } from "../../mad/clients/performance.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
-import { PERFORMANCE } from "../../mad/wire/classes.ts";
 import { MadError } from "../../mad/wire/errors.ts";
 import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import { isUnicastLid, type LidRoute } from "../../mad/wire/route.ts";
-import type { FabricNode, FabricPort, Gap, Topology } from "../topology/topology.ts";
-import { CounterReading } from "./reading.ts";
+import { Recorder } from "../capture/recorder.ts";
+import type { Patience } from "../capture/scouts.ts";
+import { AttributeStore } from "../capture/store.ts";
+import { type FabricNode, FabricPort, type Gap } from "../topology/topology.ts";
+import { type Barriers, findBarriers } from "./membership.ts";
+import { CounterReading, NO_CAPABILITIES } from "./reading.ts";
+import { STORED_COUNTERS } from "./stored.ts";
 
-export * from "./reading.ts";
+export interface ReaderOptions {
+  /** Gets every answer. It also remembers what each node can report, so keep it for as long as the topology. */
+  readonly store?: AttributeStore;
+  readonly sl?: number;
+  /** By LID, where they differ. */
+  readonly serviceLevels?: ReadonlyMap<number, number>;
+  readonly signal?: AbortSignal;
+}
 
 export interface SweepOptions {
   /** Asking for less saves a MAD a port on older devices. `errors` includes `xmitWait`. All by default. */
@@ -23,51 +37,122 @@ export interface SweepOptions {
   readonly bothAttributes?: boolean;
   /** An earlier PortCounters whose error counts are known to hold still, so that only traffic is read. */
   readonly unchangedErrors?: (port: FabricPort) => Uint8Array | undefined;
-  readonly signal?: AbortSignal;
+  /** The ClassPortInfo to go by, in place of asking each node for its own. */
+  readonly capabilities?: Uint8Array;
+  readonly patience?: Patience;
 }
+
+export type Readings = ReadonlyMap<FabricPort, CounterReading>;
 
 export interface CounterSweep {
   /** In the order asked. Each port is either here or in `gaps`. */
-  readonly readings: ReadonlyMap<FabricPort, CounterReading>;
+  readonly readings: Readings;
   readonly gaps: readonly Gap[];
 }
 
-/** Every port that can take a cable, whether up or down. */
-export function countedPorts(topology: Topology): FabricPort[] {
-  return topology.nodes.flatMap((node) => node.externalPorts);
+/** Every port that can take a cable, whether up or down. A multi-plane port counts once, as its first plane. */
+export function countedPorts(nodes: readonly FabricNode[]): FabricPort[] {
+  return nodes.flatMap((node) => node.externalPorts.filter((port) => port.planes[0] === port));
 }
 
-/** Keep one for as long as the topology: it remembers what each node can report. */
+/** Stands for the sums of all the ports of a node, reached by the LID of this one. */
+export const sumsBy: (port: FabricPort) => FabricPort = memoized(({ node, guid, info }: FabricPort) => {
+  const sums = new FabricPort(node, ALL_PORTS, guid);
+  sums.info = info;
+  return sums;
+});
+
+type Miss = Pick<Gap, "kind" | "reason" | "isShared">;
+
+/** Why a request would only time out, if it would. */
+function whyUnreachable({ lid, node, state }: FabricPort): string | undefined {
+  if (!isUnicastLid(lid)) return lid ? `its LID of ${lid} is impossible` : "it has no LID";
+  return node.isSwitch || state >= PortState.Armed ? undefined : "its link is not active";
+}
+
+/** What scouting has found, by store, so that the readers of one fabric scout once. */
+const knownBarriers = new WeakMap<AttributeStore, Barriers>();
+
 export class CounterReader {
-  readonly #classPortInfo = new WeakMap<FabricNode, Uint8Array>();
+  readonly #recorder: Recorder;
 
-  constructor(readonly client: Pick<MadClient, "submit">) {}
+  constructor(readonly mad: MadClient, readonly options: ReaderOptions = {}) {
+    this.#recorder = new Recorder(
+      mad,
+      options.store ?? new AttributeStore(),
+      STORED_COUNTERS,
+      options.signal,
+    );
+  }
 
-  /** A port made with the number `ALL_PORTS` reads a switch's sums. */
-  sweep(ports: readonly FabricPort[], options: SweepOptions = {}): Promise<CounterSweep> {
-    return new Promise((resolve) => new Sweep(this.client, this.#classPortInfo, ports, options, resolve));
+  /** Why whole classes of nodes are not asked. */
+  get barriers(): Barriers | undefined {
+    return knownBarriers.get(this.#recorder.store);
+  }
+
+  /** Learns whether the local port's partition keeps these nodes from answering. {@link sweep} does so itself. */
+  async scout(nodes: Iterable<FabricNode>): Promise<void> {
+    if (this.barriers) return;
+    const ports = [...nodes].flatMap((node) => node.endPorts).filter((port) => !whyUnreachable(port));
+    knownBarriers.set(this.#recorder.store, await findBarriers(this.mad, ports, this.options.sl));
+  }
+
+  async sweep(ports: readonly FabricPort[], options: SweepOptions = {}): Promise<CounterSweep> {
+    if (!this.barriers) await this.scout(new Set(ports.map((port) => port.node)));
+    return await new Promise((resolve) => new Sweep(this, ports, options, resolve));
+  }
+
+  /** A node's ClassPortInfo, if it has been read. */
+  capabilitiesOf(node: FabricNode): Uint8Array | undefined {
+    return this.#recorder.store.get(node, PerformanceClassPortInfo);
+  }
+
+  routeTo({ lid }: FabricPort): LidRoute {
+    return { kind: "lid", lid, sl: this.options.sl ?? this.options.serviceLevels?.get(lid) };
+  }
+
+  /** Why a port is not worth asking, if it is not. */
+  whyNot(port: FabricPort): Miss | undefined {
+    const reason = whyUnreachable(port);
+    if (reason) return { kind: "not-sent", reason };
+    const barrier = this.barriers?.get(port.node.isSwitch);
+    const isSpared = port.lid === this.mad.port.lid || port.lid === this.mad.port.smLid;
+    return barrier && !isSpared ? { kind: "not-sent", reason: barrier, isShared: true } : undefined;
+  }
+
+  /** Reads one attribute of one port. */
+  read(attribute: AttributeSpec, port: FabricPort): Promise<Uint8Array | Gap> {
+    const miss = this.whyNot(port);
+    if (miss) return Promise.resolve(gapOf(attribute, port, miss));
+    return new Promise((resolve) =>
+      this.submit(attribute, port, undefined, (result) => {
+        resolve(result instanceof MadError ? gapOf(attribute, port, result) : result);
+      })
+    );
+  }
+
+  submit(
+    attribute: AttributeSpec,
+    port: FabricPort,
+    patience: Patience | undefined,
+    done: (result: Uint8Array | MadError) => void,
+  ): void {
+    const data = attribute === PerformanceClassPortInfo ? undefined : selectPort(port.number);
+    const route = this.routeTo(port);
+    const request = { attribute, route, data, tries: patience?.tries, timeoutMs: patience?.timeoutMs };
+    this.#recorder.submit(port, request, done);
   }
 }
 
-/** Stands for a ClassPortInfo that a node refuses: such a node has only the mandatory counters. */
-const NO_CAPABILITIES = new Uint8Array(PerformanceClassPortInfo.bytes);
-
-const selections: Uint8Array[] = [];
-
-/** The start of a request for one port, which is the same in both attributes. */
-function selection(portSelect: number): Uint8Array {
-  return selections[portSelect] ??= PortCounters.encode({ portSelect }).slice(0, 2);
-}
-
-function payload(mad: Uint8Array, attribute: AttributeSpec): Uint8Array {
-  return mad.slice(PERFORMANCE.dataOffset, PERFORMANCE.dataOffset + attribute.bytes);
-}
-
-/** Why a request would only time out, if it would. */
-function unreachable(port: FabricPort): string | undefined {
-  if (!isUnicastLid(port.lid)) return port.lid ? `its LID of ${port.lid} is impossible` : "it has no LID";
-  const carriesData = port.node.isSwitch || port.state >= PortState.Armed;
-  return carriesData ? undefined : "its link is not active";
+export function gapOf({ name }: AttributeSpec, { node, number }: FabricPort, miss: Miss): Gap {
+  return {
+    kind: miss.kind,
+    attribute: name,
+    node,
+    port: number,
+    reason: miss.reason,
+    isShared: miss.isShared,
+  };
 }
 
 class Sweep {
@@ -76,21 +161,19 @@ class Sweep {
   #pending = 1;
 
   constructor(
-    readonly client: Pick<MadClient, "submit">,
-    readonly known: WeakMap<FabricNode, Uint8Array>,
+    readonly reader: CounterReader,
     ports: readonly FabricPort[],
     readonly options: SweepOptions,
     readonly resolve: (sweep: CounterSweep) => void,
   ) {
     const unknown = new Map<FabricNode, FabricPort[]>();
     for (const port of ports) {
-      const { node } = port;
-      const reason = unreachable(port);
-      const classPortInfo = known.get(node);
+      const miss = reader.whyNot(port);
+      const capabilities = options.capabilities ?? reader.capabilitiesOf(port.node);
       this.#results.set(port, undefined);
-      if (reason) this.#fail(port, { kind: "not-sent", reason });
-      else if (classPortInfo) this.#read(port, classPortInfo);
-      else if (!unknown.get(node)?.push(port)) unknown.set(node, [port]);
+      if (miss) this.#fail(PortCounters, port, miss);
+      else if (capabilities) this.#read(port, capabilities);
+      else append(unknown, port.node, port);
     }
     for (const siblings of unknown.values()) this.#learn(siblings);
     this.#settle();
@@ -98,33 +181,33 @@ class Sweep {
 
   /** Asks what a node can report, then reads these ports of it. */
   #learn(ports: readonly FabricPort[]): void {
-    const [{ node, lid }] = ports;
-    this.#ask(PerformanceClassPortInfo, ports[0], (result) => {
-      if (result instanceof MadError && result.kind !== "status") {
-        for (const port of ports) if (port.lid === lid) this.#fail(port, result);
-        const otherWays = ports.filter((port) => port.lid !== lid);
-        return otherWays.length ? this.#learn(otherWays) : undefined;
+    const [first] = ports;
+    this.#ask(PerformanceClassPortInfo, first, (result) => {
+      if (!(result instanceof MadError) || result.kind === "status") {
+        for (const port of ports) this.#read(port, result instanceof MadError ? NO_CAPABILITIES : result);
+        return;
       }
-      const info = result instanceof MadError ? NO_CAPABILITIES : payload(result, PerformanceClassPortInfo);
-      // A refusal may only mean that the node was busy.
-      if (info !== NO_CAPABILITIES) this.known.set(node, info);
-      for (const port of ports) this.#read(port, info);
+      for (const port of ports) if (port.lid === first.lid) this.#fail(PortCounters, port, result);
+      const otherWays = ports.filter((port) => port.lid !== first.lid);
+      if (otherWays.length) this.#learn(otherWays);
     });
   }
 
-  #read(port: FabricPort, classPortInfo: Uint8Array): void {
+  #read(port: FabricPort, capabilities: Uint8Array): void {
     const { only, bothAttributes, unchangedErrors } = this.options;
-    const reading = new CounterReading(classPortInfo, unchangedErrors?.(port));
+    const reading = new CounterReading(capabilities, unchangedErrors?.(port));
     const { wide } = reading.support;
-    const hasAll = Boolean(only === "traffic" || reading.basic ? wide.xmitData : wide.symbolErrors);
-    const asksBasic = bothAttributes || !hasAll;
+    const needsErrors = only !== "traffic" && !reading.basic;
+    const isAllExtended = Boolean(needsErrors ? wide.symbolErrors : wide.xmitData);
+    const asksBasic = bothAttributes || !isAllExtended;
+    const asksExtended = only === "errors" && !bothAttributes ? wide.symbolErrors : wide.xmitData;
     this.#results.set(port, reading);
     if (asksBasic) this.#readBasic(port, reading);
-    if (!(only === "errors" && !bothAttributes ? wide.symbolErrors : wide.xmitData)) return;
+    if (!asksExtended) return;
     this.#ask(PortCountersExtended, port, (result) => {
       reading.at = monotonicMs();
-      if (!(result instanceof MadError)) reading.extended = payload(result, PortCountersExtended);
-      else if (result.kind !== "status") this.#fail(port, result);
+      if (!(result instanceof MadError)) reading.extended = result;
+      else if (result.kind !== "status") this.#fail(PortCountersExtended, port, result);
       // Some devices announce the attribute, and then refuse it.
       else if (!asksBasic) this.#readBasic(port, reading);
     });
@@ -132,37 +215,29 @@ class Sweep {
 
   #readBasic(port: FabricPort, reading: CounterReading): void {
     this.#ask(PortCounters, port, (result) => {
-      if (result instanceof MadError) return this.#fail(port, result);
-      reading.basic = payload(result, PortCounters);
+      if (result instanceof MadError) return this.#fail(PortCounters, port, result);
+      reading.basic = result;
       reading.at = monotonicMs();
     });
   }
 
   #ask(attribute: AttributeSpec, port: FabricPort, take: (result: Uint8Array | MadError) => void): void {
-    const route: LidRoute = { kind: "lid", lid: port.lid };
-    const { signal } = this.options;
-    const data = attribute === PerformanceClassPortInfo ? undefined : selection(port.number);
     this.#pending++;
-    this.client.submit({ attribute, route, data, signal }, (result) => {
+    this.reader.submit(attribute, port, this.options.patience, (result) => {
       take(result);
       this.#settle();
     });
   }
 
-  #fail(port: FabricPort, { kind, reason }: Pick<Gap, "kind" | "reason">): void {
+  /** A port keeps its first failure. */
+  #fail(attribute: AttributeSpec, port: FabricPort, miss: Miss): void {
     const earlier = this.#results.get(port);
-    if (earlier && !(earlier instanceof CounterReading)) return;
-    this.#results.set(port, {
-      kind,
-      attribute: PortCounters.name,
-      node: port.node,
-      port: port.number,
-      reason,
-    });
+    if (!earlier || earlier instanceof CounterReading) this.#results.set(port, gapOf(attribute, port, miss));
   }
 
   #settle(): void {
-    if (--this.#pending > 0) return;
+    this.#pending--;
+    if (this.#pending > 0) return;
     const readings = new Map<FabricPort, CounterReading>();
     const gaps: Gap[] = [];
     for (const [port, result] of this.#results) {

@@ -1,5 +1,5 @@
-import { InputError, reasonOf } from "../../base/errors.ts";
-import { numberedLines } from "../../base/files.ts";
+import { InputError } from "../../base/errors.ts";
+import { forEachSetting } from "../../base/files.ts";
 import { unsignedOf } from "../../base/text.ts";
 import { PortCounters } from "../../mad/attributes/counters.ts";
 import { MANDATORY_ERROR_COUNTERS } from "./reading.ts";
@@ -24,30 +24,22 @@ export class Thresholds {
   }
 }
 
-function parseSetting(line: string): [ThresholdCounter, bigint] {
-  const [, name, typed] = /^([^=]*?)\s*=\s*(.*)$/s.exec(line) ?? [];
-  if (name === undefined) throw new InputError("expected a counter, = and a number, as in VL15Dropped=100");
+function parseSetting(name: string, value: string | undefined): [ThresholdCounter, bigint] {
+  if (value === undefined) throw new InputError("expected a counter, = and a number, as in VL15Dropped=100");
   const counter = THRESHOLD_COUNTERS.find((key) =>
     PortCounters.fields[key].label!.toLowerCase() === name.toLowerCase()
   );
   if (!counter) throw new InputError(`"${name.slice(0, 64)}" is not an error counter`);
-  const limit = unsignedOf(typed.replace(/^(["'])(.*)\1$/, "$2"));
+  const limit = unsignedOf(value);
   if (limit === undefined || limit >> 64n) {
     throw new InputError(`${name} must be a whole number of at most 64 bits`);
   }
   return [counter, limit];
 }
 
-/** Lines of `SymbolErrorCounter=10`. A bad line goes to `warn`, and the rest still apply. */
+/** Lines of `SymbolErrorCounter=10`. */
 export function parseThresholds(text: string, source: string, warn: (message: string) => void): Thresholds {
   const settings: [ThresholdCounter, bigint][] = [];
-  for (const [raw, number] of numberedLines(text)) {
-    const line = raw.split("#")[0].trim();
-    try {
-      if (line !== "") settings.push(parseSetting(line));
-    } catch (error) {
-      warn(`${source} line ${number} is ignored: ${reasonOf(error)}`);
-    }
-  }
+  forEachSetting(text, source, warn, (name, value) => settings.push(parseSetting(name, value)));
   return new Thresholds(settings);
 }

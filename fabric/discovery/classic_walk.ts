@@ -145,7 +145,7 @@ export class ClassicWalk {
     if (!node.isSwitch && marks[number] & CROSSED) return;
     if (node.isSwitch && hops === MAX_HOPS) {
       const reason = `it is more than ${MAX_HOPS} hops away, the limit of a directed route`;
-      return void this.#gaps.push({
+      this.#gaps.push({
         kind: "too-far",
         attribute: NodeInfo.name,
         node,
@@ -153,6 +153,7 @@ export class ClassicWalk {
         route,
         reason,
       });
+      return;
     }
     if (hops + 1 - this.#startHops > this.#hops && (node.isSwitch || hops === 0)) this.#hops++;
     this.#queue("probe", visit, number);

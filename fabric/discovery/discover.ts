@@ -1,7 +1,8 @@
+import { NodeInfo } from "../../mad/attributes/node.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
-import { type DirectedRoute, LOCAL_ROUTE } from "../../mad/wire/route.ts";
+import { type DirectedRoute, extendRoute, LOCAL_ROUTE, MAX_HOPS } from "../../mad/wire/route.ts";
 import { placeBoards } from "../topology/chassis/chassis.ts";
-import type { Topology } from "../topology/topology.ts";
+import type { FabricPort, Topology } from "../topology/topology.ts";
 import { ClassicWalk, type WalkOptions } from "./classic_walk.ts";
 import { Survey, type SurveyOptions } from "./survey.ts";
 
@@ -45,10 +46,28 @@ export async function walkFabric(mad: MadClient, options: DiscoverOptions & Walk
       if (options.onArrival) walk = new ClassicWalk(survey, from, options);
       const topology = walk.finish();
       placeBoards(topology);
+      if (options.avoids) reroute(topology, options.avoids);
       if (!options.from) mad.knowNodes((route) => topology.nodeAt(route));
       return { topology, classicQueries: walk.queries };
     }
     // Links to switches that share a GUID may have gone to the wrong one, so scan again with more care.
     for (const guid of survey.conflicts) suspects.add(guid);
+  }
+}
+
+/** Gives each node the shortest route that crosses no avoided link, where there is one. */
+function reroute({ origin }: Topology, avoids: (port: FabricPort) => boolean): void {
+  const reached = new Set([origin]);
+  for (const node of reached) {
+    if ((!node.isSwitch && node !== origin) || node.route!.path.length === MAX_HOPS) continue;
+    for (const port of node.externalPorts) {
+      const far = port.peer;
+      const isWayIn = far &&
+        (far.node.isSwitch || far.number === NodeInfo.fields.localPort.get(far.node.info));
+      const canLeave = node.isSwitch || port.number === NodeInfo.fields.localPort.get(node.info);
+      if (!isWayIn || !canLeave || reached.has(far.node) || port.ends.some(avoids)) continue;
+      far.node.route = extendRoute(node.route!, port.number);
+      reached.add(far.node);
+    }
   }
 }

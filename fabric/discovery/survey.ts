@@ -2,6 +2,7 @@
  * Reads the fabric in whatever order replies come, probing each cable from one end only.
  * `classic_walk.ts` then puts the result in an order that does not depend on timing.
  */
+import { append } from "../../base/collections.ts";
 import { Queue } from "../../base/queue.ts";
 import { Slab } from "../../base/slab.ts";
 import { guidText } from "../../base/text.ts";
@@ -9,7 +10,7 @@ import { NodeDescription, NodeInfo, NodeType, SwitchInfo } from "../../mad/attri
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
 import { hasMlnxExtPortInfo } from "../../mad/vendor/mellanox/devices.ts";
-import { MadError } from "../../mad/wire/errors.ts";
+import { MadError, MadStatusError } from "../../mad/wire/errors.ts";
 import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/wire/route.ts";
 import { MAX_NODES } from "../topology/limits.ts";
@@ -24,6 +25,10 @@ export interface SurveyOptions {
   readonly signal?: AbortSignal;
   /** Called for each node found, with the count so far. */
   readonly onProgress?: (nodes: number) => void;
+  /** Called with the first node, from which the graph then grows. */
+  readonly onStart?: (origin: FabricNode) => void;
+  /** The ports of unsteady links, which are crossed only once all else is known. */
+  readonly avoids?: (port: FabricPort) => boolean;
 }
 
 const info = NodeInfo.fields;
@@ -67,12 +72,17 @@ export class Survey {
     const fault = impossibility(nodeInfo, route.path.length === 0);
     if (fault) throw new MadError("status", request, fault);
     this.start = this.#portOf(this.#addNode(nodeInfo, route), nodeInfo);
+    this.options.onStart?.(this.start.node);
     if (!this.start.node.isSwitch) this.#readPort(this.start.node, this.start.number, route);
   }
 
   /** Resolves when nothing is in flight. */
   async settled(): Promise<void> {
-    if (this.#pending) await new Promise<void>((resolve) => this.#settle = resolve);
+    if (this.#pending) {
+      await new Promise<void>((resolve) => {
+        this.#settle = resolve;
+      });
+    }
     this.options.signal?.throwIfAborted();
   }
 
@@ -118,6 +128,7 @@ export class Survey {
           port,
           route,
           reason: result.reason,
+          status: result instanceof MadStatusError ? result.status : undefined,
         });
       }
       this.#finishOne();
@@ -134,7 +145,7 @@ export class Survey {
   }
 
   #addGap(gap: Gap): void {
-    this.gaps.set(gap.node, [...this.gaps.get(gap.node) ?? [], gap]);
+    append(this.gaps, gap.node, gap);
   }
 
   #keep(mad: Uint8Array, { bytes, class: { dataOffset } }: AttributeSpec): Uint8Array {
@@ -206,13 +217,17 @@ export class Survey {
   #addNode(nodeInfo: Uint8Array, route: DirectedRoute): FabricNode {
     const node = new FabricNode(nodeInfo);
     node.route = route;
-    if (!this.#byGuid.get(node.guid)?.push(node)) this.#byGuid.set(node.guid, [node]);
+    append(this.#byGuid, node.guid, node);
     this.#nodeCount++;
     this.options.onProgress?.(this.#nodeCount);
     if (node.isSwitch) this.#readPort(node, 0, route);
-    this.#ask(NodeDescription, route, node, undefined, (data) => node.descriptionBytes = data);
+    this.#ask(NodeDescription, route, node, undefined, (data) => {
+      node.descriptionBytes = data;
+    });
     if (node.isSwitch && this.options.switchInfo !== false) {
-      this.#ask(SwitchInfo, route, node, undefined, (data) => node.switchInfo = data);
+      this.#ask(SwitchInfo, route, node, undefined, (data) => {
+        node.switchInfo = data;
+      });
     }
     return node;
   }
@@ -224,10 +239,12 @@ export class Survey {
       // Port 0 comes first, since its capabilities say how to read the others.
       if (number === 0) this.#readExternalPorts(node, route);
       if (this.mayBeFdr10(port) && number > 0) {
-        this.#ask(MlnxExtPortInfo, route, node, number, (data) => port.mlnxInfo = data);
+        this.#ask(MlnxExtPortInfo, route, node, number, (data) => {
+          port.mlnxInfo = data;
+        });
       }
       const leadsOn = number > 0 && port.isLinkUp && node.isSwitch && route.path.length < MAX_HOPS;
-      if (this.eager && leadsOn && !port.peer) this.#frontier.push(port);
+      if (this.eager && leadsOn && !port.peer && !this.options.avoids?.(port)) this.#frontier.push(port);
     });
   }
 

@@ -1,5 +1,5 @@
-import { InputError, reasonOf } from "../../base/errors.ts";
-import { numberedLines } from "../../base/files.ts";
+import { InputError } from "../../base/errors.ts";
+import { forEachSetting } from "../../base/files.ts";
 import { parseInteger, parseKey } from "../../base/text.ts";
 
 export const DEFAULT_CONFIG_PATH = "/etc/infiniband-diags/ibdiag.conf";
@@ -32,22 +32,14 @@ const SETTINGS = new Map<string, (value: string) => Config>([
   ["nd_format", () => ({})],
 ]);
 
-/** Lines of `name=value`. A bad line goes to `warn`, unquoted since it may hold a key, and the rest still apply. */
 export function parseConfig(text: string, source: string, warn: (message: string) => void): Config {
   const config: Config = {};
-  for (const [raw, number] of numberedLines(text)) {
-    const line = raw.split("#")[0].trim();
-    if (line === "") continue;
-    const [name, ...value] = line.split("=");
-    try {
-      const read = value.length ? SETTINGS.get(name.trim().toLowerCase()) : undefined;
-      if (!read) {
-        throw new InputError("expected CA, Port, timeout, MLX_EPI, m_key or sa_key, then = and a value");
-      }
-      Object.assign(config, read(value.join("=").trim().replace(/^(["'])(.*)\1$/, "$2")));
-    } catch (error) {
-      warn(`${source} line ${number} is ignored: ${reasonOf(error)}`);
+  forEachSetting(text, source, warn, (name, value) => {
+    const read = SETTINGS.get(name.toLowerCase());
+    if (!read || value === undefined) {
+      throw new InputError("expected CA, Port, timeout, MLX_EPI, m_key or sa_key, then = and a value");
     }
-  }
+    Object.assign(config, read(value));
+  });
   return config;
 }

@@ -3,7 +3,6 @@ import { AdministrationClient } from "../../mad/clients/administration.ts";
 import { ManagementClient } from "../../mad/clients/management.ts";
 import { PerformanceClient } from "../../mad/clients/performance.ts";
 import type { Subscription } from "../../mad/clients/reports.ts";
-import { SaClient } from "../../mad/clients/sa_client.ts";
 import { MadClient } from "../../mad/engine/client.ts";
 import type { Settings } from "../../mad/engine/engine.ts";
 import { Log, LogLevel, logPacket, warnOfLoss } from "../../mad/trace/log.ts";
@@ -17,8 +16,8 @@ import { VendorSpecificClient } from "../../mad/vendor/mellanox/client.ts";
 import { ConfigSpaceClient } from "../../mad/vendor/mellanox/config_space.ts";
 import type { Keys } from "../../mad/wire/classes.ts";
 import { gidOf } from "../../mad/wire/gid.ts";
-import { discover as discoverWith, type DiscoverOptions } from "../discovery/discover.ts";
-import type { Topology } from "../topology/topology.ts";
+import type { Capture } from "../capture/capture.ts";
+import { readFabricFile } from "./files.ts";
 
 export interface SessionOptions extends PortChoice, Keys {
   /** A topology file, cache or snapshot, or `sample`, to answer in place of the live fabric. */
@@ -29,6 +28,8 @@ export interface SessionOptions extends PortChoice, Keys {
   readonly timeoutMs?: number;
   /** Four by default, and more on a fabric that is seen to lose packets. */
   readonly tries?: number;
+  /** The most SMPs in flight; 8 by default. Below 8, the most MADs of all classes. */
+  readonly outstanding?: number;
   /** The P_Key index for all but subnet management. */
   readonly pkeyIndex?: number;
   /** In place of the subnet manager that the local port knows. */
@@ -43,7 +44,23 @@ export interface SessionOptions extends PortChoice, Keys {
   readonly showKeys?: boolean;
 }
 
-const clients = new WeakMap<Session, MadClient>();
+/** What a session sends over. */
+export interface Wire {
+  readonly transport: Transport;
+  /** What the fabric file holds, where one answers in place of the live fabric. */
+  readonly capture?: Capture;
+}
+
+/** What the library and the commands use of a session, and scripts do not see. */
+export interface Workings extends Pick<Wire, "capture"> {
+  readonly mad: MadClient;
+}
+
+const workings = new WeakMap<Session, Workings>();
+
+export function workingsOf(session: Session): Workings {
+  return workings.get(session)!;
+}
 
 /**
  * One local port, or one fabric file, with a client for each management class. Ask for everything at once:
@@ -79,10 +96,10 @@ export class Session implements Disposable {
 
   /** Opens the first active InfiniBand port that fits the options, or the fabric file. */
   static async open(options: SessionOptions = {}): Promise<Session> {
-    return new Session(await openTransport(options), options);
+    return new Session(await openWire(options), options);
   }
 
-  protected constructor(transport: Transport, options: SessionOptions) {
+  protected constructor({ transport, capture }: Wire, options: SessionOptions) {
     const { logFile, logLevels = logFile ? LogLevel.Error | LogLevel.Info : LogLevel.None, pcap } = options;
     try {
       this.log = new Log(logLevels, logFile);
@@ -95,19 +112,28 @@ export class Session implements Disposable {
       this.#pcap?.record(event);
       logPacket(this.log, event, options);
     }, () => Boolean(this.#pcap || this.log.levels));
-    const { timeoutMs, tries, pkeyIndex, mKey, smKey, saKey, vendorKey, baseboardKey, congestionKey } =
-      options;
+    const { timeoutMs, tries, outstanding, pkeyIndex } = options;
+    const { mKey, smKey, saKey, vendorKey, baseboardKey, congestionKey } = options;
     const keys = { mKey, smKey, saKey, vendorKey, baseboardKey, congestionKey };
-    const mad = new MadClient(tap, { readOnly: !options.write, timeoutMs, tries, pkeyIndex, ...keys });
-    clients.set(this, mad);
+    const mad = new MadClient(tap, {
+      readOnly: !options.write,
+      timeoutMs,
+      tries,
+      outstanding,
+      pkeyIndex,
+      ...keys,
+    });
+    workings.set(this, { mad, capture });
     this.sm = new ManagementClient(mad);
-    this.sa = new AdministrationClient(new SaClient(mad, options.smLid), this.#subscriptions);
+    this.sa = new AdministrationClient(mad, options.smLid, this.#subscriptions);
     this.pm = new PerformanceClient(mad);
     this.cr = new ConfigSpaceClient(mad);
     this.vs = new VendorSpecificClient(mad);
     this.bbm = new BaseboardClient(mad);
     this.settings = mad.settings;
-    const { device, number, guid } = this.port = mad.port;
+    const { smiDevice: _, siblings: __, ...port } = mad.port;
+    const { device, number, guid } = port;
+    this.port = port;
     this.log.write(LogLevel.Info, `opened ${device} port ${number}, GUID ${guidText(guid)}`);
   }
 
@@ -119,7 +145,7 @@ export class Session implements Disposable {
   /** Ends the subscriptions, cancels what is unfinished, and closes the port. */
   close(): void {
     for (const subscription of this.#subscriptions) subscription.close();
-    clients.get(this)![Symbol.dispose]();
+    workingsOf(this).mad[Symbol.dispose]();
     this.log.write(LogLevel.Info, "closed");
     this.log[Symbol.dispose]();
     this.#pcap?.[Symbol.dispose]();
@@ -130,42 +156,16 @@ export class Session implements Disposable {
   }
 }
 
-export async function openTransport(options: SessionOptions): Promise<Transport> {
-  if (options.fabric === undefined) return UmadTransport.open(options);
-  const { readCapture } = await import("../files/fabric_file.ts");
+/** A session on a wire that is already open, which it then owns. */
+export class WiredSession extends Session {
+  public constructor(wire: Wire, options: SessionOptions) {
+    super(wire, options);
+  }
+}
+
+export async function openWire(options: SessionOptions): Promise<Wire> {
+  if (options.fabric === undefined) return { transport: UmadTransport.open(options) };
   const { FabricModel } = await import("../model/model.ts");
-  return new FabricModel(await readCapture(options.fabric));
-}
-
-/**
- * Scans the fabric by directed routes, with Gets only. What does not answer is listed in `gaps`; the call
- * rejects only if the first node does not.
- *
- * ```ts
- * import { discover, Session } from "@ibtool/ibtool";
- *
- * using session = await Session.open({ fabric: "sample" });
- * const { nodes, switches, gaps } = await discover(session);
- * console.log(`${nodes.length} nodes, ${switches.length} switches, ${gaps.length} gaps`);
- * ```
- */
-export function discover(
-  session: Session,
-  options: Pick<DiscoverOptions, "from" | "maxHops" | "signal"> = {},
-): Promise<Topology> {
-  return discoverWith(clients.get(session)!, options);
-}
-
-/**
- * Reads the topology of a topology file, a cache or a snapshot. Rejects with an `InputError` that names it.
- *
- * ```ts
- * import { readTopology } from "@ibtool/ibtool";
- *
- * for (const node of (await readTopology("sample")).switches) console.log(node.lid, node.description);
- * ```
- */
-export async function readTopology(path: string): Promise<Topology> {
-  const { readCapture } = await import("../files/fabric_file.ts");
-  return (await readCapture(path)).topology;
+  const capture = await readFabricFile(options.fabric);
+  return { transport: new FabricModel(capture), capture };
 }

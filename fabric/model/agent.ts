@@ -1,3 +1,4 @@
+import type { ManagementClass } from "../../mad/wire/classes.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { FabricModel } from "./model.ts";
 
@@ -7,6 +8,8 @@ export interface Delivery {
   /** The port that it came in by. For a LID-routed request to a switch, port 0. */
   readonly port: FabricPort;
   readonly mad: Uint8Array;
+  /** For a directed route too, the class of subnet management is 0x01. */
+  readonly managementClass: ManagementClass;
   readonly method: number;
   readonly attributeId: number;
   readonly modifier: number;

@@ -8,40 +8,33 @@ import {
   type LocalPort,
   type Transport,
 } from "../../mad/transport/transport.ts";
-import { VENDOR_SPECIFIC } from "../../mad/vendor/mellanox/attributes.ts";
 import {
   DIRECTED_SUBNET_MANAGEMENT,
   type ManagementClass,
-  PERFORMANCE,
   SUBNET_ADMINISTRATION,
   SUBNET_MANAGEMENT,
 } from "../../mad/wire/classes.ts";
 import { DEFAULT_SUBNET_PREFIX } from "../../mad/wire/gid.ts";
 import { isResponse, MadHeader, Offset, responseTo } from "../../mad/wire/packet.ts";
-import { isUnicastLid, PERMISSIVE_LID } from "../../mad/wire/route.ts";
+import { PERMISSIVE_LID } from "../../mad/wire/route.ts";
 import type { Capture } from "../capture/capture.ts";
 import { rateGbps } from "../topology/link.ts";
-import { FabricPort, type Topology } from "../topology/topology.ts";
+import { FabricPort } from "../topology/topology.ts";
 import type { Agent, Answer } from "./agent.ts";
-import { firmwareAgent } from "./firmware_agent.ts";
-import { performanceAgent } from "./performance_agent.ts";
+import { replayAgent } from "./replay_agent.ts";
 import { saAgent } from "./sa/agent.ts";
 import { subnetAgent } from "./subnet_agent.ts";
 
 /** A transport that answers real MAD bytes from a capture, so that commands run with no hardware. */
 export class FabricModel implements Transport {
   readonly port: LocalPort;
-  /** By class id. What has no agent was not captured. */
+  /** By class id. Every other class is replayed. */
   readonly agents = new Map<number, Agent>([
     [SUBNET_MANAGEMENT.id, subnetAgent],
-    [DIRECTED_SUBNET_MANAGEMENT.id, subnetAgent],
     [SUBNET_ADMINISTRATION.id, saAgent],
-    [PERFORMANCE.id, performanceAgent],
-    [VENDOR_SPECIFIC.id, firmwareAgent],
   ]);
   readonly #origin: FabricPort;
   readonly #replies = new Queue<Incoming>();
-  #byLid: Map<number, FabricPort> | undefined;
 
   constructor(readonly capture: Capture) {
     const { origin, originPort } = capture.topology;
@@ -52,7 +45,7 @@ export class FabricModel implements Transport {
 
   /** The end port that answers to a LID. */
   portAt(lid: number): FabricPort | undefined {
-    return (this.#byLid ??= indexByLid(this.capture.topology)).get(lid);
+    return this.capture.topology.lidOwners.get(lid)?.at(-1);
   }
 
   send(managementClass: ManagementClass, request: Uint8Array, to: Address, timeoutMs: number): void {
@@ -68,11 +61,8 @@ export class FabricModel implements Transport {
       );
     }
     const { dataOffset } = managementClass;
-    if (typeof answer === "number") this.deliver(responseTo(request, dataOffset, answer), to);
-    else {this.deliver(
-        answer instanceof Uint8Array ? responseTo(request, dataOffset, 0, answer) : answer.mad,
-        to,
-      );}
+    if (typeof answer === "number") return this.deliver(responseTo(request, dataOffset, answer), to);
+    this.deliver(answer instanceof Uint8Array ? responseTo(request, dataOffset, 0, answer) : answer.mad, to);
   }
 
   /** Queues a packet for the local port. */
@@ -94,29 +84,33 @@ export class FabricModel implements Transport {
 
   [Symbol.dispose](): void {}
 
-  #answer({ id, dataOffset }: ManagementClass, mad: Uint8Array, lid: number): Answer {
+  #answer(wireClass: ManagementClass, mad: Uint8Array, lid: number): Answer {
+    const { attributeId, modifier, method, hopCount } = MadHeader.fields;
+    const isDirected = wireClass.id === DIRECTED_SUBNET_MANAGEMENT.id;
+    const hops = isDirected ? hopCount.get(mad) : 0;
     let port = lid === PERMISSIVE_LID ? this.#origin : this.portAt(lid);
-    for (let hop = 1; port && id === DIRECTED_SUBNET_MANAGEMENT.id && hop <= mad[7]; hop++) {
+    for (let hop = 1; port && hop <= hops; hop++) {
       const number = mad[Offset.path + hop];
       // An adapter forwards nothing: only its own packets leave it, and by the port that they were given to.
-      if (!port.node.isSwitch && (hop > 1 || port !== this.#origin || number !== port.number)) {
-        return "silent";
-      }
+      const canLeave = port.node.isSwitch || (hop === 1 && port === this.#origin && number === port.number);
+      if (!canLeave) return "silent";
       const exit: FabricPort | undefined = port.node.ports[number];
       if (exit?.isLinkUp && !exit.peer && !this.#wasSilent(exit)) return "not-captured";
       port = number === 0 ? exit : exit?.peer;
     }
     if (!port) return "silent";
-    const { attributeId, modifier } = MadHeader.fields;
-    return this.agents.get(id)?.({
+    const managementClass = isDirected ? SUBNET_MANAGEMENT : wireClass;
+    const agent = this.agents.get(managementClass.id) ?? replayAgent;
+    return agent({
       model: this,
       port,
       mad,
-      method: mad[3],
+      managementClass,
+      method: method.get(mad),
       attributeId: attributeId.get(mad),
       modifier: modifier.get(mad),
-      data: mad.subarray(dataOffset),
-    }) ?? "not-captured";
+      data: mad.subarray(managementClass.dataOffset),
+    });
   }
 
   #wasSilent({ node, number }: FabricPort): boolean {
@@ -124,14 +118,6 @@ export class FabricModel implements Transport {
       gap.node === node && gap.port === number && gap.kind === "not-captured"
     );
   }
-}
-
-function indexByLid({ endPorts }: Topology): Map<number, FabricPort> {
-  const byLid = new Map<number, FabricPort>();
-  for (const port of endPorts.filter(({ lid }) => isUnicastLid(lid))) {
-    for (let offset = 0; offset < 1 << port.lmc; offset++) byLid.set(port.lid + offset, port);
-  }
-  return byLid;
 }
 
 function localPortOf(port: FabricPort): LocalPort {

@@ -4,6 +4,7 @@ import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import { Method, Status, SUBNET_MANAGEMENT } from "../../mad/wire/classes.ts";
 import { type FabricPort, UNREAD } from "../topology/topology.ts";
 import type { Answer, Delivery } from "./agent.ts";
+import { replayAgent } from "./replay_agent.ts";
 import { report } from "./sa/reports.ts";
 import { setPortInfo, setSwitchInfo, setTable } from "./subnet_sets.ts";
 
@@ -11,7 +12,7 @@ const { mKey, mKeyProtectBits } = PortInfo.fields;
 
 /** The subnet management agent of every node. A Set changes the capture in memory, never its file. */
 export function subnetAgent(delivery: Delivery): Answer {
-  const { model, port, method, attributeId, modifier, data } = delivery;
+  const { model, port, method, attributeId, data } = delivery;
   const { node } = port;
   if (method === Method.Trap && attributeId === Notice.id) {
     if (port !== model.portAt(model.port.smLid)) return "silent";
@@ -28,20 +29,16 @@ export function subnetAgent(delivery: Delivery): Answer {
       return NodeInfo.encode({ localPort: port.number, portGuid: port.guid }, node.info.slice());
     case NodeDescription.id:
       if (isSet) node.descriptionBytes = data.slice(0, NodeDescription.bytes);
-      return attributes.answer(node, NodeDescription, 0, 0) ?? node.descriptionBytes;
+      return attributes.answer(node, NodeDescription) ?? node.descriptionBytes;
     case SwitchInfo.id:
       if (!node.isSwitch) return Status.BadAttribute;
       if (isSet) setSwitchInfo(node, data);
-      return attributes.answer(node, SwitchInfo, 0, 0) ?? node.switchInfo;
+      return attributes.answer(node, SwitchInfo) ?? node.switchInfo;
     case PortInfo.id:
     case MlnxExtPortInfo.id:
       return portAttribute(delivery);
-    default: {
-      if (isSet) return setTable(delivery);
-      const attribute = { class: SUBNET_MANAGEMENT, id: attributeId };
-      return attributes.answer(node, attribute, node.isSwitch ? 0 : port.number, modifier) ??
-        "not-captured";
-    }
+    default:
+      return isSet ? setTable(delivery) : replayAgent(delivery);
   }
 }
 
@@ -62,7 +59,7 @@ function portAttribute(delivery: Delivery): Answer {
   if (!port?.isRead || (isMlnx && port.mlnxInfo === UNREAD)) {
     // A snapshot fails where the fabric did.
     const attribute = isMlnx ? MlnxExtPortInfo : PortInfo;
-    return model.capture.attributes.answer(node, attribute, 0, number) ?? "not-captured";
+    return model.capture.attributes.answer(node, attribute, { modifier: number }) ?? "not-captured";
   }
   if (isMlnx) return mlnxAttribute(port, isSet ? data : undefined);
   const hidesKey = !hasKey(delivery) && mKeyProtectBits.get(entry.endPortInfo) === 1;

@@ -13,6 +13,7 @@ import {
 import { PORT_SETTINGS, SWITCH_SETTINGS } from "../../mad/attributes/writable.ts";
 import { Status } from "../../mad/wire/classes.ts";
 import type { AttributeSpec } from "../../mad/wire/layout.ts";
+import { byEntryPort } from "../capture/source.ts";
 import { connect, type FabricNode, type FabricPort } from "../topology/topology.ts";
 import type { Answer, Delivery } from "./agent.ts";
 import type { FabricModel } from "./model.ts";
@@ -32,14 +33,15 @@ function change(port: FabricPort, fields: Partial<PortInfo>): void {
   port.info = PortInfo.encode(fields, port.info.slice());
 }
 
-export function setTable({ model, port, attributeId, modifier, data }: Delivery): Answer {
+export function setTable(delivery: Delivery): Answer {
+  const { model, port, attributeId, data } = delivery;
   const table = TABLES.find(({ id }) => id === attributeId);
   const { node } = port;
   // What a subnet manager would do when told to hand over is in no file.
   if (!table) return attributeId === SmInfo.id ? "not-captured" : Status.BadAttribute;
   if (!node.isSwitch && SWITCH_TABLES.includes(table)) return Status.BadAttribute;
   const block = data.slice(0, table.bytes);
-  model.capture.attributes.set(node, table, node.isSwitch ? 0 : port.number, modifier, block);
+  model.capture.attributes.set(node, table, byEntryPort(delivery), block);
   return block;
 }
 
@@ -70,6 +72,7 @@ export function setPortInfo(model: FabricModel, port: FabricPort, data: Uint8Arr
     extendedSpeedEnabled: enabled(wanted.extendedSpeedEnabled, 0x1f, held.extendedSpeedSupported),
     extendedSpeed2Enabled: enabled(wanted.extendedSpeed2Enabled, 0x7, held.extendedSpeed2Supported),
   });
+  model.capture.topology.forgetLids();
   if (port.number > 0 && (physicalState || state === PortState.Down)) {
     const stays = held.physicalState === PhysicalState.Disabled ? held.physicalState : PhysicalState.Polling;
     restartLink(model, port, physicalState || stays);
@@ -91,7 +94,8 @@ function restartLink(model: FabricModel, port: FabricPort, physicalState: number
   } else if (wasUp) {
     change(peer, { state: PortState.Down, physicalState: PhysicalState.Polling });
     idleCables.set(port, peer).set(peer, port);
-    port.peer = peer.peer = undefined;
+    port.peer = undefined;
+    peer.peer = undefined;
   } else return;
   for (const { node, lid } of [port, peer].filter(({ node }) => node.isSwitch)) {
     node.switchInfo = SwitchInfo.encode({ portStateChange: 1 }, node.switchInfo.slice());

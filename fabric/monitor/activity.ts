@@ -1,6 +1,6 @@
 /** Rates and new errors from successive readings of ports, wherever those come from. */
 import { guidText } from "../../base/text.ts";
-import { counterLabel, type CounterName, ERROR_COUNTERS } from "../counters/sweep.ts";
+import { counterLabel, type CounterName, ERROR_COUNTERS, growth } from "../counters/reading.ts";
 import { rateGbps } from "../topology/link.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import type { FabricPort } from "../topology/topology.ts";
@@ -36,11 +36,6 @@ export interface Activity {
   readonly newErrors: Readonly<Record<string, bigint>>;
 }
 
-/** A counter that has fallen was reset, and has grown by at least what it now shows. */
-function growth(now: bigint, then: bigint): bigint {
-  return now >= then ? now - then : now;
-}
-
 function advance(sample: PortSample, before: Activity | undefined): Activity {
   const perSecond: Partial<Record<Flow, number>> = {};
   const newErrors = { ...before?.newErrors };
@@ -71,6 +66,14 @@ export class ActivityTracker {
     for (const [key, activity] of current) this.#latest.set(key, activity);
     return [...current.values()];
   }
+}
+
+/** The share of the link that the busier direction takes. */
+export function utilization(
+  { sample: { rateGbps }, perSecond: { xmitBytes, rcvBytes } }: Activity,
+): number | undefined {
+  if (!rateGbps || (xmitBytes ?? rcvBytes) === undefined) return undefined;
+  return 8 * Math.max(xmitBytes ?? 0, rcvBytes ?? 0) / (rateGbps * 1e9);
 }
 
 export function total(counts: Readonly<Record<string, bigint>>): number {
@@ -121,7 +124,10 @@ export function fabricSamples({ readings }: Observation, names: NameMap): PortSa
     const saturated: string[] = [];
     const { peer } = port;
     const running = (name: CounterName, unit = 1n): bigint | undefined => {
-      if (reading.isSaturated(name)) return void saturated.push(counterLabel(name));
+      if (reading.isSaturated(name)) {
+        saturated.push(counterLabel(name));
+        return undefined;
+      }
       const value = reading.value(name);
       return value && value * unit;
     };

@@ -1,61 +1,44 @@
 /** Tells whether a kept topology is still true, for a fraction of the MADs that a scan takes. */
 import { NodeInfo } from "../../mad/attributes/node.ts";
-import { PortInfo, PortState } from "../../mad/attributes/port_info.ts";
-import type { MadClient } from "../../mad/engine/client.ts";
-import { MadError } from "../../mad/wire/errors.ts";
-import type { Request } from "../../mad/wire/packet.ts";
+import { PortInfo } from "../../mad/attributes/port_info.ts";
+import { rereadAll } from "../discovery/changes.ts";
+import type { Round } from "../discovery/steady.ts";
+import { isBeyondPort } from "../topology/gaps.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 
-const { state, lid, widthActive, speedActive, extendedSpeedActive, extendedSpeed2Active } = PortInfo.fields;
-const LINK_FIELDS = [widthActive, speedActive, extendedSpeedActive, extendedSpeed2Active];
-
-function differs(port: FabricPort, mad: Uint8Array): boolean {
-  const changed = (field: typeof state): boolean =>
-    field.get(mad, PortInfo.class.dataOffset) !== field.get(port.info);
-  if (!port.isRead || changed(state)) return true;
-  const holdsLid = port.number === 0 || !port.node.isSwitch;
-  return (holdsLid && changed(lid)) || (port.state !== PortState.Down && LINK_FIELDS.some(changed));
+/** The ports that tell of a change, for one who reads the counters of some ports. */
+export interface Sentinels {
+  /** One end of each link that is watched, and every port at which a link could come up. */
+  readonly links: readonly FabricPort[];
+  /** The ports by whose LIDs the counters are read. Each also speaks for its link. */
+  readonly lidOwners: readonly FabricPort[];
 }
 
-/** One end of a cable speaks for both, and an adapter that answers for its counters has shown its link. */
-function portsToAsk({ switches, origin, originPort }: Topology, answers: Answers): Set<FabricPort> {
-  const ports = new Set<FabricPort>();
-  for (const port of [origin.ports[originPort], ...switches.flatMap((node) => node.ports)]) {
-    if (!port) continue;
-    const peer = port.node.isSwitch && port.state === PortState.Active ? port.peer : undefined;
-    if (!peer || !(peer.node.isSwitch ? peer.isRead && ports.has(peer) : answers(peer))) ports.add(port);
-  }
-  return ports;
+export function sentinelsFor(topology: Topology, counted: readonly FabricPort[]): Sentinels {
+  const watched = new Set(counted);
+  const lidOwners = new Set(counted.flatMap((port) => port.node.isSwitch ? port.node.endPorts : port));
+  const links = topology.links.filter(({ ends }) =>
+    ends.some((end) => watched.has(end)) && !ends.some((end) => lidOwners.has(end))
+  );
+  const open = topology.switches.flatMap((node) => node.externalPorts.filter((port) => !port.peer));
+  return { links: [...topology.origin.endPorts, ...links, ...open], lidOwners: [...lidOwners] };
 }
 
-type Answers = (port: FabricPort) => boolean;
+/** Notes in the round each of these ports that has changed. */
+export function checkPorts(round: Round, ports: readonly FabricPort[]): Promise<void> {
+  return rereadAll(round.mad, ports, { signal: round.signal }, (change) => round.note(change));
+}
 
-/** Whether a link or a LID has changed, or a node has begun or ceased to answer. */
-export function hasChanged(mad: MadClient, topology: Topology, answers: Answers): Promise<boolean> {
-  return new Promise((resolve) => {
-    let pending = 1;
-    let changed = false;
-    const stillNeeded = (): boolean => !changed;
-    const settle = (): void => void (--pending || resolve(changed));
-    const ask = (request: Request, isNews: (reply: Uint8Array | undefined) => boolean): void => {
-      pending++;
-      mad.submit(request, (result) => {
-        changed ||= isNews(result instanceof MadError ? undefined : result);
-        settle();
-      });
-    };
-    // What was silent gets one try, so that it does not slow every sweep.
-    for (const port of portsToAsk(topology, answers)) {
-      const { node, number: modifier, isRead } = port;
-      ask(
-        { attribute: PortInfo, route: node.route!, modifier, stillNeeded, tries: isRead ? undefined : 1 },
-        (reply) => reply ? differs(port, reply) : isRead,
-      );
-    }
-    for (const { attribute, kind, route } of topology.gaps) {
-      if (attribute !== NodeInfo.name || kind !== "timeout" || !route) continue;
-      ask({ attribute: NodeInfo, route, stillNeeded, tries: 1 }, Boolean);
-    }
-    settle();
-  });
+/** Notes what was silent during the scan and now answers. Each gets one try, so that it does not slow every sweep. */
+export async function checkGaps(round: Round, { gaps }: Topology): Promise<void> {
+  const { mad, signal } = round;
+  await Promise.all(gaps.map(async (gap) => {
+    const { kind, node, port: number, route } = gap;
+    const attribute = isBeyondPort(gap) ? NodeInfo : PortInfo;
+    if (kind !== "timeout" || !route || gap.attribute !== attribute.name) return;
+    const modifier = isBeyondPort(gap) ? 0 : number;
+    const outcome = await mad.tryGetBytes({ attribute, route, modifier, tries: 1, signal });
+    const port = node.ports[number!] ?? node.endPorts[0];
+    if (outcome.ok && port) round.note({ kind: "heard", port, text: "began to answer" });
+  }));
 }

@@ -1,27 +1,35 @@
 /** Sweeps the counters again and again, and scans the topology only when it has changed. */
 import { monotonicMs } from "../../base/time.ts";
+import { PortCounters } from "../../mad/attributes/counters.ts";
+import { PortState } from "../../mad/attributes/port_info.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
+import { LocalPortError } from "../../mad/transport/local_ports.ts";
 import { MadError } from "../../mad/wire/errors.ts";
-import { countedPorts, type CounterSweep } from "../counters/sweep.ts";
-import { discover, type DiscoverOptions } from "../discovery/discover.ts";
-import type { FabricPort, Topology } from "../topology/topology.ts";
-import { hasChanged } from "./link_check.ts";
+import type { Capture } from "../capture/capture.ts";
+import { countedPorts, type CounterSweep, gapOf } from "../counters/sweep.ts";
+import type { Change } from "../discovery/changes.ts";
+import type { DiscoverOptions } from "../discovery/discover.ts";
+import { type Round, untilSteady } from "../discovery/steady.ts";
+import { portCounters } from "../sources/port_counters.ts";
+import { captureOf } from "../sweep/gather.ts";
+import type { FabricPort } from "../topology/topology.ts";
+import { checkGaps, checkPorts, type Sentinels, sentinelsFor } from "./link_check.ts";
 import { RepeatedSweep } from "./repeated_sweep.ts";
 
 export interface MonitorOptions extends Pick<DiscoverOptions, "mlnxExtPortInfo"> {
   /** The longest that a topology is kept. Only a scan shows a change of name. */
   readonly rescanSeconds: number;
-  /** Ask for the state of the links in each sweep. Otherwise only the counters can show a change. */
-  readonly checksLinks: boolean;
   /** The ports whose counters are read. */
   readonly includes: (port: FabricPort) => boolean;
+  readonly sl?: number;
 }
 
 export interface Observation extends CounterSweep {
-  /** The same object as before, unless there was a scan. Undefined if even the local node did not answer. */
-  readonly topology: Topology | undefined;
+  /** Its topology is the same object as before, unless there was a scan. Undefined if there is a `failure`. */
+  readonly capture: Capture | undefined;
   readonly ports: readonly FabricPort[];
-  readonly failure?: MadError;
+  /** Why not even the local node could be read. */
+  readonly failure?: MadError | LocalPortError;
   /** Of the latest scan, which may have been before this sweep. */
   readonly scanSeconds: number;
   /** Of this sweep, with any scan. */
@@ -30,49 +38,131 @@ export interface Observation extends CounterSweep {
   readonly scans: number;
 }
 
-export class FabricMonitor {
-  #counters!: RepeatedSweep;
-  #last: Observation | undefined;
-  #scannedAt = 0;
+/** What is kept from one scan to the next. */
+interface View {
+  readonly capture: Capture;
+  readonly counters: RepeatedSweep;
+  readonly sentinels: Sentinels;
+  readonly scannedAt: number;
+}
 
-  constructor(readonly mad: MadClient, readonly options: MonitorOptions) {}
+/** A node that answers on and off causes a scan at most this often. */
+const FITFUL_SECONDS = 60;
+
+export class FabricMonitor implements Disposable {
+  #mad: MadClient;
+  #view: View | undefined;
+  #scans = 0;
+  #scanSeconds = 0;
+  /** When each node last caused a scan by its silence, or by the end of it. */
+  readonly #fitful = new Map<bigint, number>();
+
+  /** `open` chooses a local port and opens it. It is called again whenever that port is gone or not active. */
+  constructor(readonly open: () => MadClient, readonly options: MonitorOptions) {
+    this.#mad = open();
+  }
 
   /** One at a time. What does not answer is part of the result. */
   async observe(): Promise<Observation> {
     const start = monotonicMs();
-    const last = this.#last;
-    const isFresh = start - this.#scannedAt < 1000 * this.options.rescanSeconds;
-    const seen = (last?.topology && isFresh && await this.#again(last, last.topology)) || await this.#scan();
-    return this.#last = { ...seen, seconds: (monotonicMs() - start) / 1000 };
+    let seen = await this.#tryToLook();
+    if (this.#mad.portFailure) seen = await this.#tryToLook();
+    return {
+      ...seen,
+      scanSeconds: this.#scanSeconds,
+      scans: this.#scans,
+      seconds: (monotonicMs() - start) / 1000,
+    };
   }
 
-  /** Undefined if the topology no longer holds. */
-  async #again(last: Observation, topology: Topology): Promise<Observation | undefined> {
-    const answers = (port: FabricPort): boolean => last.readings.has(port);
-    if (this.options.checksLinks && await hasChanged(this.mad, topology, answers)) return undefined;
-    const sweep = await this.#counters.next();
-    for (const [port, earlier] of last.readings) {
-      const now = sweep.readings.get(port);
-      if (!now || now.count("linkDowned") !== earlier.count("linkDowned")) return undefined;
-    }
-    return { ...last, ...sweep };
+  [Symbol.dispose](): void {
+    this.#mad[Symbol.dispose]();
   }
 
-  async #scan(): Promise<Omit<Observation, "seconds">> {
-    const start = this.#scannedAt = monotonicMs();
-    const scans = (this.#last?.scans ?? 0) + 1;
-    const { mlnxExtPortInfo, includes } = this.options;
-    let topology: Topology | undefined;
-    let failure: MadError | undefined;
+  async #tryToLook(): Promise<Omit<Observation, "scanSeconds" | "seconds" | "scans">> {
     try {
-      topology = await discover(this.mad, { mlnxExtPortInfo, switchInfo: false });
+      this.#choosePortAgain();
+      const isNews = (change: Change): boolean => this.#isNews(change);
+      const { result, unrest } = await untilSteady(this.#mad, (round) => this.#look(round), { isNews });
+      const { capture, counters } = this.#view!;
+      return {
+        ...withoutMovedLids(result, unrest.unsettled),
+        capture: { ...capture },
+        ports: counters.ports,
+      };
     } catch (error) {
-      if (!(error instanceof MadError)) throw error;
-      failure = error;
+      if (!(error instanceof MadError || error instanceof LocalPortError)) throw error;
+      this.#view = undefined;
+      return { failure: error, capture: undefined, ports: [], readings: new Map(), gaps: [] };
     }
-    const scanSeconds = (monotonicMs() - start) / 1000;
-    const ports = topology ? countedPorts(topology).filter(includes) : [];
-    this.#counters = new RepeatedSweep(this.mad, ports);
-    return { ...await this.#counters.next(), topology, ports, failure, scanSeconds, scans };
   }
+
+  /** A driver reload leaves the descriptor dead for good, and a port that was down may not be the one that comes up. */
+  #choosePortAgain(): void {
+    const topology = this.#view?.capture.topology;
+    const wasActive = this.#mad.port.state === PortState.Active;
+    const isServing = topology?.origin.isSwitch ||
+      (wasActive && topology?.localPort?.state === PortState.Active);
+    if (this.#scans === 0 || (isServing && !this.#mad.portFailure)) return;
+    const fresh = this.open();
+    this.#mad[Symbol.dispose]();
+    this.#mad = fresh;
+    this.#view = undefined;
+  }
+
+  #isNews({ kind, port }: Change): boolean {
+    if (kind !== "silent" && kind !== "heard") return true;
+    const now = monotonicMs();
+    const { guid } = port.node;
+    if (now - (this.#fitful.get(guid) ?? -Infinity) < 1000 * FITFUL_SECONDS) return false;
+    this.#fitful.set(guid, now);
+    return true;
+  }
+
+  async #look(round: Round): Promise<CounterSweep> {
+    const kept = this.#view;
+    const isFresh = round.number === 1 && kept &&
+      monotonicMs() - kept.scannedAt < 1000 * this.options.rescanSeconds;
+    const { capture: { topology }, counters, sentinels } = isFresh ? kept : await this.#scan(round);
+    round.follow(topology);
+    const earlier = counters.readings;
+    const [sweep] = await Promise.all([
+      counters.next(round.signal),
+      isFresh && checkPorts(round, sentinels.links),
+      isFresh && checkGaps(round, topology),
+    ]);
+    // A cable may have been moved while its link was down.
+    for (const [port, reading] of sweep.readings) {
+      const before = earlier.get(port)?.count("linkDowned");
+      if (before !== undefined && before < reading.count("linkDowned")!) {
+        round.note({ kind: "state", port, text: "fell" });
+      }
+    }
+    // Only now can it be known that the counters came from the ports that were meant.
+    await checkPorts(round, sentinels.lidOwners);
+    return sweep;
+  }
+
+  async #scan(round: Round): Promise<View> {
+    const { mlnxExtPortInfo, includes, sl } = this.options;
+    const scannedAt = monotonicMs();
+    this.#scans++;
+    const { topology } = await round.discover({ mlnxExtPortInfo, switchInfo: false });
+    this.#scanSeconds = (monotonicMs() - scannedAt) / 1000;
+    const capture = { ...captureOf(topology), parts: [portCounters.name] };
+    const ports = countedPorts(topology.nodes).filter(includes);
+    const counters = new RepeatedSweep(round.mad, ports, { store: capture.attributes, sl });
+    this.#view = { capture, counters, sentinels: sentinelsFor(topology, ports), scannedAt };
+    return this.#view;
+  }
+}
+
+/** Counters belong to a GUID, so those that were read by a LID which has moved are dropped. */
+function withoutMovedLids(sweep: CounterSweep, changes: readonly Change[]): CounterSweep {
+  const moved = new Set(changes.filter(({ kind }) => kind === "lid").map(({ port }) => port.node));
+  if (moved.size === 0) return sweep;
+  const byDoubt = Map.groupBy(sweep.readings, ([port]) => moved.has(port.node));
+  const miss = { kind: "invalid", reason: "its LID changed meanwhile" } as const;
+  const gaps = byDoubt.get(true)?.map(([port]) => gapOf(PortCounters, port, miss)) ?? [];
+  return { readings: new Map(byDoubt.get(false)), gaps: [...sweep.gaps, ...gaps] };
 }

@@ -3,8 +3,8 @@ import { guidText } from "../../base/text.ts";
 import { monotonicMs } from "../../base/time.ts";
 import { NodeType } from "../../mad/attributes/node.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
-import type { CounterReading } from "../counters/sweep.ts";
-import { activeSpeed, activeWidth } from "../topology/link.ts";
+import type { CounterReading } from "../counters/reading.ts";
+import { activeSpeed, activeWidth, type Speed } from "../topology/link.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import type { FabricPort, Gap, Topology } from "../topology/topology.ts";
 import type { Observation } from "./monitor.ts";
@@ -30,7 +30,7 @@ export interface KnownPort {
   physicalState: number;
   /** 0 and undefined unless the link is up. */
   lanes: number;
-  speed?: string;
+  speed?: Speed;
   /** The latest, or the last from before it went down. */
   reading?: CounterReading;
   /** Why the latest sweep has no reading. */
@@ -57,7 +57,8 @@ export class PortHistory {
   constructor(readonly names: NameMap, readonly forgetSeconds: number) {}
 
   /** Of ports that share a GUID and a number, only the first is kept. */
-  update({ topology, ports, readings, gaps }: Observation, now = monotonicMs()): KnownPort[] {
+  update({ capture, ports, readings, gaps }: Observation, now = monotonicMs()): KnownPort[] {
+    const topology = capture?.topology;
     if (topology !== this.#topology) this.#adopt(ports, now);
     this.#topology = topology;
     for (const [port, known] of this.#inSight) {
@@ -124,7 +125,7 @@ export class PortHistory {
       state,
       physicalState,
       lanes: isUp ? activeWidth(port).lanes : 0,
-      speed: isUp ? activeSpeed(port).name : undefined,
+      speed: isUp ? activeSpeed(port) : undefined,
     };
   }
 

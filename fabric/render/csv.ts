@@ -23,7 +23,7 @@ function cell(value: JsonObject[string]): string {
 /** A row for each port, with its link and its peer. */
 export function csvText(ports: readonly FabricPort[], names: NameMap): string {
   const rows = ports.map((port) => {
-    const end = endJson(port, names);
+    const end: JsonObject = endJson(port, names);
     const link = portJson(port, names);
     const peer = link.peer as JsonObject | undefined;
     return [

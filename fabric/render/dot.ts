@@ -1,11 +1,9 @@
 /** The fabric as a Graphviz graph: an edge for each cable, and a rank for each tier. */
 import { guidText, printable } from "../../base/text.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
-import { speedName, widthName } from "../topology/describe.ts";
-import { activeSpeed, activeWidth } from "../topology/link.ts";
+import { activeMode, modeText } from "../topology/link.ts";
 import type { NameMap } from "../topology/name_map.ts";
-import type { FabricNode, FabricPort } from "../topology/topology.ts";
-import { cables } from "./order.ts";
+import { type FabricNode, type FabricPort, linksAmong } from "../topology/topology.ts";
 
 /** Graphviz reads escapes and HTML entities even in a plain string. */
 function quoted(text: string): string {
@@ -43,7 +41,8 @@ export function dotText(
     // The tail of an edge is drawn above its head.
     const [tail, head] = tierOf(end.node) >= tierOf(end.peer!.node) ? [end, end.peer!] : [end.peer!, end];
     const read = tail.isRead ? tail : head;
-    const link = read.isRead ? `${widthName(activeWidth(read))} ${speedName(activeSpeed(read))}` : "not read";
+    const mode = activeMode(end);
+    const link = mode ? modeText(mode) : "not read";
     return `  ${ids.get(tail.node)} -- ${
       ids.get(head.node)
     } [taillabel=${tail.number}, headlabel=${head.number}, ` +
@@ -55,7 +54,7 @@ export function dotText(
     '  node [style=filled, fontname="sans-serif"];',
     '  edge [color=gray50, fontname="sans-serif", fontsize=8];',
     ...ranks,
-    ...cables(nodes).map(edgeLine),
+    ...linksAmong(nodes).map(edgeLine),
     "}\n",
   ].join("\n");
 }

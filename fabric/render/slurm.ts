@@ -2,13 +2,15 @@
  * Slurm's topology.conf. Slurm wants a tree, and a fabric is none: a host has a leaf on each rail, and a
  * leaf has many spines. So switches that serve mostly the same children become one, and each child has one parent.
  */
+import { tally } from "../../base/collections.ts";
+import { hostlist, sortedByName } from "../../base/lists.ts";
 import { hex } from "../../base/text.ts";
 import { hostName, isFactoryName, isHost, switchName } from "../topology/hosts.ts";
-import { alike, holders, tally } from "../topology/likeness.ts";
+import { alike, holders } from "../topology/likeness.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import { neighbours, switchTiers } from "../topology/tiers.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";
-import { sortedByName, sortedNodes } from "./order.ts";
+import { sortedNodes } from "./order.ts";
 
 /** One line of the file. It has hosts or other switches below it, never both. */
 export interface SlurmSwitch {
@@ -104,25 +106,6 @@ export function slurmTree(topology: Topology, names: NameMap, wanted?: RegExp): 
   }
   if (tops.length > 1) add("fabric", [], [], tops);
   return { switches: lines, unnamed };
-}
-
-/** Slurm's short form: `n[01-03,07],login`. */
-export function hostlist(names: readonly string[]): string {
-  const runs = new Map<string, [first: string, last: string][]>();
-  for (const name of names) {
-    // A long run of digits is a serial number, and too large for Slurm to count with.
-    const [, prefix, digits] = /^(.*\D)(\d{1,9})$/.exec(name) ?? [];
-    const key = digits ? prefix + "[" : name;
-    const ranges = runs.get(key) ?? [];
-    const open = ranges.at(-1);
-    runs.set(key, ranges);
-    if (open && digits === String(Number(open[1]) + 1).padStart(open[0].length, "0")) open[1] = digits;
-    else if (digits) ranges.push([digits, digits]);
-  }
-  return Array.from(runs, ([key, ranges]) => {
-    const text = ranges.map(([first, last]) => first === last ? first : `${first}-${last}`).join(",");
-    return /\D/.test(text) ? `${key}${text}]` : key.replace("[", "") + text;
-  }).join(",");
 }
 
 export function slurmText({ switches }: SlurmTree, names: NameMap): string {

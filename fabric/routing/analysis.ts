@@ -1,21 +1,13 @@
 /**
- * Follows the forwarding tables from every switch to every LID. Ports are numbered across the fabric as
- * "channels", and all is kept in flat arrays: a full subnet has hundreds of millions of entries.
+ * Follows the linear forwarding tables (LFTs) from every switch to every LID. All is kept in flat arrays, by switch
+ * or by channel: a full subnet has hundreds of millions of entries.
  */
-import { SwitchInfo } from "../../mad/attributes/node.ts";
-import { PortState } from "../../mad/attributes/port_info.ts";
-import { LIDS_PER_LINEAR_BLOCK, LinearForwardingTable, NO_ROUTE } from "../../mad/attributes/tables.ts";
-import { type Capture, codeOf } from "../capture/capture.ts";
-import { lidOwners } from "../check/checks/lids.ts";
-import { endsOf, isActive } from "../check/inquiry.ts";
-import { masterPorts } from "../sources/managers.ts";
+import { NO_ROUTE } from "../../mad/attributes/tables.ts";
 import { isAggregationNode } from "../topology/hosts.ts";
-import type { FabricNode, FabricPort } from "../topology/topology.ts";
-
-/** Where a channel leads, if not to a switch. */
-const END_NODE = -1;
-const DOWN = -2;
-const UNKNOWN = -3;
+import { joinedGroups } from "../topology/islands.ts";
+import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
+import { carriesData, Channels, DOWN, UNSEEN } from "./channels.ts";
+import type { Forwarding } from "./forwarding.ts";
 
 /** The routes that go wrong at one place, in one way. */
 export interface RouteFault {
@@ -26,215 +18,228 @@ export interface RouteFault {
   /** The first few destinations. */
   readonly lids: number[];
   count: number;
-  /** Whether a host's packets come this way, and not only a switch's own. */
+  /** Whether packets of a host or of the subnet manager come this way, and not only a switch's own. */
   affectsHosts: boolean;
 }
 
-/** Which sources are being followed. Some engines leave out routes that nothing needs. */
-type Need = "hosts" | "manager" | "none";
-
-const traced = new WeakMap<Capture, Routing>();
-
-export function routingOf(capture: Capture): Routing {
-  if (!traced.has(capture)) traced.set(capture, new Routing(capture));
-  return traced.get(capture)!;
+/** A route that leaves one link for the next. */
+export interface Turn {
+  readonly onward: number;
+  readonly slid: number;
+  readonly dlid: number;
 }
 
-export class Routing {
-  /** Those with an active link. */
-  readonly switches: readonly FabricNode[];
-  /** Those whose table was not read, or not all of it. */
-  readonly unread: FabricNode[] = [];
+interface Destination {
+  readonly lid: number;
+  readonly isHost: boolean;
+  readonly lastChannels: readonly number[];
+}
+
+/** Whose packets are being followed. Some routing engines leave out the routes that nobody needs. */
+type Sender = "host" | "manager" | "nobody";
+
+const LIDS_KEPT = 3;
+
+export class RouteAnalysis {
+  readonly channels: Channels;
+  /** The switches whose table was not read, or not all of it. */
+  readonly unread: readonly FabricNode[];
   /** The switches that have active hosts, by index, each with the LID of one. */
   readonly edges = new Map<number, number>();
-  /** By switch: its channel of port 0. */
-  readonly firstChannel: Int32Array;
-  /** By channel: its switch, and the switch that it leads to, or a negative number. */
-  readonly owner: Int32Array;
-  readonly next: Int32Array;
-  /** By channel: the hosts' LIDs that the table sends this way, and how many of those other hosts really use. */
-  readonly entries: Int32Array;
-  readonly load: Int32Array;
-  /** At `firstTurn[channel] + port`: source LID << 16 | destination LID of a route that goes on by that port. */
-  readonly turns: Uint32Array;
-  readonly firstTurn: Int32Array;
-  readonly faults = new Map<number, RouteFault>();
-  destinations = 0;
-  readonly #indexes: Map<FabricNode, number>;
+  readonly destinationCount: number;
+  readonly #forwarding: Forwarding;
+  readonly #faults = new Map<number, RouteFault>();
   readonly #tables: Uint8Array[];
-  readonly #missingBlocks: (Set<number> | "all" | undefined)[];
+  /** By channel: the hosts' LIDs that the table sends this way, and how many of those other hosts really use. */
+  readonly #entries: Int32Array;
+  readonly #load: Int32Array;
+  /** At `#firstTurn[channel] + port`: `slid << 16 | dlid` of a route that goes on by that port of the next switch. */
+  readonly #turns: Uint32Array;
+  readonly #firstTurn: Int32Array;
+  /** By channel: the destination being followed, if this channel leads straight to it. */
+  readonly #endsAt: Int32Array;
   /** By switch: the number of the last walk that came by, and whether that one arrived. */
-  readonly #visit: Int32Array;
+  readonly #lastWalk: Int32Array;
   readonly #arrives: Uint8Array;
   /** The channels of the current walk. */
   readonly #path: Int32Array;
   #walks = 0;
+  /** Walks after this one are towards the current destination. */
+  #since = 0;
 
-  constructor(capture: Capture) {
-    const carriesData = (port: FabricPort): boolean =>
-      port.peer !== undefined && endsOf(port).every(isActive);
-    const switches = this.switches = capture.topology.switches.filter((node) =>
-      node.externalPorts.some(carriesData)
-    );
-    this.#indexes = new Map(switches.map((node, index) => [node, index]));
-    this.firstChannel = new Int32Array(switches.length + 1);
-    switches.forEach((node, index) =>
-      this.firstChannel[index + 1] = this.firstChannel[index] + node.portCount + 1
-    );
-    const channels = this.firstChannel[switches.length];
-    [this.owner, this.next, this.entries, this.load] = [0, 0, 0, 0].map(() => new Int32Array(channels));
-    this.firstTurn = new Int32Array(channels + 1);
-    switches.forEach((node, index) =>
-      node.ports.forEach((port, number) => {
-        const channel = this.firstChannel[index] + number;
-        const far = port && carriesData(port) ? port.peer!.node : undefined;
-        const isUnseen = !port?.isRead || (port.state === PortState.Active && !port.peer);
-        this.owner[channel] = index;
-        this.next[channel] = number === 0
-          ? END_NODE
-          : far
-          ? this.#indexes.get(far) ?? END_NODE
-          : isUnseen
-          ? UNKNOWN
-          : DOWN;
-        this.firstTurn[channel + 1] = this.firstTurn[channel] + (far?.isSwitch ? far.portCount + 1 : 0);
-      })
-    );
-    this.turns = new Uint32Array(this.firstTurn[channels]);
-    this.#visit = new Int32Array(switches.length);
+  /** `managers` are the ports of the master subnet manager, which must reach every switch. */
+  constructor(topology: Topology, forwarding: Forwarding, managers: readonly FabricPort[]) {
+    const channels = new Channels(topology);
+    const { switches, next, count } = channels;
+    this.channels = channels;
+    this.#forwarding = forwarding;
+    this.unread = switches.filter((node) => !forwarding.isRead(node));
+    this.#tables = switches.map((node) => forwarding.linearTable(node));
+    this.#entries = new Int32Array(count);
+    this.#load = new Int32Array(count);
+    this.#endsAt = new Int32Array(count);
+    this.#firstTurn = new Int32Array(count + 1);
+    for (let channel = 0; channel < count; channel++) {
+      const onwardPorts = next[channel] < 0 ? 0 : switches[next[channel]].portCount + 1;
+      this.#firstTurn[channel + 1] = this.#firstTurn[channel] + onwardPorts;
+    }
+    this.#turns = new Uint32Array(this.#firstTurn[count]);
+    this.#lastWalk = new Int32Array(switches.length);
     this.#arrives = new Uint8Array(switches.length);
     this.#path = new Int32Array(switches.length);
-    this.#tables = switches.map((node) =>
-      capture.attributes.table(node, LinearForwardingTable) ?? new Uint8Array(0)
+    const destinations = this.#destinationsOf(topology);
+    this.destinationCount = destinations.length;
+    this.#followAll(destinations, managers);
+  }
+
+  get faults(): RouteFault[] {
+    return [...this.#faults.values()];
+  }
+
+  /** How many LIDs of hosts the table sends out by this port. */
+  entriesOf(port: FabricPort): number {
+    return this.#entries[this.channels.channelOf(port)!] ?? 0;
+  }
+
+  /** How many of those LIDs the traffic of other hosts really takes this way. */
+  loadOf(port: FabricPort): number {
+    return this.#load[this.channels.channelOf(port)!] ?? 0;
+  }
+
+  /** The channels between switches that the routes between hosts take after this one, each with such a route. */
+  following(channel: number): Turn[] {
+    const { first, next } = this.channels;
+    const start = this.#firstTurn[channel];
+    const turns: Turn[] = [];
+    for (let at = start; at < this.#firstTurn[channel + 1]; at++) {
+      const onward = first[next[channel]] + at - start;
+      const route = this.#turns[at];
+      if (route && next[onward] >= 0) turns.push({ onward, slid: route >>> 16, dlid: route & 0xffff });
+    }
+    return turns;
+  }
+
+  /** A LID or a GUID that several ports claim is a fault of its own, and its routes are not judged. */
+  #destinationsOf(topology: Topology): Destination[] {
+    const twins = new Set(topology.duplicates.flat());
+    const destinations: Destination[] = [];
+    for (const [lid, [port, rival]] of topology.lidOwners) {
+      const lastChannels = rival || twins.has(port.node) ? [] : this.channels.lastChannels(port);
+      const isHost = !port.node.isSwitch && !isAggregationNode(port.node);
+      if (lastChannels.length) destinations.push({ lid, isHost, lastChannels });
+    }
+    return destinations.sort((a, b) => a.lid - b.lid);
+  }
+
+  /** By switch: the number of its plane or island. No route leads from one to another. */
+  #regions(): Int32Array {
+    const { channels } = this;
+    const regions = new Int32Array(channels.switches.length);
+    for (const [region, nodes] of joinedGroups(channels.switches, carriesData).entries()) {
+      for (const node of nodes) regions[channels.owner[channels.channelOf(node.externalPorts[0])!]] = region;
+    }
+    return regions;
+  }
+
+  #followAll(destinations: readonly Destination[], managers: readonly FabricPort[]): void {
+    const { owner, switches } = this.channels;
+    for (const { lid, isHost, lastChannels } of destinations) {
+      if (isHost) lastChannels.forEach((channel) => this.edges.set(owner[channel], lid));
+    }
+    const edges = Int32Array.from(this.edges.keys());
+    const edgeLids = Int32Array.from(this.edges.values());
+    const managerSwitches = managers.flatMap((port) => this.channels.lastChannels(port)).map((last) =>
+      owner[last]
     );
-    this.#missingBlocks = switches.map((node) => this.#findMissing(capture, node));
-    this.#traceAll(capture);
-  }
-
-  portOf(channel: number): FabricPort {
-    const index = this.owner[channel];
-    return this.switches[index].ports[channel - this.firstChannel[index]]!;
-  }
-
-  #findMissing({ attributes }: Capture, node: FabricNode): Set<number> | "all" | undefined {
-    // A switch with no linear table forwards by a random one, which is not read.
-    const isRead = attributes.table(node, LinearForwardingTable) &&
-      SwitchInfo.fields.linearFdbCap.get(node.switchInfo);
-    const failed = attributes.answersOf(node).filter(({ attribute }) =>
-      codeOf(attribute) === codeOf(LinearForwardingTable)
-    );
-    if (isRead && failed.length === 0) return undefined;
-    this.unread.push(node);
-    return isRead ? new Set(failed.map(({ modifier }) => modifier)) : "all";
-  }
-
-  /** The channel by which packets leave for an end port, if they can. */
-  #lastChannel(port: FabricPort): number | undefined {
-    const exit = port.node.isSwitch ? port : port.peer;
-    const index = exit && this.#indexes.get(exit.node);
-    if (index === undefined) return undefined;
-    const channel = this.firstChannel[index] + exit!.number;
-    return this.next[channel] === END_NODE ? channel : undefined;
-  }
-
-  #traceAll(capture: Capture): void {
-    const twins = new Set(capture.topology.duplicates.flat());
-    const targets = [...lidOwners(capture.topology)].sort(([a], [b]) => a - b).flatMap(
-      ([lid, [port, other]]) => {
-        const last = other || twins.has(port.node) ? undefined : this.#lastChannel(port);
-        return last === undefined
-          ? []
-          : { lid, last, isHost: !port.node.isSwitch && !isAggregationNode(port.node) };
-      },
-    );
-    for (const { lid, last, isHost } of targets) if (isHost) this.edges.set(this.owner[last], lid);
-    this.destinations = targets.length;
-    const managers = masterPorts(capture).flatMap((port) => this.#lastChannel(port) ?? []);
-    const sources = Int32Array.from(this.edges.keys());
-    const sourceLids = Int32Array.from(this.edges.values());
-    for (const { lid, last, isHost } of targets) {
-      const since = this.#walks;
-      if (isHost) {
-        for (let at = 0; at < sources.length; at++) {
-          this.#walk(sources[at], lid, last, since, "hosts", sourceLids[at]);
-        }
-      } else for (const channel of managers) this.#walk(this.owner[channel], lid, last, since, "manager", 0);
-      for (let index = 0; index < this.switches.length; index++) {
-        if (this.#visit[index] <= since) this.#walk(index, lid, last, since, "none", isHost ? 1 : 0);
+    const regions = this.#regions();
+    const holds = new Int32Array(switches.length);
+    for (const { lid, isHost, lastChannels } of destinations) {
+      this.#since = this.#walks;
+      for (const channel of lastChannels) {
+        this.#endsAt[channel] = lid;
+        holds[regions[owner[channel]]] = lid;
+      }
+      for (let at = 0; isHost && at < edges.length; at++) {
+        if (holds[regions[edges[at]]] === lid) this.#walk(edges[at], lid, "host", edgeLids[at]);
+      }
+      for (const start of isHost ? [] : managerSwitches) {
+        if (holds[regions[start]] === lid) this.#walk(start, lid, "manager", 0);
+      }
+      for (let start = 0; start < switches.length; start++) {
+        const isLeft = this.#lastWalk[start] <= this.#since && holds[regions[start]] === lid;
+        if (isLeft) this.#walk(start, lid, "nobody", Number(isHost));
       }
     }
   }
 
-  /**
-   * Follows one route until it joins one that is already known, which is any walk after number `since`.
-   * `sourceLid` is 0 unless the destination is a host.
-   */
-  #walk(start: number, lid: number, last: number, since: number, need: Need, sourceLid: number): void {
-    const { firstChannel, next } = this;
-    const visit = this.#visit;
-    const path = this.#path;
-    const walk = ++this.#walks;
+  /** Follows one route until it joins one that is already known. `slid` is 0 unless the destination is a host. */
+  #walk(start: number, lid: number, sender: Sender, slid: number): void {
+    const { first, next } = this.channels;
+    const lastWalk = this.#lastWalk;
+    this.#walks++;
+    const walk = this.#walks;
     let length = 0;
-    let arrives = 0;
     let at = start;
-    while (visit[at] <= since) {
-      visit[at] = walk;
+    while (lastWalk[at] <= this.#since) {
+      lastWalk[at] = walk;
       this.#arrives[at] = 0;
       const table = this.#tables[at];
       const exit = lid < table.length ? table[lid] : NO_ROUTE;
-      const channel = firstChannel[at] + exit;
-      if (exit === NO_ROUTE || channel >= firstChannel[at + 1]) {
-        const missing = this.#missingBlocks[at];
-        const isExpected = need !== "none" || sourceLid || exit !== NO_ROUTE;
-        const isUnread = missing === "all" || missing?.has(Math.floor(lid / LIDS_PER_LINEAR_BLOCK));
-        if (isExpected && !isUnread) {
-          this.#fail(exit === NO_ROUTE ? "no-entry" : "dead-port", at, [], lid, need);
-        }
-        return;
-      }
-      path[length++] = channel;
-      if (sourceLid) this.entries[channel]++;
-      if (channel === last) {
-        arrives = 1;
-        break;
-      }
+      const channel = first[at] + exit;
+      if (exit === NO_ROUTE || channel >= first[at + 1]) return this.#failEntry(at, exit, lid, sender, slid);
+      this.#path[length] = channel;
+      length++;
+      if (slid) this.#entries[channel]++;
+      if (this.#endsAt[channel] === lid) return this.#countArrival(length, lid, sender, slid);
+      if (next[channel] === UNSEEN) return;
       if (next[channel] < 0) {
-        const kind = next[channel] === DOWN ? "dead-port" : "wrong-node";
-        return next[channel] === UNKNOWN ? undefined : this.#fail(kind, at, [channel], lid, need);
+        return this.#fail(next[channel] === DOWN ? "dead-port" : "wrong-node", at, [channel], lid, sender);
       }
       at = next[channel];
-      if (visit[at] === walk) return this.#failLoop(at, length, lid, need);
+      if (lastWalk[at] === walk) return this.#failLoop(at, length, lid, sender);
     }
-    if (!arrives && !(length && this.#arrives[at])) return;
+    if (this.#arrives[at]) this.#countArrival(length, lid, sender, slid);
+  }
+
+  #countArrival(length: number, lid: number, sender: Sender, slid: number): void {
+    const { owner, next } = this.channels;
     for (let step = 0; step < length; step++) {
-      const channel = path[step];
+      const channel = this.#path[step];
       const far = next[channel];
-      this.#arrives[this.owner[channel]] = 1;
-      if (need !== "hosts" || far < 0) continue;
-      this.load[channel]++;
-      this.turns[this.firstTurn[channel] + this.#tables[far][lid]] = sourceLid << 16 | lid;
+      this.#arrives[owner[channel]] = 1;
+      if (sender !== "host" || far < 0) continue;
+      this.#load[channel]++;
+      this.#turns[this.#firstTurn[channel] + this.#tables[far][lid]] = slid << 16 | lid;
     }
   }
 
-  #failLoop(at: number, length: number, lid: number, need: Need): void {
+  #failEntry(index: number, exit: number, lid: number, sender: Sender, slid: number): void {
+    const isNeeded = sender !== "nobody" || slid !== 0 || exit !== NO_ROUTE;
+    if (!isNeeded || !this.#forwarding.isRead(this.channels.switches[index], lid)) return;
+    this.#fail(exit === NO_ROUTE ? "no-entry" : "dead-port", index, [], lid, sender);
+  }
+
+  /** A loop starts at its lowest channel, so that it is the same from wherever it is entered. */
+  #failLoop(at: number, length: number, lid: number, sender: Sender): void {
+    const { owner } = this.channels;
     const walked = [...this.#path.subarray(0, length)];
-    const loop = walked.slice(walked.findIndex((channel) => this.owner[channel] === at));
-    const first = loop.indexOf(loop.reduce((a, b) => Math.min(a, b)));
-    this.#fail("loop", this.owner[loop[first]], [...loop.slice(first), ...loop.slice(0, first)], lid, need);
+    const loop = walked.slice(walked.findIndex((channel) => owner[channel] === at));
+    const lowest = loop.indexOf(loop.reduce((a, b) => Math.min(a, b)));
+    this.#fail("loop", owner[loop[lowest]], [...loop.slice(lowest), ...loop.slice(0, lowest)], lid, sender);
   }
 
-  #fail(kind: RouteFault["kind"], index: number, channels: number[], lid: number, need: Need): void {
-    const way = kind === "loop" ? 0 : kind === "no-entry" ? 1 : channels.length ? 2 : 3;
-    const key = 4 * (channels[0] ?? this.firstChannel[index]) + way;
-    let fault = this.faults.get(key);
+  #fail(kind: RouteFault["kind"], index: number, exits: number[], lid: number, sender: Sender): void {
+    const { channels } = this;
+    const key = 4 * (exits[0] ?? channels.first[index]) +
+      ["loop", "no-entry", "wrong-node", "dead-port"].indexOf(kind);
+    let fault = this.#faults.get(key);
     if (!fault) {
-      const ports = channels.map((channel) => this.portOf(channel));
-      this.faults.set(
-        key,
-        fault = { kind, node: this.switches[index], ports, lids: [], count: 0, affectsHosts: false },
-      );
+      const ports = exits.map((channel) => channels.portOf(channel));
+      fault = { kind, node: channels.switches[index], ports, lids: [], count: 0, affectsHosts: false };
+      this.#faults.set(key, fault);
     }
-    if (fault.count++ < 3) fault.lids.push(lid);
-    fault.affectsHosts ||= need !== "none";
+    if (fault.lids.length < LIDS_KEPT) fault.lids.push(lid);
+    fault.count++;
+    fault.affectsHosts ||= sender !== "nobody";
   }
 }

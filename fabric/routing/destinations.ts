@@ -3,9 +3,8 @@ import { NodeDescription, NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import type { MadClient, RequestOptions } from "../../mad/engine/client.ts";
 import { MadError } from "../../mad/wire/errors.ts";
-import type { AttributeSpec } from "../../mad/wire/layout.ts";
-import { isUnicastLid, lidRoute, MAX_UNICAST_LID, type Route } from "../../mad/wire/route.ts";
-import { ATTRIBUTE_BYTES, FabricNode, type FabricPort, type Topology } from "../topology/topology.ts";
+import { lidRoute, MAX_UNICAST_LID, type Route } from "../../mad/wire/route.ts";
+import { FabricNode, type FabricPort, type Topology } from "../topology/topology.ts";
 
 /** End ports, indexed by each of their LIDs. */
 export type Destinations = readonly (FabricPort | undefined)[];
@@ -13,31 +12,11 @@ export type Destinations = readonly (FabricPort | undefined)[];
 /** The most LIDs that one port can have. Its first is a multiple of their number. */
 const MAX_LIDS_PER_PORT = 128;
 
-function enter(destinations: (FabricPort | undefined)[], port: FabricPort): void {
-  for (let lid = port.lid, end = lid + (1 << port.lmc); isUnicastLid(lid) && lid < end; lid++) {
-    destinations[lid] ??= port;
-  }
-}
-
 /** Of two ports that claim a LID, the one found first has it. */
-export function destinationsIn(topology: Topology): Destinations {
+export function destinationsIn({ lidOwners }: Topology): Destinations {
   const destinations = new Array<FabricPort | undefined>(MAX_UNICAST_LID + 1);
-  for (const port of topology.endPorts.reverse()) enter(destinations, port);
+  for (const [lid, owners] of lidOwners) destinations[lid] = owners.at(-1);
   return destinations;
-}
-
-/** The data of one subnet management attribute, undecoded. Rejects with a `MadError`. */
-export async function readAttribute(
-  mad: MadClient,
-  attribute: AttributeSpec,
-  route: Route,
-  options?: RequestOptions,
-): Promise<Uint8Array> {
-  const { dataOffset } = attribute.class;
-  return (await mad.request({ ...options, attribute, route })).slice(
-    dataOffset,
-    dataOffset + ATTRIBUTE_BYTES,
-  );
 }
 
 /** The port that answers for the end of a route, with its node: port 0 of a switch. Rejects with a `MadError`. */
@@ -47,7 +26,7 @@ export async function readEndPort(
   options?: RequestOptions,
 ): Promise<FabricPort> {
   const [info, description, portInfo] = await Promise.all(
-    [NodeInfo, NodeDescription, PortInfo].map((attribute) => readAttribute(mad, attribute, route, options)),
+    [NodeInfo, NodeDescription, PortInfo].map((attribute) => mad.getBytes({ ...options, attribute, route })),
   );
   const node = new FabricNode(info);
   const port = node.port(node.isSwitch ? 0 : NodeInfo.fields.localPort.get(info), node.portGuid);
@@ -68,7 +47,9 @@ export async function askDestinations(
   const visit = async (lid: number, span: number): Promise<void> => {
     if (lid > 0 && !destinations[lid] && isWanted(lid)) {
       try {
-        enter(destinations, destinations[lid] = await readEndPort(mad, lidRoute(lid), options));
+        const port = await readEndPort(mad, lidRoute(lid), options);
+        destinations[lid] = port;
+        for (const own of port.lids) destinations[own] ??= port;
       } catch (error) {
         if (!(error instanceof MadError)) throw error;
         failures.push([lid, error]);

@@ -15,7 +15,7 @@ import type { FabricNode } from "../topology/topology.ts";
 
 export const MAX_MULTICAST_LID = 0xfffe;
 const BLOCK_BYTES = 64;
-const LIDS_PER_MULTICAST_BLOCK = 32;
+export const LIDS_PER_MULTICAST_BLOCK = 32;
 export const PORTS_PER_MASK = 16;
 /** Enough switches at once to fill the engine's window, even while some of them are silent. */
 const SWITCHES_AT_ONCE = 96;
@@ -90,12 +90,23 @@ export abstract class ForwardingTable implements LidRange {
         mad.submit({ attribute, route, modifier: this.modifierOf(index), signal }, (result) => {
           if (result instanceof MadError) this.#miss(index, result);
           else bytes.set(result.subarray(dataOffset, dataOffset + BLOCK_BYTES), index * BLOCK_BYTES);
-          if (--left > 0) return;
+          left--;
+          if (left > 0) return;
           this.missing.sort((a, b) => a.first - b.first || a.error.modifier - b.error.modifier);
           resolve(this);
         });
       }
     });
+  }
+
+  /** Fills the table with blocks that were read before. */
+  load(blockOf: (modifier: number) => Uint8Array | undefined): this {
+    for (let index = 0; index * BLOCK_BYTES < this.bytes.length; index++) {
+      const block = blockOf(this.modifierOf(index));
+      if (block) this.bytes.set(block.subarray(0, BLOCK_BYTES), index * BLOCK_BYTES);
+      else this.#missingBlocks.add(index);
+    }
+    return this;
   }
 
   protected abstract modifierOf(index: number): number;
@@ -144,11 +155,23 @@ export class MulticastTable extends ForwardingTable {
     return this.bytes[at] << 8 | this.bytes[at + 1];
   }
 
+  /** Whether any LID in the same block as this one leaves by any port. */
+  usesBlockOf(lid: number): boolean {
+    const rowBytes = this.groups * BLOCK_BYTES;
+    const start = Math.floor((lid - this.base) / LIDS_PER_MULTICAST_BLOCK) * rowBytes;
+    return this.bytes.subarray(start, start + rowBytes).some(Boolean);
+  }
+
   /** The ports by which this LID leaves, in order. */
   ports(lid: number): number[] {
     const ports: number[] = [];
-    for (let port = 0; lid >= this.first && lid <= this.last && port <= this.portCount; port++) {
-      if (this.mask(lid, port >> 4) >> port % PORTS_PER_MASK & 1) ports.push(port);
+    if (lid < this.first || lid > this.last) return ports;
+    for (let group = 0; group < this.groups; group++) {
+      const mask = this.mask(lid, group);
+      for (let bit = 0; mask >> bit > 0; bit++) {
+        const port = group * PORTS_PER_MASK + bit;
+        if (mask >> bit & 1 && port <= this.portCount) ports.push(port);
+      }
     }
     return ports;
   }
@@ -199,6 +222,10 @@ export async function* streamTables<T extends ForwardingTable>(
   let active = 0;
   let waitingBytes = 0;
   let ended = false;
+  const finishOne = (): void => {
+    active--;
+    readAhead();
+  };
   const readAhead = (): void => {
     while (
       !ended && started < switches.length && active < SWITCHES_AT_ONCE && waitingBytes < MAX_WAITING_BYTES
@@ -208,9 +235,10 @@ export async function* streamTables<T extends ForwardingTable>(
       const read = table.read(mad, node.route!, signal);
       active++;
       waitingBytes += table.bytes.length;
-      reads.set(started++, read);
+      reads.set(started, read);
+      started++;
       // A rejection is thrown when that table's turn comes.
-      read.then(() => (active--, readAhead()), () => {});
+      read.then(finishOne, () => {});
     }
   };
   try {

@@ -6,11 +6,10 @@ import { PortState } from "../../mad/attributes/port_info.ts";
 import { NO_ROUTE } from "../../mad/attributes/tables.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
 import { MadError } from "../../mad/wire/errors.ts";
-import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/wire/route.ts";
-import { placeText } from "../topology/describe.ts";
+import { type DirectedRoute, extendRoute, LOCAL_ROUTE, MAX_HOPS } from "../../mad/wire/route.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import { readAttribute, readEndPort } from "./destinations.ts";
+import { readEndPort } from "./destinations.ts";
 import { UnicastTable } from "./tables.ts";
 
 /** A node on the way. */
@@ -24,9 +23,14 @@ export interface Stop {
   readonly from?: { readonly stop: Stop; readonly outPort: number };
 }
 
-export interface Target {
+export interface TraceTarget {
   readonly lid: number;
   isAt(port: FabricPort): boolean;
+}
+
+/** The port with this GUID; where that is unknown or zero, whichever has the LID. */
+export function traceTarget(lid: number, guid?: bigint): TraceTarget {
+  return { lid, isAt: (port) => guid ? port.guid === guid : port.lid >> port.lmc === lid >> port.lmc };
 }
 
 /** The classic tool's limit, which decides how much of a loop is shown. */
@@ -64,8 +68,13 @@ export class Tracer {
     }
   }
 
+  /** The directed route to a port, by the forwarding tables from the local one. Rejects where the way breaks off. */
+  async routeTo(target: TraceTarget, onStop?: (stop: Stop) => void): Promise<DirectedRoute> {
+    return (await this.unicast(await this.start(LOCAL_ROUTE), target, onStop)).route;
+  }
+
   /** Calls `onStop` for each stop after the first, and returns the last. Rejects where the way breaks off. */
-  async unicast(first: Stop, target: Target, onStop?: (stop: Stop) => void): Promise<Stop> {
+  async unicast(first: Stop, target: TraceTarget, onStop?: (stop: Stop) => void): Promise<Stop> {
     for (let stop = first;;) {
       const { port } = stop;
       const { node } = port;
@@ -87,14 +96,14 @@ export class Tracer {
   }
 
   place({ port }: Stop, number?: number): string {
-    return placeText(this.names, port.node, number);
+    return this.names.place(port.node, number);
   }
 
   async #lookUp(stop: Stop, lid: number): Promise<number> {
     const { port: { node }, route } = stop;
     const [table, switchInfo] = await Promise.all([
       new UnicastTable({ first: lid, last: lid }).read(this.mad, route),
-      readAttribute(this.mad, SwitchInfo, route),
+      this.mad.getBytes({ attribute: SwitchInfo, route }),
     ]);
     node.switchInfo = switchInfo;
     const { linearFdbCap, linearFdbTop } = SwitchInfo.decode(switchInfo);

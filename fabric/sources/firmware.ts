@@ -3,53 +3,52 @@ import { PortState } from "../../mad/attributes/port_info.ts";
 import { GeneralInfo, MellanoxClassPortInfo } from "../../mad/vendor/mellanox/attributes.ts";
 import { isMellanox } from "../../mad/vendor/mellanox/devices.ts";
 import { decodeGeneralInfo, firmwareVersionOf } from "../../mad/vendor/mellanox/general_info.ts";
+import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import { isUnicastLid, lidRoute } from "../../mad/wire/route.ts";
-import type { AttributeStore } from "../capture/capture.ts";
-import type { Recorder } from "../capture/recorder.ts";
+import type { Capture } from "../capture/capture.ts";
+import { briefly, type Patience, scoutsOf } from "../capture/scouts.ts";
+import { byModifier, NOTHING_TO_SCRUB, scrubClassPortInfo, source } from "../capture/source.ts";
 import { isAggregationNode } from "../topology/hosts.ts";
-import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
+import type { FabricNode, FabricPort } from "../topology/topology.ts";
 
-/** How many nodes of a model must stay silent, and for how long, before the rest are spared the question. */
-const SCOUTS = 3;
-const SCOUT_TIMEOUT_MS = 250;
+export const firmware = source({
+  name: "firmware",
+  title: "firmware versions",
+  travelsByLid: true,
+  isOptional: true,
+  stored: [
+    { attribute: GeneralInfo, keyOf: byModifier, scrub: NOTHING_TO_SCRUB },
+    { attribute: MellanoxClassPortInfo, keyOf: byModifier, scrub: scrubClassPortInfo },
+  ],
+  async gather({ mad, recorder, nodes, depth, sl }): Promise<void> {
+    const ask = (
+      attribute: AttributeSpec,
+      port: FabricPort,
+      patience?: Patience,
+    ): Promise<Uint8Array | undefined> =>
+      recorder.ask(port, { attribute, route: lidRoute(port.lid, { sl }), ...patience });
+    const ports = nodes.filter(tellsFirmware).flatMap((node) => node.endPorts.find(answersByLid) ?? []);
+    // A vendor key makes every node of a site silent.
+    await Promise.all(Array.from(Map.groupBy(ports, ({ node }) => node.model).values(), async (alike) => {
+      const scouts = scoutsOf(alike);
+      const replies = await Promise.all(scouts.map((port) => ask(GeneralInfo, port, briefly(mad, 2))));
+      const rest = replies.some(Boolean) ? alike.filter((port) => !scouts.includes(port)) : [];
+      await Promise.all(rest.map((port) => ask(GeneralInfo, port, briefly(mad, 3))));
+    }));
+    // vendstat asks for the ClassPortInfo first.
+    const telling = depth === "snapshot"
+      ? ports.filter(({ node }) => recorder.store.get(node, GeneralInfo))
+      : [];
+    await Promise.all(telling.map((port) => ask(MellanoxClassPortInfo, port)));
+  },
+});
 
-export function modelOf({ vendorId, deviceId }: FabricNode): number {
-  return vendorId * 0x10000 + deviceId;
+export function answersByLid({ lid, node, state }: FabricPort): boolean {
+  return isUnicastLid(lid) && (node.isSwitch || state === PortState.Active);
 }
 
-/** Other makers' devices are never sent the attribute: its number may mean anything to them. */
 export function tellsFirmware(node: FabricNode): boolean {
-  return isMellanox(node.vendorId, node.deviceId) &&
-    !isAggregationNode(node);
-}
-
-/** `forVendstat` adds the ClassPortInfo, which that command asks for first. */
-export async function gatherFirmware(
-  recorder: Recorder,
-  { nodes }: Topology,
-  forVendstat: boolean,
-): Promise<void> {
-  const answers = (port?: FabricPort): boolean =>
-    port !== undefined && isUnicastLid(port.lid) && (port.node.isSwitch || port.state === PortState.Active);
-  const ports = nodes.filter(tellsFirmware).flatMap((node) => node.ports.find(answers) ?? []);
-  const ask = ({ node, lid }: FabricPort, patience = {}): Promise<Uint8Array | undefined> =>
-    recorder.ask(node, 0, { attribute: GeneralInfo, route: lidRoute(lid), ...patience });
-  // A vendor key makes every node of a site silent, and waiting for them all would take minutes.
-  const briefly = { tries: 2, timeoutMs: Math.min(SCOUT_TIMEOUT_MS, recorder.mad.settings.timeoutMs) };
-  await Promise.all([...Map.groupBy(ports, ({ node }) => modelOf(node)).values()].map(async (alike) => {
-    const step = Math.ceil(alike.length / SCOUTS);
-    const scouts = alike.filter((_, index) => index % step === 0);
-    const replies = await Promise.all(scouts.map((port) => ask(port, briefly)));
-    if (replies.some(Boolean)) {
-      await Promise.all(alike.filter((_, index) => index % step).map((port) => ask(port)));
-    }
-  }));
-  const telling = forVendstat ? ports.filter(({ node }) => recorder.store.get(node, GeneralInfo, 0, 0)) : [];
-  await Promise.all(
-    telling.map(({ node, lid }) =>
-      recorder.ask(node, 0, { attribute: MellanoxClassPortInfo, route: lidRoute(lid) })
-    ),
-  );
+  return isMellanox(node.vendorId, node.deviceId) && !isAggregationNode(node);
 }
 
 export interface Firmware {
@@ -58,8 +57,8 @@ export interface Firmware {
   readonly psid: string;
 }
 
-export function storedFirmware(store: AttributeStore, node: FabricNode): Firmware | undefined {
-  const data = store.get(node, GeneralInfo, 0, 0);
+export function storedFirmware({ attributes }: Capture, node: FabricNode): Firmware | undefined {
+  const data = attributes.get(node, GeneralInfo);
   if (!data) return undefined;
   const info = decodeGeneralInfo(data);
   const numbers = firmwareVersionOf(info);

@@ -1,82 +1,98 @@
-/** Counters into a store, and out of it. */
-import {
-  ALL_PORTS,
-  PerformanceCapability,
-  PerformanceClassPortInfo,
-  PortCounters,
-  PortCountersExtended,
-} from "../../mad/attributes/counters.ts";
-import type { MadClient } from "../../mad/engine/client.ts";
-import { lidRoute } from "../../mad/wire/route.ts";
-import type { AttributeStore } from "../capture/capture.ts";
-import type { Recorder } from "../capture/recorder.ts";
-import { DETAILS } from "../classic/error_survey.ts";
-import { countedPorts, type CounterName, CounterReader, CounterReading } from "../counters/sweep.ts";
-import { type FabricNode, FabricPort, type Topology } from "../topology/topology.ts";
+/** The error and traffic counters of every port. */
+import { memoized } from "../../base/collections.ts";
+import type { Capture } from "../capture/capture.ts";
+import { briefly } from "../capture/scouts.ts";
+import { type Gathering, source } from "../capture/source.ts";
+import { type CounterName, type CounterReading, CounterSupport } from "../counters/reading.ts";
+import { DETAILS, STORED_COUNTERS, storedReading } from "../counters/stored.ts";
+import { countedPorts, CounterReader, type Readings, sumsBy, type SweepOptions } from "../counters/sweep.ts";
+import { Forwarding } from "../routing/forwarding.ts";
+import type { FabricPort } from "../topology/topology.ts";
 
-/** A reader whose every request goes on record. */
-function recordingReader(recorder: Recorder, { endPorts }: Topology): CounterReader {
-  const byLid = new Map<number, FabricNode>(endPorts.map((port) => [port.lid, port.node]));
-  const submit: MadClient["submit"] = (request, done) =>
-    recorder.mad.submit(request, (result) => {
-      const { route, data } = request;
-      const port = data ? PortCounters.fields.portSelect.get(data) : 0;
-      if (route.kind === "lid") recorder.record(byLid.get(route.lid)!, port, request, result);
-      done(result);
+/**
+ * Each port first gets one short try. The forwarding tables then tell which of the silent ones lie behind a dead
+ * switch, and are not worth four long ones.
+ */
+export const portCounters = source({
+  name: "counters",
+  title: "counters",
+  travelsByLid: true,
+  stored: STORED_COUNTERS,
+  async gather(gathering): Promise<void> {
+    const reader = readerFor(gathering);
+    await reader.sweep(portsFor(gathering), { ...wanted(gathering), patience: briefly(gathering.mad, 1) });
+    const barriers = [...reader.barriers?.values() ?? []];
+    if (barriers.length) gathering.reportObstacle(barriers.at(0)!);
+  },
+  async followUp(gathering): Promise<void> {
+    const reader = readerFor(gathering);
+    const { capture, mad } = gathering;
+    const silent = portsFor(gathering).filter((port) => wasSilent(capture, port));
+    const byRoute = Map.groupBy(silent, (port) => hasDoubtfulRoute(capture, port));
+    await Promise.all([
+      reader.sweep(byRoute.get(false) ?? [], wanted(gathering)),
+      reader.sweep(byRoute.get(true) ?? [], { ...wanted(gathering), patience: briefly(mad, 2) }),
+    ]);
+    if (gathering.depth === "snapshot") return await gatherSumsAndDetails(reader, gathering);
+    // Waiting is judged against the traffic of the port.
+    const waiting = portsFor(gathering).filter((port) => {
+      const reading = storedReading(capture.attributes, port);
+      return reading && !reading.extended && reading.count("xmitWait");
     });
-  return new CounterReader({ submit });
+    await reader.sweep(waiting, { only: "traffic" });
+  },
+});
+
+function readerFor({ mad, recorder: { store, signal }, sl }: Gathering): CounterReader {
+  return new CounterReader(mad, { store, signal, sl });
 }
 
-/** The error counters, and the traffic of the ports that have had to wait, against which waiting is judged. */
-export async function gatherErrorCounters(recorder: Recorder, topology: Topology): Promise<void> {
-  const reader = recordingReader(recorder, topology);
-  const { readings } = await reader.sweep(countedPorts(topology), { only: "errors" });
-  const waiting = [...readings].filter(([, reading]) => !reading.extended && reading.count("xmitWait"));
-  await reader.sweep(waiting.map(([port]) => port), { only: "traffic" });
+function portsFor({ nodes, depth }: Gathering): FabricPort[] {
+  const ownPorts = depth === "snapshot" ? nodes.flatMap((node) => node.isSwitch ? node.endPorts : []) : [];
+  return [...countedPorts(nodes), ...ownPorts];
 }
 
-/** All that the counter commands ask for: both attributes, a switch's own port, its sums, and the causes of errors. */
-export async function gatherAllCounters(recorder: Recorder, topology: Topology): Promise<void> {
-  const reader = recordingReader(recorder, topology);
-  const { switches } = topology;
-  const ports = [...countedPorts(topology), ...switches.flatMap((node) => node.ports[0] ?? [])];
-  const each = await reader.sweep(ports, { bothAttributes: true });
-  const summing = switches.filter((node) => {
-    const info = recorder.store.get(node, PerformanceClassPortInfo, 0, 0);
-    return info &&
-      PerformanceClassPortInfo.fields.capabilityMask.get(info) & PerformanceCapability.AllPortSelect;
-  });
-  const sums = await reader.sweep(summing.map((node) => new FabricPort(node, ALL_PORTS, node.portGuid)), {
-    bothAttributes: true,
-  });
-  await Promise.all(
-    [...each.readings, ...sums.readings].flatMap(([{ node, number, lid }, reading]) =>
-      Object.entries(DETAILS).filter(([counter]) => reading.count(counter as CounterName)).map((
-        [, attribute],
-      ) =>
-        recorder.ask(node, number, {
-          attribute,
-          route: lidRoute(lid),
-          data: PortCounters.encode({ portSelect: number }),
-        })
-      )
-    ),
+function wanted({ depth }: Gathering): SweepOptions {
+  return depth === "snapshot" ? { bothAttributes: true } : { only: "errors" };
+}
+
+function wasSilent({ attributes }: Capture, { node, number }: FabricPort): boolean {
+  const [capabilities, ...counters] = STORED_COUNTERS.map(({ attribute }) => attribute);
+  if (attributes.answer(node, capabilities) === "silent") return true;
+  return counters.some((attribute) => attributes.answer(node, attribute, { port: number }) === "silent");
+}
+
+/** Whether the way there, or the way back, leads into a dead port or out of sight. */
+function hasDoubtfulRoute(capture: Capture, port: FabricPort): boolean {
+  const forwarding = new Forwarding(capture);
+  const local = capture.topology.localPort!;
+  const far = port.node.isSwitch ? port.node.ports[0]! : port;
+  return [forwarding.path(local, far), forwarding.path(far, local)].some(({ outcome, exits }) =>
+    outcome === "broken" || exits.some((exit) => !exit.peer)
   );
 }
 
-const NO_CAPABILITIES = new Uint8Array(PerformanceClassPortInfo.bytes);
+/** The rest of what the counter commands ask for: a switch's sums, and the causes of errors. */
+async function gatherSumsAndDetails(reader: CounterReader, gathering: Gathering): Promise<void> {
+  const summing = gathering.nodes.filter((node) => {
+    const capabilities = reader.capabilitiesOf(node);
+    return node.isSwitch && capabilities && CounterSupport.of(capabilities).canSum;
+  });
+  const sums = summing.map((node) => sumsBy(node.ports[0]!));
+  await reader.sweep(sums, { bothAttributes: true });
+  await Promise.all([...portsFor(gathering), ...sums].flatMap((port) => {
+    const reading = storedReading(gathering.capture.attributes, port);
+    const counted = Object.entries(DETAILS).filter(([counter]) => reading?.count(counter as CounterName));
+    return counted.map(([, attribute]) => reader.read(attribute, port));
+  }));
+}
 
-/** The ports whose counters the store holds. */
-export function storedCounters(store: AttributeStore, topology: Topology): Map<FabricPort, CounterReading> {
+/** The ports whose counters a capture holds. */
+export const countersOf: (capture: Capture) => Readings = memoized(({ topology, attributes }: Capture) => {
   const readings = new Map<FabricPort, CounterReading>();
-  for (const port of countedPorts(topology)) {
-    const { node, number } = port;
-    const reading = new CounterReading(
-      store.get(node, PerformanceClassPortInfo, 0, 0) ?? NO_CAPABILITIES,
-      store.get(node, PortCounters, number, 0),
-      store.get(node, PortCountersExtended, number, 0),
-    );
-    if (reading.count("symbolErrors") !== undefined) readings.set(port, reading);
+  for (const port of countedPorts(topology.nodes)) {
+    const reading = storedReading(attributes, port);
+    if (reading) readings.set(port, reading);
   }
   return readings;
-}
+});

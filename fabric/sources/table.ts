@@ -1,32 +1,37 @@
-import {
-  PerformanceClassPortInfo,
-  PortCounters,
-  PortCountersExtended,
-} from "../../mad/attributes/counters.ts";
-import { NodeDescription, SmInfo, SwitchInfo } from "../../mad/attributes/node.ts";
-import { PortRcvErrorDetails, PortXmitDiscardDetails } from "../../mad/attributes/optional_counters.ts";
+/** Every source. The parts of a snapshot, its reader, the model's answers and the anonymizer all follow from here. */
+import { NodeDescription, SwitchInfo } from "../../mad/attributes/node.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
-import { PathRecord } from "../../mad/attributes/service_records.ts";
-import { LinearForwardingTable, MulticastForwardingTable, PKeyTable } from "../../mad/attributes/tables.ts";
-import { GeneralInfo, MellanoxClassPortInfo } from "../../mad/vendor/mellanox/attributes.ts";
-import type { AttributeSpec } from "../../mad/wire/layout.ts";
+import { byModifier, NOTHING_TO_SCRUB, type Source, type Stored } from "../capture/source.ts";
+import { type AttributeKind, codeOf } from "../capture/store.ts";
+import { firmware } from "./firmware.ts";
+import { managers } from "./managers.ts";
+import { multicast } from "./multicast.ts";
+import { partitions } from "./partitions.ts";
+import { portCounters } from "./port_counters.ts";
+import { serviceLevels } from "./service_levels.ts";
+import { unicast } from "./unicast.ts";
 
-/** Discovery keeps these in the topology, so only their failures are in the store. */
-export const DISCOVERED: readonly AttributeSpec[] = [NodeDescription, SwitchInfo, PortInfo, MlnxExtPortInfo];
-
-/** All that a sweep puts in the store. One that holds a GUID or a key needs care in snapshots, and in `anonymize`. */
-export const GATHERED: readonly AttributeSpec[] = [
-  ...DISCOVERED,
-  SmInfo,
-  PKeyTable,
-  LinearForwardingTable,
-  MulticastForwardingTable,
-  PerformanceClassPortInfo,
-  PortCounters,
-  PortCountersExtended,
-  PortRcvErrorDetails,
-  PortXmitDiscardDetails,
-  GeneralInfo,
-  MellanoxClassPortInfo,
-  PathRecord,
+export const SOURCES: readonly Source[] = [
+  managers,
+  unicast,
+  portCounters,
+  partitions,
+  firmware,
+  multicast,
+  serviceLevels,
 ];
+
+/** Discovery keeps these in the topology, so that the store holds only their failures. */
+export const DISCOVERED: readonly Stored[] = [NodeDescription, SwitchInfo, PortInfo, MlnxExtPortInfo]
+  .map((attribute) => ({ attribute, keyOf: byModifier, scrub: NOTHING_TO_SCRUB }));
+
+const BY_CODE = new Map(
+  [...DISCOVERED, ...SOURCES.flatMap((source) => source.stored)].map((
+    stored,
+  ) => [codeOf(stored.attribute), stored]),
+);
+
+/** Undefined for an attribute that no source keeps, such as one that only a later ibtool saves. */
+export function storedAs(attribute: AttributeKind): Stored | undefined {
+  return BY_CODE.get(codeOf(attribute));
+}

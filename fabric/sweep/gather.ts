@@ -1,96 +1,84 @@
-/** Reads what a discovered fabric holds beyond its topology, all parts at once, with Gets only. */
+/** Reads what a discovered fabric holds beyond its topology, with Gets only. */
+import { append } from "../../base/collections.ts";
 import { PortCounters } from "../../mad/attributes/counters.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
-import { GeneralInfo } from "../../mad/vendor/mellanox/attributes.ts";
 import { PERFORMANCE } from "../../mad/wire/classes.ts";
-import { AttributeStore, type Capture, codeOf, type Part, PARTS } from "../capture/capture.ts";
-import { failureOf, Recorder } from "../capture/recorder.ts";
-import { type ForwardingTable, multicastTableOf, streamTables, unicastTableOf } from "../routing/tables.ts";
-import { gatherFirmware } from "../sources/firmware.ts";
-import { gatherManagers } from "../sources/managers.ts";
-import { enforcesPartitions, gatherPartitions } from "../sources/partitions.ts";
-import { gatherAllCounters, gatherErrorCounters } from "../sources/port_counters.ts";
-import { DISCOVERED, GATHERED } from "../sources/table.ts";
-import { isAggregationNode } from "../topology/hosts.ts";
-import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
+import type { Capture } from "../capture/capture.ts";
+import { Recorder } from "../capture/recorder.ts";
+import { type Depth, type Gathering, type Source, STAGES, type Stored } from "../capture/source.ts";
+import { AttributeStore, codeOf } from "../capture/store.ts";
+import { DISCOVERED, SOURCES } from "../sources/table.ts";
+import type { FabricNode, Topology } from "../topology/topology.ts";
 
-/** `parts` reads only these, and of them only what the checks look at. Without it, all that a snapshot holds. */
-export async function gather(mad: MadClient, topology: Topology, parts?: readonly Part[]): Promise<Capture> {
-  const takenAt = new Date().toISOString();
+/** The sources to gather, each with how much of it. */
+export type Wanted = ReadonlyMap<Source, Depth>;
+
+export interface GatherOptions {
+  /** All by default. */
+  readonly nodes?: readonly FabricNode[];
+  readonly sl?: number;
+  readonly signal?: AbortSignal;
+}
+
+/** A capture that holds only what discovery saw, and fails where discovery did. */
+export function captureOf(topology: Topology): Capture {
   const attributes = new AttributeStore();
-  const recorder = new Recorder(mad, attributes);
-  // What travels by LID cannot leave a port that is not active, and would only time out, node after node.
-  const canSendByLid = topology.origin.isSwitch || localPort(topology)?.state === PortState.Active;
-  const readers: Record<Part, () => Promise<void> | false> = {
-    managers: () => gatherManagers(recorder, topology),
-    routes: () => gatherTables(recorder, topology, unicastTableOf),
-    multicast: () => gatherTables(recorder, topology, multicastTableOf),
-    partitions: () => gatherPartitions(recorder, parts ? partitionedPorts(topology) : knownPorts(topology)),
-    counters: () => canSendByLid && (parts ? gatherErrorCounters : gatherAllCounters)(recorder, topology),
-    firmware: () => canSendByLid && gatherFirmware(recorder, topology, !parts),
-  };
-  recordGaps(attributes, topology);
-  await Promise.all((parts ?? PARTS).map((part) => readers[part]()));
-  return { topology, attributes, parts: parts ?? PARTS, takenAt };
-}
-
-export function localPort({ origin, originPort }: Topology): FabricPort | undefined {
-  return origin.ports[origin.isSwitch ? 0 : originPort];
-}
-
-/** The ports of hosts and routers. */
-export function terminalPorts({ nodes }: Topology): FabricPort[] {
-  return nodes.flatMap((node) => node.isSwitch || isAggregationNode(node) ? [] : node.externalPorts);
-}
-
-function partitionedPorts(topology: Topology): FabricPort[] {
-  return terminalPorts(topology).filter(({ state }) => state === PortState.Active)
-    .flatMap((port) => port.peer && enforcesPartitions(port.peer) ? [port, port.peer] : port);
-}
-
-function knownPorts({ nodes }: Topology): FabricPort[] {
-  return nodes.flatMap(({ ports }) => ports.filter((port): port is FabricPort => port?.isRead === true));
-}
-
-async function gatherTables(
-  { mad, store }: Recorder,
-  { switches }: Topology,
-  tableOf: (node: FabricNode) => ForwardingTable,
-): Promise<void> {
-  for await (const [node, table] of streamTables(mad, switches, tableOf)) {
-    const { attribute } = table;
-    if (tableOf === unicastTableOf) store.setTable(node, attribute, table.bytes);
-    else for (const { modifier, data } of table.blocks()) store.set(node, attribute, 0, modifier, data);
-    for (const { error } of table.missing) {
-      store.set(node, attribute, 0, error.modifier, failureOf(error) ?? "silent");
-    }
+  for (const { kind, attribute: name, node, port, status } of topology.gaps) {
+    const attribute = DISCOVERED.find((stored) => stored.attribute.name === name)?.attribute;
+    const failure = kind === "timeout" ? "silent" : status;
+    if (attribute && failure) attributes.set(node, attribute, { modifier: port }, failure);
   }
+  return { topology, attributes, parts: [], takenAt: new Date().toISOString() };
 }
 
-/** The nodes that were asked for an attribute and stayed silent, by its name. Firmware is optional, so not that. */
+/** Adds sources to a capture. The result shares the store of the one given, and replaces it. */
+export async function gather(
+  mad: MadClient,
+  known: Capture,
+  wanted: Wanted,
+  { nodes = known.topology.nodes, sl, signal }: GatherOptions = {},
+): Promise<Capture> {
+  const { topology, attributes } = known;
+  const parts = SOURCES.filter((source) => wanted.has(source) || known.parts?.includes(source.name));
+  const obstacles = new Map(known.obstacles);
+  const capture = { ...known, parts: parts.map(({ name }) => name), obstacles };
+  const canSendByLid = topology.origin.isSwitch || topology.localPort?.state === PortState.Active;
+  const sources = SOURCES.filter((source) => wanted.has(source) && (canSendByLid || !source.travelsByLid));
+  const gatheringOf = (source: Source): Gathering => ({
+    mad,
+    capture,
+    recorder: new Recorder(mad, attributes, source.stored, signal),
+    nodes,
+    depth: wanted.get(source)!,
+    sl,
+    reportObstacle: (reason) => obstacles.set(source.name, reason),
+  });
+  for (const stage of STAGES) {
+    const due = sources.filter((source) => (source.stage ?? "first") === stage);
+    const following = stage === "last" ? sources : [];
+    await Promise.all([
+      ...due.map((source) => source.gather(gatheringOf(source))),
+      ...following.map((source) => source.followUp?.(gatheringOf(source))),
+    ]);
+    signal?.throwIfAborted();
+  }
+  return capture;
+}
+
+/** The nodes that were asked for an attribute and stayed silent, by its name. Optional sources are left out. */
 export function unanswered({ topology, attributes }: Capture): Map<string, FabricNode[]> {
-  const wanted = GATHERED.filter((attribute) =>
-    attribute.class !== GeneralInfo.class && !DISCOVERED.includes(attribute)
-  );
-  const names = new Map(
-    wanted.map((one) => [codeOf(one), one.class === PERFORMANCE ? PortCounters.name : one.name]),
-  );
+  const required = SOURCES.filter((source) => !source.isOptional).flatMap((source) => source.stored);
+  // Whichever of its attributes a performance agent ignored, it is the counters that are missing.
+  const nameOf = ({ attribute }: Stored): string =>
+    attribute.class === PERFORMANCE ? PortCounters.name : attribute.name;
+  const names = new Map(required.map((stored) => [codeOf(stored.attribute), nameOf(stored)]));
   const silent = new Map<string, FabricNode[]>();
   for (const node of topology.nodes) {
-    const lost = attributes.answersOf(node).filter(({ answer }) => answer === "silent");
+    const lost = attributes.failuresOf(node).filter(({ answer }) => answer === "silent");
     for (const name of new Set(lost.flatMap(({ attribute }) => names.get(codeOf(attribute)) ?? []))) {
-      if (!silent.get(name)?.push(node)) silent.set(name, [node]);
+      append(silent, name, node);
     }
   }
   return silent;
-}
-
-/** So that the model fails where the fabric did. */
-function recordGaps(store: AttributeStore, { gaps }: Topology): void {
-  for (const { kind, attribute: name, node, port = 0, reason } of gaps) {
-    const attribute = DISCOVERED.find((one) => one.name === name);
-    const failure = kind === "timeout" ? "silent" : Number(/\(status (0x\w+)\)/.exec(reason)?.[1]);
-    if (attribute && failure) store.set(node, attribute, 0, port, failure);
-  }
 }

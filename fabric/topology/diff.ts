@@ -1,10 +1,11 @@
 /** What changed in the cabling between two views of a fabric. Nodes are known by GUID, links by their ends. */
-import { PortState } from "../../mad/attributes/port_info.ts";
-import { rateGbps } from "./link.ts";
-import type { FabricNode, FabricPort, Topology } from "./topology.ts";
+import { briefNodeJson, type EndJson, endJson, type NodeJson, type RateJson, rateJson } from "./describe.ts";
+import { activeMode, modeGbps } from "./link.ts";
+import type { NameMap } from "./name_map.ts";
+import { type FabricNode, type FabricPort, linksAmong, type Topology } from "./topology.ts";
 
 /** The same port, then and now. */
-export interface Change {
+export interface Alteration {
   readonly before: FabricPort;
   readonly after: FabricPort;
 }
@@ -16,57 +17,36 @@ export interface FabricDiff {
   readonly lost: FabricPort[];
   readonly added: FabricPort[];
   /** By the end that stayed. */
-  readonly moved: Change[];
-  readonly slowed: Change[];
-  readonly faster: Change[];
+  readonly moved: Alteration[];
+  readonly slowed: Alteration[];
+  readonly faster: Alteration[];
 }
 
 function endKey({ node, number }: FabricPort): string {
   return `${node.guid}:${number}`;
 }
 
-/** Each link by an end that does not depend on how it was found: a switch's, and then the lower. */
-function linksOf({ nodes }: Topology): Map<string, FabricPort[]> {
-  const leads = (port: FabricPort, peer: FabricPort): boolean =>
-    port.node.isSwitch !== peer.node.isSwitch
-      ? port.node.isSwitch
-      : port.node.guid !== peer.node.guid
-      ? port.node.guid < peer.node.guid
-      : port.number <= peer.number;
-  const ports = nodes.flatMap((node) =>
-    node.externalPorts.filter((port) => port.peer && leads(port, port.peer))
-  );
-  return Map.groupBy(ports.sort(byPlace), (port) => `${endKey(port)}-${endKey(port.peer!)}`);
-}
-
 function byGuid(a: FabricNode, b: FabricNode): number {
-  return a.guid === b.guid ? 0 : a.guid < b.guid ? -1 : 1;
+  return Number(a.guid > b.guid) - Number(a.guid < b.guid);
 }
 
-function byPlace(a: FabricPort, b: FabricPort): number {
-  return byGuid(a.node, b.node) || a.number - b.number;
+/** Each link by an end that does not depend on how it was found: a switch's, and then the lower GUID's. */
+function linksOf({ nodes }: Topology): Map<string, FabricPort[]> {
+  const ordered = nodes.toSorted((a, b) => Number(b.isSwitch) - Number(a.isSwitch) || byGuid(a, b));
+  const links = linksAmong(ordered).sort((a, b) => byGuid(a.node, b.node) || a.number - b.number);
+  return Map.groupBy(links, (port) => `${endKey(port)}-${endKey(port.peer!)}`);
 }
 
-/** The end from which a link's rate can be read, if either can. */
-export function measuredEnd(port: FabricPort): FabricPort | undefined {
-  return [port, port.peer].find((end) => end?.isRead && end.state !== PortState.Down);
-}
-
-function linkRate(port: FabricPort): number | undefined {
-  const end = measuredEnd(port);
-  return end && rateGbps(end);
-}
-
-/** The port of the same node and number in another view. */
-export function counterpart({ node, number }: FabricPort, other: Topology): FabricPort | undefined {
-  return other.node(node.guid)?.ports[number];
+function linkRate(link: FabricPort): number | undefined {
+  const mode = activeMode(link);
+  return mode && modeGbps(mode);
 }
 
 export function diffFabrics(before: Topology, after: Topology): FabricDiff {
   const remaining = linksOf(after);
   const gone: FabricPort[] = [];
-  const slowed: Change[] = [];
-  const faster: Change[] = [];
+  const slowed: Alteration[] = [];
+  const faster: Alteration[] = [];
   for (const [key, ports] of linksOf(before)) {
     for (const port of ports) {
       const same = remaining.get(key)?.shift();
@@ -98,9 +78,9 @@ function takeMoves(
   added: Set<FabricPort>,
   before: Topology,
   after: Topology,
-): Change[] {
+): Alteration[] {
   const newEnds = new Map([...added].flatMap((port) => [port, port.peer!]).map((end) => [endKey(end), end]));
-  const moves: Change[] = [];
+  const moves: Alteration[] = [];
   // Hosts first: when two swap places, it is they that moved, and not the switch's ports.
   for (const atSwitch of [false, true]) {
     for (const link of lost) {
@@ -115,4 +95,47 @@ function takeMoves(
     }
   }
   return moves;
+}
+
+/** Whether a lost link may only be hidden: an end of it is still up, but nothing answers there. */
+export function isUnseen(link: FabricPort, after: Topology): boolean {
+  return link.ends.map((end) => after.counterpart(end)).some((end) => end?.isLinkUp && !end.peer);
+}
+
+export type LinkJson = { from: EndJson; to: EndJson } & RateJson;
+export type AlterationJson = { before: LinkJson; after: LinkJson };
+
+/** The differences between two views of a fabric, as plain data. */
+export type DiffJson = {
+  same: boolean;
+  lostNodes: NodeJson[];
+  newNodes: NodeJson[];
+  lost: (LinkJson & { unseen: boolean })[];
+  new: LinkJson[];
+  moved: AlterationJson[];
+  slowed: AlterationJson[];
+  faster: AlterationJson[];
+};
+
+export function diffJson(diff: FabricDiff, after: Topology, names: NameMap): DiffJson {
+  const nodeJson = (node: FabricNode): NodeJson => briefNodeJson(node, names);
+  const linkJson = (link: FabricPort): LinkJson => ({
+    from: endJson(link, names),
+    to: endJson(link.peer!, names),
+    ...rateJson(link),
+  });
+  const alterationJson = ({ before, after }: Alteration): AlterationJson => ({
+    before: linkJson(before),
+    after: linkJson(after),
+  });
+  return {
+    same: Object.values(diff).every((list) => list.length === 0),
+    lostNodes: diff.lostNodes.map(nodeJson),
+    newNodes: diff.newNodes.map(nodeJson),
+    lost: diff.lost.map((link) => ({ ...linkJson(link), unseen: isUnseen(link, after) })),
+    new: diff.added.map(linkJson),
+    moved: diff.moved.map(alterationJson),
+    slowed: diff.slowed.map(alterationJson),
+    faster: diff.faster.map(alterationJson),
+  };
 }

@@ -1,6 +1,7 @@
 /** Which nodes are computers, and what they are called. Identity is always the GUID: names repeat. */
+import { append, distinct, memoized } from "../../base/collections.ts";
 import { NodeType } from "../../mad/attributes/node.ts";
-import type { FabricNode } from "./topology.ts";
+import type { FabricNode, FabricPort, Topology } from "./topology.ts";
 
 /** The SHARP engines of Switch-IB 2 and of the Quantum family. */
 const AGGREGATION_DEVICE_ID = 0xcf09;
@@ -43,4 +44,44 @@ export function switchName(description: string): string {
   if (!managed) return description.trim();
   const [, name, slot, chip = "1"] = managed;
   return [name, slot, chip === "1" ? undefined : "U" + chip].filter(Boolean).join("/");
+}
+
+/** The ports of hosts and routers. */
+export function terminalPorts(nodes: readonly FabricNode[]): FabricPort[] {
+  return nodes.flatMap((node) => node.isSwitch || isAggregationNode(node) ? [] : node.externalPorts);
+}
+
+/** A name as it is compared: in lower case, with single spaces. */
+export function foldName(name: string): string {
+  return name.trim().replace(/\s+/g, " ").toLowerCase();
+}
+
+/**
+ * All that people call a node with this description, folded. An adapter goes by its host too, and a chip by its
+ * chassis, so that one name may stand for many nodes.
+ */
+export function aliasesOf(description: string, isSwitch: boolean): string[] {
+  const whole = foldName(description);
+  if (isFactoryName(description)) return [whole];
+  if (isSwitch) {
+    const short = switchName(description);
+    return distinct([description, short, short.replace(/\/([LS]\d+|U\d+).*/, "")].map(foldName));
+  }
+  const [fullHost, ...rest] = whole.split(" ");
+  const hosts = [fullHost, foldName(hostName(description)!)];
+  const device = rest.join(" ");
+  const adapters = device ? hosts.flatMap((host) => [`${host} ${device}`, `${host}/${device}`]) : [];
+  return distinct([whole, ...hosts, ...adapters]);
+}
+
+const aliasIndex = memoized(({ nodes }: Topology) => {
+  const index = new Map<string, FabricNode[]>();
+  for (const node of nodes) {
+    for (const alias of aliasesOf(node.description, node.isSwitch)) append(index, alias, node);
+  }
+  return index;
+});
+
+export function nodesNamed(topology: Topology, name: string): FabricNode[] {
+  return [...aliasIndex(topology).get(foldName(name)) ?? []];
 }

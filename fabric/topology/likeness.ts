@@ -1,10 +1,5 @@
 /** Finds the switches that play one part, such as the spines of a pod, though some of their cables are out. */
-
-export function tally<T>(items: readonly T[]): Map<T, number> {
-  const counts = new Map<T, number>();
-  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
-  return counts;
-}
+import { append, tally } from "../../base/collections.ts";
 
 /** Whether more than half of the larger set is in both. */
 export function mostlySame(shared: number, a: ReadonlySet<unknown>, b: ReadonlySet<unknown>): boolean {
@@ -15,7 +10,7 @@ export function mostlySame(shared: number, a: ReadonlySet<unknown>, b: ReadonlyS
 export function holders<Key, Member>(sets: ReadonlyMap<Key, ReadonlySet<Member>>): Map<Member, Key[]> {
   const keysOf = new Map<Member, Key[]>();
   for (const [key, members] of sets) {
-    for (const member of members) if (!keysOf.get(member)?.push(key)) keysOf.set(member, [key]);
+    for (const member of members) append(keysOf, member, key);
   }
   return keysOf;
 }

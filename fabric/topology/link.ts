@@ -1,6 +1,12 @@
 /** The width and speed of a link: what it runs at, and the best that both ends support. */
 import { extendedSpeed2Text, extendedSpeedText, speedText } from "../../mad/attributes/formats.ts";
-import { Capability, Capability2, MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
+import {
+  Capability,
+  Capability2,
+  MlnxExtPortInfo,
+  PortInfo,
+  PortState,
+} from "../../mad/attributes/port_info.ts";
 import { type FabricPort, UNREAD } from "./topology.ts";
 
 const port = PortInfo.fields;
@@ -37,6 +43,9 @@ export interface Speed {
   readonly name?: string;
   /** The nominal Gb/s of one lane, from which products are named: 4X HDR is 200. */
   readonly laneGbps: number;
+  /** Where they differ from the nominal rate: see {@link laneMbps}. */
+  readonly signalledMbps?: number;
+  readonly dataMbps?: number;
 }
 
 /** Narrowest first, which is not the order of the codes. */
@@ -48,17 +57,17 @@ export const WIDTHS: readonly Width[] = [
   { code: 8, lanes: 12 },
 ];
 
-const QDR: Speed = { field: "base", code: 4, name: "QDR", laneGbps: 10 };
-export const FDR10: Speed = { field: "fdr10", code: 1, name: "FDR10", laneGbps: 10 };
+const QDR: Speed = { field: "base", code: 4, name: "QDR", laneGbps: 10, dataMbps: 8000 };
+export const FDR10: Speed = { field: "fdr10", code: 1, name: "FDR10", laneGbps: 10, signalledMbps: 10312.5 };
 
 /** Slowest first. */
 export const SPEEDS: readonly Speed[] = [
-  { field: "base", code: 1, name: "SDR", laneGbps: 2.5 },
-  { field: "base", code: 2, name: "DDR", laneGbps: 5 },
+  { field: "base", code: 1, name: "SDR", laneGbps: 2.5, dataMbps: 2000 },
+  { field: "base", code: 2, name: "DDR", laneGbps: 5, dataMbps: 4000 },
   QDR,
   FDR10,
-  { field: "extended", code: 1, name: "FDR", laneGbps: 14 },
-  { field: "extended", code: 2, name: "EDR", laneGbps: 25 },
+  { field: "extended", code: 1, name: "FDR", laneGbps: 14, signalledMbps: 14062.5, dataMbps: 13640 },
+  { field: "extended", code: 2, name: "EDR", laneGbps: 25, signalledMbps: 25781.25 },
   { field: "extended", code: 4, name: "HDR", laneGbps: 50 },
   { field: "extended", code: 8, name: "NDR", laneGbps: 100 },
   { field: "extended2", code: 1, name: "XDR", laneGbps: 200 },
@@ -72,9 +81,8 @@ function speedOf(field: SpeedField, code: number): Speed {
 function extensions(endPortInfo: Uint8Array): number {
   const mask = port.capabilityMask.get(endPortInfo);
   if (!(mask & Capability.ExtendedSpeeds)) return 0;
-  return mask & Capability.Mask2 && port.capabilityMask2.get(endPortInfo) & Capability2.ExtendedSpeeds2
-    ? 2
-    : 1;
+  const mask2 = mask & Capability.Mask2 ? port.capabilityMask2.get(endPortInfo) : 0;
+  return mask2 & Capability2.ExtendedSpeeds2 ? 2 : 1;
 }
 
 type PortBytes = Pick<FabricPort, "info" | "endPortInfo" | "mlnxInfo">;
@@ -92,6 +100,38 @@ export function activeSpeed({ info, endPortInfo, mlnxInfo }: PortBytes): Speed {
   const extended = valid > 0 && port.extendedSpeedActive.get(info);
   if (extended) return speedOf("extended", extended);
   return mlnx.speedActive.get(mlnxInfo) & FDR10.code ? FDR10 : speedOf("base", port.speedActive.get(info));
+}
+
+export function widthName({ lanes, code }: Width): string {
+  return lanes ? `${lanes}X` : `undefined (${code})`;
+}
+
+export function speedName(speed: Speed): string {
+  return speed.name ?? signallingText(speed);
+}
+
+/** The width and the speed of a link. */
+export interface Mode {
+  readonly width: Width;
+  readonly speed: Speed;
+}
+
+/** What a link runs at, by whichever end was read. Undefined if it is down, or its file gives no rate. */
+export function activeMode(link: FabricPort): Mode | undefined {
+  const end = link.ends.find(({ isRead, state }) => isRead && state !== PortState.Down);
+  if (!end) return undefined;
+  const mode = { width: activeWidth(end), speed: activeSpeed(end) };
+  return mode.width.code || mode.speed.code ? mode : undefined;
+}
+
+/** `4X HDR`. */
+export function modeText({ width, speed }: Mode): string {
+  return `${widthName(width)} ${speedName(speed)}`;
+}
+
+/** The nominal Gb/s; 0 if a code is unknown. */
+export function modeGbps({ width, speed }: Mode): number {
+  return width.lanes * speed.laneGbps;
 }
 
 /** Whether only MlnxExtPortInfo can tell this port's speed: FDR10 shows as QDR in PortInfo. */
@@ -151,11 +191,12 @@ export function haveSameLink(a: PortBytes, b: PortBytes): boolean {
 /** The signalling rate of one lane, as iblinkinfo prints it. An unknown code shows its raw value. */
 export function signallingText({ field, code }: Speed): string {
   if (field === "fdr10") return "10.0 Gbps (FDR10)";
-  return field === "base"
-    ? speedText(code)
-    : field === "extended"
-    ? extendedSpeedText(code)
-    : extendedSpeed2Text(code);
+  return { base: speedText, extended: extendedSpeedText, extended2: extendedSpeed2Text }[field](code);
+}
+
+/** Mb/s of one lane, as signalled and as left for data after encoding. */
+export function laneMbps({ laneGbps, signalledMbps, dataMbps }: Speed): { signalled: number; data: number } {
+  return { signalled: signalledMbps ?? 1000 * laneGbps, data: dataMbps ?? 1000 * laneGbps };
 }
 
 /** Makes a port's bytes state a width and speed, and no support for better. For files that hold only those. */
@@ -170,7 +211,8 @@ export function stateLink({ info, endPortInfo, mlnxInfo }: PortBytes, width: Wid
   );
   if (speed.field === "base") return;
   if (speed.field === "fdr10") {
-    return void MlnxExtPortInfo.encode({ speedActive: 1, speedSupported: 1, speedEnabled: 1 }, mlnxInfo);
+    MlnxExtPortInfo.encode({ speedActive: 1, speedSupported: 1, speedEnabled: 1 }, mlnxInfo);
+    return;
   }
   const isSecond = speed.field === "extended2";
   const code = isSecond ? 8 : speed.code;

@@ -1,10 +1,13 @@
 import { numberedLines } from "../../base/files.ts";
-import { guidOf, printable } from "../../base/text.ts";
-import type { FabricNode } from "./topology.ts";
+import { guidOf, guidText, printable } from "../../base/text.ts";
+import type { FabricNode, FabricPort } from "./topology.ts";
 
 export const DEFAULT_NAME_MAP_PATH = "/etc/rdma/ib-node-name-map";
 
-/** The names that a site gives its nodes, by node GUID. An empty map gives each node its own description. */
+/**
+ * The names that a site gives its nodes, by node GUID, and the one way in which messages name a node, a port or a
+ * link. An empty map gives each node its own description.
+ */
 export class NameMap {
   constructor(readonly names: ReadonlyMap<bigint, string> = new Map()) {}
 
@@ -18,6 +21,41 @@ export class NameMap {
     const mapped = this.names.size ? this.names.get(node.guid) : undefined;
     return mapped === undefined ? node.asciiDescription : printable(mapped);
   }
+
+  /** `"leaf-1"`, or the GUID of a node that gave no name. */
+  node(node: FabricNode): string {
+    const label = this.label(node);
+    return label ? `"${label}"` : guidText(node.guid);
+  }
+
+  /** `"leaf-1" port 3`. */
+  port(port: FabricPort): string {
+    return `${this.node(port.node)} ${portText(port.node, port.number)}`;
+  }
+
+  /** `"leaf-1" (0x0000000000000a00) port 3`. */
+  place(node: FabricNode, port?: number): string {
+    const named = `"${this.label(node)}" (${guidText(node.guid)})`;
+    return port === undefined ? named : `${named} ${portText(node, port)}`;
+  }
+
+  /** `between "leaf-1" port 3 and "gpu-07 mlx5_0" port 1`, or `at "leaf-1" port 3` if the far end is unknown. */
+  between(port: FabricPort): string {
+    return port.peer ? `between ${this.port(port)} and ${this.port(port.peer)}` : `at ${this.port(port)}`;
+  }
+
+  /** Both ends of a link, each as {@link place} gives it. */
+  link(port: FabricPort): string {
+    return port.ends.map(({ node, number }) => this.place(node, number)).join(" <-> ");
+  }
+}
+
+/** `port 34`, `port 34 [1/17/2]` where the label differs from the number, or `plane 2`. */
+function portText(node: FabricNode, number: number): string {
+  const port = node.ports[number];
+  if (port && port.planes.length > 1) return `plane ${number}`;
+  const hasLabel = port?.label !== undefined && port.label !== String(number);
+  return hasLabel ? `port ${number} [${printable(port.label!)}]` : `port ${number}`;
 }
 
 /** Lines of `GUID "name"`. A bad line goes to `warn`, and the rest still apply. The first name of a GUID wins. */

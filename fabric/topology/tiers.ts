@@ -1,6 +1,7 @@
 /** The levels of a fabric: leaves at 0, spines at 1, and so on up. Nothing on the wire states them. */
+import { tally } from "../../base/collections.ts";
 import { isHost } from "./hosts.ts";
-import { mostlySame, tally } from "./likeness.ts";
+import { mostlySame } from "./likeness.ts";
 import type { FabricNode, Topology } from "./topology.ts";
 
 /** The nodes at the far ends of a node's cables, once for each cable. A cable back to itself is left out. */
@@ -65,7 +66,8 @@ export function switchTiers({ switches }: Topology): Map<FabricNode, number> {
   const tiers = distances([...leaves, ...empty.map(([node]) => node)], links);
   foldEmptyPods(tiers, links);
   for (const node of switches) {
-    if (!tiers.has(node)) { for (const [other, tier] of distances([node], links)) tiers.set(other, tier); }
+    if (tiers.has(node)) continue;
+    for (const [other, tier] of distances([node], links)) tiers.set(other, tier);
   }
   return tiers;
 }

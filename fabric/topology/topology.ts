@@ -2,9 +2,11 @@
 import { append } from "../../base/collections.ts";
 import { asciiString, cString } from "../../base/text.ts";
 import { NodeInfo, NodeType, SwitchInfo } from "../../mad/attributes/node.ts";
-import { PhysicalState, PortInfo } from "../../mad/attributes/port_info.ts";
+import { PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import type { MadErrorKind } from "../../mad/wire/errors.ts";
-import { type DirectedRoute, isUnicastLid, type Route } from "../../mad/wire/route.ts";
+import { type DirectedRoute, extendRoute, isUnicastLid, type Route } from "../../mad/wire/route.ts";
+import { nodesNamed } from "./hosts.ts";
+import { isInternal } from "./internal_links.ts";
 
 export const ATTRIBUTE_BYTES = 64;
 /** Stands for an attribute that was not read. Never written to. */
@@ -67,6 +69,11 @@ export class FabricNode {
     return NodeInfo.fields.deviceId.get(this.info);
   }
 
+  /** The vendor and the device id as one number, which nodes of one model share. */
+  get model(): number {
+    return this.vendorId * 0x10000 + this.deviceId;
+  }
+
   get hasEnhancedPort0(): boolean {
     return SwitchInfo.fields.enhancedPort0.get(this.switchInfo) === 1;
   }
@@ -76,9 +83,16 @@ export class FabricNode {
     return this.ports.filter(isExternal);
   }
 
+  /** The ports that can have a LID: port 0 of a switch, and every known port of another node. */
+  get endPorts(): FabricPort[] {
+    if (!this.isSwitch) return this.externalPorts;
+    return this.ports[0] ? [this.ports[0]] : [];
+  }
+
   /** The port of that number, made if it is not yet known. */
   port(number: number, guid: bigint): FabricPort {
-    return this.ports[number] ??= new FabricPort(this, number, guid);
+    this.ports[number] ??= new FabricPort(this, number, guid);
+    return this.ports[number]!;
   }
 }
 
@@ -90,6 +104,8 @@ export class FabricPort {
   peer: FabricPort | undefined = undefined;
   /** The number on the front of a chassis, or 0. */
   externalNumber = 0;
+  /** What is printed beside the cage, such as `1/17/2`, where a file says. */
+  label: string | undefined = undefined;
 
   constructor(readonly node: FabricNode, readonly number: number, readonly guid: bigint) {}
 
@@ -128,6 +144,35 @@ export class FabricPort {
   get isLinkUp(): boolean {
     return this.physicalState === PhysicalState.LinkUp;
   }
+
+  /** Whether it carries data. A port that was not read is given the benefit of the doubt. */
+  get isActive(): boolean {
+    return !this.isRead || this.state === PortState.Active;
+  }
+
+  /** This port, and the far end of its link if that is known. */
+  get ends(): FabricPort[] {
+    return this.peer ? [this, this.peer] : [this];
+  }
+
+  /**
+   * The known planes of a multi-plane (XDR) adapter port, which share a port GUID and a LID, in order. Any other
+   * port is its own one plane.
+   */
+  get planes(): FabricPort[] {
+    const { node, guid } = this;
+    if (node.isSwitch || node.portCount === 1 || guid === 0n) return [this];
+    const hasSameLid = (other: FabricPort): boolean =>
+      other.lid === this.lid || !isUnicastLid(other.lid) || !isUnicastLid(this.lid);
+    return node.externalPorts.filter((other) => other.guid === guid && hasSameLid(other));
+  }
+
+  /** The directed route that enters the node by this port; for a switch, any way in. A file has none. */
+  get route(): DirectedRoute | undefined {
+    const { node, peer } = this;
+    const isUsualWay = node.isSwitch || this.number === NodeInfo.fields.localPort.get(node.info);
+    return isUsualWay || !peer?.node.route ? node.route : extendRoute(peer.node.route, peer.number);
+  }
 }
 
 function isExternal(port: FabricPort | undefined): port is FabricPort {
@@ -140,6 +185,16 @@ export function connect(a: FabricPort, b: FabricPort): void {
   b.peer = a;
 }
 
+/** One end of each link between these nodes: the end at the earlier node. */
+export function linksAmong(nodes: readonly FabricNode[]): FabricPort[] {
+  const places = new Map(nodes.map((node, index) => [node, index]));
+  const comesFirst = ({ node, number, peer }: FabricPort): boolean => {
+    if (peer?.node === node) return number <= peer.number;
+    return peer !== undefined && places.get(node)! < (places.get(peer.node) ?? -1);
+  };
+  return nodes.flatMap((node) => node.externalPorts.filter(comesFirst));
+}
+
 /** Something that a scan could not see. */
 export interface Gap {
   /** `invalid` is an impossible answer; `too-far`, a node beyond the 63 hops of a directed route. */
@@ -150,6 +205,17 @@ export interface Gap {
   readonly port?: number;
   readonly route?: DirectedRoute;
   readonly reason: string;
+  /** The MAD status, where the node refused. */
+  readonly status?: number;
+  /** One cause kept many nodes from being asked, so it is told once for them all. */
+  readonly isShared?: boolean;
+}
+
+/** New GUIDs and names for {@link Topology.copy}. What is left out stays. */
+export interface Renaming {
+  /** Gives a node's new NodeInfo, from a copy of its own that it may change. */
+  nodeInfo?(info: Uint8Array, node: FabricNode): Uint8Array;
+  portGuid?(port: FabricPort): bigint;
 }
 
 export class Topology {
@@ -178,17 +244,43 @@ export class Topology {
 
   /** The ports that can have a LID: port 0 of each switch, and the ports of every other node. */
   get endPorts(): FabricPort[] {
-    return this.nodes.flatMap((node) => node.isSwitch ? node.ports[0] ?? [] : node.externalPorts);
+    return this.nodes.flatMap((node) => node.endPorts);
   }
 
-  /** The end ports that answer to each LID. A LID with several is a fault. */
+  /** The port from which the fabric was seen. */
+  get localPort(): FabricPort | undefined {
+    return this.origin.ports[this.origin.isSwitch ? 0 : this.originPort];
+  }
+
+  /** Each link once, by one end, whose `peer` is the other. Where only one end is a switch's, it is that one. */
+  get links(): FabricPort[] {
+    return linksAmong([...this.switches, ...this.nodes.filter((node) => !node.isSwitch)]);
+  }
+
+  /** The {@link links} that someone can unplug: all but those inside a chip or a chassis. */
+  get cables(): FabricPort[] {
+    return this.links.filter((link) => !isInternal(link));
+  }
+
+  /** The end ports that answer to each LID. A multi-plane port counts once; a LID with several ports is a fault. */
   get lidOwners(): ReadonlyMap<number, readonly FabricPort[]> {
     if (this.#lidOwners) return this.#lidOwners;
     this.#lidOwners = new Map();
     for (const port of this.endPorts) {
+      if (port.planes.find((plane) => isUnicastLid(plane.lid)) !== port) continue;
       for (const lid of port.lids) append(this.#lidOwners, lid, port);
     }
     return this.#lidOwners;
+  }
+
+  /** Call it after changing a port's LID or LMC. */
+  forgetLids(): void {
+    this.#lidOwners = undefined;
+  }
+
+  /** The nodes with this description, short switch name or host name, in any case. A host may have many. */
+  named(name: string): FabricNode[] {
+    return nodesNamed(this, name);
   }
 
   /** The node at the end of a route from the origin, if it is known. */
@@ -202,7 +294,13 @@ export class Topology {
 
   /** By node GUID. Of several that share one, the first found. */
   node(guid: bigint): FabricNode | undefined {
-    return (this.#byGuid ??= new Map(this.nodes.map((node) => [node.guid, node]))).get(guid);
+    this.#byGuid ??= new Map(this.nodes.map((node) => [node.guid, node]));
+    return this.#byGuid.get(guid);
+  }
+
+  /** This fabric's port with the node GUID and number of one from another view of it. */
+  counterpart({ node, number }: FabricPort): FabricPort | undefined {
+    return this.node(node.guid)?.ports[number];
   }
 
   /** The node that has a port of this GUID. */
@@ -221,4 +319,39 @@ export class Topology {
     }
     return [...groups.values()];
   }
+
+  /** A copy with nodes, ports and attribute bytes of its own, and the nodes in the same order. */
+  copy(renaming: Renaming = {}): Topology {
+    const nodes = new Map(this.nodes.map((node) => [node, copyNode(node, renaming)]));
+    for (const [node, copy] of nodes) {
+      for (const { number, peer } of node.externalPorts) {
+        copy.ports[number]!.peer = peer && nodes.get(peer.node)!.ports[peer.number];
+      }
+    }
+    const copy = new Topology([...nodes.values()], nodes.get(this.origin)!, this.originPort);
+    copy.maxHops = this.maxHops;
+    copy.gaps = this.gaps.map((gap) => ({ ...gap, node: nodes.get(gap.node)! }));
+    return copy;
+  }
+}
+
+function copyBytes(bytes: Uint8Array): Uint8Array {
+  return bytes === UNREAD ? bytes : bytes.slice();
+}
+
+function copyNode(node: FabricNode, { nodeInfo, portGuid }: Renaming): FabricNode {
+  const info = node.info.slice();
+  const copy = new FabricNode(nodeInfo?.(info, node) ?? info);
+  copy.descriptionBytes = copyBytes(node.descriptionBytes);
+  copy.switchInfo = copyBytes(node.switchInfo);
+  copy.route = node.route;
+  for (const port of node.ports) {
+    if (!port) continue;
+    const own = copy.port(port.number, portGuid?.(port) ?? port.guid);
+    own.info = copyBytes(port.info);
+    own.mlnxInfo = copyBytes(port.mlnxInfo);
+    own.externalNumber = port.externalNumber;
+    own.label = port.label;
+  }
+  return copy;
 }

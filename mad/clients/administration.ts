@@ -1,12 +1,17 @@
-import { InputError } from "../../base/errors.ts";
+import { IbtoolError, InputError } from "../../base/errors.ts";
 import type { ClassPortInfo } from "../attributes/class_port_info.ts";
 import { PKeyTableRecord } from "../attributes/records.ts";
-import { type InformInfo, SaClassPortInfo } from "../attributes/service_records.ts";
-import { SUBNET_ADMINISTRATION } from "../wire/classes.ts";
+import { type InformInfo, PathRecord, SaClassPortInfo } from "../attributes/service_records.ts";
+import type { MadClient } from "../engine/client.ts";
+import { Method, SUBNET_ADMINISTRATION } from "../wire/classes.ts";
+import { DEFAULT_SUBNET_PREFIX, gidOf } from "../wire/gid.ts";
 import type { Attribute, Fields, Match, Values } from "../wire/layout.ts";
-import type { LidRoute } from "../wire/route.ts";
+import { isUnicastLid, type LidRoute, lidRoute } from "../wire/route.ts";
 import { Subscription } from "./reports.ts";
-import { type SaClient, TableCutError } from "./sa_client.ts";
+import { isCutTable, recordsOf, TableCutError } from "./sa_tables.ts";
+
+/** The local port knows of no subnet manager, so nothing can be asked of one. */
+export class NoSubnetManagerError extends IbtoolError {}
 
 const EXACTLY = 2;
 
@@ -23,7 +28,9 @@ function matchOf<F extends Fields>(record: Attribute<F>, given: Partial<Values<F
   for (const [key, value] of Object.entries(given)) {
     const { component } = record.field(key);
     if (!Array.isArray(value) || !Array.isArray(component)) continue;
-    component.forEach((bit, index) => value[index] ?? (componentMask &= ~(1n << BigInt(bit))));
+    for (const [index, bit] of component.entries()) {
+      if (value[index] === undefined) componentMask &= ~(1n << BigInt(bit));
+    }
   }
   return { ...match, componentMask };
 }
@@ -44,20 +51,40 @@ function repairBlocks<F extends Fields>(
   }
 }
 
+/** The GID of a port GUID in the local subnet, whatever its prefix. */
+export function localGidOf({ port }: MadClient, portGuid: bigint = port.guid): string {
+  return gidOf(port.gidPrefix || DEFAULT_SUBNET_PREFIX, portGuid);
+}
+
 /** Subnet administration. The component mask of each call comes from the fields that it is given. */
 export class AdministrationClient {
-  readonly #sa: SaClient;
+  readonly #mad: MadClient;
+  readonly #smLid: number | undefined;
   readonly #subscriptions: Set<Subscription>;
 
-  /** Open subscriptions are kept in `subscriptions`, for whoever closes the port to end them. */
-  constructor(sa: SaClient, subscriptions = new Set<Subscription>()) {
-    this.#sa = sa;
+  /**
+   * `smLid` replaces the subnet manager that the local port knows. Open subscriptions are kept in
+   * `subscriptions`, for whoever closes the port to end them.
+   */
+  constructor(mad: MadClient, smLid?: number, subscriptions = new Set<Subscription>()) {
+    this.#mad = mad;
+    this.#smLid = smLid;
     this.#subscriptions = subscriptions;
+  }
+
+  /** The way to the subnet administrator. Throws a {@link NoSubnetManagerError} if there is none. */
+  get route(): LidRoute {
+    const { smLid, smSl, device, number } = this.#mad.port;
+    const lid = this.#smLid ?? smLid;
+    if (isUnicastLid(lid)) return lidRoute(lid, { sl: smSl });
+    throw new NoSubnetManagerError(
+      `there is no subnet manager: ${device} port ${number} is down, or none has configured it`,
+    );
   }
 
   /** The one record that matches. None, or several, is a `MadStatusError`. */
   async get<F extends Fields>(record: Attribute<F>, fields: Partial<Values<F>> = {}): Promise<Values<F>> {
-    const found = await this.#sa.get(matchOf(record, fields));
+    const found = await this.#one(Method.Get, record, fields);
     repairBlocks(record, fields, [found]);
     return found;
   }
@@ -67,24 +94,21 @@ export class AdministrationClient {
     record: Attribute<F>,
     fields: Partial<Values<F>> = {},
   ): Promise<Values<F>[]> {
-    try {
-      const found = await this.#sa.getTable(matchOf(record, fields));
-      repairBlocks(record, fields, found);
-      return found;
-    } catch (error) {
-      if (error instanceof TableCutError) repairBlocks(record, fields, error.records);
-      throw error;
-    }
+    const reply = await this.#ask(Method.GetTable, record, fields);
+    const found = recordsOf(reply).map((bytes) => record.decode(bytes));
+    repairBlocks(record, fields, found);
+    if (isCutTable(reply)) throw new TableCutError(record.name, found);
+    return found;
   }
 
   /** Joins a multicast group, or registers a service. */
-  async set<F extends Fields>(record: Attribute<F>, fields: Partial<Values<F>>): Promise<Values<F>> {
-    return await this.#sa.set(matchOf(record, fields));
+  set<F extends Fields>(record: Attribute<F>, fields: Partial<Values<F>>): Promise<Values<F>> {
+    return this.#one(Method.Set, record, fields);
   }
 
   /** Leaves a multicast group, or withdraws a service. */
-  async delete<F extends Fields>(record: Attribute<F>, fields: Partial<Values<F>>): Promise<Values<F>> {
-    return await this.#sa.delete(matchOf(record, fields));
+  delete<F extends Fields>(record: Attribute<F>, fields: Partial<Values<F>>): Promise<Values<F>> {
+    return this.#one(Method.Delete, record, fields);
   }
 
   classPortInfo(): Promise<ClassPortInfo> {
@@ -92,12 +116,30 @@ export class AdministrationClient {
   }
 
   /** The LID and service level by which to reach a port, given its GUID or its GID. */
-  routeTo(port: bigint | string): Promise<LidRoute> {
-    return this.#sa.routeTo(port);
+  async routeTo(port: bigint | string): Promise<LidRoute> {
+    const dgid = typeof port === "string" ? port : localGidOf(this.#mad, port);
+    const { dlid, sl } = await this.get(PathRecord, { dgid, sgid: localGidOf(this.#mad) });
+    return lidRoute(dlid, { sl });
   }
 
   /** Asks for reports of notices; by default, of every generic one. It is a Set, so the session must allow writes. */
-  subscribe(filter: Partial<Omit<InformInfo, "subscribe">> = {}): Promise<Subscription> {
-    return Subscription.start(this.#sa, filter, this.#subscriptions);
+  async subscribe(filter: Partial<Omit<InformInfo, "subscribe">> = {}): Promise<Subscription> {
+    return await Subscription.start(this.#mad, this.route, filter, this.#subscriptions);
+  }
+
+  #ask<F extends Fields>(
+    method: number,
+    record: Attribute<F>,
+    fields: Partial<Values<F>>,
+  ): Promise<Uint8Array> {
+    return this.#mad.request({ ...matchOf(record, fields), method, route: this.route });
+  }
+
+  async #one<F extends Fields>(
+    method: number,
+    record: Attribute<F>,
+    fields: Partial<Values<F>>,
+  ): Promise<Values<F>> {
+    return record.decode(await this.#ask(method, record, fields), SUBNET_ADMINISTRATION.dataOffset);
   }
 }

@@ -1,11 +1,64 @@
 import type { ClassPortInfo } from "../attributes/class_port_info.ts";
 import { PerformanceClassPortInfo, PortCounters, PortCountersExtended } from "../attributes/counters.ts";
+import { PortExtendedSpeedsCounters } from "../attributes/optional_counters.ts";
 import type { MadClient } from "../engine/client.ts";
 import { Method, PERFORMANCE } from "../wire/classes.ts";
 import { MadError, type Outcome, unwrap } from "../wire/errors.ts";
-import type { Attribute, Fields, Values } from "../wire/layout.ts";
+import type { Attribute, AttributeSpec, Fields, Values } from "../wire/layout.ts";
 import type { Request } from "../wire/packet.ts";
-import { lidRoute } from "../wire/route.ts";
+import { type LidRoute, lidRoute } from "../wire/route.ts";
+
+/** The bits of a reset mask. Those from 16 up go in the attribute's second selector. */
+export const Reset = {
+  Errors: 0x0fff,
+  Traffic: 0xf000,
+  XmitWait: 1 << 16,
+  Qp1Dropped: 1 << 17,
+  ExtendedTotals: 0x0f,
+  ExtendedByCast: 0xf0,
+  ExtendedErrors: 0x0fff0000,
+  ExtendedXmitWait: 1 << 28,
+  ExtendedQp1Dropped: 1 << 29,
+} as const;
+
+const ALL_BASIC = Reset.Errors | Reset.Traffic | Reset.XmitWait | Reset.Qp1Dropped;
+const ALL_EXTENDED = Reset.ExtendedTotals | Reset.ExtendedByCast | Reset.ExtendedErrors |
+  Reset.ExtendedXmitWait | Reset.ExtendedQp1Dropped;
+
+function selectors(mask: number): { counterSelect: number; counterSelect2: number } {
+  return { counterSelect: mask & 0xffff, counterSelect2: mask >>> 16 };
+}
+
+const PORT_SELECTIONS = Array.from({ length: 256 }, (_, port) => Uint8Array.of(0, port));
+
+/** The start of a request for one port, which is the same in every attribute of the class. */
+export function selectPort(port: number): Uint8Array {
+  return PORT_SELECTIONS[port];
+}
+
+function selection({ id }: AttributeSpec, portSelect: number, mask: bigint): Uint8Array {
+  if (id === PortExtendedSpeedsCounters.id) {
+    return PortExtendedSpeedsCounters.encode({ portSelect, counterSelect: mask });
+  }
+  if (id === PortCountersExtended.id) {
+    return PortCountersExtended.encode({ portSelect, ...selectors(Number(mask & 0xffffffffn)) });
+  }
+  return PortCounters.encode({ portSelect, ...selectors(Number(mask & 0xffffffn)) });
+}
+
+/** Zeroes the counters that `mask` selects. */
+export function resetCounters(
+  mad: MadClient,
+  attribute: AttributeSpec,
+  route: LidRoute,
+  port: number,
+  mask: bigint,
+): Promise<Outcome<void>> {
+  return mad.attempt(
+    { attribute, route, method: Method.Set, data: selection(attribute, port, mask) },
+    () => {},
+  );
+}
 
 /** One port of the node at a LID. Port 255 is the sum of a switch's ports, where it supports that. */
 export interface PortTarget {
@@ -43,10 +96,7 @@ export class PerformanceClient {
   /** Zeroes PortCounters: all of them, or those of the masks given. */
   clear<To extends PortTargets>(
     to: To,
-    select: Partial<Pick<PortCounters, "counterSelect" | "counterSelect2">> = {
-      counterSelect: 0xffff,
-      counterSelect2: 0x3,
-    },
+    select: Partial<Pick<PortCounters, "counterSelect" | "counterSelect2">> = selectors(ALL_BASIC),
   ): PortResult<To, PortCounters> {
     return this.#send(PortCounters, to, Method.Set, select);
   }
@@ -54,10 +104,7 @@ export class PerformanceClient {
   /** Zeroes PortCountersExtended: all of them, or those of the masks given. */
   clearExtended<To extends PortTargets>(
     to: To,
-    select: Partial<Pick<PortCountersExtended, "counterSelect" | "counterSelect2">> = {
-      counterSelect: 0xff,
-      counterSelect2: 0x3fff,
-    },
+    select: Partial<Pick<PortCountersExtended, "counterSelect" | "counterSelect2">> = selectors(ALL_EXTENDED),
   ): PortResult<To, PortCountersExtended> {
     return this.#send(PortCountersExtended, to, Method.Set, select);
   }
@@ -71,8 +118,8 @@ export class PerformanceClient {
     const byPort: Uint8Array[] = [];
     // A bad target stops them all before anything is sent.
     const requests = [to as PortTargets].flat().map(({ lid, port, sl }): Request => {
-      const data = byPort[port] ??= attribute.encode({ ...select, portSelect: port ?? NaN });
-      return { attribute, method, route: lidRoute(lid, { sl }), data };
+      byPort[port] ??= attribute.encode({ ...select, portSelect: port ?? NaN });
+      return { attribute, method, route: lidRoute(lid, { sl }), data: byPort[port] };
     });
     const outcomes = await this.#readAll(attribute, requests);
     return (Array.isArray(to) ? outcomes : unwrap(outcomes[0])) as Awaited<PortResult<To, Values<F>>>;
@@ -100,7 +147,8 @@ export class PerformanceClient {
           outcomes[index] = result instanceof MadError
             ? { ok: false, error: result }
             : { ok: true, value: read(result) };
-          if (--left === 0) resolve(outcomes);
+          left--;
+          if (left === 0) resolve(outcomes);
         })
       );
     });

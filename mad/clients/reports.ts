@@ -2,10 +2,10 @@ import { Queue } from "../../base/queue.ts";
 import { detailsLayoutOf, SaNotice } from "../attributes/notice.ts";
 import { InformInfo } from "../attributes/service_records.ts";
 import { EVERY_NOTICE, isSubscribedTo } from "../attributes/subscription.ts";
-import type { Inbound } from "../engine/client.ts";
+import type { Inbound, MadClient } from "../engine/client.ts";
 import { Method, SUBNET_ADMINISTRATION } from "../wire/classes.ts";
 import { MadHeader, type Request } from "../wire/packet.ts";
-import type { SaClient } from "./sa_client.ts";
+import type { LidRoute } from "../wire/route.ts";
 
 /** A notice, as the subnet administrator passed it on. */
 export interface Report extends SaNotice {
@@ -22,7 +22,8 @@ const REMEMBERED = 256;
 export class Subscription implements AsyncIterable<Report>, Disposable {
   /** Reports that were dropped because 65,536 were already waiting. */
   dropped = 0;
-  readonly #sa: SaClient;
+  readonly #mad: MadClient;
+  readonly #route: LidRoute;
   readonly #info: InformInfo;
   readonly #open: Set<Subscription>;
   readonly #waiting = new Queue<Report>();
@@ -33,14 +34,15 @@ export class Subscription implements AsyncIterable<Report>, Disposable {
 
   /** Use `session.sa.subscribe`. */
   static async start(
-    sa: SaClient,
+    mad: MadClient,
+    route: LidRoute,
     filter: Partial<InformInfo>,
     open: Set<Subscription>,
   ): Promise<Subscription> {
     // Listening starts first, since a report may overtake the reply.
-    const subscription = new Subscription(sa, { ...EVERY_NOTICE, ...filter }, open);
+    const subscription = new Subscription(mad, route, { ...EVERY_NOTICE, ...filter }, open);
     try {
-      await sa.mad.request(subscription.#request(1));
+      await mad.request(subscription.#request(1));
       return subscription;
     } catch (error) {
       subscription.#stop();
@@ -48,10 +50,11 @@ export class Subscription implements AsyncIterable<Report>, Disposable {
     }
   }
 
-  private constructor(sa: SaClient, info: InformInfo, open: Set<Subscription>) {
-    this.#sa = sa;
+  private constructor(mad: MadClient, route: LidRoute, info: InformInfo, open: Set<Subscription>) {
+    this.#mad = mad;
+    this.#route = route;
     this.#info = InformInfo.decode(InformInfo.encode(info));
-    this.#listener = sa.mad.listen(SUBNET_ADMINISTRATION, [Method.Report], (report) => this.#take(report));
+    this.#listener = mad.listen(SUBNET_ADMINISTRATION, [Method.Report], (report) => this.#take(report));
     this.#open = open.add(this);
   }
 
@@ -75,7 +78,7 @@ export class Subscription implements AsyncIterable<Report>, Disposable {
     const isShared = [...this.#open].some((other) =>
       JSON.stringify(other.#info) === JSON.stringify(this.#info)
     );
-    if (!isShared) this.#sa.mad.requestAllSync([{ ...this.#request(0), tries: 2 }]);
+    if (!isShared) this.#mad.requestAllSync([{ ...this.#request(0), tries: 2 }]);
   }
 
   [Symbol.dispose](): void {
@@ -84,7 +87,7 @@ export class Subscription implements AsyncIterable<Report>, Disposable {
 
   #request(subscribe: number): Request {
     const data = InformInfo.encode({ ...this.#info, subscribe });
-    return { attribute: InformInfo, route: this.#sa.route, method: Method.Set, data };
+    return { attribute: InformInfo, route: this.#route, method: Method.Set, data };
   }
 
   #stop(): void {
@@ -118,9 +121,13 @@ export class Subscription implements AsyncIterable<Report>, Disposable {
     if (!isSubscribedTo(this.#info, notice)) return;
     respond();
     if (this.#recent.includes(transactionId)) return;
-    if (this.#recent.push(transactionId) > REMEMBERED) this.#recent.shift();
+    this.#recent.push(transactionId);
+    if (this.#recent.length > REMEMBERED) this.#recent.shift();
     if (this.#isSpareCopy(notice)) return;
-    if (this.#waiting.length >= MAX_WAITING) return void this.dropped++;
+    if (this.#waiting.length >= MAX_WAITING) {
+      this.dropped++;
+      return;
+    }
     this.#waiting.push({ ...notice, decoded: detailsLayoutOf(notice)?.decode(notice.details) });
     this.#wake();
   }

@@ -1,5 +1,6 @@
 import { InputError } from "../../base/errors.ts";
-import type { Address, LocalPort, PortGoneError, Transport } from "../transport/transport.ts";
+import { nextTurn } from "../../base/time.ts";
+import type { Address, OpenPort, PortGoneError, Transport } from "../transport/transport.ts";
 import { isSubnetManagement, type ManagementClass, Method } from "../wire/classes.ts";
 import { MadError, type Outcome, unwrap } from "../wire/errors.ts";
 import type { Attribute, Fields, Values } from "../wire/layout.ts";
@@ -55,7 +56,7 @@ export class MadClient implements Disposable {
     this.#pump = new Pump(this.#engine, transport);
   }
 
-  get port(): LocalPort {
+  get port(): OpenPort {
     return this.transport.port;
   }
 
@@ -79,6 +80,22 @@ export class MadClient implements Disposable {
   /** Tells the client which node each route leads to, so that it keeps to that node's limit by any route. */
   knowNodes(nodeAt: (route: Route) => object | undefined): void {
     this.#engine.nodeAt = nodeAt;
+  }
+
+  /** Calls `observe` for each try that times out, until the result is disposed of. */
+  onLoss(observe: (request: Request) => void): Disposable {
+    const { lossObservers } = this.#engine;
+    lossObservers.add(observe);
+    return { [Symbol.dispose]: () => lossObservers.delete(observe) };
+  }
+
+  /** Lets time pass on the transport's clock, and meanwhile takes the packets of cancelled requests. */
+  async pause(milliseconds: number): Promise<void> {
+    const end = this.transport.now() + milliseconds;
+    while (this.transport.now() < end && !this.#closed && !this.portFailure) {
+      this.#pump.runOnce();
+      await nextTurn();
+    }
   }
 
   /** Reads an attribute. Rejects with a `MadError`. */

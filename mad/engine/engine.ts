@@ -63,6 +63,8 @@ export class Engine {
   readonly statistics: Statistics = { sent: 0, answered: 0, lost: 0, recovered: 0, discarded: 0 };
   /** Says which node a route leads to, so that all routes to one node share its limit. */
   nodeAt: (route: Route) => object | undefined = () => undefined;
+  /** Told of each try that times out. */
+  readonly lossObservers = new Set<(request: Request) => void>();
   readonly windows = new Windows();
   readonly #lanes = new Lanes<Transaction>();
   /** By serial number: every request that has been sent and is not finished. */
@@ -157,21 +159,18 @@ export class Engine {
 
   #fillWindow(isSmp: boolean, retries: Queue<Transaction>, now: number): void {
     while (this.windows.hasRoom(isSmp)) {
-      const retry = retries.shift();
-      if (retry) {
-        if (retry.done) this.#send(retry, now);
-        else this.#release(retry);
-        continue;
-      }
-      const transaction = this.#lanes.take(isSmp);
-      if (!transaction) return;
-      transaction.holdsDestination = true;
-      this.#start(transaction, now);
+      const transaction = this.#lanes.take(isSmp, retries.length > 0);
+      const retry = transaction ? undefined : retries.shift();
+      if (transaction) this.#start(transaction, now);
+      else if (retry?.done) this.#send(retry, now);
+      else if (retry) this.#release(retry);
+      else return;
     }
   }
 
   #start(transaction: Transaction, now: number): void {
     const { request } = transaction;
+    transaction.holdsDestination = true;
     if (request.signal?.aborted || request.stillNeeded?.() === false) {
       this.#leaveDestination(transaction);
       return this.#complete(
@@ -229,7 +228,7 @@ export class Engine {
   #takeReply(transaction: Transaction, mad: Uint8Array, now: number): boolean {
     if (!isResponse(mad)) return false;
     const { request } = transaction;
-    const status = statusOf(mad);
+    const status = request.acceptsAnyStatus ? 0 : statusOf(mad);
     const isBusy = (status & Status.Busy) !== 0;
     if (isBusy || ((status & Status.Redirect) !== 0 && !transaction.isSmp)) {
       if (!this.#isAboutLatestTry(transaction, mad)) return false;
@@ -284,6 +283,7 @@ export class Engine {
     const extraTries = asksForTable(request) ? TABLE_PATIENCE - 1 : 0;
     this.statistics.lost++;
     transaction.losses++;
+    if (transaction.done) { for (const observe of this.lossObservers) observe(request); }
     if (transaction.losses + extraTries < this.#triesFor(request)) return this.#queueRetry(transaction);
     // The node is dead, so its silence said nothing about the queues on the way.
     this.windows.widen(transaction.narrowedBy);

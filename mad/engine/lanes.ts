@@ -7,6 +7,7 @@ const PER_NODE = 2;
 
 interface Linked<T> {
   next: T | undefined;
+  readonly isUrgent: boolean;
 }
 
 /** The requests for one destination that wait for one window. They link to each other, to save an array. */
@@ -19,6 +20,12 @@ export class Lane<T extends Linked<T>> {
   timeouts = 0;
 
   constructor(readonly destination: Destination<T>, readonly ready: ReadyLanes<T>) {}
+
+  pushFront(item: T): void {
+    item.next = this.first;
+    if (!this.first) this.last = item;
+    this.first = item;
+  }
 
   push(item: T): void {
     item.next = undefined;
@@ -54,6 +61,7 @@ export class Destination<T extends Linked<T>> {
 
 /** The lanes that wait for one window. Those that have begun go first, so that nodes are finished in order. */
 class ReadyLanes<T extends Linked<T>> {
+  readonly urgent = new Queue<Lane<T>>();
   readonly begun = new Queue<Lane<T>>();
   readonly fresh = new Queue<Lane<T>>();
 }
@@ -83,16 +91,20 @@ export class Lanes<T extends Linked<T>> {
       this.#destinations.set(key, destination);
     }
     const lane = this.#laneOf(destination, isSmp);
-    lane.push(item);
+    if (item.isUrgent) {
+      lane.pushFront(item);
+      // It may now stand in two queues, which does no harm.
+      lane.isListed = false;
+    } else lane.push(item);
     this.#list(lane);
     return lane;
   }
 
   /** The next item that may go. It holds one of its destination's places until {@link release}. */
-  take(isSmp: boolean): T | undefined {
-    const { begun, fresh } = isSmp ? this.#smps : this.#gmps;
+  take(isSmp: boolean, onlyUrgent: boolean): T | undefined {
+    const { urgent, begun, fresh } = isSmp ? this.#smps : this.#gmps;
     while (true) {
-      const lane = begun.shift() ?? fresh.shift();
+      const lane = onlyUrgent ? urgent.shift() : urgent.shift() ?? begun.shift() ?? fresh.shift();
       if (lane === undefined) return undefined;
       lane.isListed = false;
       const { first, destination } = lane;
@@ -134,10 +146,12 @@ export class Lanes<T extends Linked<T>> {
   #list(lane: Lane<T>): void {
     if (lane.isListed || lane.first === undefined || lane.destination.inFlight >= PER_NODE) return;
     lane.isListed = true;
-    lane.ready.begun.push(lane);
+    (lane.first.isUrgent ? lane.ready.urgent : lane.ready.begun).push(lane);
   }
 
-  #forgetIfIdle({ key, inFlight, smps, gmps }: Destination<T>): void {
-    if (inFlight === 0 && !smps?.isListed && !gmps?.isListed) this.#destinations.delete(key);
+  #forgetIfIdle(destination: Destination<T>): void {
+    const { key, inFlight, smps, gmps } = destination;
+    const isIdle = inFlight === 0 && !smps?.first && !gmps?.first;
+    if (isIdle && this.#destinations.get(key) === destination) this.#destinations.delete(key);
   }
 }

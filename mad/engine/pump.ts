@@ -39,6 +39,11 @@ export class Pump {
     while (!finished()) this.#step(TURN_MS, finished);
   }
 
+  /** One short wait, whether or not there is anything to wait for. */
+  runOnce(): void {
+    this.#step(TURN_MS, () => false);
+  }
+
   async #run(): Promise<void> {
     this.#running = true;
     const finished = (): boolean => this.engine.idle && !this.onRequest;

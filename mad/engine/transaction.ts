@@ -51,6 +51,10 @@ export class Transaction {
     this.isSmp = isSubnetManagement(request.attribute.class.id);
   }
 
+  get isUrgent(): boolean {
+    return this.request.isUrgent === true;
+  }
+
   get tid(): number {
     return this.serial << RENEWAL_BITS | this.renewals & ((1 << RENEWAL_BITS) - 1);
   }

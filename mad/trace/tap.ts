@@ -1,5 +1,5 @@
 import { serialOf } from "../engine/transaction.ts";
-import type { Address, Incoming, LocalPort, Transport } from "../transport/transport.ts";
+import type { Address, Incoming, LocalPort, OpenPort, Transport } from "../transport/transport.ts";
 import type { ManagementClass } from "../wire/classes.ts";
 import { isResponse, MadHeader, tidOf } from "../wire/packet.ts";
 
@@ -37,7 +37,7 @@ function remember<T>(recent: Map<number, T>, key: number, value: T): void {
 
 /** Shows an observer every packet that passes, while `isWatching` says so. It changes none. */
 export class Tap implements Transport {
-  readonly port: LocalPort;
+  readonly port: OpenPort;
   readonly #start: number;
   readonly #agents: number[] = [];
   /** The latest try of each request, by its serial number. */

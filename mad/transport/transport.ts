@@ -18,6 +18,8 @@ export const Echo = {
 export interface OpenPort extends LocalPort {
   /** On a multi-plane adapter, the other device, by which SMPs leave. */
   readonly smiDevice?: string;
+  /** The other InfiniBand ports of this machine. */
+  readonly siblings?: readonly LocalPort[];
 }
 
 /** Carries packets, and knows nothing of transactions. */

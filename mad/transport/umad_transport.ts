@@ -1,8 +1,8 @@
 import { monotonicMs } from "../../base/time.ts";
 import { UmadPort } from "../../ffi/umad_port.ts";
 import { isSubnetManagement, type ManagementClass } from "../wire/classes.ts";
-import { choosePort, listLocalDevices, type PortChoice, type PortPair } from "./local_ports.ts";
-import type { Address, Incoming, OpenPort, Transport } from "./transport.ts";
+import { choosePort, isInfiniBand, listLocalDevices, type PortChoice, type PortPair } from "./local_ports.ts";
+import type { Address, Incoming, LocalPort, OpenPort, Transport } from "./transport.ts";
 
 interface Agent {
   readonly device: UmadPort;
@@ -19,11 +19,13 @@ export class UmadTransport implements Transport {
 
   /** Throws a `LocalPortError` that names the remedy. */
   static open(choice: PortChoice = {}): UmadTransport {
-    return new UmadTransport(choosePort(listLocalDevices(), choice));
+    const local = listLocalDevices();
+    return new UmadTransport(choosePort(local, choice), local.devices.flatMap(({ ports }) => ports));
   }
 
-  constructor({ smi, gsi }: PortPair) {
-    this.port = gsi === smi ? gsi : { ...gsi, smiDevice: smi.device };
+  constructor({ smi, gsi }: PortPair, localPorts: readonly LocalPort[] = []) {
+    const siblings = localPorts.filter((port) => port !== smi && port !== gsi && isInfiniBand(port));
+    this.port = { ...gsi, smiDevice: gsi === smi ? undefined : smi.device, siblings };
     this.#smi = new UmadPort(smi.device, smi.number);
     try {
       this.#gsi = gsi === smi ? this.#smi : new UmadPort(gsi.device, gsi.number);

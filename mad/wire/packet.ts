@@ -59,6 +59,10 @@ export interface Request {
   readonly node?: object;
   /** For a probe of an unknown node: any object that stands for all that lies beyond one switch. */
   readonly beyond?: object;
+  /** It goes before all that waits, retries included. */
+  readonly isUrgent?: boolean;
+  /** A reply is a result whatever its status, even a busy one or a redirect. */
+  readonly acceptsAnyStatus?: boolean;
   /** Whether it alters a device. By default the method decides, but some vendors' Gets do. */
   readonly changes?: boolean;
   /** Asked just before the first send. If false, the request is cancelled unsent. */

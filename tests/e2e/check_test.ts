@@ -79,7 +79,14 @@ Deno.test("faults planted under a live subnet manager", async (test) => {
     await test.step(`it is sound, and only Gets are sent (${name})`, async () => {
       const { status, stdout } = await simulator.run([...build, "check"], { wire: MODELLED_WIRE });
       assert.equal(status, 0, stdout);
-      assert.match(stdout, /^No faults .* 6 switches, 32 adapters and 48 links\.\nCould not run: firmware/m);
+      assert.match(
+        stdout,
+        /^Examined from ibsim0 port 1 .*master "host0-0 mlx5_0" \(LID 1\)\.\nCould not run: firmware/m,
+      );
+      assert.match(
+        stdout,
+        /\nNot looked at: .*--baseline.*\nNo faults .* 6 switches, 32 adapters and 48 links\.\n$/,
+      );
       assert.deepEqual([simulator.wireStatistics.sets, simulator.wireStatistics.overflows], [0, 0]);
     });
   }

@@ -1,4 +1,4 @@
-import { hostlist } from "../../fabric/render/slurm.ts";
+import { hostlist } from "../../base/lists.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder, fatTree, irregularFabric } from "../lab/fabrics.ts";
 import { ODD_NAMES, oddFabric } from "../lab/odd_fabric.ts";

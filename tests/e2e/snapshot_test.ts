@@ -51,7 +51,8 @@ Deno.test("reading commands print the same from a snapshot as from the fabric, s
     const command = [...BINARY, ...line.split(" ")];
     const live = await simulator.run(command), file = await simulator.run([...command, "--fabric", "saved"]);
     assert.ok(live.stdout.length > 20, `${line}: ${live.stderr}`);
-    assertSameText(undated(file.stdout), undated(live.stdout), line);
+    const unscoped = ({ stdout }) => undated(stdout).replace(/^Examined .*?: subnet/m, "subnet");
+    assertSameText(unscoped(file), unscoped(live), line);
     assertSameText(ours(file.stderr), ours(live.stderr), `stderr of ${line}`);
     assert.equal(file.status, live.status, line);
   }
@@ -97,7 +98,7 @@ Deno.test("a snapshot holds no keys", async () => {
   using scratch = new Scratch();
   const capture = soundCapture(), port = portOf(capture, "host0-0"), key = 0x1122334455667788n;
   PortInfo.encode({ mKey: key }, port.info);
-  SmInfo.encode({ smKey: key }, capture.attributes.get(port.node, SmInfo, 1, 0));
+  SmInfo.encode({ smKey: key }, capture.attributes.get(port.node, SmInfo, { port: 1 }));
   const text = await unpacked(scratch.write("saved", await encodeSnapshot(capture)));
   assert.ok(text.includes(hex(port.guid, 16)) && !text.includes(hex(key)));
 });

@@ -1,6 +1,7 @@
 /** Fabrics with faults planted in them, and what `check` makes of those. */
 import type { Capture } from "../../fabric/capture/capture.ts";
-import { type CheckOptions, diagnose } from "../../fabric/check/diagnose.ts";
+import { diagnose } from "../../fabric/check/diagnose.ts";
+import type { CheckSettings } from "../../fabric/check/evidence.ts";
 import { isFault } from "../../fabric/check/finding.ts";
 import { configure } from "../../fabric/files/sample/configure.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
@@ -66,11 +67,11 @@ export function unplug(port: FabricPort): void {
 
 export function diagnosisOf(
   capture: Capture,
-  options: Partial<CheckOptions> = {},
+  options: Partial<CheckSettings> = {},
 ): ReturnType<typeof diagnose> {
   return diagnose(capture, { names: new NameMap(), ...options });
 }
 
-export function faultKinds(capture: Capture, options?: Partial<CheckOptions>): string[] {
+export function faultKinds(capture: Capture, options?: Partial<CheckSettings>): string[] {
   return diagnosisOf(capture, options).findings.filter(isFault).map(({ kind }) => kind);
 }

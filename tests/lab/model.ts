@@ -1,5 +1,5 @@
 /** Clients of the built-in model, behind a fault injector. */
-import { AttributeStore } from "../../fabric/capture/capture.ts";
+import { AttributeStore } from "../../fabric/capture/store.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
 import { type ClientOptions, MadClient } from "../../mad/engine/client.ts";

@@ -1,7 +1,7 @@
 /** What ibsim cannot show, and the false alarms that real fabrics invite. */
-import { AttributeStore } from "../../fabric/capture/capture.ts";
-import { diagnoseLive } from "../../fabric/check/diagnose.ts";
+import { AttributeStore } from "../../fabric/capture/store.ts";
 import { isFault } from "../../fabric/check/finding.ts";
+import { diagnoseLive } from "../../fabric/check/live.ts";
 import { discover } from "../../fabric/discovery/discover.ts";
 import { setPKeys } from "../../fabric/files/sample/configure.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
@@ -20,7 +20,7 @@ import { Random } from "../lab/random.ts";
 const setPort = (port, values) => PortInfo.encode(values, port.info);
 const setLink = (port, values) => [port, port.peer].forEach((end) => setPort(end, values));
 const setCounters = (capture, { node, number }, values) =>
-  PortCounters.encode(values, capture.attributes.get(node, PortCounters, number, 0));
+  PortCounters.encode(values, capture.attributes.get(node, PortCounters, { port: number }));
 const tableOf = (capture, name) => capture.attributes.table(nodeOf(capture, name), LinearForwardingTable);
 const findingsOf = (capture) =>
   diagnosisOf(capture).findings.map(({ severity, kind }) => `${severity} ${kind}`);
@@ -28,7 +28,7 @@ const cabled = (capture, name) => nodeOf(capture, name).externalPorts.filter(({ 
 
 async function live(capture, faults) {
   using mad = new MadClient(new FaultInjector(new FabricModel(capture), faults), { readOnly: true });
-  return await diagnoseLive(mad, await discover(mad), { names: new NameMap() });
+  return await diagnoseLive(mad, { names: new NameMap() });
 }
 
 Deno.test("aggregation nodes, factory names, twin ports of a card and looped cables are no faults", () => {
@@ -114,8 +114,13 @@ Deno.test("a topology file is judged by what the same models do elsewhere in it"
     isFromText: true,
   };
   const { findings, checked } = diagnosisOf(capture);
-  assert.deepEqual(findings.map(({ links }) => links[0].port.peer!.node.description), ["4xSDR", "1xHDR"]);
-  assert.deepEqual(checked, ["silent", "guids", "lids", "names", "speed"]);
+  assert.deepEqual(findings.map(({ links }) => links[0].to.node.description), [
+    "2xHDR",
+    "4xEDR",
+    "4xSDR",
+    "1xHDR",
+  ]);
+  assert.deepEqual(checked, ["silent", "guids", "islands", "lids", "names", "speed"]);
 });
 
 Deno.test("a switch whose links all flap is one finding, and drops all over the fabric another", () => {
@@ -139,7 +144,7 @@ Deno.test("waiting is congestion only in proportion to traffic", () => {
   assert.deepEqual(findingsOf(capture), ["advice congestion"]);
   PortCountersExtended.encode(
     { xmitData: 10n ** 12n },
-    capture.attributes.get(port.node, PortCountersExtended, 17, 0),
+    capture.attributes.get(port.node, PortCountersExtended, { port: 17 }),
   );
   assert.deepEqual(findingsOf(capture), []);
 });
@@ -166,13 +171,13 @@ Deno.test("a wiped table, and a host that no table knows, are one finding each",
 Deno.test("a block that was not read is no missing route", () => {
   const capture = soundCapture();
   tableOf(capture, "spine0").fill(255);
-  capture.attributes.set(nodeOf(capture, "spine0"), LinearForwardingTable, 0, 0, "silent");
-  const { findings, unchecked } = diagnosisOf(capture, { checks: ["routes"] });
+  capture.attributes.set(nodeOf(capture, "spine0"), LinearForwardingTable, {}, "silent");
+  const { findings, unchecked } = diagnosisOf(capture, { only: ["routes"] });
   assert.deepEqual([findings, unchecked.map(({ isPartial }) => isPartial)], [[], [true]]);
 });
 
 Deno.test("since a baseline: a slowed link, a replaced host, and a lost cable with stale routes", () => {
-  const baseline = soundCapture().topology, capture = soundCapture();
+  const baseline = soundCapture(), capture = soundCapture();
   setLink(portOf(capture, "leaf1", 1), { widthActive: 1 });
   unplug(portOf(capture, "leaf2", 17));
   assert.deepEqual(faultKinds(capture, { baseline }), ["lost-link", "slowed-link"]);
@@ -210,9 +215,10 @@ Deno.test("route verdicts agree with following every route one by one", () => {
       size = waits.size;
       for (const [port, onward] of waits) if (!onward.some((next) => waits.has(next))) waits.delete(port);
     }
-    const { findings } = diagnosisOf(capture, { checks: ["routes", "credit-loops"] });
-    const found = (name) => findings.some(({ check, severity }) => check === name && severity === "critical");
-    assert.deepEqual([found("routes"), found("credit-loops")], [isBroken, waits.size > 0], `seed ${seed}`);
+    const { findings } = diagnosisOf(capture, { only: ["routes", "credit-loops"] });
+    const foundBroken = findings.some(({ check, severity }) => check === "routes" && severity === "critical");
+    const foundLoop = findings.some(({ kind }) => kind === "credit-loop");
+    assert.deepEqual([foundBroken, foundLoop], [isBroken, waits.size > 0], `seed ${seed}`);
   }
 });
 

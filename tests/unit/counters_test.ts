@@ -1,8 +1,8 @@
-import { countedPorts, CounterReader, CounterReading } from "../../fabric/counters/sweep.ts";
+import { CounterReading } from "../../fabric/counters/reading.ts";
+import { countedPorts, CounterReader } from "../../fabric/counters/sweep.ts";
 import { readCapture } from "../../fabric/files/fabric_file.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
 import { ActivityTracker, busiest, fabricSamples, mostErrors } from "../../fabric/monitor/activity.ts";
-import { localSamples } from "../../fabric/monitor/local_counters.ts";
 import { FabricMonitor } from "../../fabric/monitor/monitor.ts";
 import { PortHistory } from "../../fabric/monitor/port_history.ts";
 import { metricsText } from "../../fabric/render/prometheus/metrics.ts";
@@ -15,6 +15,7 @@ import {
 } from "../../mad/attributes/counters.ts";
 import { MadClient } from "../../mad/engine/client.ts";
 import { PERFORMANCE, Status } from "../../mad/wire/classes.ts";
+import { localSamples } from "../../rdma/sysfs_counters.ts";
 import { assert } from "../lab/assert.ts";
 import { samples } from "../lab/exporter.ts";
 import { FaultInjector } from "../lab/faults.ts";
@@ -36,8 +37,8 @@ async function modelWith(answers, faults = {}) {
     );
     return answers[attribute.name] ? attribute.encode(answers[attribute.name]) : Status.BadAttribute;
   });
-  const mad = new MadClient(new FaultInjector(model, faults), { readOnly: true });
-  return { mad, ports: countedPorts(capture.topology), topology: capture.topology };
+  const open = () => new MadClient(new FaultInjector(model, faults), { readOnly: true });
+  return { open, mad: open(), ports: countedPorts(capture.topology.nodes), topology: capture.topology };
 }
 
 function reading(capabilities, basic, extended) {
@@ -113,10 +114,10 @@ Deno.test("under loss only the silent node's ports are missed", async () => {
 
 Deno.test("when even the local node falls silent, ports stay with their state unknown", async () => {
   let isDead = false;
-  const { mad } = await modelWith({ ClassPortInfo: OLD, PortCounters: { rcvErrors: 3 } }, {
+  const { open } = await modelWith({ ClassPortInfo: OLD, PortCounters: { rcvErrors: 3 } }, {
     drop: () => isDead,
   });
-  const monitor = new FabricMonitor(mad, { rescanSeconds: 300, checksLinks: true, includes: () => true });
+  const monitor = new FabricMonitor(open, { rescanSeconds: 300, includes: () => true });
   const history = new PortHistory(new NameMap(), 300);
   const scrape = async () => {
     const seen = await monitor.observe(),

@@ -3,7 +3,7 @@ import { PortCounters } from "../../mad/attributes/counters.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { NodeRecord } from "../../mad/attributes/records.ts";
-import { SaClient } from "../../mad/clients/sa_client.ts";
+import { AdministrationClient } from "../../mad/clients/administration.ts";
 import { Engine } from "../../mad/engine/engine.ts";
 import { Echo } from "../../mad/transport/transport.ts";
 import { Method, Status } from "../../mad/wire/classes.ts";
@@ -293,10 +293,10 @@ Deno.test("a node that takes longer than the timeout is heard", async () => {
 
 Deno.test("a slow SA is asked once for a table, and a silent one twice within four timeouts", async () => {
   const slow = modelLab(FABRIC, { delay: () => 2500 });
-  assert((await new SaClient(slow.mad).getTable(NodeRecord.match())).length > 30);
+  assert((await new AdministrationClient(slow.mad).getTable(NodeRecord)).length > 30);
   assert.equal(slow.wire.sent.length, 1);
   const silent = modelLab(FABRIC, { loss: 1 });
-  await assert.rejects(new SaClient(silent.mad).getTable(NodeRecord.match()), MadTimeoutError);
+  await assert.rejects(new AdministrationClient(silent.mad).getTable(NodeRecord), MadTimeoutError);
   assert.deepEqual([silent.wire.sent.length, silent.wire.now()], [2, 4000]);
 });
 
@@ -314,7 +314,7 @@ Deno.test("the blocking call gives a result for each request, in order", () => {
 Deno.test("a reply longer than one MAD arrives whole", async () => {
   using mad = modelLab(FABRIC, { loss: 0.3 }).mad;
   const guids = new Set(
-    (await new SaClient(mad).getTable(NodeRecord.match())).map(({ nodeGuid }) => nodeGuid),
+    (await new AdministrationClient(mad).getTable(NodeRecord)).map(({ nodeGuid }) => nodeGuid),
   );
   assert.deepEqual(guids, new Set(FABRIC.nodes.map(({ guid }) => guid)));
 });

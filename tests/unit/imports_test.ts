@@ -9,7 +9,7 @@ const MAY_IMPORT = {
   rdma: ["ffi", "base"],
   ffi: ["base"],
   base: ["deno.json"],
-  "mod.ts": ["fabric", "mad", "ffi", "base"],
+  "mod.ts": ["fabric", "mad", "rdma", "ffi", "base"],
 };
 
 const FILES = sourceFiles(Object.keys(MAY_IMPORT));

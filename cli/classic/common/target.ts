@@ -1,21 +1,19 @@
 /** What the commands that ask a single node share: their options, and the way to that node. */
-import { InputError } from "../../../base/errors.ts";
+import type { InputError } from "../../../base/errors.ts";
 import { parseInteger } from "../../../base/text.ts";
 import type { NameMap } from "../../../fabric/topology/name_map.ts";
-import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import type { Json } from "../../../mad/wire/field.ts";
-import {
-  isUnicastLid,
-  type LidRoute,
-  lidRoute,
-  pathText,
-  type Route,
-  routeText,
-} from "../../../mad/wire/route.ts";
+import { pathText, type Route } from "../../../mad/wire/route.ts";
 import { flag } from "../../core/command.ts";
 import { type Connection, connectionOptions, type ConnectionValues } from "../../core/connection.ts";
 import type { Context } from "../../core/context.ts";
-import { addressOptions, connectClassic, portIdText, resolveDestination } from "../../core/destination.ts";
+import {
+  addressOptions,
+  byLid,
+  connectClassic,
+  portIdText,
+  resolveDestination,
+} from "../../core/destination.ts";
 import { orClassicFailure, UsageError } from "../../core/failures.ts";
 import { loadNames, nameMapOption } from "../../core/settings_file.ts";
 
@@ -61,13 +59,6 @@ export async function reach(
     return aim.needsLid ? await byLid(found, connection) : found;
   });
   return { ...connection, route, names, label: portIdText(route, connection.mad.port.lid) };
-}
-
-async function byLid(route: Route, { mad }: Connection): Promise<LidRoute> {
-  if (route.kind === "lid") return route;
-  const { lid } = await mad.get(PortInfo, route);
-  if (isUnicastLid(lid)) return lidRoute(lid);
-  throw new InputError(`the port at ${routeText(route)} has no LID; no subnet manager has configured it`);
 }
 
 /** For commands that print whole attributes, of which a topology file holds a part. */

@@ -10,7 +10,7 @@ import {
   PortCountersExtended,
 } from "../../../mad/attributes/counters.ts";
 import { PortExtendedSpeedsCounters, PortSamplesControl } from "../../../mad/attributes/optional_counters.ts";
-import { Reset } from "../../../mad/clients/counter_access.ts";
+import { Reset } from "../../../mad/clients/performance.ts";
 import type { Attribute, Layout } from "../../../mad/wire/layout.ts";
 import { attributeJson, counterKeys, readingJson } from "./counter_json.ts";
 

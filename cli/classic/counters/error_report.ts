@@ -1,16 +1,12 @@
 /** What ibqueryerrors found, as a report and as warnings. */
+import { distinct } from "../../../base/collections.ts";
 import { counted, guidText } from "../../../base/text.ts";
-import { DETAILS, type NodeFindings, type PortFinding } from "../../../fabric/classic/error_survey.ts";
+import type { NodeFindings, PortFinding } from "../../../fabric/classic/error_survey.ts";
 import { counterLabel, TRAFFIC_COUNTERS } from "../../../fabric/counters/reading.ts";
+import { DETAILS } from "../../../fabric/counters/stored.ts";
 import type { Thresholds } from "../../../fabric/counters/thresholds.ts";
-import {
-  gapJson,
-  type JsonObject,
-  placeText,
-  portJson,
-  scanJson,
-  typeName,
-} from "../../../fabric/topology/describe.ts";
+import { type JsonObject, portJson, typeName } from "../../../fabric/topology/describe.ts";
+import { gapJson, scanJson, sharedGapTexts } from "../../../fabric/topology/gaps.ts";
 import type { NameMap } from "../../../fabric/topology/name_map.ts";
 import type { Gap, Topology } from "../../../fabric/topology/topology.ts";
 import { ALL_PORTS } from "../../../mad/attributes/counters.ts";
@@ -31,21 +27,24 @@ export interface ErrorResults {
 /** Names a node's failed requests in one line, and for an adapter the port that it is cabled to. */
 function failureText(verb: string, gaps: readonly Gap[], names: NameMap): string {
   const [{ node, reason }] = gaps;
-  const distinct = <T>(items: T[]): string => [...new Set(items)].join(", ");
-  const ports = distinct(
+  const listed = <T>(items: T[]): string => distinct(items).join(", ");
+  const ports = listed(
     gaps.map(({ port }) => port!).sort((a, b) => a - b).map((port) => port === ALL_PORTS ? "ALL" : port),
   );
   const peer = node.isSwitch ? undefined : node.ports[gaps[0].port!]?.peer;
-  const cable = peer ? `, cabled to ${placeText(names, peer.node, peer.number)}` : "";
-  return `cannot ${verb} ${distinct(gaps.map(({ attribute }) => attribute))} of ${
-    placeText(names, node)
+  const cable = peer ? `, cabled to ${names.place(peer.node, peer.number)}` : "";
+  return `cannot ${verb} ${listed(gaps.map(({ attribute }) => attribute))} of ${
+    names.place(node)
   } port ${ports}${cable}: ${reason}`;
 }
 
 export function warnOfFailures(findings: readonly NodeFindings[], names: NameMap, context: Context): void {
   const isUnsaved = ({ kind }: Gap): boolean => kind === "not-captured";
+  for (const text of sharedGapTexts(findings.flatMap(({ gaps }) => gaps), names)) context.incomplete(text);
   for (const { gaps, uncleared } of findings) {
-    if (!gaps.every(isUnsaved)) context.incomplete(failureText("read", gaps, names));
+    if (!gaps.every((gap) => isUnsaved(gap) || gap.isShared)) {
+      context.incomplete(failureText("read", gaps, names));
+    }
     if (uncleared.length) context.incomplete(failureText("reset", uncleared, names));
   }
   const unsaved = findings.filter(({ gaps }) => gaps.some(isUnsaved));

@@ -2,12 +2,14 @@ import { IbtoolError } from "../../../base/errors.ts";
 import { guidOf } from "../../../base/text.ts";
 import { readServiceLevels, surveyErrors } from "../../../fabric/classic/error_survey.ts";
 import { counterLabel } from "../../../fabric/counters/reading.ts";
+import { CounterReader } from "../../../fabric/counters/sweep.ts";
 import {
   DEFAULT_THRESHOLDS_PATH,
   parseThresholds,
   THRESHOLD_COUNTERS,
   Thresholds,
 } from "../../../fabric/counters/thresholds.ts";
+import { readTopology } from "../../../fabric/library/files.ts";
 import type { FabricNode, Topology } from "../../../fabric/topology/topology.ts";
 import { PortCounters } from "../../../mad/attributes/counters.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
@@ -18,8 +20,7 @@ import { configOf, connect, type Connection, connectionOptions } from "../../cor
 import type { Context } from "../../core/context.ts";
 import { ClassicFailure, ExitError, failingWith } from "../../core/failures.ts";
 import { scanAround } from "../../core/partial_scan.ts";
-import { loadTopology } from "../../core/saved_fabric.ts";
-import { reportGaps, scanOptions } from "../../core/scan.ts";
+import { reportGaps, scanOptions, serviceLevelOption } from "../../core/scan.ts";
 import { loadNames, readSettings } from "../../core/settings_file.ts";
 import { errorReport, warnOfFailures } from "./error_report.ts";
 
@@ -47,6 +48,7 @@ const OPTIONS = {
     "--skip-sl",
     "use service level 0 and do not ask the subnet manager; some routings can then deadlock",
   ),
+  sl: { ...serviceLevelOption.sl, help: "use this service level, and do not ask the subnet manager" },
   clearErrors: flag("-k, --clear-errors", "then reset the error counters of every port looked at"),
   clearCounts: flag("-K, --clear-counts", "then reset the traffic counters of every port looked at"),
   loadCache: value("--load-cache <file>", "take the nodes from a saved fabric in place of a scan"),
@@ -98,7 +100,7 @@ export default command({
             context,
             {},
           )
-          : loadTopology(loadCache),
+          : readTopology(loadCache),
     );
     reportGaps(topology, names, context);
     const target = guid === undefined
@@ -106,18 +108,19 @@ export default command({
       : guidOf(guid) ?? -1n;
     const nodes = selectNodes(topology, target, options);
     if (!nodes) context.incomplete(`Failed to find node: ${guid ?? route}`);
-    const serviceLevels = options.skipSl || !nodes ? new Map() : await failingWith(
+    const { sl } = options;
+    const serviceLevels = options.skipSl || sl !== undefined || !nodes ? new Map() : await failingWith(
       (cause) => givingUp(cause, "; no counters were read, and --skip-sl does without the subnet manager"),
       () => askServiceLevels(connection, target, guid !== undefined, context),
     );
-    const findings = await surveyErrors(connection.mad, nodes ?? [], {
+    const reader = new CounterReader(connection.mad, { sl, serviceLevels });
+    const findings = await surveyErrors(reader, nodes ?? [], {
       watched: THRESHOLD_COUNTERS.filter((name) => !suppressed.includes(counterLabel(name))),
       thresholds: thresholds ?? new Thresholds(),
       traffic: options.counters ? "only" : options.data ? "with-errors" : "none",
       details: options.details,
       clearErrors,
       clearTraffic: clearCounts,
-      serviceLevels,
     });
     warnOfFailures(findings, names, context);
     return errorReport({ topology, findings, thresholds, suppressed }, names, options);
@@ -160,13 +163,13 @@ function selectNodes(
 
 /** `isOptional` goes on with level 0 if the subnet manager fails, as the classic -G does. */
 async function askServiceLevels(
-  { sa, capture }: Connection,
+  { mad, sa, capture }: Connection,
   portGuid: bigint | undefined,
   isOptional: boolean,
   context: Context,
 ): Promise<Map<number, number>> {
   try {
-    return capture ? new Map() : await readServiceLevels(sa, portGuid, context.warn);
+    return capture ? new Map() : await readServiceLevels(mad, sa.route, portGuid, context.warn);
   } catch (error) {
     if (!isOptional || !(error instanceof IbtoolError)) throw error;
     context.warn(`${error.message}; using service level 0`);

@@ -13,16 +13,17 @@ import {
   PortExtendedSpeedsCounters,
   PortExtendedSpeedsCountersRsFec,
 } from "../../../mad/attributes/optional_counters.ts";
-import { readCounters, resetCounters } from "../../../mad/clients/counter_access.ts";
+import { resetCounters, selectPort } from "../../../mad/clients/performance.ts";
 import type { MadClient } from "../../../mad/engine/client.ts";
 import type { Outcome } from "../../../mad/wire/errors.ts";
+import type { AttributeSpec } from "../../../mad/wire/layout.ts";
 import type { LidRoute } from "../../../mad/wire/route.ts";
 import { command, flag, type OptionValues } from "../../core/command.ts";
 import { connectionOptions } from "../../core/connection.ts";
 import type { Context } from "../../core/context.ts";
 import { addressOptions, connectClassic, portIdText } from "../../core/destination.ts";
+import { resolveToLid } from "../../core/destination.ts";
 import { ClassicFailure, orClassicFailure, UsageError } from "../../core/failures.ts";
-import { resolveToLid } from "../../core/lid_destination.ts";
 import { jsonText } from "../../core/output.ts";
 import { loadNames, nameMapOption } from "../../core/settings_file.ts";
 import { choiceOptions, chosenAttribute, usesRsFec } from "./counter_choice.ts";
@@ -63,9 +64,11 @@ export default command({
       : await orClassicFailure(`can't resolve destination port ${target}`, () =>
         resolveToLid(target, connection, context, names));
     const listed = target === undefined ? [mad.port.number] : typed ?? [options.sum ? ALL_PORTS : 0];
+    const read = (attribute: AttributeSpec, port: number): Promise<Outcome<Uint8Array>> =>
+      mad.tryGetBytes({ attribute, route, data: selectPort(port) });
     const classPortInfo = orFail(
       "classportinfo query",
-      await readCounters(mad, PerformanceClassPortInfo, route, listed[0]),
+      await read(PerformanceClassPortInfo, listed[0]),
     );
     const { view, ports, isSummed } = await plan(mad, route, classPortInfo, listed, options, context);
     const resetMask = writes ? view.resetMask?.(mask) : undefined;
@@ -75,7 +78,7 @@ export default command({
       else context.out.write(view.text(`${portIdText(route)} port ${port}`, data));
     };
     if (!options.resetOnly || !view.resetMask) {
-      const outcomes = await Promise.all(ports.map((port) => readCounters(mad, view.attribute, route, port)));
+      const outcomes = await Promise.all(ports.map((port) => read(view.attribute, port)));
       if (isSummed) {
         show(
           ALL_PORTS,

@@ -2,9 +2,10 @@ import { IbtoolError } from "../../../base/errors.ts";
 import { counted, guidText, printable } from "../../../base/text.ts";
 import { type Balance, balanceOf, hostExitsOf } from "../../../fabric/classic/lft_balance.ts";
 import { type DumpedTable, readRouteDump } from "../../../fabric/classic/route_dump.ts";
+import { readTopology } from "../../../fabric/library/files.ts";
 import { destinationsIn } from "../../../fabric/routing/destinations.ts";
 import { streamTables, unicastTableOf } from "../../../fabric/routing/tables.ts";
-import { scanJson } from "../../../fabric/topology/describe.ts";
+import { scanJson } from "../../../fabric/topology/gaps.ts";
 import type { NameMap } from "../../../fabric/topology/name_map.ts";
 import { type Topology, UNREAD } from "../../../fabric/topology/topology.ts";
 import type { MadClient } from "../../../mad/engine/client.ts";
@@ -13,7 +14,6 @@ import { command, flag, value } from "../../core/command.ts";
 import { connect, connectionOptions } from "../../core/connection.ts";
 import type { Context } from "../../core/context.ts";
 import { UsageError } from "../../core/failures.ts";
-import { loadTopology } from "../../core/saved_fabric.ts";
 import { reportGaps, scan, scanOptions } from "../../core/scan.ts";
 import { loadNames } from "../../core/settings_file.ts";
 import { missingText } from "./table_printer.ts";
@@ -45,7 +45,7 @@ export default command({
     }
     const names = loadNames(options, context);
     const connection = isSaved ? undefined : await connect(options, context);
-    if (connection && dump === undefined) requireCaptured(connection, "routes");
+    if (connection && dump === undefined) await requireCaptured(connection, "routes");
     const live = connection && (await scan(connection, context)).topology;
     if (live) reportGaps(live, names, context);
     // The classic script goes on without a file that it cannot read.
@@ -53,7 +53,7 @@ export default command({
       if (!(error instanceof IbtoolError)) throw error;
       context.incomplete(error.message);
     };
-    const topology = cache === undefined ? live : await loadTopology(cache).catch(goOn);
+    const topology = cache === undefined ? live : await readTopology(cache).catch(goOn);
     const lastPort = options.allPorts || context.json ? LAST_PORT : CLASSIC_LAST_PORT;
     const results: (Balance & { guid: bigint; name: string })[] = [];
     let unknown = 0;

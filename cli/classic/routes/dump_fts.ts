@@ -1,7 +1,7 @@
 import { IbtoolError } from "../../../base/errors.ts";
 import { destinationsIn } from "../../../fabric/routing/destinations.ts";
 import { streamTables } from "../../../fabric/routing/tables.ts";
-import { scanJson } from "../../../fabric/topology/describe.ts";
+import { scanJson } from "../../../fabric/topology/gaps.ts";
 import { UNREAD } from "../../../fabric/topology/topology.ts";
 import { pathText } from "../../../mad/wire/route.ts";
 import { requireCaptured } from "../../core/captured.ts";
@@ -32,7 +32,7 @@ async function dump(
   const { out } = context;
   const { mad, topology } = await failingWith(({ message }) => new ExitError(message, 255), async () => {
     const connection = await connect(options, context);
-    requireCaptured(connection, options.multicast ? "multicast" : "routes");
+    await requireCaptured(connection, options.multicast ? "multicast" : "routes");
     return {
       mad: connection.mad,
       topology: (await scan(connection, context)).topology,

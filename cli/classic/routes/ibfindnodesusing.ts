@@ -1,7 +1,8 @@
 import { guidOf, guidText, printable } from "../../../base/text.ts";
 import { type Destinations, destinationsIn } from "../../../fabric/routing/destinations.ts";
 import { readTables, type UnicastTable, unicastTableOf } from "../../../fabric/routing/tables.ts";
-import { endJson, type JsonObject, placeText, scanJson } from "../../../fabric/topology/describe.ts";
+import { endJson, type JsonObject } from "../../../fabric/topology/describe.ts";
+import { scanJson } from "../../../fabric/topology/gaps.ts";
 import type { NameMap } from "../../../fabric/topology/name_map.ts";
 import type { FabricNode, FabricPort, Topology } from "../../../fabric/topology/topology.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
@@ -25,7 +26,7 @@ export default command({
     }
     const names = loadNames(options, context);
     const connection = await connect(options, context);
-    requireCaptured(connection, "routes");
+    await requireCaptured(connection, "routes");
     const { topology } = await scan(connection, context, { mlnxExtPortInfo: false });
     reportGaps(topology, names, context);
     const node = findSwitch(topology, target, names);
@@ -41,7 +42,7 @@ export default command({
       throw new ExitError(`no switch has the GUID or name "${target}"`, 1);
     }
     const peer = node.ports[number]?.peer;
-    if (!peer) context.incomplete(`nothing is cabled to ${placeText(names, node, number)}`);
+    if (!peer) context.incomplete(`nothing is cabled to ${names.place(node, number)}`);
     const tables = await readTables(
       connection.mad,
       peer?.node.isSwitch ? [node, peer.node] : [node],
@@ -112,6 +113,6 @@ function findSwitch({ switches }: Topology, target: string, names: NameMap): Fab
   ];
   const found = tests.map((test) => switches.filter(test)).find(({ length }) => length > 0) ?? [];
   if (found.length < 2) return found[0];
-  const some = found.slice(0, 3).map((node) => placeText(names, node)).join(", ");
+  const some = found.slice(0, 3).map((node) => names.place(node)).join(", ");
   throw new ExitError(`"${target}" fits ${found.length} switches, such as ${some}`, 1);
 }

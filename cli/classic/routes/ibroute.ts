@@ -1,7 +1,6 @@
 import { counted } from "../../../base/text.ts";
-import { askDestinations, readAttribute, readEndPort } from "../../../fabric/routing/destinations.ts";
+import { askDestinations, readEndPort } from "../../../fabric/routing/destinations.ts";
 import { UnicastTable } from "../../../fabric/routing/tables.ts";
-import { placeText } from "../../../fabric/topology/describe.ts";
 import { SwitchInfo } from "../../../mad/attributes/node.ts";
 import { requireCaptured } from "../../core/captured.ts";
 import { command } from "../../core/command.ts";
@@ -36,12 +35,12 @@ export default command({
       () => readEndPort(mad, route),
     );
     if (!node.isSwitch) {
-      throw new ClassicFailure("dump tables: not a switch", `${placeText(names, node)} is not a switch`);
+      throw new ClassicFailure("dump tables: not a switch", `${names.place(node)} is not a switch`);
     }
-    requireCaptured(connection, options.multicast ? "multicast" : "routes");
+    await requireCaptured(connection, options.multicast ? "multicast" : "routes");
     node.switchInfo = await orClassicFailure(
       "dump tables: switch info failed: is a switch node?",
-      () => readAttribute(mad, SwitchInfo, route),
+      () => mad.getBytes({ attribute: SwitchInfo, route }),
     );
     const table = await tableOf(node).read(mad, route);
     const missing = missingText(node, table, names);

@@ -3,20 +3,19 @@ import { numberedLines, readText } from "../../../base/files.ts";
 import { hex, parseInteger } from "../../../base/text.ts";
 import { traceMulticast } from "../../../fabric/routing/multicast_trace.ts";
 import { MAX_MULTICAST_LID } from "../../../fabric/routing/tables.ts";
-import { type Stop, type Target, Tracer, wayTo } from "../../../fabric/routing/trace.ts";
+import { type Stop, Tracer, type TraceTarget, traceTarget, wayTo } from "../../../fabric/routing/trace.ts";
 import type { JsonObject } from "../../../fabric/topology/describe.ts";
 import { MAX_SETTINGS_FILE_BYTES } from "../../../fabric/topology/limits.ts";
 import type { NameMap } from "../../../fabric/topology/name_map.ts";
 import { NodeInfo } from "../../../mad/attributes/node.ts";
 import { FIRST_MULTICAST_LID } from "../../../mad/attributes/tables.ts";
-import { LOCAL_ROUTE } from "../../../mad/wire/route.ts";
 import { requireCaptured } from "../../core/captured.ts";
 import { command, flag, type OptionValues, value } from "../../core/command.ts";
 import { type Connection, connectionOptions } from "../../core/connection.ts";
 import type { Context } from "../../core/context.ts";
 import { addressOptions, connectClassic } from "../../core/destination.ts";
+import { resolveToLid } from "../../core/destination.ts";
 import { ClassicFailure, orClassicFailure, UsageError } from "../../core/failures.ts";
-import { resolveToLid } from "../../core/lid_destination.ts";
 import { jsonText } from "../../core/output.ts";
 import { loadNames, nameMapOption } from "../../core/settings_file.ts";
 import { stopJson, TraceText } from "./trace_text.ts";
@@ -94,7 +93,7 @@ class Trace {
 
   async run([source, destination]: readonly string[]): Promise<void> {
     try {
-      requireCaptured(this.connection, "routes");
+      await requireCaptured(this.connection, "routes");
       await this.#follow(await this.#target(source), await this.#target(destination));
     } catch (error) {
       if (error instanceof IbtoolError) {
@@ -105,20 +104,18 @@ class Trace {
     this.#writeJson({ source, destination, complete: true });
   }
 
-  async #follow(source: Target, destination: Target & { guid?: bigint }): Promise<void> {
+  async #follow(source: TraceTarget, destination: TraceTarget & { guid?: bigint }): Promise<void> {
     const tracer = this.#tracer;
     const text = this.#text;
     const full = new TraceText(this.names, false);
     const { mlid, verbose } = this.options;
-    const { route } = await tracer.unicast(
-      await tracer.start(LOCAL_ROUTE),
-      source,
-      (stop) => verbose && this.#write(full.hop(stop)),
-    ).catch((error) => {
-      throw error instanceof IbtoolError
-        ? new IbtoolError(`cannot reach the source: ${error.message}`)
-        : error;
-    });
+    const route = await tracer.routeTo(source, (stop) => verbose && this.#write(full.hop(stop))).catch(
+      (error) => {
+        throw error instanceof IbtoolError
+          ? new IbtoolError(`cannot reach the source: ${error.message}`)
+          : error;
+      },
+    );
     const first = await tracer.start(route);
     this.#way = [first];
     if (mlid === undefined) {
@@ -129,7 +126,7 @@ class Trace {
       });
       return this.#write(text.end("To", last));
     }
-    requireCaptured(this.connection, "multicast");
+    await requireCaptured(this.connection, "multicast");
     if (destination.guid === undefined) {
       throw new IbtoolError("a multicast trace needs a destination that answers");
     }
@@ -151,7 +148,7 @@ class Trace {
     this.#write(text.multicastWay(this.#way));
   }
 
-  async #target(text: string): Promise<Target & { guid?: bigint }> {
+  async #target(text: string): Promise<TraceTarget & { guid?: bigint }> {
     const route = await resolveToLid(text, this.connection, this.context, this.names);
     const { lid } = route;
     const { force } = this.options;
@@ -161,13 +158,8 @@ class Trace {
     }
     if (!info.ok) this.context.warn(`${info.error.message}; following the tables all the same`);
     const guid = info.ok ? info.value.portGuid : undefined;
-    return {
-      lid,
-      guid,
-      // Zero is the lack of a GUID, and tells no ports apart.
-      isAt: (port) =>
-        guid ? port.guid === guid || (force && port.lid === lid) : port.lid >> port.lmc === lid >> port.lmc,
-    };
+    const { isAt } = traceTarget(lid, guid);
+    return { lid, guid, isAt: (port) => isAt(port) || (force && port.lid === lid) };
   }
 
   #write(text: string): void {

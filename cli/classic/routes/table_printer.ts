@@ -7,7 +7,7 @@ import {
   type MulticastTable,
   UnicastTable,
 } from "../../../fabric/routing/tables.ts";
-import { endJson, type JsonObject, placeText } from "../../../fabric/topology/describe.ts";
+import { endJson, type JsonObject } from "../../../fabric/topology/describe.ts";
 import type { NameMap } from "../../../fabric/topology/name_map.ts";
 import type { FabricNode } from "../../../fabric/topology/topology.ts";
 import { SwitchInfo } from "../../../mad/attributes/node.ts";
@@ -148,7 +148,7 @@ export function missingText(node: FabricNode, table: ForwardingTable, names: Nam
   const runs = missingRuns(table);
   if (runs.length === 0) return undefined;
   const lids = runs.map(({ first, last }) => `0x${hex(first)}-0x${hex(last)}`).join(", ");
-  return `cannot read the forwarding entries of LIDs ${lids} at ${placeText(names, node)}: ${
+  return `cannot read the forwarding entries of LIDs ${lids} at ${names.place(node)}: ${
     runs[0].error.reason
   }`;
 }

@@ -3,11 +3,12 @@ import { unsignedOf } from "../../../base/text.ts";
 import { Errno } from "../../../ffi/libc.ts";
 import { NodeRecord } from "../../../mad/attributes/records.ts";
 import { SaClassPortInfo } from "../../../mad/attributes/service_records.ts";
-import { cutTableText, isCutTable, recordsOf, type SaClient } from "../../../mad/clients/sa_client.ts";
+import { cutTableText, isCutTable, recordsOf } from "../../../mad/clients/sa_tables.ts";
 import { Method, SUBNET_ADMINISTRATION } from "../../../mad/wire/classes.ts";
 import { MadError } from "../../../mad/wire/errors.ts";
 import type { Json } from "../../../mad/wire/field.ts";
 import type { Match } from "../../../mad/wire/layout.ts";
+import type { Connection } from "../../core/connection.ts";
 import type { Context } from "../../core/context.ts";
 import { ExitError } from "../../core/failures.ts";
 import type { Say } from "../common/transcript.ts";
@@ -22,7 +23,7 @@ export class Inquiry {
   #nodes: Promise<Uint8Array[]> | undefined;
 
   constructor(
-    readonly sa: SaClient,
+    readonly connection: Connection,
     readonly options: SaOptions,
     readonly context: Context,
     readonly style: Style,
@@ -84,8 +85,9 @@ export class Inquiry {
   }
 
   async #request(method: number, match: Match, modifier?: number): Promise<Uint8Array> {
+    const { mad, sa } = this.connection;
     try {
-      return await this.sa.mad.request(this.sa.request(method, match, { modifier }));
+      return await mad.request({ ...match, method, modifier, route: sa.route });
     } catch (error) {
       if (!(error instanceof MadError) || error.kind === "not-captured") throw error;
       throw new ExitError(error.message, error.kind === "timeout" ? SaExit.Timeout : SaExit.Refused);

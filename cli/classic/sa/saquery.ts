@@ -3,7 +3,7 @@ import { NodeType } from "../../../mad/attributes/node.ts";
 import { Capability } from "../../../mad/attributes/port_info.ts";
 import { NodeRecord, PortInfoRecord } from "../../../mad/attributes/records.ts";
 import { McMemberRecord } from "../../../mad/attributes/service_records.ts";
-import { NoSubnetManagerError } from "../../../mad/clients/sa_client.ts";
+import { NoSubnetManagerError } from "../../../mad/clients/administration.ts";
 import { LocalPortError } from "../../../mad/transport/local_ports.ts";
 import type { Json } from "../../../mad/wire/field.ts";
 import { guidOfGid } from "../../../mad/wire/gid.ts";
@@ -54,12 +54,11 @@ export default command({
     checkOperand(form, operands[0]);
     const work = async (): ReturnType<typeof transcribed> => {
       const connection = await connect(options, context);
-      const { sa, config } = connection;
       if (!form) warnIfFromText(connection, context);
-      sa.mad.settings.smKey = options.smKey ?? config.saKey;
+      connection.mad.settings.smKey = options.smKey;
       const style = { names: loadNames(options, context), showKeys: options.showKeys };
       return await transcribed(context, async (say) => {
-        const inquiry = new Inquiry(sa, options, context, style, say);
+        const inquiry = new Inquiry(connection, options, context, style, say);
         if (listing === "managers") return await managers(inquiry);
         if (listing === "groups") return await groups(inquiry);
         if (listing === "members") return await members(inquiry, operands[0]);

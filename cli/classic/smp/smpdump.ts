@@ -1,5 +1,4 @@
 import { bytesToHex, cString, printable } from "../../../base/text.ts";
-import { getRaw } from "../../../mad/engine/raw_exchange.ts";
 import { SUBNET_MANAGEMENT } from "../../../mad/wire/classes.ts";
 import { MadError } from "../../../mad/wire/errors.ts";
 import { MAD_BYTES, MadHeader, statusOf } from "../../../mad/wire/packet.ts";
@@ -39,7 +38,9 @@ export default command({
       id,
       bytes: DATA_BYTES,
     };
-    const result = getRaw(mad, { attribute, route, modifier });
+    const request = { attribute, route, modifier, acceptsAnyStatus: true };
+    const outcome = await mad.attempt(request, (reply) => reply.slice());
+    const result = outcome.ok ? outcome.value : outcome.error;
     const isLost = result instanceof MadError;
     if (isLost && result.kind !== "timeout") throw result;
     if (isLost) context.incomplete(result.message);

@@ -2,13 +2,13 @@ import { InputError } from "../../../base/errors.ts";
 import { guidText, hex, parseGuid } from "../../../base/text.ts";
 import { type GuidEdit, withGuids } from "../../../fabric/classic/guid_edit.ts";
 import { encodeCache } from "../../../fabric/files/cache.ts";
+import { readTopology } from "../../../fabric/library/files.ts";
 import type { JsonObject } from "../../../fabric/topology/describe.ts";
 import type { FabricNode } from "../../../fabric/topology/topology.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { command, type Option, value } from "../../core/command.ts";
 import { connectionOptions } from "../../core/connection.ts";
 import { ClassicFailure, orClassicFailure } from "../../core/failures.ts";
-import { loadTopology } from "../../core/saved_fabric.ts";
 import { loadNames, nameMapOption } from "../../core/settings_file.ts";
 
 function guidsOption(name: string, form: string, help: string): Option<bigint[] | undefined> {
@@ -48,7 +48,7 @@ export default command({
     if (to === undefined) throw new ClassicFailure("new cache file not specified");
     const topology = await orClassicFailure(
       "loading original cached fabric failed",
-      () => loadTopology(from),
+      () => readTopology(from),
     );
     const edit: GuidEdit = { nodes: new Map(), systems: new Map(), ports: new Map() };
     const names = loadNames(options, context);

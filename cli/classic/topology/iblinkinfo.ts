@@ -1,5 +1,7 @@
 import { guidOf, parseInteger } from "../../../base/text.ts";
-import { nodeJson, scanJson } from "../../../fabric/topology/describe.ts";
+import { readTopology } from "../../../fabric/library/files.ts";
+import { nodeJson } from "../../../fabric/topology/describe.ts";
+import { scanJson } from "../../../fabric/topology/gaps.ts";
 import type { FabricNode, FabricPort, Topology } from "../../../fabric/topology/topology.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { PortState } from "../../../mad/attributes/port_info.ts";
@@ -8,7 +10,7 @@ import { connect, connectionOptions } from "../../core/connection.ts";
 import type { Context } from "../../core/context.ts";
 import { ExitError, failingWith } from "../../core/failures.ts";
 import { scanAround } from "../../core/partial_scan.ts";
-import { loadSaved, loadTopology } from "../../core/saved_fabric.ts";
+import { loadSaved } from "../../core/saved_fabric.ts";
 import { reportGaps, scanOptions } from "../../core/scan.ts";
 import { loadNames } from "../../core/settings_file.ts";
 import { LinkText } from "../common/link_text.ts";
@@ -105,7 +107,7 @@ export default command({
 
 async function topologyOf(guid: string | undefined, options: Values, context: Context): Promise<Topology> {
   const { loadCache, route, hops, all, strict } = options;
-  if (loadCache !== undefined) return await loadTopology(loadCache);
+  if (loadCache !== undefined) return await readTopology(loadCache);
   const connection = await connect(options, context);
   // With -a, the C tool takes a route that leads nowhere for an empty fabric.
   return await failingWith(

@@ -3,8 +3,10 @@ import type { Arrival } from "../../../fabric/discovery/classic_walk.ts";
 import type { Walk } from "../../../fabric/discovery/discover.ts";
 import { encodeCache } from "../../../fabric/files/cache.ts";
 import { TopologyWriter } from "../../../fabric/files/topology_text/writer.ts";
+import { readTopology } from "../../../fabric/library/files.ts";
 import { type Chassis, groupChassis } from "../../../fabric/topology/chassis/chassis.ts";
-import { type JsonObject, nodeJson, scanJson } from "../../../fabric/topology/describe.ts";
+import { type JsonObject, nodeJson } from "../../../fabric/topology/describe.ts";
+import { scanJson } from "../../../fabric/topology/gaps.ts";
 import type { NameMap } from "../../../fabric/topology/name_map.ts";
 import type { FabricNode, Topology } from "../../../fabric/topology/topology.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
@@ -13,7 +15,7 @@ import { connect, connectionOptions } from "../../core/connection.ts";
 import type { Context } from "../../core/context.ts";
 import { orClassicFailure } from "../../core/failures.ts";
 import { jsonText } from "../../core/output.ts";
-import { loadSaved, loadTopology } from "../../core/saved_fabric.ts";
+import { loadSaved } from "../../core/saved_fabric.ts";
 import { reportGaps, scan, scanOptions } from "../../core/scan.ts";
 import { loadNames } from "../../core/settings_file.ts";
 import { changeJson, diffCheckOption } from "./classic_diff.ts";
@@ -93,7 +95,7 @@ function walkOf(options: Values, context: Context): Promise<Walk> {
   if (loadCache !== undefined) {
     return orClassicFailure(
       "loading cached fabric failed\n",
-      async () => ({ topology: await loadTopology(loadCache), classicQueries: 0 }),
+      async () => ({ topology: await readTopology(loadCache), classicQueries: 0 }),
     );
   }
   const onArrival = show && !context.json

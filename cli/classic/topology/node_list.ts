@@ -1,12 +1,13 @@
 /** ibhosts, ibswitches, ibrouters and ibnodes, which differ only in the types of node that they list. */
 import { guidText } from "../../../base/text.ts";
 import { switchComment, typeWord } from "../../../fabric/files/topology_text/writer.ts";
-import { nodeJson, scanJson } from "../../../fabric/topology/describe.ts";
+import { readTopology } from "../../../fabric/library/files.ts";
+import { nodeJson } from "../../../fabric/topology/describe.ts";
+import { scanJson } from "../../../fabric/topology/gaps.ts";
 import type { FabricNode } from "../../../fabric/topology/topology.ts";
 import { type Command, command } from "../../core/command.ts";
 import { connect, connectionOptions } from "../../core/connection.ts";
 import { orClassicFailure, UsageError } from "../../core/failures.ts";
-import { loadTopology } from "../../core/saved_fabric.ts";
 import { reportGaps, scan, scanOptions } from "../../core/scan.ts";
 import { loadNames } from "../../core/settings_file.ts";
 
@@ -19,7 +20,7 @@ export function nodeListCommand(...types: number[]): Command {
       if (extra !== undefined) throw new UsageError("give at most one topology file");
       const names = loadNames(options, context);
       const topology = path !== undefined
-        ? await loadTopology(path)
+        ? await readTopology(path)
         : await orClassicFailure("discover failed", async () =>
           (await scan(await connect(options, context), context)).topology);
       reportGaps(topology, names, context);

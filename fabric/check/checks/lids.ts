@@ -1,62 +1,81 @@
-import { isUnicastLid } from "../../../mad/wire/route.ts";
-import type { FabricPort, Topology } from "../../topology/topology.ts";
-import { clusters, fewOrAll, some } from "../grouping.ts";
-import type { Inquiry } from "../inquiry.ts";
+/** LIDs that two ports share, and ports that have none. */
+import { distinct } from "../../../base/collections.ts";
+import { shortList } from "../../../base/lists.ts";
+import { islandsOf } from "../../topology/islands.ts";
+import type { FabricPort } from "../../topology/topology.ts";
+import { check } from "../check.ts";
+import type { Evidence } from "../evidence.ts";
+import type { Findings } from "../findings.ts";
+import { clusters, fewOrAll } from "../grouping.ts";
 
-const ownersByTopology = new WeakMap<Topology, Map<number, FabricPort[]>>();
-
-/** The end ports that answer to each LID. Worked out once, since most checks ask. */
-export function lidOwners(topology: Topology): ReadonlyMap<number, readonly FabricPort[]> {
-  let owners = ownersByTopology.get(topology);
-  if (owners) return owners;
-  ownersByTopology.set(topology, owners = new Map());
-  for (const port of topology.endPorts) {
-    for (const lid of lidsOf(port)) if (!owners.get(lid)?.push(port)) owners.set(lid, [port]);
-  }
-  return owners;
+/** A port that the subnet manager has not reached has whatever LID it had before, or none. */
+function isExplained(port: FabricPort, findings: Findings): boolean {
+  const { node } = port;
+  if (findings.causeAt(port)) return true;
+  const links = node.externalPorts.filter(({ peer }) => peer);
+  return node.isSwitch && links.every((link) => findings.causeAt(link));
 }
 
-function lidsOf({ lid, lmc }: FabricPort): number[] {
-  return isUnicastLid(lid) ? Array.from({ length: 1 << lmc }, (_, offset) => lid + offset) : [];
-}
-
-export function checkLids(inquiry: Inquiry): void {
-  const { topology } = inquiry;
-  const owners = lidOwners(topology);
-  if (owners.size === 0 && inquiry.evidence.capture.isFromText) {
-    return inquiry.cannotRun("the file holds no LIDs");
-  }
-  // A port that the subnet manager has not reached has whatever LID it had before, or none.
-  const isExplained = (port: FabricPort): boolean =>
-    inquiry.causeAt(port) !== undefined ||
-    (port.node.isSwitch && port.node.externalPorts.every((own) => !own.peer || inquiry.causeAt(own)));
-  const ports = topology.endPorts.filter((port) =>
-    port.isRead && (port.node.isSwitch || port.isLinkUp) && !isExplained(port)
-  );
-  const judged = new Set(ports);
+function reportDuplicates({ topology }: Evidence, findings: Findings, ports: readonly FabricPort[]): void {
+  const owners = topology.lidOwners;
+  const suspects = new Set(ports.filter((port) => port.lids.some((lid) => owners.get(lid)!.length > 1)));
+  if (suspects.size === 0) return;
+  // Separate subnets in one file each count their LIDs from 1.
+  const islandOf = new Map(islandsOf(topology).flatMap((nodes, index) => nodes.map((node) => [node, index])));
+  const isRival = (port: FabricPort, other: FabricPort): boolean =>
+    suspects.has(other) && !port.planes.includes(other) &&
+    islandOf.get(other.node) === islandOf.get(port.node);
   const shared = (port: FabricPort): number[] =>
-    lidsOf(port).filter((lid) => owners.get(lid)!.some((other) => other !== port && judged.has(other)));
-  for (const groups of fewOrAll(clusters(ports.filter((port) => shared(port).length), shared))) {
+    port.lids.filter((lid) => owners.get(lid)!.some((other) => isRival(port, other)));
+  for (const groups of fewOrAll(clusters([...suspects].filter((port) => shared(port).length), shared))) {
     const twins = groups.flat();
-    const lids = [...new Set(twins.flatMap(shared))].sort((a, b) => a - b);
-    inquiry.report({
+    const lids = distinct(twins.flatMap(shared)).sort((a, b) => a - b);
+    findings.report({
       kind: "duplicate-lid",
       severity: "critical",
-      title: `${twins.length} ports have the duplicate LID${lids.length > 1 ? "s" : ""} ${some(lids)}`,
+      title: `${twins.length} ports have the duplicate LID${lids.length > 1 ? "s" : ""} ${shortList(lids)}`,
       links: twins.map((port) => ({ port, note: `LID ${port.lid}${port.lmc ? `, LMC ${port.lmc}` : ""}` })),
       evidence: ["Packets for a LID reach only one of the ports that have it."],
-      action:
-        "Make the subnet manager assign LIDs afresh (opensm --reassign_lids), and look for a second manager.",
-    }, twins);
+      action: "Look for a second subnet manager, and for a LID that was set by hand. " +
+        "Then make the subnet manager sweep again, which gives one of the ports a new LID.",
+      explains: twins,
+    });
   }
-  for (const group of fewOrAll(ports.filter(({ lid }) => !isUnicastLid(lid)))) {
-    inquiry.report({
+}
+
+/** A switch without a LID is told on its own, since it matters more than any host. */
+function reportMissing({ names }: Evidence, findings: Findings, ports: readonly FabricPort[]): void {
+  const bare = Map.groupBy(ports.filter(({ lids }) => lids.length === 0), ({ node }) => node.isSwitch);
+  for (const group of [...fewOrAll(bare.get(true) ?? []), ...fewOrAll(bare.get(false) ?? [])]) {
+    const [first] = group;
+    const { isSwitch } = first.node;
+    const one = isSwitch ? `Switch ${names.node(first.node)}` : names.port(first);
+    findings.report({
       kind: "no-lid",
       severity: "critical",
-      title: group.length > 1 ? `${group.length} ports have no LID` : `${inquiry.end(group[0])} has no LID`,
+      title: group.length > 1
+        ? `${group.length} ${isSwitch ? "switches" : "ports"} have no LID`
+        : `${one} has no LID`,
       links: group.map((port) => ({ port, note: `LID ${port.lid}` })),
       evidence: ["The link is up, but nothing can be addressed to the port."],
       action: "Look in the subnet manager's log for why it passed the port over, and make it sweep again.",
-    }, group);
+      explains: group,
+    });
   }
 }
+
+export default check({
+  name: "lids",
+  run(evidence, findings): void {
+    const { topology, capture } = evidence;
+    if (topology.lidOwners.size === 0 && capture.isFromText) {
+      return findings.cannotRun("the file holds no LIDs");
+    }
+    const ports = topology.endPorts.filter((port) =>
+      port.isRead && (port.node.isSwitch || port.isLinkUp) && port.planes[0] === port &&
+      !isExplained(port, findings)
+    );
+    reportDuplicates(evidence, findings, ports);
+    reportMissing(evidence, findings, ports);
+  },
+});

@@ -1,91 +1,118 @@
 /** Links that are not active. A port that is only polling has no cable, as far as anyone can tell. */
+import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
-import { physicalStateText, stateText } from "../../../mad/attributes/formats.ts";
-import { PhysicalState } from "../../../mad/attributes/port_info.ts";
-import { localPort } from "../../sweep/gather.ts";
+import { PhysicalState, PortState } from "../../../mad/attributes/port_info.ts";
+import { PORT_STATES } from "../../capture/capture.ts";
+import { statesText } from "../../topology/describe.ts";
 import type { FabricPort } from "../../topology/topology.ts";
-import type { Place } from "../finding.ts";
-import { bySuspect, fewOrAll } from "../grouping.ts";
-import { cables, endsOf, type Inquiry, isActive } from "../inquiry.ts";
+import { check } from "../check.ts";
+import { type Evidence, isLocalPortDown } from "../evidence.ts";
+import type { Findings, Place } from "../findings.ts";
+import { bySuspect, fewOrAll, suspectTitle } from "../grouping.ts";
+import { portStateCommand, RESWEEP } from "../remedies.ts";
 
 const LINK_ERROR_RECOVERY = 6;
-
-/** `Initialize/LinkUp`. */
-export function statesText(port: FabricPort): string {
-  return port.isRead ? `${stateText(port.state)}/${physicalStateText(port.physicalState)}` : "not read";
-}
+const MAX_COMMANDS = 3;
 
 function withStates(port: FabricPort): Place {
-  return { port, note: [...new Set(endsOf(port).map(statesText))].join(" and ") };
+  return { port, note: distinct(port.ends.map(statesText)).join(" and ") };
 }
 
-export function checkLinks(inquiry: Inquiry): void {
-  if (inquiry.evidence.capture.isFromText) return inquiry.cannotRun("a topology file holds no port states");
-  const local = localPort(inquiry.topology);
-  if (local?.isRead && !local.node.isSwitch && !local.isLinkUp) {
-    return inquiry.report({
-      kind: "local-port-down",
-      severity: "critical",
-      title: `The local port, ${inquiry.end(local)}, is down`,
-      links: [withStates(local)],
-      evidence: ["Nothing else of the fabric can be seen from it."],
-      action: "Check its cable and the switch port, or choose another port with -C and -P.",
-    }, [local]);
-  }
-  const idle = inquiry.shared(cables).filter((port) =>
-    !endsOf(port).every(isActive) && !inquiry.causeAt(port)
+function reportLocalPort({ names, live }: Evidence, findings: Findings, local: FabricPort): void {
+  const fall = live?.unrest.changes.find(({ kind, port }) =>
+    kind === "down" && port.node.guid === local.node.guid
   );
-  const inState = (...states: number[]): Place[] =>
-    idle.filter((port) =>
-      port.peer ? states.includes(PhysicalState.LinkUp) : states.includes(port.physicalState)
-    )
-      .map(withStates);
-  reportInactive(inquiry, inState(PhysicalState.LinkUp));
-  for (const { node, items: links } of bySuspect(inState(PhysicalState.Training, LINK_ERROR_RECOVERY))) {
-    inquiry.report({
-      kind: "link-not-training",
-      severity: "warning",
-      title: node
-        ? `${links.length} links of switch ${inquiry.name(node)} fail to come up`
-        : `The link at ${inquiry.end(links[0].port)} fails to come up`,
-      links,
-      evidence: ["The port senses a far end, but the two have not agreed on a link."],
-      action: "Unless the far end is starting up, reseat the cable at both ends, and then replace it.",
-    }, links.map(({ port }) => port));
-  }
-  const disabled = inState(PhysicalState.Disabled);
-  if (disabled.length === 0) return;
-  inquiry.report({
-    kind: "port-disabled",
-    severity: "advice",
-    title: `${counted(disabled.length, "port is", "ports are")} disabled`,
-    links: disabled,
-    evidence: ["A port stays disabled until someone enables it."],
-    action: "If that is not meant, enable it with ibportstate.",
+  const far = fall?.port.peer;
+  const device = live
+    ? `${live.localPort.device} port ${live.localPort.number} of ${names.node(local.node)}`
+    : names.port(local);
+  findings.report({
+    kind: "local-port-down",
+    severity: "critical",
+    title: `The local port, ${device}, ${fall ? "went down during the check" : "is down"}`,
+    links: [{ from: local, to: far, note: statesText(local) }],
+    evidence: ["Nothing else of the fabric can be seen from it."],
+    action: "Check its cable and the switch port, or choose another port with -C and -P.",
+    explains: [local],
   });
 }
 
-function reportInactive(inquiry: Inquiry, places: readonly Place[]): void {
-  const report = (title: string, links: readonly Place[]): void =>
-    inquiry.report({
+function reportInactive({ names }: Evidence, findings: Findings, places: readonly Place[]): void {
+  const report = (title: string, links: readonly Place[]): void => {
+    findings.report({
       kind: "link-not-active",
       severity: "critical",
       title,
       links,
       evidence: ["A link that is up carries no data until the subnet manager makes it active."],
-      action: "Make the subnet manager sweep again. If the link stays as it is, the manager's log says why.",
-    }, links.map(({ port }) => port));
+      action: `${RESWEEP}. If the link stays as it is, the manager's log says why.`,
+      explains: links.map(({ port }) => port),
+    });
+  };
   const suspects = bySuspect(places);
   const switches = suspects.filter(({ node }) => node);
-  const whole = fewOrAll(switches).length < switches.length;
-  if (whole) return report(`${places.length} links are not active`, places);
-  for (const { node, items } of switches) {
-    report(`${items.length} links of switch ${inquiry.name(node!)} are not active`, items);
-  }
-  for (const links of fewOrAll(suspects.flatMap(({ node, items }) => node ? [] : items))) {
-    const subject = links.length > 1
-      ? `${links.length} links are`
-      : `The link ${inquiry.between(links[0].port)} is`;
-    report(`${subject} not active`, links);
+  const isWidespread = fewOrAll(switches).length < switches.length;
+  if (isWidespread) return report(`${places.length} links are not active`, places);
+  for (const group of switches) report(suspectTitle(group, names, "", "are not active"), group.items);
+  for (const cables of fewOrAll(suspects.filter(({ node }) => !node))) {
+    const title = cables.length > 1
+      ? `${cables.length} links are not active`
+      : suspectTitle(cables[0], names, "is not active", "");
+    report(title, cables.flatMap(({ items }) => items));
   }
 }
+
+function reportTraining({ names }: Evidence, findings: Findings, places: readonly Place[]): void {
+  for (const suspects of bySuspect(places)) {
+    findings.report({
+      kind: "link-not-training",
+      severity: "warning",
+      title: suspectTitle(suspects, names, "fails to come up", "fail to come up"),
+      links: suspects.items,
+      evidence: ["The port senses a far end, but the two have not agreed on a link."],
+      action: "Unless the far end is starting up, reseat the cable at both ends, and then replace it.",
+      explains: suspects.items.map(({ port }) => port),
+    });
+  }
+}
+
+function reportDisabled(evidence: Evidence, findings: Findings, places: readonly Place[]): void {
+  if (places.length === 0) return;
+  const few = places.length <= MAX_COMMANDS ? places : [];
+  const finding = findings.report({
+    kind: "port-disabled",
+    severity: "advice",
+    title: `${counted(places.length, "port is", "ports are")} disabled`,
+    links: places,
+    evidence: ["A port stays disabled until someone enables it."],
+    action: "If that is not meant, enable it with ibportstate.",
+    commands: few.map(({ port }) => portStateCommand(evidence, port, "enable")),
+  });
+  // Someone chose this, so its cable is not lost, nor missing.
+  findings.explain(finding, places.map(({ port }) => port));
+}
+
+export default check({
+  name: "links",
+  needs: [PORT_STATES],
+  isMain: true,
+  upsetsRoutes: true,
+  run(evidence, findings): void {
+    const { topology, links } = evidence;
+    if (isLocalPortDown(topology)) return reportLocalPort(evidence, findings, topology.localPort!);
+    const isNew = (port: FabricPort): boolean => !findings.causeAt(port);
+    const loose = topology.nodes.flatMap((node) => node.externalPorts).filter((port) =>
+      !port.peer && !port.isActive
+    );
+    const looseIn = (...states: number[]): FabricPort[] =>
+      loose.filter((port) => states.includes(port.physicalState) && isNew(port));
+    // LinkUp with a state of Down is a virtual function's way to say that it is switched off.
+    const idle = [
+      ...links.filter((link) => !link.ends.every(({ isActive }) => isActive) && isNew(link)),
+      ...looseIn(PhysicalState.LinkUp).filter(({ state }) => state !== PortState.Down),
+    ];
+    reportInactive(evidence, findings, idle.map(withStates));
+    reportTraining(evidence, findings, looseIn(PhysicalState.Training, LINK_ERROR_RECOVERY).map(withStates));
+    reportDisabled(evidence, findings, looseIn(PhysicalState.Disabled).map(withStates));
+  },
+});

@@ -1,57 +1,59 @@
 /** P_Key tables that keep a host from using the fabric as the subnet manager meant it to. */
+import { shortList } from "../../../base/lists.ts";
 import { counted, hex } from "../../../base/text.ts";
-import { PortState } from "../../../mad/attributes/port_info.ts";
-import { masterPorts } from "../../sources/managers.ts";
-import { enforcesPartitions, pkeyBlocks, storedPKeys } from "../../sources/partitions.ts";
-import { terminalPorts } from "../../sweep/gather.ts";
+import { FULL_MEMBER, PARTITION_BITS } from "../../counters/membership.ts";
+import { managers, masterPorts } from "../../sources/managers.ts";
+import {
+  enforcesPartitions,
+  isActiveTerminal,
+  partitions,
+  pkeyBlocks,
+  storedPKeys,
+} from "../../sources/partitions.ts";
 import type { FabricPort } from "../../topology/topology.ts";
-import { fewOrAll, some } from "../grouping.ts";
-import type { Inquiry } from "../inquiry.ts";
+import { check } from "../check.ts";
+import type { Evidence } from "../evidence.ts";
+import type { Findings } from "../findings.ts";
+import { fewOrAll } from "../grouping.ts";
+import { RESWEEP } from "../remedies.ts";
 
-const FULL_MEMBER = 0x8000;
-const PARTITION = 0x7fff;
+const DEFAULT_PARTITION = 0x7fff;
+
+interface Host {
+  readonly port: FabricPort;
+  readonly keys: readonly number[];
+  /** The keys of its switch port, if that enforces them. */
+  readonly allowed?: readonly number[];
+}
 
 function keysText(keys: readonly number[]): string {
-  return some(keys.map((key) => "0x" + hex(key, 4)), 6) || "none";
+  return shortList(keys.map((key) => "0x" + hex(key, 4)), 6) || "none";
+}
+
+function isSamePartition(a: number, b: number): boolean {
+  return (a & PARTITION_BITS) === (b & PARTITION_BITS);
 }
 
 /** Two limited members of a partition cannot talk to each other. */
 function canTalk(ours: readonly number[], theirs: readonly number[]): boolean {
   return ours.some((key) =>
-    theirs.some((other) => !((key ^ other) & PARTITION) && (key | other) & FULL_MEMBER)
+    theirs.some((other) => isSamePartition(key, other) && (key | other) & FULL_MEMBER)
   );
 }
 
-export function checkPartitions(inquiry: Inquiry): void {
-  const { capture } = inquiry.evidence;
-  const unread: FabricPort[] = [];
-  const keysOf = (port: FabricPort): number[] | undefined => {
-    const keys = storedPKeys(capture.attributes, port);
-    if (!keys && pkeyBlocks(port).length && !inquiry.causeIn(port.node)) unread.push(port);
-    return keys;
-  };
-  const hosts = terminalPorts(inquiry.topology).filter(({ state }) => state === PortState.Active).flatMap(
-    (port) => {
-      const keys = keysOf(port);
-      const { peer } = port;
-      return keys ? { port, keys, allowed: peer && enforcesPartitions(peer) ? keysOf(peer) : undefined } : [];
-    },
-  );
-  if (unread.length) {
-    inquiry.missed(`no P_Key table came from ${some(unread.map((port) => inquiry.end(port)))}`);
-  }
-  if (hosts.length === 0) return inquiry.cannotRun("no active host's P_Key table could be read");
+function isBlocked({ keys, allowed }: Host): boolean {
+  return allowed !== undefined && keys.some((key) => !allowed.some((other) => isSamePartition(key, other)));
+}
 
-  const blocked = hosts.filter(({ keys, allowed }) =>
-    allowed && keys.some((key) => !allowed.some((other) => !((key ^ other) & PARTITION)))
-  );
+function reportBlocked({ names }: Evidence, findings: Findings, blocked: readonly Host[]): void {
   for (const group of fewOrAll(blocked)) {
-    inquiry.report({
+    const where = group.length > 1
+      ? `at the two ends of ${group.length} links`
+      : names.between(group[0].port);
+    findings.report({
       kind: "partition-mismatch",
       severity: "warning",
-      title: `The partitions differ ${
-        group.length > 1 ? `at the two ends of ${group.length} links` : inquiry.between(group[0].port)
-      }`,
+      title: `The partitions differ ${where}`,
       links: group.map(({ port, keys, allowed }) => ({
         port,
         note: `the adapter has P_Keys ${keysText(keys)}; the switch port allows ${keysText(allowed!)}`,
@@ -59,34 +61,37 @@ export function checkPartitions(inquiry: Inquiry): void {
       evidence: [
         "The switch port enforces its table, and drops the packets of the partitions that it lacks.",
       ],
-      action: "Make the subnet manager sweep again, and see that its partitions fit the switch's table.",
+      action: `${RESWEEP}, and see that its partitions fit the switch's table.`,
     });
   }
+}
 
+function reportUnmanaged({ names, capture }: Evidence, findings: Findings, hosts: readonly Host[]): void {
   const [masterPort] = masterPorts(capture);
   const master = hosts.find(({ port }) => port === masterPort);
-  const isBlocked = new Set(blocked);
+  const masterKeys = master?.keys ?? [FULL_MEMBER | DEFAULT_PARTITION];
   const cutOff = hosts.filter((host) =>
-    host !== master && !isBlocked.has(host) && !canTalk(host.keys, master?.keys ?? [FULL_MEMBER | PARTITION])
+    host !== master && !isBlocked(host) && !canTalk(host.keys, masterKeys)
   );
   for (const group of fewOrAll(cutOff)) {
-    inquiry.report({
+    const subject = group.length > 1 ? `${group.length} ports share` : `${names.port(group[0].port)} shares`;
+    findings.report({
       kind: "no-management-partition",
       severity: "warning",
-      title: `${
-        group.length > 1 ? `${group.length} ports share` : `${inquiry.end(group[0].port)} shares`
-      } no partition with the subnet manager`,
+      title: `${subject} no partition with the subnet manager`,
       links: group.map(({ port, keys }) => ({ port, note: `P_Keys ${keysText(keys)}` })),
       evidence: ["Without one, a host cannot resolve paths or join multicast groups."],
       action: "Make the port a member, if only a limited one, of the default partition 0x7fff.",
     });
   }
+}
 
+function reportLeaderless(findings: Findings, hosts: readonly Host[]): void {
   const memberships = hosts.flatMap(({ port, keys }) => keys.map((key) => ({ port, key })));
-  for (const [partition, members] of Map.groupBy(memberships, ({ key }) => key & PARTITION)) {
+  for (const [partition, members] of Map.groupBy(memberships, ({ key }) => key & PARTITION_BITS)) {
     // The full member of the default partition is the subnet manager, which may run on a switch.
-    if (partition === PARTITION || unread.length || members.some(({ key }) => key & FULL_MEMBER)) continue;
-    inquiry.report({
+    if (partition === DEFAULT_PARTITION || members.some(({ key }) => key & FULL_MEMBER)) continue;
+    findings.report({
       kind: "no-full-member",
       severity: "advice",
       title: `Partition ${keysText([partition])} has no full member`,
@@ -98,3 +103,30 @@ export function checkPartitions(inquiry: Inquiry): void {
     });
   }
 }
+
+export default check({
+  name: "partitions",
+  needs: [partitions],
+  uses: () => [managers],
+  run(evidence, findings): void {
+    const { capture, topology, names } = evidence;
+    const unread: FabricPort[] = [];
+    const keysOf = (port: FabricPort): number[] | undefined => {
+      const keys = storedPKeys(capture, port);
+      if (!keys && pkeyBlocks(port).length && !findings.causeIn(port.node)) unread.push(port);
+      return keys;
+    };
+    const hosts = topology.endPorts.filter(isActiveTerminal).flatMap((port) => {
+      const keys = keysOf(port);
+      const { peer } = port;
+      return keys ? { port, keys, allowed: peer && enforcesPartitions(peer) ? keysOf(peer) : undefined } : [];
+    });
+    if (unread.length) {
+      findings.missed(`no P_Key table came from ${shortList(unread.map((port) => names.port(port)))}`);
+    }
+    if (hosts.length === 0) return findings.cannotRun("no active host's P_Key table could be read");
+    reportBlocked(evidence, findings, hosts.filter(isBlocked));
+    reportUnmanaged(evidence, findings, hosts);
+    if (unread.length === 0) reportLeaderless(findings, hosts);
+  },
+});

@@ -1,92 +1,133 @@
 /** Unicast routes that end nowhere, or loop. */
+import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
-import { type RouteFault, type Routing, routingOf } from "../../routing/analysis.ts";
-import type { CheckName } from "../finding.ts";
-import { clusters, fewOrAll, some } from "../grouping.ts";
-import type { Inquiry } from "../inquiry.ts";
-import { lidOwners } from "./lids.ts";
-import { statesText } from "./links.ts";
+import type { RouteFault } from "../../routing/analysis.ts";
+import { managers } from "../../sources/managers.ts";
+import { unicast } from "../../sources/unicast.ts";
+import { statesText } from "../../topology/describe.ts";
+import type { FabricPort } from "../../topology/topology.ts";
+import { check } from "../check.ts";
+import { checkableRoutes } from "../checkable_routes.ts";
+import type { Evidence } from "../evidence.ts";
+import type { Finding } from "../finding.ts";
+import type { Findings } from "../findings.ts";
+import { clusters, fewOrAll } from "../grouping.ts";
+import { RESWEEP } from "../remedies.ts";
 
-/** The findings after which the tables are expected to be out of date. */
-const UPSETTING: readonly (CheckName | undefined)[] = ["silent", "sm", "guids", "links", "baseline"];
-const RESWEEP = "Make the subnet manager route again (opensm does on SIGHUP)";
-
-/** The routing, unless there is none to check. Says what of it could not be read. */
-export function routingFor(inquiry: Inquiry): Routing | undefined {
-  if (inquiry.topology.switches.length === 0) return void inquiry.cannotRun("no switch was found");
-  const routing = routingOf(inquiry.evidence.capture);
-  const { unread, destinations } = routing;
-  if (destinations === 0) return void inquiry.cannotRun("no port is active and has a LID");
-  if (unread.length) {
-    inquiry.missed(
-      `the forwarding table of ${some(unread.map((node) => inquiry.name(node)))} was not read in full`,
-    );
-  }
-  return routing;
+interface Wording {
+  readonly kind: string;
+  /** `where` is one switch or many, and `entries` a count with its noun. */
+  title(where: string, entries: string, isPlural: boolean): string;
+  readonly action: string;
 }
 
-export function checkRoutes(inquiry: Inquiry): void {
-  const faults = [...routingFor(inquiry)?.faults.values() ?? []].filter(({ node, ports }) =>
-    ![inquiry.causeIn(node), ...ports.map((port) => inquiry.causeAt(port))]
-      .some((cause) => UPSETTING.includes(cause?.check))
-  );
-  for (const [kind, alike] of Map.groupBy(faults, ({ kind }) => kind)) {
-    // One lost cable or switch shows at all its ends, and one new host on every switch.
-    const groups = kind === "dead-port" ? [alike] : clusters(alike, ({ node, lids }) => [node, ...lids]);
-    for (const group of fewOrAll(groups)) report(inquiry, kind, group.flat());
-  }
+const WORDINGS: Readonly<Record<RouteFault["kind"], Wording>> = {
+  "no-entry": {
+    kind: "missing-route",
+    title: (where, entries, isPlural) =>
+      `Routes end nowhere: ${where} ${isPlural ? "lack" : "lacks"} ${entries}`,
+    action: `${RESWEEP}.`,
+  },
+  "dead-port": {
+    kind: "dead-route",
+    title: (where, entries) =>
+      `Routes end nowhere: ${entries} of ${where} lead to a port that carries no data`,
+    action: `If a cable or a switch was lost there, restore it. ${RESWEEP}.`,
+  },
+  "wrong-node": {
+    kind: "misdirected-route",
+    title: (where, entries) => `Routes end at the wrong node: ${entries} of ${where}`,
+    action: `${RESWEEP}, and see whether cables have moved.`,
+  },
+  "loop": {
+    kind: "routing-loop",
+    title: (where) => `Routes loop through ${where}`,
+    action: `${RESWEEP}, and look for a second subnet manager.`,
+  },
+};
+
+function entryCount(faults: readonly RouteFault[]): number {
+  return faults.reduce((sum, { count }) => sum + count, 0);
 }
 
-function report(inquiry: Inquiry, kind: RouteFault["kind"], faults: readonly RouteFault[]): void {
-  const owners = lidOwners(inquiry.topology);
-  const nodes = [...new Set(faults.map(({ node }) => node))];
-  const routes = (fault: RouteFault): string => {
-    const named = fault.lids.map((lid) => `LID ${lid} (${inquiry.name(owners.get(lid)![0].node)})`);
-    return named.join(", ") + (fault.count > named.length ? ` and ${fault.count - named.length} more` : "");
+function report({ topology, names }: Evidence, findings: Findings, faults: readonly RouteFault[]): void {
+  const [{ kind }] = faults;
+  const wording = WORDINGS[kind];
+  const ownerOf = (lid: number): FabricPort => topology.lidOwners.get(lid)![0];
+  const destinations = ({ lids, count }: RouteFault): string => {
+    const named = lids.map((lid) => `LID ${lid} (${names.node(ownerOf(lid).node)})`);
+    return named.join(", ") + (count > named.length ? ` and ${count - named.length} more` : "");
   };
-  const where = nodes.length > 1 ? `${nodes.length} switches` : `switch ${inquiry.name(nodes[0])}`;
-  const affectsHosts = faults.some(({ affectsHosts }) => affectsHosts);
-  const total = counted(faults.reduce((sum, { count }) => sum + count, 0), "entry", "entries");
-  const { title, action } = {
-    "no-entry": {
-      title: `Routes end nowhere: ${where} ${nodes.length > 1 ? "lack" : "lacks"} ${total}`,
-      action: `${RESWEEP}.`,
-    },
-    "dead-port": {
-      title: `Routes end nowhere: ${total} of ${where} lead to a port that carries no data`,
-      action: `If a cable or a switch was lost there, restore it. ${RESWEEP}.`,
-    },
-    "wrong-node": {
-      title: `Routes end at the wrong node: ${total} of ${where}`,
-      action: `${RESWEEP}, and see whether cables have moved.`,
-    },
-    "loop": {
-      title: `Routes loop through ${where}`,
-      action: `${RESWEEP}, and look for a second subnet manager.`,
-    },
-  }[kind];
+  const nodes = distinct(faults.map(({ node }) => node));
+  const where = nodes.length > 1 ? `${nodes.length} switches` : `switch ${names.node(nodes[0])}`;
+  const affectsHosts = faults.some((fault) => fault.affectsHosts);
+  const unneeded = kind === "no-entry" ? "advice" : "warning";
   const portless = faults.filter(({ ports }) => ports.length === 0);
   const lacks = kind === "no-entry" ? "has no entry" : "names a port that it does not have";
-  inquiry.report({
-    kind: {
-      "no-entry": "missing-route",
-      "dead-port": "dead-route",
-      "wrong-node": "misdirected-route",
-      loop: "routing-loop",
-    }[kind],
-    severity: affectsHosts ? "critical" : kind === "no-entry" ? "advice" : "warning",
-    title,
+  findings.report({
+    kind: wording.kind,
+    severity: affectsHosts ? "critical" : unneeded,
+    title: wording.title(where, counted(entryCount(faults), "entry", "entries"), nodes.length > 1),
     links: faults.flatMap((fault) =>
       fault.ports.map((port) => ({
         port,
-        note: `${kind === "dead-port" ? `${statesText(port)}, but is ` : ""}the way to ${routes(fault)}`,
+        note: `${kind === "dead-port" ? `${statesText(port)}, but is ` : ""}the way to ${
+          destinations(fault)
+        }`,
       }))
     ),
     nodes: portless.map(({ node }) => node),
     evidence: [
-      ...portless.slice(0, 4).map((fault) => `${inquiry.name(fault.node)} ${lacks} for ${routes(fault)}.`),
+      ...portless.slice(0, 4).map((fault) =>
+        `${names.node(fault.node)} ${lacks} for ${destinations(fault)}.`
+      ),
       affectsHosts ? "Packets on these routes never arrive." : "No traffic between hosts comes this way.",
     ],
-    action,
+    measurements: faults.map(({ node, ports, count }) => ({
+      name: "routes",
+      value: count,
+      limit: 0,
+      where: ports[0] ?? node,
+    })),
+    action: wording.action,
+    // A destination that has just gone leaves the same gaps in the tables.
+    restsOn: distinct(faults.flatMap(({ lids }) => lids)).flatMap((lid) => ownerOf(lid).ends),
   });
 }
+
+/** Routes that lead into a fault make it worse: traffic is lost there, and not only capacity. */
+function addToCause(findings: Findings, cause: Finding, faults: readonly RouteFault[]): void {
+  const harmful = faults.filter(({ affectsHosts }) => affectsHosts);
+  if (harmful.length === 0) return;
+  const count = entryCount(harmful);
+  findings.absorb(cause, {
+    severity: "critical",
+    evidence: [
+      `The subnet manager has not routed around it: traffic is dropped on ${
+        counted(count, "route")
+      } that still lead there.`,
+    ],
+    measurements: [{ name: "routes", value: count, limit: 0 }],
+  });
+}
+
+export default check({
+  name: "routes",
+  needs: [unicast],
+  // Routes to switches are judged from where the master is.
+  uses: () => [managers],
+  isMain: true,
+  run(evidence, findings): void {
+    const causeOf = ({ node, ports }: RouteFault): Finding | undefined =>
+      [findings.causeIn(node), ...ports.map((port) => findings.causeAt(port))].find((cause) =>
+        cause?.upsetsRoutes
+      );
+    const byCause = Map.groupBy(checkableRoutes(evidence, findings)?.faults ?? [], causeOf);
+    for (const [cause, faults] of byCause) if (cause) addToCause(findings, cause, faults);
+    for (const [kind, alike] of Map.groupBy(byCause.get(undefined) ?? [], ({ kind }) => kind)) {
+      // One lost cable or switch shows at all its ends, and one new host on every switch.
+      const groups = kind === "dead-port" ? [alike] : clusters(alike, ({ node, lids }) => [node, ...lids]);
+      for (const group of fewOrAll(groups)) report(evidence, findings, group.flat());
+    }
+  },
+});

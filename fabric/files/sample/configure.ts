@@ -10,10 +10,11 @@ import { Capability, PortInfo, PortState } from "../../../mad/attributes/port_in
 import { LinearForwardingTable, PKeyTable } from "../../../mad/attributes/tables.ts";
 import { DEFAULT_SUBNET_PREFIX } from "../../../mad/wire/gid.ts";
 import { MAX_UNICAST_LID } from "../../../mad/wire/route.ts";
-import { AttributeStore, type Capture, PARTS } from "../../capture/capture.ts";
+import type { Capture } from "../../capture/capture.ts";
+import { AttributeStore } from "../../capture/store.ts";
 import { unicastTableOf } from "../../routing/tables.ts";
 import { pkeyBlocks } from "../../sources/partitions.ts";
-import { localPort } from "../../sweep/gather.ts";
+import { SOURCES } from "../../sources/table.ts";
 import type { FabricNode, FabricPort, Topology } from "../../topology/topology.ts";
 
 const MTU_4096 = 5;
@@ -23,20 +24,22 @@ const FOUR_LANES = 3;
 export function configure(topology: Topology): Capture {
   const attributes = new AttributeStore();
   const { endPorts } = topology;
-  const manager = localPort(topology)!;
-  endPorts.forEach(({ info }, index) =>
-    PortInfo.encode({ lid: index + 1, gidPrefix: DEFAULT_SUBNET_PREFIX }, info)
-  );
+  const manager = topology.localPort!;
+  const lids = new Map(endPorts.map((port, index) => [port.planes[0], index + 1]));
+  for (const [port, lid] of lids) {
+    for (const { info } of port.planes) PortInfo.encode({ lid, gidPrefix: DEFAULT_SUBNET_PREFIX }, info);
+  }
+  topology.forgetLids();
   for (const { info } of endPorts) {
     PortInfo.encode({ smLid: manager.lid, guidCap: 8, subnetTimeout: 18 }, info);
   }
   const { capabilityMask } = PortInfo.fields;
   capabilityMask.set(manager.info, capabilityMask.get(manager.info) | Capability.Sm);
   const smInfo = { guid: manager.guid, activityCount: 482_113, priority: 15, state: SmState.Master };
-  attributes.set(manager.node, SmInfo, manager.number, 0, SmInfo.encode(smInfo));
+  attributes.set(manager.node, SmInfo, { port: manager.number }, SmInfo.encode(smInfo));
   for (const node of topology.nodes) configureNode(attributes, node, endPorts.length);
   route(topology, attributes);
-  return { topology, attributes, parts: PARTS };
+  return { topology, attributes, parts: SOURCES.map(({ name }) => name) };
 }
 
 function configureNode(attributes: AttributeStore, node: FabricNode, lastLid: number): void {
@@ -56,12 +59,17 @@ function configureNode(attributes: AttributeStore, node: FabricNode, lastLid: nu
   const { AllPortSelect, ExtendedWidth, XmitWait } = PerformanceCapability;
   const capabilityMask = ExtendedWidth | XmitWait | (node.isSwitch ? AllPortSelect : 0);
   const classPortInfo = PerformanceClassPortInfo.encode({ baseVersion: 1, classVersion: 1, capabilityMask });
-  attributes.set(node, PerformanceClassPortInfo, 0, 0, classPortInfo);
+  attributes.set(node, PerformanceClassPortInfo, {}, classPortInfo);
   for (const port of node.ports.filter((port) => port !== undefined)) {
     const portSelect = port.number;
     const enforces = Number(node.isSwitch && port.peer?.node.isSwitch === false);
-    attributes.set(node, PortCounters, portSelect, 0, PortCounters.encode({ portSelect }));
-    attributes.set(node, PortCountersExtended, portSelect, 0, PortCountersExtended.encode({ portSelect }));
+    attributes.set(node, PortCounters, { port: portSelect }, PortCounters.encode({ portSelect }));
+    attributes.set(
+      node,
+      PortCountersExtended,
+      { port: portSelect },
+      PortCountersExtended.encode({ portSelect }),
+    );
     setPKeys(attributes, port, [0xffff]);
     if (!port.isLinkUp) continue;
     PortInfo.encode({
@@ -78,7 +86,7 @@ function configureNode(attributes: AttributeStore, node: FabricNode, lastLid: nu
 
 export function setPKeys(attributes: AttributeStore, port: FabricPort, pkeys: number[]): void {
   const [block] = pkeyBlocks(port);
-  attributes.set(port.node, PKeyTable, block.port, block.modifier, PKeyTable.encode({ pkeys }));
+  attributes.set(port.node, PKeyTable, block, PKeyTable.encode({ pkeys }));
 }
 
 /** Shortest paths, each switch taking its equally good exits in turn. */
@@ -109,7 +117,10 @@ function route({ switches }: Topology, attributes: AttributeStore): void {
       }
       if (at === homeIndex) continue;
       tables[at][home.lid] = exits[0];
-      for (const lid of lids) tables[at][lid] = exits[turns[at]++ % exits.length];
+      for (const lid of lids) {
+        tables[at][lid] = exits[turns[at] % exits.length];
+        turns[at]++;
+      }
     }
   });
   switches.forEach((node, index) => attributes.setTable(node, LinearForwardingTable, tables[index]));

@@ -5,9 +5,10 @@ import { SmInfo, SmState, SwitchInfo } from "../../../mad/attributes/node.ts";
 import { Capability, PortInfo } from "../../../mad/attributes/port_info.ts";
 import { FIRST_MULTICAST_LID, MulticastForwardingTable } from "../../../mad/attributes/tables.ts";
 import { GeneralInfo, MellanoxClassPortInfo } from "../../../mad/vendor/mellanox/attributes.ts";
-import type { AttributeStore, Capture } from "../../capture/capture.ts";
+import type { Capture } from "../../capture/capture.ts";
+import type { AttributeStore } from "../../capture/store.ts";
 import { PORTS_PER_MASK } from "../../routing/tables.ts";
-import { terminalPorts } from "../../sweep/gather.ts";
+import { terminalPorts } from "../../topology/hosts.ts";
 import { WIDTHS } from "../../topology/link.ts";
 import type { FabricNode, FabricPort, Topology } from "../../topology/topology.ts";
 import { parseTopology } from "../topology_text/reader.ts";
@@ -72,15 +73,16 @@ export function sampleCapture(): Capture {
   const { topology, attributes } = capture;
   const named = (name: string): FabricNode =>
     topology.nodes.find((node) => node.description.startsWith(name))!;
-  const addErrors = ({ node, number }: FabricPort, errors: Partial<PortCounters>): void =>
-    void PortCounters.encode(errors, attributes.get(node, PortCounters, number, 0));
+  const addErrors = ({ node, number }: FabricPort, errors: Partial<PortCounters>): void => {
+    PortCounters.encode(errors, attributes.get(node, PortCounters, { port: number }));
+  };
 
   const standby = named("head-02").ports[1]!;
   const { capabilityMask } = PortInfo.fields;
   capabilityMask.set(standby.info, capabilityMask.get(standby.info) | Capability.Sm);
   const smInfo = { guid: standby.guid, activityCount: 9_204, priority: 10, state: SmState.Standby };
-  attributes.set(standby.node, SmInfo, 1, 0, SmInfo.encode(smInfo));
-  for (const port of terminalPorts(topology).flatMap((port) => [port, port.peer!])) {
+  attributes.set(standby.node, SmInfo, { port: 1 }, SmInfo.encode(smInfo));
+  for (const port of terminalPorts(topology.nodes).flatMap((port) => [port, port.peer!])) {
     setPKeys(attributes, port, [0xffff, STORAGE_PARTITION]);
   }
   for (const node of topology.nodes) {
@@ -105,12 +107,11 @@ export function sampleCapture(): Capture {
 function addFirmware(attributes: AttributeStore, node: FabricNode, extendedFirmwareVersion: number[]): void {
   const psid = node.isSwitch ? "SAMPLE_SWITCH" : "SAMPLE_ADAPTER";
   const versions = { baseVersion: 1, classVersion: 1 };
-  attributes.set(node, MellanoxClassPortInfo, 0, 0, MellanoxClassPortInfo.encode(versions));
+  attributes.set(node, MellanoxClassPortInfo, {}, MellanoxClassPortInfo.encode(versions));
   attributes.set(
     node,
     GeneralInfo,
-    0,
-    0,
+    {},
     GeneralInfo.encode({ deviceId: node.deviceId, psid, extendedFirmwareVersion }),
   );
 }
@@ -129,10 +130,10 @@ function addTraffic(attributes: AttributeStore, port: FabricPort): void {
     rcvPackets: received,
     unicastXmitPackets: sent,
     unicastRcvPackets: received,
-  }, attributes.get(port.node, PortCountersExtended, port.number, 0));
+  }, attributes.get(port.node, PortCountersExtended, { port: port.number }));
   PortCounters.encode(
     { xmitData: 2 ** 32 - 1, rcvData: 2 ** 32 - 1, xmitPackets: Number(sent), rcvPackets: Number(received) },
-    attributes.get(port.node, PortCounters, port.number, 0),
+    attributes.get(port.node, PortCounters, { port: port.number }),
   );
 }
 
@@ -149,8 +150,7 @@ function addBroadcastGroup(attributes: AttributeStore, node: FabricNode, root: F
     attributes.set(
       node,
       MulticastForwardingTable,
-      0,
-      group << 28,
+      { modifier: group << 28 },
       MulticastForwardingTable.encode({ portMasks }),
     );
   }
@@ -164,13 +164,13 @@ function addSums(attributes: AttributeStore, node: FabricNode): void {
       const field = attribute.field(key);
       const most = 2n ** BigInt(field.bits) - 1n;
       const sum = node.externalPorts.map(({ number }) =>
-        field.get(attributes.get(node, attribute, number, 0)!)
+        field.get(attributes.get(node, attribute, { port: number })!)
       )
         .reduce<bigint>((sum, value) => sum + BigInt(value as number | bigint), 0n);
       const stopped = sum < most ? sum : most;
       field.set(sums, field.bits === 64 ? stopped : Number(stopped));
     }
     attribute.fields.portSelect.set(sums, ALL_PORTS);
-    attributes.set(node, attribute, ALL_PORTS, 0, sums);
+    attributes.set(node, attribute, { port: ALL_PORTS }, sums);
   }
 }

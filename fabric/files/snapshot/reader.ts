@@ -3,10 +3,12 @@ import { MIB } from "../../../base/files.ts";
 import { Slab } from "../../../base/slab.ts";
 import { printable } from "../../../base/text.ts";
 import { NodeInfo } from "../../../mad/attributes/node.ts";
+import type { AttributeSpec } from "../../../mad/wire/layout.ts";
 import { MAD_BYTES } from "../../../mad/wire/packet.ts";
 import { type DirectedRoute, directedRoute } from "../../../mad/wire/route.ts";
-import { type AttributeKind, AttributeStore, type Capture, codeOf, PARTS } from "../../capture/capture.ts";
-import { GATHERED } from "../../sources/table.ts";
+import type { Capture } from "../../capture/capture.ts";
+import { type Answer, AttributeStore } from "../../capture/store.ts";
+import { SOURCES, storedAs } from "../../sources/table.ts";
 import { MAX_NODES, MAX_PORTS } from "../../topology/limits.ts";
 import {
   ATTRIBUTE_BYTES,
@@ -35,6 +37,7 @@ const GAP_KINDS: readonly Gap["kind"][] = [
 const OVERHEAD_BYTES = 160;
 const MAX_TABLE_BYTES = 0x10000;
 const MAX_TEXT_LENGTH = 1000;
+const MAX_LABEL_LENGTH = 64;
 
 /** The value of each hex digit; -1 for other characters. */
 const NIBBLES = Int8Array.from(
@@ -77,7 +80,10 @@ export async function decodeSnapshot(bytes: Uint8Array, source: string): Promise
   const reader = new SnapshotReader();
   try {
     let number = 0;
-    for await (const line of snapshotLines(bytes)) reader.take(line, ++number);
+    for await (const line of snapshotLines(bytes)) {
+      number++;
+      reader.take(line, number);
+    }
     return reader.finish();
   } catch (error) {
     throw error instanceof InputError
@@ -94,7 +100,6 @@ class SnapshotReader {
   readonly #gaps: Gap[] = [];
   readonly #attributes = new AttributeStore();
   readonly #cables: [FabricPort, node: number, port: number][] = [];
-  readonly #known = new Map(GATHERED.map((attribute) => [codeOf(attribute), attribute]));
   readonly #slab = new Slab();
   #memory = 0;
   #portTotal = 0;
@@ -133,8 +138,9 @@ class SnapshotReader {
     return {
       topology,
       attributes: this.#attributes,
-      parts: PARTS.filter((part) => parts.includes(part)),
+      parts: SOURCES.map(({ name }) => name).filter((name) => parts.includes(name)),
       isFromText: header.fromText === true || undefined,
+      hasStates: header.states === true || undefined,
       isAnonymized: header.anonymized === true || undefined,
       takenAt: header.takenAt === undefined ? undefined : text(header.takenAt, "takenAt"),
     };
@@ -157,7 +163,8 @@ class SnapshotReader {
 
   #readNode(record: Members): void {
     const node = new FabricNode(this.#bytes(record.nodeInfo, ATTRIBUTE_BYTES, ATTRIBUTE_BYTES, "nodeInfo"));
-    need((this.#portTotal += node.portCount) <= MAX_PORTS, `the count of ports (at most ${MAX_PORTS})`);
+    this.#portTotal += node.portCount;
+    need(this.#portTotal <= MAX_PORTS, `the count of ports (at most ${MAX_PORTS})`);
     node.descriptionBytes = this.#optional(record.description, "description");
     node.switchInfo = this.#optional(record.switchInfo, "switchInfo");
     node.route = routeOf(record.route);
@@ -169,25 +176,26 @@ class SnapshotReader {
         this.#attributes.setTable(node, attribute, this.#bytes(blocks, 0, MAX_TABLE_BYTES, "a table"));
       }
     }
-    for (const entry of list(record.answers, "answers")) {
-      const [classId, id, port, modifier, data] = list(entry, "an answer");
-      const attribute = this.#attribute(classId, id);
-      this.#spend(OVERHEAD_BYTES);
-      if (!attribute) continue;
-      const answer = data === null
-        ? "silent"
-        : typeof data === "number"
-        ? need(integer(data, 0xffff, "a status") || false, "a status")
-        : this.#bytes(data, attribute.bytes, MAD_BYTES - attribute.class.dataOffset, attribute.name);
-      this.#attributes.set(
-        node,
-        attribute,
-        integer(port, 255, "a port"),
-        integer(modifier, 2 ** 32 - 1, "a modifier"),
-        answer,
-      );
-    }
+    for (const entry of list(record.answers, "answers")) this.#readAnswer(node, list(entry, "an answer"));
     this.#nodes.push(node);
+  }
+
+  #readAnswer(node: FabricNode, [classId, id, port, modifier, data, page = 0]: readonly unknown[]): void {
+    const attribute = this.#attribute(classId, id);
+    this.#spend(OVERHEAD_BYTES);
+    if (!attribute) return;
+    const key = {
+      port: integer(port, 0xffff, "a port"),
+      modifier: integer(modifier, 2 ** 32 - 1, "a modifier"),
+      page: integer(page, 2 ** 32 - 1, "a page"),
+    };
+    this.#attributes.set(node, attribute, key, this.#answer(data, attribute));
+  }
+
+  #answer(data: unknown, { name, bytes, class: { dataOffset } }: AttributeSpec): Answer {
+    if (data === null) return "silent";
+    if (typeof data === "number") return need(integer(data, 0xffff, "a status") || false, "a status");
+    return this.#bytes(data, bytes, MAD_BYTES - dataOffset, name);
   }
 
   #readPort(node: FabricNode, record: Members): void {
@@ -199,6 +207,7 @@ class SnapshotReader {
     port.info = this.#optional(record.portInfo, "portInfo");
     port.mlnxInfo = this.#optional(record.mlnxExtPortInfo, "mlnxExtPortInfo");
     port.externalNumber = integer(record.externalNumber ?? 0, 0xffff, "externalNumber");
+    if (record.label !== undefined) port.label = text(record.label, "label").slice(0, MAX_LABEL_LENGTH);
     if (record.peer === undefined) return;
     const [far, farPort] = list(record.peer, "peer");
     this.#cables.push([port, integer(far, MAX_NODES, "peer"), integer(farPort, 255, "peer")]);
@@ -217,12 +226,12 @@ class SnapshotReader {
   }
 
   /** Undefined for one that only a later ibtool saves. */
-  #attribute(classId: unknown, id: unknown): typeof GATHERED[number] | undefined {
-    const kind: AttributeKind = {
+  #attribute(classId: unknown, id: unknown): AttributeSpec | undefined {
+    const kind = {
       class: { id: integer(classId, 0xff, "a class") },
       id: integer(id, 0xffff, "an attribute"),
     };
-    return this.#known.get(codeOf(kind));
+    return storedAs(kind)?.attribute;
   }
 
   #optional(value: unknown, what: string): Uint8Array {
@@ -247,7 +256,8 @@ class SnapshotReader {
   }
 
   #spend(bytes: number): void {
-    if ((this.#memory += bytes) <= MAX_MEMORY_BYTES) return;
+    this.#memory += bytes;
+    if (this.#memory <= MAX_MEMORY_BYTES) return;
     throw new InputError(`it would take more than the limit of ${MAX_MEMORY_BYTES / MIB} MiB of memory`);
   }
 }

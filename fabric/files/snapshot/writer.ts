@@ -1,10 +1,12 @@
+import { memoized } from "../../../base/collections.ts";
 import { guidText } from "../../../base/text.ts";
 import { VERSION as TOOL_VERSION } from "../../../base/version.ts";
-import { SmInfo } from "../../../mad/attributes/node.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import type { Json } from "../../../mad/wire/field.ts";
 import type { Layout } from "../../../mad/wire/layout.ts";
-import { type Capture, codeOf } from "../../capture/capture.ts";
+import type { Capture } from "../../capture/capture.ts";
+import type { StoredAnswer } from "../../capture/store.ts";
+import { storedAs } from "../../sources/table.ts";
 import { type FabricNode, UNREAD } from "../../topology/topology.ts";
 import { FORMAT, VERSION } from "./format.ts";
 
@@ -25,11 +27,24 @@ function hexOf(bytes: Uint8Array): string | undefined {
   return decoder.decode(scratch.subarray(0, 2 * bytes.length));
 }
 
-function withoutKeys({ fields }: Layout, bytes: Uint8Array): Uint8Array {
-  if (bytes === UNREAD) return bytes;
+const secretsOf = memoized(({ fields }: Layout) => Object.values(fields).filter((field) => field.secret));
+
+function withoutKeys(layout: Layout, bytes: Uint8Array): Uint8Array {
+  const secrets = secretsOf(layout);
+  if (bytes === UNREAD || secrets.length === 0) return bytes;
   const copy = bytes.slice();
-  for (const { secret, at, bits } of Object.values(fields)) if (secret) copy.fill(0, at / 8, (at + bits) / 8);
+  for (const { at, bits } of secrets) copy.fill(0, at / 8, (at + bits) / 8);
   return copy;
+}
+
+/** What no source keeps, such as a table that a script set in the model, is not saved. */
+function answerJson({ attribute, key: { port, modifier, page }, answer }: StoredAnswer): Json[] {
+  const stored = storedAs(attribute);
+  if (!stored) return [];
+  const failure = answer === "silent" ? null : answer as number;
+  const data = answer instanceof Uint8Array ? hexOf(withoutKeys(stored.attribute, answer)) : failure;
+  const entry = [attribute.class.id, attribute.id, port, modifier, data];
+  return [page ? [...entry, page] : entry];
 }
 
 function nodeLine({ attributes }: Capture, node: FabricNode, indexes: ReadonlyMap<FabricNode, number>): Json {
@@ -44,22 +59,13 @@ function nodeLine({ attributes }: Capture, node: FabricNode, indexes: ReadonlyMa
       portInfo: hexOf(withoutKeys(PortInfo, port.info)),
       mlnxExtPortInfo: hexOf(port.mlnxInfo),
       externalNumber: port.externalNumber || undefined,
+      label: port.label,
       peer: port.peer && [indexes.get(port.peer.node), port.peer.number],
     })),
     tables: attributes.tablesOf(node).map((
       { attribute, blocks },
     ) => [attribute.class.id, attribute.id, hexOf(blocks)]),
-    answers: attributes.answersOf(node).map(({ attribute, port, modifier, answer }) => [
-      attribute.class.id,
-      attribute.id,
-      port,
-      modifier,
-      answer instanceof Uint8Array
-        ? hexOf(codeOf(attribute) === codeOf(SmInfo) ? withoutKeys(SmInfo, answer) : answer)
-        : answer === "silent"
-        ? null
-        : answer,
-    ]),
+    answers: attributes.answersOf(node).flatMap(answerJson),
   };
 }
 
@@ -73,6 +79,7 @@ function* lines(capture: Capture): Generator<Json> {
     takenAt: capture.takenAt,
     anonymized: capture.isAnonymized,
     fromText: capture.isFromText,
+    states: capture.hasStates,
     parts: capture.parts ?? [],
     nodes: nodes.length,
     gaps: gaps.length,
@@ -91,7 +98,9 @@ export async function encodeSnapshot(capture: Capture): Promise<Uint8Array> {
   const text = new ReadableStream<Uint8Array<ArrayBuffer>>({
     pull(controller): void {
       let chunk = "";
-      for (let line; chunk.length < CHUNK_CHARACTERS && !(line = source.next()).done;) {
+      while (chunk.length < CHUNK_CHARACTERS) {
+        const line = source.next();
+        if (line.done) break;
         chunk += JSON.stringify(line.value) + "\n";
       }
       if (chunk) controller.enqueue(encoder.encode(chunk));

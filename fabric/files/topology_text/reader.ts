@@ -34,7 +34,7 @@ export function parseTopology(text: string, source: string): Topology {
 }
 
 class TopologyReader {
-  readonly #nodes: FabricNode[] = [];
+  #nodes: FabricNode[] = [];
   /** Twins that share a GUID share their id as well. */
   readonly #byId = new Map<string, FabricNode[]>();
   readonly #ids = new Map<FabricNode, string>();
@@ -58,6 +58,7 @@ class TopologyReader {
         `${this.source} holds no fabric: expected ibnetdiscover's text, its cache, or a snapshot`,
       );
     }
+    this.#dropRepeats();
     for (const [port, cable] of this.#cables) {
       this.#atLine(cable.lineNumber, () => this.#connect(port, cable));
     }
@@ -70,6 +71,22 @@ class TopologyReader {
     const topology = new Topology(this.#nodes, origin, NodeInfo.fields.localPort.get(origin.info));
     topology.gaps = this.#gaps;
     return topology;
+  }
+
+  /** A log may hold the same scan twice. Nodes that really share a GUID are on different cables. */
+  #dropRepeats(): void {
+    const cablingOf = (node: FabricNode): string =>
+      node.externalPorts.map((port) => this.#cables.get(port)!.line)
+        .map(({ number, peerId, peerNumber }) => `${number} ${peerId} ${peerNumber}`).join();
+    const repeats = new Set<FabricNode>();
+    for (const [id, twins] of this.#byId) {
+      if (twins.length === 1) continue;
+      const alike = [...Map.groupBy(twins, cablingOf).values()];
+      this.#byId.set(id, alike.map(([first]) => first));
+      for (const node of alike.flatMap((nodes) => nodes.slice(1))) repeats.add(node);
+    }
+    for (const node of repeats) for (const port of node.externalPorts) this.#cables.delete(port);
+    this.#nodes = this.#nodes.filter((node) => !repeats.has(node));
   }
 
   #atLine(lineNumber: number, action: () => void): void {

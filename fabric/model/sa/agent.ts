@@ -80,7 +80,10 @@ function capturedRecords(delivery: Delivery, { attribute, lidKey, bodyAt, rows }
     const { node, number } = end;
     const port = node.isSwitch ? 0 : number;
     for (
-      const [identity, body] of rows(end, (kind, at) => model.capture.attributes.get(node, kind, port, at))
+      const [identity, body] of rows(
+        end,
+        (kind, at) => model.capture.attributes.get(node, kind, { port, modifier: at }),
+      )
     ) {
       rowCount++;
       if (

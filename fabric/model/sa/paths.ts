@@ -4,10 +4,9 @@
  */
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import { PathRecord } from "../../../mad/attributes/service_records.ts";
-import { LIDS_PER_LINEAR_BLOCK, LinearForwardingTable } from "../../../mad/attributes/tables.ts";
 import { SaStatus } from "../../../mad/wire/classes.ts";
 import { gidOf, guidOfGid } from "../../../mad/wire/gid.ts";
-import { MAX_HOPS } from "../../../mad/wire/route.ts";
+import { Forwarding } from "../../routing/forwarding.ts";
 import { rateGbps } from "../../topology/link.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { FabricModel } from "../model.ts";
@@ -41,7 +40,12 @@ export function pathRecords(
       const limits = limitsOf(model, source, target, dlid);
       if (!limits && (given.mtu !== undefined || given.rate !== undefined)) return "not-captured";
       const record = PathRecord.encode({
-        ...{ serviceId, trafficClass, flowLabel, hopLimit, dlid, slid: given.slid ?? source.lid },
+        serviceId,
+        trafficClass,
+        flowLabel,
+        hopLimit,
+        dlid,
+        slid: given.slid ?? source.lid,
         sgid: gidOf(model.port.gidPrefix, source.guid),
         dgid: gidOf(model.port.gidPrefix, target.guid),
         ...limits,
@@ -59,25 +63,11 @@ function limitsOf(
   target: FabricPort,
   lid: number,
 ): Partial<PathRecord> | undefined {
-  const block = Math.floor(lid / LIDS_PER_LINEAR_BLOCK);
-  const exitOf = ({ node }: FabricPort): FabricPort | undefined =>
-    node
-      .ports[
-        capture.attributes.get(node, LinearForwardingTable, 0, block)?.[lid % LIDS_PER_LINEAR_BLOCK] ?? -1
-      ];
-  let mtu = Infinity;
-  let gbps = Infinity;
-  let exit = source.node.isSwitch ? exitOf(source) : source;
-  for (let hop = 0; exit && hop <= MAX_HOPS; hop++) {
-    const entry = exit.number === 0 || source === target ? exit : exit.peer;
-    if (!entry) break;
-    mtu = Math.min(mtu, ...[exit, entry].map(({ info }) => PortInfo.fields.mtuCap.get(info)));
-    gbps = Math.min(gbps, rateGbps(exit) ?? Infinity);
-    if (entry === target) {
-      const rate = Math.max(0, RATES.indexOf(gbps));
-      return mtu ? { mtu, rate, mtuSelector: Selector.Exactly, rateSelector: Selector.Exactly } : undefined;
-    }
-    exit = entry.node.isSwitch ? exitOf(entry) : undefined;
-  }
-  return undefined;
+  const { exits, outcome } = new Forwarding(capture).path(source, target, lid);
+  if (outcome !== "arrives") return undefined;
+  const ports = [...exits.flatMap((exit) => exit.ends), target];
+  const mtu = Math.min(...ports.map(({ info }) => PortInfo.fields.mtuCap.get(info)));
+  const gbps = Math.min(...[...exits, target].map((port) => rateGbps(port) ?? Infinity));
+  const rate = Math.max(0, RATES.indexOf(gbps));
+  return mtu ? { mtu, rate, mtuSelector: Selector.Exactly, rateSelector: Selector.Exactly } : undefined;
 }

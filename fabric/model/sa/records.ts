@@ -5,7 +5,7 @@ import * as records from "../../../mad/attributes/records.ts";
 import * as tables from "../../../mad/attributes/tables.ts";
 import type { Attribute, Fields, Values } from "../../../mad/wire/layout.ts";
 import { isUnicastLid } from "../../../mad/wire/route.ts";
-import type { AttributeKind } from "../../capture/capture.ts";
+import type { AttributeKind } from "../../capture/store.ts";
 import { multicastTableOf, PORTS_PER_MASK, unicastRange } from "../../routing/tables.ts";
 import { ATTRIBUTE_BYTES, type FabricPort } from "../../topology/topology.ts";
 import type { FabricModel } from "../model.ts";

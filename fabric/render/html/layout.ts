@@ -1,8 +1,8 @@
 /** Where each switch goes on the map. The more crowded a tier, the less room each of its switches gets. */
+import { sortedByName } from "../../../base/lists.ts";
 import { alike } from "../../topology/likeness.ts";
 import { neighbours } from "../../topology/tiers.ts";
 import type { FabricNode } from "../../topology/topology.ts";
-import { sortedByName } from "../order.ts";
 
 export interface Box {
   readonly x: number;

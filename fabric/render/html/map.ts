@@ -4,7 +4,7 @@ import { isFault } from "../../check/finding.ts";
 import { isHost } from "../../topology/hosts.ts";
 import { neighbours } from "../../topology/tiers.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
-import { cables } from "../order.ts";
+import { linksAmong } from "../../topology/topology.ts";
 import { type Block, type Box, type Layout, MAP_WIDTH } from "./layout.ts";
 import type { Marks } from "./marks.ts";
 import { type Markup, markup } from "./markup.ts";
@@ -72,7 +72,7 @@ export class FabricMap {
   draw(): Markup {
     const { height, tiers, blocks, boxOf } = this.layout;
     const switches = [...boxOf.keys()];
-    const links = cables(switches);
+    const links = linksAmong(switches);
     const firstEnds = new Set(links);
     const ends = switches.flatMap((node) => node.externalPorts)
       .filter((port) => firstEnds.has(port) || !port.peer?.node.isSwitch);

@@ -1,5 +1,6 @@
 /** Which findings concern each port and node. A finding is known by its place in the list, worst first. */
-import type { Finding } from "../../check/finding.ts";
+import { append } from "../../../base/collections.ts";
+import { type Finding, isPort } from "../../check/finding.ts";
 import type { FabricNode, FabricPort, Topology } from "../../topology/topology.ts";
 
 export class Marks {
@@ -11,11 +12,9 @@ export class Marks {
     const today = (node: FabricNode): FabricNode | undefined =>
       present.has(node) ? node : topology.node(node.guid);
     findings.forEach(({ links, nodes }, index) => {
-      const ends = links.flatMap(({ port }) => port.peer ? [port, port.peer] : [port]);
+      const ends = links.flatMap(({ from, to }) => [from, to]).filter(isPort);
       const places = [...nodes.map(today), ...ends.map(({ node, number }) => today(node)?.ports[number])];
-      for (const place of new Set(places)) {
-        if (place && !this.#byPlace.get(place)?.push(index)) this.#byPlace.set(place, [index]);
-      }
+      for (const place of new Set(places)) if (place) append(this.#byPlace, place, index);
     });
   }
 

@@ -1,12 +1,14 @@
 /** What the page's script needs for the table of ports. `page.js` reads these arrays by position. */
 import { guidText, printable } from "../../../base/text.ts";
 import type { Json } from "../../../mad/wire/field.ts";
-import { counterLabel, type CounterReading, ERROR_COUNTERS } from "../../counters/sweep.ts";
+import { has, PORT_STATES } from "../../capture/capture.ts";
+import type { Diagnosis } from "../../check/diagnose.ts";
+import { counterLabel, type CounterReading, ERROR_COUNTERS } from "../../counters/reading.ts";
+import { countersOf } from "../../sources/port_counters.ts";
 import { portJson } from "../../topology/describe.ts";
 import type { NameMap } from "../../topology/name_map.ts";
 import type { FabricNode } from "../../topology/topology.ts";
 import type { Marks } from "./marks.ts";
-import type { ReportInput } from "./report.ts";
 
 function errorsText(reading: CounterReading | undefined): string {
   if (!reading) return "not read";
@@ -20,10 +22,12 @@ function nodeRow(node: FabricNode, names: NameMap, marks: Marks): Json {
 }
 
 export function pageData(
-  { names, counters, findings, isFromText }: ReportInput,
+  { findings, evidence: { names, capture } }: Diagnosis,
   indexOf: ReadonlyMap<FabricNode, number>,
   marks: Marks,
 ): Json {
+  const counters = countersOf(capture);
+  const hasStates = has(capture, PORT_STATES);
   // Most ports say the same few things.
   const texts = new Map<string, number>();
   const shared = (text: string): number => texts.get(text) ?? texts.set(text, texts.size).size - 1;
@@ -35,7 +39,7 @@ export function pageData(
       port.number,
       port.guid === port.node.guid ? 0 : guid,
       lid,
-      shared(isFromText ? "not captured" : state === "Down" ? `Down (${physicalState})` : `${state}`),
+      shared(!hasStates ? "not captured" : state === "Down" ? `Down (${physicalState})` : `${state}`),
       shared(width ? `${width} ${speed}` : ""),
       port.peer ? indexOf.get(port.peer.node) : -1,
       port.peer?.number ?? 0,

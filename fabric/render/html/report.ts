@@ -1,13 +1,15 @@
 /** One page that needs nothing else: the findings, the map and the ports. */
 import { counted, guidText } from "../../../base/text.ts";
 import { VERSION } from "../../../base/version.ts";
-import { type Finding, isFault, type Place, SEVERITIES, type Unchecked } from "../../check/finding.ts";
-import type { CounterReading } from "../../counters/sweep.ts";
+import { timeText } from "../../capture/capture.ts";
+import { type Diagnosis, verdictOf } from "../../check/diagnose.ts";
+import { type End, endText, type Finding, isPort, type Link, SEVERITIES } from "../../check/finding.ts";
+import type { Unchecked } from "../../check/findings.ts";
 import { isFactoryName, isHost, switchName } from "../../topology/hosts.ts";
 import type { NameMap } from "../../topology/name_map.ts";
 import { switchTiers } from "../../topology/tiers.ts";
-import type { FabricNode, FabricPort, Topology } from "../../topology/topology.ts";
-import { cables, sortedNodes } from "../order.ts";
+import type { FabricNode } from "../../topology/topology.ts";
+import { sortedNodes } from "../order.ts";
 import { layOut } from "./layout.ts";
 import { FabricMap } from "./map.ts";
 import { Marks } from "./marks.ts";
@@ -15,21 +17,6 @@ import { Markup, markup } from "./markup.ts";
 import style from "./page.css" with { type: "text" };
 import script from "./page.js" with { type: "text" };
 import { pageData } from "./page_data.ts";
-
-export interface ReportInput {
-  readonly topology: Topology;
-  readonly names: NameMap;
-  /** Worst first. */
-  readonly findings: readonly Finding[];
-  readonly unchecked: readonly Unchecked[];
-  readonly counters: ReadonlyMap<FabricPort, CounterReading>;
-  /** The file that the fabric came from, if it is not live. */
-  readonly source?: string;
-  /** In ISO 8601. A topology file does not say. */
-  readonly takenAt?: string;
-  /** It comes from a topology file, which shows cables but no port states. */
-  readonly isFromText?: boolean;
-}
 
 /** Of one finding's places. The table of ports has them all. */
 const MOST_PLACES = 12;
@@ -39,9 +26,10 @@ function findingMarkup(finding: Finding, index: number, names: NameMap): Markup 
   const { severity, title, links, nodes, evidence, action, check } = finding;
   const named = (node: FabricNode): Markup =>
     markup`<b>${names.name(node)}</b> <code>${guidText(node.guid)}</code>`;
-  const end = (port: FabricPort): Markup => markup`${named(port.node)} port ${port.number}`;
-  const link = ({ port, note }: Place): Markup =>
-    markup`${end(port)}${port.peer && markup` ↔ ${end(port.peer)}`}${note && `: ${note}`}`;
+  const end = (port: End): Markup =>
+    isPort(port) ? markup`${named(port.node)} port ${port.number}` : markup`${endText(port, names)}`;
+  const link = ({ from, to, note }: Link): Markup =>
+    markup`${end(from)}${to && markup` ↔ ${end(to)}`}${note && `: ${note}`}`;
   const places = [...links.slice(0, MOST_PLACES).map(link), ...nodes.slice(0, MOST_PLACES).map(named)];
   const more = links.length + nodes.length - places.length;
   const row = (term: string, lines: readonly (Markup | string)[]): Markup | false =>
@@ -51,7 +39,7 @@ function findingMarkup(finding: Finding, index: number, names: NameMap): Markup 
 ><span class="title">${title}</span><span class="check">${check}</span
 >${places.length > 0 && markup`<button data-finding="${index}">Show</button>`}</summary>
 <dl>${row("Where", more ? [...places, `and ${more} more`] : places)}${row("Evidence", evidence)}${
-    row("What to do", [action])
+    row("What to do", [action, ...finding.commands.map((command) => markup`<code>${command}</code>`)])
   }</dl>
 </details>`;
 }
@@ -68,42 +56,44 @@ function uncheckedMarkup(unchecked: readonly Unchecked[]): Markup | false {
     }</ul>`;
 }
 
-function headerMarkup({ topology, names, findings, unchecked, source, takenAt }: ReportInput): Markup {
+function headerMarkup(diagnosis: Diagnosis, source: string | undefined): Markup {
+  const { findings, unchecked, evidence: { topology, names, links, capture } } = diagnosis;
   const tally = SEVERITIES.map((severity) => {
     const { length } = findings.filter((finding) => finding.severity === severity);
     const text = severity === "warning" ? counted(length, severity) : `${length} ${severity}`;
     return length > 0 && markup`<span class="pill ${severity}">${text}</span>`;
   });
-  const sound = !findings.some(isFault) &&
+  const sound = verdictOf(diagnosis) === "sound" &&
     markup`<span class="pill sound">No fault found${
       unchecked.length > 0 && " in what could be checked"
     }</span>`;
   const facts = [
     counted(topology.switches.length, "switch", "switches"),
     counted(topology.nodes.filter(isHost).length, "host adapter"),
-    counted(cables(topology.nodes).length, "link"),
+    counted(links.length, "link"),
     source === undefined ? `seen from ${names.name(topology.origin)}` : `from ${source}`,
-    ...takenAt ? [takenAt.replace(/T(\d+:\d+).*/, " $1 UTC")] : [],
+    ...capture.takenAt ? [timeText(capture)] : [],
   ];
   return markup`<header><div><h1>Fabric report</h1><p>${facts.join(" · ")}</p></div>
 <div id="verdict">${sound}${tally}</div></header>`;
 }
 
-export function reportHtml(input: ReportInput): string {
-  const { topology, names, findings, unchecked } = input;
+/** `source` names the file that the fabric came from, if it is not live. */
+export function reportHtml(diagnosis: Diagnosis, source?: string): string {
+  const { findings, unchecked, evidence: { topology, names } } = diagnosis;
   const marks = new Marks(topology, findings);
   const indexOf = new Map(sortedNodes(topology.nodes, names).map((node, index) => [node, index]));
   const shortName = (node: FabricNode): string =>
     isFactoryName(names.name(node)) ? guidText(node.guid) : switchName(names.name(node));
   const map = new FabricMap(layOut(switchTiers(topology), shortName), marks, shortName, indexOf);
   // Without a `<`, no name can end the script element.
-  const data = JSON.stringify(pageData(input, indexOf, marks)).replaceAll("<", "\\u003c");
+  const data = JSON.stringify(pageData(diagnosis, indexOf, marks)).replaceAll("<", "\\u003c");
   const columns = ["Node", "Port", "GUID", "LID", "State", "Link", "Peer", "Port", "Errors", "Findings"];
   return markup`<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}"><link rel="icon" href="data:,">
 <title>Fabric report</title><style>${new Markup(style)}</style></head><body>
-${headerMarkup(input)}
+${headerMarkup(diagnosis, source)}
 <section><h2>Findings</h2>
 <div id="findings">${
     findings.length ? findings.map((finding, index) => findingMarkup(finding, index, names)) : "None."

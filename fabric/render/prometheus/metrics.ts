@@ -1,7 +1,8 @@
 /** The exporter's metrics. Names and labels are those of treydock/infiniband_exporter, where it has them. */
-import { counterLabel, type CounterName, COUNTERS } from "../../counters/sweep.ts";
+import { counterLabel, type CounterName, COUNTERS } from "../../counters/reading.ts";
 import type { Observation } from "../../monitor/monitor.ts";
 import type { End, KnownPort } from "../../monitor/port_history.ts";
+import { laneMbps } from "../../topology/link.ts";
 import { Exposition, type Labels, labels, NO_LABELS } from "./exposition.ts";
 
 const COUNTER_METRICS: Readonly<Record<CounterName, string>> = {
@@ -29,22 +30,10 @@ const COUNTER_METRICS: Readonly<Record<CounterName, string>> = {
   multicastRcvPackets: "multicast_receive_packets",
 };
 
-/** Mb/s of one lane: signalled, and left for data after encoding. */
-const LANE_RATES: Readonly<Record<string, readonly [raw: number, data: number]>> = {
-  SDR: [2500, 2000],
-  DDR: [5000, 4000],
-  QDR: [10000, 8000],
-  FDR10: [10312.5, 10000],
-  FDR: [14062.5, 13640],
-  EDR: [25781.25, 25000],
-  HDR: [50000, 50000],
-  NDR: [100000, 100000],
-  XDR: [200000, 200000],
-};
-
 /** Bytes a second; 0 for a link that is down, and undefined for a speed with no name. */
-function linkRate({ lanes, speed }: KnownPort, which: 0 | 1): number | undefined {
-  return lanes && (speed === undefined ? undefined : lanes * LANE_RATES[speed][which] * 125_000);
+function linkRate({ lanes, speed }: KnownPort, which: "signalled" | "data"): number | undefined {
+  if (lanes === 0) return 0;
+  return speed?.name === undefined ? undefined : lanes * laneMbps(speed)[which] * 125_000;
 }
 
 type Kind = "switch" | "hca";
@@ -110,8 +99,12 @@ function writePorts(out: Exposition, kind: Kind, ports: readonly KnownPort[]): v
     (port) => port.physicalState,
   );
   if (kind === "switch") {
-    each("rate_bytes_per_second", "The data rate of the link.", (port) => linkRate(port, 1));
-    each("raw_rate_bytes_per_second", "The signalling rate of the link.", (port) => linkRate(port, 0));
+    each("rate_bytes_per_second", "The data rate of the link.", (port) => linkRate(port, "data"));
+    each(
+      "raw_rate_bytes_per_second",
+      "The signalling rate of the link.",
+      (port) => linkRate(port, "signalled"),
+    );
   }
   out.metric(`infiniband_${kind}_uplink_info`, "What a port is cabled to, or last was.");
   for (const { end, peer } of ports) {
@@ -167,9 +160,9 @@ function writeDevices(out: Exposition, kind: Kind, devices: readonly Device[]): 
   if (kind === "switch") return;
   const guid = ({ end }: KnownPort): Labels => remembered(guidLabels, end, () => ({ guid: end.guid }));
   out.metric("infiniband_hca_rate_bytes_per_second", "The data rate of the link.");
-  for (const { port } of devices) out.sample(guid(port), linkRate(port, 1));
+  for (const { port } of devices) out.sample(guid(port), linkRate(port, "data"));
   out.metric("infiniband_hca_raw_rate_bytes_per_second", "The signalling rate of the link.");
-  for (const { port } of devices) out.sample(guid(port), linkRate(port, 0));
+  for (const { port } of devices) out.sample(guid(port), linkRate(port, "signalled"));
 }
 
 interface Collector {
@@ -179,9 +172,9 @@ interface Collector {
   readonly errors: number;
 }
 
-function scanCollector({ topology, failure, scanSeconds }: Observation): Collector {
-  const misses = topology?.gaps ?? [failure!];
-  const timeouts = misses.filter(({ kind }) => kind === "timeout").length;
+function scanCollector({ capture, failure, scanSeconds }: Observation): Collector {
+  const misses = capture?.topology.gaps ?? [failure!];
+  const timeouts = misses.filter((miss) => "kind" in miss && miss.kind === "timeout").length;
   // A scan that failed altogether is an error, whatever its cause.
   const errors = failure ? 1 : misses.length - timeouts;
   return { id: labels({ collector: "ibnetdiscover" }), seconds: scanSeconds, timeouts, errors };
@@ -198,7 +191,7 @@ function writeExporter(out: Exposition, collectors: readonly Collector[], seen: 
   each("last_execution", "The Unix time of the latest sweep.", () => Math.floor(Date.now() / 1000));
   out.metric("infiniband_exporter_scans_total", "Scans of the topology.").sample(NO_LABELS, seen.scans);
   out.metric("infiniband_exporter_duplicate_guids", "GUIDs that several nodes claim; only one node is shown.")
-    .sample(NO_LABELS, seen.topology?.duplicates.length);
+    .sample(NO_LABELS, seen.capture?.topology.duplicates.length);
 }
 
 /** About what a port's samples take. */

@@ -1,9 +1,27 @@
 /** The counters of this machine's own ports, from sysfs. RoCE has no others: it answers no MADs. */
-import { guidOf, guidText } from "../../base/text.ts";
-import { monotonicMs } from "../../base/time.ts";
-import type { Flow, PortSample } from "./activity.ts";
+import { guidOf, guidText } from "../base/text.ts";
+import { monotonicMs } from "../base/time.ts";
+import { SYSFS_DEVICES } from "../ffi/sysfs.ts";
 
-export const SYSFS_DEVICES = "/sys/class/infiniband";
+type Flow = "xmitBytes" | "rcvBytes" | "xmitPackets" | "rcvPackets" | "xmitWait";
+
+/** One reading of a local port. */
+export interface LocalSample {
+  /** `mlx5_0/1`. */
+  readonly key: string;
+  /** The device's. */
+  readonly name: string;
+  readonly guid?: string;
+  readonly port: number;
+  readonly rateGbps?: number;
+  /** On the clock of `monotonicMs()`. */
+  readonly at: number;
+  /** What the port lacks, or has saturated, is left out. */
+  readonly flows: Readonly<Partial<Record<Flow, bigint>>>;
+  /** Those that are not zero, by file name. */
+  readonly errors: Readonly<Record<string, bigint>>;
+  readonly saturated: readonly string[];
+}
 
 /** Where drivers put each flow, with its unit. The first that exists counts; `counters` is the standard. */
 const FLOW_FILES: Readonly<Record<Flow, readonly (readonly [file: string, unit: bigint])[]>> = {
@@ -18,21 +36,27 @@ const FLOW_FILES: Readonly<Record<Flow, readonly (readonly [file: string, unit: 
 const ERROR_NAME =
   /(^|_)(err|oos)|errors|discard|drop|downed|out_of_|duplicate|dup_req|timeout|exceeded|retrans|nak/i;
 
-/** The standard counters of fewer than 32 bits, which stop at all ones. */
-const NARROW_BITS: Readonly<Record<string, number>> = {
-  symbol_error: 16,
-  link_error_recovery: 8,
-  link_downed: 8,
-  port_rcv_errors: 16,
-  port_rcv_remote_physical_errors: 16,
-  port_rcv_switch_relay_errors: 16,
-  port_xmit_discards: 16,
-  port_xmit_constraint_errors: 8,
-  port_rcv_constraint_errors: 8,
-  local_link_integrity_errors: 4,
-  excessive_buffer_overrun_errors: 4,
-  VL15_dropped: 16,
-};
+/** The standard error counters: our name, the file, and the bits after which the counter stops at all ones. */
+const STANDARD_ERRORS: readonly (readonly [name: string, file: string, bits: number])[] = [
+  ["symbolErrors", "symbol_error", 16],
+  ["linkErrorRecoveries", "link_error_recovery", 8],
+  ["linkDowned", "link_downed", 8],
+  ["rcvErrors", "port_rcv_errors", 16],
+  ["rcvRemotePhysicalErrors", "port_rcv_remote_physical_errors", 16],
+  ["rcvSwitchRelayErrors", "port_rcv_switch_relay_errors", 16],
+  ["xmitDiscards", "port_xmit_discards", 16],
+  ["xmitConstraintErrors", "port_xmit_constraint_errors", 8],
+  ["rcvConstraintErrors", "port_rcv_constraint_errors", 8],
+  ["localLinkIntegrityErrors", "local_link_integrity_errors", 4],
+  ["excessiveBufferOverruns", "excessive_buffer_overrun_errors", 4],
+  ["vl15Dropped", "VL15_dropped", 16],
+];
+
+/** The file of each standard error counter. */
+export const SYSFS_ERROR_FILES: Readonly<Record<string, string | undefined>> = Object.fromEntries(
+  STANDARD_ERRORS,
+);
+const NARROW_BITS = Object.fromEntries(STANDARD_ERRORS.map(([, file, bits]) => [file, bits]));
 
 function isSaturated(name: string, count: bigint): boolean {
   const widths = name in NARROW_BITS ? [NARROW_BITS[name]] : [32, 64];
@@ -71,7 +95,7 @@ function readCounts(portFolder: string): Map<string, bigint> {
   return counts;
 }
 
-function readPort(root: string, device: string, port: number): PortSample | undefined {
+function readPort(root: string, device: string, port: number): LocalSample | undefined {
   const folder = `${root}/${device}/ports/${port}`;
   const counts = readCounts(folder);
   if (counts.size === 0) return undefined;
@@ -98,8 +122,8 @@ function readPort(root: string, device: string, port: number): PortSample | unde
 export function localSamples(
   choice: { readonly device?: string; readonly port?: number },
   root = SYSFS_DEVICES,
-): { samples: PortSample[]; problems: string[] } {
-  const samples: PortSample[] = [];
+): { samples: LocalSample[]; problems: string[] } {
+  const samples: LocalSample[] = [];
   const problems: string[] = [];
   for (const device of list(root).filter((name) => name === (choice.device ?? name))) {
     for (const port of list(`${root}/${device}/ports`).map(Number)) {

@@ -1,0 +1,110 @@
+/** From the command line to a diagnosis, for every command that shows one. */
+import { chosenChecks, type Diagnosis, requireCheckName } from "../../fabric/check/diagnose.ts";
+import type { CheckSettings } from "../../fabric/check/evidence.ts";
+import { CHECK_NAMES, IMPLICIT_CHECK } from "../../fabric/check/list.ts";
+import { DEFAULT_THRESHOLDS_PATH, parseThresholds } from "../../fabric/counters/thresholds.ts";
+import { diagnoseSession } from "../../fabric/library/check.ts";
+import { readFabricFile } from "../../fabric/library/files.ts";
+import { flag, type OptionValues, repeated, value } from "./command.ts";
+import { connect, type Connection, connectionOptions } from "./connection.ts";
+import type { Context } from "./context.ts";
+import { secondsOption } from "./duration.ts";
+import { ExitError, failingWith, UsageError } from "./failures.ts";
+import { showProgress } from "./progress.ts";
+import { scanOptions, serviceLevelOption } from "./scan.ts";
+import { loadNames, readSettings } from "./settings_file.ts";
+
+/** The exit status when no verdict could be reached. */
+export const INCONCLUSIVE = 3;
+
+function parseChecks(text: string): string[] {
+  const names = text.toLowerCase().split(/[\s,]+/).filter(Boolean);
+  return (names.length ? names : [text]).map(requireCheckName);
+}
+
+/** What to check, and what to hold the fabric against. */
+export const checkOptions = {
+  baseline: value(
+    "--baseline <file>",
+    "also report what has been lost, moved, slowed or counted since this snapshot, cache or topology file",
+  ),
+  only: repeated(
+    "--only <checks>",
+    `run only these, separated by commas: ${CHECK_NAMES.join(", ")}`,
+    parseChecks,
+  ),
+  skip: repeated("--skip <checks>", "leave out these checks", parseChecks),
+  thresholdFile: value(
+    "--threshold-file <file>",
+    `limits for the error counters (default: ${DEFAULT_THRESHOLDS_PATH})`,
+  ),
+};
+
+export const examineOptions = {
+  ...checkOptions,
+  interval: secondsOption(
+    "--interval <seconds>",
+    "read the counters again after this long, and report those that rise",
+    0.001,
+  ),
+  risingOnly: flag("--rising-only", "with --interval, say nothing of counters that stand still"),
+  ...serviceLevelOption,
+  ...scanOptions,
+  strict: { ...scanOptions.strict, help: "exit with 1 also if a check could not see the whole fabric" },
+  ...connectionOptions,
+};
+export type ExamineValues = OptionValues<typeof examineOptions>;
+
+/** Runs `action`; if a file or the port cannot be read, the run ends with {@link INCONCLUSIVE}. */
+export function orInconclusive<T>(action: () => T | Promise<T>): Promise<T> {
+  return failingWith((cause) => new ExitError(cause.message, INCONCLUSIVE), action);
+}
+
+/** Reads the files that {@link checkOptions} name. */
+export async function checkSettingsOf(
+  options: OptionValues<typeof checkOptions> & { readonly nodeNameMap?: string },
+  context: Context,
+): Promise<CheckSettings> {
+  const only = options.only.flat();
+  const skip = options.skip.flat();
+  if (chosenChecks({ only, skip }).every((check) => check === IMPLICIT_CHECK)) {
+    throw new UsageError("--only and --skip leave no check to run");
+  }
+  if (only.includes("baseline") && options.baseline === undefined) {
+    throw new UsageError("the baseline check needs --baseline");
+  }
+  return {
+    only,
+    skip,
+    names: loadNames(options, context),
+    thresholds: readSettings(options.thresholdFile, DEFAULT_THRESHOLDS_PATH, parseThresholds, context),
+    baseline: options.baseline === undefined ? undefined : await readFabricFile(options.baseline),
+  };
+}
+
+/** Checks the fabric of one connection, with progress on a terminal. */
+export async function examineOver(
+  { session, mad, config, capture }: Connection,
+  settings: CheckSettings,
+  { interval, risingOnly, sl }: Partial<ExamineValues>,
+  context: Context,
+): Promise<Diagnosis> {
+  if (risingOnly && !interval) throw new UsageError("--rising-only needs --interval");
+  if (capture && interval) context.incomplete("--interval is ignored: the counters in a file do not change");
+  using _progress = showProgress(mad, context);
+  return await diagnoseSession(session, {
+    ...settings,
+    mlnxExtPortInfo: config.mlnxExtPortInfo,
+    intervalSeconds: interval,
+    risingOnly: risingOnly && !capture,
+    sl,
+  });
+}
+
+/** Checks the live fabric, or what `--fabric` names. */
+export function examine(options: ExamineValues, context: Context): Promise<Diagnosis> {
+  return orInconclusive(async () => {
+    const settings = await checkSettingsOf(options, context);
+    return await examineOver(await connect(options, context), settings, options, context);
+  });
+}

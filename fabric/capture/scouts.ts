@@ -1,0 +1,19 @@
+/** Where a whole class of nodes may be unable to answer, a few are asked first: waiting for all would take minutes. */
+import type { MadClient } from "../../mad/engine/client.ts";
+import type { Request } from "../../mad/wire/packet.ts";
+
+const SCOUTS = 3;
+const BRIEF_MS = 250;
+
+export type Patience = Pick<Request, "tries" | "timeoutMs">;
+
+/** So many short tries. */
+export function briefly({ settings }: MadClient, tries: number): Patience {
+  return { tries, timeoutMs: Math.min(BRIEF_MS, settings.timeoutMs) };
+}
+
+/** Three of a group, spread over it. */
+export function scoutsOf<T>(group: readonly T[]): T[] {
+  const step = Math.ceil(group.length / SCOUTS);
+  return group.filter((_, index) => index % step === 0);
+}

@@ -1,0 +1,127 @@
+/** Multicast trees that miss members, or loop. A member is an end port to which its switch forwards the group. */
+import { distinct } from "../../../base/collections.ts";
+import { shortList } from "../../../base/lists.ts";
+import { counted, hex } from "../../../base/text.ts";
+import { FIRST_MULTICAST_LID } from "../../../mad/attributes/tables.ts";
+import { carriesData } from "../../routing/channels.ts";
+import { Forwarding } from "../../routing/forwarding.ts";
+import { examineTree, type TreeFaults } from "../../routing/multicast_tree.ts";
+import { LIDS_PER_MULTICAST_BLOCK, type MulticastTable } from "../../routing/tables.ts";
+import { multicast } from "../../sources/multicast.ts";
+import { joinedGroups } from "../../topology/islands.ts";
+import type { FabricNode } from "../../topology/topology.ts";
+import { check } from "../check.ts";
+import type { Evidence } from "../evidence.ts";
+import type { Findings } from "../findings.ts";
+import { RESWEEP } from "../remedies.ts";
+
+interface Group extends TreeFaults {
+  readonly mlid: number;
+}
+
+function groupsText(groups: readonly Group[]): string {
+  const mlids = distinct(groups.map(({ mlid }) => "0x" + hex(mlid)));
+  return mlids.length > 1
+    ? `${mlids.length} multicast groups (${shortList(mlids)})`
+    : `multicast group ${mlids[0]}`;
+}
+
+/** The groups whose entries were read from all these switches, and the switches that lack some. */
+function groupsIn(
+  tables: ReadonlyMap<FabricNode, MulticastTable>,
+): { groups: Group[]; unread: Set<FabricNode> } {
+  const groups: Group[] = [];
+  const unread = new Set<FabricNode>();
+  const last = Math.max(...Array.from(tables.values(), (table) => table.last));
+  for (let start = FIRST_MULTICAST_LID; start <= last; start += LIDS_PER_MULTICAST_BLOCK) {
+    const lacking = [...tables].filter(([, table]) => start <= table.last && !table.has(start));
+    for (const [node] of lacking) unread.add(node);
+    const inUse = lacking.length ? [] : [...tables].filter(([, table]) => table.usesBlockOf(start));
+    for (let mlid = start; inUse.length && mlid < start + LIDS_PER_MULTICAST_BLOCK; mlid++) {
+      groups.push({ mlid, ...examineTree(new Map(inUse), mlid) });
+    }
+  }
+  return { groups, unread };
+}
+
+function reportLoops(findings: Findings, looping: readonly Group[]): void {
+  if (looping.length === 0) return;
+  const [{ loop, mlid }] = looping;
+  findings.report({
+    kind: "multicast-loop",
+    severity: "critical",
+    title: `The tree of ${groupsText(looping)} has a loop`,
+    links: loop.map((port) => ({ port, note: `forwards 0x${hex(mlid)} around the loop` })),
+    evidence: ["Each packet of the group goes round for ever, and is copied to the members each time."],
+    measurements: [{ name: "groups", value: looping.length, limit: 0 }],
+    action: `${RESWEEP}, and look for a second subnet manager.`,
+  });
+}
+
+function reportCutOff({ names }: Evidence, findings: Findings, broken: readonly Group[]): void {
+  if (broken.length === 0) return;
+  const members = distinct(broken.flatMap(({ cutOff }) => cutOff));
+  const deadExits = distinct(broken.flatMap((group) => group.deadExits));
+  const who = members.length > 1 ? `${members.length} members are` : `${names.port(members[0])} is`;
+  const [{ mlid, cutOff, members: all }] = broken;
+  const title = `${who} not reached in ${groupsText(broken)}`;
+  const cause = deadExits.map((port) => findings.causeAt(port)).find((finding) => finding?.upsetsRoutes);
+  if (cause) {
+    return findings.absorb(cause, {
+      severity: "critical",
+      evidence: [`${title}: its tree still leads there.`],
+    });
+  }
+  findings.report({
+    kind: "multicast-unreached",
+    severity: "critical",
+    title,
+    links: [
+      ...deadExits.map((port) => ({ port, note: "in the tree, but carries no data" })),
+      ...members.map((port) => ({ port })),
+    ],
+    evidence: [
+      `The tree of 0x${hex(mlid)} joins ${all.length - cutOff.length} of its ${
+        counted(all.length, "member")
+      }. ` +
+      "IP over InfiniBand cannot resolve addresses without its groups.",
+    ],
+    measurements: [{ name: "members", value: all.length - cutOff.length, limit: all.length }],
+    action: `${RESWEEP}.`,
+    // The break lies on a switch between the parts, or on one next to them.
+    restsOn: distinct(
+      members.flatMap((port) => port.peer?.node.externalPorts ?? []).flatMap(({ peer }) =>
+        peer?.node.isSwitch ? peer.node : []
+      ),
+    ),
+  });
+}
+
+export default check({
+  name: "multicast",
+  needs: [multicast],
+  run(evidence, findings): void {
+    const { capture, topology, names } = evidence;
+    const forwarding = new Forwarding(capture);
+    const active = topology.switches.filter((node) => node.externalPorts.some(carriesData));
+    const regions = joinedGroups(active, carriesData).map((switches) =>
+      groupsIn(new Map(switches.map((node) => [node, forwarding.multicastTable(node)])))
+    );
+    const unread = regions.flatMap((region) => [...region.unread]);
+    const failed = unread.filter((node) => forwarding.hasMulticastFailure(node));
+    if (failed.length) {
+      findings.missed(
+        `the multicast table of ${shortList(failed.map((node) => names.node(node)))} was not read in full`,
+      );
+    } else if (unread.length) {
+      findings.notLookedAt(
+        `multicast groups beyond the first ${LIDS_PER_MULTICAST_BLOCK} (--only multicast reads all)`,
+      );
+    }
+    const groups = regions.flatMap((region) => region.groups);
+    // A tree may go on through a switch that did not answer.
+    const isHidden = ({ deadExits }: Group): boolean => deadExits.some((port) => port.isLinkUp && !port.peer);
+    reportLoops(findings, groups.filter(({ loop }) => loop.length));
+    reportCutOff(evidence, findings, groups.filter((group) => group.cutOff.length && !isHidden(group)));
+  },
+});

@@ -1,0 +1,46 @@
+/** All that goes into the checks. */
+import type { OpenPort } from "../../mad/transport/transport.ts";
+import type { Capture } from "../capture/capture.ts";
+import type { Thresholds } from "../counters/thresholds.ts";
+import type { Unrest } from "../discovery/steady.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import type { FabricPort, Topology } from "../topology/topology.ts";
+
+/** What the operator chooses. */
+export interface CheckSettings {
+  readonly names: NameMap;
+  /** The checks to run; all by default. */
+  readonly only?: readonly string[];
+  readonly skip?: readonly string[];
+  readonly baseline?: Capture;
+  readonly thresholds?: Thresholds;
+  /** Judge counters only by what they gain during the interval. */
+  readonly risingOnly?: boolean;
+}
+
+/** What only a live sweep knows. */
+export interface LiveFacts {
+  readonly localPort: OpenPort;
+  readonly unrest: Unrest;
+  /** The counters as they were so many seconds before the capture's. */
+  readonly interval?: { readonly start: Capture; readonly seconds: number };
+}
+
+export interface Evidence extends CheckSettings {
+  readonly capture: Capture;
+  readonly topology: Topology;
+  /** The topology's links, worked out once. */
+  readonly links: readonly FabricPort[];
+  /** Undefined for a file. */
+  readonly live?: LiveFacts;
+}
+
+export function evidenceOf(capture: Capture, settings: CheckSettings, live?: LiveFacts): Evidence {
+  const { topology } = capture;
+  return { ...settings, capture, topology, links: topology.links, live };
+}
+
+/** Whether the adapter from which the fabric was seen has no link. */
+export function isLocalPortDown({ localPort }: Topology): boolean {
+  return localPort !== undefined && localPort.isRead && !localPort.node.isSwitch && !localPort.isLinkUp;
+}

@@ -1,0 +1,97 @@
+/** Sweeps a live fabric, checks it, and confirms each finding before it is believed. */
+import { distinct } from "../../base/collections.ts";
+import type { MadClient } from "../../mad/engine/client.ts";
+import type { Capture } from "../capture/capture.ts";
+import { type Depth, isSource, type Source } from "../capture/source.ts";
+import type { DiscoverOptions } from "../discovery/discover.ts";
+import { type Round, untilSteady } from "../discovery/steady.ts";
+import { countersOf, portCounters } from "../sources/port_counters.ts";
+import { SOURCES } from "../sources/table.ts";
+import { confirm, type Grounds } from "../sweep/confirm.ts";
+import { captureOf, gather, type Wanted } from "../sweep/gather.ts";
+import type { FabricNode, Topology } from "../topology/topology.ts";
+import { chosenChecks, diagnose, type Diagnosis } from "./diagnose.ts";
+import type { CheckSettings, LiveFacts } from "./evidence.ts";
+import { type Finding, isFault, isPort } from "./finding.ts";
+import { CHECKS } from "./list.ts";
+
+export interface SweepSettings extends Pick<DiscoverOptions, "mlnxExtPortInfo" | "onProgress"> {
+  /** The service level for the requests that travel by LID. */
+  readonly sl?: number;
+  /** Read the counters twice, so many seconds apart. */
+  readonly intervalSeconds?: number;
+  /** Gather all that a snapshot holds, and not only what the checks need. */
+  readonly forSnapshot?: boolean;
+}
+
+/** Advice may list thousands of ports, of which only so many are read again. */
+const SUBJECTS_OF_ADVICE = 16;
+
+/** The sources that the chosen checks want. One that was asked for by name is read thoroughly. */
+export function sourcesFor(settings: CheckSettings, topology: Topology): Wanted {
+  const depth: Depth = settings.only?.length ? "thorough" : "routine";
+  const sources = chosenChecks(settings).flatMap((
+    check,
+  ) => [...check.needs?.filter(isSource) ?? [], ...check.uses?.(topology) ?? []]);
+  return new Map(sources.map((source): [Source, Depth] => [source, depth]));
+}
+
+function groundsOf(finding: Finding): Grounds {
+  const subjects = isFault(finding) ? finding.subjects : finding.subjects.slice(0, SUBJECTS_OF_ADVICE);
+  const nodes = subjects.filter((subject) => !isPort(subject)) as FabricNode[];
+  const ports = subjects.filter(isPort);
+  return {
+    // The LID of a switch's port is that of its port 0.
+    ports: [...ports, ...[...nodes, ...ports.map(({ node }) => node)].flatMap((node) => node.endPorts)],
+    nodes: distinct([...nodes, ...ports.map(({ node }) => node)]),
+    sources: CHECKS.find(({ name }) => name === finding.check)?.needs?.filter(isSource) ?? [],
+  };
+}
+
+/** Reads again what the findings rest on. Whatever has changed is noted in the round. */
+export function confirmDiagnosis(
+  round: Round,
+  { evidence, findings }: Diagnosis,
+  wanted: Wanted,
+): Promise<void> {
+  return confirm(round, evidence.capture, wanted, findings.map(groundsOf));
+}
+
+/** The first of the two readings of `--interval`, and the wait after it. Undefined if no counter can be read. */
+async function startInterval(
+  round: Round,
+  topology: Topology,
+  seconds: number,
+  sl?: number,
+): Promise<LiveFacts["interval"]> {
+  const { mad, signal } = round;
+  const start = await gather(mad, captureOf(topology), new Map([[portCounters, "routine"]]), { sl, signal });
+  if (countersOf(start).size === 0) return undefined;
+  await mad.pause(1000 * seconds);
+  return { start, seconds };
+}
+
+export async function diagnoseLive(
+  mad: MadClient,
+  settings: CheckSettings & SweepSettings,
+): Promise<Diagnosis> {
+  const { mlnxExtPortInfo, onProgress, sl, intervalSeconds, forSnapshot } = settings;
+  chosenChecks(settings);
+  let interval: LiveFacts["interval"];
+  const { result, unrest } = await untilSteady(mad, async (round) => {
+    const { topology } = await round.discover({ mlnxExtPortInfo, onProgress });
+    const wanted = forSnapshot
+      ? new Map(SOURCES.map((source): [Source, Depth] => [source, "snapshot"]))
+      : sourcesFor(settings, topology);
+    const known: Capture = captureOf(topology);
+    if (intervalSeconds && wanted.has(portCounters)) {
+      interval ??= await startInterval(round, topology, intervalSeconds, sl);
+    }
+    const capture = await gather(mad, known, wanted, { sl, signal: round.signal });
+    const diagnosis = diagnose(capture, settings, { localPort: mad.port, unrest: round.unrest, interval });
+    await confirmDiagnosis(round, diagnosis, wanted);
+    return diagnosis;
+  });
+  if (unrest.unsettled.length === 0) return result;
+  return diagnose(result.evidence.capture, settings, { localPort: mad.port, unrest, interval });
+}

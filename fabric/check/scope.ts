@@ -1,0 +1,85 @@
+/** What a verdict covers: which port and subnet were examined, and what was not looked at. */
+import { shortList } from "../../base/lists.ts";
+import { guidText } from "../../base/text.ts";
+import { PortInfo, PortState } from "../../mad/attributes/port_info.ts";
+import type { LocalPort } from "../../mad/transport/transport.ts";
+import { has } from "../capture/capture.ts";
+import { managers, masterPorts } from "../sources/managers.ts";
+import { type EndJson, endJson } from "../topology/describe.ts";
+import type { FabricPort } from "../topology/topology.ts";
+import type { Diagnosis } from "./diagnose.ts";
+import type { Evidence } from "./evidence.ts";
+
+/** Undefined unless there is exactly one. Without SMInfo, it is the one that the local port knows. */
+function masterOf({ capture, topology }: Evidence): FabricPort | undefined {
+  const smLid = topology.localPort && PortInfo.fields.smLid.get(topology.localPort.info);
+  const masters = has(capture, managers) ? masterPorts(capture) : topology.lidOwners.get(smLid ?? 0) ?? [];
+  return masters.length === 1 ? masters[0] : undefined;
+}
+
+function subnetPrefixOf({ topology: { localPort } }: Evidence): string | undefined {
+  const prefix = localPort && PortInfo.fields.gidPrefix.get(localPort.info);
+  return prefix ? guidText(prefix) : undefined;
+}
+
+/** This machine's active InfiniBand ports that the sweep did not meet, and that are thus on other subnets. */
+export function unmetLocalPorts({ live, topology }: Evidence): LocalPort[] {
+  const active = live?.localPort.siblings?.filter(({ state }) => state === PortState.Active) ?? [];
+  return active.filter(({ guid }) => !topology.nodeWithPort(guid));
+}
+
+/** All that was not looked at, but for the checks that could not run. Each completes "Not looked at:". */
+export function notLookedAt({ evidence, skipped, blindSpots }: Diagnosis): string[] {
+  const unmet = unmetLocalPorts(evidence).map(({ device, number }) => `${device} port ${number}`);
+  const omissions = [...blindSpots];
+  if (skipped.length) omissions.unshift(`the checks that were left out (${skipped.join(", ")})`);
+  if (unmet.length) {
+    omissions.unshift(`what lies beyond local ${shortList(unmet, 8)}, which --all-subnets would check`);
+  }
+  return omissions;
+}
+
+/** `Examined from mlx5_0 port 1 ("head-01 mlx5_0"): subnet 0xfe80000000000000, master "head-01 mlx5_0" (LID 1).` */
+export function scopeText({ evidence }: Diagnosis): string {
+  const { topology, names, live, capture } = evidence;
+  const node = names.node(topology.origin);
+  const from = live
+    ? `from ${live.localPort.device} port ${live.localPort.number} (${node})`
+    : `a file, as seen from ${node} port ${topology.originPort}`;
+  const prefix = subnetPrefixOf(evidence);
+  const master = masterOf(evidence);
+  const noMaster = has(capture, managers) ? "no single master" : "master not known";
+  const facts = [
+    prefix ? `subnet ${prefix}` : "subnet not known",
+    master ? `master ${names.node(master.node)} (LID ${master.lid})` : noMaster,
+  ];
+  return `Examined ${from}: ${facts.join(", ")}.`;
+}
+
+export type ScopeJson = {
+  /** `device` is there only for a live fabric. */
+  localPort?: EndJson & { device?: string };
+  subnetPrefix?: string;
+  master?: EndJson;
+  unmetLocalPorts: { device: string; port: number; guid: string }[];
+  skipped: string[];
+  notLookedAt: string[];
+};
+
+export function scopeJson(diagnosis: Diagnosis): ScopeJson {
+  const { evidence } = diagnosis;
+  const { topology: { localPort }, names, live } = evidence;
+  const master = masterOf(evidence);
+  return {
+    localPort: localPort && { device: live?.localPort.device, ...endJson(localPort, names) },
+    subnetPrefix: subnetPrefixOf(evidence),
+    master: master && endJson(master, names),
+    unmetLocalPorts: unmetLocalPorts(evidence).map(({ device, number, guid }) => ({
+      device,
+      port: number,
+      guid: guidText(guid),
+    })),
+    skipped: [...diagnosis.skipped],
+    notLookedAt: notLookedAt(diagnosis),
+  };
+}

@@ -1,0 +1,77 @@
+import { InputError } from "../../base/errors.ts";
+import type { Capture } from "../capture/capture.ts";
+import { diagnose, type Diagnosis } from "../check/diagnose.ts";
+import type { CheckSettings } from "../check/evidence.ts";
+import { type DiagnosisJson, diagnosisJson } from "../check/json.ts";
+import { diagnoseLive, type SweepSettings } from "../check/live.ts";
+import { THRESHOLD_COUNTERS, type ThresholdCounter, Thresholds } from "../counters/thresholds.ts";
+import { NameMap } from "../topology/name_map.ts";
+import { readFabricFile } from "./files.ts";
+import { type Session, workingsOf } from "./session.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+export interface CheckOptions {
+  /** The names of the checks to run; all by default. */
+  readonly only?: readonly string[];
+  readonly skip?: readonly string[];
+  /** A snapshot, or the path of any fabric file, to compare with. */
+  readonly baseline?: Snapshot | string;
+  /** The counts to tolerate, as in `{ symbolErrors: 10 }`. */
+  readonly thresholds?: Readonly<Partial<Record<ThresholdCounter, number | bigint>>>;
+  /** Read the counters twice, so many seconds apart. */
+  readonly intervalSeconds?: number;
+  /** Judge counters only by what they gain during the interval. */
+  readonly risingOnly?: boolean;
+  /** The service level for the requests that travel by LID. */
+  readonly sl?: number;
+  readonly names?: NameMap;
+}
+
+function thresholdsOf(limits: NonNullable<CheckOptions["thresholds"]>): Thresholds {
+  const settings = Object.entries(limits).map(([name, limit]): [ThresholdCounter, bigint] => {
+    const counter = THRESHOLD_COUNTERS.find((known) => known === name);
+    if (!counter) {
+      throw new InputError(`"${name}" is none of the error counters ${THRESHOLD_COUNTERS.join(", ")}`);
+    }
+    return [counter, BigInt(limit)];
+  });
+  return new Thresholds(settings);
+}
+
+/** Checks a session's fabric file as it was saved, or its live fabric as it is. */
+export async function diagnoseSession(
+  session: Session,
+  settings: CheckSettings & SweepSettings,
+): Promise<Diagnosis> {
+  const { mad, capture } = workingsOf(session);
+  return capture ? diagnose(capture, settings) : await diagnoseLive(mad, settings);
+}
+
+/**
+ * Does what `ibtool check` does, with Gets only, and gives what its `--json` prints.
+ *
+ * ```ts
+ * import { check, Session } from "@ibtool/ibtool";
+ *
+ * using session = await Session.open({ fabric: "sample" });
+ * const { verdict, findings } = await check(session, { skip: ["firmware"] });
+ * for (const { severity, title, measurements } of findings) console.log(severity, title, measurements.length);
+ * console.log(verdict);
+ * ```
+ */
+export async function check(session: Session, options: CheckOptions = {}): Promise<DiagnosisJson> {
+  const { only, skip, baseline, thresholds, intervalSeconds, risingOnly, sl, names = new NameMap() } =
+    options;
+  if (risingOnly && !intervalSeconds) throw new InputError("risingOnly needs intervalSeconds");
+  const diagnosis = await diagnoseSession(session, {
+    only,
+    skip,
+    baseline: typeof baseline === "string" ? await readFabricFile(baseline) : baseline as Capture | undefined,
+    thresholds: thresholds && thresholdsOf(thresholds),
+    intervalSeconds,
+    risingOnly,
+    sl,
+    names,
+  });
+  return diagnosisJson(diagnosis);
+}

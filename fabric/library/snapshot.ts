@@ -1,0 +1,95 @@
+import { IbtoolError, InputError } from "../../base/errors.ts";
+import { replaceFile } from "../../base/files.ts";
+import type { Capture } from "../capture/capture.ts";
+import { diagnoseLive, type SweepSettings } from "../check/live.ts";
+import { AT_REST, type Unrest } from "../discovery/steady.ts";
+import { encodeSnapshot } from "../files/snapshot/writer.ts";
+import { diffFabrics, type DiffJson, diffJson } from "../topology/diff.ts";
+import { NameMap } from "../topology/name_map.ts";
+import type { Topology } from "../topology/topology.ts";
+import { readFabricFile } from "./files.ts";
+import { type Session, workingsOf } from "./session.ts";
+
+/** One view of a fabric: its topology, and the tables and counters that were read with it. */
+export interface Snapshot {
+  readonly topology: Topology;
+  /** What it holds beyond the topology, such as `routes` and `counters`. */
+  readonly parts?: readonly string[];
+  /** When the sweep began, in ISO 8601. */
+  readonly takenAt?: string;
+}
+
+/** A live fabric is checked too, since it is by confirming the findings that a sweep learns of changes. */
+export async function captureSession(
+  session: Session,
+  settings: SweepSettings,
+): Promise<{ capture: Capture; unrest: Unrest }> {
+  const { mad, capture } = workingsOf(session);
+  if (capture) return { capture, unrest: AT_REST };
+  const { evidence } = await diagnoseLive(mad, { ...settings, names: new NameMap(), forSnapshot: true });
+  if (evidence.links.length === 0) {
+    const { device, number } = mad.port;
+    const cause = evidence.topology.localPort?.isLinkUp ? "nothing answers beyond" : "there is no link on";
+    throw new IbtoolError(`no fabric was seen: ${cause} ${device} port ${number}`);
+  }
+  return { capture: evidence.capture, unrest: evidence.live!.unrest };
+}
+
+/**
+ * Reads all that `ibtool snapshot` saves, with Gets only. Rejects if the local port leads to no fabric.
+ *
+ * ```ts
+ * import { check, Session, takeSnapshot } from "@ibtool/ibtool";
+ *
+ * using session = await Session.open({ fabric: "sample" });
+ * const before = await takeSnapshot(session);
+ * const { findings } = await check(session, { baseline: before, only: ["baseline"] });
+ * console.log(`${findings.length} changes since ${before.takenAt}`);
+ * ```
+ */
+export async function takeSnapshot(
+  session: Session,
+  options: { readonly sl?: number } = {},
+): Promise<Snapshot> {
+  return (await captureSession(session, { sl: options.sl })).capture;
+}
+
+/** Reads a snapshot, or any other fabric file as one that holds only a topology. */
+export function readSnapshot(path: string): Promise<Snapshot> {
+  return readFabricFile(path);
+}
+
+/** Replaces the file atomically. With `anonymizeWith`, names and GUIDs give way to ones derived from that secret. */
+export async function saveSnapshot(
+  snapshot: Snapshot,
+  path: string,
+  { anonymizeWith }: { readonly anonymizeWith?: string } = {},
+): Promise<void> {
+  if (anonymizeWith === "") {
+    throw new InputError("the secret is empty; it can be any text that others cannot guess");
+  }
+  const secret = anonymizeWith === undefined ? undefined : new TextEncoder().encode(anonymizeWith);
+  replaceFile(path, await snapshotBytes(snapshot as Capture, secret));
+}
+
+/** With a secret, they are anonymized. */
+export async function snapshotBytes(capture: Capture, secret?: Uint8Array): Promise<Uint8Array> {
+  if (!secret) return await encodeSnapshot(capture);
+  const { anonymize, disguiseBy } = await import("../sweep/anonymize.ts");
+  return await encodeSnapshot(anonymize(capture, disguiseBy(secret)));
+}
+
+/**
+ * What changed in the cabling, as `ibtool diff --json` prints it.
+ *
+ * ```ts
+ * import { diff, discover, readTopology, Session } from "@ibtool/ibtool";
+ *
+ * using session = await Session.open({ fabric: "sample" });
+ * const { lost, slowed } = diff(await readTopology("sample"), await discover(session));
+ * console.log(`${lost.length} links lost, ${slowed.length} slowed`);
+ * ```
+ */
+export function diff(before: Topology, after: Topology, names: NameMap = new NameMap()): DiffJson {
+  return diffJson(diffFabrics(before, after), after, names);
+}

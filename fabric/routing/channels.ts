@@ -1,0 +1,87 @@
+/** The ports of all switches, numbered across the fabric, so that routes can be followed through flat arrays. */
+import { PortState } from "../../mad/attributes/port_info.ts";
+import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
+
+/** Where a channel leads, if not to a switch. */
+export const END_NODE = -1;
+export const DOWN = -2;
+export const UNSEEN = -3;
+
+export function carriesData(port: FabricPort): boolean {
+  return port.peer !== undefined && port.isActive && port.peer.isActive;
+}
+
+export class Channels {
+  /** Those with an active link. A switch's index is its place here. */
+  readonly switches: readonly FabricNode[];
+  /** By switch: the channel of its port 0. One more entry ends the last switch. */
+  readonly first: Int32Array;
+  /** By channel: its switch. */
+  readonly owner: Int32Array;
+  /** By channel: the switch that it leads to, or `END_NODE`, `DOWN` or `UNSEEN`. */
+  readonly next: Int32Array;
+  readonly #indexes: Map<FabricNode, number>;
+
+  constructor(topology: Topology) {
+    const switches = topology.switches.filter((node) => node.externalPorts.some(carriesData));
+    this.switches = switches;
+    this.#indexes = new Map(switches.map((node, index) => [node, index]));
+    this.first = new Int32Array(switches.length + 1);
+    for (const [index, node] of switches.entries()) {
+      this.first[index + 1] = this.first[index] + node.portCount + 1;
+    }
+    this.owner = new Int32Array(this.count);
+    this.next = new Int32Array(this.count);
+    for (const [index, node] of switches.entries()) {
+      for (const [number, port] of node.ports.entries()) {
+        this.owner[this.first[index] + number] = index;
+        this.next[this.first[index] + number] = number === 0 ? END_NODE : this.#farEnd(port);
+      }
+    }
+  }
+
+  get count(): number {
+    return this.first[this.switches.length];
+  }
+
+  portOf(channel: number): FabricPort {
+    const index = this.owner[channel];
+    return this.switches[index].ports[channel - this.first[index]]!;
+  }
+
+  /** Undefined for a port that is not an active switch's. */
+  channelOf({ node, number }: FabricPort): number | undefined {
+    const index = this.#indexes.get(node);
+    return index === undefined ? undefined : this.first[index] + number;
+  }
+
+  /** The channels by which packets leave for an end port: one for each of its planes that is active. */
+  lastChannels(port: FabricPort): number[] {
+    const exits = port.node.isSwitch ? [port] : port.planes.flatMap((plane) => plane.peer ?? []);
+    const channels = exits.flatMap((exit) => this.channelOf(exit) ?? []);
+    return channels.filter((channel) => this.next[channel] === END_NODE);
+  }
+
+  /** By switch: one more than the hops from this one, or 0 if no active links lead there. */
+  distancesFrom(start: number): Int32Array {
+    const { first, next } = this;
+    const distances = new Int32Array(this.switches.length);
+    const queue = [start];
+    distances[start] = 1;
+    for (let head = 0; head < queue.length; head++) {
+      const at = queue[head];
+      for (let channel = first[at], end = first[at + 1]; channel < end; channel++) {
+        const far = next[channel];
+        if (far < 0 || distances[far]) continue;
+        distances[far] = distances[at] + 1;
+        queue.push(far);
+      }
+    }
+    return distances;
+  }
+
+  #farEnd(port: FabricPort | undefined): number {
+    if (port && carriesData(port)) return this.#indexes.get(port.peer!.node) ?? END_NODE;
+    return !port?.isRead || (port.state === PortState.Active && !port.peer) ? UNSEEN : DOWN;
+  }
+}

@@ -1,0 +1,34 @@
+/** Links that are no cables: those inside a switch chip, and those on the backplane of a chassis. */
+import { NodeType } from "../../mad/attributes/node.ts";
+import { isAggregationNode } from "./hosts.ts";
+import type { FabricNode, FabricPort } from "./topology.ts";
+
+/** The router that Quantum switches have built in. */
+const BUILT_IN_ROUTER = 0xc839;
+/** A director's fabric board, which has no ports on the front: `MF0;core:MCS8500/S03/U1`, or Voltaire's `sFB-12`. */
+const SPINE_BOARD = /^MF\d+;[^:]*:[^/]*\/S\d+\b|\bsFB-\d+D?\b/;
+const LINE_BOARD = /^MF\d+;[^:]*:[^/]*\/L\d+\b/;
+
+function isBuiltInto(part: FabricNode, chip: FabricNode): boolean {
+  if (!chip.isSwitch || part.isSwitch) return false;
+  if (part.type !== NodeType.Router) return isAggregationNode(part);
+  return part.deviceId === BUILT_IN_ROUTER || part.description.startsWith(chip.description + "/");
+}
+
+/** Whether the link joins a switch to its own aggregation node or router. */
+export function isInChip({ node, peer }: FabricPort): boolean {
+  return peer !== undefined && (isBuiltInto(node, peer.node) || isBuiltInto(peer.node, node));
+}
+
+/** Whether the link joins two chips of one chassis. Two line boards can be joined only by a cable. */
+export function isInChassis({ node, peer }: FabricPort): boolean {
+  if (!peer || peer.node === node || !node.isSwitch || !peer.node.isSwitch) return false;
+  const descriptions = [node.description, peer.node.description];
+  if (descriptions.some((text) => SPINE_BOARD.test(text))) return true;
+  if (descriptions.every((text) => LINE_BOARD.test(text))) return false;
+  return node.systemGuid !== 0n && node.systemGuid === peer.node.systemGuid;
+}
+
+export function isInternal(port: FabricPort): boolean {
+  return isInChip(port) || isInChassis(port);
+}
