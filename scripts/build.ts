@@ -7,7 +7,6 @@
 import { parseArgs } from "node:util";
 import { reasonOf } from "../base/errors.ts";
 import { statOf } from "../base/files.ts";
-
 import { readCargo } from "./cargo.ts";
 
 const FALLBACK_VERSION = "1.41.0";
@@ -40,15 +39,11 @@ function writeEntry(path: string, libraries: string): void {
 
 /** Split into chunks, so that a run parses only the code of its own command. */
 async function bundle(entry: string, folder: string): Promise<string> {
-  const { imports } = JSON.parse(Deno.readTextFileSync("deno.json")) as { imports: Record<string, string> };
-  const aliases = Object.entries(imports).filter(([, target]) => target.startsWith("npm:"))
-    .map(([name, target]) => `--alias:${name}=${target.replace(/^npm:|@[^@]+$/g, "")}`);
   await run(".tools/esbuild", [
     `main=${entry}`,
     `--outdir=${folder}`,
     ...["--bundle", "--splitting", "--format=esm", "--platform=node", "--target=es2022"],
     ...["--minify-whitespace", "--minify-syntax", "--log-level=error"],
-    ...aliases,
   ]);
   return `${folder}/main.js`;
 }
@@ -92,10 +87,14 @@ async function compile(main: string, output: string, target: string | undefined)
     "--output",
     output,
   ];
-  if (target) return void await run(Deno.execPath(), [...args, "--target", target, main]);
+  if (target) {
+    await run(Deno.execPath(), [...args, "--target", target, main]);
+    return;
+  }
   if (!statOf(NO_RUNTIME_MARK)) {
     try {
-      return void await run(Deno.execPath(), [...args, main]);
+      await run(Deno.execPath(), [...args, main]);
+      return;
     } catch (error) {
       if (!/denort/.test(reasonOf(error))) throw error;
       console.error(

@@ -1,5 +1,5 @@
-/** The one module that uses commander, the stand-in for `@cliffy/command` and `@std/cli`. */
-import { Command as Parser, CommanderError, Option as ParserOption } from "@cliffy/command";
+/** The one module that uses commander. */
+import { Command as Parser, CommanderError, Option as ParserOption } from "commander";
 import { InputError } from "../../base/errors.ts";
 import { type Command, initialValues, type Options } from "./command.ts";
 import { UsageError } from "./failures.ts";

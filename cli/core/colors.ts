@@ -1,5 +1,5 @@
-/** The one module that uses picocolors, the stand-in for `@std/fmt`. */
-import picocolors from "@std/fmt/colors";
+/** The one module that uses picocolors. */
+import picocolors from "picocolors";
 import type { Output } from "./output.ts";
 
 export type Colors = Record<

@@ -1,5 +1,5 @@
-/** The one module that uses node:assert, the stand-in for `@std/assert`. */
-import assert from "@std/assert";
+/** The one module that uses node:assert. */
+import assert from "node:assert/strict";
 
 export { assert };
 
