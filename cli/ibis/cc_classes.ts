@@ -1,219 +1,231 @@
-/** `cc...Mad`: congestion control (IBA annex A10). Nothing else in ibtool speaks it, so its layouts are here. */
-import type { ManagementClass } from "../../mad/wire/classes.ts";
-import { array, bytesAt, exact, gid, type Member, type Span, table } from "./members.ts";
+/**
+ * `cc...Mad`: the attributes of congestion control.
+ *
+ * ibis's structures differ from the tables in three places, and scripts depend on its text. Its `cong_info` is only
+ * the upper byte of that field. Its block of port settings has 32 entries, where the MAD has room for 48. Its
+ * adapter log event has no local LID, so `remote_lid` is the table's local LID, and `resv1` its remote one.
+ */
+import * as cc from "../../mad/attributes/congestion.ts";
+import { SaNotice } from "../../mad/attributes/notice.ts";
+import { type AttributeSpec, embedded, type Fields } from "../../mad/wire/layout.ts";
+import {
+  after,
+  array,
+  before,
+  exact,
+  gid,
+  high,
+  low,
+  type Member,
+  packed,
+  type Span,
+  table,
+  wholeBytes,
+} from "./members.ts";
 import type { ObjectType } from "./objects.ts";
-import { CLASS_PORT_INFO, type Structure } from "./structures.ts";
+import { CLASS_PORT_INFO } from "./structures.ts";
 import { type Selector, type TransferName, transfers } from "./transfer.ts";
 
-const CONGESTION: ManagementClass = {
-  name: "CongestionControl",
-  id: 0x21,
-  version: 2,
-  dataOffset: 64,
-  key: { name: "congestionKey", offset: 24 },
-};
-/** A log starts straight after the key. */
-const CONGESTION_LOG: ManagementClass = { ...CONGESTION, dataOffset: 32 };
-
-/** A member's size in bytes, if it is a number; otherwise its size and its kind. */
-type Slot = number | readonly [bytes: number, kind: (span: Span) => Member];
-
-/** Members that follow one another with no gaps. */
-function structure(slots: Record<string, Slot>): Structure {
-  let bytes = 0;
-  const members = Object.entries(slots).map(([name, slot]) => {
-    const [size, kind] = typeof slot === "number" ? [slot, exact] : slot;
-    return [name, kind(bytesAt((bytes += size) - size, size))];
-  });
-  return { bytes, members: Object.fromEntries(members) };
-}
-
-/** A table of entries, whose `resv` members are not shown. */
-function entries(name: string, count: number, label: string, sizes: Record<string, number>): Slot {
-  const { bytes } = structure(sizes);
-  const shown = Object.keys(sizes).filter((column) => !column.startsWith("resv"));
-  const offsetOf = (column: string): number =>
-    Object.values(sizes).slice(0, Object.keys(sizes).indexOf(column)).reduce((sum, size) => sum + size, 0);
-  return [count * bytes, ({ at }) =>
-    table({
-      count,
-      stride: 8 * bytes,
-      columns: shown.map((column) => bytesAt(at / 8 + offsetOf(column), sizes[column])),
-      head: `-${name}\n `,
-      row: (cells, index) =>
-        ` {${label}${twoDigits(index)}:${
-          shown.map((column, at) => ` -${column} 0x${cells[at]}`).join("")
-        }}\n `,
-    })];
-}
-
-function twoDigits(index: number): string {
-  return String(index).padStart(2, "0");
-}
+const READ: readonly TransferName[] = ["getByLid"];
+const READ_WRITE: readonly TransferName[] = ["getByLid", "setByLid"];
+const PORTS_PER_BLOCK = 32;
 
 function ccClass(
   name: string,
-  id: number,
-  layout: Structure,
-  names: readonly TransferName[],
+  attribute: AttributeSpec,
+  methods: readonly TransferName[],
+  members: ObjectType["members"],
   selector?: Selector,
 ): ObjectType {
-  const attribute = {
-    name: name.slice(2),
-    class: name.endsWith("Log") ? CONGESTION_LOG : CONGESTION,
-    id,
-    bytes: layout.bytes,
-  };
-  return { ...layout, name, global: `${name}Mad`, methods: transfers(attribute, names, selector) };
+  const { bytes } = attribute;
+  return { name, global: `${name}Mad`, bytes, members, methods: transfers(attribute, methods, selector) };
 }
 
 function byteSelector(usage: string): Selector {
   return { usage, modifier: (args) => args.number(usage, 8) };
 }
 
-const READ: readonly TransferName[] = ["getByLid"];
-const READ_WRITE: readonly TransferName[] = ["getByLid", "setByLid"];
+/** ibis's name for the entries of an array, and its members, whose offsets count from the start of an entry. */
+interface EntryType {
+  readonly name: string;
+  readonly entries: cc.Entries<Fields>;
+  readonly spans: Readonly<Record<string, Span>>;
+}
 
-const ENTRIES = {
-  ib_cong_log_event_sw_t: { slid: 2, dlid: 2, sl: 4, time_stamp: 4 },
-  ib_cong_log_event_ca_t: {
-    local_qp_resv0: 4,
-    remote_qp_sl_service_type: 4,
-    remote_lid: 2,
-    resv1: 2,
-    time_stamp: 4,
-  },
-  ib_sw_port_cong_setting_element_t: { valid_ctrl_type_res_threshold: 1, packet_size: 1, cong_param: 2 },
-  ib_ca_cong_entry_t: {
-    ccti_timer: 2,
-    ccti_increase: 1,
-    trigger_threshold: 1,
-    ccti_min: 1,
-    resv0: 1,
-    resv1: 2,
-  },
-  ib_cc_tbl_entry_t: { shift_multiplier: 2 },
-};
+function entryType<F extends Fields>(
+  name: string,
+  entries: cc.Entries<F>,
+  spansOf: (fields: F) => EntryType["spans"],
+): EntryType {
+  return { name, entries, spans: spansOf(entries.layout.fields) };
+}
 
-/** ibis has commands for these, though nothing gives a script a handle to one. */
-export const CC_ENTRY_CLASSES: readonly ObjectType[] = Object.entries(ENTRIES).map(([name, sizes]) => ({
-  name,
-  ...structure(sizes),
+const SWITCH_EVENT = entryType("ib_cong_log_event_sw_t", cc.SWITCH_LOG_EVENTS, (event) => ({
+  slid: event.slid,
+  dlid: event.dlid,
+  sl: wholeBytes(event.sl, after(event.sl, 3)),
+  time_stamp: event.timestamp,
+}));
+const ADAPTER_EVENT = entryType("ib_cong_log_event_ca_t", cc.ADAPTER_LOG_EVENTS, (event) => ({
+  local_qp_resv0: wholeBytes(event.localQp, event.serviceType),
+  remote_qp_sl_service_type: wholeBytes(event.remoteQp, after(event.remoteQp, 1)),
+  remote_lid: event.localLid,
+  resv1: event.remoteLid,
+  time_stamp: event.timestamp,
+}));
+const PORT_SETTING = entryType("ib_sw_port_cong_setting_element_t", cc.PORT_SETTINGS, (setting) => ({
+  valid_ctrl_type_res_threshold: wholeBytes(setting.valid, setting.threshold),
+  packet_size: setting.packetSize,
+  cong_param: setting.markingRate,
+}));
+const SL_SETTING = entryType("ib_ca_cong_entry_t", cc.SL_SETTINGS, (setting) => ({
+  ccti_timer: setting.timer,
+  ccti_increase: setting.increase,
+  trigger_threshold: setting.triggerThreshold,
+  ccti_min: setting.min,
+  resv0: after(setting.min, 1),
+  resv1: after(after(setting.min, 1), 2),
+}));
+const TABLE_ENTRY = entryType("ib_cc_tbl_entry_t", cc.TABLE_ENTRIES, (entry) => ({
+  shift_multiplier: wholeBytes(entry.shift, entry.multiplier),
 }));
 
-export const CC_CLASSES: readonly ObjectType[] = [
-  ccClass("ccClassPortInfo", 0x01, CLASS_PORT_INFO, READ_WRITE),
-  ccClass(
-    "ccNotice",
-    0x02,
-    structure({
-      generic_type: 1,
-      generic__prod_type_msb: 1,
-      generic__prod_type_lsb: 2,
-      generic__trap_num: 2,
-      issuer_lid: 2,
-      toggle_count: 2,
-      ntc0__source_lid: 2,
-      ntc0__method: 1,
-      ntc0__resv0: 1,
-      ntc0__attr_id: 2,
-      ntc0__resv1: 2,
-      ntc0__attr_mod: 4,
-      ntc0__qp: 4,
-      ntc0__cc_key: [8, key],
-      ntc0__source_gid: [16, gid],
-      ntc0__padding: [14, array],
-      issuer_gid: [16, gid],
-    }),
-    ["trapByLid"],
-  ),
-  ccClass("ccCongestionInfo", 0x11, structure({ cong_info: 1, resv: 1, ctrl_table_cap: 1 }), READ),
-  ccClass(
-    "ccCongestionKeyInfo",
-    0x12,
-    structure({ cc_key: [8, key], protect_bit: 2, lease_period: 2, violations: 2 }),
-    READ_WRITE,
-  ),
-  ccClass(
-    "ccSWCongestionLog",
-    0x13,
-    structure({
-      log_type: 1,
-      cong_flags: 1,
-      event_counter: 2,
-      time_stamp: 4,
-      port_map: [32, array],
-      entry_list: entries("entry_list", 15, "#", ENTRIES.ib_cong_log_event_sw_t),
-    }),
-    READ,
-  ),
-  ccClass(
-    "ccCACongestionLog",
-    0x13,
-    structure({
-      log_type: 1,
-      cong_flags: 1,
-      event_counter: 2,
-      event_map: 2,
-      resv: 2,
-      time_stamp: 4,
-      log_event: entries("log_event", 13, "#", ENTRIES.ib_cong_log_event_ca_t),
-    }),
-    READ,
-  ),
-  ccClass(
-    "ccSWCongestionSetting",
-    0x14,
-    structure({
-      control_map: 4,
-      victim_mask: [32, array],
-      credit_mask: [32, array],
-      threshold_resv: 1,
-      packet_size: 1,
-      cs_threshold_resv: 2,
-      cs_return_delay: 2,
-      marking_rate: 2,
-    }),
-    READ_WRITE,
-  ),
-  ccClass(
-    "ccSWPortCongestionSetting",
-    0x15,
-    structure({ block: entries("block", 32, "#", ENTRIES.ib_sw_port_cong_setting_element_t) }),
-    READ_WRITE,
-    byteSelector("block"),
-  ),
-  ccClass(
-    "ccCACongestionSetting",
-    0x16,
-    structure({
-      port_control: 2,
-      control_map: 2,
-      entry_list: entries("entry_list", 16, "SL", ENTRIES.ib_ca_cong_entry_t),
-    }),
-    READ_WRITE,
-  ),
-  ccClass(
-    "ccTable",
-    0x17,
-    structure({ ccti_limit: 2, resv: 2, entry_list: [128, controlTable] }),
-    READ_WRITE,
-    byteSelector("sn"),
-  ),
-  ccClass("ccTimeStamp", 0x18, structure({ value: 4 }), READ),
-];
+/** ibis has commands for these, though nothing gives a script a handle to one. */
+export const CC_ENTRY_CLASSES: readonly ObjectType[] = [
+  SWITCH_EVENT,
+  ADAPTER_EVENT,
+  PORT_SETTING,
+  SL_SETTING,
+  TABLE_ENTRY,
+].map(({ name, entries, spans }) => ({
+  name,
+  bytes: entries.layout.bytes,
+  members: Object.fromEntries(Object.entries(spans).map(([member, span]) => [member, exact(span)])),
+}));
 
-function key(span: Span): Member {
-  return exact({ ...span, secret: true });
+/** Where an array's rows and columns lie. ibis leaves the `resv` members out of its text. */
+function gridOf(
+  { entries, spans }: EntryType,
+): { count: number; stride: number; columns: Span[]; names: string[] } {
+  const names = Object.keys(spans).filter((name) => !name.startsWith("resv"));
+  const columns = names.map((name) => ({ at: 8 * entries.start + spans[name].at, bits: spans[name].bits }));
+  return { count: entries.count, stride: 8 * entries.layout.bytes, columns, names };
 }
 
-function controlTable({ at, bits }: Span): Member {
+function twoDigits(index: number): string {
+  return String(index).padStart(2, "0");
+}
+
+/** `-NAME`, then a line for each entry: `{#00: -slid 0x0001 ...}`. */
+function entryList(name: string, label: string, type: EntryType, count = type.entries.count): Member {
+  const grid = gridOf(type);
   return table({
-    count: bits / 16,
-    stride: 16,
-    columns: [{ at, bits: 16 }],
-    head: "-entry_list { ",
-    row: ([cell], index) => `{#${twoDigits(index)}: 0x${cell}} `,
-    tail: "} ",
+    ...grid,
+    count,
+    head: `-${name}\n `,
+    row(cells, index): string {
+      const pairs = cells.map((cell, column) => ` -${grid.names[column]} 0x${cell}`);
+      return ` {${label}${twoDigits(index)}:${pairs.join("")}}\n `;
+    },
   });
 }
+
+const notice = SaNotice.fields;
+const badKey = embedded(cc.BadCongestionKeyDetails.fields, { at: notice.details.at, component: 0 });
+const info = cc.CongestionInfo.fields;
+const keyInfo = cc.CongestionKeyInfo.fields;
+const log = cc.CongestionLog.fields;
+const switchLog = cc.SwitchLog.fields;
+const adapterLog = cc.AdapterLog.fields;
+const sw = cc.SwitchCongestionSetting.fields;
+const adapter = cc.CaCongestionSetting.fields;
+
+const PORT_BLOCK = {
+  ...cc.SwitchPortCongestionSetting,
+  bytes: PORTS_PER_BLOCK * cc.PORT_SETTINGS.layout.bytes,
+};
+
+export const CC_CLASSES: readonly ObjectType[] = [
+  {
+    ...ccClass("ccClassPortInfo", cc.CongestionClassPortInfo, READ_WRITE, CLASS_PORT_INFO.members),
+    extras: CLASS_PORT_INFO.extras,
+  },
+  ccClass("ccNotice", { ...SaNotice, class: cc.CONGESTION_CONTROL }, ["trapByLid"], {
+    generic_type: packed(notice.isGeneric, notice.type),
+    generic__prod_type_msb: high(notice.producerType),
+    generic__prod_type_lsb: low(notice.producerType),
+    generic__trap_num: packed(notice.trapNumber),
+    issuer_lid: packed(notice.issuerLid),
+    toggle_count: packed(notice.toggle, notice.count),
+    ntc0__source_lid: packed(badKey.sourceLid),
+    ntc0__method: packed(badKey.method),
+    ntc0__resv0: packed(after(badKey.method, 1)),
+    ntc0__attr_id: packed(badKey.attributeId),
+    ntc0__resv1: packed(after(badKey.attributeId, 2)),
+    ntc0__attr_mod: packed(badKey.modifier),
+    ntc0__qp: packed(badKey.qp),
+    ntc0__cc_key: packed(badKey.key),
+    ntc0__source_gid: gid(badKey.sourceGid),
+    ntc0__padding: array(after(badKey.sourceGid, 14)),
+    issuer_gid: gid(notice.issuerGid),
+  }),
+  ccClass("ccCongestionInfo", cc.CongestionInfo, READ, {
+    cong_info: high(info.info),
+    resv: packed(before(info.controlTableCap, 1)),
+    ctrl_table_cap: packed(info.controlTableCap),
+  }),
+  ccClass("ccCongestionKeyInfo", cc.CongestionKeyInfo, READ_WRITE, {
+    cc_key: packed(keyInfo.key),
+    protect_bit: packed(keyInfo.protectBit, after(keyInfo.protectBit, 1)),
+    lease_period: packed(keyInfo.leasePeriod),
+    violations: packed(keyInfo.violations),
+  }),
+  ccClass("ccSWCongestionLog", cc.CongestionLog, READ, {
+    log_type: packed(log.logType),
+    cong_flags: packed(log.flags),
+    event_counter: packed(switchLog.eventCounter),
+    time_stamp: packed(switchLog.currentTimestamp),
+    port_map: array(switchLog.portMap),
+    entry_list: entryList("entry_list", "#", SWITCH_EVENT),
+  }),
+  ccClass("ccCACongestionLog", cc.CongestionLog, READ, {
+    log_type: packed(log.logType),
+    cong_flags: packed(log.flags),
+    event_counter: packed(adapterLog.eventCounter),
+    event_map: packed(adapterLog.eventMap),
+    resv: packed(after(adapterLog.eventMap, 2)),
+    time_stamp: packed(adapterLog.currentTimestamp),
+    log_event: entryList("log_event", "#", ADAPTER_EVENT),
+  }),
+  ccClass("ccSWCongestionSetting", cc.SwitchCongestionSetting, READ_WRITE, {
+    control_map: packed(sw.controlMap),
+    victim_mask: array(sw.victimMask),
+    credit_mask: array(sw.creditMask),
+    threshold_resv: packed(sw.threshold),
+    packet_size: packed(sw.packetSize),
+    cs_threshold_resv: packed(sw.creditStarvationThreshold, after(sw.creditStarvationThreshold, 1)),
+    cs_return_delay: packed(sw.creditStarvationReturnDelay),
+    marking_rate: packed(sw.markingRate),
+  }),
+  ccClass("ccSWPortCongestionSetting", PORT_BLOCK, READ_WRITE, {
+    block: entryList("block", "#", PORT_SETTING, PORTS_PER_BLOCK),
+  }, byteSelector("block")),
+  ccClass("ccCACongestionSetting", cc.CaCongestionSetting, READ_WRITE, {
+    port_control: packed(adapter.portControl),
+    control_map: packed(adapter.controlMap),
+    entry_list: entryList("entry_list", "SL", SL_SETTING),
+  }),
+  ccClass("ccTable", cc.CongestionControlTable, READ_WRITE, {
+    ccti_limit: packed(cc.CongestionControlTable.fields.limit),
+    resv: packed(after(cc.CongestionControlTable.fields.limit, 2)),
+    entry_list: table({
+      ...gridOf(TABLE_ENTRY),
+      head: "-entry_list { ",
+      row: ([cell], index) => `{#${twoDigits(index)}: 0x${cell}} `,
+      tail: "} ",
+    }),
+  }, byteSelector("sn")),
+  ccClass("ccTimeStamp", cc.CongestionTimestamp, READ, {
+    value: packed(cc.CongestionTimestamp.fields.timestamp),
+  }),
+];

@@ -1,5 +1,6 @@
 /** The members of ibis's objects: views of the bytes, placed by the fields of our attribute tables. */
 import { InputError } from "../../base/errors.ts";
+import { lazy } from "../../base/lazy.ts";
 import { guidText, hex } from "../../base/text.ts";
 import { type Field, text, uint, uint64 } from "../../mad/wire/field.ts";
 import { parseUnsigned, splitRows, splitWords } from "./values.ts";
@@ -13,15 +14,14 @@ export interface Member {
   readonly secret?: boolean;
 }
 
-/** Where a value sits, in bits. Every field is one. */
+/** Where a value sits, in bits. Any field of a table serves as a span. */
 export interface Span {
   readonly at: number;
   readonly bits: number;
   readonly secret?: boolean;
 }
 
-/** Bytes that no field names. */
-export function bytesAt(offset: number, count = 1): Span {
+function bytesAt(offset: number, count = 1): Span {
   return { at: 8 * offset, bits: 8 * count };
 }
 
@@ -33,6 +33,13 @@ export function before({ at }: Span, count: number): Span {
 /** The bytes just after a field. */
 export function after({ at, bits }: Span, count: number): Span {
   return bytesAt((at + bits + 7) >> 3, count);
+}
+
+/** The whole bytes that hold the fields from `first` to `last`. */
+export function wholeBytes(first: Span, last: Span): Span {
+  const start = Math.floor(first.at / 8);
+  const end = Math.ceil((last.at + last.bits) / 8);
+  return { ...bytesAt(start, end - start), secret: first.secret };
 }
 
 /** Exactly these bits: in decimal, or in hex if there are 64. */
@@ -55,11 +62,10 @@ export function exact({ at, bits, secret }: Span): Member {
 
 /** The whole bytes from one field to another, as one number: ibis leaves the unpacking to scripts. */
 export function packed(first: Span, last = first): Member {
-  const at = first.at & ~7;
-  return exact({ at, bits: ((last.at + last.bits + 7) & ~7) - at, secret: first.secret });
+  return exact(wholeBytes(first, last));
 }
 
-/** The top byte of a 24-bit field. */
+/** The top byte of a field. */
 export function high({ at }: Span): Member {
   return exact({ at, bits: 8 });
 }
@@ -118,18 +124,15 @@ export function table(
 ): Member {
   const cell = ({ at, bits }: Span, index: number): Field<number | bigint> =>
     bits === 64 ? uint64({ at: at + index * stride }) : uint({ at: at + index * stride, bits });
-  let made: Field<number | bigint>[][] | undefined;
-  const cells = (): Field<number | bigint>[][] =>
-    made ??= Array.from({ length: count }, (_, index) => columns.map((column) => cell(column, index)));
+  const cells = lazy(() =>
+    Array.from({ length: count }, (_, index) => columns.map((column) => cell(column, index)))
+  );
   return {
     secret: columns[0].secret,
-    read: (bytes) =>
-      head + cells().map((fields, index) =>
-        row(
-          fields.map((field) => hex(field.get(bytes), field.bits / 4)),
-          index,
-        )
-      ).join("") + tail,
+    read(bytes): string {
+      const digits = cells().map((fields) => fields.map((field) => hex(field.get(bytes), field.bits / 4)));
+      return head + digits.map(row).join("") + tail;
+    },
     write(bytes, typed, name): void {
       const values = cells().map((fields) => fields.map(() => 0n));
       split(typed).forEach((words, position) => {
@@ -144,11 +147,12 @@ export function table(
           parseUnsigned(word, `each entry of ${name}`, columns[column].bits)
         );
       });
-      cells().forEach((fields, index) =>
-        fields.forEach((field, column) =>
-          field.set(bytes, field.bits === 64 ? values[index][column] : Number(values[index][column]))
-        )
-      );
+      for (const [index, fields] of cells().entries()) {
+        for (const [column, field] of fields.entries()) {
+          const value = values[index][column];
+          field.set(bytes, field.bits === 64 ? value : Number(value));
+        }
+      }
     },
   };
 }

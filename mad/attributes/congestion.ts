@@ -1,6 +1,6 @@
 /** The congestion control class (IBA annex A10). */
 import type { ManagementClass } from "../wire/classes.ts";
-import { octets, uint, uint64 } from "../wire/field.ts";
+import { gid, octets, uint, uint64 } from "../wire/field.ts";
 import { type Attribute, attribute, type Fields, Layout } from "../wire/layout.ts";
 import { classPortInfoOf } from "./class_port_info.ts";
 
@@ -12,7 +12,7 @@ export const CONGESTION_CONTROL: ManagementClass = {
   key: { name: "congestionKey", offset: 24 },
 };
 
-/** The log alone also fills the 32 bytes before the usual data. */
+/** CongestionLog starts straight after the key, 32 bytes before the other attributes do. */
 const LOG_CLASS: ManagementClass = { ...CONGESTION_CONTROL, dataOffset: 32 };
 
 function congestion<F extends Fields>(name: string, id: number, bytes: number, fields: F): Attribute<F> {
@@ -35,6 +35,17 @@ export class Entries<F extends Fields> {
 }
 
 export const CongestionClassPortInfo = classPortInfoOf(CONGESTION_CONTROL);
+
+/** The details of the class's trap 0: a request had a bad CC_Key. */
+export const BadCongestionKeyDetails = new Layout("BadCongestionKeyDetails", 54, {
+  sourceLid: uint({ at: 0, bits: 16, label: "SourceLID" }),
+  method: uint({ at: 16, bits: 8, label: "Method", format: "hex" }),
+  attributeId: uint({ at: 32, bits: 16, label: "AttributeID", format: "hex" }),
+  modifier: uint({ at: 64, bits: 32, label: "AttributeModifier", format: "hex" }),
+  qp: uint({ at: 96, bits: 32, label: "QP", format: "hex" }),
+  key: uint64({ at: 128, label: "CC_Key", secret: true }),
+  sourceGid: gid({ at: 192, label: "SourceGID" }),
+});
 
 export const CongestionInfo = congestion("CongestionInfo", 0x11, 4, {
   info: uint({ at: 0, bits: 16, label: "CongestionInfo", format: "hex" }),

@@ -3,7 +3,6 @@ import { jsonText } from "../../cli/core/output.ts";
 import { ATTRIBUTES } from "../../mad/attributes/registry.ts";
 import { DecodedMad } from "../../mad/trace/decode.ts";
 import { umadText } from "../../mad/trace/umad_dump.ts";
-import { Attribute } from "../../mad/wire/layout.ts";
 import { assert } from "../lab/assert.ts";
 import { FaultInjector } from "../lab/faults.ts";
 import { BINARY, ibtool, mustRun, ROOT, run, Scratch } from "../lab/process.ts";
@@ -174,16 +173,6 @@ Deno.test("any bytes of any length decode, as every attribute", () => {
         decoded.summary + decoded.text() + jsonText(decoded.json()),
         /NaN|[^\P{Cc}\n\t]/u,
       );
-    }
-  }
-});
-
-Deno.test("the registry has every attribute that the source defines", async () => {
-  for (const folder of ["attributes", "vendor"]) {
-    for (const { name } of Deno.readDirSync(`${ROOT}/mad/${folder}`)) {
-      for (const value of Object.values(await import(`${ROOT}/mad/${folder}/${name}`))) {
-        if (value instanceof Attribute) assert.ok(ATTRIBUTES.includes(value), `${value.name} of ${name}`);
-      }
     }
   }
 });

@@ -1,3 +1,4 @@
+import { OPERATIONS } from "../../cli/vendor/operations.ts";
 import { readCapture } from "../../fabric/files/fabric_file.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
 import { MadClient } from "../../mad/engine/client.ts";
@@ -5,7 +6,7 @@ import { BaseboardClient } from "../../mad/vendor/baseboard.ts";
 import { VendorSpecificClient } from "../../mad/vendor/mellanox/client.ts";
 import { ConfigSpaceClient } from "../../mad/vendor/mellanox/config_space.ts";
 import { assert } from "../lab/assert.ts";
-import { BINARY, ibtool, ROOT, run } from "../lab/process.ts";
+import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { Devices } from "../lab/vendor_devices.ts";
 
 const FABRIC = `${ROOT}/fixtures/clean.topo`;
@@ -74,18 +75,46 @@ Deno.test("each target has its own result, and one failure fails the command", a
   assert.match((await vendor(devices, "--vendor-key 9 info 1")).stdout, /PSID:\.+MT_\{0063/);
 });
 
-Deno.test("a fabric file holds no vendor data", async () => {
-  const { status, stdout, stderr } = await run([
-    ...BINARY,
-    "vendor",
-    "--fabric",
-    FABRIC,
-    "cr-read",
-    "1",
-    "0",
-  ]);
-  assert.deepEqual([status, stdout], [1, ""]);
-  assert.match(stderr, /not captured/);
+Deno.test("a snapshot answers `vendor info` alone, and a topology file no operation", async () => {
+  using scratch = new Scratch();
+  const snapshot = `${scratch.path}/saved`;
+  assert.equal((await ibtool(["snapshot", snapshot, "--fabric", "sample"])).status, 0);
+  for (const [fabric, expected] of [[FABRIC, []], [snapshot, ["info"]], ["sample", ["info"]]]) {
+    const answered = [];
+    for (const [name, { usage }] of Object.entries(OPERATIONS)) {
+      const values = (usage.match(/\w+/g) ?? []).map((word) => word === "DATA" ? "00" : "1");
+      const { status, stdout, stderr } = await ibtool([
+        "vendor",
+        "--write",
+        "--fabric",
+        fabric,
+        name,
+        "1",
+        ...values,
+      ]);
+      if (status === 0) answered.push(name);
+      else {assert.deepEqual(
+          [status, stdout, /not captured/.test(stderr)],
+          [1, "", true],
+          `${name}: ${stderr}`,
+        );}
+    }
+    assert.deepEqual(answered, expected, fabric);
+  }
+});
+
+Deno.test("`vendstat -N` and `vendor info` agree on the sample", async () => {
+  const json = async (...args) =>
+    JSON.parse((await ibtool([...args, "--json", "--fabric", "sample"])).stdout);
+  const classic = await json("vendstat", "-N", "1");
+  const { results: [info] } = await json("vendor", "info", "1");
+  assert.equal(classic.firmwareVersion, "20.39.1002");
+  assert.deepEqual(
+    [`${info.firmwareMajor}.${info.firmwareMinor}.${info.firmwareSubMinor}`, info.psid, info.deviceId],
+    [classic.firmwareVersion, classic.psid, classic.deviceId],
+  );
+  const { stdout } = await ibtool(["vendor", "info", "1", "--fabric", "sample"]);
+  assert.match(stdout, /^FwMajor:\.+20\nFwMinor:\.+39\nFwSubMinor:\.+1002$/m);
 });
 
 Deno.test("the clients check sizes and targets before anything is sent", async () => {

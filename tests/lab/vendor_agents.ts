@@ -1,6 +1,7 @@
 /**
- * Vendor agents for the model. No fabric file holds vendor data, so they answer only for the nodes that have
- * been given a simulated device. What it does is our reading of the requests, not a real device's behaviour.
+ * Vendor agents for the model, which by itself only replays the vendor attributes that a snapshot holds. These
+ * answer for the nodes that have been given a simulated device. What such a device does is our reading of the
+ * requests, not a real device's behaviour.
  */
 import type { Answer, Delivery } from "../../fabric/model/agent.ts";
 import type { FabricModel } from "../../fabric/model/model.ts";
