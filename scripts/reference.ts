@@ -1,35 +1,46 @@
 /** Prints the command reference from the table of commands: `reference.ts markdown|man`. */
 import { VERSION } from "../base/version.ts";
 import { COMMANDS, GROUPS } from "../cli/commands.ts";
-import { type Command, type Entry, type Option } from "../cli/core/command.ts";
+import type { Command, Entry, Option } from "../cli/core/command.ts";
 import { connectionOptions } from "../cli/core/connection.ts";
+import { addressOptions } from "../cli/core/destination.ts";
+import { groupOptions, headingOf, OWN_OPTIONS } from "../cli/core/option_groups.ts";
 import { optionsOf } from "../cli/core/runner.ts";
+import { scanOptions } from "../cli/core/scan.ts";
 
 interface Page extends Entry {
   readonly command: Command;
-  /** Those that are not among the common ones. */
-  readonly options: Option<unknown>[];
-  readonly connects: boolean;
+  /** Its own options, and the shared ones that it describes in its own words. */
+  readonly ownOptions: readonly Option<unknown>[];
+  /** The first spelling of each other option, but for those that every command takes. */
+  readonly sharedFlags: readonly string[];
 }
 
-const COMMON: Option<unknown>[] = Object.values(connectionOptions);
-const UNIVERSAL = ["json", "help", "version"];
 const INTRODUCTION =
-  "Every command takes --json, --help and --version. A symlink with a classic tool's name runs that command.";
-const COMMON_NOTE = "It also takes the connection options.";
-const COMMON_INTRODUCTION =
-  "Where a command lists one of these letters with another meaning, only the long form applies.";
+  "Every command takes --json, --help and --version. The other options that commands share are " +
+  "described once, and each command names those that it takes. A symlink with a classic tool's name runs that command.";
+const UNIVERSAL = Object.values(optionsOf({ options: {}, run: () => 0 }));
+const SHARED: Option<unknown>[] = Object.values({ ...addressOptions, ...connectionOptions, ...scanOptions });
 
-const pages: Page[] = await Promise.all(
-  GROUPS.flatMap((group) => COMMANDS.filter((entry) => entry.group === group)).map(async (entry) => {
-    const command = (await entry.load()).default;
-    const all = Object.entries(optionsOf(command));
-    const isCommon = (option: Option<unknown>): boolean => COMMON.some(({ help }) => help === option.help);
-    const connects = all.filter(([, option]) => isCommon(option)).length > COMMON.length / 2;
-    const options = all.filter(([key, option]) => !UNIVERSAL.includes(key) && !(connects && isCommon(option)))
-      .map(([, option]) => option);
-    return { ...entry, command, options, connects };
-  }),
+function isAmong(known: readonly Option<unknown>[], option: Option<unknown>): boolean {
+  return headingOf(option) !== OWN_OPTIONS && known.some(({ help }) => help === option.help);
+}
+
+async function pageOf(entry: Entry): Promise<Page> {
+  const { default: command } = await entry.load();
+  const options = groupOptions(Object.values(optionsOf(command))).flatMap(([, group]) => group);
+  return {
+    ...entry,
+    command,
+    ownOptions: options.filter((option) => !isAmong([...SHARED, ...UNIVERSAL], option)),
+    sharedFlags: options.filter((option) => isAmong(SHARED, option)).map(({ flags }) =>
+      flags.split(/[, ]/)[0]
+    ),
+  };
+}
+
+const pages = await Promise.all(
+  GROUPS.flatMap((group) => COMMANDS.filter((entry) => entry.group === group)).map(pageOf),
 );
 
 const usage = ({ name, command }: Page): string =>
@@ -37,69 +48,63 @@ const usage = ({ name, command }: Page): string =>
 const examples = ({ name, command }: Page): string[] =>
   (command.examples ?? []).map((example) => `ibtool ${name} ${example}`.trim());
 
+function markdownTable(options: readonly Option<unknown>[]): string {
+  if (options.length === 0) return "";
+  const rows = options.map(({ flags, help }) =>
+    `| \`${flags}\` | ${help.replaceAll("<", "\\<")} |`.replace(/(?<=\S)\|(?=\S)/g, "\\|")
+  );
+  return ["| Option | Meaning |", "| --- | --- |", ...rows].join("\n");
+}
+
 function markdown(): string {
-  const table = (options: Option<unknown>[]): string =>
-    [
-      "| Option | Meaning |",
-      "| --- | --- |",
-      ...options.map(({ flags, help }) =>
-        `| \`${flags}\` | ${help.replaceAll("<", "\\<")} |`.replace(/(?<=\S)\|(?=\S)/g, "\\|")
-      ),
-    ]
-      .join("\n");
-  const block = (lines: string): string => "```text\n" + lines + "\n```";
-  return [
+  const paragraphs = (texts: (string | undefined)[]): string => texts.filter(Boolean).join("\n\n");
+  const contents = GROUPS.map((group) => {
+    const links = pages.filter((page) => page.group === group).map(({ name }) => `[${name}](#${name})`);
+    return `- ${group}: ${links.join(", ")}`;
+  });
+  return paragraphs([
     "# Command reference",
     `${INTRODUCTION} \`make docs\` writes this page from the table of commands.`,
-    GROUPS.map((group) =>
-      `- ${group}: ${
-        pages.filter((page) => page.group === group).map(({ name }) => `[${name}](#${name})`).join(", ")
-      }`
-    )
-      .join("\n"),
-    "## Connection options",
-    COMMON_INTRODUCTION,
-    table(COMMON),
+    contents.join("\n"),
+    ...groupOptions(SHARED).flatMap(([heading, options]) => [`## ${heading}`, markdownTable(options)]),
     ...pages.flatMap((page) => [
       `## ${page.name}`,
-      `${page.summary}.${page.connects ? " " + COMMON_NOTE : ""}`,
-      block([usage(page), page.command.details, examples(page).join("\n")].filter(Boolean).join("\n\n")),
-      ...page.options.length ? [table(page.options)] : [],
+      `${page.summary}.`,
+      "```text\n" + paragraphs([usage(page), page.command.details, examples(page).join("\n")]) + "\n```",
+      markdownTable(page.ownOptions),
+      page.sharedFlags.length ? `Shared options: \`${page.sharedFlags.join(" ")}\`` : "",
     ]),
-  ].join("\n\n");
+  ]);
 }
 
 function manPage(): string {
   const roff = (text: string): string =>
     text.replaceAll("\\", "\\e").replaceAll("-", "\\-").replace(/^(?=[.'])/gm, "\\&");
-  const list = (options: Option<unknown>[]): string[] =>
+  const list = (options: readonly Option<unknown>[]): string[] =>
     options.flatMap(({ flags, help }) => [".TP", `\\fB${roff(flags)}\\fR`, roff(help)]);
-  // An indented line is laid out already, and any other is filled.
+  // roff keeps the layout of an indented line, and fills the others.
   const paragraphs = (text = ""): string[] =>
     text.split("\n\n").filter(Boolean).flatMap((paragraph) => [".PP", roff(paragraph)]);
   return [
     `.TH IBTOOL 8 "" "ibtool ${VERSION}"`,
-    ...[
-      ".ad l",
-      ".nh",
-      ".SH NAME",
-      "ibtool \\- diagnose InfiniBand and RoCE fabrics",
-      ".SH SYNOPSIS",
-      "\\fBibtool\\fR COMMAND [options]",
-    ],
-    ...[
-      ".SH DESCRIPTION",
-      roff(INTRODUCTION),
-      ".SH CONNECTION OPTIONS",
-      roff(COMMON_INTRODUCTION),
-      ...list(COMMON),
-      ".SH COMMANDS",
-    ],
+    ".ad l",
+    ".nh",
+    ".SH NAME",
+    "ibtool \\- diagnose InfiniBand and RoCE fabrics",
+    ".SH SYNOPSIS",
+    "\\fBibtool\\fR COMMAND [options]",
+    ".SH DESCRIPTION",
+    roff(INTRODUCTION),
+    ...groupOptions(SHARED).flatMap((
+      [heading, options],
+    ) => [`.SH ${heading.toUpperCase()}`, ...list(options)]),
+    ".SH COMMANDS",
     ...pages.flatMap((page) => [
       `.SS "${roff(usage(page))}"`,
-      roff(`${page.summary}.${page.connects ? " " + COMMON_NOTE : ""}`),
+      roff(`${page.summary}.`),
       ...paragraphs(page.command.details),
-      ...list(page.options),
+      ...list(page.ownOptions),
+      ...paragraphs(page.sharedFlags.length ? `Shared options: ${page.sharedFlags.join(" ")}` : ""),
       ...paragraphs(examples(page).map((example) => "  " + example).join("\n")),
     ]),
   ].join("\n");

@@ -3,6 +3,7 @@ import { Command as Parser, CommanderError, Option as ParserOption } from "comma
 import { InputError } from "../../base/errors.ts";
 import { type Command, initialValues, type Options } from "./command.ts";
 import { UsageError } from "./failures.ts";
+import { groupOptions } from "./option_groups.ts";
 
 export interface ParsedArguments {
   readonly values: Record<string, unknown>;
@@ -11,14 +12,14 @@ export interface ParsedArguments {
   readonly given: string[];
 }
 
-function parserFor(options: Options, onOption?: (key: string, text: string) => void): Parser {
+function parserFor(options: Options, onOption: (key: string, text: string) => void): Parser {
   const parser = new Parser().helpOption(false).exitOverride().allowExcessArguments()
     .configureOutput({ writeErr: () => {} });
   for (const [key, { flags, help }] of Object.entries(options)) {
     const option = new ParserOption(flags, help);
     // `--no-x` is a flag like any other here.
     option.negate = false;
-    parser.addOption(option).on(`option:${option.name()}`, (text?: string) => onOption?.(key, text ?? ""));
+    parser.addOption(option).on(`option:${option.name()}`, (text?: string) => onOption(key, text ?? ""));
   }
   return parser;
 }
@@ -35,8 +36,8 @@ function expandPrefixes(args: readonly string[], parser: Parser): string[] {
     const classic = matches.filter((long) =>
       !/^--(json|strict|fabric|trace|pcap|write|show_keys)$/.test(long)
     );
-    const [only, other] = classic.length ? classic : matches;
-    return only && !other ? only + rest : arg;
+    const candidates = classic.length ? classic : matches;
+    return candidates.length === 1 ? candidates[0] + rest : arg;
   });
 }
 
@@ -62,11 +63,15 @@ export function parseArguments(
 
 export function helpText(program: string, summary: string, command: Command, options: Options): string {
   const { operands = "", details, examples = [] } = command;
-  const text = parserFor(options).name(program).usage(`[options] ${operands}`.trim())
-    .description(details ? `${summary}.\n\n${details}` : `${summary}.`).configureHelp({ helpWidth: 100 })
-    .helpInformation();
-  return text +
-    (examples.length
-      ? `\nExamples:\n${examples.map((example) => `  ${program} ${example}`.trimEnd()).join("\n")}\n`
-      : "");
+  const parser = new Parser(program).helpOption(false).usage(`[options] ${operands}`.trim())
+    .description(details ? `${summary}.\n\n${details}` : `${summary}.`).configureHelp({ helpWidth: 100 });
+  for (const [heading, group] of groupOptions(Object.values(options))) {
+    for (const { flags, help } of group) {
+      parser.addOption(new ParserOption(flags, help).helpGroup(`${heading}:`));
+    }
+  }
+  const text = parser.helpInformation();
+  if (examples.length === 0) return text;
+  const lines = examples.map((example) => `  ${program} ${example}`.trimEnd());
+  return `${text}\nExamples:\n${lines.join("\n")}\n`;
 }

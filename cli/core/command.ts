@@ -90,7 +90,7 @@ export interface Entry {
   readonly name: string;
   readonly group: string;
   readonly summary: string;
-  /** It replaces a tool of this name, and gets a symlink. Those of `diags` print help and exit as theirs do. */
+  /** It replaces a tool of this name, and gets a symlink. `diags` also prints help as infiniband-diags does. */
   readonly replaces?: "diags" | "other";
   load(): Promise<{ readonly default: Command }>;
 }

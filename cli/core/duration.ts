@@ -21,7 +21,7 @@ export function secondsOption(flags: string, help: string, min = 0): Option<numb
   return value(flags, help, (text) => parseSeconds(text, nameIn(flags), min));
 }
 
-/** Typed in seconds like the others, and given in whole milliseconds. */
+/** The user types seconds, and the command gets whole milliseconds. */
 export function millisecondsOption(flags: string, help: string): Option<number | undefined> {
   return value(flags, help, (text) => Math.round(1000 * parseSeconds(text, nameIn(flags), 0.001)));
 }

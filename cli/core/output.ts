@@ -75,9 +75,8 @@ export class Output {
 
 /** `%Ns`: C pads by bytes, not by characters. */
 export function padBytes(text: string, width: number): string {
-  return " ".repeat(
-    Math.max(0, width - (/^[ -~]*$/.test(text) ? text.length : encoder.encode(text).length)),
-  ) + text;
+  const bytes = /^[ -~]*$/.test(text) ? text.length : encoder.encode(text).length;
+  return " ".repeat(Math.max(0, width - bytes)) + text;
 }
 
 /** `%Nd`. */

@@ -13,7 +13,7 @@ const USAGE_STATUS = 2;
 /** As a shell reports a program that SIGPIPE ended, which is how the C tools end. */
 const CLOSED_PIPE_STATUS = 141;
 
-/** The options of a command, with those that all have. A command's own short flags come first. */
+/** The options of a command, with those that all have. A command may use `-h` or `-V` for one of its own. */
 export function optionsOf({ options }: Command): Options {
   const taken = (short: string): boolean =>
     Object.values(options).some(({ flags }) => flags.startsWith(short));
@@ -74,7 +74,8 @@ async function execute(
   if (values.help) {
     const { helpText } = await import("./arguments.ts");
     const name = context.program === entry.name ? `ibtool ${entry.name}` : context.program;
-    (isDiags ? context.err : context.out).write(helpText(name, entry.summary, command, options));
+    const out = isDiags ? context.err : context.out;
+    out.write(helpText(name, entry.summary, command, options));
     return isDiags ? command.usageStatus ?? USAGE_STATUS : 0;
   }
   if (values.version) {
@@ -91,7 +92,8 @@ async function execute(
     else await report.text(context.out);
   }
   const status = typeof report === "number" ? report : report.status ?? 0;
-  return status || (values.strict && context.isIncomplete ? 1 : 0);
+  if (status === 0 && values.strict && context.isIncomplete) return 1;
+  return status;
 }
 
 function reportFailure(error: unknown, command: Command, context: Context): number {

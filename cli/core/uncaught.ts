@@ -10,11 +10,16 @@ export function internalErrorLines(error: unknown): [message: string, stack: str
 
 let handler: ((error: unknown) => void) | undefined;
 
+function handOver(event: Event, error: unknown): void {
+  event.preventDefault();
+  handler!(error);
+}
+
 /** Hands over the errors that no code catches, in place of the runtime's report. The last handler given counts. */
 export function onUncaught(handle: (error: unknown) => void): void {
   if (!handler) {
-    addEventListener("unhandledrejection", (event) => (event.preventDefault(), handler!(event.reason)));
-    addEventListener("error", (event) => (event.preventDefault(), handler!(event.error)));
+    addEventListener("unhandledrejection", (event) => handOver(event, event.reason));
+    addEventListener("error", (event) => handOver(event, event.error));
   }
   handler = handle;
 }

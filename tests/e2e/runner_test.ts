@@ -1,5 +1,9 @@
 // What the runner does for every command: signals, pipes, full disks, limits and terminals.
 import { COMMANDS } from "../../cli/commands.ts";
+import { connectionOptions } from "../../cli/core/connection.ts";
+import { addressOptions } from "../../cli/core/destination.ts";
+import { headingOf, OWN_OPTIONS } from "../../cli/core/option_groups.ts";
+import { scanOptions } from "../../cli/core/scan.ts";
 import { assert } from "../lab/assert.ts";
 import { fatTree } from "../lab/fabrics.ts";
 import { BINARY, BUILDS, ibtool, mustRun, ROOT, run, Scratch } from "../lab/process.ts";
@@ -25,6 +29,39 @@ Deno.test("every command has help that mentions --json, and a mistake gets one l
     assert.doesNotMatch(mistake.stderr, /internal error|\n\s+at /, name);
   }
   assert.equal((await ibtool(["iblinkinf"])).status, 2);
+});
+
+Deno.test("help shows a command's own options first, then the shared ones under their headings", async () => {
+  const sectionsOf = async (name) => {
+    const { stdout, stderr } = await run([...BINARY, name, "--help"]);
+    const sections = (stdout + stderr).matchAll(/^((?:\w+ o|O)ptions):\n((?: .*\n)+)/gm);
+    return Object.fromEntries(
+      Array.from(sections, ([, title, lines]) => [title, lines.match(/(?<=^ {2})-[\w-]+/gm).join(" ")]),
+    );
+  };
+  const check = await sectionsOf("check");
+  assert.deepEqual(Object.keys(check), [
+    "Options",
+    "Connection options",
+    "Tracing options",
+    "General options",
+  ]);
+  assert.match(check.Options, /^--baseline --only --skip /);
+  assert.deepEqual(
+    check["Connection options"].split(" ").sort(),
+    "--fabric -C -P -Y -o -s -t -y -z".split(" "),
+  );
+  assert.match((await sectionsOf("ibis")).Options, /^--port_num --read-only --legacy-gpio$/);
+  // iblinkinfo's own -d takes the letter from --debug, and rdma's --timeout is not the shared one.
+  assert.equal((await sectionsOf("iblinkinfo"))["Tracing options"], "--debug --trace --pcap --show_keys");
+  assert.deepEqual(Object.keys(await sectionsOf("rdma")), ["Options", "General options"]);
+  assert.deepEqual(await sectionsOf("licenses"), { "General options": "--json -h -V" });
+});
+
+Deno.test("every option that commands share has a heading", () => {
+  for (const option of Object.values({ ...connectionOptions, ...scanOptions, ...addressOptions })) {
+    assert.notEqual(headingOf(option), OWN_OPTIONS, option.flags);
+  }
 });
 
 for (const [name, build] of BUILDS) {
