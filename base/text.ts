@@ -12,8 +12,38 @@ export function guidText(guid: bigint): string {
   return "0x" + hex(guid, 16);
 }
 
+const HEX_DIGITS = new TextEncoder().encode("0123456789abcdef");
+let hexScratch = new Uint8Array(0);
+
+/** Two digits a byte. It works in a shared buffer, since a snapshot passes hundreds of megabytes through it. */
 export function bytesToHex(bytes: Uint8Array): string {
-  return Array.from(bytes, (byte) => hex(byte, 2)).join("");
+  if (hexScratch.length < 2 * bytes.length) hexScratch = new Uint8Array(2 * bytes.length);
+  for (let index = 0; index < bytes.length; index++) {
+    hexScratch[2 * index] = HEX_DIGITS[bytes[index] >> 4];
+    hexScratch[2 * index + 1] = HEX_DIGITS[bytes[index] & 15];
+  }
+  return decoder.decode(hexScratch.subarray(0, 2 * bytes.length));
+}
+
+/** The value of each ASCII character as a hex digit, or -1. */
+const NIBBLES = Int8Array.from({ length: 128 }, (_, code) => {
+  const value = parseInt(String.fromCharCode(code), 16);
+  return Number.isNaN(value) ? -1 : value;
+});
+
+/** Undefined unless the text is pairs of hex digits. `bytes`, if given, has room for exactly the result. */
+export function hexToBytes(
+  digits: string,
+  bytes: Uint8Array = new Uint8Array(digits.length >> 1),
+): Uint8Array | undefined {
+  if (digits.length !== 2 * bytes.length) return undefined;
+  for (let index = 0; index < bytes.length; index++) {
+    const high = NIBBLES[digits.charCodeAt(2 * index)] ?? -1;
+    const low = NIBBLES[digits.charCodeAt(2 * index + 1)] ?? -1;
+    if (high < 0 || low < 0) return undefined;
+    bytes[index] = high << 4 | low;
+  }
+  return bytes;
 }
 
 /** The bytes before the first NUL, or all of them. */
@@ -74,7 +104,8 @@ export function parseKey(text: string, what: string): bigint {
 /** A GUID as a C integer, as 16 bare hex digits, or in the colon form of sysfs; otherwise undefined. */
 export function guidOf(text: string): bigint | undefined {
   const bare = text.trim().replace(/:(?=[0-9a-f]{2})/gi, "");
-  const isBareHex = /^[0-9a-f]{16}$/i.test(bare) && (bare !== text.trim() || !/^[1-9][0-9]*$/.test(bare));
+  const isDecimal = /^[1-9][0-9]*$/.test(text.trim());
+  const isBareHex = /^[0-9a-f]{16}$/i.test(bare) && !isDecimal;
   const value = isBareHex ? BigInt("0x" + bare) : unsignedOf(text);
   return value === undefined || value >> 64n ? undefined : value;
 }

@@ -3,7 +3,7 @@ import { ATTRIBUTES } from "../../mad/attributes/registry.ts";
 import type { Attribute, Layout } from "../../mad/wire/layout.ts";
 import { UsageError } from "../core/failures.ts";
 
-/** Case and punctuation do not count, so that `SMInfo` and `port_info` do. */
+/** Ignores case and punctuation, so that `SMInfo` and `port_info` are accepted. */
 function folded(name: string): string {
   return name.toLowerCase().replace(/[-_]/g, "");
 }
@@ -17,11 +17,8 @@ export function attributeNamed(name: string): Attribute {
   const found = ATTRIBUTES.find((attribute) => folded(typedName(attribute)) === folded(name));
   if (found) return found;
   const near = ATTRIBUTES.map(typedName).filter((known) => folded(known).includes(folded(name)));
-  throw new UsageError(
-    `there is no attribute "${name}"; ${
-      near.length ? `try ${near.join(", ")}` : "`ibtool mad list` names them"
-    }`,
-  );
+  const hint = near.length ? `try ${near.join(", ")}` : "`ibtool mad list` names them";
+  throw new UsageError(`there is no attribute "${name}"; ${hint}`);
 }
 
 /** Takes the `name=value` word with this name out of the list, and returns its value. */
@@ -40,9 +37,14 @@ export function fieldsOf(layout: Layout, words: readonly string[]): Record<strin
     const key = keys.find((key) => folded(key) === folded(name)) ??
       keys.find((key) => folded(layout.fields[key].label ?? "") === folded(name)) ?? name;
     const value = layout.field(key).parse(text);
-    if (index === undefined) values[key] = value;
-    else if (!Array.isArray(value)) throw new UsageError(`${key} is not a list`);
-    else value.forEach((item, offset) => ((values[key] ??= []) as unknown[])[Number(index) + offset] = item);
+    if (index === undefined) {
+      values[key] = value;
+      continue;
+    }
+    if (!Array.isArray(value)) throw new UsageError(`${key} is not a list`);
+    const list = (values[key] ?? []) as unknown[];
+    for (const [offset, item] of value.entries()) list[Number(index) + offset] = item;
+    values[key] = list;
   }
   return values;
 }

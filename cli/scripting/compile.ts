@@ -4,7 +4,12 @@
  */
 import { toCommonJs, type Token, tokensOf } from "./tokens.ts";
 
-type Edit = readonly [start: number, end: number, text: string];
+/** Replaces the code from `start` to `end`. */
+interface Edit {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
 
 interface Block {
   readonly start: number;
@@ -14,18 +19,47 @@ interface Block {
 
 /** The body expects `exports`, `__import(specifier, options)` and `__meta`. */
 export function compile(source: string, isTypeScript: boolean): string {
-  const code = toCommonJs(source.replace(/^#!/, "//"), isTypeScript);
+  const typed = source.replace(/^#!/, "//");
+  const code = toCommonJs(edited(typed, [...exportEdits(tokensOf(typed, isTypeScript))]), isTypeScript);
   const tokens = tokensOf(code, false);
-  const edits = [...moduleEdits(tokens), ...usingEdits(code, tokens)].sort(([a, b], [c, d]) =>
-    a - c || b - d
-  );
+  return edited(code, [...moduleEdits(tokens), ...usingEdits(code, tokens)]);
+}
+
+function edited(code: string, edits: Edit[]): string {
+  edits.sort((a, b) => a.start - b.start || a.end - b.end);
   let result = "";
   let done = 0;
-  for (const [start, end, text] of edits) {
+  for (const { start, end, text } of edits) {
     result += code.slice(done, start) + text;
     done = end;
   }
   return result + code.slice(done);
+}
+
+/** Whether a compiled body loads a module. An import whose names are all types, or unused, is dropped. */
+export function loadsAtRunTime(body: string, specifier: string): boolean {
+  return body.includes(`await __import('${specifier}')`);
+}
+
+/** The name in each `exports.NAME` of a compiled body. */
+export function assignedExports(body: string): string[] {
+  const tokens = tokensOf(body, false);
+  return tokens.filter((_, index) => tokens[index - 2]?.text === "exports" && tokens[index - 1].kind === ".")
+    .map(({ text }) => text);
+}
+
+/** sucrase exports only the first variable of `export const a = 1, b = 2`, so each gets a statement of its own. */
+function* exportEdits(tokens: readonly Token[]): Generator<Edit> {
+  let exporting: string | undefined;
+  for (const [index, { kind, start, end, depth }] of tokens.entries()) {
+    if (depth > 0) continue;
+    const next = tokens[index + 1];
+    if (["const", "let", "var", "import", ";"].includes(kind)) {
+      exporting = tokens[index - 1]?.kind === "export" ? kind : undefined;
+    } else if (exporting && kind === "," && (next.declares || next.kind === "{" || next.kind === "[")) {
+      yield { start, end, text: `;export ${exporting} ` };
+    }
+  }
 }
 
 /** Static imports, which sucrase has made into `require`, are awaited, so any module may await at its top. */
@@ -37,11 +71,11 @@ function* moduleEdits(tokens: readonly Token[]): Generator<Edit> {
     if (kind === "{" || kind === "${") depth++;
     else if (kind === "}") depth--;
     else if (before === "." || before === "?.") continue;
-    else if (kind === "import" && next.kind === "(") yield [start, end, "__import"];
+    else if (kind === "import" && next.kind === "(") yield { start, end, text: "__import" };
     else if (text === "import" && next.kind === "." && second.text === "meta") {
-      yield [start, second.end, "__meta"];
+      yield { start, end: second.end, text: "__meta" };
     } else if (depth === 0 && kind === "name" && text === "require" && next.kind === "(") {
-      yield [start, end, "await __import"];
+      yield { start, end, text: "await __import" };
     }
   }
 }
@@ -51,8 +85,13 @@ function* usingEdits(code: string, tokens: readonly Token[]): Generator<Edit> {
   const blocks: Block[] = [{ start: 0, resources: new Map() }];
   function* wrap({ start, resources }: Block, end: number, lineEnd = ""): Generator<Edit> {
     if (resources.size === 0) return;
-    yield [start, start, `let ${[...resources.keys()]};${"try{".repeat(resources.size)}`];
-    yield [end, end, lineEnd + [...resources.values()].reverse().map((end) => `}finally{${end}}`).join("")];
+    const disposals = [...resources.values()].reverse().map((dispose) => `}finally{${dispose}}`);
+    yield {
+      start,
+      end: start,
+      text: `let ${[...resources.keys()].join(",")};${"try{".repeat(resources.size)}`,
+    };
+    yield { start: end, end, text: lineEnd + disposals.join("") };
   }
   for (const [index, token] of tokens.entries()) {
     const before = tokens[index - 1];
@@ -67,7 +106,7 @@ function* usingEdits(code: string, tokens: readonly Token[]): Generator<Edit> {
       ? `await(${x}?.[Symbol.asyncDispose]??${x}?.[Symbol.dispose])?.call(${x})`
       : `${x}?.[Symbol.dispose]()`;
     blocks.at(-1)!.resources.set(x, dispose);
-    yield [isAsync ? before.start : token.start, token.end, ""];
+    yield { start: isAsync ? before.start : token.start, end: token.end, text: "" };
   }
   yield* wrap(blocks[0], code.length, "\n");
 }

@@ -1,10 +1,9 @@
 /** Runs what is typed at the prompt, so that its declarations outlast it and its last expression is its value. */
 import { compile } from "./compile.ts";
 import type { Loader } from "./loader.ts";
+import { scriptOf } from "./script_files.ts";
 import { type Token, tokensOf } from "./tokens.ts";
 
-const OPENERS = ["{", "${", "(", "["];
-const CLOSERS = ["}", ")", "]"];
 const NOT_EXPRESSIONS = /^\s*(async\s+function|function|class)\b/;
 
 /** Whether more lines could complete the input. */
@@ -20,28 +19,27 @@ export function isUnfinished(input: string): boolean {
 
 /** The offsets at which the last statement might start, first to last. */
 function statementStarts(body: string, tokens: readonly Token[]): number[] {
-  let depth = 0;
-  return tokens.flatMap(({ kind, start }, index) => {
+  return tokens.flatMap(({ kind, start, depth }, index) => {
     const before = tokens[index - 1];
-    const follows = !before || [";", "}"].includes(before.kind) ||
+    const followsAnEnd = !before || [";", "}"].includes(before.kind) ||
       body.slice(before.end, start).includes("\n");
-    const starts = depth === 0 && follows && kind !== "eof";
-    depth += Number(OPENERS.includes(kind)) - Number(CLOSERS.includes(kind));
-    return starts ? [start] : [];
+    return depth === 0 && followsAnEnd && kind !== "eof" ? [start] : [];
   });
 }
 
 export async function evaluate(input: string, loader: Loader): Promise<unknown> {
-  const source = /^\s*\{.*:.*\}\s*$/s.test(input) && !input.includes(";") ? `(${input})` : input;
+  const isObjectLiteral = /^\s*\{.*:.*\}\s*$/s.test(input) && !input.includes(";");
+  const source = isObjectLiteral ? `(${input})` : input;
+  const script = { ...scriptOf(`${Deno.cwd()}/shell`, source), isTyped: true };
+  await loader.checkImports(script);
   // Each name becomes a global that reads and writes the variable itself, which closures also see.
   const kept = tokensOf(source, true).filter(({ declares }) => declares).map(({ text }) =>
     `Object.defineProperty(globalThis,"${text}",{configurable:true,get:()=>${text},set:(__v)=>{${text}=__v}});`
   );
   const body = compile(kept.join("") + source, true).replace(/[\s;]+$/, "");
-  const path = `${Deno.cwd()}/shell`;
   const linked = (candidate: string): ReturnType<Loader["link"]> | undefined => {
     try {
-      return loader.link(candidate, path);
+      return loader.link({ ...script, body: candidate });
     } catch {
       return undefined;
     }
@@ -51,5 +49,5 @@ export async function evaluate(input: string, loader: Loader): Promise<unknown> 
     const run = NOT_EXPRESSIONS.test(last) ? undefined : linked(`${body.slice(0, start)};return(${last}\n)`);
     if (run) return await run({});
   }
-  return await loader.link(body, path)({});
+  return await loader.link({ ...script, body })({});
 }

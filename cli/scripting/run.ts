@@ -15,7 +15,9 @@ function runToEnd(start: () => Promise<unknown>): Promise<void> {
       if (hasEnded) resolve();
       else reject(new IbtoolError("the script awaits a promise that nothing will settle"));
     }, { once: true });
-    start().then(() => hasEnded = true, reject);
+    start().then(() => {
+      hasEnded = true;
+    }, reject);
   });
 }
 

@@ -74,9 +74,9 @@ export default command({
       context.warn(failureText(error, loader.paths));
     };
     const answer = async (input: string): Promise<void> => {
-      const interrupted = new Promise((_, reject) =>
-        interrupt = () => reject(new IbtoolError("interrupted"))
-      );
+      const interrupted = new Promise((_, reject) => {
+        interrupt = () => reject(new IbtoolError("interrupted"));
+      });
       try {
         const value = await Promise.race([evaluate(input, loader), interrupted]);
         if (value === undefined) return;
@@ -96,9 +96,13 @@ export default command({
       lines.setPrompt(pending ? "... " : "ibtool> ");
       if (terminal && isOpen) lines.prompt();
     };
-    lines.on("close", () => isOpen = false).on("SIGINT", () => {
+    lines.on("close", () => {
+      isOpen = false;
+    });
+    lines.on("SIGINT", () => {
       if (interrupt) return interrupt();
       pending = "";
+      // Ctrl-E and Ctrl-U together erase the line.
       lines.write("", { ctrl: true, name: "e" });
       lines.write("", { ctrl: true, name: "u" });
       prompt();

@@ -52,6 +52,117 @@ for (const [name, build] of BUILDS) {
   });
 }
 
+const HELPER = `console.log("helper ran");
+  // export const commentedOut = 1;
+  const hidden = "export const quoted = 1";
+  export const first = 1, { second, list: [third] } = { second: 2, list: [3] }
+  export let later;
+  export async function* generate() {}
+  export abstract class Base {}
+  export const enum Colour { Red }
+  export interface Shape { export: number }
+  export type Pair = [number, number];
+  export declare const ambient: number;
+  namespace Inner { export type Nested = 1 }
+  export { hidden as shown, type Shape as Outline }
+  export { discover as scan, Target } from "ibtool";
+  export * from "./more.js";
+  export * as more from "./more.js";
+  export type * from "./types.ts";`;
+
+async function runWithHelpers(build, source) {
+  using scratch = new Scratch();
+  scratch.write("helper.ts", HELPER);
+  scratch.write("more.js", 'export const fromMore = 4; export default 5; export * from "./helper.ts";');
+  scratch.write("types.ts", 'import "left-pad"; export interface OnlyType {}');
+  scratch.write("common.js", 'exports["made" + "Up"] = 6;');
+  scratch.write("faulty.ts", '\nimport { Sesion } from "ibtool"; export const open = () => Sesion.open();');
+  scratch.write("data.json", '{"a": 1}');
+  scratch.write("main.ts", source);
+  const result = await run([...build, "run", "--trace", "--fabric", "sample", "main.ts"], {
+    cwd: scratch.path,
+  });
+  return { ...result, stderr: result.stderr.replaceAll(`${Deno.realPathSync(scratch.path)}/`, "") };
+}
+
+Deno.test("an imported name that does not exist is named before anything has run", async () => {
+  const start =
+    `import "./helper.ts"; import * as ib from "ibtool"; await ib.discover(await ib.Session.open());\n`;
+  const missing = (from, name, near) =>
+    `"${from}" has no export named "${name}"${near ? `; did you mean "${near}"?` : ""}`;
+  const cases = [
+    ['import { discovr } from "@ibtool/ibtool"; discovr()', missing("@ibtool/ibtool", "discovr", "discover")],
+    ['import { Session, frobnicate } from "ibtool"', missing("ibtool", "frobnicate")],
+    ['import { portinfo as P } from "ibtool"', missing("ibtool", "portinfo", "PortInfo")],
+    ['import library from "ibtool"', missing("ibtool", "default")],
+    ['export { Topolgy } from "ibtool"', missing("ibtool", "Topolgy", "Topology")],
+    ['import { frist } from "./helper.ts"', missing("./helper.ts", "frist", "first")],
+    ...["commentedOut", "quoted", "hidden", "Nested", "default"].map((name) => [
+      `import { ${name} as x } from "./helper.ts"`,
+      missing("./helper.ts", name),
+    ]),
+    ['import { a } from "./data.json" with { type: "json" }', missing("./data.json", "a")],
+    ['import { basenam } from "node:path"; basenam("")', missing("node:path", "basenam", "basename")],
+  ].map(([line, message]) => [line, `main.ts:2: ${message}`]);
+  cases.push(['import "./faulty.ts"', `faulty.ts:2: ${missing("ibtool", "Sesion", "Session")}`]);
+  for (const [line, message] of cases) {
+    assert.deepEqual(await runWithHelpers(BINARY, start + line), {
+      status: 1,
+      stdout: "",
+      stderr: `run: ${message}\n`,
+    });
+  }
+});
+
+for (const [name, build] of BUILDS) {
+  Deno.test(`every form of export can be imported, and types need no marker (${name})`, async () => {
+    const source = `
+      import { first, second, third, later, generate, Base, Colour, shown, scan, fromMore, more } from "./helper.ts"
+      import { Shape, Pair, Outline, Target, OnlyType, ambient, type Unchecked } from "./helper.ts"
+      import { OnlyType as Again } from "./types.ts"
+      import type { AlsoUnchecked } from "ibtool"
+      import type from "./more.js"
+      import five, * as all from "./more.js"
+      import { Topology, } from "ibtool"
+      import { PathLike, existsSync } from "node:fs"
+      import { Anything } from "types-only-package"
+      import { Elsewhere } from "./declared-elsewhere"
+      import { madeUp } from "./common.js"
+      export { Topology }
+      const path: PathLike | Anything | Again = "import { nope } from 'ibtool'", o = { import: 0, export: 1 }
+      console.log([first + second + third, fromMore, five, type, madeUp, o.import, existsSync(path), typeof scan].join())`;
+    assert.deepEqual(await runWithHelpers(build, source), {
+      status: 0,
+      stdout: "helper ran\n6,4,5,5,6,0,false,function\n",
+      stderr: "",
+    });
+  });
+}
+
+Deno.test("a script may import every name that Deno finds in the library", async () => {
+  const documented = JSON.parse(await mustRun([Deno.execPath(), "doc", "--json", `${ROOT}/mod.ts`]));
+  const names = Object.values(documented.nodes)[0].symbols.map(({ name }) => name);
+  assert(names.includes("Session") && names.includes("Topology"), names.join());
+  const { status, stderr } = await runWithHelpers(BINARY, `import { ${names.join(", ")} } from "ibtool"`);
+  assert.deepEqual([status, stderr], [0, ""]);
+});
+
+Deno.test("the shell refuses a line that imports a missing name, and reads a corrected file again", async () => {
+  using scratch = new Scratch();
+  scratch.write("a.ts", "export const one = 1");
+  const stdin = `console.log("ran"); import { Sesion } from "ibtool"\nimport { two } from "./a.ts"\n` +
+    `Deno.writeTextFileSync("a.ts", "export const two = 2")\nimport { two } from "./a.ts"\ntwo`;
+  const { status, stdout, stderr } = await run([...BINARY, "shell", "--fabric", "sample"], {
+    stdin,
+    cwd: scratch.path,
+  });
+  assert.deepEqual([status, stdout], [1, "2\n"]);
+  assert.match(
+    stderr,
+    /^shell: "ibtool" .* "Sesion"; did you mean "Session"\?\nshell: ".\/a.ts" .* "two"\n$/,
+  );
+});
+
 Deno.test("a script that fails gets one line and status 1", async () => {
   using scratch = new Scratch();
   const open = `import * as ib from "ibtool"; const session = await ib.Session.open`;
