@@ -14,7 +14,8 @@ export class Queue<T> {
   shift(): T | undefined {
     if (this.#head === this.#items.length) return undefined;
     const item = this.#items[this.#head];
-    this.#items[this.#head++] = undefined;
+    this.#items[this.#head] = undefined;
+    this.#head++;
     if (this.#head > 1024 && this.#head * 2 > this.#items.length) {
       this.#items = this.#items.slice(this.#head);
       this.#head = 0;
@@ -26,7 +27,10 @@ export class Queue<T> {
   remove(matches: (item: T) => boolean): T[] {
     const removed: T[] = [];
     const kept: T[] = [];
-    for (const item of this.#items.slice(this.#head) as T[]) (matches(item) ? removed : kept).push(item);
+    for (const item of this.#items.slice(this.#head) as T[]) {
+      if (matches(item)) removed.push(item);
+      else kept.push(item);
+    }
     this.#items = kept;
     this.#head = 0;
     return removed;

@@ -5,13 +5,15 @@ export class Slab {
   #bytes = new Uint8Array(0);
   #used = 0;
 
-  /** Zeros. */
+  /** A new array of zeros. */
   take(length: number): Uint8Array {
     if (this.#used + length > this.#bytes.length) {
       this.#bytes = new Uint8Array(Math.max(length, SLAB_BYTES));
       this.#used = 0;
     }
-    return this.#bytes.subarray(this.#used, this.#used += length);
+    const start = this.#used;
+    this.#used += length;
+    return this.#bytes.subarray(start, this.#used);
   }
 
   /** A copy of part of `source`, padded with zeros to `size`. */

@@ -1,5 +1,6 @@
 /** File descriptors, which the runtime does not hand out, and waiting on them. */
 import { IbtoolError } from "../base/errors.ts";
+import { lazy } from "../base/lazy.ts";
 import { Errno, errnoCell, errnoText, toCString } from "./libc.ts";
 
 const SYMBOLS = {
@@ -27,7 +28,7 @@ export const DESCRIPTOR_LAYOUTS = { "struct pollfd": { fd: 0, events: 4, sizeof:
 /** What an error number means for one action, where the system's words would not tell an operator. */
 export type Reasons = { readonly [name in keyof typeof Errno]?: string };
 
-/** The kernel refused. `action` completes "cannot". */
+/** The kernel refused. The message is "cannot ACTION: REASON". */
 export class SystemError extends IbtoolError {
   constructor(action: string, readonly errno: number, reasons: Reasons = {}) {
     const known = Object.entries(reasons).find(([name]) => Errno[name as keyof Reasons] === errno);
@@ -35,16 +36,11 @@ export class SystemError extends IbtoolError {
   }
 }
 
-let library: Deno.DynamicLibrary<typeof SYMBOLS> | undefined;
-let errno: Int32Array | undefined;
+const libc = lazy(() => Deno.dlopen("libc.so.6", SYMBOLS).symbols);
 
-function libc(): Deno.DynamicLibrary<typeof SYMBOLS>["symbols"] {
-  return (library ??= Deno.dlopen("libc.so.6", SYMBOLS)).symbols;
-}
-
-/** Makes a call that returns -1 on failure, again if a signal cut it short. */
+/** Makes a call that returns -1 on failure, and makes it again if a signal cut it short. */
 export function checked(action: string, call: () => number | bigint, reasons?: Reasons): number {
-  errno ??= errnoCell();
+  const errno = errnoCell();
   for (;;) {
     const result = call();
     const code = errno[0];
@@ -73,6 +69,8 @@ export class Descriptor implements Disposable {
 }
 
 const LONGEST_WAIT_MS = 0x7fffffff;
+/** The buffers that another thread is writing to, which the garbage collector must not free. */
+const inUse = new Set<Uint8Array>();
 
 /** Sleeps until one of the descriptors has input, the time is up or `signal` aborts. It may wake early. */
 export async function sleepUntilReadable(
@@ -94,14 +92,8 @@ export async function sleepUntilReadable(
   signal.addEventListener("abort", ring);
   const bytes = new Uint8Array(entries.buffer);
   inUse.add(bytes);
-  await libc().poll(
-    bytes,
-    BigInt(watched.length),
-    Math.min(Math.ceil(Math.max(timeoutMs, 0)), LONGEST_WAIT_MS),
-  );
+  const waitMs = Math.min(Math.ceil(Math.max(timeoutMs, 0)), LONGEST_WAIT_MS);
+  await libc().poll(bytes, BigInt(watched.length), waitMs);
   inUse.delete(bytes);
   signal.removeEventListener("abort", ring);
 }
-
-/** Keeps from the collector what another thread is writing to. */
-const inUse = new Set<Uint8Array>();

@@ -1,5 +1,6 @@
 import { IbtoolError } from "../base/errors.ts";
 import { writeAll } from "../base/files.ts";
+import { lazy } from "../base/lazy.ts";
 
 const SYMBOLS = {
   __errno_location: { parameters: [], result: "pointer" },
@@ -37,11 +38,7 @@ export const Errno = {
 const MFD_CLOEXEC = 1;
 const POLLIN = 1;
 
-let library: Deno.DynamicLibrary<typeof SYMBOLS> | undefined;
-
-function libc(): Deno.DynamicLibrary<typeof SYMBOLS>["symbols"] {
-  return (library ??= Deno.dlopen("libc.so.6", SYMBOLS)).symbols;
-}
+const libc = lazy(() => Deno.dlopen("libc.so.6", SYMBOLS).symbols);
 
 /** A NUL-terminated copy, for a `const char *` parameter. */
 export function toCString(text: string): Uint8Array<ArrayBuffer> {
@@ -49,9 +46,9 @@ export function toCString(text: string): Uint8Array<ArrayBuffer> {
 }
 
 /** A live view of this thread's errno. Take it before the call, and read index 0 straight after. */
-export function errnoCell(): Int32Array {
-  return new Int32Array(Deno.UnsafePointerView.getArrayBuffer(libc().__errno_location()!, 4));
-}
+export const errnoCell: () => Int32Array = lazy(() =>
+  new Int32Array(Deno.UnsafePointerView.getArrayBuffer(libc().__errno_location()!, 4))
+);
 
 export function errnoText(errno: number): string {
   return Deno.UnsafePointerView.getCString(libc().strerror(errno)!);

@@ -42,8 +42,7 @@ export function openLibrary<const S extends Deno.ForeignLibraryInterface>(
     return open(soname);
   } catch (error) {
     if (!(soname in cargo.libraries)) throw error;
-    return open(
-      memoryFile(soname, Uint8Array.from(atob(cargo.libraries[soname]), (byte) => byte.charCodeAt(0))),
-    );
+    const bytes = Uint8Array.from(atob(cargo.libraries[soname]), (byte) => byte.charCodeAt(0));
+    return open(memoryFile(soname, bytes));
   }
 }

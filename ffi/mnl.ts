@@ -1,4 +1,5 @@
 /** A netlink socket, through libmnl. */
+import { lazy } from "../base/lazy.ts";
 import { checked, type Reasons, sleepUntilReadable, SystemError } from "./descriptors.ts";
 import { errnoCell, firstReadable } from "./libc.ts";
 import { openLibrary } from "./library.ts";
@@ -18,7 +19,7 @@ const SYMBOLS = {
 /** The kernel fills at most 32 KiB of a dump at a time. */
 const DATAGRAM_BYTES = 1 << 16;
 
-let library: Deno.DynamicLibrary<typeof SYMBOLS> | undefined;
+const libmnl = lazy(() => openLibrary("libmnl.so.0", "libmnl0", SYMBOLS).symbols);
 
 /** Carries datagrams to and from the kernel. Tests give one that replays captured bytes. */
 export interface NetlinkSocket extends Disposable {
@@ -30,7 +31,7 @@ export interface NetlinkSocket extends Disposable {
 }
 
 export class MnlSocket implements NetlinkSocket {
-  readonly #mnl = (library ??= openLibrary("libmnl.so.0", "libmnl0", SYMBOLS)).symbols;
+  readonly #mnl = libmnl();
   readonly #buffer = new Uint8Array(DATAGRAM_BYTES);
   readonly #socket: Deno.PointerObject;
   readonly #descriptor: number;

@@ -1,8 +1,7 @@
 /** The kernel's connection manager, through its device file: one `write` for each command. */
 import { monotonicMs } from "../base/time.ts";
 import { Descriptor, DESCRIPTOR_CONSTANTS, type Reasons, SystemError } from "./descriptors.ts";
-import { Errno } from "./libc.ts";
-import { firstReadable } from "./libc.ts";
+import { Errno, firstReadable } from "./libc.ts";
 import { decodeSocketAddress, ipText } from "./socket_address.ts";
 
 export const CM_CONSTANTS = {
@@ -130,7 +129,7 @@ export class CmId implements Disposable {
     });
   }
 
-  /** Takes socket addresses. */
+  /** `source` and `destination` are socket addresses. */
   resolveAddress(source: Uint8Array | undefined, destination: Uint8Array, step: Step): void {
     const RESOLVE = CM_LAYOUTS["struct rdma_ucm_resolve_ip"];
     this.#command(step.action, C.RDMA_USER_CM_CMD_RESOLVE_IP, RESOLVE, (body) => {
@@ -202,7 +201,7 @@ export class CmId implements Disposable {
       body.setBigUint64(GET.response, this.#address, true);
     });
     if (this.#shared.getUint32(EVENT.event, true) === event) return;
-    // The one other event that has no status is the removal of the device.
+    // Every other event carries an error number, but for the removal of the device.
     const errno = Math.abs(this.#shared.getInt32(EVENT.status, true)) || Errno.ENODEV;
     throw new SystemError(action, errno, reasons);
   }

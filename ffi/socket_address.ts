@@ -1,5 +1,6 @@
 /** IP addresses as the kernel takes and gives them. */
 import { InputError } from "../base/errors.ts";
+import { lazy } from "../base/lazy.ts";
 import { cString } from "../base/text.ts";
 import { toCString } from "./libc.ts";
 
@@ -20,11 +21,7 @@ export const ADDRESS_LAYOUTS = {
 const { AF_INET, AF_INET6, INET6_ADDRSTRLEN } = ADDRESS_CONSTANTS;
 const { "struct sockaddr_in": V4, "struct sockaddr_in6": V6 } = ADDRESS_LAYOUTS;
 
-let library: Deno.DynamicLibrary<typeof SYMBOLS> | undefined;
-
-function libc(): Deno.DynamicLibrary<typeof SYMBOLS>["symbols"] {
-  return (library ??= Deno.dlopen("libc.so.6", SYMBOLS)).symbols;
-}
+const libc = lazy(() => Deno.dlopen("libc.so.6", SYMBOLS).symbols);
 
 /** Four bytes as IPv4, or sixteen as IPv6, which is also how a GID is written. */
 export function ipText(address: Uint8Array): string {
@@ -36,8 +33,9 @@ export function ipText(address: Uint8Array): string {
 /** Undefined unless the bytes hold an IPv4 or IPv6 socket address. */
 export function decodeSocketAddress(bytes: Uint8Array): { address: string; port: number } | undefined {
   const family = bytes[V4.sin_family] | bytes[V4.sin_family + 1] << 8;
+  if (family !== AF_INET && family !== AF_INET6) return undefined;
   const [start, length] = family === AF_INET ? [V4.sin_addr, 4] : [V6.sin6_addr, 16];
-  if ((family !== AF_INET && family !== AF_INET6) || bytes.length < start + length) return undefined;
+  if (bytes.length < start + length) return undefined;
   return {
     address: ipText(bytes.subarray(start, start + length)),
     port: bytes[V4.sin_port] << 8 | bytes[V4.sin_port + 1],
@@ -51,9 +49,8 @@ export function encodeSocketAddress(text: string): Uint8Array {
   const bytes = new Uint8Array(new ArrayBuffer(V6.sizeof));
   const view = new DataView(bytes.buffer);
   const address = bytes.subarray(family === AF_INET ? V4.sin_addr : V6.sin6_addr);
-  if (
-    libc().inet_pton(family, toCString(host), address) !== 1 || (zone !== undefined && family === AF_INET)
-  ) {
+  const isAddress = libc().inet_pton(family, toCString(host), address) === 1;
+  if (!isAddress || (zone !== undefined && family === AF_INET)) {
     throw new InputError(`"${text}" is not an IPv4 or IPv6 address; host names are not looked up`);
   }
   view.setUint16(V4.sin_family, family, true);

@@ -34,7 +34,7 @@ const ERROR = 1;
 const LINK_STRING = 4;
 const LINK_WIDE_INT = 5;
 const LINK_READ_ONLY = 0x80;
-/** Of `typePtr` in a Tcl_Obj. The type starts with its name. */
+/** The offset of `typePtr` in a Tcl_Obj. It points to a Tcl_ObjType, whose first member is its name. */
 const TYPE_OFFSET = 24;
 
 /** The words after a command's name. */
@@ -70,7 +70,9 @@ export class Interpreter {
   );
   readonly #onDelete = new Deno.UnsafeCallback(
     { parameters: ["u32"], result: "void" } as const,
-    (id) => void this.#commands.delete(id),
+    (id) => {
+      this.#commands.delete(id);
+    },
   );
 
   constructor() {
@@ -79,7 +81,8 @@ export class Interpreter {
   }
 
   define(name: string, command: TclCommand): void {
-    const id = this.#nextId++;
+    const id = this.#nextId;
+    this.#nextId++;
     this.#commands.set(id, command);
     this.#tcl.Tcl_CreateObjCommand(
       this.#interp,
@@ -108,7 +111,8 @@ export class Interpreter {
   }
 
   evaluate(script: string): void {
-    this.#check(this.#tcl.Tcl_EvalEx(this.#interp, toCString(script), -1, 0));
+    const status = this.#tcl.Tcl_EvalEx(this.#interp, toCString(script), -1, 0);
+    if (status !== OK) throw new IbtoolError(this.#result());
   }
 
   /** Does what `tclsh` does with these arguments, `argv[0]` included, and ends the process. */
@@ -117,7 +121,7 @@ export class Interpreter {
       { parameters: ["pointer"], result: "i32" } as const,
       () =>
         this.#complete(() => {
-          // Without Tcl's script library only `package require` and the like fail, so our commands still come.
+          // Without Tcl's script library only `package require` and the like fail, so define our commands anyway.
           const status = this.#tcl.Tcl_Init(this.#interp);
           const failure = this.#result();
           hooks.start();
@@ -147,7 +151,7 @@ export class Interpreter {
     return { texts, isInteger };
   }
 
-  /** No exception may unwind through Tcl's frames. */
+  /** Gives Tcl the action's result, or its error: no exception may unwind through Tcl's frames. */
   #complete(action: () => string): number {
     let result: string;
     let status = OK;
@@ -165,10 +169,6 @@ export class Interpreter {
     return Deno.UnsafePointerView.getCString(this.#tcl.Tcl_GetStringResult(this.#interp)!);
   }
 
-  #check(status: number): void {
-    if (status !== OK) throw new IbtoolError(this.#result());
-  }
-
   #addressOf(text: string): bigint {
     const bytes = immovable(toCString(text));
     this.#pinned.push(bytes);
@@ -177,7 +177,6 @@ export class Interpreter {
 }
 
 /** V8 keeps a small array inside its object, where the collector moves it, until its buffer is asked for. */
-function immovable<T extends ArrayBufferView>(array: T): T {
-  void array.buffer;
-  return array;
+function immovable({ buffer }: { buffer: ArrayBuffer }): Uint8Array<ArrayBuffer> {
+  return new Uint8Array(buffer);
 }

@@ -90,7 +90,8 @@ class Packet implements Incoming {
 
   address(to: Address): void {
     if (to === this.#to) return;
-    const { lid, qp, qkey, sl, pkeyIndex, global } = this.#to = to;
+    this.#to = to;
+    const { lid, qp, qkey, sl, pkeyIndex, global } = to;
     const view = this.#view;
     const bytes = this.bytes;
     view.setUint16(UMAD["addr.lid"], lid);
@@ -138,15 +139,11 @@ export class UmadPort implements Disposable {
   register({ id, version, rmpp, oui }: AgentSpec, methods: readonly number[] = []): number {
     const mask = new Uint8Array(16);
     for (const method of methods) mask[method >> 3] |= 1 << (method & 7);
-    const agent = oui === undefined
-      ? this.#umad.umad_register(this.#descriptor, id, version, rmpp ? 1 : 0, mask)
-      : this.#umad.umad_register_oui(
-        this.#descriptor,
-        id,
-        rmpp ? 1 : 0,
-        Uint8Array.of(oui >> 16, oui >> 8, oui),
-        mask,
-      );
+    const rmppVersion = rmpp ? 1 : 0;
+    const ouiBytes = oui === undefined ? undefined : Uint8Array.of(oui >> 16, oui >> 8, oui);
+    const agent = ouiBytes
+      ? this.#umad.umad_register_oui(this.#descriptor, id, rmppVersion, ouiBytes, mask)
+      : this.#umad.umad_register(this.#descriptor, id, version, rmppVersion, mask);
     if (agent >= 0) return agent;
     const errno = this.#errno[0];
     if (errno === Errno.EPROTONOSUPPORT) {
@@ -201,11 +198,10 @@ export class UmadPort implements Disposable {
   }
 
   #refusal(action: string, errno: number, hint = ""): LocalPortError {
-    if (!GONE.includes(errno)) return this.#failure(action, errnoText(errno) + hint);
+    const reason = errnoText(errno);
+    if (!GONE.includes(errno)) return this.#failure(action, reason + hint);
     return new PortGoneError(
-      `cannot ${action} ${this.#name}: the device has gone, as when its driver is reloaded (${
-        errnoText(errno)
-      })`,
+      `cannot ${action} ${this.#name}: the device has gone, as when its driver is reloaded (${reason})`,
     );
   }
 

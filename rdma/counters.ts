@@ -82,12 +82,15 @@ export function readAutoMode(netlink: Netlink, link: Link): string[] {
 }
 
 export function setAutoMode(netlink: Netlink, link: Link, criteria: readonly string[]): void {
-  const mask = criteria.reduce((mask, name) => {
-    if (Object.hasOwn(CRITERIA, name)) return mask | CRITERIA[name];
-    throw new InputError(
-      `queue pairs are grouped by ${Object.keys(CRITERIA).join(" or ")}, not by "${name}"`,
-    );
-  }, 0);
+  let mask = 0;
+  for (const name of criteria) {
+    if (!Object.hasOwn(CRITERIA, name)) {
+      throw new InputError(
+        `queue pairs are grouped by ${Object.keys(CRITERIA).join(" or ")}, not by "${name}"`,
+      );
+    }
+    mask |= CRITERIA[name];
+  }
   const mode = [put.u32(Attr.STAT_MODE, C.RDMA_COUNTER_MODE_AUTO), put.u32(Attr.STAT_AUTO_MODE_MASK, mask)];
   netlink.change(request("set the counter mode of", link, Cmd.STAT_SET, OF_QPS, ...mode));
 }

@@ -1,7 +1,7 @@
 /** The `NAME VALUE` pairs that narrow a listing. */
 import { InputError } from "../base/errors.ts";
 
-/** What an object offers to a filter. It passes if any of several values does. */
+/** The value of an object that a filter tests. A list passes if any of its values does. */
 export type Candidate = number | bigint | string | undefined | readonly number[];
 
 /** The filters that a listing takes, in the order in which abbreviations are tried. */
@@ -32,16 +32,19 @@ export class Filters {
     return this.#texts.get(name);
   }
 
-  /** True also if there is no such filter, and then `read` is not called. */
+  /** Everything passes a filter that was not given, and then `read` is not called. */
   passes(name: string, read: () => Candidate): boolean {
     const text = this.#texts.get(name);
     const ranges = this.#ranges.get(name);
     if (text === undefined) return true;
-    return [read() ?? []].flat().some((value) =>
-      ranges
-        ? ranges.some(([first, last]) => first <= Number(value) && Number(value) <= last)
-        : text.toLowerCase().split(",").includes(String(value).toLowerCase())
-    );
+    const values = [read() ?? []].flat();
+    if (ranges) {
+      return values.map(Number).some((value) =>
+        ranges.some(([first, last]) => first <= value && value <= last)
+      );
+    }
+    const wanted = text.toLowerCase().split(",");
+    return values.some((value) => wanted.includes(String(value).toLowerCase()));
   }
 
   /** The parts of a range of numbers that pass, in order. */

@@ -49,13 +49,13 @@ export class Attributes {
   readonly list: Attribute[] = [];
 
   constructor(bytes: Uint8Array) {
-    const half = (at: number): number => bytes[at] | bytes[at + 1] << 8;
+    const uint16 = (at: number): number => bytes[at] | bytes[at + 1] << 8;
     for (let at = 0; at < bytes.length;) {
-      const length = half(at + ATTRIBUTE.nla_len);
+      const length = uint16(at + ATTRIBUTE.nla_len);
       if (length < ATTRIBUTE.sizeof || at + length > bytes.length) {
         throw new MalformedMessage(`an attribute claims ${length} of ${bytes.length - at} bytes`);
       }
-      const type = half(at + ATTRIBUTE.nla_type) & TYPE_MASK;
+      const type = uint16(at + ATTRIBUTE.nla_type) & TYPE_MASK;
       // Type 0 only pads what follows it.
       if (type) this.list.push(new Attribute(type, bytes.subarray(at + ATTRIBUTE.sizeof, at + length)));
       at += aligned(length);

@@ -29,7 +29,7 @@ export interface MonitorOptions {
   readonly devices: readonly string[];
 }
 
-/** Events went missing. Those that follow make up for what still differs. */
+/** Events were lost. The next ones are derived from a dump, and bring the reader up to date. */
 export interface Loss {
   readonly lost: string;
 }
@@ -42,15 +42,16 @@ export class Monitor implements Disposable {
   readonly #socket: NetlinkSocket;
   readonly #followed = new Set<number>();
   #state: MachineState;
-  /** What the last recovery derived, of which the kernel's own word may still be on its way. */
+  /** The events derived after the last loss. The kernel's own copy of one may still arrive, and is dropped. */
   #derived = new Set<string>();
+  /** Events were lost, so the state must be read again. */
   #isStale = false;
 
   constructor(netlink: Netlink, options: MonitorOptions) {
     this.#netlink = netlink;
     this.#options = options;
     this.kernelSendsEvents = sendsEvents(netlink);
-    // Joining comes before the dump, so that nothing falls between them.
+    // Join the multicast group before the first dump, so that no event falls between the two.
     this.#socket = netlink.open(
       this.kernelSendsEvents ? 1 << (RECENT_CONSTANTS.RDMA_NL_GROUP_NOTIFY - 1) : 0,
     );
@@ -86,7 +87,8 @@ export class Monitor implements Disposable {
       // The kernel reports no further overflow until the queue has been empty, so a dump must wait for that.
       if (received === BATCH) continue;
       // A new device's ports are read at once, to have something to compare with.
-      if (this.#isStale || (polls && (isLast || received > 0 || monotonicMs() >= nextDump))) {
+      const isDumpDue = isLast || received > 0 || monotonicMs() >= nextDump;
+      if (this.#isStale || (polls && isDumpDue)) {
         yield this.#compare();
         if (polls) nextDump = monotonicMs() + intervalMs;
       }
@@ -105,8 +107,9 @@ export class Monitor implements Disposable {
         if (!datagram) return count;
         for (const event of eventsOf(datagram)) {
           const isNews = applyEvent(this.#state, event);
-          const isRepeat = this.#derived.size > 0 && this.#derived.delete(keyOf(event)) && !isNews;
-          if (!isRepeat && this.#isWanted(event)) into.push(event);
+          const wasDerived = this.#derived.size > 0 && this.#derived.delete(keyOf(event));
+          if (wasDerived && !isNews) continue;
+          if (this.#isWanted(event)) into.push(event);
         }
       } catch (error) {
         const overflowed = error instanceof SystemError && error.errno === Errno.ENOBUFS;
@@ -129,7 +132,7 @@ export class Monitor implements Disposable {
       this.#state = after;
       this.#isStale = false;
     } else {
-      // All else is left for the kernel's events to tell.
+      // Take only the port states from the dump. The kernel's events will report every other change.
       for (const [index, { ports }] of before) {
         for (const [port, { state, physicalState }] of after.get(index)?.ports ?? []) {
           ports.set(port, { ...ports.get(port), state, physicalState });
@@ -139,12 +142,12 @@ export class Monitor implements Disposable {
     return events.filter((event) => this.#isWanted(event));
   }
 
+  /** Also starts and stops following a device, as the event requires. */
   #isWanted({ event, deviceIndex, device = "", netdevIndex }: DeviceEvent): boolean {
     if (this.#options.devices.length === 0) return true;
     if (deviceIndex === undefined) {
-      return [...this.#followed].some((index) =>
-        [...this.#state.get(index)?.ports.values() ?? []].some((port) => port.netdevIndex === netdevIndex)
-      );
+      const ports = [...this.#followed].flatMap((index) => [...this.#state.get(index)?.ports.values() ?? []]);
+      return ports.some((port) => port.netdevIndex === netdevIndex);
     }
     if (this.#options.devices.includes(device)) this.#followed.add(deviceIndex);
     return event === "UNREGISTER" ? this.#followed.delete(deviceIndex) : this.#followed.has(deviceIndex);
@@ -159,7 +162,7 @@ function sendsEvents(netlink: Netlink): boolean {
   try {
     return readSystem(netlink).sendsEvents;
   } catch (error) {
-    // The oldest kernels do not know the question.
+    // The oldest kernels lack this command.
     if (error instanceof SystemError && error.errno === Errno.EINVAL) return false;
     throw error;
   }

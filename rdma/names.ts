@@ -19,9 +19,7 @@ export const physicalStateName: Namer = namer(
 );
 export const qpTypeName: Namer = namer(
   "SMI GSI RC UC UD RAW_IPV6 RAW_ETHERTYPE - RAW_PACKET XRC_INI XRC_TGT",
-  {
-    0xff: "DRIVER",
-  },
+  { 0xff: "DRIVER" },
 );
 export const qpStateName: Namer = namer("RESET INIT RTR RTS SQD SQE ERR");
 export const migrationStateName: Namer = namer("MIGRATED REARM ARMED");

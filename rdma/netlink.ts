@@ -23,7 +23,7 @@ export const openRdmaSocket: SocketOpener = (groups) =>
   });
 
 export interface Request {
-  /** Completes "cannot" if the kernel refuses. */
+  /** For the error if the kernel refuses: "cannot ACTION". */
   readonly action: string;
   readonly command: number;
   readonly attributes?: readonly Encoded[];
@@ -59,13 +59,17 @@ export class Netlink implements Disposable {
   }
 
   #exchange({ action, command, attributes = [], reasons }: Request, flags: number): Attributes[] {
-    const socket = this.#socket ??= this.open(0);
-    const sequence = ++this.#sequence;
+    this.#socket ??= this.open(0);
+    this.#sequence++;
+    const socket = this.#socket;
+    const sequence = this.#sequence;
     socket.send(
       encodeMessage(messageType(command), C.NLM_F_REQUEST | C.NLM_F_ACK | flags, sequence, attributes),
     );
     const replies: Attributes[] = [];
-    for (let datagram; (datagram = socket.receive(REPLY_TIMEOUT_MS));) {
+    for (;;) {
+      const datagram = socket.receive(REPLY_TIMEOUT_MS);
+      if (!datagram) throw new IbtoolError(`cannot ${action}: the kernel did not finish its reply`);
       for (const message of messagesOf(datagram.slice())) {
         if (message.sequence !== sequence) continue;
         if (message.type === C.NLMSG_ERROR || message.type === C.NLMSG_DONE) {
@@ -76,6 +80,5 @@ export class Netlink implements Disposable {
         if (message.type >= C.NLMSG_MIN_TYPE) replies.push(new Attributes(message.payload));
       }
     }
-    throw new IbtoolError(`cannot ${action}: the kernel did not finish its reply`);
   }
 }

@@ -12,7 +12,7 @@ export interface ProbeRequest {
   readonly source?: string;
   /** Left out, the port's default applies. */
   readonly tos?: number;
-  /** For each of the two resolutions. */
+  /** How long the address, and then the path, may take to resolve. */
   readonly timeoutMs: number;
 }
 
@@ -65,12 +65,11 @@ export function probeWarnings(
 ): string[] {
   if (tos === undefined) return [];
   if (transport === "iWARP") return ["iWARP has no path to inspect; the driver may or may not use the value"];
-  if (transport === "InfiniBand") {
-    return destination.includes(":")
-      ? ["on InfiniBand the kernel ignores the type of service for IPv6 addresses; use an IPv4 address"]
-      : [];
+  if (transport === "InfiniBand" && destination.includes(":")) {
+    return ["on InfiniBand the kernel ignores the type of service for IPv6 addresses; use an IPv4 address"];
   }
-  return path?.trafficClass === tos ? [] : [
+  if (transport === "InfiniBand" || path?.trafficClass === tos) return [];
+  return [
     `the kernel ignored the type of service: the path has traffic class ${path?.trafficClass}, not ${tos}`,
   ];
 }

@@ -10,7 +10,7 @@ export interface ResourceKind {
   readonly command: number;
   /** The attribute that holds the rows. */
   readonly table: number;
-  /** Goes into the request too. */
+  /** A further attribute of the request. */
   readonly selector?: Encoded;
   /** The command for the driver's own bytes, and the attribute and filter that name one object. */
   readonly raw?: { readonly command: number; readonly id: number; readonly filter: string };

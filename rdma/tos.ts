@@ -9,7 +9,7 @@ export type RdmaTransport = "InfiniBand" | "RoCE" | "iWARP";
 
 const CONFIG = "/sys/kernel/config/rdma_cm";
 const ECN_NAMES = ["Not-ECT", "ECT(1)", "ECT(0)", "CE"];
-/** By bits 4 and 3: the old IP table, which the kernel still uses. */
+/** Indexed by bits 4 and 3 of the value. The kernel still uses this table from before DSCP. */
 const LINUX_PRIORITIES = [0, 2, 6, 4];
 const OTHER_DSCP_NAMES: Readonly<Record<number, string>> = { 1: "LE", 44: "VOICE-ADMIT", 46: "EF" };
 

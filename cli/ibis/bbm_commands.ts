@@ -6,7 +6,7 @@ import { allSucceed, keyPair, pair, sendCall, series } from "./results.ts";
 import type { Shell } from "./shell.ts";
 import type { Arguments } from "./values.ts";
 
-/** What every read starts with. Some put a space before each closing brace. */
+/** What the result of every read starts with. `gap` is the space that some commands put before each closing brace. */
 function header(reply: Uint8Array, gap: string, more: Record<string, number> = {}): string {
   const { sequence, selector, size, offset } = board.ReadVpd.decode(reply, board.BASEBOARD.dataOffset);
   const values = Object.entries({
@@ -80,9 +80,9 @@ export function defineBaseboardCommands(shell: Shell): void {
     "read Chassis VPD",
     board.chassisSensors,
     (sensors, reply) =>
-      `${sensorsText(sensors, reply)} ${pair("fan_count", sensors.fanCount)} ${
-        series("fan", sensors.fans, 1)
-      }`,
+      [sensorsText(sensors, reply), pair("fan_count", sensors.fanCount), series("fan", sensors.fans, 1)].join(
+        " ",
+      ),
   );
   define(
     "bbmFWVerRead lid",

@@ -17,14 +17,11 @@ export const DEFAULT_LOG_FILE = "/var/cache/ibutils/ibis.log";
 
 export type Log = (level: number, text: string) => void;
 
-/** Starts the log afresh. The default one is kept only where ibutils has left its folder, and we may write there. */
+/** Starts the log afresh. The default log is skipped if its folder is missing or cannot be written. */
 export function openLog(path: string, { stdout, stderr }: Environment): Log {
+  const streams = new Map([["stderr", stderr], ["stdout", stdout], ["-", stdout]]);
   try {
-    const file = path === "stderr"
-      ? stderr
-      : path === "stdout" || path === "-"
-      ? stdout
-      : Deno.createSync(path);
+    const file = streams.get(path) ?? Deno.createSync(path);
     return (level, text) =>
       writeAll(file, new TextEncoder().encode(`${stamp(new Date())} 0x${hex(level, 2)} -> ${text}`));
   } catch (error) {
@@ -35,7 +32,6 @@ export function openLog(path: string, { stdout, stderr }: Environment): Log {
 
 function stamp(now: Date): string {
   const microseconds = String(now.getMilliseconds() * 1000).padStart(6, "0");
-  return `${now.toDateString().slice(4, 10)} ${now.toTimeString().slice(0, 8)} ${microseconds} [${
-    hex(Deno.pid, 4).toUpperCase()
-  }]`;
+  const pid = hex(Deno.pid, 4).toUpperCase();
+  return `${now.toDateString().slice(4, 10)} ${now.toTimeString().slice(0, 8)} ${microseconds} [${pid}]`;
 }

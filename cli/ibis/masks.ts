@@ -212,7 +212,7 @@ export const MASKS: readonly (readonly [string, bigint])[] = [
   }),
 ];
 
-/** Those that ibis holds as integers, which print in decimal, and not as hex text. */
+/** Whether ibis holds the constant as an integer, which prints in decimal. It holds the others as hex text. */
 export function printsInDecimal(name: string, mask: bigint): boolean {
   if (name.startsWith("IB_PIR_")) return mask >= 0x10 && mask < 2 ** 32 && !name.endsWith("RESV2");
   return /^IB_(NR|LR|PR)_|^IB_SMR_COMPMASK_(PRI|STATE)$/.test(name);

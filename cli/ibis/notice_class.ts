@@ -1,7 +1,7 @@
 /** `smNoticeMad`. The members keep ibis's names, and sit where the specification puts them. */
 import * as notice from "../../mad/attributes/notice.ts";
 import { after, array, before, exact, gid, high, low, type Member, packed } from "./members.ts";
-import type { ObjectType, Part } from "./objects.ts";
+import { type ObjectType, unionPart } from "./objects.ts";
 import { transfers } from "./transfer.ts";
 
 const { fields } = notice.SaNotice;
@@ -14,16 +14,8 @@ const key = notice.BadKeyDetails.fields;
 const pKey = notice.SwitchBadPKeyDetails.fields;
 const DETAIL_BYTES = fields.details.bits / 8;
 
-/** The producer and the trap number, read one way or the other. It starts where the notice does, so that fields keep their offsets. */
-function source(name: string, members: ObjectType["members"]): Part {
-  const type = {
-    name: `smNotice_${name}`,
-
-    bytes: fields.issuerLid.at >> 3,
-    members,
-  };
-  return { type, offset: 0 };
-}
+/** The bytes up to the end of the trap number, which a vendor's notice calls its device id. */
+const SOURCE_BYTES = fields.issuerLid.at >> 3;
 
 function sourceMembers(producer: string, number: string): Record<string, Member> {
   return {
@@ -65,7 +57,7 @@ const DETAILS: Record<string, Pick<ObjectType, "members" | "extras">> = {
     members: {
       pad1: packed(before(mKey.lid, 2)),
       lid: packed(mKey.lid),
-      // ibis pads where the source LID belongs. Clearing the padding must not clear the LID, so it is the spare byte.
+      // ibis has `pad2` where the source LID belongs. Here it is the reserved byte, so that clearing it does no harm.
       pad2: packed(after(mKey.mKey, 1)),
       method: packed(mKey.method),
       pad3: packed(after(mKey.method, 1)),
@@ -112,12 +104,10 @@ const details: ObjectType = {
   name: "smNotice_data_details",
   bytes: DETAIL_BYTES,
   members: Object.fromEntries(
-    Object.entries(DETAILS).map((
-      [name, view],
-    ) => [name, {
-      type: { ...view, name: `smNotice_data_details_${name}`, bytes: DETAIL_BYTES },
-      offset: 0,
-    }]),
+    Object.entries(DETAILS).map(([name, { members, extras }]) => [
+      name,
+      unionPart(`smNotice_data_details_${name}`, DETAIL_BYTES, members, extras),
+    ]),
   ),
 };
 
@@ -131,9 +121,9 @@ export const NOTICE_CLASS: ObjectType = {
     issuer_lid: packed(fields.issuerLid),
     toggle_count: packed(fields.toggle, fields.count),
     issuer_gid: gid(fields.issuerGid),
-    g_or_v: source("g_or_v", {
-      generic: source("g_or_v_generic", sourceMembers("prod_type", "trap_num")),
-      vend: source("g_or_v_vend", sourceMembers("vend_id", "dev_id")),
+    g_or_v: unionPart("smNotice_g_or_v", SOURCE_BYTES, {
+      generic: unionPart("smNotice_g_or_v_generic", SOURCE_BYTES, sourceMembers("prod_type", "trap_num")),
+      vend: unionPart("smNotice_g_or_v_vend", SOURCE_BYTES, sourceMembers("vend_id", "dev_id")),
     }),
     data_details: { type: details, offset: fields.details.at >> 3 },
   },

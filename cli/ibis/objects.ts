@@ -11,7 +11,7 @@ import { Arguments } from "./values.ts";
 export interface Method {
   /** The names of its arguments, with spaces between. */
   readonly usage: string;
-  run(self: Instance, args: Arguments, shell: Shell): string | number;
+  run(self: Instance, args: Arguments, shell: Shell): string | number | void;
 }
 
 /** A structure within another, at a byte offset. Its value is a handle. */
@@ -44,6 +44,16 @@ export interface Instance {
   isResult?: boolean;
 }
 
+/** A C union, or one arm of it. It starts where its parent does, so that its fields keep the parent's offsets. */
+export function unionPart(
+  name: string,
+  bytes: number,
+  members: ObjectType["members"],
+  extras?: ObjectType["extras"],
+): Part {
+  return { type: { name, bytes, members, extras }, offset: 0 };
+}
+
 function isPart(member: Member | Part): member is Part {
   return "type" in member;
 }
@@ -54,9 +64,9 @@ function isWritable(member: Member | Part): boolean {
 }
 
 function memberOf({ members, extras = {} }: ObjectType, option: string): Member | Part | undefined {
+  if (!option.startsWith("-")) return undefined;
   const name = option.slice(1);
-  const owner = [members, extras].find((table) => Object.hasOwn(table, name));
-  return option.startsWith("-") ? owner?.[name] : undefined;
+  return [members, extras].find((table) => Object.hasOwn(table, name))?.[name];
 }
 
 function braced(words: string): string {
@@ -66,8 +76,8 @@ function braced(words: string): string {
 export class Objects {
   readonly #byHandle = new Map<string, Instance>();
   readonly #defined = new Set<ObjectType>();
-  #numbered = 0;
-  #addressed = 0;
+  #numberedHandles = 0;
+  #pointerHandles = 0;
 
   constructor(readonly shell: Shell) {}
 
@@ -92,7 +102,8 @@ export class Objects {
   defineGlobal(type: ObjectType, bytes: Uint8Array = new Uint8Array(type.bytes)): void {
     this.defineClass(type);
     const instance = this.#instantiate(type, bytes);
-    for (const each of [...instance.parts.values(), instance]) this.#register(each, each !== instance);
+    instance.parts.forEach((part) => this.#registerWithParts(part));
+    this.#register(instance);
     this.shell.tcl.define(type.global!, this.#objectCommand(instance));
   }
 
@@ -102,7 +113,7 @@ export class Objects {
     bytes.set(record.subarray(0, type.bytes));
     const instance = this.#instantiate(type, bytes);
     instance.isResult = true;
-    this.#register(instance, true);
+    this.#registerWithParts(instance);
     return instance.handle;
   }
 
@@ -122,22 +133,30 @@ export class Objects {
     for (const name in type.members) {
       const member = type.members[name];
       if (!isPart(member)) continue;
-      parts.set(
-        name,
-        this.#instantiate(member.type, bytes.subarray(member.offset, member.offset + member.type.bytes)),
-      );
+      const partBytes = bytes.subarray(member.offset, member.offset + member.type.bytes);
+      parts.set(name, this.#instantiate(member.type, partBytes));
     }
     return { type, bytes, parts, handle: "" };
   }
 
-  #register(instance: Instance, withParts: boolean): void {
+  #register(instance: Instance): void {
     const { prefix, name } = instance.type;
-    instance.handle = prefix ? `${prefix}:${++this.#numbered}` : `_${hex(++this.#addressed << 8)}_${name}_p`;
+    if (prefix) {
+      this.#numberedHandles++;
+      instance.handle = `${prefix}:${this.#numberedHandles}`;
+    } else {
+      this.#pointerHandles++;
+      instance.handle = `_${hex(this.#pointerHandles << 8)}_${name}_p`;
+    }
     this.#byHandle.set(instance.handle, instance);
-    if (withParts) instance.parts.forEach((part) => this.#register(part, true));
   }
 
-  /** A one-record result, with its trailing space, serves as a handle. */
+  #registerWithParts(instance: Instance): void {
+    this.#register(instance);
+    instance.parts.forEach((part) => this.#registerWithParts(part));
+  }
+
+  /** Scripts pass a query's result of one record as a handle, with its trailing space. */
   #find(type: ObjectType, handle: string): Instance | undefined {
     const instance = this.#byHandle.get(handle.trim());
     return instance?.type === type ? instance : undefined;
@@ -157,11 +176,12 @@ export class Objects {
   }
 
   #write(self: Instance, name: string, member: Member | Part, text: string): string {
-    if (!isPart(member)) member.write(self.bytes, text, name);
-    else {self.bytes.set(
-        this.#argument(member.type, text, 2, `${self.type.name}_${name}_set`).bytes,
-        member.offset,
-      );}
+    if (isPart(member)) {
+      const source = this.#argument(member.type, text, 2, `${self.type.name}_${name}_set`);
+      self.bytes.set(source.bytes, member.offset);
+    } else {
+      member.write(self.bytes, text, name);
+    }
     return this.#read(self, name, member);
   }
 
@@ -180,7 +200,7 @@ export class Objects {
     const args = Arguments.checked(`${command} { ${type.name} * }`, method.usage, words, 1);
     const instance = self();
     if (!type.offline) this.shell.requirePort();
-    return String(method.run(instance, args, this.shell));
+    return String(method.run(instance, args, this.shell) ?? "");
   }
 
   /** `CLASS ?NAME? -this HANDLE` makes a command for an existing object. */
@@ -189,7 +209,8 @@ export class Objects {
     if (at !== 0 && at !== 1) throw new InputError("No constructor available.");
     if (words.length < at + 2) throw new InputError("wrong # args.");
     const instance = this.#find(type, words[at + 1]);
-    const name = words[at ? 0 : 1];
+    // Without a name, the command is called after the handle.
+    const name = at === 0 ? words[1] : words[0];
     if (!instance) throw new InputError(`Type error. not a ${type.name} object.`);
     if (this.shell.tcl.hasCommand(name)) throw new InputError("Object name already exists!");
     this.shell.tcl.define(name, this.#objectCommand(instance));
@@ -252,13 +273,10 @@ function optionsOf({ members }: ObjectType, wanted: (member: Member | Part) => b
 }
 
 function jsonOf({ type, bytes, parts }: Instance): Json {
-  return Object.fromEntries(
-    Object.entries({ ...type.members, ...type.extras }).map(([name, member]) => {
-      if (isPart(member)) return [name, jsonOf(parts.get(name)!)];
-      return [
-        name,
-        member.secret ? undefined : member.isNumber ? Number(member.read(bytes)) : member.read(bytes),
-      ];
-    }),
-  );
+  const json: Record<string, Json> = {};
+  for (const [name, member] of Object.entries({ ...type.members, ...type.extras })) {
+    if (isPart(member)) json[name] = jsonOf(parts.get(name)!);
+    else if (!member.secret) json[name] = member.isNumber ? Number(member.read(bytes)) : member.read(bytes);
+  }
+  return json;
 }

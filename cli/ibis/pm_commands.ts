@@ -94,25 +94,20 @@ export function definePerformanceCommands(shell: Shell): void {
       // Both attributes start with these two fields.
       data: PortCounters.encode({ portSelect, counterSelect: 0xffff }),
     })));
-  const clear = (
-    targets: Target[],
-    failure: string,
-  ): number => (allSucceed(send(PortCounters, Method.Set, targets), failure), 0);
+  const read = (attribute: Counters, targets: Target[]): string => {
+    const text = attribute === PortCounters ? basicText : extendedText;
+    return send(attribute, Method.Get, targets).map(text).join("");
+  };
+  const clear = (targets: Target[], failure: string): number => {
+    allSucceed(send(PortCounters, Method.Set, targets), failure);
+    return 0;
+  };
   const lists = "num lid_list port_select_list";
 
   shell.define("pmMultiMaxGet", () => MULTI_MAX);
-  shell.define(
-    "pmGetPortCounters lid port_select",
-    (args) => send(PortCounters, Method.Get, one(args)).map(basicText).join(""),
-  );
-  shell.define(
-    `pmGetPortCountersMulti ${lists}`,
-    (args) => send(PortCounters, Method.Get, many(args)).map(basicText).join(""),
-  );
-  shell.define(
-    `pmGetExtPortCountersMulti ${lists}`,
-    (args) => send(PortCountersExtended, Method.Get, many(args)).map(extendedText).join(""),
-  );
+  shell.define("pmGetPortCounters lid port_select", (args) => read(PortCounters, one(args)));
+  shell.define(`pmGetPortCountersMulti ${lists}`, (args) => read(PortCounters, many(args)));
+  shell.define(`pmGetExtPortCountersMulti ${lists}`, (args) => read(PortCountersExtended, many(args)));
   shell.define(
     "pmClrAllCounters lid port_select",
     (args) => clear(one(args), "ERROR : Fail to clear port counters"),

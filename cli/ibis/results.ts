@@ -8,8 +8,8 @@ import { uint64 } from "../../mad/wire/field.ts";
 import { type Shell, toLid } from "./shell.ts";
 
 /**
- * The replies, unless any target failed. Scripts compare the error, so with one target it is ibis's words alone
- * and the log has the cause; with more, it goes on to name those that failed.
+ * Returns the replies, or throws if any target failed. Scripts compare the message, so for one target it is exactly
+ * ibis's, and the log has the cause. For several targets, it also names those that failed.
  */
 export function allSucceed(outcomes: readonly Outcome<Uint8Array>[], failure: string): Uint8Array[] {
   const reasons = outcomes.flatMap((outcome) => outcome.ok ? [] : outcome.error.message);

@@ -23,7 +23,7 @@ import {
   string,
   table,
 } from "./members.ts";
-import type { Method, ObjectType, Part } from "./objects.ts";
+import { type Method, type ObjectType, type Part, unionPart } from "./objects.ts";
 import { query, release, type Repair } from "./sa_methods.ts";
 import {
   arbitration,
@@ -95,19 +95,6 @@ const vlarb = records.VlArbitrationTableRecord.fields;
 const pkey = records.PKeyTableRecord.fields;
 const guid = records.GuidInfoRecord.fields;
 
-/** Both readings of InformInfo's tail see the whole record, so that its fields keep their offsets. */
-function informView(name: string, members: ObjectType["members"]): Part {
-  return {
-    type: {
-      name: `sacInformInfo_${name}`,
-      bytes: InformInfo.bytes,
-
-      members,
-    },
-    offset: 0,
-  };
-}
-
 function informTail(number: string, producer: string): Record<string, Member> {
   return {
     [number]: packed(inform.trapNumber),
@@ -121,7 +108,7 @@ function informTail(number: string, producer: string): Record<string, Member> {
 const proxyJoin = exact(member.proxyJoin);
 const joining = writable(McMemberRecord);
 
-/** OpenSM answers with the block in its own byte order. Few ports have 256 blocks, and none has over 2,048. */
+/** OpenSM answers with the block number in host byte order. A multiple of 256, or 2,048 and up, is taken as swapped. */
 const repairPKeyBlock: Repair = (found) => {
   const block = pkey.block.get(found);
   if (block % 256 === 0 || block >= 2048) pkey.block.set(found, (block & 0xff) << 8 | block >> 8);
@@ -200,7 +187,7 @@ export const SA_CLASSES: readonly ObjectType[] = [
       proxy_join_get: { usage: "", run: ({ bytes }) => proxyJoin.read(bytes) },
       proxy_join_set: {
         usage: "proxy_join",
-        run: ({ bytes }, args) => (proxyJoin.write(bytes, args.text("proxy_join"), "proxy_join"), ""),
+        run: ({ bytes }, args) => proxyJoin.write(bytes, args.text("proxy_join"), "proxy_join"),
       },
       obj_delete: release,
     },
@@ -217,9 +204,13 @@ export const SA_CLASSES: readonly ObjectType[] = [
     is_generic: packed(inform.isGeneric),
     subscribe: packed(inform.subscribe),
     trap_type: packed(inform.type),
-    g_or_v: informView("g_or_v", {
-      generic: informView("g_or_v_generic", informTail("trap_num", "node_type")),
-      vend: informView("g_or_v_vend", informTail("dev_id", "vendor_id")),
+    g_or_v: unionPart("sacInformInfo_g_or_v", InformInfo.bytes, {
+      generic: unionPart(
+        "sacInformInfo_g_or_v_generic",
+        InformInfo.bytes,
+        informTail("trap_num", "node_type"),
+      ),
+      vend: unionPart("sacInformInfo_g_or_v_vend", InformInfo.bytes, informTail("dev_id", "vendor_id")),
     }),
   }, { methods: { set: query(InformInfo, MadMethod.Set, { masked: false }), delete: release } }),
   record("sacServiceRec sacServiceQuery svc", ServiceRecord, {

@@ -7,7 +7,7 @@ import type { Instance, Method } from "./objects.ts";
 import type { Shell } from "./shell.ts";
 
 /** Frees a result. */
-export const release: Method = { usage: "", run: (self, _, shell) => (shell.objects.release(self), "") };
+export const release: Method = { usage: "", run: (self, _, shell) => shell.objects.release(self) };
 
 /** Puts right, in place, a record that the subnet manager is known to get wrong. */
 export type Repair = (record: Uint8Array) => void;
@@ -51,7 +51,7 @@ function ask(
       if (isCutTable(outcome.value)) shell.warn(cutTableText(attribute.name, found.length));
       return found;
     }
-    // An empty result must not pass for "there are none".
+    // The script gets an empty result either way, so a failure is told on standard error.
     const { error } = outcome;
     const foundNone = error instanceof MadStatusError && error.status === SaStatus.NoRecords;
     if (!foundNone && (error.kind === "status" || error.kind === "timeout")) shell.warn(error.message);

@@ -2,6 +2,7 @@
 import { Method as MadMethod } from "../../mad/wire/classes.ts";
 import { MadStatusError } from "../../mad/wire/errors.ts";
 import type { AttributeSpec } from "../../mad/wire/layout.ts";
+import { DIRECTION_BIT } from "../../mad/wire/packet.ts";
 import { directedRoute, type Route } from "../../mad/wire/route.ts";
 import type { Method } from "./objects.ts";
 import { toLid } from "./shell.ts";
@@ -9,7 +10,6 @@ import type { Arguments } from "./values.ts";
 
 /** OpenSM's IB_TIMEOUT, which scripts get in place of a MAD status when nothing answers. */
 const NO_ANSWER = 6;
-const DIRECTION_BIT = 0x8000;
 
 /** The further arguments that make the attribute modifier. */
 export interface Selector {
@@ -43,7 +43,7 @@ export function transfers(
           method: VERBS[verb],
           modifier: selector?.modifier(args),
           data: bytes.subarray(0, attribute.bytes),
-          // One call is one event, whether or not it is acknowledged.
+          // A trap is not retried, or the subnet manager could count it twice.
           tries: verb === "trap" ? 1 : undefined,
         }]);
         if (outcome.ok) {

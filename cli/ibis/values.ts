@@ -8,18 +8,16 @@ export type Radix = "c" | "decimal" | "hex";
 
 export const MULTI_MAX = 64;
 
-const PREFIXED = /^0x/i;
+/** The same number as C would spell it. */
+function spelledAsC(digits: string, radix: Radix): string {
+  if (radix === "c" || /^0x/i.test(digits)) return digits;
+  return radix === "hex" ? "0x" + digits : digits.replace(/^0+(?=\d)/, "");
+}
 
 /** A negative value counts back from the top, so that -1 is all ones. */
 export function parseUnsigned(text: string, what: string, bits: number, radix: Radix = "c"): bigint {
   const [, sign, digits] = /^([+-]?)(.*)$/s.exec(text.trim())!;
-  const magnitude = unsignedOf(
-    radix === "c" || PREFIXED.test(digits)
-      ? digits
-      : radix === "hex"
-      ? "0x" + digits
-      : digits.replace(/^0+(?=\d)/, ""),
-  );
+  const magnitude = unsignedOf(spelledAsC(digits, radix));
   if (magnitude === undefined || magnitude >> BigInt(bits)) {
     throw new InputError(
       `${what} must be a ${radix === "hex" ? "hex " : ""}number of at most ${bits} bits, not "${text}"`,
@@ -77,12 +75,8 @@ export class Arguments {
 
   /** As {@link wide}, except that a computed integer keeps its value: ibis reads `[expr 16|32]` as 0x48. */
   mask(name: string): bigint {
-    return parseUnsigned(
-      this.text(name),
-      name,
-      64,
-      this.words.isInteger(this.#indexOf(name)) ? "decimal" : "hex",
-    );
+    const radix = this.words.isInteger(this.#indexOf(name)) ? "decimal" : "hex";
+    return parseUnsigned(this.text(name), name, 64, radix);
   }
 
   /** The first `count` entries of a list, or all of them. */

@@ -4,7 +4,7 @@ import { hex, printable } from "../../base/text.ts";
 import type { VendorCall } from "../../mad/vendor/call.ts";
 import {
   FlashRead,
-  type GeneralInfo,
+  GeneralInfo,
   type PrivateLftMap,
   VENDOR_SPECIFIC,
 } from "../../mad/vendor/mellanox/attributes.ts";
@@ -18,7 +18,7 @@ import { type Arguments, MULTI_MAX } from "./values.ts";
 
 type Build<T> = (args: Arguments) => VendorCall<T>;
 
-/** How a reading command spells one target's result. */
+/** How a command spells one target's result. */
 interface Style<T> {
   text(call: VendorCall<T>, reply: Uint8Array): string;
   /** What it says when nothing answers. */
@@ -76,12 +76,13 @@ function resultText<T>(
 ): string {
   if (outcome.ok) return text(call, outcome.value);
   const { error } = outcome;
-  return `${marker} : ${
-    error instanceof MadStatusError ? `Got remote error:0x${hex(error.status)}` : silence
-  }`;
+  const reason = error instanceof MadStatusError ? `Got remote error:0x${hex(error.status)}` : silence;
+  return `${marker} : ${reason}`;
 }
 
-function generalInfoText(info: GeneralInfo): string {
+function generalInfoText(info: GeneralInfo, reply: Uint8Array): string {
+  // ibis reads the software version from its usual place, even on the oldest devices.
+  const raw = GeneralInfo.decode(reply, VENDOR_SPECIFIC.dataOffset);
   return Object.entries({
     hw_rev: info.hardwareRevision,
     hw_devid: info.deviceId,
@@ -96,9 +97,9 @@ function generalInfoText(info: GeneralInfo): string {
     fw_hour: info.firmwareHour,
     fw_psid: info.psid,
     fw_ini_ver: info.iniVersion,
-    sw_major: info.softwareMajor,
-    sw_minor: info.softwareMinor,
-    sw_sub_minor: info.softwareSubMinor,
+    sw_major: raw.softwareMajor,
+    sw_minor: raw.softwareMinor,
+    sw_sub_minor: raw.softwareSubMinor,
   }).map(([name, value]) =>
     typeof value === "number"
       ? pair(name, value)
@@ -108,18 +109,19 @@ function generalInfoText(info: GeneralInfo): string {
 
 /** ibis shows the reserved byte of two entries, and scripts count on the positions. */
 function lftMapText({ ports, sharedWith, reserved, sizes }: PrivateLftMap): string {
-  return ports.flatMap((port, index) => [
-    pair(`ib_port${index}`, port),
-    pair(`shared_plft_port${index}`, sharedWith[index]),
-    ...index === 7 || index === 9 ? [pair(`reserved${index}`, reserved[index])] : [],
-    pair(`size${index}`, sizes[index]),
-  ]).join(" ");
+  const pairs: string[] = [];
+  for (const [index, port] of ports.entries()) {
+    pairs.push(pair(`ib_port${index}`, port), pair(`shared_plft_port${index}`, sharedWith[index]));
+    if (index === 7 || index === 9) pairs.push(pair(`reserved${index}`, reserved[index]));
+    pairs.push(pair(`size${index}`, sizes[index]));
+  }
+  return pairs.join(" ");
 }
 
 /** `legacyGpio` lets `vsGpioWrite` send what ibis sends. */
 export function defineVendorCommands(shell: Shell, legacyGpio: boolean): void {
-  /** A failure is part of the result. `listed` makes each target's result a list element. */
-  const reading = <T>(
+  /** Defines a command that reports a failure within its result. `listed` makes each target's result a list element. */
+  const defineReporting = <T>(
     usage: string,
     style: Style<T>,
     build: Build<T>,
@@ -132,18 +134,17 @@ export function defineVendorCommands(shell: Shell, legacyGpio: boolean): void {
       );
       return listed ? results.map((result) => `{${result}} `).join("") : results[0];
     });
-  /** A failure of any target is an error. */
-  const demanding = <T>(
+  /** Defines a command that raises a Tcl error if any target fails. */
+  const defineRaising = <T>(
     usage: string,
     failure: string,
     build: Build<T>,
-    text: (value: T) => string = () => "0",
+    text: (value: T, reply: Uint8Array) => string = () => "0",
   ): void =>
     shell.define(usage, (args) => {
       const call = build(args);
-      return text(
-        call.read(allSucceed(sendCall(shell, call, targetsOf(args)), `ERROR : Fail to ${failure}`)[0]),
-      );
+      const [reply] = allSucceed(sendCall(shell, call, targetsOf(args)), `ERROR : Fail to ${failure}`);
+      return text(call.read(reply), reply);
     });
   const many = "num lid_list";
   const bus = "port_num device_id size address";
@@ -152,21 +153,25 @@ export function defineVendorCommands(shell: Shell, legacyGpio: boolean): void {
   shell.define("crMultiMaxGet", () => MULTI_MAX);
   const readWord: Build<number> = (args) => crRead(address(args));
   const writeWord: Build<void> = (args) => crWrite(address(args), args.number("data", 32));
-  reading("crRead lid address", crStyle("ERROR"), readWord);
-  reading(`crReadMulti ${many} address`, crStyle("TARGET_ERROR"), readWord);
-  demanding("crWrite lid data address", "write CR space", writeWord);
-  demanding(`crWriteMulti ${many} data address`, "write all targets CR space", writeWord);
+  defineReporting("crRead lid address", crStyle("ERROR"), readWord);
+  defineReporting(`crReadMulti ${many} address`, crStyle("TARGET_ERROR"), readWord);
+  defineRaising("crWrite lid data address", "write CR space", writeWord);
+  defineRaising(`crWriteMulti ${many} data address`, "write all targets CR space", writeWord);
 
   shell.define("vsMultiMaxGet", () => MULTI_MAX);
-  reading("vsCpuRead lid size cpu_traget_size address", DATA, (args) => calls.cpuRead(cpu(args), size(args)));
-  demanding(
+  defineReporting(
+    "vsCpuRead lid size cpu_traget_size address",
+    DATA,
+    (args) => calls.cpuRead(cpu(args), size(args)),
+  );
+  defineRaising(
     "vsCpuWrite lid size cpu_traget_size data address",
     "write cpu",
     (args) => calls.cpuWrite(cpu(args), data(args)),
   );
-  reading(`vsI2cRead lid ${bus}`, DATA, (args) => calls.i2cRead(i2c(args), size(args)));
-  reading(`vsI2cReadMulti ${many} ${bus}`, DATA, (args) => calls.i2cRead(i2c(args), size(args)));
-  demanding(`vsI2cWrite lid ${bus} data`, "write i2c", (args) => calls.i2cWrite(i2c(args), data(args)));
+  defineReporting(`vsI2cRead lid ${bus}`, DATA, (args) => calls.i2cRead(i2c(args), size(args)));
+  defineReporting(`vsI2cReadMulti ${many} ${bus}`, DATA, (args) => calls.i2cRead(i2c(args), size(args)));
+  defineRaising(`vsI2cWrite lid ${bus} data`, "write i2c", (args) => calls.i2cWrite(i2c(args), data(args)));
   shell.define(`vsI2cWriteMulti ${many} ${bus} data`, (args) => {
     const call = calls.i2cWrite(i2c(args), data(args));
     return sendCall(shell, call, args.lids()).map((outcome) =>
@@ -174,13 +179,13 @@ export function defineVendorCommands(shell: Shell, legacyGpio: boolean): void {
     ).join("");
   });
 
-  reading("vsGpioRead lid", PAYLOAD, calls.gpioRead, true);
-  demanding(
+  defineReporting("vsGpioRead lid", PAYLOAD, calls.gpioRead, true);
+  defineRaising(
     "vsGpioWriteRaw lid words",
     "write gpio",
     (args) => calls.gpioWrite({ rawWords: args.numbers("words", 32, "c") }),
   );
-  demanding("vsGpioWrite lid gpio_mask gpio_data", "write gpio", (args) => {
+  defineRaising("vsGpioWrite lid gpio_mask gpio_data", "write gpio", (args) => {
     if (!legacyGpio) {
       throw new InputError(
         "vsGpioWrite: where a device expects gpio_data is not known, and ibis never sent it. " +
@@ -190,39 +195,47 @@ export function defineVendorCommands(shell: Shell, legacyGpio: boolean): void {
     shell.warn("vsGpioWrite sends only the low half of gpio_mask, and not gpio_data");
     return calls.gpioWrite({ rawWords: [Number(args.wide("gpio_mask") & 0xffffffffn)] });
   });
-  demanding(`vsSWReset ${many}`, "reset", calls.softwareReset);
+  defineRaising(`vsSWReset ${many}`, "reset", calls.softwareReset);
 
-  reading(
+  defineReporting(
     `vsFlashStartMulti ${many} last size address data`,
     FLASH_STATUS,
     (args) => calls.flashStart({ last: args.number("last", 32), address: address(args), data: data(args) }),
   );
-  reading(
+  defineReporting(
     `vsFlashStopMulti ${many} force`,
     FLASH_STATUS,
     (args) => calls.flashStop(args.number("force", 32)),
   );
-  reading(`vsFlashSetBankMulti ${many} address`, FLASH_STATUS, (args) => calls.flashSetBank(address(args)));
-  reading(`vsFlashEraseSectorMulti ${many} address`, FLASH_STATUS, (args) => calls.flashErase(address(args)));
-  reading(
+  defineReporting(
+    `vsFlashSetBankMulti ${many} address`,
+    FLASH_STATUS,
+    (args) => calls.flashSetBank(address(args)),
+  );
+  defineReporting(
+    `vsFlashEraseSectorMulti ${many} address`,
+    FLASH_STATUS,
+    (args) => calls.flashErase(address(args)),
+  );
+  defineReporting(
     `vsFlashReadSectorMulti ${many} size address`,
     DATA,
     (args) => calls.flashRead(address(args), size(args)),
   );
-  demanding(
+  defineRaising(
     `vsFlashWriteSectorMulti ${many} size address data`,
     "write flash",
     (args) => calls.flashWrite(address(args), data(args)),
   );
 
-  reading("vsMirrorRead lid", PAYLOAD, calls.mirrorRead);
-  demanding(
+  defineReporting("vsMirrorRead lid", PAYLOAD, calls.mirrorRead);
+  defineRaising(
     "vsMirrorWrite lid rx_mirror tx_mirror",
     "write mirror",
     (args) => calls.mirrorWrite({ rx: args.number("rx_mirror", 32), tx: args.number("tx_mirror", 32) }),
   );
-  demanding("vsGetGeneralInfo lid", "get general info", calls.generalInfo, generalInfoText);
-  demanding(
+  defineRaising("vsGetGeneralInfo lid", "get general info", calls.generalInfo, generalInfoText);
+  defineRaising(
     "vsGetPrivateLFTMap lid upper_ports",
     "get private LFT map",
     (args) => calls.privateLftMap(args.number("upper_ports", 8) !== 0),

@@ -24,7 +24,7 @@ export function readBatch(path: string): { words: string[]; line: number }[] {
   return commands;
 }
 
-/** Not by `/dev/stdin`, which cannot be opened if it is a socket, or another user's pipe. */
+/** Reads standard input itself: `/dev/stdin` cannot be opened if it is a socket, or another user's pipe. */
 function readInput(): string {
   const bytes = new Uint8Array(MAX_BYTES + 1);
   for (let length = 0; length < bytes.length;) {

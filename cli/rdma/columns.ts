@@ -98,7 +98,7 @@ export const SRQ_QPS: Column = {
 
 const DRIVER_LINE_LENGTH = 80;
 
-/** What a driver adds: a name, perhaps a way to print, and a value, over and over. */
+/** The driver's own fields. Each comes as a name, an optional print type, and a value. */
 export const DRIVER: Column = {
   fields(entry, { showsDriver, pretty }) {
     const fields: Field[] = [];

@@ -48,17 +48,17 @@ export function dev(call: Call): void {
 
 function row(device: Device, details: number): Row {
   const { attributes } = device;
-  return [
+  const basic = [
     ...deviceHeading(device),
     named("node_type", attributes.get(Attr.DEV_NODE_TYPE), nodeTypeName),
     field("fw", attributes.get(Attr.FW_VERSION)?.text),
     guidField("node_guid", attributes.get(Attr.NODE_GUID)),
     guidField("sys_image_guid", attributes.get(Attr.SYS_IMAGE_GUID)),
-    ...details
-      ? [
-        moderationField(attributes.get(Attr.DEV_DIM)),
-        capabilitiesField(attributes.get(Attr.CAP_FLAGS), deviceCapabilityName),
-      ]
-      : [],
+  ];
+  if (!details) return basic;
+  return [
+    ...basic,
+    moderationField(attributes.get(Attr.DEV_DIM)),
+    capabilitiesField(attributes.get(Attr.CAP_FLAGS), deviceCapabilityName),
   ];
 }

@@ -3,7 +3,15 @@ import type { Attributes } from "../../rdma/messages.ts";
 import { physicalStateName, portCapabilityName, portStateName } from "../../rdma/names.ts";
 import { Attr } from "../../rdma/protocol.ts";
 import type { Call } from "./call.ts";
-import { capabilitiesField, field, guidField, jsonOnly, linkHeading, named, type Row } from "./rows.ts";
+import {
+  capabilitiesField,
+  field,
+  guidField,
+  indexedLinkHeading,
+  jsonOnly,
+  named,
+  type Row,
+} from "./rows.ts";
 
 const USAGE = [
   "link show [DEV[/PORT]]",
@@ -35,9 +43,9 @@ export function link(call: Call): void {
 }
 
 function row({ device, port }: Link, attributes: Attributes, details: number): Row {
+  const netdevIndex = attributes.get(Attr.NDEV_INDEX)?.number;
   return [
-    jsonOnly("ifindex", device.index),
-    ...linkHeading(device.name, port),
+    ...indexedLinkHeading(device, port),
     guidField("subnet_prefix", attributes.get(Attr.SUBNET_PREFIX)),
     field("lid", attributes.get(Attr.LID)?.number),
     field("sm_lid", attributes.get(Attr.SM_LID)?.number),
@@ -45,7 +53,7 @@ function row({ device, port }: Link, attributes: Attributes, details: number): R
     named("state", attributes.get(Attr.PORT_STATE), portStateName),
     named("physical_state", attributes.get(Attr.PORT_PHYS_STATE), physicalStateName),
     field("netdev", attributes.get(Attr.NDEV_NAME)?.text),
-    (details ? field : jsonOnly)("netdev_index", attributes.get(Attr.NDEV_INDEX)?.number),
+    details ? field("netdev_index", netdevIndex) : jsonOnly("netdev_index", netdevIndex),
     details ? capabilitiesField(attributes.get(Attr.CAP_FLAGS), portCapabilityName) : undefined,
   ];
 }

@@ -18,7 +18,7 @@ import {
   SRQ_QPS,
   type View,
 } from "./columns.ts";
-import { field, jsonOnly, linkHeading, moderationField, type Row } from "./rows.ts";
+import { field, indexedLinkHeading, jsonOnly, moderationField, type Row } from "./rows.ts";
 
 export interface Listing {
   readonly kind: ResourceKind;
@@ -149,10 +149,11 @@ export function showListing(call: Call, { kind, filters: kinds, columns }: Listi
     }
   }
   const raw = options.raw ? kind.raw : undefined;
-  const rawId = raw && filters.text(raw.filter);
+  const typedId = raw ? filters.text(raw.filter) : undefined;
+  const rawId = /^\d+$/.test(typedId ?? "") ? Number(typedId) : undefined;
   const entriesOf = (device: Device): Attributes[] =>
     raw
-      ? listRawResources(netlink, device, kind, /^\d+$/.test(rawId ?? "") ? Number(rawId) : undefined)
+      ? listRawResources(netlink, device, kind, rawId)
       : listResources(netlink, device, kind).filter((entry) => passesFilters(columns, entry, view));
   const body = (entry: Attributes): Row =>
     raw ? rawFields(entry) : columns.flatMap((column) => column.fields(entry, view));
@@ -172,9 +173,7 @@ export function showListing(call: Call, { kind, filters: kinds, columns }: Listi
       entriesOf(device).filter((entry) => port === undefined || port === (portOf(entry) ?? 0))
         // Objects that have no port yet come first.
         .sort((a, b) => (portOf(a) ?? 0) - (portOf(b) ?? 0))
-        .map((
-          entry,
-        ) => [jsonOnly("ifindex", device.index), ...linkHeading(device.name, portOf(entry)), ...body(entry)]),
+        .map((entry) => [...indexedLinkHeading(device, portOf(entry)), ...body(entry)]),
   );
 }
 
@@ -182,7 +181,7 @@ function portOf(entry: Attributes): number | undefined {
   return entry.get(Attr.PORT_INDEX)?.number;
 }
 
-/** `DEV/-` means the objects that have no port, here port 0. */
+/** `DEV/-` selects the objects that have no port, which count as port 0. */
 function selectPorts({ netlink }: Call, text?: string): { device: Device; port?: number }[] {
   if (/\/[^-]/.test(text ?? "")) return selectLinks(netlink, text);
   const port = text?.endsWith("/-") ? 0 : undefined;

@@ -68,7 +68,8 @@ async function follow(
       }
       if (json) out.line(jsonText({ time, ...event }));
       else writer.write(row(event, time));
-      if (++seen === count) return seen;
+      seen++;
+      if (seen === count) return seen;
     }
     out.flush();
   }

@@ -61,7 +61,10 @@ export function rdmaCommand(open?: SocketOpener): Command<typeof OPTIONS> {
         context.out.line(`rdma utility, ibtool-${VERSION}`);
         return 0;
       }
-      if (options.batch === undefined) return await run(operands).then(() => 0);
+      if (options.batch === undefined) {
+        await run(operands);
+        return 0;
+      }
       let status = 0;
       for (const { words, line } of readBatch(options.batch)) {
         try {

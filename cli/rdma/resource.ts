@@ -21,6 +21,7 @@ export function resource(call: Call): void {
 function show(call: Call): void {
   const { words, netlink } = call;
   const [first, second] = words.left;
+  // A lone word is a device, unless it abbreviates a kind and no device has that name.
   const namesDevice = (): boolean =>
     !KINDS.some((kind) => kind.startsWith(first)) || listDevices(netlink).some(({ name }) => name === first);
   if (second !== undefined || (first !== undefined && !namesDevice())) {

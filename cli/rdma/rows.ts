@@ -1,5 +1,6 @@
 /** iproute2's output: one row is a line of text, or an object in a JSON array. */
 import { hex, printable } from "../../base/text.ts";
+import type { Device } from "../../rdma/devices.ts";
 import type { Attribute } from "../../rdma/messages.ts";
 import type { Namer } from "../../rdma/names.ts";
 import { jsonText, type Output } from "../core/output.ts";
@@ -7,14 +8,14 @@ import { jsonText, type Output } from "../core/output.ts";
 type Scalar = string | number | bigint | boolean;
 export type Value = Scalar | readonly Scalar[];
 
-/** `text` is all that the line gets, spaces included; `key` and `value` are what the object gets. */
+/** `text` is its part of a line, spaces included. `key` and `value` are its member of a JSON object. */
 export interface Field {
   readonly key: string;
   readonly value: Value;
   readonly text: string;
 }
 
-/** What the kernel did not report is left out. */
+/** A field is undefined, and is not printed, if the kernel did not report it. */
 export type Row = readonly (Field | undefined)[];
 
 export const CONTINUATION = "\n    ";
@@ -26,8 +27,8 @@ export function field(
   format = (shown: string): string => `${printable(key)} ${shown} `,
 ): Field | undefined {
   if (value === undefined) return undefined;
-  const shown = typeof value === "boolean" ? (value ? "on" : "off") : printable(String(value));
-  return { key, value, text: format(shown) };
+  if (typeof value === "boolean") return { key, value, text: format(value ? "on" : "off") };
+  return { key, value, text: format(printable(String(value))) };
 }
 
 export function jsonOnly(key: string, value: Scalar | undefined): Field | undefined {
@@ -57,7 +58,7 @@ export function capabilitiesField(mask: Attribute | undefined, name: Namer): Fie
 }
 
 /** `0: mlx5_0: `. */
-export function deviceHeading({ index, name }: { index: number; name: string }): Row {
+export function deviceHeading({ index, name }: Device): Row {
   return [field("ifindex", index, (shown) => `${shown}: `), field("ifname", name, (shown) => `${shown}: `)];
 }
 
@@ -66,13 +67,18 @@ export function linkHeading(name: string, port: number | undefined): Row {
   return [field("ifname", name, (shown) => `link ${shown}/${port ?? "-"} `), jsonOnly("port", port)];
 }
 
+/** As {@link linkHeading}, and JSON also gets the device's index. */
+export function indexedLinkHeading({ index, name }: Device, port: number | undefined): Row {
+  return [jsonOnly("ifindex", index), ...linkHeading(name, port)];
+}
+
 export function rowText(row: Row): string {
   return row.map((field) => field?.text ?? "").join("");
 }
 
 /** Writes rows as they come. The JSON has iproute2's spacing, and its 64-bit numbers are exact. */
 export class RowWriter implements Disposable {
-  #count = 0;
+  #hasRows = false;
 
   constructor(readonly out: Output, readonly style: { readonly json: boolean; readonly pretty: boolean }) {
     if (style.json) out.write(style.pretty ? "[ " : "[");
@@ -84,11 +90,12 @@ export class RowWriter implements Disposable {
     const members = row.flatMap((field) =>
       field ? `${indent}${jsonText(field.key)}:${space}${valueJson(field.value, space)}` : []
     );
-    this.out.write(`${this.#count++ ? "," : ""}{${members.join(",")}${end}}`);
+    this.out.write(`${this.#hasRows ? "," : ""}{${members.join(",")}${end}}`);
+    this.#hasRows = true;
   }
 
   [Symbol.dispose](): void {
-    if (this.style.json) this.out.line(this.style.pretty && this.#count ? " ]" : "]");
+    if (this.style.json) this.out.line(this.style.pretty && this.#hasRows ? " ]" : "]");
   }
 }
 

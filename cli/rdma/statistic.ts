@@ -7,7 +7,7 @@ import { UsageError } from "../core/failures.ts";
 import type { Call } from "./call.ts";
 import { type Column, counterFields, numberColumn, OWNER, passesFilters } from "./columns.ts";
 import { filterKinds, type Listing, MRN, QP_TYPE, showListing, viewOf } from "./listings.ts";
-import { CONTINUATION, field, jsonOnly, linkHeading, type Row } from "./rows.ts";
+import { CONTINUATION, field, indexedLinkHeading, linkHeading, type Row } from "./rows.ts";
 
 const USAGE = [
   "statistic show [link DEV[/PORT]]",
@@ -53,13 +53,10 @@ export function statistic(call: Call): void {
       ...counterFields(counters.readPortCounters(netlink, link), options),
     ]]);
   const show = (): void => words.choose({ link, mr, help }, "link");
-  const optional = (supported: boolean) => (): void =>
-    listLinks(call, (link) => optionalRows(call, link, supported));
-  const setOptional = (names: () => string[]) => (): void =>
-    changeLink(call, (link) => {
-      words.keyword(["optional-counters"]);
-      counters.setOptionalCounters(netlink, link, words.ending(names()));
-    });
+  const showEnabled = (): void => listLinks(call, (link) => optionalRows(call, link, false));
+  const showSupported = (): void => listLinks(call, (link) => optionalRows(call, link, true));
+  const enable = (): void => setOptional(call, () => words.value("counter names").split(","));
+  const disable = (): void => setOptional(call, () => []);
   words.choose({
     show,
     list: show,
@@ -68,14 +65,13 @@ export function statistic(call: Call): void {
     mr,
     mode: () =>
       words.choose({
-        link: optional(false),
-        show: optional(false),
-        supported: () => words.choose({ link: optional(true), help }, "link"),
+        link: showEnabled,
+        show: showEnabled,
+        supported: () => words.choose({ link: showSupported, help }, "link"),
         help,
       }, "link"),
-    set: () =>
-      words.choose({ link: setOptional(() => words.value("counter names").split(",")), help }, "help"),
-    unset: () => words.choose({ link: setOptional(() => []), help }, "help"),
+    set: () => words.choose({ link: enable, help }, "help"),
+    unset: () => words.choose({ link: disable, help }, "help"),
   }, "show");
 }
 
@@ -85,7 +81,7 @@ function qp(call: Call, help: () => void): void {
   const required = (keyword: string): number => number(words.keyword([keyword]));
   const last = (keyword: string): number | undefined =>
     words.ending(words.accept(keyword) ? number(keyword) : undefined);
-  const onLink = (action: (link: Link) => void) => (): void =>
+  const onLink = (action: (link: Link) => void): void =>
     words.choose({ link: () => changeLink(call, action), help }, "help");
   const show = (): void => words.accept("help") ? help() : showSets(call);
   const showMode = (): void => listLinks(call, (link) => [modeRow(call, link)]);
@@ -94,8 +90,8 @@ function qp(call: Call, help: () => void): void {
     list: show,
     mode: () => words.choose({ link: showMode, help }, "link"),
     set: () => words.choose({ link: () => words.left.length > 1 ? setMode(call) : showMode(), help }, "help"),
-    bind: onLink((link) => counters.bindQp(netlink, link, required("lqpn"), last("cntn"))),
-    unbind: onLink((link) => counters.unbindQps(netlink, link, required("cntn"), last("lqpn"))),
+    bind: () => onLink((link) => counters.bindQp(netlink, link, required("lqpn"), last("cntn"))),
+    unbind: () => onLink((link) => counters.unbindQps(netlink, link, required("cntn"), last("lqpn"))),
     help,
   }, "show");
 }
@@ -113,23 +109,26 @@ function changeLink(call: Call, action: (link: Link) => void): void {
   });
 }
 
+function setOptional(call: Call, readNames: () => string[]): void {
+  changeLink(call, (link) => {
+    call.words.keyword(["optional-counters"]);
+    counters.setOptionalCounters(call.netlink, link, call.words.ending(readNames()));
+  });
+}
+
 function optionalRows({ netlink, options }: Call, link: Link, supported: boolean): Row[] {
   const value = counters.listOptionalCounters(netlink, link).filter(({ isEnabled }) => supported || isEnabled)
     .map(({ name }) => name);
   const key = `${supported ? "supported " : ""}optional-counters`;
-  const text = `${key} ${
-    value.map((name) => (options.pretty ? CONTINUATION : "") + printable(name)).join(",")
-  }`;
+  const names = value.map((name) => (options.pretty ? CONTINUATION : "") + printable(name));
+  const text = `${key} ${names.join(",")}`;
   return value.length ? [[...linkHeading(link.device.name, link.port), { key, value, text }]] : [];
-}
-
-function heading({ device, port }: Link): Row {
-  return [jsonOnly("ifindex", device.index), ...linkHeading(device.name, port)];
 }
 
 function modeRow({ netlink }: Call, link: Link): Row {
   const criteria = counters.readAutoMode(netlink, link);
-  return [...heading(link), field("mode", `qp auto ${criteria.length ? `${criteria.join(",")} on` : "off"}`)];
+  const mode = criteria.length ? `${criteria.join(",")} on` : "off";
+  return [...indexedLinkHeading(link.device, link.port), field("mode", `qp auto ${mode}`)];
 }
 
 function setMode(call: Call): void {
@@ -138,7 +137,8 @@ function setMode(call: Call): void {
     const links = selectLinks(netlink, words.value("DEV/PORT"));
     words.keyword(["auto"]);
     const criteria = words.accept("off") ? [] : words.value("type, pid or off").split(",");
-    words.ending(criteria.length && words.keyword(["on"]));
+    if (criteria.length) words.keyword(["on"]);
+    words.end();
     for (const link of links) counters.setAutoMode(netlink, link, criteria);
   });
 }
@@ -147,10 +147,9 @@ function showSets(call: Call): void {
   // A bare `link` means all of them.
   if (call.words.left.length === 1) call.words.accept("link");
   const view = viewOf(call, SET_FILTERS);
-  call.list(
-    () => selectLinks(call.netlink, view.filters.text("link")),
-    (link) =>
-      counters.listCounterSets(call.netlink, link).filter((set) => passesFilters(SET_COLUMNS, set, view))
-        .map((set) => [...heading(link), ...SET_COLUMNS.flatMap((column) => column.fields(set, view))]),
-  );
+  call.list(() => selectLinks(call.netlink, view.filters.text("link")), (link) => {
+    const heading = indexedLinkHeading(link.device, link.port);
+    return counters.listCounterSets(call.netlink, link).filter((set) => passesFilters(SET_COLUMNS, set, view))
+      .map((set) => [...heading, ...SET_COLUMNS.flatMap((column) => column.fields(set, view))]);
+  });
 }

@@ -21,18 +21,16 @@ export function system(call: Call): void {
   words.choose({ show: () => show(call), set, help }, "show");
 }
 
-/** iproute2 6.1 prints text even under -j, and lacks two settings; scripts that ask as they did get just that. */
+/** iproute2 6.1 prints text even under -j, and lacks two settings. So those appear only by name, or with --json. */
 function show(call: Call): void {
   const { words, netlink, options, context } = call;
   const topic = words.ending(words.keyword(["netns", "privileged-qkey", "monitor"], "netns"));
   const settings = readSystem(netlink);
-  const row = [
-    field("netns", settings.namespaceMode),
-    ...topic !== "netns" || options.json
-      ? [field("privileged-qkey", settings.privilegedQkey), field("monitor", settings.sendsEvents)]
-      : [],
-    field("copy-on-fork", settings.copyOnFork),
-  ];
+  const row = [field("netns", settings.namespaceMode)];
+  if (topic !== "netns" || options.json) {
+    row.push(field("privileged-qkey", settings.privilegedQkey), field("monitor", settings.sendsEvents));
+  }
+  row.push(field("copy-on-fork", settings.copyOnFork));
   if (options.json) call.list(() => [row], (only) => [only]);
   else context.out.line(rowText(row).trimEnd());
 }

@@ -93,14 +93,13 @@ function explain(tos: number | undefined): Report {
   if (tos === undefined) throw new UsageError("expected a value from 0 to 255, or --dscp");
   const meaning = explainTos(tos);
   const { dscp, dscpName, ecn, ecnName, linuxPriority } = meaning;
-  const sl =
-    `Linux priority ${linuxPriority} picks the SL, by the interface's traffic classes or VLAN egress map`;
   const transports = {
     infinibandIpv4: `asks the subnet manager for QoS class ${tos}; its QoS policy picks the SL`,
     infinibandIpv6: "ignored",
     roceV2: `traffic class ${tos}, which is DSCP ${dscp} and ECN ${ecn} in the IP header`,
     roceV1: `traffic class ${tos} in the global route header`,
-    roceSl: sl,
+    roceSl:
+      `Linux priority ${linuxPriority} picks the SL, by the interface's traffic classes or VLAN egress map`,
     iwarp: "handed to the driver for the TCP connection; the driver may ignore it",
   };
   return {
@@ -187,11 +186,11 @@ function defaults(links: readonly Link[], newTos: number | undefined): Report {
         previous,
       })),
     }),
-    text: (out) =>
-      ports.forEach(({ link, tos, previous }) =>
-        out.line(
-          `${printable(linkName(link))}: ${summary(tos)}${previous === undefined ? "" : `, was ${previous}`}`,
-        )
-      ),
+    text(out): void {
+      for (const { link, tos, previous } of ports) {
+        const was = previous === undefined ? "" : `, was ${previous}`;
+        out.line(`${printable(linkName(link))}: ${summary(tos)}${was}`);
+      }
+    },
   };
 }

@@ -37,16 +37,21 @@ export class Words {
     return this.#left.shift();
   }
 
-  /** `what` completes "expected". */
+  /** Takes the next word. If there is none, the error says "expected WHAT". */
   value(what: string): string {
     const word = this.#left.shift();
     if (word === undefined) throw new UsageError(`expected ${what} at the end`);
     return word;
   }
 
-  /** Passes on the value of the last word, having checked that it was the last. */
-  ending<T>(value: T): T {
+  /** Throws if any word is left. */
+  end(): void {
     if (this.#left.length) throw new UsageError(`unexpected "${this.#left[0]}"`);
+  }
+
+  /** Returns the value just read, or throws if any word follows it. */
+  ending<T>(value: T): T {
+    this.end();
     return value;
   }
 }

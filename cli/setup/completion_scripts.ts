@@ -63,16 +63,19 @@ complete -o default -F _ibtool ${programs(commands)}
 
 const zsh: Script = (commands) => {
   const escaped = (text: string): string => text.replace(/[\\[\]:]/g, "\\$&");
-  const specs = (option: OptionWords): string[] =>
-    option.names.map((name) =>
-      `*${name}${option.value ? name.startsWith("--") ? "=" : "+" : ""}[${escaped(option.help)}]` +
-      (option.value ? `:${escaped(option.value)}:${takesFile(option) ? "_files" : " "}` : "")
-    );
+  const specs = (option: OptionWords): string[] => {
+    const { names, value } = option;
+    const help = `[${escaped(option.help)}]`;
+    if (!value) return names.map((name) => `*${name}${help}`);
+    const argument = `:${escaped(value)}:${takesFile(option) ? "_files" : " "}`;
+    return names.map((name) => `*${name}${name.startsWith("--") ? "=" : "+"}${help}${argument}`);
+  };
   const cases = commands.map(({ name, options, words }) => {
     const all = [...options.flatMap(specs), `*:operand:${words.length ? `(${words.join(" ")})` : "_files"}`];
     return `    ${name}) _arguments -s : \\\n      ${all.map(quoted).join(" \\\n      ")} ;;`;
   });
-  return `#compdef ${programs(commands)}
+  const names = programs(commands);
+  return `#compdef ${names}
 _ibtool() {
   if [[ \${words[1]:t} == ibtool ]]; then
     if ((CURRENT == 2)) || [[ $words[2] == help ]]; then
@@ -90,27 +93,29 @@ ${cases.join("\n")}
   esac
 }
 # From a folder of $fpath this file is the function's body; sourced, it registers the function.
-if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _ibtool "$@"; else compdef _ibtool ${
-    programs(commands)
-  }; fi
+if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _ibtool "$@"; else compdef _ibtool ${names}; fi
 `;
 };
 
 const fish: Script = (commands) => {
   const quoted = (text: string): string => `'${text.replace(/[\\']/g, "\\$&")}'`;
-  const nameSpec = (word: string): string =>
-    word.startsWith("--")
-      ? `-l ${word.slice(2)}`
-      : `-${word.length > 2 ? "o" : "s"} ${quoted(word.slice(1))}`;
+  const nameSpec = (word: string): string => {
+    if (word.startsWith("--")) return `-l ${word.slice(2)}`;
+    return `${word.length > 2 ? "-o" : "-s"} ${quoted(word.slice(1))}`;
+  };
+  const optionSpec = (option: OptionWords): string => {
+    const parts = option.names.map(nameSpec);
+    if (option.value) parts.push(takesFile(option) ? "-r" : "-x");
+    return `${parts.join(" ")} -d ${quoted(option.help)}`;
+  };
   const lines = commands.flatMap(({ name, summary, standsAlone, options, words }) => {
-    const specs = options.map((option) =>
-      option.names.map(nameSpec).join(" ") +
-      `${option.value ? takesFile(option) ? " -r" : " -x" : ""} -d ${quoted(option.help)}`
-    ).concat(words.length ? `-f -a ${quoted(words.join(" "))}` : []);
+    const specs = options.map(optionSpec);
+    if (words.length) specs.push(`-f -a ${quoted(words.join(" "))}`);
+    const callers = [`ibtool -n '__ibtool_runs ${name}'`];
+    if (standsAlone) callers.push(name);
     return [
       `complete -c ibtool -n '__ibtool_runs "" help' -f -a ${name} -d ${quoted(summary)}`,
-      ...specs.map((spec) => `complete -c ibtool -n '__ibtool_runs ${name}' ${spec}`),
-      ...standsAlone ? specs.map((spec) => `complete -c ${name} ${spec}`) : [],
+      ...callers.flatMap((caller) => specs.map((spec) => `complete -c ${caller} ${spec}`)),
     ];
   });
   return `# fish completion for ibtool

@@ -4,6 +4,9 @@ import { UsageError } from "../core/failures.ts";
 import { optionsOf } from "../core/runner.ts";
 import { type CommandWords, SCRIPTS } from "./completion_scripts.ts";
 
+/** Operands that start with a choice of fixed words, such as `bash|zsh` or `<get|set> ...`. */
+const FIXED_WORDS = /^[<[]?([\w-]+(?:\|[\w-]+)+)(?:[>\]\s]|$)/;
+
 async function wordsOf({ name, summary, replaces, load }: Entry): Promise<CommandWords> {
   const { default: definition } = await load();
   return {
@@ -16,7 +19,7 @@ async function wordsOf({ name, summary, replaces, load }: Entry): Promise<Comman
       help,
       value: /[<[](.*)[>\]]/.exec(flags)?.[1],
     })),
-    words: /^[<[]?([\w-]+(?:\|[\w-]+)+)(?:[>\]\s]|$)/.exec(definition.operands ?? "")?.[1].split("|") ?? [],
+    words: FIXED_WORDS.exec(definition.operands ?? "")?.[1].split("|") ?? [],
   };
 }
 

@@ -66,7 +66,7 @@ function actionFor(path: string, program: string, force: boolean): Action {
   } catch {
     return "made";
   }
-  // This also saves a program that was itself given a classic name.
+  // This also protects the program itself, if it was installed under a classic name.
   if (statOf(path) && Deno.realPathSync(path) === program) return "kept";
   const isOurs = existing.isSymlink && /(^|\/)ibtool$/.test(Deno.readLinkSync(path));
   return isOurs || (force && !existing.isDirectory) ? "replaced" : "skipped";

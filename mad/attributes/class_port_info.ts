@@ -2,7 +2,7 @@ import type { ManagementClass } from "../wire/classes.ts";
 import { gid, uint } from "../wire/field.ts";
 import { Attribute, Layout, type ValueOf } from "../wire/layout.ts";
 
-/** What an agent of any class can do, and where it sends us instead (IBA 13.4.8.1). */
+/** What an agent of any class can do, and where it redirects requests (IBA 13.4.8.1). */
 export const ClassPortInfo = new Layout("ClassPortInfo", 72, {
   baseVersion: uint({ at: 0, bits: 8, label: "BaseVersion" }),
   classVersion: uint({ at: 8, bits: 8, label: "ClassVersion" }),

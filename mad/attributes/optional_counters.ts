@@ -9,9 +9,12 @@ const { portSelect, counterSelect } = PortCounters.fields;
 type Numbers = Record<string, Field<number>>;
 
 /** Counters of one width, end to end from bit `at`. Each is given as its key and its label. */
-function packed(at: number, bits: number, labels: Record<string, string>): Numbers {
+function packed(at: number, bits: number, labels: Record<string, string>, format?: "hex"): Numbers {
   return Object.fromEntries(
-    Object.entries(labels).map(([key, label], index) => [key, uint({ at: at + index * bits, bits, label })]),
+    Object.entries(labels).map((
+      [key, label],
+      index,
+    ) => [key, uint({ at: at + index * bits, bits, label, format })]),
   );
 }
 
@@ -145,11 +148,6 @@ export const PortSamplesControl = attribute({
   sampleStart: uint({ at: 224, bits: 32, label: "SampleStart" }),
   sampleInterval: uint({ at: 256, bits: 32, label: "SampleInterval" }),
   tag: uint({ at: 288, bits: 16, label: "Tag", format: "hex" }),
-  ...Object.fromEntries(
-    Object.entries(numbered("counterSelect", "CounterSelect", 15)).map(([key, label], index) => [
-      key,
-      uint({ at: 304 + 16 * index, bits: 16, label, format: "hex" }),
-    ]),
-  ),
+  ...packed(304, 16, numbered("counterSelect", "CounterSelect", 15), "hex"),
   samplesOnlyOptionMask: uint64({ at: 576, label: "SamplesOnlyOptionMask" }),
 });

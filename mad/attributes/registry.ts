@@ -16,8 +16,19 @@ import * as serviceRecords from "./service_records.ts";
 import * as tables from "./tables.ts";
 
 const MODULES: readonly object[] = [
-  ...[node, portInfo, tables, notice, records, serviceRecords, counters],
-  ...[portInfoExtended, optionalCounters, congestion, baseboard, configSpace, mellanox],
+  node,
+  portInfo,
+  tables,
+  notice,
+  records,
+  serviceRecords,
+  counters,
+  portInfoExtended,
+  optionalCounters,
+  congestion,
+  baseboard,
+  configSpace,
+  mellanox,
 ];
 
 export const ATTRIBUTES: readonly Attribute[] = MODULES.flatMap((module) => Object.values(module))
@@ -25,6 +36,14 @@ export const ATTRIBUTES: readonly Attribute[] = MODULES.flatMap((module) => Obje
   .sort((a, b) => a.class.id - b.class.id || a.id - b.id);
 
 const CLASSES = [DIRECTED_SUBNET_MANAGEMENT, ...ATTRIBUTES.map((known) => known.class)];
+
+/** These share one attribute id, and the modifier tells them apart. */
+const EXTERNAL_PORTS: Readonly<Record<number, Attribute>> = {
+  [mellanox.ExternalPort.Cpu]: mellanox.CpuAccess,
+  [mellanox.ExternalPort.I2c1]: mellanox.I2cAccess,
+  [mellanox.ExternalPort.I2c2]: mellanox.I2cAccess,
+  [mellanox.ExternalPort.Gpio]: mellanox.GpioAccess,
+};
 
 /** The class with this id on the wire, if we know it. */
 export function classWithId(id: number): ManagementClass | undefined {
@@ -34,13 +53,7 @@ export function classWithId(id: number): ManagementClass | undefined {
 /** The attribute that a MAD's header names, if we know it. */
 export function attributeWithId(classId: number, id: number, modifier: number): Attribute | undefined {
   if (classId === mellanox.VENDOR_SPECIFIC.id && id === mellanox.CpuAccess.id) {
-    return [
-      undefined,
-      mellanox.CpuAccess,
-      mellanox.I2cAccess,
-      mellanox.I2cAccess,
-      mellanox.GpioAccess,
-    ][modifier];
+    return EXTERNAL_PORTS[modifier];
   }
   const owner = classId === DIRECTED_SUBNET_MANAGEMENT.id ? SUBNET_MANAGEMENT.id : classId;
   return ATTRIBUTES.find((attribute) => attribute.class.id === owner && attribute.id === id);

@@ -1,4 +1,4 @@
-/** What a Set of PortInfo or SwitchInfo can change, and which of its fields are orders, not settings. */
+/** What a Set of PortInfo or SwitchInfo can change, and which of its fields trigger an action when written. */
 import type { SwitchInfo } from "./node.ts";
 import type { PortInfo } from "./port_info.ts";
 
@@ -43,7 +43,7 @@ export const PORT_SETTINGS = [
   "overrunErrors",
 ] as const satisfies (keyof PortInfo)[];
 
-/** A one clears the flag by which the subnet manager learns that a link has changed. */
+/** Writing 1 clears the flag by which the subnet manager learns that a link has changed. */
 export const SWITCH_ORDERS = ["portStateChange"] as const satisfies (keyof SwitchInfo)[];
 
 export const SWITCH_SETTINGS = [

@@ -5,12 +5,13 @@ import { Method, RESPONSE_BIT } from "../wire/classes.ts";
 import { statusText } from "../wire/errors.ts";
 import type { Json } from "../wire/field.ts";
 import { dumpLine, type ShowOptions } from "../wire/layout.ts";
-import { isResponse, MadHeader, statusOf } from "../wire/packet.ts";
+import { classIdOf, isResponse, MadHeader, methodOf, statusOf } from "../wire/packet.ts";
 import { dissect, type Dissection, type Part, withoutKeys } from "./dissect.ts";
 
 function methodName(method: number): string {
   const name = Object.entries(Method).find(([, id]) => id === (method & ~RESPONSE_BIT))?.[0];
-  return name ? name + (method & RESPONSE_BIT ? "Resp" : "") : `Method0x${hex(method, 2)}`;
+  if (!name) return `Method0x${hex(method, 2)}`;
+  return method & RESPONSE_BIT ? `${name}Resp` : name;
 }
 
 export class DecodedMad {
@@ -35,8 +36,10 @@ export class DecodedMad {
     const mad = this.#mad;
     const modifier = MadHeader.fields.modifier.get(mad);
     const status = statusOf(mad);
-    return `${className}${method}(${attribute})` + (modifier ? ` modifier 0x${hex(modifier)}` : "") +
-      (status ? `: ${statusText(status, mad[1])}` : "");
+    let text = `${className}${method}(${attribute})`;
+    if (modifier) text += ` modifier 0x${hex(modifier)}`;
+    if (status) text += `: ${statusText(status, classIdOf(mad))}`;
+    return text;
   }
 
   /** Each part under its name, a field a line. */
@@ -46,11 +49,11 @@ export class DecodedMad {
     const isBlank = ({ layout, base }: Part): boolean =>
       !isResponse(this.#mad) && !this.#mad.subarray(base, base + layout.bytes).some(Boolean);
     // Most queries carry no data, and their zeros would only bury the replies.
-    const shown = this.#mad[3] === Method.Set ? body : body.filter((part) => !isBlank(part));
+    const shown = methodOf(this.#mad) === Method.Set ? body : body.filter((part) => !isBlank(part));
     const dumps = [{ layout: header, base: 0 }, ...shown].map((part) => {
       const lines = part.layout.dump(this.#values(part), this.#options);
-      return lines &&
-        `# ${part.layout.name}${this.#isCut(part) && part.base ? " (cut short)" : ""}\n${lines}`;
+      const note = part.base > 0 && this.#isCut(part) ? " (cut short)" : "";
+      return lines ? `# ${part.layout.name}${note}\n${lines}` : "";
     });
     return dumps.join("") + (raw ? `# Unknown attribute\n${dumpLine("Data", raw)}` : "");
   }
@@ -77,8 +80,8 @@ export class DecodedMad {
     const { managementClass, attribute } = this.#parts;
     const mad = this.#mad;
     return {
-      className: managementClass?.name ?? `Class0x${hex(mad[1], 2)}`,
-      method: methodName(mad[3]),
+      className: managementClass?.name ?? `Class0x${hex(classIdOf(mad), 2)}`,
+      method: methodName(methodOf(mad)),
       attribute: attribute?.name ?? `0x${hex(MadHeader.fields.attributeId.get(mad), 4)}`,
     };
   }

@@ -4,7 +4,7 @@ import { attributeWithId, classWithId } from "../attributes/registry.ts";
 import { DIRECTED_SUBNET_MANAGEMENT, type ManagementClass, Method, RESPONSE_BIT } from "../wire/classes.ts";
 import { type Field, uint, uint64, uints } from "../wire/field.ts";
 import { type Attribute, Layout } from "../wire/layout.ts";
-import { MadHeader, Offset } from "../wire/packet.ts";
+import { MAD_BYTES, MadHeader, methodOf, Offset } from "../wire/packet.ts";
 import { RmppHeader } from "../wire/rmpp.ts";
 import { MAX_HOPS } from "../wire/route.ts";
 
@@ -56,23 +56,25 @@ function headerOf(managementClass: ManagementClass | undefined, hopCount: number
       returnPath: uints({ at: 8 * Offset.returnPath, count, bits: 8, label: "ReturnPath" }),
     });
   }
-  return new Layout("Header", 256, fields);
+  return new Layout("Header", MAD_BYTES, fields);
 }
 
 function bodyOf(mad: Uint8Array, attribute: Attribute): Part[] {
   const base = attribute.class.dataOffset;
-  if (attribute.class.rmpp && TABLE_REPLIES.includes(mad[3])) {
+  if (attribute.class.rmpp && TABLE_REPLIES.includes(methodOf(mad))) {
     const stride = 8 * (mad[Offset.recordStride] << 8 | mad[Offset.recordStride + 1]);
     const length = stride ? Math.ceil((mad.length - base) / stride) : 0;
     return Array.from({ length }, (_, index) => ({ layout: attribute, base: base + index * stride }));
   }
-  if (attribute !== Notice && attribute !== SaNotice) return [{ layout: attribute, base }];
+  const parts: Part[] = [{ layout: attribute, base }];
+  if (attribute !== Notice && attribute !== SaNotice) return parts;
   const { isGeneric, trapNumber, details } = Notice.fields;
   const layout = detailsLayoutOf({
     isGeneric: isGeneric.get(mad, base),
     trapNumber: trapNumber.get(mad, base),
   });
-  return [{ layout: attribute, base }, ...layout ? [{ layout, base: base + details.at / 8 }] : []];
+  if (layout) parts.push({ layout, base: base + details.at / 8 });
+  return parts;
 }
 
 /** `mad` has at least the 24 bytes of the common header. */

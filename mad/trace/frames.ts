@@ -3,7 +3,7 @@ import { isSubnetManagement, SUBNET_ADMINISTRATION } from "../wire/classes.ts";
 import { gid, octets, uint } from "../wire/field.ts";
 import { gidOf, gidText } from "../wire/gid.ts";
 import { Layout } from "../wire/layout.ts";
-import { GSI_QKEY, MAD_BYTES } from "../wire/packet.ts";
+import { classIdOf, GSI_QKEY, MAD_BYTES } from "../wire/packet.ts";
 import { RmppFlag, RmppHeader } from "../wire/rmpp.ts";
 import { PERMISSIVE_LID } from "../wire/route.ts";
 import type { WireEvent } from "./tap.ts";
@@ -47,7 +47,7 @@ const GLOBAL_NEXT_IS_TRANSPORT = 0x1b;
 const VARIANT_CRC_BYTES = 2;
 const DEFAULT_PKEY = 0xffff;
 
-/** A table that the kernel has joined, as the RMPP segments that it came in. */
+/** Splits a reply that the kernel has reassembled into its RMPP segments again. */
 function segmentsOf(message: Uint8Array): Uint8Array[] {
   if (message.length <= MAD_BYTES) return [message];
   const { dataOffset } = SUBNET_ADMINISTRATION;
@@ -63,40 +63,50 @@ function segmentsOf(message: Uint8Array): Uint8Array[] {
     const data = message.subarray(dataOffset + index * room, dataOffset + (index + 1) * room);
     segment.set(message.subarray(0, dataOffset));
     segment.set(data, dataOffset);
+    // The first segment gives the length of the whole payload, and the last one its own.
+    const ownLength = isLast ? data.length + overhead : 0;
     return RmppHeader.encode({
       rmppFlags: RmppFlag.Active | (isFirst ? RmppFlag.First : 0) | (isLast ? RmppFlag.Last : 0),
       segment: index + 1,
-      payloadLength: isFirst ? dataBytes + count * overhead : isLast ? data.length + overhead : 0,
+      payloadLength: isFirst ? dataBytes + count * overhead : ownLength,
     }, segment);
   });
 }
 
 export function framesOf({ kind, mad, address, localPort }: WireEvent): Uint8Array[] {
-  const isSmp = isSubnetManagement(mad[1]);
+  const isSmp = isSubnetManagement(classIdOf(mad));
   const { global, lid } = address;
-  const ordered = <T>(local: T, remote: T): T[] => kind === "sent" ? [local, remote] : [remote, local];
-  const [slid, dlid] = ordered(lid === PERMISSIVE_LID ? lid : localPort.lid, lid);
-  const [sourceQp, destinationQp] = isSmp ? [0, 0] : ordered(1, address.qp);
+  const sourceFirst = <T>(local: T, remote: T): T[] => kind === "sent" ? [local, remote] : [remote, local];
+  const [slid, dlid] = sourceFirst(lid === PERMISSIVE_LID ? lid : localPort.lid, lid);
+  const [sourceQp, destinationQp] = isSmp ? [0, 0] : sourceFirst(1, address.qp);
   const start = LocalRouteHeader.bytes + (global ? GlobalRouteHeader.bytes : 0);
   const headers = new Uint8Array(start + Datagram.bytes + VARIANT_CRC_BYTES);
   LocalRouteHeader.encode({
-    ...{ slid, dlid, lane: isSmp ? 15 : 0, sl: address.sl, words: (start + Datagram.bytes) / 4 },
+    slid,
+    dlid,
+    lane: isSmp ? 15 : 0,
+    sl: address.sl,
+    words: (start + Datagram.bytes) / 4,
     nextHeader: global ? NEXT_IS_GLOBAL : NEXT_IS_TRANSPORT,
   }, headers);
   if (global) {
     const { trafficClass, flowLabel, hopLimit } = global;
-    const [sgid, dgid] = ordered(gidOf(localPort.gidPrefix, localPort.guid), gidText(global.gid));
+    const [sgid, dgid] = sourceFirst(gidOf(localPort.gidPrefix, localPort.guid), gidText(global.gid));
     GlobalRouteHeader.encode({
-      ...{ version: 6, trafficClass, flowLabel, hopLimit, sgid, dgid },
+      version: 6,
+      trafficClass,
+      flowLabel,
+      hopLimit,
+      sgid,
+      dgid,
       payloadBytes: Datagram.bytes,
       nextHeader: GLOBAL_NEXT_IS_TRANSPORT,
     }, headers.subarray(LocalRouteHeader.bytes));
   }
-  Datagram.encode({
-    ...{ opcode: UNRELIABLE_SEND, sourceQp, destinationQp },
-    pkey: isSmp ? DEFAULT_PKEY : localPort.pkeys[address.pkeyIndex] ?? DEFAULT_PKEY,
-    qkey: isSmp ? 0 : kind === "sent" ? address.qkey : GSI_QKEY,
-  }, headers.subarray(start));
+  const pkey = localPort.pkeys[address.pkeyIndex] ?? DEFAULT_PKEY;
+  const qkey = kind === "sent" ? address.qkey : GSI_QKEY;
+  const keys = isSmp ? { pkey: DEFAULT_PKEY, qkey: 0 } : { pkey, qkey };
+  Datagram.encode({ opcode: UNRELIABLE_SEND, sourceQp, destinationQp, ...keys }, headers.subarray(start));
   return segmentsOf(mad).map((segment) => {
     const frame = headers.slice();
     Datagram.fields.mad.set(frame, segment, start);

@@ -3,6 +3,7 @@ import { writeAll } from "../../base/files.ts";
 import { printable } from "../../base/text.ts";
 import type { ShowOptions } from "../wire/layout.ts";
 import { statusOf } from "../wire/packet.ts";
+import { writeToStandardError } from "./standard_error.ts";
 import type { WireEvent } from "./tap.ts";
 import { traceLine, traceText } from "./trace.ts";
 import { umadText } from "./umad_dump.ts";
@@ -22,9 +23,9 @@ export const LogLevel = {
   Frames: 0x20,
 } as const;
 
-/** Says on standard error that a log or a capture is no longer written, which no caller is there to learn. */
+/** Says that a log or a capture has stopped. It goes to standard error, since no caller is waiting for a result. */
 export function warnOfLoss(message: string): void {
-  writeAll(Deno.stderr, new TextEncoder().encode(`${printable(message)}\n`));
+  writeToStandardError(`${printable(message)}\n`);
 }
 
 /** A session's log: standard error, or a file that each message is appended to at once. */
@@ -46,8 +47,10 @@ export class Log implements Disposable {
     const lines = message.trimEnd().split("\n").map((line) => printable(line.replaceAll("\t", "    ")));
     // umad_dump's format has no room for the time.
     const time = level === LogLevel.Debug ? "" : `${new Date().toISOString()} `;
+    const text = `${time}${lines.join("\n")}\n`;
     try {
-      writeAll(this.#file ?? Deno.stderr, new TextEncoder().encode(`${time}${lines.join("\n")}\n`));
+      if (this.#file) writeAll(this.#file, new TextEncoder().encode(text));
+      else writeToStandardError(text);
     } catch (error) {
       // A full disk must not look like a fault of the fabric.
       this.levels = LogLevel.None;
@@ -63,8 +66,9 @@ export class Log implements Disposable {
 }
 
 export function logPacket(log: Log, event: WireEvent, options: ShowOptions): void {
-  const line = LogLevel.Verbose | (event.status || statusOf(event.mad) ? LogLevel.Error : 0);
+  const hasFailed = event.status !== 0 || statusOf(event.mad) !== 0;
+  const lineLevels = hasFailed ? LogLevel.Verbose | LogLevel.Error : LogLevel.Verbose;
   if (log.levels & LogLevel.Debug) log.write(LogLevel.Debug, umadText(event));
   if (log.levels & LogLevel.Frames) log.write(LogLevel.Frames, traceText(event, options));
-  else if (log.levels & line) log.write(line, traceLine(event));
+  else if (log.levels & lineLevels) log.write(lineLevels, traceLine(event));
 }

@@ -25,7 +25,9 @@ function recordOf(frame: Uint8Array, microseconds: number): Uint8Array {
   const fraction = microseconds % 1e6;
   const length = HEADER_BYTES + frame.length;
   const record = new Uint8Array(HEADER_BYTES + length);
-  record.set(words(seconds, fraction, length, length, fraction / 1e6 * 2 ** 32, seconds));
+  record.set(words(seconds, fraction, length, length));
+  // ERF has a fixed-point time, its type and flags, and then big-endian: its length, the losses, the frame's length.
+  record.set(words(fraction / 1e6 * 2 ** 32, seconds), HEADER_BYTES);
   const lengths = [length >> 8, length, 0, 0, frame.length >> 8, frame.length];
   record.set([ERF_INFINIBAND, ERF_VARYING_LENGTH, ...lengths], HEADER_BYTES + 8);
   record.set(frame, 2 * HEADER_BYTES);

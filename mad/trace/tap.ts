@@ -1,7 +1,7 @@
 import { serialOf } from "../engine/transaction.ts";
 import type { Address, Incoming, LocalPort, Transport } from "../transport/transport.ts";
 import type { ManagementClass } from "../wire/classes.ts";
-import { isResponse, MadHeader, tidOf } from "../wire/packet.ts";
+import { classIdOf, isResponse, MadHeader, tidOf } from "../wire/packet.ts";
 
 /** One packet at the local port. `mad` is valid only during the call to the observer. */
 export interface WireEvent {
@@ -32,7 +32,10 @@ export type WireObserver = (event: WireEvent) => void;
 const REMEMBERED = 4096;
 
 function remember<T>(recent: Map<number, T>, key: number, value: T): void {
-  if (recent.set(key, value).size > REMEMBERED) recent.delete(recent.keys().next().value!);
+  recent.set(key, value);
+  if (recent.size <= REMEMBERED) return;
+  const [oldest] = recent.keys();
+  recent.delete(oldest);
 }
 
 /** Shows an observer every packet that passes, while `isWatching` says so. It changes none. */
@@ -102,8 +105,9 @@ export class Tap implements Transport {
   }
 
   #common(mad: Uint8Array, address: Address): Omit<WireEvent, "kind"> {
-    if (!this.#agents.includes(mad[1])) this.#agents.push(mad[1]);
-    const agent = this.#agents.indexOf(mad[1]);
+    const classId = classIdOf(mad);
+    if (!this.#agents.includes(classId)) this.#agents.push(classId);
+    const agent = this.#agents.indexOf(classId);
     const atMs = this.now() - this.#start;
     return { mad, address, localPort: this.port, agent, status: 0, timeoutMs: 0, atMs };
   }

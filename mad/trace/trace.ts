@@ -3,16 +3,17 @@ import { Echo } from "../transport/transport.ts";
 import { DIRECTED_SUBNET_MANAGEMENT } from "../wire/classes.ts";
 import type { Json } from "../wire/field.ts";
 import type { ShowOptions } from "../wire/layout.ts";
-import { MAD_BYTES, Offset } from "../wire/packet.ts";
+import { classIdOf, MAD_BYTES, MadHeader, Offset } from "../wire/packet.ts";
 import { MAX_HOPS, PERMISSIVE_LID, routeText } from "../wire/route.ts";
 import { DecodedMad } from "./decode.ts";
 import type { WireEvent } from "./tap.ts";
 
 function farEnd({ mad, address: { lid } }: WireEvent): string | undefined {
-  if (mad[1] !== DIRECTED_SUBNET_MANAGEMENT.id) return routeText({ kind: "lid", lid });
+  if (classIdOf(mad) !== DIRECTED_SUBNET_MANAGEMENT.id) return routeText({ kind: "lid", lid });
   // A request that comes back is only a header, without its path.
   if (mad.length < MAD_BYTES) return undefined;
-  const path = [...mad.subarray(Offset.path + 1, Offset.path + 1 + Math.min(mad[7], MAX_HOPS))];
+  const hops = Math.min(MadHeader.fields.hopCount.get(mad), MAX_HOPS);
+  const path = [...mad.subarray(Offset.path + 1, Offset.path + 1 + hops)];
   return routeText({ kind: "directed", path, viaLid: lid && lid !== PERMISSIVE_LID ? lid : undefined });
 }
 
@@ -25,13 +26,13 @@ function outcomeOf({ kind, status }: WireEvent): string {
 export function traceLine(event: WireEvent): string {
   const { kind, mad, atMs, transaction, retry, roundTripMs } = event;
   const end = farEnd(event);
-  return [
-    `${atMs.toFixed(3).padStart(10)} ms${transaction ? ` #${transaction}` : ""} ${outcomeOf(event)}`,
-    end && ` ${kind === "received" ? "from" : "to"} ${end}`,
-    retry ? `, retry ${retry}` : "",
-    roundTripMs === undefined ? "" : `, after ${roundTripMs.toFixed(3)} ms`,
-    `: ${new DecodedMad(mad).summary}`,
-  ].join("");
+  let line = `${atMs.toFixed(3).padStart(10)} ms`;
+  if (transaction) line += ` #${transaction}`;
+  line += ` ${outcomeOf(event)}`;
+  if (end) line += kind === "received" ? ` from ${end}` : ` to ${end}`;
+  if (retry) line += `, retry ${retry}`;
+  if (roundTripMs !== undefined) line += `, after ${roundTripMs.toFixed(3)} ms`;
+  return `${line}: ${new DecodedMad(mad).summary}`;
 }
 
 /** The line, then every field of the packet, indented. */

@@ -1,7 +1,7 @@
 /** libibumad's two dumps, character for character, except that the flow label is not byte-swapped. */
-import { writeAll } from "../../base/files.ts";
 import { bytesToHex, hex } from "../../base/text.ts";
 import type { Address } from "../transport/transport.ts";
+import { writeToStandardError } from "./standard_error.ts";
 
 /** What the kernel's header says of a packet. */
 export interface UmadHeader {
@@ -17,10 +17,9 @@ const NO_GLOBAL_ROUTE = { gid: new Uint8Array(16), gidIndex: 0, hopLimit: 0, tra
 function addressText({ qp, qkey, lid, sl, pkeyIndex, global }: Address): string {
   const { gid, gidIndex, hopLimit, trafficClass, flowLabel } = global ?? NO_GLOBAL_ROUTE;
   return `ibwarn: [${Deno.pid}] umad_addr_dump: qpn ${qp} qkey 0x${hex(qkey)} lid ${lid} sl ${sl}\n` +
-    `grh_present ${
-      global ? 1 : 0
-    } gid_index ${gidIndex} hop_limit ${hopLimit} traffic_class ${trafficClass} ` +
-    `flow_label 0x${hex(flowLabel)} pkey_index 0x${hex(pkeyIndex)}\nGid 0x${bytesToHex(gid)}\n`;
+    `grh_present ${global ? 1 : 0} gid_index ${gidIndex} hop_limit ${hopLimit} ` +
+    `traffic_class ${trafficClass} flow_label 0x${hex(flowLabel)} pkey_index 0x${hex(pkeyIndex)}\n` +
+    `Gid 0x${bytesToHex(gid)}\n`;
 }
 
 export function umadText({ agent, status, timeoutMs, address }: UmadHeader): string {
@@ -30,10 +29,10 @@ export function umadText({ agent, status, timeoutMs, address }: UmadHeader): str
 
 /** Writes an address to standard error, as `umad_addr_dump` does. */
 export function umadAddrDump(address: Address): void {
-  writeAll(Deno.stderr, new TextEncoder().encode(addressText(address)));
+  writeToStandardError(addressText(address));
 }
 
 /** Writes a packet's header and address to standard error, as `umad_dump` does. */
 export function umadDump(header: UmadHeader): void {
-  writeAll(Deno.stderr, new TextEncoder().encode(umadText(header)));
+  writeToStandardError(umadText(header));
 }

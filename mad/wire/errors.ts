@@ -32,7 +32,7 @@ export interface Sender {
   readonly port?: OpenPort;
 }
 
-/** The likeliest cause of silence that lies with the sender, if there is one. */
+/** The likeliest cause of a timeout on our own side, if there is one. */
 function hintFor({ attribute, route }: Request, { hasKey, port }: Sender): string | undefined {
   if (port?.state === PortState.Down && port.physicalState === PhysicalState.LinkUp) {
     return `${port.device} port ${port.number} is LinkUp but Down, as a virtual function is that its host ` +
@@ -47,7 +47,7 @@ function hintFor({ attribute, route }: Request, { hasKey, port }: Sender): strin
 
 export class MadTimeoutError extends MadError {
   /**
-   * No `tries` means that the node was given up after other requests to it went unanswered. A boolean `sender`
+   * A `tries` of 0 means that the node was given up after other requests to it went unanswered. A boolean `sender`
    * says only whether an M_Key was given.
    */
   constructor(request: Request, readonly tries: number, sender: Sender | boolean) {
@@ -83,17 +83,20 @@ const SA_STATUS: Readonly<Record<number, string>> = {
   [SaStatus.Denied]: "the subnet manager denies the request",
 };
 
+function meaningOf(status: number, classId: number): string | undefined {
+  if (status & Status.Busy) return "the node stayed busy";
+  const ofClass = classId === SUBNET_ADMINISTRATION.id ? SA_STATUS[status & 0xff00] : undefined;
+  return COMMON_STATUS[status & 0x1c] ?? ofClass;
+}
+
 export function statusText(status: number, classId: number): string {
-  const meaning = status & Status.Busy ? "the node stayed busy" : COMMON_STATUS[status & 0x1c] ??
-    (classId === SUBNET_ADMINISTRATION.id ? SA_STATUS[status & 0xff00] : undefined);
-  return `${meaning ?? "the node refused"} (status 0x${hex(status, 4)})`;
+  return `${meaningOf(status, classId) ?? "the node refused"} (status 0x${hex(status, 4)})`;
 }
 
 /** A result for one of many targets, where a failure must not hide the others. */
-export type Outcome<T> = { readonly ok: true; readonly value: T } | {
-  readonly ok: false;
-  readonly error: MadError;
-};
+export type Outcome<T> =
+  | { readonly ok: true; readonly value: T }
+  | { readonly ok: false; readonly error: MadError };
 
 /** The value, or throws the error. */
 export function unwrap<T>(outcome: Outcome<T>): T {

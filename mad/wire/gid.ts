@@ -1,5 +1,5 @@
 import { InputError } from "../../base/errors.ts";
-import { hex } from "../../base/text.ts";
+import { hex, hexToBytes } from "../../base/text.ts";
 
 export const DEFAULT_SUBNET_PREFIX = 0xfe80n << 48n;
 
@@ -9,9 +9,8 @@ function shortest(address: string): string {
 }
 
 export function gidText(bytes: Uint8Array): string {
-  return shortest(
-    Array.from({ length: 8 }, (_, group) => hex(bytes[2 * group] << 8 | bytes[2 * group + 1])).join(":"),
-  );
+  const groups = Array.from({ length: 8 }, (_, group) => hex(bytes[2 * group] << 8 | bytes[2 * group + 1]));
+  return shortest(groups.join(":"));
 }
 
 export function parseGid(text: string): Uint8Array {
@@ -20,7 +19,7 @@ export function parseGid(text: string): Uint8Array {
   }
   const [head, tail = []] = shortest(text).split("::").map((part) => part ? part.split(":") : []);
   const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill("0"), ...tail];
-  return Uint8Array.from(groups.flatMap((group) => [parseInt(group, 16) >> 8, parseInt(group, 16) & 0xff]));
+  return hexToBytes(groups.map((group) => group.padStart(4, "0")).join(""))!;
 }
 
 /** The GID of a port GUID within a subnet. */

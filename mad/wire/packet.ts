@@ -14,6 +14,8 @@ import { PERMISSIVE_LID, type Route } from "./route.ts";
 
 export const MAD_BYTES = 256;
 export const GSI_QKEY = 0x80010000;
+/** Set in the status of a directed-route SMP on its way back. */
+export const DIRECTION_BIT = 0x8000;
 
 /** IBA 13.4.3. */
 export const MadHeader = new Layout("MAD header", 24, {
@@ -50,14 +52,14 @@ export interface Request {
   /** Placed at the class's data offset. */
   readonly data?: Uint8Array;
   readonly componentMask?: bigint;
-  /** In place of the client's key for the class. */
+  /** Sent in place of the client's key for the class. */
   readonly key?: bigint;
   readonly timeoutMs?: number;
   readonly tries?: number;
   readonly signal?: AbortSignal;
-  /** Any object that stands for the node at the end of the route, so that all routes to it share its limit. */
+  /** Any object that identifies the destination node, so that all routes to it share one limit of requests in flight. */
   readonly node?: object;
-  /** For a probe of an unknown node: any object that stands for all that lies beyond one switch. */
+  /** For a probe of an unknown node: any object that identifies the switch through which the probe leaves. */
   readonly beyond?: object;
   /** Whether it alters a device. By default the method decides, but some vendors' Gets do. */
   readonly changes?: boolean;
@@ -81,6 +83,14 @@ export function wireClass({ attribute, route }: Request): ManagementClass {
   return route.kind === "directed" ? DIRECTED_SUBNET_MANAGEMENT : attribute.class;
 }
 
+export function classIdOf(mad: Uint8Array): number {
+  return mad[1];
+}
+
+export function methodOf(mad: Uint8Array): number {
+  return mad[3];
+}
+
 /** The kernel overwrites the upper half of a transaction id, so only the lower half is ours. */
 export function tidOf(mad: Uint8Array): number {
   return (mad[12] << 24 | mad[13] << 16 | mad[14] << 8 | mad[15]) >>> 0;
@@ -88,11 +98,13 @@ export function tidOf(mad: Uint8Array): number {
 
 /** The status, less the direction bit of a directed route. */
 export function statusOf(mad: Uint8Array): number {
-  return (mad[4] << 8 | mad[5]) & (mad[1] === DIRECTED_SUBNET_MANAGEMENT.id ? 0x7fff : 0xffff);
+  const status = mad[4] << 8 | mad[5];
+  return classIdOf(mad) === DIRECTED_SUBNET_MANAGEMENT.id ? status & ~DIRECTION_BIT : status;
 }
 
 export function isResponse(mad: Uint8Array): boolean {
-  return (mad[3] & RESPONSE_BIT) !== 0 || mad[3] === Method.TrapRepress;
+  const method = methodOf(mad);
+  return (method & RESPONSE_BIT) !== 0 || method === Method.TrapRepress;
 }
 
 /** Packs requests into one buffer, which each call reuses. */
@@ -105,6 +117,7 @@ export class RequestPacker {
     const view = this.#view;
     const { route } = request;
     const { id, version, key, oui, dataOffset } = wireClass(request);
+    // The offsets are those of MadHeader, whose checked setters would slow a sweep.
     mad[0] = 1;
     mad[1] = id;
     mad[2] = version;
@@ -146,6 +159,11 @@ export function addressOf({ attribute, route }: Request, pkeyIndex: number): Add
   };
 }
 
+function responseMethodOf(method: number): number {
+  if (method === Method.Trap) return Method.TrapRepress;
+  return (method === Method.Set ? Method.Get : method) | RESPONSE_BIT;
+}
+
 /** The reply to a request from another node: its header, with this status and data. */
 export function responseTo(
   request: Uint8Array,
@@ -155,10 +173,9 @@ export function responseTo(
 ): Uint8Array {
   const mad = new Uint8Array(Math.max(MAD_BYTES, dataOffset + (data?.length ?? 0)));
   mad.set(request.subarray(0, MAD_BYTES));
-  const method = request[3];
-  if (method === Method.Trap) mad[3] = Method.TrapRepress;
-  else mad[3] = (method === Method.Set ? Method.Get : method) | RESPONSE_BIT;
-  MadHeader.fields.status.set(mad, mad[1] === DIRECTED_SUBNET_MANAGEMENT.id ? status | 0x8000 : status);
+  const isDirected = classIdOf(request) === DIRECTED_SUBNET_MANAGEMENT.id;
+  MadHeader.fields.method.set(mad, responseMethodOf(methodOf(request)));
+  MadHeader.fields.status.set(mad, isDirected ? status | DIRECTION_BIT : status);
   if (data) mad.set(data, dataOffset);
   return mad;
 }

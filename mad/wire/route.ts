@@ -2,7 +2,7 @@ import { InputError } from "../../base/errors.ts";
 import { parseInteger } from "../../base/text.ts";
 import type { GlobalRoute } from "../../ffi/umad_port.ts";
 
-/** Hop by hop. It needs no subnet manager, and carries subnet management only. */
+/** A route given hop by hop. It needs no subnet manager, and carries subnet management only. */
 export interface DirectedRoute {
   readonly kind: "directed";
   /** The port by which each node is left. Empty means the local node. */
@@ -11,7 +11,7 @@ export interface DirectedRoute {
   readonly viaLid?: number;
 }
 
-/** By the switches' forwarding tables. What is absent takes the usual value for the class. */
+/** A route through the switches' forwarding tables. An absent member takes the usual value for the class. */
 export interface LidRoute {
   readonly kind: "lid";
   readonly lid: number;
@@ -50,7 +50,7 @@ export function directedRoute(path: readonly number[], viaLid?: number): Directe
   return viaLid === undefined ? { kind: "directed", path } : { kind: "directed", path, viaLid };
 }
 
-/** One hop further. The caller sees to the limit of {@link MAX_HOPS}. */
+/** One hop further. The caller must keep within {@link MAX_HOPS}. */
 export function extendRoute(route: DirectedRoute, port: number): DirectedRoute {
   const path = [...route.path, port];
   return route.viaLid === undefined ? { kind: "directed", path } : { ...route, path };

@@ -5,7 +5,7 @@ import { DecodedMad } from "../../mad/trace/decode.ts";
 import { umadText } from "../../mad/trace/umad_dump.ts";
 import { assert } from "../lab/assert.ts";
 import { FaultInjector } from "../lab/faults.ts";
-import { BINARY, ibtool, mustRun, ROOT, run, Scratch } from "../lab/process.ts";
+import { BINARY, ibtool, mustRun, run, Scratch } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
 
 const KEY = "1122334455667788";

@@ -1,7 +1,8 @@
 /** Which nodes share a box. */
+import { MELLANOX } from "../../../mad/vendor/mellanox/devices.ts";
 import type { FabricNode, Topology } from "../topology.ts";
-import type { Boards } from "./board.ts";
-import { MELLANOX, placeMellanoxBoard } from "./mellanox.ts";
+import type { Board, Boards } from "./board.ts";
+import { placeMellanoxBoard } from "./mellanox.ts";
 import { isVoltaireSpine, placeVoltaireBoard, VOLTAIRE, voltaireMembers } from "./voltaire.ts";
 import { isXsigo, WITHOUT_SLOT, XSIGO, xsigoChassisGuid } from "./xsigo.ts";
 
@@ -9,10 +10,10 @@ export interface Chassis {
   readonly guid: bigint;
   /** As the C tool numbers it: in one byte, so that numbers repeat after 255. */
   number: number;
-  /** By position, with holes. */
+  /** Indexed by position. An empty position is a hole in the array. */
   readonly spines: FabricNode[];
   readonly lines: FabricNode[];
-  /** The members that have no position, in the order found. */
+  /** The members that have no position, the last found first. */
   readonly others: FabricNode[];
 }
 
@@ -30,7 +31,7 @@ export function placeBoards({ switches }: Topology): Boards {
   const boards: Boards = new Map();
   for (const node of switches) {
     if (node.vendorId === VOLTAIRE) placeVoltaireBoard(node, boards);
-    const board = node.vendorId === MELLANOX && placeMellanoxBoard(node);
+    const board = node.vendorId === MELLANOX ? placeMellanoxBoard(node) : undefined;
     if (board) boards.set(node, board);
   }
   return boards;
@@ -47,6 +48,10 @@ export function groupChassis(topology: Topology): Grouping {
   const chassisOf = new Map<FabricNode, Chassis>();
   const directors: Chassis[] = [];
   let count = 0;
+  const nextNumber = (): number => {
+    count++;
+    return count & 0xff;
+  };
   for (const node of topology.nodes) {
     if (!isVoltaireSpine(node) || chassisOf.has(node)) continue;
     const { spines, lines } = voltaireMembers(node, boards);
@@ -54,7 +59,7 @@ export function groupChassis(topology: Topology): Grouping {
     if (!first) continue;
     const chassis = {
       guid: BigInt.asUintN(64, first.guid - 1n),
-      number: ++count & 0xff,
+      number: nextNumber(),
       spines,
       lines,
       others: [],
@@ -64,26 +69,28 @@ export function groupChassis(topology: Topology): Grouping {
   }
 
   const candidates = topology.nodes.filter((node) => node.vendorId !== VOLTAIRE && node.systemGuid !== 0n);
-  const byGuid = new Map<bigint, { size: number; chassis: Chassis }>();
-  const groups = candidates.map((node) => {
-    const guid = chassisGuid(node);
-    if (!byGuid.has(guid)) {
-      byGuid.set(guid, { size: 0, chassis: { guid, number: 0, spines: [], lines: [], others: [] } });
-    }
-    byGuid.get(guid)!.size++;
-    return byGuid.get(guid)!;
-  });
-  candidates.forEach((node, index) => {
-    const { size, chassis } = groups[index];
-    const board = boards.get(node);
-    if (size < 2) return;
-    chassis.number ||= ++count & 0xff;
-    const row = board?.role === "Line" ? chassis.lines : board?.role === "Spine" ? chassis.spines : undefined;
-    if (board && (!row || row[board.slot])) return;
-    if (board) row![board.slot] = node;
-    else chassis.others.unshift(node);
-    chassisOf.set(node, chassis);
-  });
-  const shared = [...byGuid.values()].filter(({ size }) => size > 1).map(({ chassis }) => chassis);
-  return { chassis: [...directors, ...shared], chassisOf, boards };
+  const shared = new Map<bigint, Chassis>();
+  for (const [guid, members] of Map.groupBy(candidates, chassisGuid)) {
+    if (members.length > 1) shared.set(guid, { guid, number: 0, spines: [], lines: [], others: [] });
+  }
+  for (const node of candidates) {
+    const chassis = shared.get(chassisGuid(node));
+    if (!chassis) continue;
+    chassis.number ||= nextNumber();
+    if (addMember(chassis, node, boards.get(node))) chassisOf.set(node, chassis);
+  }
+  return { chassis: [...directors, ...shared.values()], chassisOf, boards };
+}
+
+/** Returns false for a board that is neither a line nor a spine, or whose slot is taken. */
+function addMember(chassis: Chassis, node: FabricNode, board: Board | undefined): boolean {
+  if (!board) {
+    chassis.others.unshift(node);
+    return true;
+  }
+  if (board.role !== "Line" && board.role !== "Spine") return false;
+  const slots = board.role === "Line" ? chassis.lines : chassis.spines;
+  if (slots[board.slot]) return false;
+  slots[board.slot] = node;
+  return true;
 }

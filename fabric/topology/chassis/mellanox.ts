@@ -2,7 +2,6 @@
 import type { FabricNode } from "../topology.ts";
 import { type Board, MAX_LINES, MAX_SPINES } from "./board.ts";
 
-export const MELLANOX = 0x2c9;
 const INFINISCALE_IV = 0xbd36;
 const FRONT_PORTS = 18;
 const MAX_MODEL_LENGTH = 19;

@@ -7,12 +7,12 @@ export const VOLTAIRE = 0x8f1;
 /** A slot and a chip number, given a port number at the other end of a backplane link. */
 type Wiring = (port: number) => [slot: number, chip: number];
 
-/** `ports` ports, `perSlot` to a slot; within a slot, `perChip` in a row go to each of `chips`. */
+/** Of `ports` ports, each run of `perSlot` leads to one slot. Within it, each run of `perChip` leads to the next chip. */
 function wiring(ports: number, perSlot: number, chips: readonly number[] = [1], perChip = 1): Wiring {
-  return (port) =>
-    port > ports
-      ? [0, 0]
-      : [Math.ceil(port / perSlot), chips[Math.floor((port - 1) / perChip) % chips.length]];
+  return (port) => {
+    if (port > ports) return [0, 0];
+    return [Math.ceil(port / perSlot), chips[Math.floor((port - 1) / perChip) % chips.length]];
+  };
 }
 
 interface SpineKind {
@@ -21,7 +21,7 @@ interface SpineKind {
   readonly line: Wiring;
   /** Places the spine chip, by the line's port. */
   readonly spine: Wiring;
-  /** Chips to a slot, as positions count them. */
+  /** How many positions each slot takes. */
   readonly stride: number;
   /** The chip number of a router module. */
   readonly router?: (port: FabricPort) => number;
@@ -64,7 +64,10 @@ const SPINES: Readonly<Record<number, SpineKind | undefined>> = {
     model: "ISR4200",
     line: wiring(36, 4),
     // The line's ports 5 and 6 lead to no spine.
-    spine: (port) => port === 5 || port === 6 ? [0, 1] : wiring(16, 4)(port > 6 ? port - 2 : port),
+    spine(port) {
+      if (port === 5 || port === 6) return [0, 1];
+      return wiring(16, 4)(port > 6 ? port - 2 : port);
+    },
     stride: 1,
   },
 };
@@ -92,7 +95,10 @@ const LINES: Readonly<Record<number, LineKind | undefined>> = {
   },
   0x5a38: {
     backplanePorts: 12,
-    front: (chip, index) => index < 12 ? index + (chip === 1 ? 13 : 1) : undefined,
+    front(chip, index) {
+      const first = chip === 1 ? 13 : 1;
+      return index < 12 ? first + index : undefined;
+    },
   },
   0x5a5b: SLB4018,
 };
@@ -143,14 +149,18 @@ export function placeVoltaireBoard(node: FabricNode, boards: Boards): void {
   if (backplanePorts === undefined || (board.chip !== 1 && board.chip !== 2)) return;
   for (const port of node.externalPorts.filter(({ number }) => number > backplanePorts && number <= 36)) {
     const index = port.number - backplanePorts - 1;
+    if (line) port.externalNumber = line.front(board.chip, index) ?? 0;
     // Three of a double-density spine's ports make one 12X socket.
-    port.externalNumber = line
-      ? line.front(board.chip, index) ?? 0
-      : Math.floor(index / 3) + (board.chip === 1 ? 7 : 1);
+    else port.externalNumber = Math.floor(index / 3) + (board.chip === 1 ? 7 : 1);
   }
 }
 
-/** The chips that share a backplane with a spine, each at its position. Of two for one position, the first. */
+function strideOf({ deviceId }: FabricNode, isSpine: boolean): number {
+  if (isSpine) return SPINES[deviceId]?.stride ?? 1;
+  return LINES[deviceId] === SLB4018 ? 1 : 3;
+}
+
+/** The chips that share a backplane with a spine, each at its position. If two claim a position, the first has it. */
 export function voltaireMembers(
   first: FabricNode,
   boards: Boards,
@@ -160,7 +170,7 @@ export function voltaireMembers(
   const reached: [FabricNode, boolean][] = [[first, true]];
   for (const [node, isSpine] of reached) {
     const { slot, chip } = boards.get(node)!;
-    const stride = isSpine ? SPINES[node.deviceId]?.stride ?? 1 : LINES[node.deviceId] === SLB4018 ? 1 : 3;
+    const stride = strideOf(node, isSpine);
     const position = stride === 1 ? slot : stride * (slot - 1) + chip;
     const row = isSpine ? spines : lines;
     if (position < 1 || position > (isSpine ? MAX_SPINES : MAX_LINES) || row[position]) continue;

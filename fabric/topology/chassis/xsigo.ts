@@ -18,7 +18,8 @@ export function xsigoKind(guid: bigint): typeof KINDS[number] {
 
 export function xsigoChassisGuid({ systemGuid, ports }: FabricNode): bigint {
   const kind = xsigoKind(systemGuid);
-  if (kind !== "host" && kind !== "target") return kind === "switch" ? systemGuid & WITHOUT_SLOT : systemGuid;
+  if (kind === undefined) return systemGuid;
+  if (kind === "switch") return systemGuid & WITHOUT_SLOT;
   if (!ports[1]) return 0n;
   const neighbour = ports[1].peer?.node.systemGuid ?? 0n;
   return neighbour >> 24n === FIRST_LEAF ? neighbour & WITHOUT_SLOT : systemGuid;
