@@ -14,8 +14,10 @@ LAB_PACKAGES := ibsim-utils opensm infiniband-diags ibutils gcc libc6-dev time
 TEST_PACKAGES := $(LAB_PACKAGES) libibumad-dev libibmad-dev libmnl-dev librdmacm-dev linux-libc-dev tcl8.6-dev \
 	iproute2 rdmacm-utils ibverbs-utils ibverbs-providers libtcl8.6 tshark qemu-system-x86 busybox-static kmod cpio xz-utils \
 	prometheus chromium fonts-dejavu-core graphviz tmux git man-db zsh fish
+# Today's C tools, beside Debian's, and the glibc of RHEL 8.
+TEST_TOOLS := .tools/rdma-core-65.0/installed .tools/sysroot_linux-64-2.28/installed
 
-.PHONY: run build test check fmt docs fuzz bench dist dist-arm64 install
+.PHONY: run build test test-tools check fmt docs fuzz bench dist dist-arm64 install
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -24,9 +26,11 @@ build: dist/ibtool
 run: $(DENO)
 	@$(DENO) run -A scripts/first_run.ts $(ARCH) .tools/lib-$(ARCH)
 
-test: check build
-	@scripts/install-packages $(TEST_PACKAGES)
+test: check build test-tools
 	@$(DENO) run -A scripts/run_tests.ts $(TESTS)
+
+test-tools: $(TEST_TOOLS)
+	@scripts/install-packages $(TEST_PACKAGES)
 
 check: $(DENO)
 	$(DENO) fmt --check
@@ -59,6 +63,12 @@ install: dist/$(RELEASE)-$(ARCH)/ibtool
 
 $(DENO): package-lock.json
 	@scripts/install-tools
+
+.tools/rdma-core-%/installed:
+	@scripts/install-conda-package rdma-core=$* $(@D)
+
+.tools/sysroot_linux-64-%/installed:
+	@scripts/install-conda-package sysroot_linux-64=$* $(@D)
 
 .tools/lib-%:
 	@scripts/fetch-libraries $* $@

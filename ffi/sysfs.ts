@@ -12,6 +12,9 @@ const O_RDONLY = 0;
 const PAGE_BYTES = 4096;
 
 let library: Deno.DynamicLibrary<typeof SYMBOLS> | undefined;
+/** Reused, since a port has a file for each of its P_Keys. */
+const page = new Uint8Array(PAGE_BYTES);
+const decoder = new TextDecoder();
 
 /** The text of a file under {@link SYSFS_DEVICES}, trimmed; undefined if it cannot be read. */
 export function readSysfs(path: string): string | undefined {
@@ -19,10 +22,9 @@ export function readSysfs(path: string): string | undefined {
   const { open, read, close } = (library ??= Deno.dlopen("", SYMBOLS)).symbols;
   const descriptor = open(toCString(`${SYSFS_DEVICES}/${path}`), O_RDONLY);
   if (descriptor < 0) return undefined;
-  const bytes = new Uint8Array(PAGE_BYTES);
-  const length = Number(read(descriptor, bytes, BigInt(PAGE_BYTES)));
+  const length = Number(read(descriptor, page, BigInt(PAGE_BYTES)));
   close(descriptor);
-  return length < 0 ? undefined : new TextDecoder().decode(bytes.subarray(0, length)).trim();
+  return length < 0 ? undefined : decoder.decode(page.subarray(0, length)).trim();
 }
 
 /** The sorted names in a folder under {@link SYSFS_DEVICES}; undefined if it cannot be read. */

@@ -1,6 +1,5 @@
 import { IbtoolError } from "../base/errors.ts";
-import { cString } from "../base/text.ts";
-import { errnoText, toCString } from "./libc.ts";
+import { listSysfs, readSysfs } from "./sysfs.ts";
 import { libibumad, UMAD_LAYOUTS } from "./umad_symbols.ts";
 
 /** A port of an adapter in this machine, as the kernel describes it. */
@@ -23,6 +22,11 @@ export interface LocalPort {
   readonly linkLayer: string;
 }
 
+export interface UnreadablePort {
+  readonly number: number;
+  readonly reason: string;
+}
+
 /** An adapter in this machine. */
 export interface LocalDevice {
   readonly name: string;
@@ -33,11 +37,11 @@ export interface LocalDevice {
   readonly nodeGuid: bigint;
   readonly systemGuid: bigint;
   readonly ports: readonly LocalPort[];
+  /** Ports that exist but could not be read. One of them does not hide the rest. */
+  readonly unreadablePorts?: readonly UnreadablePort[];
 }
 
-const { "struct umad_device_node": LIST, umad_ca_t: CA, umad_port_t: PORT } = UMAD_LAYOUTS;
-const NAME_BYTES = 20;
-const MAX_PORTS = 10;
+const LIST = UMAD_LAYOUTS["struct umad_device_node"];
 
 /** The names of all RDMA devices, sorted. */
 export function localDeviceNames(): string[] {
@@ -52,50 +56,84 @@ export function localDeviceNames(): string[] {
   return names.sort();
 }
 
-/** Reads one device. Throws if it, or one of its ports, cannot be read. */
+/**
+ * Reads one device from sysfs. Throws if it cannot be read, or none of its ports can.
+ *
+ * libibumad's `umad_get_ca` reads the same files, but fails a whole device for a port numbered 10 or more, for a port
+ * with no GID, P_Key or rate, and for a name of 20 characters.
+ */
 export function readLocalDevice(name: string): LocalDevice {
-  const bytes = new Uint8Array(CA.sizeof);
-  const view = new DataView(bytes.buffer);
-  const result = libibumad().umad_get_ca(toCString(name), bytes);
-  if (result < 0) throw new IbtoolError(`cannot read device ${name}: ${errnoText(Math.abs(result))}`);
-  const pointers = new Deno.UnsafePointerView(Deno.UnsafePointer.of(bytes)!);
-  const ports = Array.from({ length: MAX_PORTS }, (_, index) => pointers.getPointer(CA.ports + 8 * index))
-    .flatMap((pointer) => pointer ? [readPort(name, pointer)] : []);
-  libibumad().umad_release_ca(bytes);
+  const numbers = numberedEntries(`${name}/ports`);
+  if (numbers.length === 0) throw new IbtoolError(`cannot read device ${name}: it has no ports`);
+  const ports: LocalPort[] = [];
+  const unreadablePorts: UnreadablePort[] = [];
+  for (const number of numbers) {
+    try {
+      ports.push(readPort(name, number));
+    } catch (error) {
+      if (!(error instanceof IbtoolError)) throw error;
+      unreadablePorts.push({ number, reason: error.message });
+    }
+  }
+  if (ports.length === 0) throw new IbtoolError(unreadablePorts[0].reason);
+  const required = (file: string): string => requiredFile(name, file, `device ${name}`);
   return {
     name,
-    nodeType: view.getUint32(CA.node_type, true),
-    model: cString(bytes.subarray(CA.ca_type, CA.hw_ver)),
-    firmwareVersion: cString(bytes.subarray(CA.fw_ver, CA.ca_type)),
-    hardwareVersion: cString(bytes.subarray(CA.hw_ver, CA.hw_ver + NAME_BYTES)),
-    nodeGuid: view.getBigUint64(CA.node_guid),
-    systemGuid: view.getBigUint64(CA.system_guid),
+    nodeType: leadingNumber(required("node_type")),
+    model: readSysfs(`${name}/hca_type`) ?? "",
+    firmwareVersion: readSysfs(`${name}/fw_ver`) ?? "",
+    hardwareVersion: readSysfs(`${name}/hw_rev`) ?? "",
+    nodeGuid: colonNumber(required("node_guid")),
+    systemGuid: colonNumber(required("sys_image_guid")),
     ports,
+    unreadablePorts,
   };
 }
 
-function readPort(device: string, pointer: Deno.PointerObject): LocalPort {
-  const bytes = new Uint8Array(PORT.sizeof);
-  const view = new DataView(bytes.buffer);
-  const source = new Deno.UnsafePointerView(pointer);
-  source.copyInto(bytes);
-  const word = (offset: number): number => view.getUint32(offset, true);
-  const pkeys = new Uint16Array(word(PORT.pkeys_size));
-  if (pkeys.length) Deno.UnsafePointerView.copyInto(source.getPointer(PORT.pkeys)!, pkeys);
+/** A switchdev representor has no GID or P_Key table, and the kernel refuses the rate of a port with no width. */
+function readPort(device: string, number: number): LocalPort {
+  const folder = `${device}/ports/${number}`;
+  const required = (file: string): number =>
+    leadingNumber(requiredFile(folder, file, `${device} port ${number}`));
+  const gid = colonNumber(readSysfs(`${folder}/gids/0`));
   return {
     device,
-    number: word(PORT.portnum),
-    guid: view.getBigUint64(PORT.port_guid),
-    gidPrefix: view.getBigUint64(PORT.gid_prefix),
-    lid: word(PORT.base_lid),
-    lmc: word(PORT.lmc),
-    smLid: word(PORT.sm_lid),
-    smSl: word(PORT.sm_sl),
-    state: word(PORT.state),
-    physicalState: word(PORT.phys_state),
-    rate: word(PORT.rate),
-    capabilityMask: view.getUint32(PORT.capmask),
-    pkeys: [...pkeys],
-    linkLayer: cString(bytes.subarray(PORT.link_layer, PORT.link_layer + NAME_BYTES)),
+    number,
+    guid: BigInt.asUintN(64, gid),
+    gidPrefix: gid >> 64n,
+    lid: required("lid"),
+    lmc: required("lid_mask_count"),
+    smLid: required("sm_lid"),
+    smSl: required("sm_sl"),
+    state: required("state"),
+    physicalState: required("phys_state"),
+    rate: leadingNumber(readSysfs(`${folder}/rate`)),
+    capabilityMask: required("cap_mask"),
+    pkeys: numberedEntries(`${folder}/pkeys`).map((index) =>
+      leadingNumber(readSysfs(`${folder}/pkeys/${index}`))
+    ),
+    linkLayer: readSysfs(`${folder}/link_layer`) ?? "IB",
   };
+}
+
+function requiredFile(folder: string, file: string, owner: string): string {
+  const text = readSysfs(`${folder}/${file}`);
+  if (text === undefined) throw new IbtoolError(`cannot read ${owner}: its ${file} is unreadable`);
+  return text;
+}
+
+/** The entries of a folder that are numbers, in rising order. */
+function numberedEntries(folder: string): number[] {
+  const names = listSysfs(folder) ?? [];
+  return names.filter((name) => /^\d+$/.test(name)).map(Number).sort((a, b) => a - b);
+}
+
+/** Reads `0x7`, `4: ACTIVE` and `40 Gb/sec (4X QDR)`. Anything else is 0. */
+function leadingNumber(text = ""): number {
+  return parseInt(text) || 0;
+}
+
+/** Reads a GUID or a GID, which is groups of four hex digits. */
+function colonNumber(text = ""): bigint {
+  return text.split(":").reduce((value, group) => value << 16n | BigInt(parseInt(group, 16) || 0), 0n);
 }

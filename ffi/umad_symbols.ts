@@ -3,9 +3,6 @@ import { openLibrary } from "./library.ts";
 const SYMBOLS = {
   umad_get_ca_device_list: { parameters: [], result: "pointer" },
   umad_free_ca_device_list: { parameters: ["pointer"], result: "void" },
-  // (const char *ca_name, umad_ca_t *ca)
-  umad_get_ca: { parameters: ["buffer", "buffer"], result: "i32" },
-  umad_release_ca: { parameters: ["buffer"], result: "i32" },
   // (const char *ca_name, int portnum)
   umad_open_port: { parameters: ["buffer", "i32"], result: "i32" },
   umad_close_port: { parameters: ["i32"], result: "i32" },
@@ -34,35 +31,6 @@ export function libibumad(): UmadSymbols {
 /** Offsets and sizes on 64-bit Linux, by C type and member. A test compares them with the headers. */
 export const UMAD_LAYOUTS = {
   "struct umad_device_node": { next: 0, ca_name: 8, sizeof: 16 },
-  "umad_ca_t": {
-    ca_name: 0,
-    node_type: 20,
-    numports: 24,
-    fw_ver: 28,
-    ca_type: 48,
-    hw_ver: 88,
-    node_guid: 112,
-    system_guid: 120,
-    ports: 128,
-    sizeof: 208,
-  },
-  "umad_port_t": {
-    portnum: 20,
-    base_lid: 24,
-    lmc: 28,
-    sm_lid: 32,
-    sm_sl: 36,
-    state: 40,
-    phys_state: 44,
-    rate: 48,
-    capmask: 52,
-    gid_prefix: 56,
-    port_guid: 64,
-    pkeys_size: 72,
-    pkeys: 80,
-    link_layer: 88,
-    sizeof: 112,
-  },
   "ib_user_mad_t": {
     "agent_id": 0,
     "status": 4,

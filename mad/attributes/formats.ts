@@ -52,7 +52,14 @@ export const extendedSpeedsEnabledText: Formatter = named(
   { 0: "0", 30: "Extended link speeds disabled" },
   anyExtendedSpeed,
 );
-export const extendedSpeed2Text: Formatter = named({ 1: "212.5 Gbps" }, undefinedCode);
+export const extendedSpeed2Text: Formatter = named(
+  { 0: "No Extended Speed 2", 1: "212.5 Gbps" },
+  undefinedCode,
+);
+export const extendedSpeeds2Text: Formatter = named(
+  { 0: "0", 1: "212.5 Gbps" },
+  (mask) => ` ${undefinedCode(mask)}`,
+);
 export const stateText: Formatter = named(["NoChange", "Down", "Initialize", "Armed", "Active"]);
 export const downDefaultStateText: Formatter = named(["NoChange", "Sleep", "Polling"]);
 export const physicalStateText: Formatter = named(

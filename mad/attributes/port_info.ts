@@ -17,6 +17,27 @@ export const Capability = { Sm: 0x2, SmDisabled: 0x400, ExtendedSpeeds: 0x4000, 
 /** Bits of `capabilityMask2`. */
 export const Capability2 = { PortInfoExtended: 0x2, ExtendedSpeeds2: 0x800 } as const;
 
+interface Capabilities {
+  readonly capabilityMask?: number;
+  readonly capabilityMask2?: number;
+}
+
+/** Whether the LinkSpeedExt2 fields are valid, given the PortInfo that has the capabilities. */
+export function hasExtendedSpeeds2({ capabilityMask = 0, capabilityMask2 = 0 }: Capabilities): boolean {
+  return (capabilityMask & Capability.Mask2) !== 0 && (capabilityMask2 & Capability2.ExtendedSpeeds2) !== 0;
+}
+
+/** A switch's external port leaves its capability masks empty, and port 0 speaks for it. */
+export function defersToPort0({ capabilityMask }: Capabilities): boolean {
+  return !capabilityMask;
+}
+
+/** With no port 0 at hand, a value in those fields tells: on an older switch they are reserved, and so zero. */
+function seemsToHaveExtendedSpeeds2(info: Readonly<Record<string, unknown>>): boolean {
+  if (!defersToPort0(info)) return hasExtendedSpeeds2(info);
+  return Boolean(info.extendedSpeed2Active || info.extendedSpeed2Supported || info.extendedSpeed2Enabled);
+}
+
 /** IBA 14.2.5.6. The modifier is the port number. */
 export const PortInfo = attribute({ name: "PortInfo", class: SUBNET_MANAGEMENT, id: 0x15, bytes: 64 }, {
   mKey: uint64({ at: 0, label: "Mkey", component: 0, secret: true }),
@@ -113,10 +134,6 @@ export const PortInfo = attribute({ name: "PortInfo", class: SUBNET_MANAGEMENT, 
   localPhysicalErrors: uint({ at: 424, bits: 4, label: "LocalPhysErr", component: 45 }),
   overrunErrors: uint({ at: 428, bits: 4, label: "OverrunErr", component: 46 }),
   maxCreditHint: uint({ at: 432, bits: 16, label: "MaxCreditHint", component: 47 }),
-  // The second extension (XDR) has no labels, since the classic dump predates it.
-  extendedSpeed2Active: uint({ at: 449, bits: 2, format: formats.extendedSpeed2Text }),
-  extendedSpeed2Supported: uint({ at: 451, bits: 2 }),
-  extendedSpeed2Enabled: uint({ at: 453, bits: 3 }),
   roundTripLatency: uint({ at: 456, bits: 24, label: "RoundTrip", component: 49 }),
   capabilityMask2: uint({
     at: 480,
@@ -145,6 +162,28 @@ export const PortInfo = attribute({ name: "PortInfo", class: SUBNET_MANAGEMENT, 
     label: "LinkSpeedExtEnabled",
     component: 54,
     format: formats.extendedSpeedsEnabledText,
+  }),
+  // The second extension (XDR) comes last, as it does in the classic dump.
+  extendedSpeed2Active: uint({
+    at: 449,
+    bits: 2,
+    label: "LinkSpeedExtActive2",
+    format: formats.extendedSpeed2Text,
+    dumpedIf: seemsToHaveExtendedSpeeds2,
+  }),
+  extendedSpeed2Supported: uint({
+    at: 451,
+    bits: 2,
+    label: "LinkSpeedExtSupported2",
+    format: formats.extendedSpeeds2Text,
+    dumpedIf: seemsToHaveExtendedSpeeds2,
+  }),
+  extendedSpeed2Enabled: uint({
+    at: 453,
+    bits: 3,
+    label: "LinkSpeedExtEnabled2",
+    format: formats.extendedSpeeds2Text,
+    dumpedIf: seemsToHaveExtendedSpeeds2,
   }),
 });
 export type PortInfo = ValueOf<typeof PortInfo>;

@@ -15,6 +15,8 @@ export interface FieldSpec {
   readonly component?: number | readonly number[];
   /** A key: hidden in dumps and JSON unless asked for. */
   readonly secret?: boolean;
+  /** For a field that only newer devices have: whether the rest of the structure says that this one does. */
+  readonly dumpedIf?: (structure: Readonly<Record<string, unknown>>) => boolean;
 }
 
 export interface Field<T> extends FieldSpec {

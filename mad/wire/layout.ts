@@ -12,6 +12,11 @@ export interface ShowOptions {
   readonly showKeys?: boolean;
 }
 
+export interface DumpOptions extends ShowOptions {
+  /** Overrules each field's `dumpedIf`, for a caller that knows more of the device than this structure tells. */
+  readonly optionalFields?: boolean;
+}
+
 export const HIDDEN_KEY = "<not displayed>";
 
 /** `Label:....value`, with the value in the classic column. */
@@ -50,10 +55,11 @@ export class Layout<F extends Fields = Fields> {
   }
 
   /** Labelled lines in table order, for the fields that `value` has. */
-  dump(value: Partial<Values<F>>, { showKeys }: ShowOptions = {}): string {
-    return this.#present(value).map(([, field, item]) =>
-      field.label ? dumpLine(field.label, field.secret && !showKeys ? HIDDEN_KEY : field.format(item)) : ""
-    ).join("");
+  dump(value: Partial<Values<F>>, { showKeys, optionalFields }: DumpOptions = {}): string {
+    return this.#present(value).map(([, { label, secret, dumpedIf, format }, item]) => {
+      if (!label || (dumpedIf && !(optionalFields ?? dumpedIf(value)))) return "";
+      return dumpLine(label, secret && !showKeys ? HIDDEN_KEY : format(item));
+    }).join("");
   }
 
   json(value: Partial<Values<F>>, { showKeys }: ShowOptions = {}): Record<string, Json> {

@@ -1,5 +1,6 @@
 import { assert, assertSameText } from "../lab/assert.ts";
 import { assertAllSame, assertSameFromSource, withEach } from "../lab/classic_table.ts";
+import { compareWithOracles } from "../lab/classic_tools.ts";
 import { fatTree, irregularFabric } from "../lab/fabrics.ts";
 import { BINARY, mustRun, ROOT } from "../lab/process.ts";
 import { Simulator } from "../lab/simulator.ts";
@@ -243,16 +244,20 @@ Deno.test("perfquery and ibqueryerrors on an irregular fabric", async (t) => {
       );
       await assertAllSame(simulator, ["perfquery -T 2 1"], agent("0x4000", "0", { AGENT_FEC: "1" }));
       const assertSameSets = async (line, { env }) => {
-        const results = [];
-        for (const program of [["env"], BINARY]) {
+        const args = line.split(" ");
+        const withSets = async (command) => {
           const log = simulator.scratch.write("sets.txt", "");
-          const { status, stdout } = await simulator.run([...program, ...line.split(" ")], {
-            env: { ...env, AGENT_SETS: log },
-          });
-          results.push(`${status}\n${stdout}${Deno.readTextFileSync(log).split("\n").sort().join("\n")}`);
-        }
-        assertSameText(results[1], results[0], line);
-        assert.match(results[1], /lid \d+ attribute/);
+          const result = await simulator.run(command, { env: { ...env, AGENT_SETS: log } });
+          const sets = Deno.readTextFileSync(log).split("\n").sort().join("\n");
+          return { ...result, stdout: result.stdout + sets };
+        };
+        const { ours } = await compareWithOracles(
+          args,
+          {},
+          (oracle) => withSets(oracle.command(args)),
+          () => withSets([...BINARY, ...args]),
+        );
+        assert.match(ours.stdout, /lid \d+ attribute/);
       };
       for (const options of agents) {
         await assertAllSame(simulator, [

@@ -1,5 +1,6 @@
 /** The same scripts under Debian's ibis and ours, on ibsim with OpenSM. */
 import { assert, assertSameText } from "../lab/assert.ts";
+import { DIAGS_44 } from "../lab/classic_tools.ts";
 import { fatTree } from "../lab/fabrics.ts";
 import { BINARY, BUILDS, mustRun, ROOT, until } from "../lab/process.ts";
 import { Simulator } from "../lab/simulator.ts";
@@ -43,7 +44,10 @@ Deno.test("ibis on ibsim", async (test) => {
 
   await test.step("-port_num, with commands on standard input", async () => {
     const options = { stdin: "puts [ibis_get_port]<$argv>\nnonsense\nputs [smNodeInfoMad getByLid 1]\n" };
-    const { stdout } = await simulator.assertSameAsClassic(["ibis", "-port_num", "1"], options);
+    const { stdout } = await simulator.assertSameAsClassic(["ibis", "-port_num", "1"], {
+      ...options,
+      oracles: [DIAGS_44],
+    });
     assert.match(stdout, /^Port set to:(0x\w{16})\n\1<>\n0\n$/);
   });
 

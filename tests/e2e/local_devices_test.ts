@@ -85,6 +85,65 @@ Deno.test("one broken device of three hides neither of the others", async () => 
   }
 });
 
+/** As a RoCE adapter in switchdev mode has them: one for the uplink, and one for each function that it represents. */
+function manyPorts(count: number) {
+  const representor = { ...ETHERNET, "gids/0": null, "pkeys/0": null, "counters/port_xmit_data": "5" };
+  const uplink = { ...ETHERNET, "counters/port_xmit_data": "5" };
+  return Object.fromEntries(
+    Array.from({ length: count }, (_, index) => [index + 1, index ? representor : uplink]),
+  );
+}
+
+const listedPorts = ({ stdout }: { stdout: string }) =>
+  [...stdout.matchAll(/^\tPort (\d+):/gm)].map(([, n]) => Number(n));
+const upTo = (last: number) => Array.from({ length: last }, (_, index) => index + 1);
+
+Deno.test("a RoCE device with more ports than libibumad can hold", async () => {
+  using machine = await FakeMachine.create([{ name: "mlx5_0", ports: manyPorts(12) }], { umad: false });
+  const all = await ours(machine, "ibstat --strict");
+  assert.deepEqual([all.status, all.stderr, listedPorts(all)], [0, "", upTo(12)]);
+  assert.match(all.stdout, /Number of ports: 12\n/);
+  assert.match((await ours(machine, "ibstat mlx5_0 12")).stdout, /^Port 12:\nState: Active/m);
+  assert.equal(
+    (await machine.assertSameAsClassic(["ibstatus"])).ours.stdout.match(/^Infiniband/gm)!.length,
+    12,
+  );
+  assert.match((await ours(machine, "check")).stderr, /mlx5_0 port 1 is Ethernet.*use `ibtool rdma`/);
+  const top = await ours(machine, "top --count 1 --interval 0.1 --rows 0 --json");
+  assert.equal(top.status, 0, top.stderr);
+  assert.equal(JSON.parse(top.stdout).ports, 12);
+});
+
+Deno.test("an InfiniBand port with a high number is chosen, beside a RoCE device with many", async () => {
+  using machine = await FakeMachine.create([
+    { name: "mlx5_0", ports: { 12: {} } },
+    { name: "mlx5_1", ports: manyPorts(12) },
+  ]);
+  machine.answer = answer;
+  for (const choice of ["", "-C mlx5_0 -P 12"]) {
+    assert.deepEqual((await ours(machine, `smpquery ${choice} ni 3`)).sent.map(({ port }) => port), [
+      "mlx5_0:12",
+    ]);
+  }
+});
+
+Deno.test("long names, missing tables and one broken port hide nothing else", async () => {
+  const name = "rocep175s0f0v12-storage";
+  const ports = { 1: { ...DOWN, rate: null }, 2: { state: null }, 3: {}, 4: { state: null } };
+  using machine = await FakeMachine.create([{ name, ports }], { umad: false });
+  const result = await ours(machine, "ibstat");
+  assert.deepEqual([result.status, listedPorts(result)], [0, [1, 3]]);
+  assert.match(result.stdout, /^CA 'rocep175s0f0v12-storage'\n.*\n\tNumber of ports: 4\n[^]*Rate: 0\n/);
+  assert.deepEqual(
+    warnings(result),
+    [2, 4].map((port) => `ibstat: cannot read ${name} port ${port}: its state is unreadable`),
+  );
+  assert.equal((await ours(machine, "ibstat --strict")).status, 1);
+  assert.equal((await ours(machine, `ibstat ${name} 2`)).status, 255);
+  const { devices: [{ unreadablePorts }] } = JSON.parse((await ours(machine, "ibstat --json")).stdout);
+  assert.deepEqual(unreadablePorts.map(({ port }) => port), [2, 4]);
+});
+
 Deno.test("200 devices are all listed, and a name is never a prefix", async () => {
   const names = Array.from({ length: 201 }, (_, index) => `mlx5_${index}`).filter((name) =>
     name !== "mlx5_11"

@@ -4,8 +4,8 @@
  */
 import { bytesToHex, hex } from "../../base/text.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
-import { PortInfo } from "../../mad/attributes/port_info.ts";
-import { NodeRecord } from "../../mad/attributes/records.ts";
+import { Capability2, PortInfo } from "../../mad/attributes/port_info.ts";
+import { NodeRecord, PortInfoRecord } from "../../mad/attributes/records.ts";
 import { Method } from "../../mad/wire/classes.ts";
 import { MadHeader, responseTo } from "../../mad/wire/packet.ts";
 import { assert } from "../lab/assert.ts";
@@ -36,6 +36,12 @@ function tidy(id: number, record: Uint8Array, index: number): void {
     record.fill(0, 44).set(index === 3 ? ODD_NAME : ascii(`host-${index % 5}`), 44);
     const guid = 0xb00n + BigInt(index) * 0x10n;
     NodeRecord.encode({ lid: index + 1, nodeType: index % 5, nodeGuid: guid, portGuid: guid + 1n }, record);
+  }
+  // Only version 65 is an oracle for ports with XDR, which have a test of their own.
+  if (id === 0x12) {
+    PortInfoRecord.encode({
+      capabilityMask2: PortInfoRecord.decode(record).capabilityMask2 & ~Capability2.ExtendedSpeeds2,
+    }, record);
   }
   if (id === 0x31) record.fill(0, 48, 112).set(ascii("a service"), 48);
   if (id === 0x33) record[3] = 0;
@@ -82,6 +88,8 @@ function answer({ mad, lid }: Sent): Uint8Array | undefined {
   if (kind === "1/15") {
     const limits = { vlArbLowCap: 40, vlArbHighCap: 7, guidCap: 11, state: 4, lid: 9 };
     PortInfo.encode({ ...limits, capabilityMask: 0xc000, capabilityMask2: 2, mKey: M_KEY }, data);
+    // Reserved on such a port. In a Set, version 44 gives these bits back and version 65 clears them.
+    PortInfo.encode({ extendedSpeed2Enabled: 0 }, data);
   }
   if (kind === "33/13") data.fill(0, 76, 124)[0] = { [SWITCH]: 1, [ADAPTER]: 2 }[lid] ?? 3;
   if (kind === "33/17") data.set([0, lid === SWITCH ? 0 : 130], 32);
@@ -99,6 +107,12 @@ function gist({ mad, lid, qp, sl }: Sent): string {
   return `${lid} ${qp} ${sl} ${bytesToHex(mad.subarray(0, 8))} ${
     bytesToHex(mad.subarray(16, hasData ? 256 : 40))
   }`;
+}
+
+/** Before it takes a link down, our ibportstate checks whether that is the local port's. */
+function asksForLocalNode({ mad }: Sent): boolean {
+  const { classId, method, attributeId, hopCount } = MadHeader.decode(mad);
+  return classId === 0x81 && method === Method.Get && attributeId === NodeInfo.id && hopCount === 0;
 }
 
 const DELAYS = Array.from({ length: 64 }, (_, index) => `${index % 4}:${index * 9}`).join(" ");
@@ -147,14 +161,21 @@ Deno.test("queries on scripted replies", async (test) => {
     checkAll(LINES, async (args) => {
       const { ours, theirs } = await machine.assertSameAsClassic(args);
       // The C tools repeat a query where we keep its answer, and try once less.
-      assert.deepEqual([...new Set(ours.sent.map(gist))], [...new Set(theirs.sent.map(gist))]);
+      const asked = args.includes("disable")
+        ? ours.sent.filter((sent) => !asksForLocalNode(sent))
+        : ours.sent;
+      for (const { sent } of theirs) {
+        assert.deepEqual([...new Set(asked.map(gist))], [...new Set(sent.map(gist))]);
+      }
     }));
 
   await test.step("PortInfoExtended equals libibmad's but for the HDR and NDR halves that it swaps", async () => {
     const mask = (text: string) => text.replace(/^([HN]DR.*\.)0x.*/gm, "$1");
     const { ours, theirs } = await machine.assertSameAsClassic(words("smpquery pie 2 1"), { mask });
     const value = ({ stdout }: { stdout: string }, label: string) => stdout.match(`${label}:\\.+(.*)`)![1];
-    assert.equal(value(theirs, "HDRFECModeSupported"), value(theirs, "EDRFECModeEnabled"));
+    for (const result of theirs) {
+      assert.equal(value(result, "HDRFECModeSupported"), value(result, "EDRFECModeEnabled"));
+    }
     const data = answer(ours.sent.at(-1)!)!.subarray(64);
     assert.equal(value(ours, "HDRFECModeSupported"), "0x" + bytesToHex(data.subarray(14, 16)));
     assert.equal(value(ours, "NDRFECModeEnabled"), "0x" + bytesToHex(data.subarray(20, 22)));
@@ -253,7 +274,7 @@ Deno.test("queries on scripted replies", async (test) => {
     const text = "cpu 0: model  Some CPU MHZ  2000.000\n".repeat(100);
     machine.answer = ({ mad }) => responseTo(mad, 40, 0, ascii(text + "\0"));
     const { ours, theirs } = await machine.assertSameAsClassic(words("ibsysstat -o 0x2c9 2 cpu"));
-    assert.deepEqual(ours.sent.map(gist), theirs.sent.map(gist));
+    for (const { sent } of theirs) assert.deepEqual(ours.sent.map(gist), sent.map(gist));
     assert.deepEqual((await json("ibsysstat 2 cpu")).cpus[99], { cpu: 0, model: "Some CPU", mhz: 2000 });
   });
 

@@ -1,5 +1,6 @@
 /** The single-node commands beside the C tools, on ibsim with OpenSM. */
-import { assert, assertSameText } from "../lab/assert.ts";
+import { assert } from "../lab/assert.ts";
+import { compareWithOracles, DIAGS_44 } from "../lab/classic_tools.ts";
 import { checkAll, linesOf, words } from "../lab/command_lines.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
 import { BINARY, FROM_SOURCE, until } from "../lab/process.ts";
@@ -141,7 +142,8 @@ Deno.test("queries equal the C tools on ibsim", async (test) => {
 });
 
 Deno.test("ibportstate changes ports as the C tool does", async () => {
-  await using theirs = await Simulator.start(fabric(), { sm: "once" });
+  await using of44 = await Simulator.start(fabric(), { sm: "once" });
+  await using of65 = await Simulator.start(fabric(), { sm: "once" });
   await using ours = await Simulator.start(fabric(), { sm: "once" });
   const changes = linesOf(
     "ibportstate",
@@ -149,14 +151,13 @@ Deno.test("ibportstate changes ports as the C tool does", async () => {
     | 2 4 enable | 2 4 down | 2 4 arm | 2 4 active | -D 0,1,3 1 lid 0x44 smlid 9 lmc 1 | -D 0,1,3 1
     | -K 3 0 mkey 0x1234 mkeylease 60 mkeyprot 1 | -K 3 0`,
   );
-  await checkAll(changes, async (args) => {
-    const [expected, actual] = await Promise.all([
-      theirs.run(["env", ...args]),
-      ours.run([...BINARY, ...args]),
-    ]);
-    assertSameText(actual.stdout, expected.stdout);
-    assert.equal(actual.status, expected.status);
-  });
+  await checkAll(changes, (args) =>
+    compareWithOracles(
+      args,
+      {},
+      (oracle) => (oracle === DIAGS_44 ? of44 : of65).run(oracle.command(args)),
+      () => ours.run([...BINARY, ...args]),
+    ));
   assert.match((await ours.run(["env", ...words("ibaddr -D 0,1,3")])).stdout, /start 0x44 end 0x45/);
 });
 

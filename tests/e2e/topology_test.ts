@@ -1,6 +1,7 @@
 // iblinkinfo, ibnetdiscover and the node lists, against the C tools on ibsim.
 import { guidText, hex } from "../../base/text.ts";
 import { assert, assertSameText } from "../lab/assert.ts";
+import { DIAGS_65 } from "../lab/classic_tools.ts";
 import { directorFabric } from "../lab/directors.ts";
 import { FabricBuilder, fatTree, irregularFabric } from "../lab/fabrics.ts";
 import { BINARY, BUILDS, FROM_SOURCE, ibtool, ROOT } from "../lab/process.ts";
@@ -73,13 +74,14 @@ Deno.test("caches pass both ways, and --diff shows what the C tools show", async
   const [lost, late, moved] = fabric.nodes.filter((node) => node.kind === "Ca" && node.ports === 1).slice(1);
   await simulator.console(`Unlink ${idOf(late)}[1]`);
   await simulator.run(["env", "ibnetdiscover", "--cache", "theirs"]);
+  await simulator.run(DIAGS_65.command(["ibnetdiscover", "--cache", "theirs-65"]));
   await simulator.run([...BINARY, "ibnetdiscover", "--cache", "ours"]);
   for (const tool of ["iblinkinfo", "ibnetdiscover"]) {
     const outputs = [];
-    for (const cache of ["theirs", "ours"]) {
+    for (const cache of ["theirs", "theirs-65", "ours"]) {
       outputs.push((await simulator.assertSameAsClassic([tool, "--load-cache", cache])).stdout);
     }
-    assertSameText(outputs[0].slice(60), outputs[1].slice(60));
+    for (const output of outputs.slice(1)) assertSameText(output.slice(60), outputs[0].slice(60));
     const same = await simulator.run([...BINARY, tool, "--diff", "theirs", "--strict"]);
     assert.deepEqual([same.status, same.stdout], [0, ""]);
   }

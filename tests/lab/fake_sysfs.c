@@ -52,6 +52,9 @@ int open(const char *path, int flags, ...)
 	return fd;
 }
 
+/* Deno's own file calls come this way. */
+int open64(const char *path, int flags, ...) __attribute__((alias("open")));
+
 DIR *opendir(const char *path) { return NEXT(opendir)(moved(path)); }
 
 int scandir(const char *path, struct dirent ***names, int (*keep)(const struct dirent *),

@@ -1,6 +1,6 @@
 /** A machine with made-up RDMA devices, for the C tools and ours alike. A function answers what they send. */
 import { hex } from "../../base/text.ts";
-import { assert, assertSameText } from "./assert.ts";
+import { compareWithOracles, type Comparison, type Oracle } from "./classic_tools.ts";
 import { BINARY, mustRun, type Result, ROOT, run, type RunOptions, Scratch } from "./process.ts";
 
 /** Files and their contents. A null leaves one out. */
@@ -75,23 +75,27 @@ export class FakeMachine implements Disposable {
   }
 
   /** ibstatus is a shell script, whose `cd` no preload reaches, so it is given the folder's real path. */
-  async runClassic(args: readonly string[]): Promise<Traffic> {
-    if (args[0] !== "ibstatus") return await this.run(args);
-    const script = Deno.readTextFileSync("/usr/sbin/ibstatus").replace(DEVICES, this.scratch.path + DEVICES);
+  async runClassic(args: readonly string[], oracle: Oracle): Promise<Traffic> {
+    if (args[0] !== "ibstatus") return await this.run(oracle.command(args));
+    const script = Deno.readTextFileSync(`${oracle.sbin()}/ibstatus`).replace(
+      DEVICES,
+      this.scratch.path + DEVICES,
+    );
     const result = await this.run(["sh", "-c", script, ...args]);
     return { ...result, stdout: result.stdout.replaceAll(this.scratch.path, "") };
   }
 
-  /** Demands the same standard output and status of the C tool and of ours. */
-  async assertSameAsClassic(
+  /** Demands the same standard output and status of ours and of each release of the C tool. */
+  assertSameAsClassic(
     args: readonly string[],
-    { build = BINARY, mask = (text: string): string => text } = {},
-  ): Promise<{ ours: Traffic; theirs: Traffic }> {
-    const theirs = await this.runClassic(args), ours = await this.run([...build, ...args]);
-    const label = `${args.join(" ")} (stderr: ${ours.stderr.slice(0, 400)})`;
-    assertSameText(mask(ours.stdout), mask(theirs.stdout), label);
-    assert.equal(ours.status, theirs.status, `${label} exits with ${ours.status}, not ${theirs.status}`);
-    return { ours, theirs };
+    { build = BINARY, ...comparison }: Comparison & { build?: readonly string[] } = {},
+  ): Promise<{ ours: Traffic; theirs: Traffic[] }> {
+    return compareWithOracles(
+      args,
+      comparison,
+      (oracle) => this.runClassic(args, oracle),
+      () => this.run([...build, ...args]),
+    );
   }
 
   [Symbol.dispose](): void {

@@ -1,5 +1,6 @@
-/** A private ibsim, with OpenSM, in which our commands and Debian's C tools both run. */
-import { assert, assertSameText } from "./assert.ts";
+/** A private ibsim, with OpenSM, in which our commands and the C tools both run. */
+import { assert } from "./assert.ts";
+import { compareWithOracles, type Comparison } from "./classic_tools.ts";
 import { BINARY, mustRun, type Result, ROOT, run, type RunOptions, Scratch, until } from "./process.ts";
 
 export interface SimulatorOptions {
@@ -111,26 +112,20 @@ export class Simulator implements AsyncDisposable {
   }
 
   /**
-   * Runs a classic command line as the C tool and as ours, and demands the same standard output and status.
-   * `mask` takes out what must differ. Returns our result.
+   * Runs a classic command line with each release of the C tools and as ours, and demands the same standard output
+   * and status. Returns our result.
    */
   async assertSameAsClassic(
     args: readonly string[],
-    options: SimRunOptions & { build?: readonly string[]; mask?: (text: string) => string } = {},
+    options: SimRunOptions & Comparison & { build?: readonly string[] } = {},
   ): Promise<Result> {
-    const { build = BINARY, mask = (text) => text } = options;
-    const theirs = await this.run(["env", ...args], options),
-      ours = await this.run([...build, ...args], options);
+    const { build = BINARY, oracles, mask = (text) => text } = options;
     const undated = (text: string): string => mask(text.replace(/generated on .*/, "generated on DATE"));
-    assertSameText(
-      undated(ours.stdout),
-      undated(theirs.stdout),
-      `${args.join(" ")} (stderr: ${ours.stderr.slice(0, 400)})`,
-    );
-    assert.equal(
-      ours.status,
-      theirs.status,
-      `${args.join(" ")} exits with ${ours.status}, not ${theirs.status}: ${ours.stderr}`,
+    const { ours } = await compareWithOracles(
+      args,
+      { oracles, mask: undated },
+      (oracle) => this.run(oracle.command(args), options),
+      () => this.run([...build, ...args], options),
     );
     return ours;
   }

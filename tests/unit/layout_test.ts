@@ -39,7 +39,8 @@ for (const [symbol, layout] of Object.entries(DUMPERS)) {
       if (layout === PortCounters) bytes.copyWithin(20, 22, 24);
       const text = new Uint8Array(8192);
       library.symbols[symbol](text, text.length, bytes, bytes.length);
-      const ours = layout.dump(layout.decode(bytes), { showKeys: true })
+      // This function of libibmad has no LinkSpeedExt2 lines in any release; smpquery adds them.
+      const ours = layout.dump(layout.decode(bytes), { showKeys: true, optionalFields: false })
         .replace(
           /(?<=GID:\.+)[^.\n]+/g,
           (gid) => Array.from(parseGid(gid), (byte) => byte.toString(16).padStart(2, "0")).join(""),

@@ -91,6 +91,9 @@ function select(
     throw new ExitError(unreadable.map(({ reason }) => reason).join("; "), FAILED);
   }
   for (const { reason } of unreadable) context.incomplete(reason);
+  for (const { reason } of devices.flatMap(({ unreadablePorts = [] }) => unreadablePorts)) {
+    context.incomplete(reason);
+  }
   for (const device of devices.filter(({ nodeGuid }) => nodeGuid === 0n)) {
     context.warn(`${device.name} has a node GUID of zero, so none has been assigned to it`);
   }
@@ -100,8 +103,14 @@ function select(
 function withPort(device: LocalDevice, text: string): LocalDevice {
   const ports = device.ports.filter(({ number }) => BigInt(number) === unsignedOf(text));
   if (ports.length) return { ...device, ports };
-  const known = device.ports.map(({ number }) => number).join(", ");
-  throw new ExitError(`${device.name} has no port ${text}; it has ${known}`, FAILED);
+  const known = portNumbers(device);
+  // The cause has been given already.
+  if (known.includes(Number(unsignedOf(text)))) throw new ExitError("", FAILED);
+  throw new ExitError(`${device.name} has no port ${text}; it has ${known.join(", ")}`, FAILED);
+}
+
+function portNumbers({ ports, unreadablePorts = [] }: LocalDevice): number[] {
+  return [...ports, ...unreadablePorts].map(({ number }) => number).sort((a, b) => a - b);
 }
 
 function kindOf({ nodeType }: LocalDevice): string {
@@ -117,7 +126,7 @@ function deviceLines(device: LocalDevice): string[] {
   return [
     `${kindOf(device)} '${printable(device.name)}'`,
     `\t${kindOf(device)} type: ${printable(device.model)}`,
-    `\tNumber of ports: ${device.ports.at(-1)?.number ?? 0}`,
+    `\tNumber of ports: ${portNumbers(device).at(-1) ?? 0}`,
     `\tFirmware version: ${printable(device.firmwareVersion)}`,
     `\tHardware version: ${printable(device.hardwareVersion)}`,
     `\tNode GUID: ${guidText(device.nodeGuid)}`,
@@ -166,5 +175,6 @@ function deviceJson(device: LocalDevice, names: NameMap, isFdr10: (port: LocalPo
       portGuid: guidText(port.guid),
       linkLayer: port.linkLayer,
     })),
+    unreadablePorts: device.unreadablePorts?.map(({ number, reason }) => ({ port: number, reason })) ?? [],
   };
 }

@@ -1,5 +1,8 @@
 /** The queries that saquery takes by name. */
+import { defersToPort0, hasExtendedSpeeds2 } from "../../../mad/attributes/port_info.ts";
+import { PortInfoRecord } from "../../../mad/attributes/records.ts";
 import { InformInfoRecord, SaClassPortInfo, ServiceRecord } from "../../../mad/attributes/service_records.ts";
+import { MadError } from "../../../mad/wire/errors.ts";
 import type { Json } from "../../../mad/wire/field.ts";
 import type { Match } from "../../../mad/wire/layout.ts";
 import type { Named } from "../common/operation.ts";
@@ -68,6 +71,32 @@ async function switches(inquiry: Inquiry, operands: readonly string[]): Promise<
   );
 }
 
+async function ports(inquiry: Inquiry, operands: readonly string[]): Promise<Json[]> {
+  const view = views.PORT_INFO;
+  const records = await inquiry.table(
+    await byParts(view, [["endPortLid", "port", "options"]])(inquiry, operands),
+  );
+  const known = records.map((record) => PortInfoRecord.decode(record));
+  // A query for one external port of a switch does not bring port 0, which has the capabilities.
+  if (known.length === 1 && known[0].port > 0 && defersToPort0(known[0]) && !inquiry.context.json) {
+    known.push(...await port0Of(inquiry, known[0].endPortLid));
+  }
+  const extendedSpeeds2 = new Map(
+    known.filter(({ port }) => port === 0).map((port0) => [port0.endPortLid, hasExtendedSpeeds2(port0)]),
+  );
+  return inquiry.show(view, records, view.text, { ...inquiry.style, extendedSpeeds2 });
+}
+
+/** Nothing if the query fails, since the record that was asked for can be shown without it. */
+async function port0Of({ sa }: Inquiry, endPortLid: number): Promise<PortInfoRecord[]> {
+  try {
+    return [await sa.get(PortInfoRecord.match({ endPortLid, port: 0 }))];
+  } catch (error) {
+    if (!(error instanceof MadError)) throw error;
+    return [];
+  }
+}
+
 export const QUERIES: readonly Query[] = [
   {
     name: "ClassPortInfo",
@@ -75,7 +104,7 @@ export const QUERIES: readonly Query[] = [
     run: async (inquiry) => inquiry.show(views.CLASS_PORT_INFO, [await inquiry.classPortInfo()]),
   },
   addressed("NodeRecord", "NR", views.NODE, ["lid"]),
-  addressed("PortInfoRecord", "PIR", views.PORT_INFO, ["endPortLid", "port", "options"]),
+  { name: "PortInfoRecord", alias: "PIR", operands: "[endPortLid/port/options]", run: ports },
   addressed("SL2VLTableRecord", "SL2VL", views.SL_TO_VL, ["lid", "inputPort", "outputPort"]),
   addressed("PKeyTableRecord", "PKTR", views.PKEYS, ["lid", "port", "block"]),
   addressed("VLArbitrationTableRecord", "VLAR", views.ARBITRATION, ["lid", "port", "block"]),

@@ -17,6 +17,8 @@ export interface Style {
   readonly showKeys: boolean;
   /** Whether the subnet administrator reports MulticastFDBTop. */
   readonly hasMulticastTop?: boolean;
+  /** By LID, whether a switch's port 0 offers the LinkSpeedExt2 fields. */
+  readonly extendedSpeeds2?: ReadonlyMap<number, boolean>;
 }
 
 /** How one record, still packed, is shown. */
@@ -151,9 +153,12 @@ const portId = view(records.PortInfoRecord, "PortInfoRecord dump:\n\tRID", 24, (
 
 export const PORT_INFO: View = {
   ...portId,
-  text: (bytes, style) =>
-    `${portId.text(bytes, style)}\tPortInfo dump:\n` +
-    PortInfo.dump(records.PortInfoRecord.decode(bytes), style).replace(/^(?=\w)/gm, "\t\t"),
+  text(bytes, style): string {
+    const port = records.PortInfoRecord.decode(bytes);
+    const optionalFields = style.extendedSpeeds2?.get(port.endPortLid);
+    const dump = PortInfo.dump(port, { showKeys: style.showKeys, optionalFields });
+    return `${portId.text(bytes, style)}\tPortInfo dump:\n${dump.replace(/^(?=\w)/gm, "\t\t")}`;
+  },
 };
 
 function memberView(title: string, rows: (member: services.McMemberRecord, raw: Raw) => Row[]): View {

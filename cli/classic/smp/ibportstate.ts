@@ -1,13 +1,23 @@
-import { extendedSpeedText, speedText, widthText } from "../../../mad/attributes/formats.ts";
-import { MlnxExtPortInfo, PhysicalState, PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
+import { PhysicalState, PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
 import type { Json } from "../../../mad/wire/field.ts";
 import type { ShowOptions } from "../../../mad/wire/layout.ts";
 import { directedRoute, extendRoute, MAX_HOPS } from "../../../mad/wire/route.ts";
 import { command } from "../../core/command.ts";
+import type { Context } from "../../core/context.ts";
 import { ClassicFailure } from "../../core/failures.ts";
 import { numberOperand, reach, requireOperands, targetOptions, warnIfFromText } from "../common/target.ts";
 import { type Say, transcribed } from "../common/transcript.ts";
-import { changedPortInfo, isQuery, parseChanges, type PortChanges } from "./port_changes.ts";
+import { linkInUse, linkInUseWarning } from "./link_in_use.ts";
+import { setOverOwnLink } from "./link_restart.ts";
+import { linkShortfalls } from "./link_shortfalls.ts";
+import {
+  changedPortInfo,
+  disablesPort,
+  dropsLink,
+  isQuery,
+  parseChanges,
+  type PortChanges,
+} from "./port_changes.ts";
 import { PortEnd } from "./port_end.ts";
 
 export default command({
@@ -43,30 +53,46 @@ export default command({
       await end.readMlnx();
       say(end.mlnxText());
       const initial = end.json(options);
-      if (writes) return { ...initial, after: await change(end, changes, options, say) };
+      if (writes) return { ...initial, ...await change(end, changes, options, context, say) };
       if (end.isEndPort || PortInfo.fields.state.get(end.info) !== PortState.Active) return initial;
       const peer = await showPeer(end, options, say);
-      const warnings = shortfalls(end, peer);
+      const warnings = linkShortfalls(end, peer);
       warnings.forEach(context.warn);
       return { ...initial, peer: peer.json(options), warnings };
     });
   },
 });
 
-async function change(end: PortEnd, changes: PortChanges, options: ShowOptions, say: Say): Promise<Json> {
+async function change(
+  end: PortEnd,
+  changes: PortChanges,
+  options: ShowOptions,
+  context: Context,
+  say: Say,
+): Promise<Record<string, Json>> {
   const { action, settings: { fdr10 } } = changes;
   if (action === "on" && PortInfo.fields.physicalState.get(end.info) !== PhysicalState.Disabled) {
     say("Port is already in enable state\n");
-    return undefined;
+    return { warnings: [] };
   }
-  if (action === "disable" || action === "off") say("Disable may be irreversible\n");
+  const disables = disablesPort(changes);
+  if (disables) say("Disable may be irreversible\n");
+  const use = dropsLink(changes) ? await linkInUse(end) : undefined;
+  const warnings = use ? [linkInUseWarning(end, use, disables)] : [];
+  // On a terminal, the warning must not scroll away behind the text so far.
+  if (context.out.isTerminal) context.out.flush();
+  warnings.forEach(context.warn);
   if (fdr10 !== undefined) {
     await end.setFdr10(fdr10);
     say(`\nAfter MLNXExtendedPortInfo set:\n${end.mlnxText()}`);
   }
-  await end.set(changedPortInfo(end.info, changes));
+  const info = changedPortInfo(end.info, changes);
+  // The driver answers an empty directed route itself, so that reply needs no link.
+  const staysLocal = end.route.kind === "directed" && end.route.path.length === 0;
+  if (use && !staysLocal) await setOverOwnLink(end, info);
+  else await end.set(info);
   say(`\nAfter PortInfo set:\n${end.text(options)}`);
-  return end.json(options);
+  return { after: end.json(options), warnings };
 }
 
 async function showPeer({ target, route, port }: PortEnd, options: ShowOptions, say: Say): Promise<PortEnd> {
@@ -80,38 +106,4 @@ async function showPeer({ target, route, port }: PortEnd, options: ShowOptions, 
   await peer.readMlnx();
   say(peer.text(options) + peer.mlnxText());
   return peer;
-}
-
-/** `all` is the code that enables whatever is supported. `codes` are best first. */
-const QUALITIES = [
-  { name: "width", all: 255, codes: [8, 4, 2, 16, 1], spell: widthText },
-  { name: "speed", all: 15, codes: [4, 2, 1], spell: speedText },
-  { name: "extendedSpeed", all: 31, codes: [8, 4, 2, 1], spell: extendedSpeedText },
-] as const;
-const EXTENDED_SPEEDS_DISABLED = 30;
-
-/** The ways in which a link runs below what both of its ends have enabled. */
-function shortfalls(near: PortEnd, far: PortEnd): string[] {
-  const ends = [near, far];
-  const infos = ends.map(({ info }) => PortInfo.decode(info));
-  const isExtended = ends.every((end) => end.hasExtendedSpeeds) &&
-    infos.every((info) => info.extendedSpeedEnabled !== EXTENDED_SPEEDS_DISABLED);
-  const shortfall = (active: string, best: string): string =>
-    `the link runs at ${active}, though both ends allow ${best}`;
-  const found = QUALITIES.flatMap(({ name, all, codes, spell }) => {
-    // The base speed means nothing while an extended one is in use.
-    if (
-      name === "extendedSpeed" ? !isExtended : name === "speed" && isExtended && infos[0].extendedSpeedActive
-    ) return [];
-    const [ours, theirs] = infos.map((info) =>
-      info[`${name}${info[`${name}Enabled`] === all ? "Supported" : "Enabled"}`]
-    );
-    const best = codes.find((code) => ours & theirs & code);
-    const active = infos[0][`${name}Active`];
-    return best && best !== active ? shortfall(spell(active), spell(best)) : [];
-  });
-  const [ours, theirs] = ends.map(({ mlnxInfo }) => mlnxInfo && MlnxExtPortInfo.decode(mlnxInfo));
-  const missesFdr10 = !isExtended && ours && theirs &&
-    ours.speedEnabled & theirs.speedEnabled & ~ours.speedActive & 1;
-  return missesFdr10 ? [...found, shortfall(speedText(infos[0].speedActive), "FDR10")] : found;
 }

@@ -89,6 +89,16 @@ export function isQuery({ action, settings }: PortChanges): boolean {
   return action === "query" && Object.keys(settings).length === 0;
 }
 
+export function disablesPort({ action }: PortChanges): boolean {
+  return ACTIONS.get(action)?.physicalState === PhysicalState.Disabled;
+}
+
+/** Whether a link that is up goes down, for a moment or for good. `enable` sends what `reset` sends. */
+export function dropsLink({ action }: PortChanges): boolean {
+  const { state, physicalState } = ACTIONS.get(action) ?? {};
+  return physicalState !== undefined || state === PortState.Down;
+}
+
 /** The port's own bytes with the changes over them. States, speeds and widths of 0 mean no change. */
 export function changedPortInfo(current: Uint8Array, { action, settings }: PortChanges): Uint8Array {
   const { fdr10: _, ...fields } = settings;
@@ -101,6 +111,7 @@ export function changedPortInfo(current: Uint8Array, { action, settings }: PortC
     physicalState: PhysicalState.NoChange,
     speedEnabled: 0,
     extendedSpeedEnabled: 0,
+    extendedSpeed2Enabled: 0,
     widthEnabled: 0,
     ...ACTIONS.get(action),
     ...fields,

@@ -1,14 +1,21 @@
 /** One end of a link, as ibportstate reads, changes and prints it. */
 import { guidText } from "../../../base/text.ts";
 import { NodeInfo, NodeType } from "../../../mad/attributes/node.ts";
-import { Capability, MlnxExtPortInfo, PortInfo } from "../../../mad/attributes/port_info.ts";
+import {
+  Capability,
+  hasExtendedSpeeds2,
+  MlnxExtPortInfo,
+  PhysicalState,
+  PortInfo,
+} from "../../../mad/attributes/port_info.ts";
 import { hasMlnxExtPortInfo } from "../../../mad/vendor/mellanox/devices.ts";
 import { Method } from "../../../mad/wire/classes.ts";
 import type { Json } from "../../../mad/wire/field.ts";
 import type { AttributeSpec, ShowOptions } from "../../../mad/wire/layout.ts";
+import type { Request } from "../../../mad/wire/packet.ts";
 import type { Route } from "../../../mad/wire/route.ts";
 import { portIdText } from "../../core/destination.ts";
-import { orClassicFailure } from "../../core/failures.ts";
+import { ClassicFailure, orClassicFailure } from "../../core/failures.ts";
 import { routeJson, type Target } from "../common/target.ts";
 import { EXTENDED_SPEEDS_MODIFIER } from "./smp_operations.ts";
 
@@ -20,13 +27,17 @@ const ALWAYS: Keys = [
   "speedSupported", "speedEnabled", "speedActive",
 ];
 const EXTENDED: Keys = ["extendedSpeedSupported", "extendedSpeedEnabled", "extendedSpeedActive"];
+const EXTENDED_2: Keys = ["extendedSpeed2Supported", "extendedSpeed2Enabled", "extendedSpeed2Active"];
 const PROTECTION: Keys = ["mKey", "mKeyLeasePeriod", "mKeyProtectBits"];
+
+export const SET_FAILURE = "smp set portinfo failed";
 
 export class PortEnd {
   /** Undecoded, so that a Set gives back unchanged the bits that we do not know. */
   info: Uint8Array = new Uint8Array(PortInfo.bytes);
+  /** The PortInfo that has the capabilities and the M_Key: on a switch, that of port 0. */
+  endPortInfo: Uint8Array = this.info;
   mlnxInfo: Uint8Array | undefined;
-  hasExtendedSpeeds = false;
 
   private constructor(
     readonly target: Target,
@@ -50,11 +61,28 @@ export class PortEnd {
     return !this.isSwitch || this.port === 0;
   }
 
+  /** An adapter takes port 0 to mean the port by which the request came. */
+  get cabledPort(): number {
+    return this.isSwitch ? this.port : this.port || this.node.localPort;
+  }
+
+  /** Port 0 of a switch has no link, whatever it reports. */
+  get isLinkUp(): boolean {
+    return this.cabledPort > 0 && PortInfo.fields.physicalState.get(this.info) === PhysicalState.LinkUp;
+  }
+
+  get hasExtendedSpeeds(): boolean {
+    return (PortInfo.fields.capabilityMask.get(this.endPortInfo) & Capability.ExtendedSpeeds) !== 0;
+  }
+
+  get hasExtendedSpeeds2(): boolean {
+    return hasExtendedSpeeds2(PortInfo.decode(this.endPortInfo));
+  }
+
   async read(): Promise<void> {
     const management = this.isSwitch && await this.#send(PortInfo, "smp query port 0 portinfo failed", 0);
     this.info = await this.#send(PortInfo, "smp query portinfo failed", this.port);
-    const capabilities = PortInfo.fields.capabilityMask.get(management || this.info);
-    this.hasExtendedSpeeds = (capabilities & Capability.ExtendedSpeeds) !== 0;
+    this.endPortInfo = management || this.info;
   }
 
   async readMlnx(): Promise<void> {
@@ -71,8 +99,16 @@ export class PortEnd {
   }
 
   async set(info: Uint8Array): Promise<void> {
-    const modifier = this.port + (this.hasExtendedSpeeds ? EXTENDED_SPEEDS_MODIFIER : 0);
-    this.info = await this.#send(PortInfo, "smp set portinfo failed", modifier, info);
+    this.info = await this.#send(PortInfo, SET_FAILURE, this.#setModifier, info);
+  }
+
+  /** As {@link set}, with no retry. Returns false if no reply came. */
+  async setOnce(info: Uint8Array): Promise<boolean> {
+    const request = { ...this.#request(PortInfo, this.#setModifier, info), tries: 1 };
+    const outcome = await this.target.mad.attempt(request, (reply) => dataOf(PortInfo, reply));
+    if (outcome.ok) this.info = outcome.value;
+    else if (outcome.error.kind !== "timeout") throw new ClassicFailure(SET_FAILURE, outcome.error);
+    return outcome.ok;
   }
 
   async setFdr10(speedEnabled: number): Promise<void> {
@@ -82,9 +118,16 @@ export class PortEnd {
 
   text(options: ShowOptions): string {
     const info = PortInfo.decode(this.info);
-    const keys = [...ALWAYS, ...this.hasExtendedSpeeds ? EXTENDED : [], ...this.isEndPort ? PROTECTION : []];
-    return this.#heading("Port info") +
-      keys.map((key) => PortInfo.dump({ [key]: info[key] }, options)).join("");
+    const keys = [
+      ...ALWAYS,
+      ...this.hasExtendedSpeeds ? EXTENDED : [],
+      ...this.hasExtendedSpeeds2 ? EXTENDED_2 : [],
+      ...this.isEndPort ? PROTECTION : [],
+    ];
+    const lines = keys.map((key) =>
+      PortInfo.dump({ [key]: info[key] }, { ...options, optionalFields: true })
+    );
+    return this.#heading("Port info") + lines.join("");
   }
 
   mlnxText(): string {
@@ -107,15 +150,26 @@ export class PortEnd {
     return `# ${title}: ${portIdText(this.route, this.target.mad.port.lid)} port ${this.port}\n`;
   }
 
+  get #setModifier(): number {
+    return this.port + (this.hasExtendedSpeeds || this.hasExtendedSpeeds2 ? EXTENDED_SPEEDS_MODIFIER : 0);
+  }
+
   /** A Get, or with `data` a Set. */
+  #request(attribute: AttributeSpec, modifier: number, data?: Uint8Array): Request {
+    return { attribute, route: this.route, modifier, data, method: data ? Method.Set : Method.Get };
+  }
+
   async #send(
     attribute: AttributeSpec,
     failure: string,
     modifier: number,
     data?: Uint8Array,
   ): Promise<Uint8Array> {
-    const request = { attribute, route: this.route, modifier, data, method: data ? Method.Set : Method.Get };
-    const reply = await orClassicFailure(failure, () => this.target.mad.request(request));
-    return reply.subarray(attribute.class.dataOffset).slice(0, attribute.bytes);
+    const request = this.#request(attribute, modifier, data);
+    return dataOf(attribute, await orClassicFailure(failure, () => this.target.mad.request(request)));
   }
+}
+
+function dataOf(attribute: AttributeSpec, reply: Uint8Array): Uint8Array {
+  return reply.subarray(attribute.class.dataOffset).slice(0, attribute.bytes);
 }

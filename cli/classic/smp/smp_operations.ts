@@ -1,7 +1,14 @@
 /** What smpquery can read. */
 import { asciiString, guidText } from "../../../base/text.ts";
 import { NodeDescription, NodeInfo, NodeType, SwitchInfo } from "../../../mad/attributes/node.ts";
-import { Capability, Capability2, MlnxExtPortInfo, PortInfo } from "../../../mad/attributes/port_info.ts";
+import {
+  Capability,
+  Capability2,
+  defersToPort0,
+  hasExtendedSpeeds2,
+  MlnxExtPortInfo,
+  PortInfo,
+} from "../../../mad/attributes/port_info.ts";
 import { PortInfoExtended } from "../../../mad/attributes/port_info_extended.ts";
 import { GuidInfo, PKeyTable, SlToVlTable, VlArbitrationTable } from "../../../mad/attributes/tables.ts";
 import type { Json } from "../../../mad/wire/field.ts";
@@ -32,14 +39,9 @@ function checkPort(step: Step, port: number, { numPorts }: NodeInfo): void {
 async function show<F extends Fields>(
   step: Step,
   attribute: Attribute<F>,
-  { title, failure, port, modifier = port }: {
-    title: string;
-    failure: string;
-    port?: number;
-    modifier?: number;
-  },
+  { title, failure, port }: { title: string; failure: string; port?: number },
 ): Result {
-  const value = await step.get(attribute, `${failure} query failed`, modifier);
+  const value = await step.get(attribute, `${failure} query failed`, port);
   step.say(`# ${title}: ${step.label}${port === undefined ? "" : ` port ${port}`}\n`);
   step.say(attribute.dump(value, step.invocation));
   return { port, fields: attribute.json(value, step.invocation) };
@@ -59,10 +61,16 @@ async function nodeDescription(step: Step): Result {
   return { nodeGuid: guidText(nodeGuid), name: names.names.get(nodeGuid) ?? description, description };
 }
 
-function portInfo(step: Step): Result {
+async function portInfo(step: Step): Result {
+  const { extendedSpeeds, showKeys, target } = step.invocation;
   const port = portOf(step);
-  const modifier = port + (step.invocation.extendedSpeeds ? EXTENDED_SPEEDS_MODIFIER : 0);
-  return show(step, PortInfo, { title: "Port info", failure: "port info", port, modifier });
+  const modifier = port + (extendedSpeeds ? EXTENDED_SPEEDS_MODIFIER : 0);
+  const info = await step.get(PortInfo, "port info query failed", modifier);
+  const port0 = port > 0 && defersToPort0(info) ? await target.mad.tryGet(PortInfo, target.route) : undefined;
+  const optionalFields = port0?.ok ? hasExtendedSpeeds2(port0.value) : undefined;
+  step.say(`# Port info: ${step.label} port ${port}\n`);
+  step.say(PortInfo.dump(info, { showKeys, optionalFields }));
+  return { port, fields: PortInfo.json(info, { showKeys }) };
 }
 
 async function portInfoExtended(step: Step): Result {
