@@ -40,8 +40,10 @@ export function readText(path: string, maxBytes: number): string {
 /** Each line with its number, whatever the line ends. */
 export function* numberedLines(text: string): Generator<[line: string, number: number]> {
   const lineEnd = /\r*\n|\r|$/g;
-  for (let start = 0, number = 1; start < text.length; start = lineEnd.lastIndex, number++) {
+  let start = 0;
+  for (let number = 1; start < text.length; number++) {
     yield [text.slice(start, lineEnd.exec(text)!.index), number];
+    start = lineEnd.lastIndex;
   }
 }
 

@@ -15,6 +15,7 @@ export const COMMANDS: readonly Entry[] = [
     ["snapshot", () => import("./health/snapshot.ts"), "Save the whole fabric in one file, to examine later or elsewhere"],
     ["diff", () => import("./health/diff.ts"), "Show the links that were lost, added, moved or slowed"],
     ["report", () => import("./health/report.ts"), "Write the findings, a map and a table of ports as one web page"],
+    ["cables", () => import("./inspect/cables.ts"), "List the cables, with their parts, optics and bit error rates"],
     ["ibidsverify", () => import("./classic/topology/ibidsverify.ts"), "Find LIDs and GUIDs that are zero or duplicated", "diags"],
   ]),
   ...group("See the fabric", [

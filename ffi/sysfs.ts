@@ -1,4 +1,5 @@
 /** The kernel's files on RDMA devices, read through the same libc calls as libibumad makes, so that both agree. */
+import { lazy } from "../base/lazy.ts";
 import { toCString } from "./libc.ts";
 
 export const SYSFS_DEVICES = "/sys/class/infiniband";
@@ -11,15 +12,15 @@ const SYMBOLS = {
 const O_RDONLY = 0;
 const PAGE_BYTES = 4096;
 
-let library: Deno.DynamicLibrary<typeof SYMBOLS> | undefined;
+// The empty name is the program itself, where a preloaded simulator's calls come before libc's.
+const library = lazy(() => Deno.dlopen("", SYMBOLS));
 /** Reused, since a port has a file for each of its P_Keys. */
 const page = new Uint8Array(PAGE_BYTES);
 const decoder = new TextDecoder();
 
 /** The text of a file under {@link SYSFS_DEVICES}, trimmed; undefined if it cannot be read. */
 export function readSysfs(path: string): string | undefined {
-  // The empty name is the program itself, where a preloaded simulator's calls come before libc's.
-  const { open, read, close } = (library ??= Deno.dlopen("", SYMBOLS)).symbols;
+  const { open, read, close } = library().symbols;
   const descriptor = open(toCString(`${SYSFS_DEVICES}/${path}`), O_RDONLY);
   if (descriptor < 0) return undefined;
   const length = Number(read(descriptor, page, BigInt(PAGE_BYTES)));

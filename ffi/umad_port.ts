@@ -122,7 +122,9 @@ export class UmadPort implements Disposable {
   constructor(device: string, port: number) {
     this.#name = `${device} port ${port}`;
     this.#descriptor = this.#umad.umad_open_port(toCString(device), port);
-    if (this.#descriptor < 0) throw this.#failure("open", whyNotOpen(-this.#descriptor, this.#errno[0]));
+    if (this.#descriptor < 0) {
+      throw this.#failure("open", whyNotOpen(device, -this.#descriptor, this.#errno[0]));
+    }
     // The size is 56 until the first open, and stays so on kernels with no P_Key index (before 2.6.24).
     if (Number(this.#umad.umad_size()) !== HEADER) {
       this[Symbol.dispose]();
@@ -210,7 +212,13 @@ export class UmadPort implements Disposable {
   }
 }
 
-function whyNotOpen(result: number, errno: number): string {
+/** UMAD_CA_NAME_LEN, less the NUL. */
+const LONGEST_NAME = 19;
+
+function whyNotOpen(device: string, result: number, errno: number): string {
+  if (device.length > LONGEST_NAME) {
+    return `libibumad takes names of at most ${LONGEST_NAME} characters; rename it with \`ibtool rdma dev set\``;
+  }
   if (result === Errno.EOPNOTSUPP) return "the ib_umad kernel module is not loaded; run `modprobe ib_umad`";
   if (result === Errno.EINVAL) {
     return "it has no umad device; run `modprobe ib_umad`, or choose another port with -C and -P";

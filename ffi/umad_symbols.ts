@@ -1,3 +1,4 @@
+import { lazy } from "../base/lazy.ts";
 import { openLibrary } from "./library.ts";
 
 const SYMBOLS = {
@@ -21,11 +22,11 @@ const SYMBOLS = {
 
 export type UmadSymbols = Deno.DynamicLibrary<typeof SYMBOLS>["symbols"];
 
-let library: Deno.DynamicLibrary<typeof SYMBOLS> | undefined;
+const library = lazy(() => openLibrary("libibumad.so.3", "libibumad3", SYMBOLS));
 
 /** libibumad, loaded on first use. */
 export function libibumad(): UmadSymbols {
-  return (library ??= openLibrary("libibumad.so.3", "libibumad3", SYMBOLS)).symbols;
+  return library().symbols;
 }
 
 /** Offsets and sizes on 64-bit Linux, by C type and member. A test compares them with the headers. */

@@ -1,29 +1,10 @@
 /** Lint rules that keep the source to one thing a statement. Tests may be terser. */
 const ROOT = decodeURIComponent(new URL("..", import.meta.url).pathname);
 
-// Temporary: source that does not follow the rules yet. Delete the list, and its use below, once it does.
-const NOT_YET_PLAIN = [
-  /^fabric\/(?!topology\/chassis\/)/,
-  /^mad\/(engine|clients|transport)\//,
-  /^mad\/attributes\/(port_info|formats|records)\.ts$/,
-  /^mad\/wire\/(layout|field)\.ts$/,
-  /^cli\/(classic|health|watch)\//,
-  /^cli\/core\/(?!(arguments|colors|command|runner|output|duration|uncaught|option_groups)\.ts$)/,
-  /^cli\/(commands|scripting\/host|scripting\/mad|ibis\/ibis|ibis\/shell)\.ts$/,
-  /^base\/(files|collections)\.ts$/,
-  /^ffi\/(umad_devices|umad_symbols|sysfs)\.ts$/,
-];
-
-function isExempt(filename: string): boolean {
-  const path = filename.replace(ROOT, "");
-  if (NOT_YET_PLAIN.some((pattern) => pattern.test(path))) return true;
-  return path.startsWith("tests/");
-}
-
 function rule(message: string, selector: string, isFault = (_: Deno.lint.Node) => true): Deno.lint.Rule {
   return {
     create(context): Deno.lint.LintVisitor {
-      if (isExempt(context.filename)) return {};
+      if (context.filename.startsWith(`${ROOT}tests/`)) return {};
       return {
         [selector](node: Deno.lint.Node): void {
           if (isFault(node)) context.report({ node, message });

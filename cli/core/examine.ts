@@ -10,6 +10,8 @@ import { connect, type Connection, connectionOptions } from "./connection.ts";
 import type { Context } from "./context.ts";
 import { secondsOption } from "./duration.ts";
 import { ExitError, failingWith, UsageError } from "./failures.ts";
+import { physicalOptions, physicalSettingsOf } from "./physical_options.ts";
+import { planOptions, planSettingsOf, saveWorklist, worklistOption } from "./plan_options.ts";
 import { showProgress } from "./progress.ts";
 import { scanOptions, serviceLevelOption } from "./scan.ts";
 import { loadNames, readSettings } from "./settings_file.ts";
@@ -28,6 +30,8 @@ export const checkOptions = {
     "--baseline <file>",
     "also report what has been lost, moved, slowed or counted since this snapshot, cache or topology file",
   ),
+  ...planOptions,
+  ...physicalOptions,
   only: repeated(
     "--only <checks>",
     `run only these, separated by commas: ${CHECK_NAMES.join(", ")}`,
@@ -42,6 +46,7 @@ export const checkOptions = {
 
 export const examineOptions = {
   ...checkOptions,
+  ...worklistOption,
   interval: secondsOption(
     "--interval <seconds>",
     "read the counters again after this long, and report those that rise",
@@ -76,6 +81,8 @@ export async function checkSettingsOf(
   return {
     only,
     skip,
+    ...await planSettingsOf(options, context),
+    ...physicalSettingsOf(options, context),
     names: loadNames(options, context),
     thresholds: readSettings(options.thresholdFile, DEFAULT_THRESHOLDS_PATH, parseThresholds, context),
     baseline: options.baseline === undefined ? undefined : await readFabricFile(options.baseline),
@@ -105,6 +112,8 @@ export async function examineOver(
 export function examine(options: ExamineValues, context: Context): Promise<Diagnosis> {
   return orInconclusive(async () => {
     const settings = await checkSettingsOf(options, context);
-    return await examineOver(await connect(options, context), settings, options, context);
+    const diagnosis = await examineOver(await connect(options, context), settings, options, context);
+    await saveWorklist(options, diagnosis, context);
+    return diagnosis;
   });
 }

@@ -44,11 +44,9 @@ function splitArguments(args: readonly string[], known: Options): { ours: string
   const ours: string[] = [];
   const rest = [...args];
   while (rest.length) {
-    const word = rest[0] === "-port_num"
-      ? "--port_num"
-      : args.length === 1 && /^-[hV]$/.test(rest[0])
-      ? rest[0]
-      : rest[0].replace(/^-\w.*/s, "");
+    const isHelpOrVersion = args.length === 1 && /^-[hV]$/.test(rest[0]);
+    const long = rest[0].replace(/^-port_num$/, "--port_num");
+    const word = isHelpOrVersion ? long : long.replace(/^-\w.*/s, "");
     const option = Object.values(known).find(({ flags }) => flags.split(/,? /).includes(word.split("=")[0]));
     if (!option) break;
     ours.push(word, ...rest.splice(0, option.flags.includes("<") && !word.includes("=") ? 2 : 1).slice(1));

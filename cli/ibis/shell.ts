@@ -63,7 +63,8 @@ export class Shell {
   }
 
   close(): void {
-    this.#connection = this.#log = undefined;
+    this.#connection = undefined;
+    this.#log = undefined;
   }
 
   /** Scripts match these two messages, odd space included. */
@@ -78,7 +79,10 @@ export class Shell {
 
   /** Defines a command that needs a port. `usage` is its name, then the names of its arguments. */
   define(usage: string, run: (args: Arguments) => string | number): void {
-    this.defineOffline(usage, (args) => (this.requirePort(), run(args)));
+    this.defineOffline(usage, (args) => {
+      this.requirePort();
+      return run(args);
+    });
   }
 
   defineOffline(usage: string, run: (args: Arguments) => string | number): void {

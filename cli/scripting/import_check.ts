@@ -1,6 +1,7 @@
 /** Finds an imported name that does not exist, before any of the script has run. Compiled, it would be `undefined`. */
 import { InputError } from "../../base/errors.ts";
 import { lazy } from "../../base/lazy.ts";
+import { nearest } from "../../base/nearest.ts";
 import librarySource from "../../mod.ts" with { type: "text" };
 import { assignedExports, loadsAtRunTime } from "./compile.ts";
 import { type Import, outlineOf } from "./outline.ts";
@@ -67,28 +68,7 @@ function requireNames(
   if (missing === undefined) return;
   const line = script.source.slice(0, start).split("\n").length;
   const place = script.isTyped ? "" : `${script.path}:${line}: `;
-  const near = nearest(missing, exported);
+  const [near] = nearest(missing, exported);
   const hint = near === undefined ? "" : `; did you mean "${near}"?`;
   throw new InputError(`${place}"${specifier}" has no export named "${missing}"${hint}`);
-}
-
-/** The candidate that takes the fewest edits to reach, if at most a third of the name must change. Case is free. */
-function nearest(name: string, candidates: readonly string[]): string | undefined {
-  const distances = candidates.map((candidate) => editDistance(name.toLowerCase(), candidate.toLowerCase()));
-  const least = Math.min(...distances);
-  return least <= Math.ceil(name.length / 3) ? candidates[distances.indexOf(least)] : undefined;
-}
-
-/** Levenshtein's distance, a row of its table at a time. */
-function editDistance(from: string, to: string): number {
-  let above = Array.from({ length: to.length + 1 }, (_, column) => column);
-  for (const letter of from) {
-    const row = [above[0] + 1];
-    for (let column = 1; column <= to.length; column++) {
-      const replacing = above[column - 1] + Number(letter !== to[column - 1]);
-      row.push(Math.min(replacing, above[column] + 1, row[column - 1] + 1));
-    }
-    above = row;
-  }
-  return above[to.length];
 }

@@ -13,7 +13,12 @@ const FORGET_SECONDS = 24 * 3600;
 /** Calls that come while `work` is under way get the same result. */
 function shared<T>(work: () => Promise<T>): () => Promise<T> {
   let running: Promise<T> | undefined;
-  return () => running ??= work().finally(() => running = undefined);
+  return () => {
+    running ??= work().finally(() => {
+      running = undefined;
+    });
+    return running;
+  };
 }
 
 export default command({

@@ -59,7 +59,10 @@ export function serveMetrics(
   };
   try {
     let { port } = address;
-    const { finished } = Deno.serve({ ...address, onError, onListen: (bound) => port = bound.port }, respond);
+    const onListen = (bound: Deno.NetAddr): void => {
+      port = bound.port;
+    };
+    const { finished } = Deno.serve({ ...address, onError, onListen }, respond);
     return { url: urlOf({ ...address, port }), finished };
   } catch (error) {
     throw new IbtoolError(

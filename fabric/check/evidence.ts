@@ -3,11 +3,13 @@ import type { OpenPort } from "../../mad/transport/transport.ts";
 import type { Capture } from "../capture/capture.ts";
 import type { Thresholds } from "../counters/thresholds.ts";
 import type { Unrest } from "../discovery/steady.ts";
+import type { PhysicalSettings } from "../physical/settings.ts";
+import type { PlanSettings } from "../plan/plan.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 
 /** What the operator chooses. */
-export interface CheckSettings {
+export interface CheckSettings extends PlanSettings, PhysicalSettings {
   readonly names: NameMap;
   /** The checks to run; all by default. */
   readonly only?: readonly string[];

@@ -2,6 +2,7 @@
 import type { Check } from "./check.ts";
 import balance from "./checks/balance.ts";
 import baseline from "./checks/baseline.ts";
+import ber from "./checks/ber.ts";
 import changes from "./checks/changes.ts";
 import congestion from "./checks/congestion.ts";
 import creditLoops from "./checks/credit_loops.ts";
@@ -9,18 +10,22 @@ import errors from "./checks/errors.ts";
 import firmware from "./checks/firmware.ts";
 import flapping from "./checks/flapping.ts";
 import guids from "./checks/guids.ts";
+import hardware from "./checks/hardware.ts";
 import islands from "./checks/islands.ts";
 import lids from "./checks/lids.ts";
 import links from "./checks/links.ts";
 import multicast from "./checks/multicast.ts";
 import names from "./checks/names.ts";
+import optics from "./checks/optics.ts";
 import partitions from "./checks/partitions.ts";
+import plan from "./checks/plan.ts";
 import planes from "./checks/planes.ts";
 import routes from "./checks/routes.ts";
 import settings from "./checks/settings.ts";
 import silent from "./checks/silent.ts";
 import sm from "./checks/sm.ts";
 import speed from "./checks/speed.ts";
+import structure from "./checks/structure.ts";
 
 export const CHECKS: readonly Check[] = [
   silent,
@@ -30,13 +35,17 @@ export const CHECKS: readonly Check[] = [
   islands,
   links,
   baseline,
+  plan,
   planes,
+  structure,
   lids,
   names,
   speed,
   settings,
   flapping,
   errors,
+  ber,
+  optics,
   congestion,
   routes,
   creditLoops,
@@ -44,6 +53,7 @@ export const CHECKS: readonly Check[] = [
   multicast,
   partitions,
   firmware,
+  hardware,
 ];
 
 /** It belongs to every live sweep, since the other findings cannot be read without it. */

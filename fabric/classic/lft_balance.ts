@@ -24,7 +24,8 @@ const FEWEST_PORTS_FOR_HEURISTICS = 13;
 
 export function hostExitsOf(table: UnicastTable, portCount: number, destinations: Destinations): HostExits {
   const hosts: number[][] = [];
-  for (let lid = 1, previous; lid <= table.last; lid++) {
+  let previous: Destinations[number];
+  for (let lid = 1; lid <= table.last; lid++) {
     const owner = destinations[lid];
     const exit = table.port(lid);
     if (!owner || owner.node.isSwitch || exit > portCount) continue;

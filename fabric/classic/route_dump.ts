@@ -45,11 +45,18 @@ export function* readRouteDump(path: string): Generator<DumpedTable> {
     const [, guid, name] = port ? [] : HEADER.exec(line) ?? [];
     if (guid) {
       if (table) yield table;
-      [table, exits, entries] = [{ guid: BigInt(guid), name, hosts: [] }, undefined, 0];
-    } else if (port && ++entries > MAX_UNICAST_LID) {
+      table = { guid: BigInt(guid), name, hosts: [] };
+      exits = undefined;
+      entries = 0;
+    }
+    if (port) entries++;
+    if (entries > MAX_UNICAST_LID) {
       throw new InputError(`${path} has a table of more than ${MAX_UNICAST_LID} entries`);
-    } else if (isHost) table?.hosts.push(exits = [Number(port)]);
-    else if (isPath) exits?.push(Number(port));
+    }
+    if (isHost) {
+      exits = [Number(port)];
+      table?.hosts.push(exits);
+    } else if (isPath) exits?.push(Number(port));
     else if (isSwitch) exits = undefined;
   }
   if (!table) {

@@ -124,7 +124,8 @@ export class CounterReading {
     const wide = this.support.wide[name];
     if (!extended || !wide) return basic && this.support.narrow[name]?.get(basic);
     let count = 0;
-    for (let index = wide.at >> 3, end = index + 8; index < end; index++) {
+    const start = wide.at >> 3;
+    for (let index = start; index < start + 8; index++) {
       count = count * 256 + extended[index];
     }
     return count;

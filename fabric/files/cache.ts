@@ -130,7 +130,8 @@ class CacheReader {
         info,
       ),
     );
-    if ((this.#portTotal += node.portCount) > MAX_PORTS) {
+    this.#portTotal += node.portCount;
+    if (this.#portTotal > MAX_PORTS) {
       this.#refuse(`it has more than the limit of ${MAX_PORTS} ports`);
     }
     node.switchInfo = this.#attribute(at + NODE.switchInfo);
@@ -185,7 +186,8 @@ class CacheReader {
   /** Moves past `size` bytes, and returns where they start. */
   #take(size: number): number {
     if (this.#at + size > this.bytes.length) this.#refuse(`it is cut short at byte ${this.bytes.length}`);
-    return (this.#at += size) - size;
+    this.#at += size;
+    return this.#at - size;
   }
 
   #refuse(reason: string): never {

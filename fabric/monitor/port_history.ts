@@ -19,6 +19,8 @@ export interface End {
   readonly lid: number;
 }
 
+const TYPES: Readonly<Record<number, End["type"]>> = { [NodeType.Switch]: "SW", [NodeType.Router]: "RT" };
+
 /** The state, or the physical state, of a port that cannot be seen. */
 const UNKNOWN_STATE = 0;
 
@@ -104,7 +106,7 @@ export class PortHistory {
     });
     this.#known = new Map(
       [...current, ...lost].sort(([, { end: a }], [, { end: b }]) =>
-        a.guid === b.guid ? a.port - b.port : a.guid < b.guid ? -1 : 1
+        Number(a.guid > b.guid) - Number(a.guid < b.guid) || a.port - b.port
       ),
     );
     // A peer that has turned up elsewhere was moved, not lost.
@@ -130,7 +132,7 @@ export class PortHistory {
   }
 
   #end({ node, guid, number, lid }: FabricPort): End {
-    const type = node.isSwitch ? "SW" : node.type === NodeType.Router ? "RT" : "CA";
+    const type = TYPES[node.type] ?? "CA";
     return { guid: guidText(guid), port: number, name: this.names.name(node).trim(), type, lid };
   }
 }

@@ -70,7 +70,8 @@ export class Channels {
     distances[start] = 1;
     for (let head = 0; head < queue.length; head++) {
       const at = queue[head];
-      for (let channel = first[at], end = first[at + 1]; channel < end; channel++) {
+      const end = first[at + 1];
+      for (let channel = first[at]; channel < end; channel++) {
         const far = next[channel];
         if (far < 0 || distances[far]) continue;
         distances[far] = distances[at] + 1;

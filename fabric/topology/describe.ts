@@ -6,6 +6,7 @@ import { PortState } from "../../mad/attributes/port_info.ts";
 import type { Json } from "../../mad/wire/field.ts";
 import { activeMode, bestSpeed, bestWidth, modeGbps, speedName, widthName } from "./link.ts";
 import type { NameMap } from "./name_map.ts";
+import { labelOf } from "./port_labels.ts";
 import type { FabricNode, FabricPort } from "./topology.ts";
 
 export type JsonObject = Record<string, Json>;
@@ -48,7 +49,7 @@ export function endJson(port: FabricPort, names: NameMap): EndJson {
   return {
     ...briefNodeJson(node, names),
     port: port.number,
-    label: port.label,
+    label: labelOf(port),
     portGuid: guidText(port.guid),
     lid: port.isRead || node.isSwitch ? port.lid : undefined,
   };
@@ -76,7 +77,7 @@ export function portJson(port: FabricPort, names: NameMap): JsonObject {
   return {
     port: port.number,
     externalPort: port.externalNumber || undefined,
-    label: port.label,
+    label: labelOf(port),
     guid: guidText(port.guid),
     lid: isRead ? port.lid : undefined,
     lmc: isRead ? port.lmc : undefined,

@@ -1,5 +1,6 @@
 import { numberedLines } from "../../base/files.ts";
 import { guidOf, guidText, printable } from "../../base/text.ts";
+import { labelOf } from "./port_labels.ts";
 import type { FabricNode, FabricPort } from "./topology.ts";
 
 export const DEFAULT_NAME_MAP_PATH = "/etc/rdma/ib-node-name-map";
@@ -54,8 +55,8 @@ export class NameMap {
 function portText(node: FabricNode, number: number): string {
   const port = node.ports[number];
   if (port && port.planes.length > 1) return `plane ${number}`;
-  const hasLabel = port?.label !== undefined && port.label !== String(number);
-  return hasLabel ? `port ${number} [${printable(port.label!)}]` : `port ${number}`;
+  const label = (port && labelOf(port)) ?? String(number);
+  return label === String(number) ? `port ${number}` : `port ${number} [${printable(label)}]`;
 }
 
 /** Lines of `GUID "name"`. A bad line goes to `warn`, and the rest still apply. The first name of a GUID wins. */

@@ -56,3 +56,6 @@ export function modifierOf(attribute: AttributeSpec, where: Where): number {
   }
   return modifier >>> 0;
 }
+
+/** In PortInfo's modifier: the sender knows of extended speeds. Without it, a port ignores what is written to them. */
+export const EXTENDED_SPEEDS_MODIFIER = 0x80000000;

@@ -3,7 +3,7 @@ import type { SwitchInfo } from "./node.ts";
 import type { PortInfo } from "./port_info.ts";
 
 /** Zero means "no change" in these. Writing back what was read would repeat a transition or retrain the link. */
-export const PORT_ORDERS = [
+export const PORT_ACTIONS = [
   "state",
   "physicalState",
   "downDefaultState",
@@ -44,7 +44,7 @@ export const PORT_SETTINGS = [
 ] as const satisfies (keyof PortInfo)[];
 
 /** Writing 1 clears the flag by which the subnet manager learns that a link has changed. */
-export const SWITCH_ORDERS = ["portStateChange"] as const satisfies (keyof SwitchInfo)[];
+export const SWITCH_ACTIONS = ["portStateChange"] as const satisfies (keyof SwitchInfo)[];
 
 export const SWITCH_SETTINGS = [
   "linearFdbTop",

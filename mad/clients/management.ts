@@ -1,9 +1,9 @@
 import { InputError } from "../../base/errors.ts";
-import { modifierOf, type Where } from "../attributes/modifier.ts";
+import { EXTENDED_SPEEDS_MODIFIER, modifierOf, type Where } from "../attributes/modifier.ts";
 import { SmInfo, SwitchInfo } from "../attributes/node.ts";
 import { Notice, ProducerType } from "../attributes/notice.ts";
 import { PortInfo } from "../attributes/port_info.ts";
-import { PORT_ORDERS, PORT_SETTINGS, SWITCH_ORDERS, SWITCH_SETTINGS } from "../attributes/writable.ts";
+import { PORT_ACTIONS, PORT_SETTINGS, SWITCH_ACTIONS, SWITCH_SETTINGS } from "../attributes/writable.ts";
 import type { MadClient } from "../engine/client.ts";
 import { Method } from "../wire/classes.ts";
 import { type Outcome, unwrap } from "../wire/errors.ts";
@@ -12,12 +12,9 @@ import { type Route, routeText } from "../wire/route.ts";
 import { routeOf, type Target } from "./target.ts";
 
 const WRITABLE = new Map<AttributeSpec, { orders: readonly string[]; settings: readonly string[] }>([
-  [PortInfo, { orders: PORT_ORDERS, settings: PORT_SETTINGS }],
-  [SwitchInfo, { orders: SWITCH_ORDERS, settings: SWITCH_SETTINGS }],
+  [PortInfo, { orders: PORT_ACTIONS, settings: PORT_SETTINGS }],
+  [SwitchInfo, { orders: SWITCH_ACTIONS, settings: SWITCH_SETTINGS }],
 ]);
-
-/** Without this bit of the modifier, a port ignores what is written to its extended speeds. */
-const KNOWS_EXTENDED_SPEEDS = 0x80000000;
 
 /** Subnet management, by LID or by directed route. */
 export class ManagementClient {
@@ -102,7 +99,7 @@ export class ManagementClient {
       .slice(dataOffset, dataOffset + Math.max(attribute.bytes, 64));
     for (const key of WRITABLE.get(attribute)?.orders ?? []) attribute.field(key).set(data, 0);
     if (Object.is(attribute, PortInfo) && (changes.extendedSpeedEnabled || changes.extendedSpeed2Enabled)) {
-      modifier = (modifier | KNOWS_EXTENDED_SPEEDS) >>> 0;
+      modifier = (modifier | EXTENDED_SPEEDS_MODIFIER) >>> 0;
     }
     attribute.encode(changes, data);
     return await this.#mad.get(attribute, route, { method: Method.Set, modifier, data });

@@ -4,7 +4,15 @@ import type { Address, OpenPort, PortGoneError, Transport } from "../transport/t
 import { isSubnetManagement, type ManagementClass, Method } from "../wire/classes.ts";
 import { MadError, type Outcome, unwrap } from "../wire/errors.ts";
 import type { Attribute, Fields, Values } from "../wire/layout.ts";
-import { changesDevice, GSI_QKEY, MAD_BYTES, type Request, responseTo } from "../wire/packet.ts";
+import {
+  changesDevice,
+  classIdOf,
+  GSI_QKEY,
+  MAD_BYTES,
+  methodOf,
+  type Request,
+  responseTo,
+} from "../wire/packet.ts";
 import { MAX_HOPS, type Route } from "../wire/route.ts";
 import { DEFAULT_TIMEOUT_MS, Engine, type Settings, type Statistics } from "./engine.ts";
 import { Pump } from "./pump.ts";
@@ -216,7 +224,7 @@ export class MadClient implements Disposable {
     this.#listeners.add(listener);
     this.#pump.onRequest = ({ mad, from }) => {
       for (const { classId, methods, take } of this.#listeners) {
-        if (classId === mad[1] && methods.includes(mad[3])) take(mad.slice(), from);
+        if (classId === classIdOf(mad) && methods.includes(methodOf(mad))) take(mad.slice(), from);
       }
     };
     this.#pump.wake();

@@ -8,6 +8,7 @@ import { isSubnetManagement, type Keys, Status } from "../wire/classes.ts";
 import { MadError, MadStatusError, MadTimeoutError } from "../wire/errors.ts";
 import {
   addressOf,
+  classIdOf,
   isResponse,
   MadHeader,
   type Request,
@@ -126,7 +127,7 @@ export class Engine {
   /** Takes a reply, or a request that has come back with a nonzero `echo` status. */
   receive(mad: Uint8Array, echo: number, now: number): void {
     const transaction = mad.length < MadHeader.bytes ? undefined : this.#started.get(serialOf(tidOf(mad)));
-    const isOurs = transaction !== undefined && mad[1] === wireClass(transaction.request).id;
+    const isOurs = transaction !== undefined && classIdOf(mad) === wireClass(transaction.request).id;
     const isTaken = isOurs &&
       (echo ? this.#takeEcho(transaction, mad, echo) : this.#takeReply(transaction, mad, now));
     if (!isTaken) this.statistics.discarded++;
@@ -389,7 +390,8 @@ function isAlike(a: Request, b: Request): boolean {
 
 function answers(request: Request, mad: Uint8Array): boolean {
   if (MadHeader.fields.attributeId.get(mad) !== request.attribute.id) return false;
-  return !isSubnetManagement(mad[1]) || MadHeader.fields.modifier.get(mad) === (request.modifier ?? 0);
+  return !isSubnetManagement(classIdOf(mad)) ||
+    MadHeader.fields.modifier.get(mad) === (request.modifier ?? 0);
 }
 
 function isCut(request: Request, mad: Uint8Array): boolean {

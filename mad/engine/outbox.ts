@@ -15,6 +15,8 @@ export class Outbox {
   length = 0;
 
   next(): Outgoing {
-    return this.packets[this.length++] ??= new Outgoing();
+    this.packets[this.length] ??= new Outgoing();
+    this.length++;
+    return this.packets[this.length - 1];
   }
 }

@@ -110,6 +110,10 @@ function portsFitting(
       (!port || number === port || number === 0) && (!portGuid || guid === portGuid)
     );
   if (ports.length) return ports;
+  const unread = named.flatMap(({ unreadablePorts = [] }) => unreadablePorts).find(({ number }) =>
+    number === port
+  );
+  if (unread) throw new LocalPortError(unread.reason);
   const wanted = portGuid ? `with GUID ${guidText(portGuid)}` : port ?? "";
   throw new LocalPortError(`${device ?? "this machine"} has no port ${wanted}`.trim());
 }

@@ -1,6 +1,15 @@
 /** The kinds of field that a layout is made of. Offsets count bits from the start, as the specification does. */
 import { InputError } from "../../base/errors.ts";
-import { bytesToHex, cString, hex, parseInteger, printable, unsignedOf } from "../../base/text.ts";
+import { lazy } from "../../base/lazy.ts";
+import {
+  bytesToHex,
+  cString,
+  hex,
+  hexToBytes,
+  parseInteger,
+  printable,
+  unsignedOf,
+} from "../../base/text.ts";
 import { gidText, parseGid } from "./gid.ts";
 
 export type Json = string | number | boolean | null | undefined | readonly Json[] | {
@@ -70,7 +79,9 @@ function reader(at: number, bits: number): Field<number>["get"] {
 }
 
 function writeBits(bytes: Uint8Array, at: number, bits: number, value: number): void {
-  for (let end = at + bits, rest = value; end > at;) {
+  let end = at + bits;
+  let rest = value;
+  while (end > at) {
     const index = (end - 1) >> 3;
     const shift = -end & 7;
     const count = Math.min(8 - shift, end - at);
@@ -140,9 +151,9 @@ export function octets(spec: FieldSpec & { bytes: number }): Field<Uint8Array> {
     format: bytesToHex,
     json: bytesToHex,
     parse(text): Uint8Array {
-      const digits = text.replace(/^0x|[\s:]/gi, "");
-      if (!/^([0-9a-f]{2})*$/i.test(digits)) throw misfit(spec, "pairs of hex digits", `"${text}"`);
-      return Uint8Array.from(digits.match(/../g) ?? [], (pair) => parseInt(pair, 16));
+      const bytes = hexToBytes(text.replace(/^0x|[\s:]/gi, ""));
+      if (!bytes) throw misfit(spec, "pairs of hex digits", `"${text}"`);
+      return bytes;
     },
   };
 }
@@ -178,9 +189,9 @@ export function list<T>(
   spec: FieldSpec & { count: number; stride: number },
   element: (at: number) => Field<T>,
 ): Field<T[]> {
-  let made: Field<T>[] | undefined;
-  const elements = (): Field<T>[] =>
-    made ??= Array.from({ length: spec.count }, (_, index) => element(spec.at + index * spec.stride));
+  const elements = lazy(() =>
+    Array.from({ length: spec.count }, (_, index) => element(spec.at + index * spec.stride))
+  );
   return {
     ...spec,
     bits: (spec.count - 1) * spec.stride + element(spec.at).bits,

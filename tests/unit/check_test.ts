@@ -2,7 +2,6 @@
 import { AttributeStore } from "../../fabric/capture/store.ts";
 import { isFault } from "../../fabric/check/finding.ts";
 import { diagnoseLive } from "../../fabric/check/live.ts";
-import { discover } from "../../fabric/discovery/discover.ts";
 import { setPKeys } from "../../fabric/files/sample/configure.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
 import { FabricModel } from "../../fabric/model/model.ts";

@@ -37,22 +37,73 @@ Deno.test("imports point one way", () => {
   }
 });
 
-Deno.test("each package stands behind one module, in cli/", () => {
+/** Each folder of fabric/ imports only from those before it. */
+const FABRIC_ORDER =
+  "topology capture discovery counters routing physical structure sources sweep files plan model check classic monitor inspect render library"
+    .split(" ");
+
+function* edges({ valuesOnly = false } = {}) {
+  for (const [path, text] of FILES) {
+    const code = valuesOnly
+      ? codeOf(text).replace(/^(import|export) type [^;]*;|\bimport\("[^"]+"\)/gm, "")
+      : codeOf(text);
+    for (const specifier of importsOf(code).filter((specifier) => specifier.startsWith("."))) {
+      yield [path, resolve(path, specifier)];
+    }
+  }
+}
+
+Deno.test("fabric/ and mad/ have no loose files, and the folders of fabric/ have an order", () => {
+  const rank = (path) => FABRIC_ORDER.indexOf(path.split("/")[1]);
+  for (const path of FILES.keys()) {
+    assert.doesNotMatch(path, /^(fabric|mad)\/[^/]+$/);
+    if (layerOf(path) === "fabric") assert(rank(path) >= 0, `${path} is in no known folder`);
+  }
+  for (const [path, target] of edges()) {
+    if (layerOf(path) !== "fabric" || layerOf(target) !== "fabric") continue;
+    assert(rank(target) <= rank(path), `${path} imports ${target}`);
+  }
+});
+
+Deno.test("no command folder imports from another", () => {
+  const folderOf = (path) => /^cli\/(classic\/)?[^/]+\//.exec(path)?.[0];
+  for (const [path, target] of edges()) {
+    const [from, to] = [path, target].map(folderOf);
+    const isShared = to === "cli/core/" || (to === "cli/classic/common/" && from?.startsWith("cli/classic/"));
+    assert(!from || !to || from === to || isShared, `${path} imports ${target}`);
+  }
+});
+
+Deno.test("no modules import each other's values in a circle", () => {
+  const imports = Map.groupBy([...edges({ valuesOnly: true })], ([path]) => path);
+  const cleared = new Set();
+  const visit = (path, way) => {
+    assert(!way.includes(path), [...way.slice(way.indexOf(path)), path].join(" -> "));
+    if (cleared.has(path)) return;
+    for (const [, target] of imports.get(path) ?? []) visit(target, [...way, path]);
+    cleared.add(path);
+  };
+  for (const path of FILES.keys()) visit(path, []);
+});
+
+Deno.test("each package stands behind one module", () => {
   const users = new Map();
   for (const [path, text] of FILES) {
     for (const name of importsOf(codeOf(text)).filter((name) => !/^(\.|node:)/.test(name))) {
       users.set(name, [...users.get(name) ?? [], path]);
     }
   }
-  assert(users.has("@cliffy/command"));
+  assert(users.has("commander"));
   for (const [name, paths] of users) {
-    assert(new Set(paths).size === 1 && layerOf(paths[0]) === "cli", `${name} is used in ${paths}`);
+    assert(new Set(paths).size === 1, `${name} is used in ${paths}`);
   }
 });
 
 Deno.test("only cli/ prints or exits, and only ffi/ has pointers", () => {
   for (const [path, text] of FILES) {
-    if (layerOf(path) !== "cli") assert.doesNotMatch(codeOf(text), /console\.|Deno\.(exit|stdout)/, path);
+    // A script's log goes to standard error, as libibumad's does.
+    const mayPrint = layerOf(path) === "cli" || path === "mad/trace/standard_error.ts";
+    if (!mayPrint) assert.doesNotMatch(codeOf(text), /console\.|Deno\.(exit|stdout|stderr)/, path);
     if (layerOf(path) !== "ffi") assert.doesNotMatch(codeOf(text), /Deno\.(dlopen|Unsafe|Pointer)/, path);
   }
 });

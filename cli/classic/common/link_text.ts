@@ -90,11 +90,9 @@ export class LinkText {
     const { line } = this.options;
     const own = this.#node(node);
     const { middle, end } = this.#link(port);
-    const start = line
-      ? `${guidText(port.guid)} "${padBytes(own.label, 30)}" `
-      : node.isSwitch
-      ? "      "
-      : `      ${guidText(port.guid)} `;
+    let start = "      ";
+    if (line) start = `${guidText(port.guid)} "${padBytes(own.label, 30)}" `;
+    else if (!node.isSwitch) start += `${guidText(port.guid)} `;
     const near = prefix + start + (own.lid ?? padNumber(port.lid, 6)) + numberColumns(port) + middle;
     if (peer === undefined) return near + end;
     const far = this.#node(peer.node);
@@ -119,21 +117,20 @@ export class LinkText {
       ? ['" (', couldBeText(port, peer), ")"]
       : [isDown ? '           [  ] "" ( )' : '    "Port not available"'];
     // Joining gives flat strings, which are far cheaper to copy into each line than concatenations are.
-    return this.#last = {
+    this.#last = {
       port,
       middle: [" ==", linkStateText(port), settings, "==>  "].join(""),
       end: [...end, "\n"].join(""),
     };
+    return this.#last;
   }
 
   #node(node: FabricNode): NodeParts {
     let parts = this.#nodes.get(node);
     if (parts === undefined) {
       const label = this.names.label(node);
-      this.#nodes.set(
-        node,
-        parts = { label, openQuote: ` "${label}`, lid: node.isSwitch ? padNumber(node.lid, 6) : undefined },
-      );
+      parts = { label, openQuote: ` "${label}`, lid: node.isSwitch ? padNumber(node.lid, 6) : undefined };
+      this.#nodes.set(node, parts);
     }
     return parts;
   }

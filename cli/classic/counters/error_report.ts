@@ -8,7 +8,7 @@ import type { Thresholds } from "../../../fabric/counters/thresholds.ts";
 import { type JsonObject, portJson, typeName } from "../../../fabric/topology/describe.ts";
 import { gapJson, scanJson, sharedGapTexts } from "../../../fabric/topology/gaps.ts";
 import type { NameMap } from "../../../fabric/topology/name_map.ts";
-import type { Gap, Topology } from "../../../fabric/topology/topology.ts";
+import type { FabricPort, Gap, Topology } from "../../../fabric/topology/topology.ts";
 import { ALL_PORTS } from "../../../mad/attributes/counters.ts";
 import type { Report } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
@@ -78,12 +78,14 @@ export function errorReport(results: ErrorResults, names: NameMap, options: Erro
     badPorts: bad.flatMap(({ ports }) => ports).filter(({ port }) => port.number !== ALL_PORTS).length,
     queryFailures: gaps.length,
   };
-  const findingJson = ({ port, reading, exceeded, details }: PortFinding): JsonObject => ({
-    ...port.number === ALL_PORTS
-      ? {}
-      : options.reportPort
+  const placeJson = (port: FabricPort): JsonObject => {
+    if (port.number === ALL_PORTS) return {};
+    return options.reportPort
       ? portJson(port, names)
-      : { port: port.number, guid: guidText(port.guid), lid: port.lid },
+      : { port: port.number, guid: guidText(port.guid), lid: port.lid };
+  };
+  const findingJson = ({ port, reading, exceeded, details }: PortFinding): JsonObject => ({
+    ...placeJson(port),
     ...readingJson(reading, [...exceeded, ...options.data || options.counters ? TRAFFIC_COUNTERS : []]),
     details: Object.values(details).some(Boolean)
       ? Object.fromEntries(

@@ -103,9 +103,9 @@ export default command({
           : readTopology(loadCache),
     );
     reportGaps(topology, names, context);
-    const target = guid === undefined
-      ? route === undefined ? undefined : topology.origin.portGuid
-      : guidOf(guid) ?? -1n;
+    let target = route === undefined ? undefined : topology.origin.portGuid;
+    if (guid !== undefined) target = guidOf(guid) ?? -1n;
+    const withErrors = options.data ? "with-errors" : "none";
     const nodes = selectNodes(topology, target, options);
     if (!nodes) context.incomplete(`Failed to find node: ${guid ?? route}`);
     const { sl } = options;
@@ -117,7 +117,7 @@ export default command({
     const findings = await surveyErrors(reader, nodes ?? [], {
       watched: THRESHOLD_COUNTERS.filter((name) => !suppressed.includes(counterLabel(name))),
       thresholds: thresholds ?? new Thresholds(),
-      traffic: options.counters ? "only" : options.data ? "with-errors" : "none",
+      traffic: options.counters ? "only" : withErrors,
       details: options.details,
       clearErrors,
       clearTraffic: clearCounts,
@@ -131,13 +131,10 @@ export default command({
 function suppressedLabels({ suppress }: Values, context: Context): string[] {
   const lists = [...suppress];
   const known = Object.values(PortCounters.fields).map(({ label }) => label);
-  const typed = context.given.flatMap((key) =>
-    key === "suppress"
-      ? lists.shift()!.split(",")
-      : key === "suppressCommon"
-      ? counterLabel("rcvSwitchRelayErrors")
-      : []
-  );
+  const typed = context.given.flatMap((key) => {
+    if (key === "suppress") return lists.shift()!.split(",");
+    return key === "suppressCommon" ? counterLabel("rcvSwitchRelayErrors") : [];
+  });
   return typed.map((label) => label.trim()).filter((label) => {
     if (label && !known.includes(label)) context.warn(`there is no counter "${label}" to suppress`);
     return known.includes(label) && label !== counterLabel("qp1Dropped");

@@ -20,8 +20,10 @@ export default command({
     }
     if (options.server) {
       const cpus = cpuText();
-      const textOf = (id: number): string =>
-        id === SysstatAttribute.host ? hostAndDomain() : id === SysstatAttribute.cpu ? cpus : "";
+      const textOf = (id: number): string => {
+        if (id === SysstatAttribute.host) return hostAndDomain();
+        return id === SysstatAttribute.cpu ? cpus : "";
+      };
       return await serve(options, context, sysstat, { textOf, refused: `can't serve class ${sysstat.id}` });
     }
     requireOperands(operands, "the destination");

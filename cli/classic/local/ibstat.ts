@@ -134,14 +134,16 @@ function deviceLines(device: LocalDevice): string[] {
   ];
 }
 
+function physicalText(state: number): string {
+  if (state === 0) return "No state change";
+  return state > 7 ? "???" : physicalStateText(state);
+}
+
 function portLines(port: LocalPort, isFdr10: boolean): string[] {
-  const physical = port.physicalState;
   return [
     `Port ${port.number}:`,
     `State: ${STATES[port.state] ?? "???"}`,
-    `Physical state: ${
-      physical === 0 ? "No state change" : physical > 7 ? "???" : physicalStateText(physical)
-    }`,
+    `Physical state: ${physicalText(port.physicalState)}`,
     `Rate: ${rateOf(port)}${isFdr10 ? " (FDR10)" : ""}`,
     `Base lid: ${port.lid}`,
     `LMC: ${port.lmc}`,

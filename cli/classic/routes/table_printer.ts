@@ -60,7 +60,8 @@ export class TablePrinter {
         const port = table.port(lid);
         const owner = brief ? undefined : this.destinations[lid];
         if (!all && port > node.portCount) continue;
-        const destination = owner && (this.#ownerJson[lid] ??= endJson(owner, this.names));
+        if (owner) this.#ownerJson[lid] ??= endJson(owner, this.names);
+        const destination = owner && this.#ownerJson[lid];
         entries.push({ lid, port: port === NO_ROUTE ? null : port, destination });
       } else {
         const ports = table.ports(lid);

@@ -90,7 +90,8 @@ export class UnicastText {
       } else if (isValid) {
         named = destinations[lid];
         if (named?.lmc) [base, paths] = [named.lid, 1 << named.lmc];
-        owner = this.#owners[lid] ??= `: (${named ? this.#ownerText(named) : this.style.unknown})`;
+        this.#owners[lid] ??= `: (${named ? this.#ownerText(named) : this.style.unknown})`;
+        owner = this.#owners[lid];
       } else owner = ": (illegal port)";
       text += `0x${hex(lid, 4)} 000 ${owner}\n`;
       lids.push(lid);

@@ -51,7 +51,8 @@ export class Inquiry {
 
   /** Every node record. */
   nodes(): Promise<Uint8Array[]> {
-    return this.#nodes ??= this.table(NodeRecord.match());
+    this.#nodes ??= this.table(NodeRecord.match());
+    return this.#nodes;
   }
 
   /** The node records with a description, as it is or as it prints, or with a name from the map. */

@@ -88,9 +88,9 @@ async function ports(inquiry: Inquiry, operands: readonly string[]): Promise<Jso
 }
 
 /** Nothing if the query fails, since the record that was asked for can be shown without it. */
-async function port0Of({ sa }: Inquiry, endPortLid: number): Promise<PortInfoRecord[]> {
+async function port0Of({ connection: { sa } }: Inquiry, endPortLid: number): Promise<PortInfoRecord[]> {
   try {
-    return [await sa.get(PortInfoRecord.match({ endPortLid, port: 0 }))];
+    return [await sa.get(PortInfoRecord, { endPortLid, port: 0 })];
   } catch (error) {
     if (!(error instanceof MadError)) throw error;
     return [];

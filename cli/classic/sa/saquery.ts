@@ -63,8 +63,8 @@ export default command({
         if (listing === "groups") return await groups(inquiry);
         if (listing === "members") return await members(inquiry, operands[0]);
         if (listing && listing !== "classPortInfo") return await nodes(inquiry, form, operands[0]);
-        const query = typed ??
-          findNamed(QUERIES, listing ? "CPI" : shorthand ? SHORTHANDS[shorthand] : "NR")!;
+        const implied = shorthand ? SHORTHANDS[shorthand] : "NR";
+        const query = typed ?? findNamed(QUERIES, listing ? "CPI" : implied)!;
         return { attribute: query.name, records: await query.run(inquiry, operands) };
       });
     };
@@ -80,7 +80,8 @@ export default command({
 
 function checkOperand(form: NodeForm, operand: string | undefined): void {
   if (!form || form === "list") return;
-  const what = form === "nameOfLid" ? "LID" : form === "nameOfGuid" ? "GUID" : "name";
+  const numbers: Partial<Record<typeof form, string>> = { nameOfLid: "LID", nameOfGuid: "GUID" };
+  const what = numbers[form] ?? "name";
   if (operand === undefined) throw new UsageError(`the ${what} is missing`);
   if (form === "nameOfLid" && !unsignedOf(operand)) throw new UsageError(`"${operand}" is not a LID`);
 }

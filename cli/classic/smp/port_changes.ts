@@ -56,7 +56,8 @@ export function parseChanges(operands: readonly string[]): PortChanges {
   const words = [...operands];
   const settings: Record<string, number | bigint> = {};
   let action: string | undefined;
-  for (let word; (word = words.shift()) !== undefined;) {
+  while (words.length > 0) {
+    const word = words.shift()!;
     const setting = SETTINGS.get(word);
     if (ACTIONS.has(word)) {
       if (action) {

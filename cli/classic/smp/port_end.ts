@@ -1,5 +1,6 @@
 /** One end of a link, as ibportstate reads, changes and prints it. */
 import { guidText } from "../../../base/text.ts";
+import { EXTENDED_SPEEDS_MODIFIER } from "../../../mad/attributes/modifier.ts";
 import { NodeInfo, NodeType } from "../../../mad/attributes/node.ts";
 import {
   Capability,
@@ -17,7 +18,6 @@ import type { Route } from "../../../mad/wire/route.ts";
 import { portIdText } from "../../core/destination.ts";
 import { ClassicFailure, orClassicFailure } from "../../core/failures.ts";
 import { routeJson, type Target } from "../common/target.ts";
-import { EXTENDED_SPEEDS_MODIFIER } from "./smp_operations.ts";
 
 type Keys = readonly (keyof PortInfo)[];
 

@@ -1,5 +1,6 @@
 /** What smpquery can read. */
 import { asciiString, guidText } from "../../../base/text.ts";
+import { EXTENDED_SPEEDS_MODIFIER } from "../../../mad/attributes/modifier.ts";
 import { NodeDescription, NodeInfo, NodeType, SwitchInfo } from "../../../mad/attributes/node.ts";
 import {
   Capability,
@@ -19,9 +20,6 @@ import { numberOperand } from "../common/target.ts";
 import { barred, lowerHex, range, rowsOf, upperHex } from "../common/transcript.ts";
 
 type Result = Promise<Record<string, Json>>;
-
-/** In PortInfo's modifier: the sender knows of extended speeds. */
-export const EXTENDED_SPEEDS_MODIFIER = 0x80000000;
 
 function portOf(step: Step): number {
   return numberOperand(step.operands[0], "the port");

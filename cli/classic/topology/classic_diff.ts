@@ -65,8 +65,9 @@ export function resizeText({ before, after }: NodeChange): string {
 
 export function changeJson({ before, after, ports }: NodeChange, names: NameMap): JsonObject {
   const both = before && after;
+  const oneSided = before ? "removed" : "added";
   return {
-    change: both ? "changed" : before ? "removed" : "added",
+    change: both ? "changed" : oneSided,
     before: before && nodeJson(before, names, both ? [] : undefined),
     after: after && nodeJson(after, names, both ? [] : undefined),
     ports: ports.map(({ before, after }) => ({

@@ -11,12 +11,16 @@ async function* unpacked(bytes: Uint8Array): AsyncGenerator<Uint8Array> {
   let at = 0;
   let total = 0;
   const pieces = new ReadableStream<Uint8Array<ArrayBuffer>>({
-    pull: (controller) =>
-      at < bytes.length ? controller.enqueue(bytes.slice(at, at += PIECE_BYTES)) : controller.close(),
+    pull(controller): void {
+      if (at >= bytes.length) return controller.close();
+      controller.enqueue(bytes.slice(at, at + PIECE_BYTES));
+      at += PIECE_BYTES;
+    },
   });
   try {
     for await (const chunk of isGzip(bytes) ? pieces.pipeThrough(new DecompressionStream("gzip")) : pieces) {
-      if ((total += chunk.length) > MAX_TEXT_BYTES) break;
+      total += chunk.length;
+      if (total > MAX_TEXT_BYTES) break;
       yield chunk;
     }
   } catch {

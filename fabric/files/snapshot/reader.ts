@@ -1,7 +1,7 @@
 import { InputError } from "../../../base/errors.ts";
 import { MIB } from "../../../base/files.ts";
 import { Slab } from "../../../base/slab.ts";
-import { printable } from "../../../base/text.ts";
+import { hexToBytes, printable } from "../../../base/text.ts";
 import { NodeInfo } from "../../../mad/attributes/node.ts";
 import type { AttributeSpec } from "../../../mad/wire/layout.ts";
 import { MAD_BYTES } from "../../../mad/wire/packet.ts";
@@ -38,12 +38,6 @@ const OVERHEAD_BYTES = 160;
 const MAX_TABLE_BYTES = 0x10000;
 const MAX_TEXT_LENGTH = 1000;
 const MAX_LABEL_LENGTH = 64;
-
-/** The value of each hex digit; -1 for other characters. */
-const NIBBLES = Int8Array.from(
-  { length: 128 },
-  (_, code) => "0123456789abcdef".indexOf(String.fromCharCode(code)),
-);
 
 function need<T>(value: T | undefined | false, what: string): T {
   if (value === undefined || value === false) throw new InputError(`${what} is missing or invalid`);
@@ -243,16 +237,7 @@ class SnapshotReader {
     const length = digits.length / 2;
     need(Number.isInteger(length) && length >= min && length <= max, what);
     this.#spend(length);
-    const bytes = this.#slab.take(length);
-    let wrong = 0;
-    for (let index = 0; index < length; index++) {
-      const high = digits.charCodeAt(2 * index);
-      const low = digits.charCodeAt(2 * index + 1);
-      const byte = NIBBLES[high & 127] << 4 | NIBBLES[low & 127];
-      wrong |= byte >> 8 | (high | low) >> 7;
-      bytes[index] = byte;
-    }
-    return need(wrong === 0 && bytes, what);
+    return need(hexToBytes(digits, this.#slab.take(length)), what);
   }
 
   #spend(bytes: number): void {

@@ -1,5 +1,5 @@
 import { memoized } from "../../../base/collections.ts";
-import { guidText } from "../../../base/text.ts";
+import { bytesToHex, guidText } from "../../../base/text.ts";
 import { VERSION as TOOL_VERSION } from "../../../base/version.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import type { Json } from "../../../mad/wire/field.ts";
@@ -12,19 +12,9 @@ import { FORMAT, VERSION } from "./format.ts";
 
 const CHUNK_CHARACTERS = 1 << 18;
 const encoder = new TextEncoder();
-const decoder = new TextDecoder();
-const DIGITS = encoder.encode("0123456789abcdef");
-let scratch = new Uint8Array(0);
 
-/** Many times quicker than `bytesToHex`, which matters for hundreds of megabytes of tables. */
 function hexOf(bytes: Uint8Array): string | undefined {
-  if (bytes === UNREAD) return undefined;
-  if (scratch.length < 2 * bytes.length) scratch = new Uint8Array(2 * bytes.length);
-  for (let index = 0; index < bytes.length; index++) {
-    scratch[2 * index] = DIGITS[bytes[index] >> 4];
-    scratch[2 * index + 1] = DIGITS[bytes[index] & 15];
-  }
-  return decoder.decode(scratch.subarray(0, 2 * bytes.length));
+  return bytes === UNREAD ? undefined : bytesToHex(bytes);
 }
 
 const secretsOf = memoized(({ fields }: Layout) => Object.values(fields).filter((field) => field.secret));

@@ -1,4 +1,5 @@
 /** Builds a topology from ibnetdiscover's text, or from an ibsim file. */
+import { append } from "../../../base/collections.ts";
 import { InputError, reasonOf } from "../../../base/errors.ts";
 import { numberedLines } from "../../../base/files.ts";
 import { printable } from "../../../base/text.ts";
@@ -114,7 +115,8 @@ class TopologyReader {
 
   #addNode({ type, portCount, id, description = id, enhancedPort0, lid, lmc }: NodeLine): void {
     if (portCount < 1 || portCount > 254) throw new InputError(`a node has 1 to 254 ports, not ${portCount}`);
-    if (this.#nodes.length >= MAX_NODES || (this.#portTotal += portCount) > MAX_PORTS) {
+    this.#portTotal += portCount;
+    if (this.#nodes.length >= MAX_NODES || this.#portTotal > MAX_PORTS) {
       throw new InputError(`the fabric passes the limit of ${MAX_NODES} nodes or ${MAX_PORTS} ports`);
     }
     const given = this.#pending;
@@ -136,14 +138,15 @@ class TopologyReader {
       deviceId: Number(given.get("devid") ?? 0),
     }, blank()));
     this.#pending = new Map();
-    new TextEncoder().encodeInto(description, node.descriptionBytes = blank());
+    node.descriptionBytes = blank();
+    new TextEncoder().encodeInto(description, node.descriptionBytes);
     if (isSwitch) {
       node.switchInfo = SwitchInfo.encode({ enhancedPort0: Number(enhancedPort0) }, blank());
       node.port(0, node.portGuid).info = PortInfo.encode({ lid, lmc }, blank());
     }
     this.#nodes.push(node);
     this.#ids.set(node, id);
-    if (!this.#byId.get(id)?.push(node)) this.#byId.set(id, [node]);
+    append(this.#byId, id, node);
   }
 
   #addPort(line: PortLine, lineNumber: number): void {

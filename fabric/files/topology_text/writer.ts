@@ -140,7 +140,8 @@ export class TopologyWriter {
       }\t\t# lid ${port.lid} lmc ${port.lmc} ${link}\n`;
     }
     const kind = xsigoKind(peer.guid);
-    const xsigo = kind === "target" ? ` slot ${port.number}` : kind === "host" ? " (scp)" : "";
+    const host = kind === "host" ? " (scp)" : "";
+    const xsigo = kind === "target" ? ` slot ${port.number}` : host;
     return `${prefix}[${port.number}]${external(port)}\t${far}${peerGuid}\t\t# ${link}${xsigo}\n`;
   }
 

@@ -97,7 +97,9 @@ function groupsByTier(
   const levels: FabricNode[][] = [];
   const place = new Map<FabricNode, number>();
   for (const node of sortedByName(tiers.keys(), (node) => `${nameOf(node)}\0${node.guid}`)) {
-    (levels[tiers.get(node)!] ??= []).push(node);
+    const tier = tiers.get(node)!;
+    levels[tier] ??= [];
+    levels[tier].push(node);
   }
   return levels.map((nodes, tier) => {
     const next = new Map(nodes.map((node) => [

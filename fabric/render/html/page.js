@@ -57,7 +57,10 @@ function showMore() {
 function search() {
   const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean)
     .map((word) => /^[1-9]\d{0,2}$/.test(word) ? ` ${word} ` : word.replace(/^0x0*/, ""));
-  const textOf = (port) => port.text ??= ` ${cellsOf(port).join(" ")} ${port.node.guid} `.toLowerCase();
+  const textOf = (port) => {
+    port.text ??= ` ${cellsOf(port).join(" ")} ${port.node.guid} `.toLowerCase();
+    return port.text;
+  };
   const onlyFaulty = byId("faulty").checked;
   matches = (selection?.ports ?? worstFirst).filter((port) =>
     (!onlyFaulty || port.findings.length) && words.every((word) => textOf(port).includes(word))

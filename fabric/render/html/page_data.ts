@@ -34,12 +34,13 @@ export function pageData(
   const nodes = [...indexOf.keys()];
   const ports = nodes.flatMap((node) => node.externalPorts).map((port) => {
     const { state = "not read", physicalState, width, speed, lid = 0, guid } = portJson(port, names);
+    const states = state === "Down" ? `Down (${physicalState})` : `${state}`;
     return [
       indexOf.get(port.node),
       port.number,
       port.guid === port.node.guid ? 0 : guid,
       lid,
-      shared(!hasStates ? "not captured" : state === "Down" ? `Down (${physicalState})` : `${state}`),
+      shared(hasStates ? states : "not captured"),
       shared(width ? `${width} ${speed}` : ""),
       port.peer ? indexOf.get(port.peer.node) : -1,
       port.peer?.number ?? 0,

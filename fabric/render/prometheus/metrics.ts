@@ -62,7 +62,8 @@ function writeCounters(
   const saturated: Labels[] = [];
   ports.forEach(({ reading, end: { guid, port } }, row) =>
     COUNTERS.forEach((name, column) => {
-      const count = table[column][row] = reading?.count(name) ?? NaN;
+      const count = reading?.count(name) ?? NaN;
+      table[column][row] = count;
       if (count && reading!.isSaturated(name)) {
         saturated.push(labels({ guid, port, counter: counterLabel(name) }));
       }

@@ -1,0 +1,3 @@
+import { command } from "../core/command.ts";
+
+export default command({ options: {}, run: () => 0 });
