@@ -2,7 +2,7 @@
 import type { MadClient } from "../../mad/engine/client.ts";
 import { reachableFrom } from "../topology/islands.ts";
 import { type FabricPort, Topology } from "../topology/topology.ts";
-import type { Change } from "./changes.ts";
+import { type Change, rereadAll } from "./changes.ts";
 import type { WalkOptions } from "./classic_walk.ts";
 import { type DiscoverOptions, type Walk, walkFabric } from "./discover.ts";
 import { RouteWatch } from "./watch.ts";
@@ -26,6 +26,10 @@ export interface SteadyOptions {
   readonly signal?: AbortSignal;
   /** Whether a change is worth another round. All are by default. */
   readonly isNews?: (change: Change) => boolean;
+}
+
+function endsDisagree(link: FabricPort): boolean {
+  return link.state !== link.peer!.state || link.physicalState !== link.peer!.physicalState;
 }
 
 /** One attempt at a sweep. Its requests carry its `signal`, which aborts when the fabric is seen to change. */
@@ -68,7 +72,15 @@ export class Round implements Disposable {
       },
     });
     this.follow(walk.topology);
+    // The ends of a link are read at different times, so those that disagree may have changed in between.
+    await this.reread(walk.topology.links.filter(endsDisagree).flatMap(({ ends }) => ends));
+    this.signal.throwIfAborted();
     return walk;
+  }
+
+  /** Reads ports again, and notes each that has changed. */
+  reread(ports: Iterable<FabricPort>): Promise<void> {
+    return rereadAll(this.mad, ports, { signal: this.signal }, (change) => this.note(change));
   }
 
   /** Watches the routes of a topology that is already known. */

@@ -1,7 +1,6 @@
 /** Tells whether a kept topology is still true, for a fraction of the MADs that a scan takes. */
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
-import { rereadAll } from "../discovery/changes.ts";
 import type { Round } from "../discovery/steady.ts";
 import { isBeyondPort } from "../topology/gaps.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
@@ -22,11 +21,6 @@ export function sentinelsFor(topology: Topology, counted: readonly FabricPort[])
   );
   const open = topology.switches.flatMap((node) => node.externalPorts.filter((port) => !port.peer));
   return { links: [...topology.origin.endPorts, ...links, ...open], lidOwners: [...lidOwners] };
-}
-
-/** Notes in the round each of these ports that has changed. */
-export function checkPorts(round: Round, ports: readonly FabricPort[]): Promise<void> {
-  return rereadAll(round.mad, ports, { signal: round.signal }, (change) => round.note(change));
 }
 
 /** Notes what was silent during the scan and now answers. Each gets one try, so that it does not slow every sweep. */

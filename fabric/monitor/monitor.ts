@@ -13,7 +13,7 @@ import { type Round, untilSteady } from "../discovery/steady.ts";
 import { portCounters } from "../sources/port_counters.ts";
 import { captureOf } from "../sweep/gather.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import { checkGaps, checkPorts, type Sentinels, sentinelsFor } from "./link_check.ts";
+import { checkGaps, type Sentinels, sentinelsFor } from "./link_check.ts";
 import { RepeatedSweep } from "./repeated_sweep.ts";
 
 export interface MonitorOptions extends Pick<DiscoverOptions, "mlnxExtPortInfo"> {
@@ -54,8 +54,8 @@ export class FabricMonitor implements Disposable {
   #view: View | undefined;
   #scans = 0;
   #scanSeconds = 0;
-  /** When each node last caused a scan by its silence, or by the end of it. */
-  readonly #fitful = new Map<bigint, number>();
+  /** When each place last caused a scan by its silence, or by the end of it. */
+  readonly #fitful = new Map<string, number>();
 
   /** `open` chooses a local port and opens it. It is called again whenever that port is gone or not active. */
   constructor(readonly open: () => MadClient, readonly options: MonitorOptions) {
@@ -113,9 +113,9 @@ export class FabricMonitor implements Disposable {
   #isNews({ kind, port }: Change): boolean {
     if (kind !== "silent" && kind !== "heard") return true;
     const now = monotonicMs();
-    const { guid } = port.node;
-    if (now - (this.#fitful.get(guid) ?? -Infinity) < 1000 * FITFUL_SECONDS) return false;
-    this.#fitful.set(guid, now);
+    const place = kind === "silent" ? `${port.node.guid}` : `${port.node.guid}/${port.number}`;
+    if (now - (this.#fitful.get(place) ?? -Infinity) < 1000 * FITFUL_SECONDS) return false;
+    this.#fitful.set(place, now);
     return true;
   }
 
@@ -128,7 +128,7 @@ export class FabricMonitor implements Disposable {
     const earlier = counters.readings;
     const [sweep] = await Promise.all([
       counters.next(round.signal),
-      isFresh && checkPorts(round, sentinels.links),
+      isFresh && round.reread(sentinels.links),
       isFresh && checkGaps(round, topology),
     ]);
     // A cable may have been moved while its link was down.
@@ -139,7 +139,7 @@ export class FabricMonitor implements Disposable {
       }
     }
     // Only now can it be known that the counters came from the ports that were meant.
-    await checkPorts(round, sentinels.lidOwners);
+    await round.reread(sentinels.lidOwners);
     return sweep;
   }
 

@@ -4,7 +4,6 @@ import { MulticastForwardingTable } from "../../mad/attributes/tables.ts";
 import { type Capture, has } from "../capture/capture.ts";
 import type { Source } from "../capture/source.ts";
 import { AttributeStore } from "../capture/store.ts";
-import { rereadAll } from "../discovery/changes.ts";
 import type { Round } from "../discovery/steady.ts";
 import { Forwarding } from "../routing/forwarding.ts";
 import { countersOf, portCounters } from "../sources/port_counters.ts";
@@ -106,6 +105,6 @@ export async function confirm(
     ...unvouched(capture),
     ...unheardSwitches(capture),
   ]);
-  await rereadAll(round.mad, ports, { signal: round.signal }, (change) => round.note(change));
+  await round.reread(ports);
   await confirmAnswers(round, capture, wanted, grounds);
 }

@@ -186,6 +186,8 @@ Deno.test("on a multi-plane adapter, SMPs leave by one device and the rest by th
   const counters = (await ours(machine, "perfquery 9 1")).sent.filter(({ mad }) => mad[1] === 4);
   assert.deepEqual([...new Set(counters.map(({ port }) => port))], ["mlx5_0:1"]);
   assert.deepEqual((await ours(machine, "smpdump -D 0 17")).sent.map(({ port }) => port), ["smi1:1"]);
+  machine.answer = () => undefined;
+  assert.match((await ours(machine, "smpquery -t 20 ni 7")).stderr, /multi-plane port .* with -D/);
 });
 
 Deno.test("a port that is down answers for itself, and has no subnet manager", async () => {
@@ -218,4 +220,24 @@ Deno.test("the P_Key index reaches all but SMPs, and a GUID resolves under any s
     1,
   ]]);
   assert.deepEqual(addresses((await ours(machine, "saquery -Y 1")).sent), [[3, 1, 0, 1]]);
+});
+
+Deno.test("a virtual function is told what it lacks, and to run on the physical function", async () => {
+  using machine = await FakeMachine.create([{ name: "mlx5_0" }, {
+    name: "mlx5_1",
+    ports: { 1: { state: "1: DOWN" } },
+  }]);
+  for (
+    const [setting, line, cause] of [
+      ["FAKE_NO_QP0=1", "iblinkinfo", /has no QP0/],
+      ["FAKE_NEEDS_GRH=1", "perfquery 2 1", /may need a GRH/],
+      ["FAKE_NOTHING=1", "smpquery -C mlx5_1 -t 20 -D ni 0,1", /is LinkUp but Down/],
+    ]
+  ) {
+    const { status, stderr } = await machine.run([setting, ...BINARY, ...line.split(" ")]);
+    assert.notEqual(status, 0);
+    assert.match(stderr, cause);
+    assert.match(stderr, /physical function/);
+    assert.doesNotMatch(stderr, /M_Key/);
+  }
 });

@@ -51,7 +51,8 @@ Deno.test("reading commands print the same from a snapshot as from the fabric, s
     const command = [...BINARY, ...line.split(" ")];
     const live = await simulator.run(command), file = await simulator.run([...command, "--fabric", "saved"]);
     assert.ok(live.stdout.length > 20, `${line}: ${live.stderr}`);
-    const unscoped = ({ stdout }) => undated(stdout).replace(/^Examined .*?: subnet/m, "subnet");
+    const unscoped = ({ stdout }) =>
+      undated(stdout).replace(/^Examined .*?: subnet|; multicast groups beyond.*\)/gm, "");
     assertSameText(unscoped(file), unscoped(live), line);
     assertSameText(ours(file.stderr), ours(live.stderr), `stderr of ${line}`);
     assert.equal(file.status, live.status, line);

@@ -2,6 +2,7 @@
  * Preloaded, gives a program made-up RDMA devices. Paths under /sys/class/infiniband* are looked up under
  * $FAKE_ROOT, and /dev/infiniband/umadN becomes a connection to the socket $FAKE_ROOT/umadN, on which each packet
  * follows its length. As with the kernel, a reply that does not fit the reader's buffer stays queued.
+ * FAKE_NO_QP0 and FAKE_NEEDS_GRH make it refuse what the kernel refuses on a virtual function.
  */
 #define _GNU_SOURCE
 #include <dirent.h>
@@ -19,6 +20,7 @@
 
 #define NEXT(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 enum { DESCRIPTORS = 1024, LENGTH_AT = 16, ENABLE_PKEY = 3, UNREGISTER_AGENT = 2 };
+enum { REGISTER_AGENT = 1, AGENT_QP_AT = 20, QP_AT = 20, GRH_PRESENT_AT = 32 };
 
 static struct { int is_umad; uint32_t agents, length; char *packet; } files[DESCRIPTORS];
 
@@ -78,6 +80,8 @@ int ioctl(int fd, unsigned long request, ...)
 	va_end(rest);
 	if (!is_umad(fd))
 		return NEXT(ioctl)(fd, request, argument);
+	if (getenv("FAKE_NO_QP0") && (request & 0xff) == REGISTER_AGENT && ((uint8_t *)argument)[AGENT_QP_AT] == 0)
+		return errno = EPROTONOSUPPORT, -1;
 	if ((request & 0xff) != ENABLE_PKEY && (request & 0xff) != UNREGISTER_AGENT)
 		*argument = files[fd].agents++;
 	return 0;
@@ -86,6 +90,9 @@ int ioctl(int fd, unsigned long request, ...)
 ssize_t write(int fd, const void *bytes, size_t count)
 {
 	uint32_t length = count;
+	const uint8_t *header = bytes;
+	if (is_umad(fd) && getenv("FAKE_NEEDS_GRH") && header[QP_AT + 3] != 0 && !header[GRH_PRESENT_AT])
+		return errno = EINVAL, -1;
 	if (is_umad(fd))
 		send(fd, &length, sizeof length, 0);
 	return NEXT(write)(fd, bytes, count);

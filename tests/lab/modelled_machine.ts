@@ -1,6 +1,6 @@
 /** A made-up machine that is cabled to the built-in model, so that the C tools can read what ibsim lacks. */
 import { hex } from "../../base/text.ts";
-import { AttributeStore } from "../../fabric/capture/capture.ts";
+import { AttributeStore } from "../../fabric/capture/store.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";

@@ -41,6 +41,7 @@ export class Simulator implements AsyncDisposable {
   #preload = "";
   #console!: WritableStreamDefaultWriter<Uint8Array>;
   #wire: Promise<string> | undefined;
+  #opensm: Deno.ChildProcess | undefined;
 
   /** `topology` is the text of an ibsim file. Programs attach at its first node, or at `SIM_HOST`. */
   static async start(topology: string, options: SimulatorOptions = {}): Promise<Simulator> {
@@ -68,17 +69,47 @@ export class Simulator implements AsyncDisposable {
   }
 
   async run(command: readonly string[], options: SimRunOptions = {}): Promise<Result> {
-    const wire = options.wire &&
-      {
-        ...options.wire,
-        LD_PRELOAD: `${await this.#wireLibrary()} ${this.#preload}`,
-        WIRE_STATS: `${this.scratch.path}/wire.txt`,
-      };
+    const wire = options.wire && await this.wireEnv(options.wire);
     return await run(command, {
       cwd: this.scratch.path,
       ...options,
       env: { ...this.env, ...wire, ...options.env },
     });
+  }
+
+  /** Runs a program, and holds it just before its SMP number `at` of an attribute, while `event` changes the fabric. */
+  async runWithEvent(
+    command: readonly string[],
+    { attribute, at = 1 }: { attribute: { id: number }; at?: number },
+    event: () => Promise<unknown>,
+  ): Promise<Result> {
+    const mark = `event-${crypto.randomUUID()}`;
+    const running = this.run(command, {
+      wire: {
+        WIRE_EVENT: `echo held >${mark}; while [ -s ${mark} ]; do sleep 0.01; done`,
+        WIRE_EVENT_ATTRIBUTE: String(attribute.id),
+        WIRE_EVENT_AT: String(at),
+      },
+    });
+    await until("the program to reach the event", () => this.#read(mark) !== "");
+    await event();
+    this.scratch.write(mark, "");
+    return await running;
+  }
+
+  /** As {@link console}, and waits until OpenSM has answered the change. */
+  async change(...commands: string[]): Promise<void> {
+    const sweeps = (): number => this.#read("opensm.log").split("SUBNET UP").length;
+    const before = sweeps();
+    await this.console(...commands);
+    this.#opensm!.kill("SIGHUP");
+    await until("OpenSM to sweep", () => sweeps() > before);
+  }
+
+  /** The environment that attaches a program to this fabric through the timing model. */
+  async wireEnv(wire: Record<string, string>): Promise<Record<string, string>> {
+    const LD_PRELOAD = `${await this.#wireLibrary()} ${this.#preload}`;
+    return { ...this.env, ...wire, LD_PRELOAD, WIRE_STATS: `${this.scratch.path}/wire.txt` };
   }
 
   /** Starts a program that runs until it is killed, at the latest when the simulator ends. */
@@ -172,7 +203,9 @@ export class Simulator implements AsyncDisposable {
     if (sm === "once") {
       assert.equal((await this.run([...opensm, "-o"], { timeoutMs: 600_000 })).status, 0, "OpenSM failed");
     }
-    if (sm === "live") await this.#awaitLog(this.spawn([...opensm, "-d2"]), "opensm.log", "SUBNET UP");
+    if (sm !== "live") return;
+    this.#opensm = this.spawn([...opensm, "-d2"]);
+    await this.#awaitLog(this.#opensm, "opensm.log", "SUBNET UP");
   }
 
   async #awaitLog(child: Deno.ChildProcess, file: string, text: string): Promise<void> {
