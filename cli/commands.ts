@@ -12,6 +12,8 @@ function group(title: string, rows: readonly Row[]): Entry[] {
 export const COMMANDS: readonly Entry[] = [
   ...group("Find out what is wrong", [
     ["check", () => import("./health/check.ts"), "Find what is wrong with the fabric, and say what to do about it"],
+    ["show", () => import("./inspect/show.ts"), "Show everything about a host, a switch or a port"],
+    ["path", () => import("./inspect/path.ts"), "Show each link between two hosts, and mark the weakest"],
     ["snapshot", () => import("./health/snapshot.ts"), "Save the whole fabric in one file, to examine later or elsewhere"],
     ["diff", () => import("./health/diff.ts"), "Show the links that were lost, added, moved or slowed"],
     ["report", () => import("./health/report.ts"), "Write the findings, a map and a table of ports as one web page"],

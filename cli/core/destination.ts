@@ -2,7 +2,7 @@
 import { distinct } from "../../base/collections.ts";
 import { InputError } from "../../base/errors.ts";
 import { guidOf, guidText, parseGuid, parseInteger } from "../../base/text.ts";
-import type { NameMap } from "../../fabric/topology/name_map.ts";
+import { NameMap } from "../../fabric/topology/name_map.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { NodeRecord } from "../../mad/attributes/records.ts";
 import { LocalPortError } from "../../mad/transport/local_ports.ts";
@@ -24,7 +24,7 @@ import { ClassicFailure } from "./failures.ts";
 
 export const addressOptions = {
   direct: flag("-D, --Direct", "the destination is a directed route, as in 0,1,4"),
-  byLid: flag("-L, --Lid", "the destination is a LID (the default)"),
+  byLid: flag("-L, --Lid", "the destination is a LID (the default), unless it is a name"),
   byGuid: flag("-G, --Guid", "the destination is a port GUID"),
 };
 
@@ -32,22 +32,56 @@ export function parseLid(text: string): number {
   return parseInteger(text, "a LID", 1, MAX_UNICAST_LID);
 }
 
+export interface Destination {
+  readonly route: Route;
+  /** Where it was given by name: the switch port that was named, or the adapter's own. */
+  readonly port?: number;
+}
+
 /**
- * Reads a destination as the last of {@link addressOptions} says. The subnet manager is asked for the LID of a
- * GUID, and of a name from `names`.
+ * Reads a destination as the last of {@link addressOptions} says, or else as a name. The subnet manager is asked for
+ * the LID of a GUID, and of a name in the name map; any other name takes a scan.
  */
-export async function resolveDestination(
+export async function findDestination(
   text: string,
   connection: Connection,
   context: Context,
-  names?: NameMap,
-): Promise<Route> {
+  names: NameMap = new NameMap(),
+): Promise<Destination> {
   const kind = context.lastOf("direct", "byLid", "byGuid");
-  if (kind === "direct") return parseDirectedRoute(text);
-  const named = guidOf(text) === undefined ? [...names?.names ?? []].filter(([, name]) => name === text) : [];
-  if (named.length) return onlyLid(`"${text}"`, await lidsOfNodes(named.map(([guid]) => guid), connection));
-  if (kind === "byGuid") return await routeToGuid(parseGuid(text), connection);
-  return lidRoute(parseLid(text));
+  const isName = /[a-z/]/i.test(text) && guidOf(text) === undefined;
+  const mapped = isName && kind !== "direct" ? [...names.names].filter(([, name]) => name === text) : [];
+  if (mapped.length) {
+    return { route: onlyLid(`"${text}"`, await lidsOfNodes(mapped.map(([guid]) => guid), connection)) };
+  }
+  if (isName && !/^[\s\d,]*,|^0x/i.test(text)) return await findNamed(text, connection, context, names);
+  if (kind === "direct") return { route: parseDirectedRoute(text) };
+  const isGuid = kind === "byGuid" || (guidOf(text) ?? 0n) > 0xffffffffn;
+  return { route: isGuid ? await routeToGuid(parseGuid(text), connection) : lidRoute(parseLid(text)) };
+}
+
+export async function resolveDestination(...args: Parameters<typeof findDestination>): Promise<Route> {
+  return (await findDestination(...args)).route;
+}
+
+async function findNamed(
+  text: string,
+  connection: Connection,
+  context: Context,
+  names: NameMap,
+): Promise<Destination> {
+  const { endPortOf, resolverOf } = await import("./targets.ts");
+  const resolver = await resolverOf(connection, context, names);
+  const target = resolver.one(text);
+  const end = endPortOf(target, names);
+  // A LID that is missing or shared would lead nowhere, or to another node.
+  const hasOwnLid = resolver.topology.lidOwners.get(end.lid)?.length === 1 &&
+    (end.node.isSwitch || end.isActive);
+  const isDirect = context.lastOf("direct", "byLid", "byGuid") === "direct" || !hasOwnLid;
+  return {
+    route: isDirect ? end.route! : lidRoute(end.lid),
+    port: target.port?.number ?? (end.number || undefined),
+  };
 }
 
 /** Findings and listings print node GUIDs, so one of those will do where no port has the GUID. */

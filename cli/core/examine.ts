@@ -47,6 +47,11 @@ export const checkOptions = {
 export const examineOptions = {
   ...checkOptions,
   ...worklistOption,
+  hosts: value(
+    "--hosts <list>",
+    "only what concerns these hosts, as in gpu[001-016], and the links between them",
+  ),
+  job: flag("--job", "as --hosts, with the nodes of the Slurm job that this runs in"),
   interval: secondsOption(
     "--interval <seconds>",
     "read the counters again after this long, and report those that rise",
@@ -89,11 +94,22 @@ export async function checkSettingsOf(
   };
 }
 
+function jobHosts(hosts: string | undefined): string {
+  if (hosts !== undefined) throw new UsageError("--job does not go with --hosts");
+  const list = Deno.env.get("SLURM_JOB_NODELIST") || Deno.env.get("SLURM_NODELIST");
+  if (!list) {
+    throw new UsageError(
+      "--job needs SLURM_JOB_NODELIST, which Slurm sets inside a job; elsewhere use --hosts",
+    );
+  }
+  return list;
+}
+
 /** Checks the fabric of one connection, with progress on a terminal. */
 export async function examineOver(
   { session, mad, config, capture }: Connection,
   settings: CheckSettings,
-  { interval, risingOnly, sl }: Partial<ExamineValues>,
+  { interval, risingOnly, sl, hosts, job }: Partial<ExamineValues>,
   context: Context,
 ): Promise<Diagnosis> {
   if (risingOnly && !interval) throw new UsageError("--rising-only needs --interval");
@@ -102,6 +118,7 @@ export async function examineOver(
   return await diagnoseSession(session, {
     ...settings,
     mlnxExtPortInfo: config.mlnxExtPortInfo,
+    hosts: job ? jobHosts(hosts) : hosts,
     intervalSeconds: interval,
     risingOnly: risingOnly && !capture,
     sl,

@@ -2,7 +2,10 @@
 import { distinct } from "../../base/collections.ts";
 import { hostlist, sortedByName } from "../../base/lists.ts";
 import { counted, printable } from "../../base/text.ts";
+import type { Diagnosis } from "../../fabric/check/diagnose.ts";
 import { endText, type Finding, isPort, type Link, type Severity } from "../../fabric/check/finding.ts";
+import type { Unchecked } from "../../fabric/check/findings.ts";
+import { jobText, notLookedAt, scopeText } from "../../fabric/check/scope.ts";
 import { hostName, isHost } from "../../fabric/topology/hosts.ts";
 import type { NameMap } from "../../fabric/topology/name_map.ts";
 import type { FabricNode } from "../../fabric/topology/topology.ts";
@@ -83,4 +86,21 @@ export function writeFindings(
     const rest = alike.length - shown.length;
     if (rest) out.line(`And ${rest} more of the kind ${alike[0].kind} (-v lists them).\n`);
   }
+}
+
+function uncheckedLines(unchecked: readonly Unchecked[]): string[] {
+  const groups = Map.groupBy(unchecked, ({ reason, isPartial }) => `${isPartial} ${reason}`);
+  return Array.from(groups.values(), (alike) => {
+    const [{ reason, isPartial }] = alike;
+    const checks = alike.map(({ check }) => check).join(", ");
+    return `${isPartial ? "Checked in part" : "Could not run"}: ${checks}: ${reason}.`;
+  });
+}
+
+/** What was examined, and what was not. */
+export function scopeLines(diagnosis: Diagnosis): string[] {
+  const omissions = notLookedAt(diagnosis);
+  const lines = [scopeText(diagnosis), jobText(diagnosis) ?? [], uncheckedLines(diagnosis.unchecked)].flat();
+  if (omissions.length) lines.push(`Not looked at: ${omissions.join("; ")}.`);
+  return lines.map(printable);
 }

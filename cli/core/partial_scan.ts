@@ -1,9 +1,11 @@
-/** Scans that start at a node named by port GUID or by directed route. */
-import { IbtoolError } from "../../base/errors.ts";
+/** Scans that start at a node given by GUID, by name or by directed route. */
+import { distinct } from "../../base/collections.ts";
+import { IbtoolError, InputError } from "../../base/errors.ts";
 import { guidOf } from "../../base/text.ts";
 import type { DiscoverOptions } from "../../fabric/discovery/discover.ts";
 import { NameMap } from "../../fabric/topology/name_map.ts";
-import type { Topology } from "../../fabric/topology/topology.ts";
+import { TargetResolver } from "../../fabric/topology/targets.ts";
+import type { FabricNode, Topology } from "../../fabric/topology/topology.ts";
 import { type DirectedRoute, parseDirectedRoute } from "../../mad/wire/route.ts";
 import type { Connection } from "./connection.ts";
 import type { Context } from "./context.ts";
@@ -41,11 +43,36 @@ export async function scanAround(
   const around = (from: DirectedRoute): Promise<Topology> => run({ from, maxHops: options.maxHops || 1 });
   if (route !== undefined) return await around(parseDirectedRoute(route));
   if (guid === undefined) return await run();
-  const portGuid = guidOf(guid) ?? 0n;
+  const portGuid = guidOf(guid);
+  // Only a whole scan can find a name.
+  if (portGuid === undefined) return await run();
   const forwarded = portGuid ? await routeByForwarding(connection, portGuid) : undefined;
   if (forwarded) return await around(forwarded);
   const whole = await run();
   // As in the C tool, a port that the SA cannot resolve leads to a whole scan. A file needs no SA to find it.
   const found = connection.capture && whole.endPorts.find((port) => port.guid === portGuid)?.route;
   return found ? await around(found) : whole;
+}
+
+/** The nodes that `-G` stands for. If there are none, it says so after the `classic` words. */
+export function nodesGiven(
+  text: string,
+  topology: Topology,
+  names: NameMap,
+  context: Context,
+  classic: string,
+): FabricNode[] {
+  const guid = guidOf(text);
+  const node = guid === undefined ? undefined : topology.nodeWithPort(guid) ?? topology.node(guid);
+  if (node) return [node];
+  try {
+    if (guid === undefined) {
+      return distinct(new TargetResolver(topology, names).all(text).flatMap(({ nodes }) => nodes));
+    }
+    context.incomplete(`${classic}: ${text}`);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    context.incomplete(`${classic}: ${text}: ${error.message}`);
+  }
+  return [];
 }

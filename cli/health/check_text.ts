@@ -1,24 +1,13 @@
 /** A diagnosis for people: the findings, worst first; what was examined and what was not; and then the verdict. */
-import { counted, printable } from "../../base/text.ts";
+import { counted } from "../../base/text.ts";
 import { type Diagnosis, verdictOf } from "../../fabric/check/diagnose.ts";
 import type { Finding } from "../../fabric/check/finding.ts";
-import type { Unchecked } from "../../fabric/check/findings.ts";
 import { summaryOf } from "../../fabric/check/json.ts";
-import { notLookedAt, scopeText } from "../../fabric/check/scope.ts";
 import { type Colors, colorsFor } from "../core/colors.ts";
-import { writeFindings } from "../core/finding_text.ts";
+import { scopeLines, writeFindings } from "../core/finding_text.ts";
 import type { Output } from "../core/output.ts";
 
-function uncheckedLines(unchecked: readonly Unchecked[]): string[] {
-  const groups = Map.groupBy(unchecked, ({ reason, isPartial }) => `${isPartial} ${reason}`);
-  return Array.from(groups.values(), (alike) => {
-    const [{ reason, isPartial }] = alike;
-    const checks = alike.map(({ check }) => check).join(", ");
-    return `${isPartial ? "Checked in part" : "Could not run"}: ${checks}: ${reason}.`;
-  });
-}
-
-/** `Critical: links 2, routes 1. Warning: errors 997.`, so that the worst is not scrolled away. */
+/** `critical: links 2, routes 1; warning: errors 997`, so that the worst is not scrolled away. */
 function countsByCheck(findings: readonly Finding[]): string {
   return Array.from(Map.groupBy(findings, ({ severity }) => severity), ([severity, alike]) => {
     const counts = Array.from(
@@ -44,12 +33,9 @@ function verdictLine(diagnosis: Diagnosis, colors: Colors): string {
 }
 
 export function writeDiagnosis(out: Output, diagnosis: Diagnosis, isVerbose: boolean): void {
-  const { findings, unchecked, evidence } = diagnosis;
-  const omissions = notLookedAt(diagnosis);
+  const { findings, evidence } = diagnosis;
   writeFindings(out, findings, evidence.names, isVerbose);
-  out.line(printable(scopeText(diagnosis)));
-  for (const line of uncheckedLines(unchecked)) out.line(printable(line));
-  if (omissions.length) out.line(`Not looked at: ${printable(omissions.join("; "))}.`);
+  for (const line of scopeLines(diagnosis)) out.line(line);
   if (findings.length > 1) out.line(`Findings by check: ${countsByCheck(findings)}.`);
   out.line(verdictLine(diagnosis, colorsFor(out)));
 }

@@ -15,6 +15,7 @@ import { switchName } from "../../fabric/topology/hosts.ts";
 import type { Json } from "../../mad/wire/field.ts";
 import { SYSFS_ERROR_FILES } from "../../rdma/sysfs_counters.ts";
 import type { Colors } from "../core/colors.ts";
+import { scaled } from "../core/table.ts";
 
 export interface Frame {
   readonly time: Date;
@@ -36,14 +37,6 @@ export interface View {
 
 /** The lines of a frame that are not ports. */
 export const FRAME_LINES = 7;
-
-/** `12.3k`; `-` for what is not known. */
-function scaled(value: number | undefined): string {
-  if (value === undefined) return "-";
-  let power = 0;
-  while (power < 6 && value >= 999.5 * 1000 ** power) power++;
-  return power ? (value / 1000 ** power).toPrecision(3) + " kMGTPE"[power] : value.toFixed(0);
-}
 
 /** Names in a cluster differ at the end, so the middle gives way. */
 function fit(text: string, width: number): string {

@@ -1,5 +1,6 @@
 /** Runs the checks on what a file or a sweep holds. */
 import { InputError } from "../../base/errors.ts";
+import { counted } from "../../base/text.ts";
 import type { Capture } from "../capture/capture.ts";
 import type { Check } from "./check.ts";
 import {
@@ -11,6 +12,7 @@ import {
 } from "./evidence.ts";
 import { type Finding, isFault, isPort, SEVERITIES } from "./finding.ts";
 import { Findings, type Unchecked } from "./findings.ts";
+import { jobOf } from "./job.ts";
 import { CHECK_NAMES, CHECKS, IMPLICIT_CHECK } from "./list.ts";
 
 /** All that comes out of the checks. */
@@ -98,13 +100,17 @@ export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveF
     else check.run(evidence, findings);
   }
   const confirmed = withdrawUnsettled(evidence, findings);
+  const relevant = jobOf(evidence)?.focus.narrow(confirmed) ?? confirmed;
+  if (relevant.length < confirmed.length) {
+    findings.notLookedAt(`${counted(confirmed.length - relevant.length, "finding")} elsewhere in the fabric`);
+  }
   const { unchecked, blindSpots } = findings;
   const hasFailed = ({ name }: Check): boolean =>
     unchecked.some(({ check, isPartial }) => check === name && !isPartial);
   const ran = chosen.filter((check) => check !== IMPLICIT_CHECK && !hasFailed(check));
   return {
     evidence,
-    findings: confirmed.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
+    findings: relevant.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
     checked: ran.map(({ name }) => name),
     unchecked,
     skipped: CHECKS.filter((check) => !chosen.includes(check) && applies(check)).map(({ name }) => name),

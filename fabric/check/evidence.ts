@@ -14,6 +14,8 @@ export interface CheckSettings extends PlanSettings, PhysicalSettings {
   /** The checks to run; all by default. */
   readonly only?: readonly string[];
   readonly skip?: readonly string[];
+  /** A host list. Only what concerns these hosts, and the links between them, is reported. */
+  readonly hosts?: string;
   readonly baseline?: Capture;
   readonly thresholds?: Thresholds;
   /** Judge counters only by what they gain during the interval. */

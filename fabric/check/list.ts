@@ -12,6 +12,7 @@ import flapping from "./checks/flapping.ts";
 import guids from "./checks/guids.ts";
 import hardware from "./checks/hardware.ts";
 import islands from "./checks/islands.ts";
+import job from "./checks/job.ts";
 import lids from "./checks/lids.ts";
 import links from "./checks/links.ts";
 import multicast from "./checks/multicast.ts";
@@ -50,6 +51,7 @@ export const CHECKS: readonly Check[] = [
   routes,
   creditLoops,
   balance,
+  job,
   multicast,
   partitions,
   firmware,

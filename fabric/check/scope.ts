@@ -1,6 +1,6 @@
 /** What a verdict covers: which port and subnet were examined, and what was not looked at. */
 import { shortList } from "../../base/lists.ts";
-import { guidText } from "../../base/text.ts";
+import { counted, guidText } from "../../base/text.ts";
 import { PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import type { LocalPort } from "../../mad/transport/transport.ts";
 import { has } from "../capture/capture.ts";
@@ -9,6 +9,7 @@ import { type EndJson, endJson } from "../topology/describe.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Diagnosis } from "./diagnose.ts";
 import type { Evidence } from "./evidence.ts";
+import { jobOf } from "./job.ts";
 
 /** Undefined unless there is exactly one. Without SMInfo, it is the one that the local port knows. */
 function masterOf({ capture, topology }: Evidence): FabricPort | undefined {
@@ -56,12 +57,24 @@ export function scopeText({ evidence }: Diagnosis): string {
   return `Examined ${from}: ${facts.join(", ")}.`;
 }
 
+/** What a host list narrows the findings to. */
+export function jobText({ evidence }: Diagnosis): string | undefined {
+  const job = jobOf(evidence);
+  if (!job) return undefined;
+  const ways = job.whyAllPaths ? "every shortest path" : "the routes";
+  const where = `${counted(job.hosts.length, "host")}, and the ${
+    counted(job.linkCount, "link")
+  } of ${ways} between them`;
+  return `Narrowed to ${where}${job.rails.length > 1 ? `, on each of ${job.rails.length} rails` : ""}.`;
+}
+
 export type ScopeJson = {
   /** `device` is there only for a live fabric. */
   localPort?: EndJson & { device?: string };
   subnetPrefix?: string;
   master?: EndJson;
   unmetLocalPorts: { device: string; port: number; guid: string }[];
+  job?: { hosts: string[]; absent: string[]; rails: number; links: number; allShortestPaths: boolean };
   skipped: string[];
   notLookedAt: string[];
 };
@@ -70,6 +83,7 @@ export function scopeJson(diagnosis: Diagnosis): ScopeJson {
   const { evidence } = diagnosis;
   const { topology: { localPort }, names, live } = evidence;
   const master = masterOf(evidence);
+  const job = jobOf(evidence);
   return {
     localPort: localPort && { device: live?.localPort.device, ...endJson(localPort, names) },
     subnetPrefix: subnetPrefixOf(evidence),
@@ -79,6 +93,13 @@ export function scopeJson(diagnosis: Diagnosis): ScopeJson {
       port: number,
       guid: guidText(guid),
     })),
+    job: job && {
+      hosts: job.hosts.map(({ name }) => name),
+      absent: [...job.absent],
+      rails: job.rails.length,
+      links: job.linkCount,
+      allShortestPaths: job.whyAllPaths !== undefined,
+    },
     skipped: [...diagnosis.skipped],
     notLookedAt: notLookedAt(diagnosis),
   };

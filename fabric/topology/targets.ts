@@ -33,6 +33,25 @@ export function portsOf({ nodes, port }: Target): FabricPort[] {
   return port ? port.planes : nodes.flatMap((node) => node.externalPorts);
 }
 
+/** The short way to type a node: `leaf-1` or `gpu001/mlx5_0`. One that nobody has named goes by its GUID. */
+export function nodeSpelling(node: FabricNode, names: NameMap): string {
+  const name = printable(names.name(node)).trim();
+  if (isFactoryName(name) || isAggregationNode(node)) return guidText(node.guid);
+  return node.isSwitch ? switchName(name) : [hostName(name), deviceOf(name)].filter(Boolean).join("/");
+}
+
+/** `leaf-1/17`. An adapter with one port stands for it. */
+export function portSpelling({ node, number }: FabricPort, names: NameMap): string {
+  return node.isSwitch || node.portCount > 1
+    ? `${nodeSpelling(node, names)}/${number}`
+    : nodeSpelling(node, names);
+}
+
+/** `mlx5_0` for `gpu001 mlx5_0`. */
+export function deviceOf(description: string): string {
+  return description.trim().replace(/^\S*\s*/, "");
+}
+
 /** `leaf-1/3`, `leaf-1/1/2/1`, `leaf-1 port 3`, `leaf-1:3` and `leaf-1[3]`, cut at each place where that can be done. */
 function* nodeAndPort(text: string): Generator<[node: string, port: string]> {
   const bare = text.replace(/\[([^[\]]+)\]$/, "/$1");
@@ -73,6 +92,12 @@ export class TargetResolver {
     const { found, unknown } = this.some(typed);
     if (unknown.length) throw this.#unknown(unknown);
     return found;
+  }
+
+  /** The targets of some operands. A shell splits `gpu001 mlx5_0` and `leaf-1 port 3`, so they are first tried as one. */
+  ofWords(words: readonly string[]): Target[] {
+    const whole = words.length > 1 ? this.#node(words.join(" ")) ?? this.#port(words.join(" ")) : undefined;
+    return whole ? [whole] : words.flatMap((word) => this.all(word));
   }
 
   /** As {@link all}, but the names of a list that the fabric lacks are given back. Throws if it has none of them. */

@@ -104,9 +104,13 @@ export function runOperation(
   invocation: Invocation,
   context: Context,
 ): Promise<Report> {
+  const { target: { port }, operands } = invocation;
+  const takesNamedPort = port !== undefined && operands.length === 0 &&
+    /^\[port\b/.test(operation.operands ?? "");
+  const whole = takesNamedPort ? { ...invocation, operands: [String(port)] } : invocation;
   return transcribed(context, async (say) => ({
     destination: routeJson(invocation.target.route),
     attribute: operation.name,
-    ...await operation.run(new Step(invocation, say)),
+    ...await operation.run(new Step(whole, say)),
   }));
 }

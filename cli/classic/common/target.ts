@@ -11,8 +11,9 @@ import {
   addressOptions,
   byLid,
   connectClassic,
+  type Destination,
+  findDestination,
   portIdText,
-  resolveDestination,
 } from "../../core/destination.ts";
 import { orClassicFailure, UsageError } from "../../core/failures.ts";
 import { loadNames, nameMapOption } from "../../core/settings_file.ts";
@@ -25,8 +26,7 @@ export const targetOptions = {
 };
 export const strictOption = { strict: flag("--strict", "exit with 1 if anything went unanswered or unread") };
 
-export interface Target extends Connection {
-  readonly route: Route;
+export interface Target extends Connection, Destination {
   /** The route as headings spell it. */
   readonly label: string;
   readonly names: NameMap;
@@ -53,12 +53,14 @@ export async function reach(
   const { destination = "", unresolved = "can't resolve destination port" } = aim;
   const connection = await connectClassic(options, context, { writes: aim.writes });
   const names = loadNames(options, context);
-  const route = await orClassicFailure(`${unresolved} ${destination}`, async () => {
-    const found = aim.route?.(connection) ??
-      await resolveDestination(destination, connection, context, names);
-    return aim.needsLid ? await byLid(found, connection) : found;
+  const { route, port } = await orClassicFailure(`${unresolved} ${destination}`, async () => {
+    const own = aim.route?.(connection);
+    const found: Destination = own
+      ? { route: own }
+      : await findDestination(destination, connection, context, names);
+    return aim.needsLid ? { ...found, route: await byLid(found.route, connection) } : found;
   });
-  return { ...connection, route, names, label: portIdText(route, connection.mad.port.lid) };
+  return { ...connection, route, port, names, label: portIdText(route, connection.mad.port.lid) };
 }
 
 /** For commands that print whole attributes, of which a topology file holds a part. */

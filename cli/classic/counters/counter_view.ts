@@ -12,7 +12,7 @@ import {
 import { PortExtendedSpeedsCounters, PortSamplesControl } from "../../../mad/attributes/optional_counters.ts";
 import { Reset } from "../../../mad/clients/performance.ts";
 import type { Attribute, Layout } from "../../../mad/wire/layout.ts";
-import { attributeJson, counterKeys, readingJson } from "./counter_json.ts";
+import { attributeJson, counterKeys, readingJson } from "../../core/counter_json.ts";
 
 export interface CounterView {
   readonly attribute: Attribute;

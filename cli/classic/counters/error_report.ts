@@ -12,7 +12,7 @@ import type { FabricPort, Gap, Topology } from "../../../fabric/topology/topolog
 import { ALL_PORTS } from "../../../mad/attributes/counters.ts";
 import type { Report } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
-import { attributeJson, readingJson } from "./counter_json.ts";
+import { attributeJson, readingJson } from "../../core/counter_json.ts";
 import { ErrorText, showsDetails } from "./error_text.ts";
 
 export interface ErrorResults {

@@ -13,9 +13,9 @@ import type { FabricPort } from "../../../fabric/topology/topology.ts";
 import { ALL_PORTS } from "../../../mad/attributes/counters.ts";
 import { PortRcvErrorDetails, PortXmitDiscardDetails } from "../../../mad/attributes/optional_counters.ts";
 import type { Layout } from "../../../mad/wire/layout.ts";
+import { counterKeys } from "../../core/counter_json.ts";
 import { padNumber } from "../../core/output.ts";
 import { couldBeText, linkStateText } from "../common/link_text.ts";
-import { counterKeys } from "./counter_json.ts";
 
 const PREFIXES = ["", "K", "M", "G", "T", "P", "E"];
 

@@ -1,5 +1,4 @@
 import { IbtoolError } from "../../../base/errors.ts";
-import { guidOf } from "../../../base/text.ts";
 import { readServiceLevels, surveyErrors } from "../../../fabric/classic/error_survey.ts";
 import { counterLabel } from "../../../fabric/counters/reading.ts";
 import { CounterReader } from "../../../fabric/counters/sweep.ts";
@@ -10,7 +9,7 @@ import {
   Thresholds,
 } from "../../../fabric/counters/thresholds.ts";
 import { readTopology } from "../../../fabric/library/files.ts";
-import type { FabricNode, Topology } from "../../../fabric/topology/topology.ts";
+import type { FabricNode } from "../../../fabric/topology/topology.ts";
 import { PortCounters } from "../../../mad/attributes/counters.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { LocalPortError } from "../../../mad/transport/local_ports.ts";
@@ -19,7 +18,7 @@ import { command, flag, type OptionValues, repeated, value } from "../../core/co
 import { configOf, connect, type Connection, connectionOptions } from "../../core/connection.ts";
 import type { Context } from "../../core/context.ts";
 import { ClassicFailure, ExitError, failingWith } from "../../core/failures.ts";
-import { scanAround } from "../../core/partial_scan.ts";
+import { nodesGiven, scanAround } from "../../core/partial_scan.ts";
 import { reportGaps, scanOptions, serviceLevelOption } from "../../core/scan.ts";
 import { loadNames, readSettings } from "../../core/settings_file.ts";
 import { errorReport, warnOfFailures } from "./error_report.ts";
@@ -41,7 +40,10 @@ const OPTIONS = {
   switches: flag("--switch", "look at switches; with --ca or --router, at those too"),
   adapters: flag("--ca", "look at channel adapters"),
   routers: flag("--router", "look at routers"),
-  portGuid: value("-G, --port-guid <guid>", "look only at the node that has this port"),
+  portGuid: value(
+    "-G, --port-guid <guid>",
+    "look only at the node that has this port GUID, or at the nodes of a name or host list",
+  ),
   switchGuid: value("-S <guid>", "the same as -G"),
   route: value("-D, --Direct <route>", "look only at the node at this directed route"),
   skipSl: flag(
@@ -64,7 +66,7 @@ const SCAN_FAILED = 255;
 export default command({
   options: OPTIONS,
   details: "It exits with 1 if any port is beyond a threshold.",
-  examples: ["-r --data", "-s PortXmitWait,VL15Dropped", "-G 0x0002c90300a1b2c3 --details", "-k"],
+  examples: ["-r --data", "-s PortXmitWait,VL15Dropped", "-G gpu001 --details", "-k"],
   async run(options, _operands, context) {
     const { route, loadCache, clearErrors, clearCounts } = options;
     const connection = await connect(options, context, { writes: clearErrors || clearCounts }).catch(
@@ -103,18 +105,21 @@ export default command({
           : readTopology(loadCache),
     );
     reportGaps(topology, names, context);
-    let target = route === undefined ? undefined : topology.origin.portGuid;
-    if (guid !== undefined) target = guidOf(guid) ?? -1n;
+    let given = route === undefined ? undefined : [topology.origin];
+    if (guid !== undefined) given = nodesGiven(guid, topology, names, context, "Failed to find node");
+    const nodes = ofChosenTypes(given ?? topology.nodes, options);
+    const [onlyPort, otherPort] = given?.flatMap((node) => node.endPorts) ?? [];
+    const target = otherPort ? undefined : onlyPort?.guid;
     const withErrors = options.data ? "with-errors" : "none";
-    const nodes = selectNodes(topology, target, options);
-    if (!nodes) context.incomplete(`Failed to find node: ${guid ?? route}`);
     const { sl } = options;
-    const serviceLevels = options.skipSl || sl !== undefined || !nodes ? new Map() : await failingWith(
-      (cause) => givingUp(cause, "; no counters were read, and --skip-sl does without the subnet manager"),
-      () => askServiceLevels(connection, target, guid !== undefined, context),
-    );
+    const serviceLevels = options.skipSl || sl !== undefined || given?.length === 0
+      ? new Map()
+      : await failingWith(
+        (cause) => givingUp(cause, "; no counters were read, and --skip-sl does without the subnet manager"),
+        () => askServiceLevels(connection, target, guid !== undefined, context),
+      );
     const reader = new CounterReader(connection.mad, { sl, serviceLevels });
-    const findings = await surveyErrors(reader, nodes ?? [], {
+    const findings = await surveyErrors(reader, nodes, {
       watched: THRESHOLD_COUNTERS.filter((name) => !suppressed.includes(counterLabel(name))),
       thresholds: thresholds ?? new Thresholds(),
       traffic: options.counters ? "only" : withErrors,
@@ -141,21 +146,14 @@ function suppressedLabels({ suppress }: Values, context: Context): string[] {
   });
 }
 
-/** Undefined if no node has the port that is asked for. */
-function selectNodes(
-  topology: Topology,
-  portGuid: bigint | undefined,
-  options: Values,
-): FabricNode[] | undefined {
+function ofChosenTypes(nodes: readonly FabricNode[], options: Values): FabricNode[] {
   const wanted: Record<number, boolean> = {
     [NodeType.Switch]: options.switches,
     [NodeType.Adapter]: options.adapters,
     [NodeType.Router]: options.routers,
   };
   const isAny = !Object.values(wanted).includes(true);
-  const node = portGuid === undefined ? undefined : topology.nodeWithPort(portGuid);
-  if (portGuid !== undefined && !node) return undefined;
-  return (node ? [node] : topology.nodes).filter(({ type }) => isAny || wanted[type]);
+  return nodes.filter(({ type }) => isAny || wanted[type]);
 }
 
 /** `isOptional` goes on with level 0 if the subnet manager fails, as the classic -G does. */

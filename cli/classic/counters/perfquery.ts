@@ -21,8 +21,13 @@ import type { LidRoute } from "../../../mad/wire/route.ts";
 import { command, flag, type OptionValues } from "../../core/command.ts";
 import { connectionOptions } from "../../core/connection.ts";
 import type { Context } from "../../core/context.ts";
-import { addressOptions, connectClassic, portIdText } from "../../core/destination.ts";
-import { resolveToLid } from "../../core/destination.ts";
+import {
+  addressOptions,
+  byLid,
+  connectClassic,
+  findDestination,
+  portIdText,
+} from "../../core/destination.ts";
 import { ClassicFailure, orClassicFailure, UsageError } from "../../core/failures.ts";
 import { jsonText } from "../../core/output.ts";
 import { loadNames, nameMapOption } from "../../core/settings_file.ts";
@@ -38,7 +43,7 @@ const OPTIONS = {
   resetOnly: flag("-R, --Reset_only", "reset the counters, and show nothing"),
   nodeNameMap: {
     ...nameMapOption.nodeNameMap,
-    help: "names to accept as the destination; the JSON then has the node's name too",
+    help: "more names to accept as the destination; the JSON then has the node's name too",
   },
   ...addressOptions,
   direct: { ...addressOptions.direct, flags: "--Direct" },
@@ -52,18 +57,23 @@ export default command({
     "With no destination it reads the local port. Ports are one number, a list as in 1,4,8, or a range as " +
     "in 1-10; 255 stands for the sums of all.",
   options: OPTIONS,
-  examples: ["32 1", "-x 32 1-10", "-a 32", "-R 32 2 0x0fff"],
+  examples: ["leaf-1/17", "32 1", "-x 32 1-10", "-a 32", "-R 32 2 0x0fff"],
   async run(options, [target, portsText, maskText], context) {
     const { ports: typed, mask } = parseOperands(portsText, maskText);
     const writes = options.reset || options.resetOnly;
     const connection = await connectClassic(options, context, { writes });
     const { mad } = connection;
     const names = loadNames(options, context);
-    const route = target === undefined
-      ? localRoute(mad)
-      : await orClassicFailure(`can't resolve destination port ${target}`, () =>
-        resolveToLid(target, connection, context, names));
-    const listed = target === undefined ? [mad.port.number] : typed ?? [options.sum ? ALL_PORTS : 0];
+    const { route, port: named } = target === undefined
+      ? { route: localRoute(mad), port: mad.port.number }
+      : await orClassicFailure(`can't resolve destination port ${target}`, async () => {
+        const found = await findDestination(target, connection, context, names);
+        return { route: await byLid(found.route, connection), port: found.port };
+      });
+    const listed = typed ?? [named ?? (options.sum ? ALL_PORTS : 0)];
+    if (named !== undefined && listed.some((port) => port !== named)) {
+      throw new UsageError(`"${target}" is port ${named}, so no other port can be given`);
+    }
     const read = (attribute: AttributeSpec, port: number): Promise<Outcome<Uint8Array>> =>
       mad.tryGetBytes({ attribute, route, data: selectPort(port) });
     const classPortInfo = orFail(

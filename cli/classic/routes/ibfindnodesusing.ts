@@ -1,3 +1,4 @@
+import { append } from "../../../base/collections.ts";
 import { guidOf, guidText, printable } from "../../../base/text.ts";
 import { type Destinations, destinationsIn } from "../../../fabric/routing/destinations.ts";
 import { readTables, type UnicastTable, unicastTableOf } from "../../../fabric/routing/tables.ts";
@@ -98,17 +99,20 @@ function adaptersVia(
   for (let lid = 1; table && lid <= table.last; lid++) {
     const port = destinations[lid];
     if (port?.node.type !== NodeType.Adapter || !table.has(lid) || table.port(lid) !== exit) continue;
-    if (!adapters.get(port)?.push(lid)) adapters.set(port, [lid]);
+    append(adapters, port, lid);
   }
   return adapters;
 }
 
 /** A GUID is hex here even without its `0x`. A name may be any part that fits only one switch. */
-function findSwitch({ switches }: Topology, target: string, names: NameMap): FabricNode | undefined {
+function findSwitch(topology: Topology, target: string, names: NameMap): FabricNode | undefined {
+  const { switches } = topology;
+  const named = topology.named(target);
   const guid = guidOf(/^[0-9a-f]+$/i.test(target) ? "0x" + target : target);
   const tests: ((node: FabricNode) => boolean)[] = [
     (node) => node.guid === guid,
     (node) => names.name(node) === target || node.description === target,
+    (node) => named.includes(node),
     (node) => target !== "" && names.name(node).includes(target),
   ];
   const found = tests.map((test) => switches.filter(test)).find(({ length }) => length > 0) ?? [];

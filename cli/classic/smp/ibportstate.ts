@@ -4,7 +4,7 @@ import type { ShowOptions } from "../../../mad/wire/layout.ts";
 import { directedRoute, extendRoute, MAX_HOPS } from "../../../mad/wire/route.ts";
 import { command } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
-import { ClassicFailure } from "../../core/failures.ts";
+import { ClassicFailure, UsageError } from "../../core/failures.ts";
 import { numberOperand, reach, requireOperands, targetOptions, warnIfFromText } from "../common/target.ts";
 import { type Say, transcribed } from "../common/transcript.ts";
 import { linkInUse, linkInUseWarning } from "./link_in_use.ts";
@@ -31,15 +31,23 @@ export default command({
     "Settings, which take PortInfo's codes; speeds and widths apply at the next reset:",
     "  speed, espeed, fdr10, width, vls, mtu, lid, smlid, lmc, mkey, mkeylease, mkeyprot",
   ].join("\n"),
-  examples: ["3 1", "3 1 disable", "3 1 width 2 reset", "-D 0 1 lid 0x1234 arm"],
+  examples: ["leaf-1/17", "3 1", "3 1 disable", "3 1 width 2 reset", "-D 0 1 lid 0x1234 arm"],
   options: targetOptions,
   async run(options, operands, context) {
-    requireOperands(operands, "the destination", "the port");
-    const [destination, portText, ...words] = operands;
-    const port = numberOperand(portText, "the port");
-    const changes = parseChanges(words);
+    requireOperands(operands, "the destination");
+    const [destination, ...rest] = operands;
+    // A name can hold the port, as in leaf-1/17.
+    const lacksPort = /^\D/.test(destination) && !/^\d/.test(rest[0] ?? "");
+    if (!lacksPort) requireOperands(rest, "the port");
+    const given = lacksPort ? undefined : numberOperand(rest.shift(), "the port");
+    const changes = parseChanges(rest);
     const writes = !isQuery(changes);
     const target = await reach(options, context, { destination, writes });
+    const port = given ?? target.port;
+    if (port === undefined) throw new UsageError("the port is missing");
+    if (port !== (target.port ?? port)) {
+      throw new UsageError(`"${destination}" is port ${target.port}, not ${port}`);
+    }
     warnIfFromText(target, context);
     if (writes && target.capture) context.warn("the change applies to a model of the file, and is not saved");
     const end = await PortEnd.find(target, target.route, port);

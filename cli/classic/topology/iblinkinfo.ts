@@ -1,7 +1,10 @@
+import { distinct } from "../../../base/collections.ts";
 import { guidOf, parseInteger } from "../../../base/text.ts";
 import { readTopology } from "../../../fabric/library/files.ts";
 import { nodeJson } from "../../../fabric/topology/describe.ts";
 import { scanJson } from "../../../fabric/topology/gaps.ts";
+import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import { neighbours } from "../../../fabric/topology/tiers.ts";
 import type { FabricNode, FabricPort, Topology } from "../../../fabric/topology/topology.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { PortState } from "../../../mad/attributes/port_info.ts";
@@ -9,7 +12,7 @@ import { command, flag, type OptionValues, value } from "../../core/command.ts";
 import { connect, connectionOptions } from "../../core/connection.ts";
 import type { Context } from "../../core/context.ts";
 import { ExitError, failingWith } from "../../core/failures.ts";
-import { scanAround } from "../../core/partial_scan.ts";
+import { nodesGiven, scanAround } from "../../core/partial_scan.ts";
 import { loadSaved } from "../../core/saved_fabric.ts";
 import { reportGaps, scanOptions } from "../../core/scan.ts";
 import { loadNames } from "../../core/settings_file.ts";
@@ -23,7 +26,10 @@ const OPTIONS = {
   additional: flag("-p, --additional", "add each port's head-of-queue lifetime and stall count"),
   switchesOnly: flag("--switches-only", "show only switches"),
   casOnly: flag("--cas-only", "show only channel adapters"),
-  portGuid: value("-G, --port-guid <guid>", "show the node that has this port"),
+  portGuid: value(
+    "-G, --port-guid <guid>",
+    "show the node that has this port GUID, or the nodes of a name or host list",
+  ),
   switchGuid: value("-S, --switch <guid>", "the same as -G"),
   route: value("-D, --Direct <route>", "show the node at this directed route"),
   all: flag("-a, --all", "with -G or -D, show the nodes around it too"),
@@ -56,7 +62,7 @@ export default command({
     const topology = await topologyOf(guid, options, context);
     reportGaps(topology, names, context);
 
-    const select = selector(topology, guid, options, context);
+    const select = selector(topology, guid, options, names, context);
     const text = new LinkText(names, options);
     const isFiltered = (port: FabricPort): boolean =>
       wasDown?.node(port.node.guid)?.ports[port.number]?.state === PortState.Down &&
@@ -117,21 +123,28 @@ async function topologyOf(guid: string | undefined, options: Values, context: Co
   );
 }
 
+const NOT_FOUND = "Failed to find port";
+
 type Selector = (topology: Topology) => readonly FabricNode[];
 
 /** Which nodes of a fabric the options ask for. */
-function selector(current: Topology, guid: string | undefined, options: Values, context: Context): Selector {
+function selector(
+  current: Topology,
+  guid: string | undefined,
+  options: Values,
+  names: NameMap,
+  context: Context,
+): Selector {
   const only = context.lastOf("switchesOnly", "casOnly");
   const fits = (node: FabricNode): boolean =>
     !only || node.type === (only === "casOnly" ? NodeType.Adapter : NodeType.Switch);
   const target = guid ?? options.route;
-  if (options.all || target === undefined) return (topology) => topology.nodes.filter(fits);
-  const node = guid === undefined ? current.origin : current.nodeWithPort(guidOf(guid) ?? -1n);
-  if (node && fits(node)) {
-    return (topology) => topology === current ? [node] : [topology.node(node.guid) ?? []].flat();
-  }
-  context.incomplete(`Failed to find port: ${target}`);
-  return () => [];
+  const isName = guid !== undefined && guidOf(guid) === undefined;
+  if ((options.all && !isName) || target === undefined) return (topology) => topology.nodes.filter(fits);
+  const given = guid === undefined ? [current.origin] : nodesGiven(guid, current, names, context, NOT_FOUND);
+  const nodes = distinct(options.all ? [...given, ...given.flatMap(neighbours)] : given).filter(fits);
+  if (given.length && nodes.length === 0) context.incomplete(`${NOT_FOUND}: ${target}`);
+  return (topology) => topology === current ? nodes : nodes.flatMap((node) => topology.node(node.guid) ?? []);
 }
 
 function compareLinks(old: Topology, current: Topology, nodes: Selector, checks: LinkChecks): NodeChange[] {

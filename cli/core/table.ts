@@ -1,0 +1,21 @@
+import { printable } from "../../base/text.ts";
+
+/** Lines of aligned columns, the first row being their headings. A column that is empty throughout is left out. */
+export function tableLines([headings, ...rows]: readonly (readonly string[])[], indent = ""): string[] {
+  const columns = [...headings.keys()].filter((column) => rows.some((row) => row[column]));
+  const cells = [headings, ...rows].map((row) => columns.map((column) => printable(row[column] ?? "")));
+  const widths = columns.map((_, column) =>
+    cells.reduce((most, row) => Math.max(most, row[column].length), 0)
+  );
+  return cells.map((row) =>
+    indent + row.map((cell, column) => cell.padEnd(widths[column])).join("  ").trimEnd()
+  );
+}
+
+/** `12.3k`; `-` for what is not known. */
+export function scaled(value: number | undefined): string {
+  if (value === undefined) return "-";
+  let power = 0;
+  while (power < 6 && value >= 999.5 * 1000 ** power) power++;
+  return power ? (value / 1000 ** power).toPrecision(3) + " kMGTPE"[power] : value.toFixed(0);
+}

@@ -1,0 +1,87 @@
+/** What `show` and `path` share: one check of the fabric, and its findings for the part that was asked about. */
+import { type Diagnosis, incompleteChecks } from "../../fabric/check/diagnose.ts";
+import { type Finding, findingJson } from "../../fabric/check/finding.ts";
+import { scopeJson } from "../../fabric/check/scope.ts";
+import { counterLabel, type CounterReading, ERROR_COUNTERS } from "../../fabric/counters/reading.ts";
+import type { JsonObject } from "../../fabric/topology/describe.ts";
+import { scanJson } from "../../fabric/topology/gaps.ts";
+import { activeMode, modeText } from "../../fabric/topology/link.ts";
+import { TargetResolver } from "../../fabric/topology/targets.ts";
+import type { FabricPort } from "../../fabric/topology/topology.ts";
+import type { OptionValues } from "../core/command.ts";
+import { connect, type Connection, connectionOptions } from "../core/connection.ts";
+import type { Context } from "../core/context.ts";
+import { checkOptions, checkSettingsOf, examineOver } from "../core/examine.ts";
+import { scopeLines, writeFindings } from "../core/finding_text.ts";
+import type { Output } from "../core/output.ts";
+import { scanOptions, serviceLevelOption } from "../core/scan.ts";
+import { scaled } from "../core/table.ts";
+
+export const inspectionOptions = {
+  ...checkOptions,
+  ...serviceLevelOption,
+  ...scanOptions,
+  ...connectionOptions,
+};
+
+export interface Inspection {
+  readonly connection: Connection;
+  readonly diagnosis: Diagnosis;
+  readonly resolver: TargetResolver;
+}
+
+export async function inspect(
+  options: OptionValues<typeof inspectionOptions>,
+  context: Context,
+): Promise<Inspection> {
+  const settings = await checkSettingsOf(options, context);
+  const connection = await connect(options, context);
+  const diagnosis = await examineOver(connection, settings, options, context);
+  if (incompleteChecks(diagnosis).length) context.incomplete();
+  return { connection, diagnosis, resolver: new TargetResolver(diagnosis.evidence.topology, settings.names) };
+}
+
+/** `4X HDR`, or nothing. */
+export function rateText(port: FabricPort): string {
+  const mode = activeMode(port);
+  return mode ? modeText(mode) : "";
+}
+
+/** `SymbolErrorCounter 4817, PortRcvErrors 312`; nothing if there are none. */
+export function errorsText(reading: CounterReading | undefined): string {
+  const counting = ERROR_COUNTERS.filter((name) => reading?.count(name));
+  return counting.map((name) =>
+    `${counterLabel(name)} ${reading!.isSaturated(name) ? "saturated" : reading!.value(name)}`
+  ).join(", ");
+}
+
+export function waitText(reading: CounterReading | undefined): string {
+  const ticks = reading?.count("xmitWait");
+  return ticks === undefined ? "" : scaled(ticks);
+}
+
+/** The findings, and then what was not looked at, so that their lack is not taken for more than it is. */
+export function writeVerdict(
+  out: Output,
+  diagnosis: Diagnosis,
+  findings: readonly Finding[],
+  isVerbose: boolean,
+): void {
+  writeFindings(out, findings, diagnosis.evidence.names, isVerbose);
+  for (const line of scopeLines(diagnosis)) out.line(line);
+  if (findings.length === 0) out.line("No findings here.");
+}
+
+export function verdictJson(diagnosis: Diagnosis, findings: readonly Finding[]): JsonObject {
+  const { topology, names } = diagnosis.evidence;
+  return {
+    findings: findings.map((finding) => findingJson(finding, names)),
+    scope: scopeJson(diagnosis),
+    unchecked: diagnosis.unchecked.map(({ check, reason, isPartial }) => ({
+      check,
+      reason,
+      partial: isPartial,
+    })),
+    ...scanJson(topology, names),
+  };
+}

@@ -1,0 +1,123 @@
+import { distinct } from "../../base/collections.ts";
+import { has } from "../../fabric/capture/capture.ts";
+import type { Evidence } from "../../fabric/check/evidence.ts";
+import { Focus } from "../../fabric/check/focus.ts";
+import { COUNTERS } from "../../fabric/counters/reading.ts";
+import { type Hop, pathsBetween, type Way } from "../../fabric/inspect/paths.ts";
+import { countersOf } from "../../fabric/sources/port_counters.ts";
+import { unicast } from "../../fabric/sources/unicast.ts";
+import { endJson, type JsonObject, rateJson, statesText } from "../../fabric/topology/describe.ts";
+import { nodeSpelling, portSpelling } from "../../fabric/topology/targets.ts";
+import type { FabricPort } from "../../fabric/topology/topology.ts";
+import { colorsFor } from "../core/colors.ts";
+import { command } from "../core/command.ts";
+import { readingJson } from "../core/counter_json.ts";
+import { UsageError } from "../core/failures.ts";
+import type { Output } from "../core/output.ts";
+import { tableLines } from "../core/table.ts";
+import { TARGET_HELP } from "../core/targets.ts";
+import {
+  errorsText,
+  inspect,
+  inspectionOptions,
+  rateText,
+  verdictJson,
+  waitText,
+  writeVerdict,
+} from "./inspection.ts";
+
+const HEADINGS = ["", "FROM", "TO", "RATE", "WAIT", "ERRORS", "FINDINGS"];
+const ENDINGS: Readonly<Record<Way["outcome"], string | undefined>> = {
+  arrives: undefined,
+  broken: "The route ends here: packets never arrive.",
+  unknown: "The rest of the route could not be read.",
+};
+
+/** Why the hops are not certain to be those that packets take. */
+function caveatOf({ capture }: Evidence): string | undefined {
+  return has(capture, unicast)
+    ? undefined
+    : "There are no forwarding tables to follow, so this is one of the shortest paths.";
+}
+
+function hopRow({ capture, names }: Evidence, { exit, findings, isWeakest }: Hop): string[] {
+  const counters = countersOf(capture);
+  const errors = exit.ends.filter((end) => errorsText(counters.get(end)))
+    .map((end) => `${portSpelling(end, names)}: ${errorsText(counters.get(end))}`);
+  return [
+    isWeakest ? "weakest" : " ",
+    portSpelling(exit, names),
+    exit.peer ? portSpelling(exit.peer, names) : `(${statesText(exit)})`,
+    rateText(exit),
+    waitText(counters.get(exit)),
+    errors.join("; "),
+    distinct(findings.map(({ kind }) => kind)).join(", "),
+  ];
+}
+
+function writeWay(out: Output, evidence: Evidence, { source, target, hops, outcome }: Way): void {
+  const { names } = evidence;
+  const colors = colorsFor(out);
+  const spell = (port: FabricPort): string =>
+    `${port.number ? portSpelling(port, names) : nodeSpelling(port.node, names)} (LID ${port.lid})`;
+  out.line(colors.bold(`From ${spell(source)} to ${spell(target)}`));
+  const lines = hops.length ? tableLines([HEADINGS, ...hops.map((hop) => hopRow(evidence, hop))]) : [];
+  for (const [index, line] of lines.entries()) {
+    out.line(hops[index - 1]?.isWeakest ? colors.yellow(line) : line);
+  }
+  if (ENDINGS[outcome]) out.line(colors.red(ENDINGS[outcome]));
+  out.line();
+}
+
+function wayJson({ capture, names }: Evidence, { source, target, hops, outcome }: Way): JsonObject {
+  const withCounters = (port: FabricPort): JsonObject => {
+    const reading = countersOf(capture).get(port);
+    return { ...endJson(port, names), ...reading && readingJson(reading, COUNTERS) };
+  };
+  return {
+    from: endJson(source, names),
+    to: endJson(target, names),
+    outcome,
+    hops: hops.map(({ exit, findings, isWeakest }) => ({
+      from: withCounters(exit),
+      to: exit.peer && withCounters(exit.peer),
+      ...rateJson(exit),
+      findings: distinct(findings.map(({ kind }) => kind)),
+      weakest: isWeakest,
+    })),
+  };
+}
+
+export default command({
+  operands: "<from> <to>",
+  options: inspectionOptions,
+  details:
+    `${TARGET_HELP} Two hosts are followed on each rail. The exit status is 1 if a route does not arrive.`,
+  examples: ["gpu001 gpu017", "gpu001/mlx5_0 storage-1", "gpu-01 gpu-12 --fabric sample"],
+  async run(options, operands, context) {
+    if (operands.length !== 2) throw new UsageError("give two targets, such as two hosts");
+    const { diagnosis, resolver } = await inspect(options, context);
+    const { evidence } = diagnosis;
+    const rails = pathsBetween(diagnosis, resolver.one(operands[0]), resolver.one(operands[1]));
+    const ways = rails.flatMap(({ there, back }) => [there, back]);
+    const exits = ways.flatMap(({ hops }) => hops.map(({ exit }) => exit));
+    const findings = new Focus(evidence, exits, exits.map(({ node }) => node)).narrow(diagnosis.findings);
+    const caveat = caveatOf(evidence);
+    return {
+      status: ways.every(({ outcome }) => outcome === "arrives") ? 0 : 1,
+      text(out): void {
+        for (const way of ways) writeWay(out, evidence, way);
+        if (caveat) out.line(caveat + "\n");
+        writeVerdict(out, diagnosis, findings, options.verbose > 0);
+      },
+      json: () => ({
+        rails: rails.map(({ there, back }) => ({
+          there: wayJson(evidence, there),
+          back: wayJson(evidence, back),
+        })),
+        caveat,
+        ...verdictJson(diagnosis, findings),
+      }),
+    };
+  },
+});

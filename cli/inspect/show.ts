@@ -1,0 +1,161 @@
+import { distinct } from "../../base/collections.ts";
+import { hostlist } from "../../base/lists.ts";
+import { guidText, hex, printable } from "../../base/text.ts";
+import { has, PORT_STATES } from "../../fabric/capture/capture.ts";
+import type { Evidence } from "../../fabric/check/evidence.ts";
+import { Focus } from "../../fabric/check/focus.ts";
+import { COUNTERS } from "../../fabric/counters/reading.ts";
+import { CounterReader, type Readings } from "../../fabric/counters/sweep.ts";
+import { storedFirmware } from "../../fabric/sources/firmware.ts";
+import { countersOf } from "../../fabric/sources/port_counters.ts";
+import { type JsonObject, nodeJson, portJson, statesText, typeName } from "../../fabric/topology/describe.ts";
+import { labelOf } from "../../fabric/topology/port_labels.ts";
+import { portsOf, portSpelling, type Target } from "../../fabric/topology/targets.ts";
+import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
+import { PhysicalState } from "../../mad/attributes/port_info.ts";
+import { colorsFor } from "../core/colors.ts";
+import { command } from "../core/command.ts";
+import { readingJson } from "../core/counter_json.ts";
+import { UsageError } from "../core/failures.ts";
+import type { Output } from "../core/output.ts";
+import { scaled, tableLines } from "../core/table.ts";
+import { TARGET_HELP } from "../core/targets.ts";
+import {
+  errorsText,
+  inspect,
+  inspectionOptions,
+  rateText,
+  verdictJson,
+  waitText,
+  writeVerdict,
+} from "./inspection.ts";
+
+/** The check's evidence, and all the counters of the ports that are shown and of their peers. */
+interface View extends Evidence {
+  readonly readings: Readings;
+}
+
+function nodeRow({ capture, names }: View, node: FabricNode): string[] {
+  const firmware = storedFirmware(capture, node);
+  return [
+    names.name(node).trim() || "-",
+    typeName(node),
+    guidText(node.guid),
+    distinct(node.endPorts.map(({ lid }) => lid)).join(","),
+    `0x${hex(node.deviceId, 4)}`,
+    firmware?.version ?? "",
+    firmware?.psid ?? "",
+  ];
+}
+
+function portRow({ capture, names, readings }: View, port: FabricPort): string[] {
+  const reading = readings.get(port);
+  const bytes = (name: "xmitData" | "rcvData"): string => {
+    if (reading?.isSaturated(name)) return "saturated";
+    return reading?.count(name) === undefined ? "" : `${scaled(Number(reading.bytes(name)))}B`;
+  };
+  const state = port.isActive && port.isRead ? "Active" : statesText(port);
+  return [
+    portSpelling(port, names),
+    labelOf(port) ?? "",
+    has(capture, PORT_STATES) ? state : "",
+    port.peer ? rateText(port) : "",
+    port.peer ? portSpelling(port.peer, names) : "-",
+    bytes("xmitData"),
+    bytes("rcvData"),
+    waitText(reading),
+    reading ? errorsText(reading) || "none" : "",
+    errorsText(readings.get(port.peer!)),
+  ];
+}
+
+/** One port is shown with the far end of its link. */
+function shownPorts(target: Target): FabricPort[] {
+  return target.port ? portsOf(target).flatMap((port) => port.ends) : portsOf(target);
+}
+
+function writeTarget(out: Output, view: View, target: Target): void {
+  const colors = colorsFor(out);
+  const writeTable = (rows: string[][]): void => {
+    const [headings, ...lines] = tableLines(rows);
+    out.line([colors.bold(headings), ...lines, ""].join("\n"));
+  };
+  const ports = shownPorts(target);
+  const isEmpty = (port: FabricPort): boolean =>
+    !target.port && port.physicalState === PhysicalState.Polling && !port.peer &&
+    !errorsText(view.readings.get(port));
+  const nodes = distinct([...target.nodes, ...ports.map(({ node }) => node)]);
+  const used = ports.filter((port) => !isEmpty(port));
+  const farErrors = target.port ? [] : ["ERRORS AT THE PEER"];
+  writeTable([
+    ["NODE", "TYPE", "GUID", "LID", "DEVICE", "FIRMWARE", "PSID"],
+    ...nodes.map((node) => nodeRow(view, node)),
+  ]);
+  if (used.length) {
+    const headings = [
+      "PORT",
+      "LABEL",
+      "STATE",
+      "RATE",
+      "PEER",
+      "SENT",
+      "RECEIVED",
+      "WAIT",
+      "ERRORS",
+      ...farErrors,
+    ];
+    writeTable([headings, ...used.map((port) => portRow(view, port))]);
+  }
+  const empty = ports.filter(isEmpty).map((port) => portSpelling(port, view.names));
+  if (empty.length) out.line(`Without a link: ${printable(hostlist(empty))}\n`);
+}
+
+function targetJson(view: View, target: Target): JsonObject {
+  const { capture, names, readings } = view;
+  const countersJson = (port: FabricPort | undefined): JsonObject | undefined =>
+    port && readings.has(port) ? readingJson(readings.get(port)!, COUNTERS) : undefined;
+  const ports = portsOf(target);
+  const nodes = target.nodes.map((node) => ({
+    ...nodeJson(node, names, []),
+    firmware: storedFirmware(capture, node)?.version,
+    psid: storedFirmware(capture, node)?.psid,
+    ports: ports.filter((port) => port.node === node)
+      .map((port) => ({ ...portJson(port, names), ...countersJson(port), atPeer: countersJson(port.peer) })),
+  }));
+  return { name: target.name, nodes };
+}
+
+export default command({
+  operands: "<target>...",
+  options: inspectionOptions,
+  details: `${TARGET_HELP} The findings are those of a whole check, so it takes as long as one.`,
+  examples: ["gpu001", "leaf-1", "leaf-2/14 --fabric sample"],
+  async run(options, operands, context) {
+    if (operands.length === 0) throw new UsageError("give a host, a switch or a port");
+    const { connection: { mad, capture }, diagnosis, resolver } = await inspect(options, context);
+    const { evidence } = diagnosis;
+    const targets = resolver.ofWords(operands);
+    const ports = targets.flatMap(portsOf);
+    const ends = distinct(ports.flatMap((port) => port.ends));
+    // A check reads only the errors.
+    const reader = new CounterReader(mad, { store: evidence.capture.attributes, sl: options.sl });
+    const view = {
+      ...evidence,
+      readings: capture ? countersOf(capture) : (await reader.sweep(ends)).readings,
+    };
+    const wholeHosts = targets.every(({ port }) => !port);
+    const findings = new Focus(evidence, ports, targets.flatMap(({ nodes }) => nodes), { wholeHosts }).narrow(
+      diagnosis.findings,
+    );
+    return {
+      text(out): void {
+        for (const target of targets) writeTarget(out, view, target);
+        writeVerdict(out, diagnosis, findings, options.verbose > 0);
+      },
+      json: () => ({
+        targets: targets.map((target) => targetJson(view, target)),
+        ...verdictJson(diagnosis, findings),
+      }),
+    };
+  },
+});

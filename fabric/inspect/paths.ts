@@ -1,0 +1,97 @@
+/** The ways between two targets, hop by hop, with what is known of each link. */
+import { InputError } from "../../base/errors.ts";
+import { has } from "../capture/capture.ts";
+import type { Diagnosis } from "../check/diagnose.ts";
+import { type Finding, isFault, SEVERITIES } from "../check/finding.ts";
+import { Focus } from "../check/focus.ts";
+import { COUNTER_KINDS } from "../check/symptoms.ts";
+import { ERROR_COUNTERS } from "../counters/reading.ts";
+import { Forwarding, type Path } from "../routing/forwarding.ts";
+import { aShortestPath, endPortsOf, railsOf } from "../routing/traffic.ts";
+import { countersOf } from "../sources/port_counters.ts";
+import { unicast } from "../sources/unicast.ts";
+import { rateJson } from "../topology/describe.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import type { Target } from "../topology/targets.ts";
+import type { FabricPort } from "../topology/topology.ts";
+
+export interface Hop {
+  /** The port that sends. Its `peer` receives. */
+  readonly exit: FabricPort;
+  readonly findings: readonly Finding[];
+  readonly isWeakest: boolean;
+}
+
+export interface Way {
+  readonly source: FabricPort;
+  readonly target: FabricPort;
+  readonly hops: readonly Hop[];
+  readonly outcome: Path["outcome"];
+}
+
+/** One port of each target, with the way there and the way back, which may differ. */
+export interface RailPaths {
+  readonly there: Way;
+  readonly back: Way;
+}
+
+/** Two hosts talk rail by rail. A single port or a switch is paired with each port of the other. */
+function pairsOf(a: Target, b: Target, names: NameMap): FabricPort[][] {
+  const [ours, theirs] = [a, b].map((target) => endPortsOf(target, names));
+  const pairs = ours.length > 1 && theirs.length > 1
+    ? railsOf([ours, theirs], names)
+    : ours.flatMap((one) => theirs.map((other) => [one, other]));
+  const distinctPairs = pairs.filter(([one, other]) => one !== other);
+  if (distinctPairs.length === 0) throw new InputError(`${a.name} and ${b.name} are the same`);
+  return distinctPairs;
+}
+
+function pathOf({ evidence: { capture } }: Diagnosis, source: FabricPort, target: FabricPort): Path {
+  if (has(capture, unicast)) return new Forwarding(capture).path(source, target);
+  const exits = aShortestPath(source, target);
+  return { exits: exits ?? [], outcome: exits ? "arrives" : "broken" };
+}
+
+/** Higher is weaker: first by the worst fault, then by a lower rate, by errors, and by waiting. */
+function weaknessOf({ evidence }: Diagnosis, exit: FabricPort, findings: readonly Finding[]): number[] {
+  const counters = countersOf(evidence.capture);
+  const worst = findings.filter(isFault).map(({ severity }) =>
+    SEVERITIES.length - SEVERITIES.indexOf(severity)
+  );
+  const damage = ERROR_COUNTERS.filter((name) => COUNTER_KINDS[name] === "cable" && name !== "linkDowned");
+  const errors = exit.ends.flatMap((end) => damage.map((name) => counters.get(end)?.count(name) ?? 0));
+  const waits = exit.ends.map((end) => counters.get(end)?.count("xmitWait") ?? 0);
+  return [Math.max(0, ...worst), -(rateJson(exit).rateGbps ?? 0), Math.max(...errors), Math.max(...waits)];
+}
+
+function compare(a: readonly number[], b: readonly number[]): number {
+  return a.map((value, index) => value - b[index]).find(Boolean) ?? 0;
+}
+
+export function pathsBetween(diagnosis: Diagnosis, a: Target, b: Target): RailPaths[] {
+  const { evidence, findings } = diagnosis;
+  return pairsOf(a, b, evidence.names).map(([one, other]) => {
+    const ways = [[one, other], [other, one]].map(([source, target]) => ({
+      source,
+      target,
+      ...pathOf(diagnosis, source, target),
+    }));
+    const links = new Map(
+      ways.flatMap(({ exits }) => exits).map((exit) => {
+        const own = Focus.at(evidence, exit, findings);
+        return [exit, { findings: own, weakness: weaknessOf(diagnosis, exit, own) }];
+      }),
+    );
+    const weaknesses = Array.from(links.values(), ({ weakness }) => weakness).sort(compare);
+    // Where all the links are alike, none is the weakest.
+    const isWeakest = (weakness: number[]): boolean =>
+      compare(weakness, weaknesses.at(-1)!) === 0 && compare(weakness, weaknesses[0]) > 0;
+    const hopOf = (exit: FabricPort): Hop => ({
+      exit,
+      findings: links.get(exit)!.findings,
+      isWeakest: isWeakest(links.get(exit)!.weakness),
+    });
+    const [there, back] = ways.map(({ exits, ...way }): Way => ({ ...way, hops: exits.map(hopOf) }));
+    return { there, back };
+  });
+}
