@@ -10,15 +10,22 @@ function group(title: string, rows: readonly Row[]): Entry[] {
 /** Grouped by what an operator wants to do, in the order of the help. */
 // deno-fmt-ignore
 export const COMMANDS: readonly Entry[] = [
-  ...group("Find out what is wrong", [
+  ...group("Every day", [
     ["check", () => import("./health/check.ts"), "Find what is wrong with the fabric, and say what to do about it"],
     ["show", () => import("./inspect/show.ts"), "Show everything about a host, a switch or a port"],
     ["path", () => import("./inspect/path.ts"), "Show each link between two hosts, and mark the weakest"],
+    ["watch", () => import("./watch/watch.ts"), "Print a line for each link or node that changes, as it happens"],
+    ["top", () => import("./watch/top.ts"), "Watch the busiest and the most error-prone ports"],
+    ["cables", () => import("./inspect/cables.ts"), "List the cables, with their parts, optics and bit error rates"],
+    ["drain", () => import("./inspect/drain.ts"), "Take a bad cable out of service"],
+    ["undrain", () => import("./inspect/undrain.ts"), "Put a drained cable back, and check it"],
+  ]),
+  ...group("Save and share", [
     ["snapshot", () => import("./health/snapshot.ts"), "Save the whole fabric in one file, to examine later or elsewhere"],
     ["diff", () => import("./health/diff.ts"), "Show the links that were lost, added, moved or slowed"],
     ["report", () => import("./health/report.ts"), "Write the findings, a map and a table of ports as one web page"],
-    ["cables", () => import("./inspect/cables.ts"), "List the cables, with their parts, optics and bit error rates"],
-    ["ibidsverify", () => import("./classic/topology/ibidsverify.ts"), "Find LIDs and GUIDs that are zero or duplicated", "diags"],
+    ["export", () => import("./health/export.ts"), "Write the topology for Graphviz, a spreadsheet or Slurm"],
+    ["exporter", () => import("./watch/exporter.ts"), "Serve every port's counters and state to Prometheus"],
   ]),
   ...group("See the fabric", [
     ["iblinkinfo", () => import("./classic/topology/iblinkinfo.ts"), "Show every link, with its width, speed and state", "diags"],
@@ -27,11 +34,9 @@ export const COMMANDS: readonly Entry[] = [
     ["ibswitches", () => import("./classic/topology/ibswitches.ts"), "List the switches", "diags"],
     ["ibrouters", () => import("./classic/topology/ibrouters.ts"), "List the routers", "diags"],
     ["ibnodes", () => import("./classic/topology/ibnodes.ts"), "List the channel adapters and the switches", "diags"],
-    ["export", () => import("./health/export.ts"), "Write the topology for Graphviz, a spreadsheet or Slurm"],
+    ["ibidsverify", () => import("./classic/topology/ibidsverify.ts"), "Find LIDs and GUIDs that are zero or duplicated", "diags"],
   ]),
   ...group("Read counters", [
-    ["top", () => import("./watch/top.ts"), "Watch the busiest and the most error-prone ports"],
-    ["exporter", () => import("./watch/exporter.ts"), "Serve every port's counters and state to Prometheus"],
     ["ibqueryerrors", () => import("./classic/counters/ibqueryerrors.ts"), "List the ports whose error counters are beyond their thresholds", "diags"],
     ["perfquery", () => import("./classic/counters/perfquery.ts"), "Read or reset the counters of a port", "diags"],
   ]),

@@ -19,9 +19,9 @@ const page = new Uint8Array(PAGE_BYTES);
 const decoder = new TextDecoder();
 
 /** The text of a file under {@link SYSFS_DEVICES}, trimmed; undefined if it cannot be read. */
-export function readSysfs(path: string): string | undefined {
+export function readSysfs(path: string, root = SYSFS_DEVICES): string | undefined {
   const { open, read, close } = library().symbols;
-  const descriptor = open(toCString(`${SYSFS_DEVICES}/${path}`), O_RDONLY);
+  const descriptor = open(toCString(`${root}/${path}`), O_RDONLY);
   if (descriptor < 0) return undefined;
   const length = Number(read(descriptor, page, BigInt(PAGE_BYTES)));
   close(descriptor);
@@ -29,9 +29,9 @@ export function readSysfs(path: string): string | undefined {
 }
 
 /** The sorted names in a folder under {@link SYSFS_DEVICES}; undefined if it cannot be read. */
-export function listSysfs(path = ""): string[] | undefined {
+export function listSysfs(path = "", root = SYSFS_DEVICES): string[] | undefined {
   try {
-    return Array.from(Deno.readDirSync(`${SYSFS_DEVICES}/${path}`), ({ name }) => name).sort();
+    return Array.from(Deno.readDirSync(`${root}/${path}`), ({ name }) => name).sort();
   } catch {
     return undefined;
   }

@@ -1,4 +1,5 @@
 # Alert rules for `ibtool exporter`. List this file under rule_files in prometheus.yml.
+# The exporter runs the checks, so that one cause is one finding. Each finding raises one alert, until it is mended.
 groups:
   - name: infiniband
     rules:
@@ -8,10 +9,20 @@ groups:
           label_replace(infiniband_switch_uplink_info, "name", "$1", "switch", "(.*)")
           or label_replace(infiniband_hca_uplink_info, "name", "$1", "hca", "(.*)")
 
+      # The faults, each with its subject. One is held while its exporter is down, or has not yet run its check.
+      - record: infiniband:fault
+        expr: |
+          infiniband_finding{severity!="advice"} * ignoring (subject, title, action) group_left (subject) infiniband_finding_info
+          or ignoring (subject) infiniband_finding{severity!="advice"}
+          or ignoring (subject) (
+            (infiniband:fault unless ignoring (kind, severity, where, subject) infiniband_check_complete)
+            and on (job, instance) up
+          )
+
       - alert: InfinibandExporterDown
         expr: |
           up{job="infiniband"} == 0
-          or time() - infiniband_exporter_last_execution{collector="switch"} > 900
+          or time() - infiniband_exporter_last_execution{collector=~"switch|local"} > 900
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -22,95 +33,121 @@ groups:
         expr: |
           infiniband_exporter_collect_errors{collector="ibnetdiscover"}
           + infiniband_exporter_collect_timeouts{collector="ibnetdiscover"} > 0
+          unless on (job, instance) infiniband:fault{check="silent"}
         for: 5m
         labels: { severity: warning }
         annotations:
           summary: "Part of the fabric does not answer {{ $labels.instance }}"
-          description: "Run ibtool check to learn which cable leads there."
+          description: "Look at the log of ibtool exporter, and run ibtool check."
+
+      - alert: InfinibandSubnetManager
+        expr: max without (check, kind, severity, subject) (infiniband:fault{check="sm"})
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "The subnet of {{ $labels.instance }} does not have exactly one master subnet manager"
+          description: &finding >-
+            {{ range printf "infiniband_finding_info{instance=%q,where=%q}" $labels.instance $labels.where | query -}}
+            {{ .Labels.title }}. {{ .Labels.action }} {{ end }}
 
       - alert: InfinibandSwitchUnreachable
         expr: |
-          (infiniband_switch_collect_error + infiniband_switch_collect_timeout > 0)
-          * on (job, instance, guid) group_left (switch) infiniband_switch_info
+          max without (check, kind, severity, subject) (
+            infiniband:fault{kind=~"lost-node|silent-node|missing-switch", subject!="host"}
+          )
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: "The switch {{ $labels.switch }} ({{ $labels.guid }}) cannot be read"
-          description: "Check its power and its uplinks, and that a subnet manager is running."
+          summary: "A switch is lost or does not answer: {{ $labels.where }}"
+          description: *finding
 
       - alert: InfinibandSwitchLinkDown
         expr: |
-          (infiniband_switch_port_state == 1)
-          * on (job, instance, guid, port) group_left (name, uplink, uplink_port) infiniband:link:info{uplink_type="SW"}
+          max without (check, kind, severity, subject) (
+            infiniband:fault{kind=~"lost-link|missing-cable|link-not-training", subject!="host"}
+          )
         for: 2m
         labels: { severity: warning }
         annotations:
-          summary: "The link from {{ $labels.name }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }} is down"
-          description: "Reseat the cable at both ends, then replace it."
+          summary: "The link {{ $labels.where }} is down"
+          description: *finding
 
       - alert: InfinibandHostLinkDown
         expr: |
-          (infiniband_switch_port_state == 1)
-          * on (job, instance, guid, port) group_left (name, uplink, uplink_port) infiniband:link:info{uplink_type!="SW"}
+          max without (check, kind, severity, subject) (
+            infiniband:fault{kind=~"lost-node|silent-node|lost-link|missing-cable|link-not-training", subject="host"}
+            or infiniband:fault{kind=~"missing-adapter|port-down|missing-ports"}
+          )
         for: 15m
         labels: { severity: info }
         annotations:
-          summary: "The link from {{ $labels.name }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }} is down"
-          description: "If the host is running, reseat the cable."
+          summary: "A host's link is down or does not answer: {{ $labels.where }}"
+          description: *finding
 
       - alert: InfinibandLinkNotActive
-        expr: count by (job, instance) (infiniband_switch_port_state == 2 or infiniband_switch_port_state == 3)
+        expr: max without (check, kind, severity, subject) (infiniband:fault{kind=~"link-not-active|port-not-active"})
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $value }} switch ports have a link but carry no traffic"
-          description: "A subnet manager makes links active: look for one with ibtool sminfo."
+          summary: "The link {{ $labels.where }} is up, but carries no traffic"
+          description: *finding
 
       - alert: InfinibandLinkSlowed
-        expr: |
-          (0 < infiniband_switch_port_rate_bytes_per_second
-            < max_over_time(infiniband_switch_port_rate_bytes_per_second[6h]))
-          * on (job, instance, guid, port) group_left (name, uplink, uplink_port) infiniband:link:info
+        expr: max without (check, kind, severity, subject) (infiniband:fault{kind=~"slow-link|slowed-link|slow-port|lost-plane"})
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: "The link from {{ $labels.name }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }} is slower than it was"
-          description: "It has lost lanes or speed. Reseat the cable, then replace it."
+          summary: "The link {{ $labels.where }} is slower than it should be"
+          description: *finding
 
       - alert: InfinibandLinkFlapping
-        expr: |
-          (increase(infiniband_switch_port_link_downed_total[1h]) > 4)
-          * on (job, instance, guid, port) group_left (name, uplink, uplink_port) infiniband:link:info
+        expr: max without (check, kind, severity, subject) (infiniband:fault{kind="flapping-link"})
         labels: { severity: warning }
         annotations:
-          summary: "The link from {{ $labels.name }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }} keeps going down"
-          description: "Unless the node is being restarted, replace the cable."
+          summary: "The link {{ $labels.where }} keeps going down"
+          description: *finding
 
+      # Symbol errors, receive errors, link error recoveries, link integrity errors and buffer overruns.
       - alert: InfinibandLinkErrors
-        expr: |
-          (increase({__name__=~"infiniband_(switch|hca)_port_symbol_error_total"}[1h]) > 120
-            or increase({__name__=~"infiniband_(switch|hca)_port_receive_errors_total"}[1h]) > 10
-            or increase({__name__=~"infiniband_(switch|hca)_port_link_error_recovery_total"}[1h]) > 4)
-          * on (job, instance, guid, port) group_left (name, uplink, uplink_port) infiniband:link:info
+        expr: max without (check, kind, severity, subject) (infiniband:fault{kind="link-errors"} or infiniband:fault{check="ber"})
         labels: { severity: warning }
         annotations:
-          summary: "The link from {{ $labels.name }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }} is damaging data"
-          description: "Clean and reseat the connectors, then replace the cable."
+          summary: "The link {{ $labels.where }} is damaging data"
+          description: *finding
 
       - alert: InfinibandPacketsDiscarded
-        expr: |
-          (increase(infiniband_switch_port_transmit_discards_total[5m]) > 0
-            and infiniband_switch_port_state == 4)
-          * on (job, instance, guid, port) group_left (name, uplink, uplink_port) infiniband:link:info
+        expr: max without (check, kind, severity, subject) (infiniband:fault{kind="dropped-packets"})
         for: 15m
         labels: { severity: warning }
         annotations:
-          summary: "Packets from {{ $labels.name }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }} are being discarded"
-          description: "The far end is not taking them: look for congestion with ibtool top --sort wait."
+          summary: "Packets are being discarded at {{ $labels.where }}"
+          description: *finding
 
+      - alert: InfinibandCongestion
+        expr: max without (check, kind, severity, subject) (infiniband:fault{kind="congestion"})
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "There is congestion at {{ $labels.where }}"
+          description: *finding
+
+      # Every other fault, with its own kind and severity: routes, miscabling, partitions, optics, fans and so on.
+      - alert: InfinibandFault
+        expr: |
+          infiniband:fault{
+            check!~"sm|ber",
+            kind!~"(lost|silent)-node|lost-(link|plane)|missing-(switch|cable|adapter|ports)|(link|port)-not-active",
+            kind!~"link-not-training|port-down|slow(ed)?-link|slow-port|flapping-link|link-errors|dropped-packets|congestion"
+          }
+        for: 5m
+        annotations:
+          summary: "{{ $labels.kind }} at {{ $labels.where }}"
+          description: *finding
+
+      # An error counter that is saturated is a finding already.
       - alert: InfinibandCounterSaturated
         expr: |
-          {__name__=~"infiniband_(switch|hca)_port_saturated", counter!="PortXmitWait"}
+          {__name__=~"infiniband_(switch|hca)_port_saturated", counter=~".*(Data|Pkts)"}
           * on (job, instance, guid, port) group_left (name, uplink, uplink_port) infiniband:link:info
         for: 1h
         labels: { severity: info }

@@ -1,7 +1,8 @@
 /** The counters of this machine's own ports, from sysfs. RoCE has no others: it answers no MADs. */
-import { guidOf, guidText } from "../base/text.ts";
+import { guidText } from "../base/text.ts";
 import { monotonicMs } from "../base/time.ts";
-import { SYSFS_DEVICES } from "../ffi/sysfs.ts";
+import { listSysfs, readSysfs, SYSFS_DEVICES } from "../ffi/sysfs.ts";
+import { type HostChoice, type HostPort, hostPorts } from "./host_ports.ts";
 
 type Flow = "xmitBytes" | "rcvBytes" | "xmitPackets" | "rcvPackets" | "xmitWait";
 
@@ -63,75 +64,66 @@ function isSaturated(name: string, count: bigint): boolean {
   return widths.some((bits) => count === (1n << BigInt(bits)) - 1n);
 }
 
-/** Devices come and go, and a driver may refuse any file. */
-function orAbsent<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
-function list(folder: string): string[] {
-  const names = orAbsent(() => Array.from(Deno.readDirSync(folder), ({ name }) => name)) ?? [];
-  return names.sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
-}
-
-function read(path: string): string {
-  return orAbsent(() => Deno.readTextFileSync(path).trim()) ?? "";
-}
-
 const FLOW_NAMES = new Set(Object.values(FLOW_FILES).flat().map(([file]) => file));
 
 /** Each file is a call to the firmware, so only the wanted ones are read. `N/A (no PMA)` is no number. */
-function readCounts(portFolder: string): Map<string, bigint> {
+export function readCounts(
+  { path }: HostPort,
+  isWanted: (file: string) => boolean,
+  root = SYSFS_DEVICES,
+): Map<string, bigint> {
   const counts = new Map<string, bigint>();
-  for (const folder of [`${portFolder}/hw_counters`, `${portFolder}/counters`]) {
-    for (const name of list(folder).filter((name) => FLOW_NAMES.has(name) || ERROR_NAME.test(name))) {
-      const text = read(`${folder}/${name}`);
+  for (const folder of [`${path}/hw_counters`, `${path}/counters`]) {
+    for (const name of listSysfs(folder, root)?.filter(isWanted) ?? []) {
+      const text = readSysfs(`${folder}/${name}`, root) ?? "";
       if (/^\d+$/.test(text)) counts.set(name, BigInt(text));
     }
   }
   return counts;
 }
 
-function readPort(root: string, device: string, port: number): LocalSample | undefined {
-  const folder = `${root}/${device}/ports/${port}`;
-  const counts = readCounts(folder);
-  if (counts.size === 0) return undefined;
+/** A port's flows and errors. */
+export function readActivity(port: HostPort, root = SYSFS_DEVICES): Map<string, bigint> {
+  return readCounts(port, (name) => FLOW_NAMES.has(name) || isErrorFile(name), root);
+}
+
+export function isErrorFile(name: string): boolean {
+  return ERROR_NAME.test(name);
+}
+
+export function sampleOf(
+  { device, key, number, rateGbps }: HostPort,
+  counts: ReadonlyMap<string, bigint>,
+): LocalSample {
   const saturated = [...counts].filter(([name, count]) => isSaturated(name, count)).map(([name]) => name);
   const flows = Object.entries(FLOW_FILES).flatMap(([flow, files]) => {
     const [file, unit] = files.find(([file]) => counts.has(file)) ?? [];
     return file && !saturated.includes(file) ? [[flow, counts.get(file)! * unit!]] : [];
   });
-  const guid = guidOf(read(`${root}/${device}/node_guid`));
   return {
-    key: `${device}/${port}`,
-    name: device,
-    guid: guid ? guidText(guid) : undefined,
-    port,
-    rateGbps: parseFloat(read(`${folder}/rate`)) || undefined,
+    key,
+    name: device.name,
+    guid: device.guid ? guidText(device.guid) : undefined,
+    port: number,
+    rateGbps,
     at: monotonicMs(),
     flows: Object.fromEntries(flows),
-    errors: Object.fromEntries([...counts].filter(([name, count]) => count && ERROR_NAME.test(name))),
+    errors: Object.fromEntries([...counts].filter(([name, count]) => count && isErrorFile(name))),
     saturated,
   };
 }
 
 /** A port with no readable counter is a problem, and does not hide the others. */
 export function localSamples(
-  choice: { readonly device?: string; readonly port?: number },
+  choice: HostChoice,
   root = SYSFS_DEVICES,
 ): { samples: LocalSample[]; problems: string[] } {
   const samples: LocalSample[] = [];
   const problems: string[] = [];
-  for (const device of list(root).filter((name) => name === (choice.device ?? name))) {
-    for (const port of list(`${root}/${device}/ports`).map(Number)) {
-      if (choice.port && port !== choice.port) continue;
-      const sample = readPort(root, device, port);
-      if (sample) samples.push(sample);
-      else problems.push(`${device} port ${port} has no counters that can be read`);
-    }
+  for (const port of hostPorts(choice, root)) {
+    const counts = readActivity(port, root);
+    if (counts.size) samples.push(sampleOf(port, counts));
+    else problems.push(`${port.device.name} port ${port.number} has no counters that can be read`);
   }
   return { samples, problems };
 }

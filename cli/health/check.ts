@@ -1,9 +1,12 @@
 import { type Diagnosis, incompleteChecks, verdictOf } from "../../fabric/check/diagnose.ts";
 import { diagnosisJson } from "../../fabric/check/json.ts";
-import { command, flag } from "../core/command.ts";
-import { examine, examineOptions, INCONCLUSIVE } from "../core/examine.ts";
+import { command, flag, value } from "../core/command.ts";
+import type { Context } from "../core/context.ts";
+import { examine, examineOptions, INCONCLUSIVE, orInconclusive } from "../core/examine.ts";
 import { UsageError } from "../core/failures.ts";
+import { expectOption } from "../core/host_options.ts";
 import { writeDiagnosis } from "./check_text.ts";
+import { checkLocal } from "./local_check.ts";
 import { examineSubnets, subnetsJson, writeSubnets } from "./subnets.ts";
 
 /** A fault in one subnet outweighs the lack of a verdict on another. */
@@ -13,9 +16,29 @@ function statusOf(diagnoses: readonly Diagnosis[], hasFailures = false): number 
   return hasFailures || verdicts.includes("inconclusive") ? INCONCLUSIVE : 0;
 }
 
+const ONLY_LOCAL = ["expect", "state"];
+const ALSO_LOCAL = ["local", "device", "port", "json", "verbose", "strict"];
+
+function requireLocalOrNot(isLocal: boolean, fabric: string | undefined, { given }: Context): void {
+  if (!isLocal && given.some((key) => ONLY_LOCAL.includes(key))) {
+    throw new UsageError("--expect and --state need --local");
+  }
+  if (
+    isLocal && (fabric !== undefined || given.some((key) => ![...ONLY_LOCAL, ...ALSO_LOCAL].includes(key)))
+  ) {
+    throw new UsageError("--local looks at no fabric, and takes only --expect, --state, -C, -P and --json");
+  }
+}
+
 export default command({
   options: {
     allSubnets: flag("--all-subnets", "check each subnet that this machine has an active port on, once"),
+    local: flag("--local", "check only this machine's own ports, InfiniBand or RoCE; it needs no privileges"),
+    ...expectOption,
+    state: value<string>(
+      "--state <file>",
+      "with --local, report the errors that have risen since the last run kept its counts here",
+    ),
     ...examineOptions,
     verbose: { ...examineOptions.verbose, help: "list every finding, with all its links and nodes" },
   },
@@ -27,6 +50,8 @@ export default command({
   examples: [
     "",
     "--fabric sample",
+    "--hosts gpu[001-016]",
+    "--local --expect 8x400 --state /var/tmp/ibtool.state",
     "--baseline good.snapshot",
     "--interval 10 --rising-only",
     "--only routes,credit-loops --json",
@@ -37,6 +62,8 @@ export default command({
       throw new UsageError("only one fabric can be checked; to compare, use --baseline");
     }
     const options = { ...given, fabric };
+    requireLocalOrNot(options.local, fabric, context);
+    if (options.local) return await orInconclusive(() => checkLocal(options, context));
     const isVerbose = options.verbose > 0;
     if (options.allSubnets) {
       const subnets = await examineSubnets(options, context);

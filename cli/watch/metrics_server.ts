@@ -2,6 +2,7 @@
 import { IbtoolError, InputError, reasonOf } from "../../base/errors.ts";
 import { parseInteger } from "../../base/text.ts";
 import { EXPOSITION_TYPE } from "../../fabric/render/prometheus/exposition.ts";
+import { SharedBodies } from "./shared_bodies.ts";
 
 export interface ListenAddress {
   readonly hostname: string;
@@ -33,6 +34,7 @@ export function serveMetrics(
   collect: () => Promise<Uint8Array<ArrayBuffer>>,
   warn: (message: string) => void,
 ): { url: string; finished: Promise<void> } {
+  const bodies = new SharedBodies();
   const respond = async (
     { url, method }: Request,
     from: Deno.ServeHandlerInfo<Deno.NetAddr>,
@@ -46,7 +48,7 @@ export function serveMetrics(
     }
     // The runtime compresses unless told not to, which on loopback only costs time.
     const isLocal = /^(127\.|::1$)/.test(from.remoteAddr.hostname);
-    return new Response(method === "GET" ? await collect() : null, {
+    return new Response(method === "GET" ? bodies.stream(await collect()) : null, {
       headers: {
         "content-type": EXPOSITION_TYPE,
         "cache-control": isLocal ? "no-store, no-transform" : "no-store",

@@ -1,6 +1,7 @@
 /** What `top` and `exporter` share. */
 import { counted } from "../../base/text.ts";
-import { FabricMonitor, type MonitorOptions, type Observation } from "../../fabric/monitor/monitor.ts";
+import { FabricMonitor, type Observation } from "../../fabric/monitor/monitor.ts";
+import type { WatchedPorts } from "../../fabric/monitor/watched.ts";
 import { gapTexts, scanProblems } from "../../fabric/topology/gaps.ts";
 import type { NameMap } from "../../fabric/topology/name_map.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
@@ -26,7 +27,7 @@ export const monitorOptions = {
 export async function openMonitor(
   options: OptionValues<typeof monitorOptions>,
   context: Context,
-  includes: MonitorOptions["includes"] = () => true,
+  { watched, onlyErrors }: { watched?: WatchedPorts; onlyErrors?: boolean } = {},
 ): Promise<FabricMonitor> {
   const config = configOf(options, context);
   const connect = await prepareConnection(options, context, { config });
@@ -39,7 +40,11 @@ export async function openMonitor(
     new FabricMonitor(open, {
       mlnxExtPortInfo: config.mlnxExtPortInfo,
       rescanSeconds: options.rescan ?? RESCAN_SECONDS,
-      includes: (port) => (port.node.isSwitch || !options.switchesOnly) && includes(port),
+      choose: (ports, topology) =>
+        (watched?.choose(ports, topology) ?? ports).filter(({ node }) =>
+          node.isSwitch || !options.switchesOnly
+        ),
+      onlyErrors,
       sl: options.sl,
     }),
   );

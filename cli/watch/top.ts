@@ -9,6 +9,7 @@ import {
   type PortSample,
 } from "../../fabric/monitor/activity.ts";
 import { LostLinks } from "../../fabric/monitor/lost_links.ts";
+import { WatchedPorts } from "../../fabric/monitor/watched.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import { SYSFS_DEVICES } from "../../ffi/sysfs.ts";
 import { isInfiniBand, listLocalDevices } from "../../mad/transport/local_ports.ts";
@@ -49,7 +50,10 @@ const topOptions = {
     (text) => parseInteger(text, "the number of rows") || Infinity,
   ),
   sort: value("--sort <order>", "rank ports by traffic (the default), or by wait: congestion", parseOrder),
-  match: value<string>("--match <text>", "only the cables with this text in a name or GUID at either end"),
+  match: value<string>(
+    "--match <text>",
+    "only the cables with this text in a name or GUID at either end, or those of a host list or a port",
+  ),
   local: flag("--local", "read this machine's ports from sysfs (the default where all are RoCE)"),
   ...monitorOptions,
 };
@@ -78,22 +82,26 @@ async function openSource(options: TopOptions, context: Context): Promise<Source
     }
     const read: Source["read"] = () => {
       const { samples, problems } = localSamples(options);
-      return Promise.resolve({ samples: samples.filter(({ name, guid }) => matches(name, guid)), problems });
+      const matching = samples.filter(({ name, guid }) => matches(name, guid));
+      if (matching.length === 0 && wanted) {
+        problems.push(`nothing matches --match: no local device has "${options.match}" in its name`);
+      }
+      return Promise.resolve({ samples: matching, problems });
     };
     return { kind: "local", read };
   }
   const names = loadNames(options, context);
-  const isWanted = (port: FabricPort | undefined): boolean =>
-    port !== undefined && matches(names.name(port.node), guidText(port.node.guid));
-  const includes = (port: FabricPort): boolean => !wanted || isWanted(port) || isWanted(port.peer);
-  const monitor = await openMonitor(options, context, includes);
-  const lostLinks = new LostLinks(names, includes);
+  const hasText = ({ node }: FabricPort): boolean => matches(names.name(node), guidText(node.guid));
+  const watched = new WatchedPorts(options.match ? [options.match] : [], names, hasText);
+  const monitor = await openMonitor(options, context, { watched });
+  const lostLinks = new LostLinks(names, (port) => watched.has(port));
   let isFirst = true;
   const read: Source["read"] = async () => {
     const seen = await monitor.observe();
     if (seen.failure && isFirst) throw seen.failure;
     isFirst = false;
-    const problems = [...lostLinks.update(seen.capture?.topology), ...problemsOf(seen, names)];
+    const unmatched = watched.failure ? [`nothing matches --match: ${watched.failure.message}`] : [];
+    const problems = [...unmatched, ...lostLinks.update(seen.capture?.topology), ...problemsOf(seen, names)];
     return { samples: fabricSamples(seen, names), problems };
   };
   return { kind: "fabric", read };

@@ -1,5 +1,6 @@
 /** How many symptoms become few findings. */
 import { distinct } from "../../base/collections.ts";
+import { hostName, isHost } from "../topology/hosts.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import { cableKey } from "../topology/planes.ts";
@@ -33,6 +34,34 @@ export function clusters<T>(items: readonly T[], keysOf: (item: T) => Iterable<u
     }
   });
   return [...Map.groupBy(items, (_, index) => root(index)).values()];
+}
+
+export interface LinkGroup {
+  readonly links: FabricPort[];
+  readonly nodes: FabricNode[];
+}
+
+/**
+ * Groups links that went, or came, with the nodes that did too: those of one switch and all that hangs on it, those of
+ * one host, or the planes of one cable.
+ */
+export function byCommonCause(
+  links: readonly FabricPort[],
+  nodes: readonly FabricNode[],
+  names: NameMap,
+): LinkGroup[] {
+  const changed = new Set(nodes);
+  const nodesAt = ({ ends }: FabricPort): FabricNode[] =>
+    ends.map(({ node }) => node).filter((node) => changed.has(node));
+  const keysOf = (link: FabricPort): unknown[] => {
+    const own = nodesAt(link);
+    const isOnLostSwitch = own.some(({ isSwitch }) => isSwitch);
+    const hosts = isOnLostSwitch
+      ? []
+      : own.filter(isHost).flatMap((node) => hostName(names.name(node)) ?? []);
+    return [cableKey(link), ...own, ...hosts];
+  };
+  return clusters(links, keysOf).map((group) => ({ links: group, nodes: distinct(group.flatMap(nodesAt)) }));
 }
 
 export interface Suspects<T> {

@@ -5,12 +5,12 @@ import { counted } from "../../base/text.ts";
 import { has, PORT_STATES } from "../capture/capture.ts";
 import { statesText } from "../topology/describe.ts";
 import type { FabricDiff } from "../topology/diff.ts";
-import { isAggregationNode } from "../topology/hosts.ts";
+import { hostName, isAggregationNode } from "../topology/hosts.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Finding, Severity } from "./finding.ts";
 import type { Findings, Place } from "./findings.ts";
-import { bySuspect, clusters, fewOrAll, suspectTitle } from "./grouping.ts";
+import { byCommonCause, bySuspect, fewOrAll, type LinkGroup, suspectTitle } from "./grouping.ts";
 import { linkAction } from "./remedies.ts";
 
 /** How to speak of the earlier view. */
@@ -33,22 +33,18 @@ export class Losses {
 
   /** A lost switch takes its links and its hosts along: they are one loss. */
   report({ lost, lostNodes }: FabricDiff): void {
-    const gone = new Set(lostNodes);
-    const goneAt = (link: FabricPort): FabricNode[] =>
-      link.ends.map(({ node }) => node).filter((node) => gone.has(node));
-    const hosts: FabricPort[][] = [];
+    const hosts: LinkGroup[] = [];
     const lone: FabricPort[] = [];
-    for (const links of clusters(lost, goneAt)) {
-      const nodes = distinct(links.flatMap(goneAt));
+    for (const { links, nodes } of byCommonCause(lost, lostNodes, this.evidence.names)) {
       const ends = links.flatMap((link) => this.endsNow(link));
       const cause = ends.map((end) => end.peer ? undefined : this.findings.causeAt(end)).find(Boolean);
       if (cause) this.#addTo(cause, links, nodes);
       else if (nodes.some(({ isSwitch }) => isSwitch)) this.#reportNodes(links, nodes);
-      else if (nodes.length) hosts.push(links);
+      else if (nodes.length) hosts.push({ links, nodes });
       else lone.push(...links);
     }
-    for (const links of fewOrAll(hosts, FEW_HOSTS).map((group) => group.flat())) {
-      this.#reportNodes(links, distinct(links.flatMap(goneAt)));
+    for (const group of fewOrAll(hosts, FEW_HOSTS)) {
+      this.#reportNodes(group.flatMap(({ links }) => links), group.flatMap(({ nodes }) => nodes));
     }
     this.#reportLinks(lone);
   }
@@ -117,8 +113,12 @@ export class Losses {
     const isReplaced = ends.length > 0 && ends.every(({ peer }) => peer);
     const verb = isReplaced ? "replaced" : "lost";
     const [one, many] = switches.length ? ["Switch ", "switches"] : ["", "nodes"];
+    const hosts = distinct(nodes.map((node) => hostName(this.evidence.names.name(node))));
+    const several = hosts.length === 1 && hosts[0] && switches.length === 0
+      ? `adapters of ${hosts[0]}`
+      : many;
     const subject = nodes.length > 1
-      ? `${nodes.length} ${many} are`
+      ? `${nodes.length} ${several} are`
       : `${one}${this.evidence.names.node(nodes[0])} is`;
     const lostSwitch = isReplaced ? "warning" : "critical";
     const evidence = [`Gone ${since}: ${counted(links.length, "link")}.`];

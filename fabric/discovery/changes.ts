@@ -1,6 +1,6 @@
 /** A fabric changes while it is being read. This tells how a port now differs from what a sweep saw. */
 import { physicalStateText, stateText } from "../../mad/attributes/formats.ts";
-import { PhysicalState, PortInfo } from "../../mad/attributes/port_info.ts";
+import { Capability, PhysicalState, PortInfo } from "../../mad/attributes/port_info.ts";
 import type { MadClient, RequestOptions } from "../../mad/engine/client.ts";
 import { MadError } from "../../mad/wire/errors.ts";
 import type { DirectedRoute } from "../../mad/wire/route.ts";
@@ -9,14 +9,14 @@ import type { NameMap } from "../topology/name_map.ts";
 import type { FabricPort } from "../topology/topology.ts";
 
 export interface Change {
-  readonly kind: "down" | "up" | "state" | "rate" | "lid" | "silent" | "heard" | "tables";
+  readonly kind: "down" | "up" | "state" | "rate" | "lid" | "manager" | "silent" | "heard" | "tables";
   /** As the sweep saw it. For a change in a whole node, its first end port. */
   readonly port: FabricPort;
   /** What happened, as in `went down`. */
   readonly text: string;
 }
 
-const { state, physicalState, lid, lmc } = PortInfo.fields;
+const { state, physicalState, lid, lmc, smLid, capabilityMask } = PortInfo.fields;
 
 function rateText(port: FabricPort, info: Uint8Array): string {
   const { mlnxInfo } = port;
@@ -31,8 +31,16 @@ export function changeIn(port: FabricPort, now: Uint8Array): Change | undefined 
   if (port.number > 0 && isUp !== port.isLinkUp) {
     return isUp ? { kind: "up", port, text: "came up" } : { kind: "down", port, text: "went down" };
   }
-  if ((port.number === 0 || !port.node.isSwitch) && (differs(lid) || differs(lmc))) {
+  const isEndPort = port.number === 0 || !port.node.isSwitch;
+  if (isEndPort && (differs(lid) || differs(lmc))) {
     return { kind: "lid", port, text: `changed its LID from ${port.lid} to ${lid.get(now)}` };
+  }
+  if (isEndPort && differs(smLid) && !differs(state)) {
+    return { kind: "manager", port, text: `changed its subnet manager to LID ${smLid.get(now)}` };
+  }
+  if (isEndPort && (capabilityMask.get(now) ^ capabilityMask.get(port.info)) & Capability.Sm) {
+    const verb = capabilityMask.get(now) & Capability.Sm ? "started" : "stopped";
+    return { kind: "manager", port, text: `${verb} running a subnet manager` };
   }
   if (differs(state)) {
     return {
@@ -96,5 +104,7 @@ export function rereadAll(
 /** `the link between A and B went down`, or `"leaf-1" stopped answering`. */
 export function changeText({ kind, port, text }: Change, names: NameMap): string {
   if (kind === "silent" || kind === "tables" || port.number === 0) return `${names.node(port.node)} ${text}`;
-  return kind === "lid" ? `${names.port(port)} ${text}` : `the link ${names.between(port)} ${text}`;
+  return kind === "lid" || kind === "manager"
+    ? `${names.port(port)} ${text}`
+    : `the link ${names.between(port)} ${text}`;
 }

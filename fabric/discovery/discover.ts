@@ -56,7 +56,7 @@ export async function walkFabric(mad: MadClient, options: DiscoverOptions & Walk
 }
 
 /** Gives each node the shortest route that crosses no avoided link, where there is one. */
-function reroute({ origin }: Topology, avoids: (port: FabricPort) => boolean): void {
+export function reroute({ origin }: Topology, avoids: (port: FabricPort) => boolean): void {
   const reached = new Set([origin]);
   for (const node of reached) {
     if ((!node.isSwitch && node !== origin) || node.route!.path.length === MAX_HOPS) continue;

@@ -1,13 +1,15 @@
 /** Tells whether a kept topology is still true, for a fraction of the MADs that a scan takes. */
+import { distinct } from "../../base/collections.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import type { Round } from "../discovery/steady.ts";
+import { managerPorts } from "../sources/managers.ts";
 import { isBeyondPort } from "../topology/gaps.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 
 /** The ports that tell of a change, for one who reads the counters of some ports. */
 export interface Sentinels {
-  /** One end of each link that is watched, and every port at which a link could come up. */
+  /** One end of each watched link, every port at which a link could come up, and those of subnet managers. */
   readonly links: readonly FabricPort[];
   /** The ports by whose LIDs the counters are read. Each also speaks for its link. */
   readonly lidOwners: readonly FabricPort[];
@@ -20,7 +22,10 @@ export function sentinelsFor(topology: Topology, counted: readonly FabricPort[])
     ends.some((end) => watched.has(end)) && !ends.some((end) => lidOwners.has(end))
   );
   const open = topology.switches.flatMap((node) => node.externalPorts.filter((port) => !port.peer));
-  return { links: [...topology.origin.endPorts, ...links, ...open], lidOwners: [...lidOwners] };
+  return {
+    links: distinct([...topology.origin.endPorts, ...managerPorts(topology.nodes), ...links, ...open]),
+    lidOwners: [...lidOwners],
+  };
 }
 
 /** Notes what was silent during the scan and now answers. Each gets one try, so that it does not slow every sweep. */

@@ -10,17 +10,20 @@ import { countedPorts, type CounterSweep, gapOf } from "../counters/sweep.ts";
 import type { Change } from "../discovery/changes.ts";
 import type { DiscoverOptions } from "../discovery/discover.ts";
 import { type Round, untilSteady } from "../discovery/steady.ts";
+import { managers } from "../sources/managers.ts";
 import { portCounters } from "../sources/port_counters.ts";
-import { captureOf } from "../sweep/gather.ts";
-import type { FabricPort } from "../topology/topology.ts";
+import { captureOf, gather } from "../sweep/gather.ts";
+import type { FabricPort, Topology } from "../topology/topology.ts";
 import { checkGaps, type Sentinels, sentinelsFor } from "./link_check.ts";
 import { RepeatedSweep } from "./repeated_sweep.ts";
 
 export interface MonitorOptions extends Pick<DiscoverOptions, "mlnxExtPortInfo"> {
   /** The longest that a topology is kept. Only a scan shows a change of name. */
   readonly rescanSeconds: number;
-  /** The ports whose counters are read. */
-  readonly includes: (port: FabricPort) => boolean;
+  /** Of the ports of a new topology, those whose counters are read. All by default. */
+  choose?(ports: readonly FabricPort[], topology: Topology): readonly FabricPort[];
+  /** Leave out traffic and waiting, which spares all but one MAD for a switch whose errors stand still. */
+  readonly onlyErrors?: boolean;
   readonly sl?: number;
 }
 
@@ -60,6 +63,11 @@ export class FabricMonitor implements Disposable {
   /** `open` chooses a local port and opens it. It is called again whenever that port is gone or not active. */
   constructor(readonly open: () => MadClient, readonly options: MonitorOptions) {
     this.#mad = open();
+  }
+
+  /** The client of the port that is open now. */
+  get mad(): MadClient {
+    return this.#mad;
   }
 
   /** One at a time. What does not answer is part of the result. */
@@ -123,11 +131,13 @@ export class FabricMonitor implements Disposable {
     const kept = this.#view;
     const isFresh = round.number === 1 && kept &&
       monotonicMs() - kept.scannedAt < 1000 * this.options.rescanSeconds;
-    const { capture: { topology }, counters, sentinels } = isFresh ? kept : await this.#scan(round);
+    const { capture, counters, sentinels } = isFresh ? kept : await this.#scan(round);
+    const { topology } = capture;
     round.follow(topology);
     const earlier = counters.readings;
     const [sweep] = await Promise.all([
       counters.next(round.signal),
+      gather(round.mad, capture, new Map([[managers, "routine"]]), { signal: round.signal }),
       isFresh && round.reread(sentinels.links),
       isFresh && checkGaps(round, topology),
     ]);
@@ -144,14 +154,15 @@ export class FabricMonitor implements Disposable {
   }
 
   async #scan(round: Round): Promise<View> {
-    const { mlnxExtPortInfo, includes, sl } = this.options;
+    const { mlnxExtPortInfo, choose, onlyErrors, sl } = this.options;
     const scannedAt = monotonicMs();
     this.#scans++;
     const { topology } = await round.discover({ mlnxExtPortInfo, switchInfo: false });
     this.#scanSeconds = (monotonicMs() - scannedAt) / 1000;
-    const capture = { ...captureOf(topology), parts: [portCounters.name] };
-    const ports = countedPorts(topology.nodes).filter(includes);
-    const counters = new RepeatedSweep(round.mad, ports, { store: capture.attributes, sl });
+    const capture = { ...captureOf(topology), parts: [managers.name, portCounters.name] };
+    const all = countedPorts(topology.nodes);
+    const ports = choose?.(all, topology) ?? all;
+    const counters = new RepeatedSweep(round.mad, ports, { store: capture.attributes, sl, onlyErrors });
     this.#view = { capture, counters, sentinels: sentinelsFor(topology, ports), scannedAt };
     return this.#view;
   }

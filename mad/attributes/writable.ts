@@ -1,6 +1,7 @@
 /** What a Set of PortInfo or SwitchInfo can change, and which of its fields trigger an action when written. */
+import { PERMISSIVE_LID } from "../wire/route.ts";
 import type { SwitchInfo } from "./node.ts";
-import type { PortInfo } from "./port_info.ts";
+import { PortInfo } from "./port_info.ts";
 
 /** Zero means "no change" in these. Writing back what was read would repeat a transition or retrain the link. */
 export const PORT_ACTIONS = [
@@ -13,6 +14,24 @@ export const PORT_ACTIONS = [
   "extendedSpeed2Enabled",
   "clientReregister",
 ] as const satisfies (keyof PortInfo)[];
+
+/** A port refuses a Set that holds no valid LID, so one that has none is given this. */
+const PLACEHOLDER_LID = 0x1234;
+
+/**
+ * A port's own bytes with changes over them, exactly as the classic ibportstate sends them. Unlike the library's Set,
+ * it writes back `downDefaultState` and `clientReregister` as they were read.
+ */
+export function classicPortSet(current: Uint8Array, changes: Partial<PortInfo>): Uint8Array {
+  const { lid, smLid } = PortInfo.decode(current);
+  const usable = (lid: number): number => lid === 0 || lid === PERMISSIVE_LID ? PLACEHOLDER_LID : lid;
+  const cleared = PORT_ACTIONS.filter((key) => key !== "downDefaultState" && key !== "clientReregister");
+  const unchanged = Object.fromEntries(cleared.map((key) => [key, 0]));
+  return PortInfo.encode(
+    { lid: usable(lid), smLid: usable(smLid), ...unchanged, ...changes },
+    current.slice(),
+  );
+}
 
 /** Every Set replaces these. */
 export const PORT_SETTINGS = [

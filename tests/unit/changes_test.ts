@@ -124,7 +124,7 @@ Deno.test("a monitor's counters stay with their GUID, and its topology is true b
     let sent = 0;
     const open = () =>
       new MadClient(changing.open(() => changing.stage = sent++ < at ? 0 : 2), { readOnly: true });
-    using monitor = new FabricMonitor(open, { rescanSeconds: 300, includes: () => true });
+    using monitor = new FabricMonitor(open, { rescanSeconds: 300 });
     let seen;
     for (let sweepsAfter = 0; sweepsAfter < 2; sweepsAfter += Number(changing.stage === 2)) {
       seen = await monitor.observe();
@@ -133,7 +133,7 @@ Deno.test("a monitor's counters stay with their GUID, and its topology is true b
         assert.equal(reading.count("symbolErrors") === 777, isErring, `seed ${seed}: ${what} at ${at}`);
       }
     }
-    using fresh = new FabricMonitor(open, { rescanSeconds: 300, includes: () => true });
+    using fresh = new FabricMonitor(open, { rescanSeconds: 300 });
     const summary = ({ readings }) =>
       Array.from(readings.keys(), (port) => `${names.link(port)} ${port.lid} ${port.state}`).sort();
     assert.deepEqual(summary(seen), summary(await fresh.observe()), `seed ${seed}: ${what} at ${at}`);

@@ -5,7 +5,8 @@ import { FabricModel } from "../../fabric/model/model.ts";
 import { ActivityTracker, busiest, fabricSamples, mostErrors } from "../../fabric/monitor/activity.ts";
 import { FabricMonitor } from "../../fabric/monitor/monitor.ts";
 import { PortHistory } from "../../fabric/monitor/port_history.ts";
-import { metricsText } from "../../fabric/render/prometheus/metrics.ts";
+import { Exposition } from "../../fabric/render/prometheus/exposition.ts";
+import { writeFabric } from "../../fabric/render/prometheus/metrics.ts";
 import { hostName, isFactoryName, switchName } from "../../fabric/topology/hosts.ts";
 import { NameMap } from "../../fabric/topology/name_map.ts";
 import {
@@ -117,11 +118,12 @@ Deno.test("when even the local node falls silent, ports stay with their state un
   const { open } = await modelWith({ ClassPortInfo: OLD, PortCounters: { rcvErrors: 3 } }, {
     drop: () => isDead,
   });
-  const monitor = new FabricMonitor(open, { rescanSeconds: 300, includes: () => true });
+  const monitor = new FabricMonitor(open, { rescanSeconds: 300 });
   const history = new PortHistory(new NameMap(), 300);
   const scrape = async () => {
-    const seen = await monitor.observe(),
-      text = new TextDecoder().decode(metricsText(history.update(seen), seen));
+    const seen = await monitor.observe(), out = new Exposition(1000);
+    writeFabric(out, history.update(seen), seen);
+    const text = new TextDecoder().decode(out.bytes);
     return ["hca_port_state", "hca_port_receive_errors_total", "exporter_collect_errors"].map((name) =>
       samples(text, name)[0].value
     ).join();

@@ -68,7 +68,7 @@ Deno.test("a limited member says once why adapters cannot answer, and stops aski
   }
 });
 
-const OPTIONS = { rescanSeconds: 300, includes: () => true };
+const OPTIONS = { rescanSeconds: 300 };
 
 Deno.test("a node that answers on and off does not cause a scan at every sweep", async () => {
   let isSilent = false;

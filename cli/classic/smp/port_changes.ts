@@ -1,8 +1,9 @@
 /** The words after ibportstate's port number, and the PortInfo that carries them out. */
 import { unsignedOf } from "../../../base/text.ts";
 import { promptSecret } from "../../../ffi/libc.ts";
-import { PhysicalState, PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
-import { isUnicastLid, PERMISSIVE_LID } from "../../../mad/wire/route.ts";
+import { PhysicalState, type PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
+import { classicPortSet } from "../../../mad/attributes/writable.ts";
+import { isUnicastLid } from "../../../mad/wire/route.ts";
 import { ClassicFailure } from "../../core/failures.ts";
 import { lowerHex } from "../common/transcript.ts";
 
@@ -43,9 +44,6 @@ const SETTINGS = new Map<string, Setting>([
   ["mkeylease", { field: "mKeyLeasePeriod", what: "mkey lease time", isValid: within(0, 0xffff) }],
   ["mkeyprot", { field: "mKeyProtectBits", what: "mkey protection bit setting", isValid: within(0, 3) }],
 ]);
-
-/** A port refuses a Set that holds no valid LID, so one that has none is given this. */
-const PLACEHOLDER_LID = 0x1234;
 
 export interface PortChanges {
   readonly action: string;
@@ -100,21 +98,7 @@ export function dropsLink({ action }: PortChanges): boolean {
   return physicalState !== undefined || state === PortState.Down;
 }
 
-/** The port's own bytes with the changes over them. States, speeds and widths of 0 mean no change. */
 export function changedPortInfo(current: Uint8Array, { action, settings }: PortChanges): Uint8Array {
   const { fdr10: _, ...fields } = settings;
-  const { lid, smLid } = PortInfo.decode(current);
-  const usable = (lid: number): number => lid === 0 || lid === PERMISSIVE_LID ? PLACEHOLDER_LID : lid;
-  return PortInfo.encode({
-    lid: usable(lid),
-    smLid: usable(smLid),
-    state: PortState.NoChange,
-    physicalState: PhysicalState.NoChange,
-    speedEnabled: 0,
-    extendedSpeedEnabled: 0,
-    extendedSpeed2Enabled: 0,
-    widthEnabled: 0,
-    ...ACTIONS.get(action),
-    ...fields,
-  }, current.slice());
+  return classicPortSet(current, { ...ACTIONS.get(action), ...fields });
 }

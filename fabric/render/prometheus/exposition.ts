@@ -4,6 +4,8 @@ import { printable } from "../../../base/text.ts";
 export const EXPOSITION_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
 const encoder = new TextEncoder();
+const COMMA = encoder.encode(",");
+const CLOSING_BRACE = encoder.encode("}");
 const SPACE = 0x20;
 const NEWLINE = 0x0a;
 const ZERO = 0x30;
@@ -22,13 +24,27 @@ export function labels(values: Readonly<Record<string, string | number>>): Label
 
 export const NO_LABELS: Labels = labels({});
 
+export interface ExpositionOptions {
+  /** On every sample. */
+  readonly labels?: Readonly<Record<string, string>>;
+  /** Whether a metric of this name is wanted. All are by default. */
+  wants?(name: string): boolean;
+  /** Leave out the samples of counters that are zero. */
+  readonly skipsZeros?: boolean;
+}
+
 export class Exposition {
+  /** The labels of every sample, less the closing brace. */
+  readonly #common: Labels;
+  #isWanted = true;
+  #skipsZeros = false;
   #bytes: Uint8Array<ArrayBuffer>;
   #length = 0;
   #name = new Uint8Array(0);
   #heading = "";
 
-  constructor(expectedBytes: number) {
+  constructor(expectedBytes: number, readonly options: ExpositionOptions = {}) {
+    this.#common = labels(options.labels ?? {}).subarray(0, -1);
     this.#bytes = new Uint8Array(expectedBytes);
   }
 
@@ -39,6 +55,8 @@ export class Exposition {
   /** Begins a metric, which is a counter if its name ends in `_total`. One with no samples leaves no trace. */
   metric(name: string, help: string): this {
     this.#name = encoder.encode(name);
+    this.#isWanted = this.options.wants?.(name) ?? true;
+    this.#skipsZeros = this.options.skipsZeros === true && name.endsWith("_total");
     this.#heading = `# HELP ${name} ${help}\n# TYPE ${name} ${
       name.endsWith("_total") ? "counter" : "gauge"
     }\n`;
@@ -47,11 +65,16 @@ export class Exposition {
 
   /** An undefined value is no sample. */
   sample(labels: Labels, value: number | bigint | undefined): void {
-    if (value === undefined) return;
+    if (value === undefined || !this.#isWanted || (this.#skipsZeros && !value)) return;
     if (this.#heading) this.#append(encoder.encode(this.#heading));
     this.#heading = "";
     this.#append(this.#name);
-    this.#append(labels);
+    if (this.#common.length === 0) this.#append(labels);
+    else {
+      this.#append(this.#common);
+      this.#append(labels.length ? COMMA : CLOSING_BRACE);
+      this.#append(labels.subarray(1));
+    }
     const bytes = this.#bytes;
     bytes[this.#length++] = SPACE;
     if (value === 0) bytes[this.#length++] = ZERO;

@@ -3,9 +3,9 @@ import { counterLabel, type CounterName, COUNTERS } from "../../counters/reading
 import type { Observation } from "../../monitor/monitor.ts";
 import type { End, KnownPort } from "../../monitor/port_history.ts";
 import { laneMbps } from "../../topology/link.ts";
-import { Exposition, type Labels, labels, NO_LABELS } from "./exposition.ts";
+import { type Exposition, type Labels, labels, NO_LABELS } from "./exposition.ts";
 
-const COUNTER_METRICS: Readonly<Record<CounterName, string>> = {
+export const COUNTER_METRICS: Readonly<Record<CounterName, string>> = {
   symbolErrors: "symbol_error",
   linkErrorRecoveries: "link_error_recovery",
   linkDowned: "link_downed",
@@ -35,6 +35,10 @@ function linkRate({ lanes, speed }: KnownPort, which: "signalled" | "data"): num
   if (lanes === 0) return 0;
   return speed?.name === undefined ? undefined : lanes * laneMbps(speed)[which] * 125_000;
 }
+
+export const STATE_HELP = "0 unknown, 1 down, 2 initializing, 3 armed, 4 active.";
+export const PHYSICAL_STATE_HELP =
+  "0 unknown, 1 sleep, 2 polling, 3 disabled, 4 training, 5 link up, 6 error recovery.";
 
 type Kind = "switch" | "hca";
 
@@ -93,10 +97,10 @@ function writePorts(out: Exposition, kind: Kind, ports: readonly KnownPort[]): v
     ports.forEach((port, index) => out.sample(ids[index], value(port)));
   };
   writeCounters(out, kind, ports, ids);
-  each("state", "0 unknown, 1 down, 2 initializing, 3 armed, 4 active.", (port) => port.state);
+  each("state", STATE_HELP, (port) => port.state);
   each(
     "physical_state",
-    "0 unknown, 1 sleep, 2 polling, 3 disabled, 4 training, 5 link up, 6 error recovery.",
+    PHYSICAL_STATE_HELP,
     (port) => port.physicalState,
   );
   if (kind === "switch") {
@@ -196,10 +200,9 @@ function writeExporter(out: Exposition, collectors: readonly Collector[], seen: 
 }
 
 /** About what a port's samples take. */
-const BYTES_PER_PORT = 3000;
+export const BYTES_PER_PORT = 3000;
 
-export function metricsText(ports: readonly KnownPort[], seen: Observation): Uint8Array<ArrayBuffer> {
-  const out = new Exposition(BYTES_PER_PORT * (ports.length + 5));
+export function writeFabric(out: Exposition, ports: readonly KnownPort[], seen: Observation): void {
   const collectors = (["switch", "hca"] as const).map((kind): Collector => {
     const ofKind = ports.filter(({ end }) => (end.type === "SW") === (kind === "switch"));
     const devices = devicesOf(ofKind);
@@ -213,5 +216,4 @@ export function metricsText(ports: readonly KnownPort[], seen: Observation): Uin
     };
   });
   writeExporter(out, [scanCollector(seen), ...collectors], seen);
-  return out.bytes;
 }

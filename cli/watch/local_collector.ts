@@ -1,0 +1,118 @@
+/** `exporter --local`: this machine's own ports, from sysfs, under the metric names of a fabric's adapters. */
+import { IbtoolError } from "../../base/errors.ts";
+import { guidText } from "../../base/text.ts";
+import { monotonicMs } from "../../base/time.ts";
+import { counterLabel, type CounterName } from "../../fabric/counters/reading.ts";
+import { Exposition, type Labels, labels } from "../../fabric/render/prometheus/exposition.ts";
+import { writeFindings } from "../../fabric/render/prometheus/findings.ts";
+import {
+  BYTES_PER_PORT,
+  COUNTER_METRICS,
+  PHYSICAL_STATE_HELP,
+  STATE_HELP,
+} from "../../fabric/render/prometheus/metrics.ts";
+import { SYSFS_DEVICES } from "../../ffi/sysfs.ts";
+import { checkHost, type Expectation, physicalPorts } from "../../rdma/host_check.ts";
+import { type HostChoice, type HostPort, hostPorts } from "../../rdma/host_ports.ts";
+import {
+  isErrorFile,
+  type LocalSample,
+  readActivity,
+  sampleOf,
+  SYSFS_ERROR_FILES,
+} from "../../rdma/sysfs_counters.ts";
+import type { Collector } from "./collector.ts";
+
+const FLOWS: Readonly<Partial<Record<CounterName, keyof LocalSample["flows"]>>> = {
+  xmitData: "xmitBytes",
+  rcvData: "rcvBytes",
+  xmitPackets: "xmitPackets",
+  rcvPackets: "rcvPackets",
+  xmitWait: "xmitWait",
+};
+const STANDARD_FILES = new Set(Object.values(SYSFS_ERROR_FILES));
+
+interface Row {
+  readonly port: HostPort;
+  readonly names: Record<string, string | number>;
+  readonly id: Labels;
+  readonly counts: ReadonlyMap<string, bigint>;
+  readonly sample: LocalSample;
+}
+
+function rowOf(port: HostPort): Row {
+  const names = { guid: guidText(port.guid ?? 0n), port: port.number, device: port.device.name };
+  const counts = readActivity(port);
+  return { port, names, id: labels(names), counts, sample: sampleOf(port, counts) };
+}
+
+function writePorts(out: Exposition, rows: readonly Row[]): void {
+  const each = (name: string, help: string, value: (row: Row) => number | bigint | undefined): void => {
+    out.metric(`infiniband_hca_${name}`, help);
+    for (const row of rows) out.sample(row.id, value(row));
+  };
+  for (const [name, metric] of Object.entries(COUNTER_METRICS) as [CounterName, string][]) {
+    const flow = FLOWS[name];
+    const help = `${counterLabel(name)}${name.endsWith("Data") ? ", in bytes" : ""}.`;
+    each(
+      `port_${metric}_total`,
+      help,
+      ({ counts, sample }) => flow ? sample.flows[flow] : counts.get(SYSFS_ERROR_FILES[name] ?? ""),
+    );
+  }
+  each("port_state", STATE_HELP, ({ port }) => port.state);
+  each("port_physical_state", PHYSICAL_STATE_HELP, ({ port }) => port.physicalState);
+  each(
+    "rate_bytes_per_second",
+    "The data rate of the link.",
+    ({ port }) => port.state > 1 ? (port.rateGbps ?? 0) * 125e6 : 0,
+  );
+  out.metric("infiniband_hca_port_driver_errors_total", "The error counters that the driver has of its own.");
+  for (const { names, counts } of rows) {
+    const own = [...counts].filter(([file]) => isErrorFile(file) && !STANDARD_FILES.has(file));
+    for (const [counter, count] of own) out.sample(labels({ ...names, counter }), count);
+  }
+  out.metric("infiniband_hca_info", "The name and the LID.");
+  for (const { port, names } of rows) {
+    out.sample(
+      labels({
+        ...names,
+        hca: `${Deno.hostname()} ${port.device.name}`,
+        lid: port.lid,
+        link_layer: port.linkLayer,
+      }),
+      1,
+    );
+  }
+}
+
+export function localCollector(
+  options: HostChoice & { readonly expect?: readonly Expectation[] },
+): Collector {
+  const noPort = `${SYSFS_DEVICES} has no port${options.device ? ` of ${options.device}` : ""}`;
+  if (hostPorts(options).length === 0) throw new IbtoolError(noPort);
+  return (format) => {
+    const start = monotonicMs();
+    const ports = hostPorts(options);
+    const out = new Exposition(BYTES_PER_PORT * (ports.length + 5), format);
+    const findings = checkHost(physicalPorts(ports), options.expect).findings
+      .map((finding) => ({
+        ...finding,
+        check: "local",
+        subject: "host",
+        action: "Run ibtool check --local on that host.",
+      }));
+    writePorts(out, ports.map(rowOf));
+    writeFindings(out, findings, new Map([["local", ports.length > 0]]));
+    out.metric("infiniband_exporter_last_execution", "The Unix time of the latest sweep.")
+      .sample(labels({ collector: "local" }), Math.floor(Date.now() / 1000));
+    return Promise.resolve({
+      metrics: out.bytes,
+      seconds: (monotonicMs() - start) / 1000,
+      ports: ports.length,
+      findings: findings.length,
+      problems: ports.length ? [] : [noPort],
+      hasFailed: ports.length === 0,
+    });
+  };
+}

@@ -1,0 +1,76 @@
+/** Where a finding is: as keys that outlast a scan, and as a name for people. */
+import { distinct } from "../../base/collections.ts";
+import { printable } from "../../base/text.ts";
+import { type End, type Finding, isPort, type Link } from "../check/finding.ts";
+import { hostName } from "../topology/hosts.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import { nodeSpelling, portSpelling } from "../topology/targets.ts";
+import type { FabricNode } from "../topology/topology.ts";
+
+export type Places = Pick<Finding, "links" | "nodes">;
+
+/** A port or a node by GUID. An end that does not exist, and the fabric as a whole, have only a key. */
+export interface Spot {
+  readonly key: string;
+  readonly guid?: bigint;
+  readonly port?: number;
+}
+
+const OF_THE_WHOLE_FABRIC = ["no-master", "many-masters"];
+
+export function placesOf(finding: Finding): Places {
+  return OF_THE_WHOLE_FABRIC.includes(finding.kind) ? { links: [], nodes: [] } : finding;
+}
+
+function endsOf({ from, to }: Link): End[] {
+  return to ? [from, to] : [from];
+}
+
+function spotOf(end: End): Spot {
+  if (!isPort(end)) return { key: `${end.name}/${end.label ?? end.port}` };
+  return { key: `${end.node.guid}/${end.number}`, guid: end.node.guid, port: end.number };
+}
+
+export function spotsOf({ links = [], nodes = [] }: Partial<Places>): Spot[] {
+  const spots = [
+    ...nodes.map(({ guid }) => ({ key: `${guid}`, guid })),
+    ...links.flatMap(endsOf).map(spotOf),
+  ];
+  return spots.length ? spots : [{ key: "fabric" }];
+}
+
+function cableText(link: Link, names: NameMap): string {
+  const spell = (end: End): string =>
+    isPort(end) ? portSpelling(end, names) : [end.name, end.label ?? end.port].filter(Boolean).join("/");
+  return endsOf(link).map(spell).sort().join(" - ");
+}
+
+/** The one node that a finding is about, or that all its links have in common. */
+export function commonNode({ links, nodes }: Places): FabricNode | undefined {
+  if (nodes.length) return nodes.length === 1 ? nodes[0] : undefined;
+  const nodesAt = (link: Link): FabricNode[] => endsOf(link).filter(isPort).map(({ node }) => node);
+  return links.length > 1
+    ? nodesAt(links[0]).find((node) => links.every((link) => nodesAt(link).includes(node)))
+    : undefined;
+}
+
+/** `leaf-1/17 - spine-2/3`, `leaf-1`, `gpu001 and others`, or `fabric`. */
+export function whereOf(places: Places, names: NameMap): string {
+  const node = commonNode(places);
+  if (node) return nodeSpelling(node, names);
+  const ownerOf = (node: FabricNode): string =>
+    (!node.isSwitch && hostName(names.name(node))) || nodeSpelling(node, names);
+  const all = places.nodes.length
+    ? distinct(places.nodes.map(ownerOf))
+    : places.links.map((link) => cableText(link, names));
+  const [first = "fabric", second] = all.sort();
+  return printable(second === undefined ? first : `${first} and others`);
+}
+
+/** What is at fault: a `switch`, a `host` or its cable, a `link` between switches, or the whole `fabric`. */
+export function subjectOf(places: Places): string {
+  const node = commonNode(places) ?? places.nodes[0];
+  if (node) return node.isSwitch ? "switch" : "host";
+  if (places.links.length === 0) return "fabric";
+  return places.links.flatMap(endsOf).some((end) => isPort(end) && !end.node.isSwitch) ? "host" : "link";
+}
