@@ -4,6 +4,7 @@
  * The pinned Deno compiles it if it can download its runtime. Where it cannot, Deno 1.41.0 does, the newest
  * whose own executable also serves as a runtime. A bad runtime compiles without complaint, so the result is run.
  */
+import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { reasonOf } from "../base/errors.ts";
 import { statOf } from "../base/files.ts";
@@ -17,6 +18,11 @@ const FALLBACK_V8_FLAGS = [
   "--max-inlined-bytecode-size-cumulative=150",
   "--min-semi-space-size=16",
 ];
+/**
+ * At each start Deno 1.41.0 opens a database in ~/.cache/deno, and makes a folder in /tmp, with no setting
+ * against either. They serve only npm packages, of which the bundle has none.
+ */
+const FALLBACK_CACHES = ["node_analysis_cache_v1", "deno-compile-"];
 
 async function run(program: string, args: string[], env: Record<string, string> = {}): Promise<string> {
   const { success, stdout, stderr } = await new Deno.Command(program, {
@@ -76,6 +82,19 @@ async function fallbackCompiler(): Promise<{ deno: string; runtime: string }> {
   return { deno, runtime };
 }
 
+/** The runtime joins each name to a folder, so an absolute path wins. It cannot make this one, and does without. */
+function disableRuntimeCaches(program: string): void {
+  const bytes = readFileSync(program);
+  for (const name of FALLBACK_CACHES) {
+    const at = bytes.indexOf(name);
+    if (at < 0 || at !== bytes.lastIndexOf(name)) {
+      throw new Error(`the runtime does not hold ${name} just once`);
+    }
+    bytes.write("/proc/self/".padEnd(name.length, "_"), at);
+  }
+  Deno.writeFileSync(program, bytes);
+}
+
 async function compile(main: string, output: string, target: string | undefined): Promise<void> {
   const args = [
     "compile",
@@ -109,6 +128,7 @@ async function compile(main: string, output: string, target: string | undefined)
     DENORT_BIN: runtime,
     DENO_DIR: `${Deno.cwd()}/.tools/deno-${FALLBACK_VERSION}/cache`,
   });
+  disableRuntimeCaches(output);
 }
 
 const { values, positionals: [output] } = parseArgs({
