@@ -37,6 +37,7 @@ export const Errno = {
 
 const MFD_CLOEXEC = 1;
 const POLLIN = 1;
+const POLLOUT = 4;
 
 const libc = lazy(() => Deno.dlopen("libc.so.6", SYMBOLS).symbols);
 
@@ -72,6 +73,11 @@ export function firstReadable(descriptors: readonly number[], timeoutMs: number)
   const entries = Int32Array.from(descriptors.flatMap((descriptor) => [descriptor, POLLIN]));
   if (libc().poll(entries, descriptors.length, timeoutMs) <= 0) return -1;
   return descriptors.findIndex((_, index) => entries[2 * index + 1] >>> 16 !== 0);
+}
+
+/** Whether a short write would return at once, if only with an error. */
+export function isWritable(descriptor: number): boolean {
+  return libc().poll(Int32Array.of(descriptor, POLLOUT), 1, 0) > 0;
 }
 
 /** Asks on the terminal without echo; with no terminal, reads a line of standard input. */

@@ -1,9 +1,13 @@
-import { replaceFile } from "../../base/files.ts";
+import { isReplaceable, replaceFile } from "../../base/files.ts";
+import { statOf } from "../../base/paths.ts";
 import { printable } from "../../base/text.ts";
 import { monotonicMs } from "../../base/time.ts";
 import type { PortChoice } from "../../mad/transport/local_ports.ts";
 import type { Transport } from "../../mad/transport/transport.ts";
 import { Output, type Stream } from "./output.ts";
+import { outputDescriptorOf, RunFiles } from "./run_files.ts";
+import { deferringSignals, interruptible } from "./signals.ts";
+import { descriptorStream, openFifo } from "./streams.ts";
 
 /** What a run takes from the process. Tests give their own. */
 export interface Environment {
@@ -17,9 +21,8 @@ export interface Environment {
 
 const PROGRESS_INTERVAL_MS = 100;
 const CLEAR_LINE = "\r\x1b[K";
-const SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 } as const;
-
-let deferringSignals = false;
+const STANDARD_OUTPUT = 1;
+const STANDARD_ERROR = 2;
 
 /** One run of one command. */
 export class Context implements Disposable {
@@ -32,6 +35,11 @@ export class Context implements Disposable {
   given: readonly string[] = [];
   /** Whether {@link incomplete} was called. */
   isIncomplete = false;
+  /** The files that the command line names. */
+  readonly files: RunFiles = new RunFiles();
+  readonly #stdout: Stream;
+  /** Whether the run has the process and its signals to itself, which a test's has not. */
+  readonly #ownsProcess: boolean;
   readonly #owned: Disposable[] = [];
   readonly #showsProgress: boolean;
   #progressAt = monotonicMs();
@@ -39,9 +47,12 @@ export class Context implements Disposable {
 
   /** `program` is the name in messages: the command's, or the path of the symlink that ran it. */
   constructor(readonly program: string, readonly environment: Environment) {
-    this.out = new Output(environment.stdout);
-    this.err = new Output(environment.stderr);
-    this.#showsProgress = environment.stderr.isTerminal() && Deno.env.get("TERM") !== "dumb";
+    const { stdout, stderr } = environment;
+    this.#ownsProcess = stdout === Deno.stdout;
+    this.#stdout = this.#ownsProcess ? interruptible(stdout, STANDARD_OUTPUT) : stdout;
+    this.out = new Output(this.#stdout);
+    this.err = new Output(this.#ownsProcess ? interruptible(stderr, STANDARD_ERROR) : stderr);
+    this.#showsProgress = stderr.isTerminal() && Deno.env.get("TERM") !== "dumb";
   }
 
   /** Of options that override each other, the one given last. */
@@ -82,15 +93,31 @@ export class Context implements Disposable {
     this.err.flush();
   }
 
-  /** Replaces a file atomically. A signal that comes meanwhile ends the program only after it. */
+  /**
+   * The stream that an output stands for, if it is `-`, a descriptor or a FIFO. An output that takes standard
+   * output has it alone: what the command prints from then on goes to standard error.
+   */
+  streamAt(path: string): Stream | undefined {
+    const descriptor = outputDescriptorOf(path);
+    if (descriptor === undefined) return statOf(path)?.isFifo ? this.own(openFifo(path)) : undefined;
+    if (descriptor === STANDARD_ERROR) return this.err.stream;
+    if (descriptor !== STANDARD_OUTPUT) return descriptorStream(descriptor);
+    this.out.flush();
+    this.out.stream = this.err.stream;
+    return this.#stdout;
+  }
+
+  /**
+   * Writes an output that file_roles.ts lists. A file is replaced atomically, and a signal that comes meanwhile
+   * ends the program only after it.
+   */
   save(path: string, content: string | Uint8Array): void {
-    if (!deferringSignals && this.environment.stdout === Deno.stdout) {
-      deferringSignals = true;
-      for (const [name, number] of Object.entries(SIGNALS)) {
-        Deno.addSignalListener(name as Deno.Signal, () => Deno.exit(128 + number));
-      }
-    }
-    replaceFile(path, content);
+    if (!this.files.isOutput(path)) throw new Error(`${path} is not listed as an output of ${this.program}`);
+    const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+    if (outputDescriptorOf(path) !== undefined) return new Output(this.streamAt(path)!).writeBytes(bytes);
+    const replace = (): void => replaceFile(path, bytes);
+    if (this.#ownsProcess && isReplaceable(path)) deferringSignals(replace);
+    else replace();
   }
 
   /** Disposes of the resource when the run ends, after its report is printed. */

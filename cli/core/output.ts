@@ -1,10 +1,10 @@
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
+import type { Sink } from "../../base/files.ts";
 import { hex } from "../../base/text.ts";
 import { sleepSync } from "../../base/time.ts";
 import type { Json } from "../../mad/wire/field.ts";
 
-export interface Stream {
-  writeSync(bytes: Uint8Array): number;
+export interface Stream extends Sink {
   isTerminal(): boolean;
 }
 
@@ -27,7 +27,7 @@ export function jsonText(value: Json, indent?: number): string {
 export class Output {
   #pending = "";
 
-  constructor(readonly stream: Stream) {}
+  constructor(public stream: Stream) {}
 
   get isTerminal(): boolean {
     return this.stream.isTerminal();

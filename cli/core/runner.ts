@@ -6,7 +6,9 @@ import type { ParsedArguments } from "./arguments.ts";
 import { type Command, type Entry, flag, initialValues, type Options } from "./command.ts";
 import { Context, type Environment } from "./context.ts";
 import { ClassicFailure, ExitError, UsageError } from "./failures.ts";
+import { namedFiles } from "./file_roles.ts";
 import { ClosedPipe, jsonText } from "./output.ts";
+import { hearDeferredSignals } from "./signals.ts";
 import { INTERNAL_ERROR_STATUS, internalErrorLines } from "./uncaught.ts";
 
 const USAGE_STATUS = 2;
@@ -85,7 +87,9 @@ async function execute(
   }
   context.json = values.json === true;
   context.given = given;
+  await context.files.admit(namedFiles(entry.name, options, values, operands), context.out.isTerminal);
   const report = await command.run(values, operands, context);
+  await hearDeferredSignals();
   context.endProgress();
   if (typeof report !== "number") {
     if (context.json) context.out.line(jsonText(report.json(), 2));

@@ -1,5 +1,5 @@
 import { InputError } from "../../base/errors.ts";
-import { readText, statOf } from "../../base/files.ts";
+import { inputName, readText, statOf } from "../../base/files.ts";
 import { MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
 import { DEFAULT_NAME_MAP_PATH, NameMap, parseNameMap } from "../../fabric/topology/name_map.ts";
 import { value } from "./command.ts";
@@ -20,13 +20,14 @@ export function readSettings<T>(
 ): T | undefined {
   if (path === undefined && !statOf(defaultPath)) return undefined;
   const source = path ?? defaultPath;
+  if (path === undefined) context.files.admitInput(defaultPath);
   let warnings = 0;
   try {
-    const result = parse(readText(source, MAX_SETTINGS_FILE_BYTES), source, (message) => {
+    const result = parse(readText(source, MAX_SETTINGS_FILE_BYTES), inputName(source), (message) => {
       if (++warnings <= MAX_WARNINGS) context.warn(message);
     });
     if (warnings > MAX_WARNINGS) {
-      context.warn(`${source} has ${warnings - MAX_WARNINGS} more lines that are ignored`);
+      context.warn(`${inputName(source)} has ${warnings - MAX_WARNINGS} more lines that are ignored`);
     }
     return result;
   } catch (error) {

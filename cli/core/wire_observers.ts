@@ -8,10 +8,13 @@ import type { WireValues } from "./connection.ts";
 import type { Context } from "./context.ts";
 import { jsonText } from "./output.ts";
 
+function openPcap(path: string, options: WireValues, context: Context): PcapFile {
+  const onFailure = (message: string): void => context.incomplete(message);
+  return context.own(new PcapFile(path, options, onFailure, context.streamAt(path)));
+}
+
 export function tapping(options: WireValues, context: Context): (transport: Transport) => Transport {
-  const pcap = options.pcap === undefined
-    ? undefined
-    : context.own(new PcapFile(options.pcap, options, (message) => context.incomplete(message)));
+  const pcap = options.pcap === undefined ? undefined : openPcap(options.pcap, options, context);
   let isHeard = Boolean(options.debug || options.trace);
   const observe: WireObserver = (event) => {
     pcap?.record(event);

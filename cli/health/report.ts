@@ -1,3 +1,5 @@
+import { isReplaceable } from "../../base/files.ts";
+import { STANDARD_STREAM } from "../../base/paths.ts";
 import { counted, printable } from "../../base/text.ts";
 import { incompleteChecks, verdictOf } from "../../fabric/check/diagnose.ts";
 import { isFault } from "../../fabric/check/finding.ts";
@@ -8,6 +10,10 @@ import { examine, examineOptions } from "../core/examine.ts";
 import { UsageError } from "../core/failures.ts";
 import { reportGaps } from "../core/scan.ts";
 
+function canTakePage(path: string): boolean {
+  return /\.html?$/i.test(path) || path === STANDARD_STREAM || !isReplaceable(path);
+}
+
 export default command({
   operands: "<file.html>",
   details: "The page holds the findings of `check`, a map and a table of ports, and works with no network. " +
@@ -15,8 +21,8 @@ export default command({
   examples: ["fabric.html", "fabric.html --fabric sample", "today.html --baseline good.snapshot"],
   options: examineOptions,
   async run(options, [file, extra], context) {
-    // `check FILE` reads that file, so a slip here must not overwrite a snapshot.
-    if (!/\.html?$/i.test(file ?? "") || extra !== undefined) {
+    // `check FILE` reads that file, so a slip here must not overwrite it, even if it is no fabric that we know.
+    if (file === undefined || extra !== undefined || !canTakePage(file)) {
       throw new UsageError(
         "give one file to write, whose name ends in .html; a saved fabric goes with --fabric",
       );
@@ -33,7 +39,8 @@ export default command({
       ? `no verdict, since ${diagnosis.whyInconclusive}`
       : counted(diagnosis.findings.filter(isFault).length, "fault");
     return {
-      text: (out) => out.line(`Wrote ${printable(file)}: ${outcome}.`),
+      text: (out) =>
+        out.line(`Wrote ${file === STANDARD_STREAM ? "the page" : printable(file)}: ${outcome}.`),
       json: () => ({ file, ...diagnosisJson(diagnosis) }),
     };
   },

@@ -1,5 +1,5 @@
 import { InputError } from "../../base/errors.ts";
-import { decodeText, MIB, numberedLines, readText } from "../../base/files.ts";
+import { MIB, numberedLines, readText } from "../../base/files.ts";
 
 const MAX_BYTES = 16 * MIB;
 
@@ -7,7 +7,7 @@ const MAX_BYTES = 16 * MIB;
 export function readBatch(path: string): { words: string[]; line: number }[] {
   const commands = [];
   let text = "";
-  for (const [raw, line] of numberedLines(path === "-" ? readInput() : readText(path, MAX_BYTES))) {
+  for (const [raw, line] of numberedLines(readText(path, MAX_BYTES))) {
     const part = raw.split("#", 1)[0].trimEnd();
     if (part.endsWith("\\")) {
       text += part.slice(0, -1);
@@ -22,15 +22,4 @@ export function readBatch(path: string): { words: string[]; line: number }[] {
   }
   if (text) throw new InputError(`${path} ends in the middle of a continued line`);
   return commands;
-}
-
-/** Reads standard input itself: `/dev/stdin` cannot be opened if it is a socket, or another user's pipe. */
-function readInput(): string {
-  const bytes = new Uint8Array(MAX_BYTES + 1);
-  for (let length = 0; length < bytes.length;) {
-    const count = Deno.stdin.readSync(bytes.subarray(length, length + MIB));
-    if (count === null) return decodeText(bytes.subarray(0, length), "standard input");
-    length += count;
-  }
-  throw new InputError(`standard input is larger than the limit of ${MAX_BYTES / MIB} MiB`);
 }

@@ -63,8 +63,7 @@ export default command({
       throw new UsageError("give the hex digits, or a file");
     }
     const isFile = operands.length <= 1 && (statOf(first) || !/^[0-9a-fx\s,:]+$/i.test(first));
-    const path = first === "-" ? "/dev/stdin" : first;
-    const text = isFile ? readText(path, MAX_INPUT_BYTES) : operands.join(" ");
+    const text = isFile ? readText(first, MAX_INPUT_BYTES) : operands.join(" ");
     const mad = new DecodedMad(bytesOf(text), options);
     return { json: () => mad.json(), text: (out) => out.write(`${mad.summary}\n${mad.text()}`) };
   },

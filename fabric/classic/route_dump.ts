@@ -1,6 +1,6 @@
 /** Reads back what dump_fts and ibroute print. A large fabric's dump runs to gigabytes, so it is streamed. */
 import { InputError, reasonOf } from "../../base/errors.ts";
-import { MIB } from "../../base/files.ts";
+import { inputName, MIB, openInput } from "../../base/files.ts";
 import { MAX_UNICAST_LID } from "../../mad/wire/route.ts";
 import type { HostExits } from "./lft_balance.ts";
 
@@ -19,7 +19,7 @@ function* linesOf(path: string): Generator<string> {
   const chunk = new Uint8Array(MIB);
   let rest = "";
   try {
-    using file = Deno.openSync(path);
+    using file = openInput(path);
     for (let count = file.readSync(chunk); count !== null; count = file.readSync(chunk)) {
       const bytes = chunk.subarray(0, count);
       if (bytes.includes(0) || rest.length > MAX_LINE_LENGTH) {
@@ -30,7 +30,7 @@ function* linesOf(path: string): Generator<string> {
       yield* lines;
     }
   } catch (error) {
-    throw new InputError(`cannot read ${path}: ${reasonOf(error)}`);
+    throw new InputError(`cannot read ${inputName(path)}: ${reasonOf(error)}`);
   }
   yield rest;
 }
@@ -51,7 +51,7 @@ export function* readRouteDump(path: string): Generator<DumpedTable> {
     }
     if (port) entries++;
     if (entries > MAX_UNICAST_LID) {
-      throw new InputError(`${path} has a table of more than ${MAX_UNICAST_LID} entries`);
+      throw new InputError(`${inputName(path)} has a table of more than ${MAX_UNICAST_LID} entries`);
     }
     if (isHost) {
       exits = [Number(port)];
@@ -60,7 +60,9 @@ export function* readRouteDump(path: string): Generator<DumpedTable> {
     else if (isSwitch) exits = undefined;
   }
   if (!table) {
-    throw new InputError(`${path} holds no unicast forwarding table; \`dump_fts > FILE\` writes them`);
+    throw new InputError(
+      `${inputName(path)} holds no unicast forwarding table; \`dump_fts > FILE\` writes them`,
+    );
   }
   yield table;
 }

@@ -1,5 +1,5 @@
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
-import { writeAll } from "../../base/files.ts";
+import { openInPlace, type Sink, writeAll } from "../../base/files.ts";
 import { monotonicMs } from "../../base/time.ts";
 import type { ShowOptions } from "../wire/layout.ts";
 import { withoutKeys } from "./dissect.ts";
@@ -37,17 +37,23 @@ function recordOf(frame: Uint8Array, microseconds: number): Uint8Array {
 /** A capture that is valid at every moment: each record is one write, and one that fails is taken back. */
 export class PcapFile implements Disposable {
   #file: Deno.FsFile | undefined;
+  #sink: Sink | undefined;
   #length = 0;
 
-  /** Throws if the file cannot be made. A later failure ends the capture, and goes to `onFailure`. */
+  /**
+   * Throws if the file cannot be made. A later failure ends the capture, and goes to `onFailure`.
+   * `stream` is what the path stands for, where the caller has that open.
+   */
   constructor(
     readonly path: string,
     readonly options: ShowOptions,
     readonly onFailure: (message: string) => void,
+    stream?: Sink,
   ) {
     try {
-      const mode = options.showKeys ? 0o600 : 0o666;
-      this.#file = Deno.openSync(path, { write: true, create: true, truncate: true, mode });
+      this.#file = stream ? undefined : openInPlace(path, options.showKeys ? 0o600 : 0o666);
+      this.#sink = stream ?? this.#file;
+      this.#length = this.#file?.statSync().size ?? 0;
       // The magic number, version 2.4, no time zone, no accuracy.
       this.#append(words(0xa1b2c3d4, 0x00040002, 0, 0, SNAP_LENGTH, LINKTYPE_ERF));
     } catch (error) {
@@ -58,13 +64,13 @@ export class PcapFile implements Disposable {
 
   /** A request that comes back unanswered was never on the link, and is left out. */
   record(event: WireEvent): void {
-    if (!this.#file || event.kind === "unanswered") return;
+    if (!this.#sink || event.kind === "unanswered") return;
     const microseconds = Math.round(1000 * (performance.timeOrigin + monotonicMs()));
     const frames = framesOf(this.options.showKeys ? event : { ...event, mad: withoutKeys(event.mad) });
     try {
       for (const frame of frames) this.#append(recordOf(frame, microseconds));
     } catch (error) {
-      if (this.#file.statSync().isFile) this.#file.truncateSync(this.#length);
+      if (this.#file?.statSync().isFile) this.#file.truncateSync(this.#length);
       this[Symbol.dispose]();
       this.onFailure(`the capture in ${this.path} ends early: ${reasonOf(error)}`);
     }
@@ -73,10 +79,11 @@ export class PcapFile implements Disposable {
   [Symbol.dispose](): void {
     this.#file?.close();
     this.#file = undefined;
+    this.#sink = undefined;
   }
 
   #append(bytes: Uint8Array): void {
-    writeAll(this.#file!, bytes);
+    writeAll(this.#sink!, bytes);
     this.#length += bytes.length;
   }
 }

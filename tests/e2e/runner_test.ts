@@ -46,7 +46,7 @@ Deno.test("help shows a command's own options first, then the shared ones under 
     "Tracing options",
     "General options",
   ]);
-  assert.match(check.Options, /^--baseline --only --skip /);
+  assert.match(check.Options, /^--all-subnets --baseline .*--only --skip /);
   assert.deepEqual(
     check["Connection options"].split(" ").sort(),
     "--fabric -C -P -Y -o -s -t -y -z".split(" "),
@@ -113,11 +113,11 @@ Deno.test("Ctrl-C in the middle of a write leaves the whole file, and nothing el
     "#include <signal.h>\n#include <unistd.h>\nint fsync(int fd) { kill(getpid(), SIGINT); return usleep(100000), 0; }\n",
   );
   await mustRun(["gcc", "-shared", "-fPIC", "-o", `${tools.path}/interrupt.so`, source]);
-  await run([...BINARY, "ibnetdiscover", "out.html", "--fabric", CLEAN], {
+  const { status } = await run([...BINARY, "ibnetdiscover", "out.html", "--fabric", CLEAN], {
     cwd: scratch.path,
     env: { LD_PRELOAD: `${tools.path}/interrupt.so` },
   });
-  assert.deepEqual(listing(scratch), ["out.html"]);
+  assert.deepEqual([status, listing(scratch)], [130, ["out.html"]]);
   assert.match(Deno.readTextFileSync(`${scratch.path}/out.html`), /"leaf-1" lid 1 4xHDR\n$/);
 });
 

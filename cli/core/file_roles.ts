@@ -1,0 +1,71 @@
+/** Which words of a command line name files, and what is written to each. */
+import type { Options } from "./command.ts";
+
+/** What a command writes to one of its files. */
+export interface Writing {
+  /** The form of saved fabric, as `savedFormOf` names it, if it is one. */
+  readonly form?: string;
+  /** It would garble a terminal. */
+  readonly isBinary?: boolean;
+  /** A C tool has this output, and scripts rely on what that lets them overwrite. */
+  readonly isClassic?: boolean;
+}
+
+export interface NamedFile {
+  readonly path: string;
+  /** An input has none. */
+  readonly writing?: Writing;
+}
+
+const TEXT: Writing = {};
+const CACHE: Writing = { form: "cache", isBinary: true, isClassic: true };
+
+/** Any other option that takes a `<file>` is an input. */
+const OUTPUT_OPTIONS: Readonly<Record<string, Writing>> = {
+  "--cache": CACHE,
+  "--pcap": { isBinary: true },
+  "--state": TEXT,
+  "--textfile": TEXT,
+  "--worklist": TEXT,
+};
+
+/** The leading operands of the commands that take files there. */
+const OPERANDS: Readonly<Record<string, readonly (Writing | "input" | "word")[]>> = {
+  check: ["input"],
+  diff: ["input", "input"],
+  export: ["word", TEXT],
+  ibcacheedit: ["input", CACHE],
+  ibhosts: ["input"],
+  ibis: ["input"],
+  ibnetdiscover: [{ isClassic: true }],
+  ibnodes: ["input"],
+  ibrouters: ["input"],
+  ibswitches: ["input"],
+  report: [TEXT],
+  run: ["input"],
+  snapshot: [{ form: "snapshot", isBinary: true }],
+};
+
+function optionFiles(options: Options, values: Readonly<Record<string, unknown>>): NamedFile[] {
+  return Object.entries(options).flatMap(([key, { flags }]) => {
+    const [, name] = /(--\S+) <file/.exec(flags) ?? [];
+    const paths = name ? [values[key]].flat().filter((path) => typeof path === "string") : [];
+    return paths.map((path) => ({ path, writing: OUTPUT_OPTIONS[name] }));
+  });
+}
+
+export function namedFiles(
+  command: string,
+  options: Options,
+  values: Readonly<Record<string, unknown>>,
+  operands: readonly string[],
+): NamedFile[] {
+  // There, --fabric takes the place of the first operand.
+  const firstRole = command === "ibcacheedit" && values.fabric !== undefined ? 1 : 0;
+  const operandFiles = operands.flatMap((path, index) => {
+    const role = OPERANDS[command]?.[firstRole + index] ?? "word";
+    if (role === "word") return [];
+    return role === "input" ? { path } : { path, writing: role };
+  });
+  return [...operandFiles, ...optionFiles(options, values)];
+}
