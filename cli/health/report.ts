@@ -1,4 +1,4 @@
-import { isReplaceable } from "../../base/files.ts";
+import { inputName, isReplaceable } from "../../base/files.ts";
 import { STANDARD_STREAM } from "../../base/paths.ts";
 import { counted, printable } from "../../base/text.ts";
 import { incompleteChecks, verdictOf } from "../../fabric/check/diagnose.ts";
@@ -34,7 +34,10 @@ export default command({
     if (incomplete.length) {
       context.incomplete(`these checks could not see the whole fabric: ${incomplete.join(", ")}`);
     }
-    context.save(file, reportHtml(diagnosis, options.fabric?.replace(/.*\//, "")));
+    context.save(
+      file,
+      reportHtml(diagnosis, options.fabric && inputName(options.fabric).replace(/.*\//, "")),
+    );
     const outcome = verdictOf(diagnosis) === "inconclusive"
       ? `no verdict, since ${diagnosis.whyInconclusive}`
       : counted(diagnosis.findings.filter(isFault).length, "fault");

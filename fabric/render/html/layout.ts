@@ -1,8 +1,7 @@
 /** Where each switch goes on the map. The more crowded a tier, the less room each of its switches gets. */
 import { sortedByName } from "../../../base/lists.ts";
 import { alike } from "../../topology/likeness.ts";
-import { neighbours } from "../../topology/tiers.ts";
-import type { FabricNode } from "../../topology/topology.ts";
+import { type PageNode, peersOf } from "./inventory.ts";
 
 export interface Box {
   readonly x: number;
@@ -17,7 +16,7 @@ export type Shape = "wide" | "tall" | "grid";
 export interface Block extends Box {
   readonly shape: Shape;
   readonly tier: number;
-  readonly members: readonly FabricNode[];
+  readonly members: readonly PageNode[];
 }
 
 export interface Layout {
@@ -25,8 +24,8 @@ export interface Layout {
   /** From the top down. */
   readonly tiers: readonly { readonly tier: number; readonly y: number; readonly count: number }[];
   readonly blocks: readonly Block[];
-  readonly blockOf: ReadonlyMap<FabricNode, Block>;
-  readonly boxOf: ReadonlyMap<FabricNode, Box>;
+  readonly blockOf: ReadonlyMap<PageNode, Block>;
+  readonly boxOf: ReadonlyMap<PageNode, Box>;
 }
 
 export const MAP_WIDTH = 1240;
@@ -46,13 +45,13 @@ const GRID_ROWS = 10;
 
 type Unplaced = Omit<Block, "x" | "y">;
 
-function gridOf(members: readonly FabricNode[], tier: number, mostRows: number): Unplaced {
+function gridOf(members: readonly PageNode[], tier: number, mostRows: number): Unplaced {
   const columns = Math.min(Math.ceil(members.length / mostRows), Math.floor((ROOM - 2 * GRID_LABEL) / PITCH));
   const rows = Math.max(GRID_ROWS, Math.ceil(members.length / columns));
   return { shape: "grid", tier, members, width: GRID_LABEL + columns * PITCH + 2, height: rows * PITCH + 6 };
 }
 
-function blocksOf(groups: readonly FabricNode[][], tier: number, longestName: number): Unplaced[] {
+function blocksOf(groups: readonly PageNode[][], tier: number, longestName: number): Unplaced[] {
   const switches = groups.flat();
   if (switches.length > MOST_TALL) {
     const grids = (mostRows: number): Unplaced[] => groups.map((members) => gridOf(members, tier, mostRows));
@@ -91,12 +90,12 @@ function boxIn(block: Block, index: number): Box {
 
 /** Like switches together, and each group near the middle of what is below it. Leaves go by name. */
 function groupsByTier(
-  tiers: ReadonlyMap<FabricNode, number>,
-  nameOf: (node: FabricNode) => string,
-): FabricNode[][][] {
-  const levels: FabricNode[][] = [];
-  const place = new Map<FabricNode, number>();
-  for (const node of sortedByName(tiers.keys(), (node) => `${nameOf(node)}\0${node.guid}`)) {
+  tiers: ReadonlyMap<PageNode, number>,
+  nameOf: (node: PageNode) => string,
+): PageNode[][][] {
+  const levels: PageNode[][] = [];
+  const place = new Map<PageNode, number>();
+  for (const node of sortedByName(tiers.keys(), nameOf)) {
     const tier = tiers.get(node)!;
     levels[tier] ??= [];
     levels[tier].push(node);
@@ -104,9 +103,9 @@ function groupsByTier(
   return levels.map((nodes, tier) => {
     const next = new Map(nodes.map((node) => [
       node,
-      new Set(neighbours(node).filter((other) => tiers.get(other) === (tier ? tier - 1 : 1))),
+      new Set(peersOf(node).filter((other) => tiers.get(other) === (tier ? tier - 1 : 1))),
     ]));
-    const middle = (group: readonly FabricNode[]): number => {
+    const middle = (group: readonly PageNode[]): number => {
       const places = group.flatMap((node) => Array.from(next.get(node)!, (other) => place.get(other)!));
       return tier && places.reduce((sum, at) => sum + at, 0) / (places.length || 1);
     };
@@ -118,13 +117,15 @@ function groupsByTier(
 }
 
 export function layOut(
-  tierOf: ReadonlyMap<FabricNode, number>,
-  nameOf: (node: FabricNode) => string,
+  tierOf: ReadonlyMap<PageNode, number>,
+  nameOf: (node: PageNode) => string,
 ): Layout {
   const blocks: Block[] = [];
   const tiers: Layout["tiers"][number][] = [];
   let y = EDGE;
   for (const [tier, groups] of [...groupsByTier(tierOf, nameOf).entries()].reverse()) {
+    // A lost switch keeps its former tier, which may leave one below it empty.
+    if (!groups) continue;
     const switches = groups.flat();
     const longest = switches.reduce((most, node) => Math.max(most, nameOf(node).length), 0);
     tiers.push({ tier, y, count: switches.length });
@@ -141,7 +142,7 @@ export function layOut(
   }
   const members = blocks.flatMap((block) => block.members.map((node, index) => ({ node, block, index })));
   return {
-    height: y + EDGE / 2,
+    height: y + EDGE,
     tiers,
     blocks,
     blockOf: new Map(members.map(({ node, block }) => [node, block])),

@@ -1,52 +1,21 @@
 /** The map. Sound cables are bundled and hosts are counted, so that only what is wrong is drawn singly. */
+import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
-import { isFault } from "../../check/finding.ts";
+import { type Finding, isFault } from "../../check/finding.ts";
 import { isHost } from "../../topology/hosts.ts";
-import { neighbours } from "../../topology/tiers.ts";
-import type { FabricNode, FabricPort } from "../../topology/topology.ts";
-import { linksAmong } from "../../topology/topology.ts";
-import { type Block, type Box, type Layout, MAP_WIDTH } from "./layout.ts";
-import type { Marks } from "./marks.ts";
+import { findingId, nodeId } from "./anchors.ts";
+import { Badges } from "./badges.ts";
+import { cablesOf, type PageNode, type PagePort } from "./inventory.ts";
+import { type Block, type Box, type Layout, layOut, MAP_WIDTH } from "./layout.ts";
 import { type Markup, markup } from "./markup.ts";
+import type { PageModel } from "./model.ts";
+import { spotsAbove, type Stroke, strokeBetween, stubBelow } from "./strokes.ts";
 
 const TIER_NAMES = ["Leaf", "Spine", "Core"];
-/** Numbers beyond these would hide the map. */
-const MOST_BADGES = 40;
-const STUB = 24;
-const BADGE_ROOM = 19;
-
-interface Point {
-  readonly x: number;
-  readonly y: number;
-}
-
-interface Stroke {
-  readonly path: Markup;
-  /** Where a badge can go, from 0 to 1 along it. */
-  at(part: number): Point;
-}
-
-/** Between facing edges, or as an arc between boxes that stand side by side. */
-function strokeBetween(a: Box, b: Box): Stroke {
-  const [upper, lower] = a.y <= b.y ? [a, b] : [b, a];
-  const isLevel = upper.y + upper.height > lower.y;
-  const from = { x: upper.x + upper.width / 2, y: isLevel ? upper.y : upper.y + upper.height };
-  const to = { x: lower.x + lower.width / 2, y: lower.y };
-  const bend = { x: (from.x + to.x) / 2, y: isLevel ? from.y - 40 : (from.y + to.y) / 2 };
-  const along = (axis: keyof Point, t: number): number =>
-    (1 - t) ** 2 * from[axis] + 2 * t * (1 - t) * bend[axis] + t ** 2 * to[axis];
-  return {
-    path: markup`M${from.x} ${from.y}Q${bend.x} ${bend.y} ${to.x} ${to.y}`,
-    at: (t) => ({ x: along("x", t), y: along("y", t) }),
-  };
-}
-
-/** For a cable that leads to a host, or to nothing that answers. */
-function stubBelow(box: Box, block: Block, { number, node }: FabricPort): Stroke {
-  const x = box.x + box.width * number / (node.portCount + 1);
-  const y = block.y + block.height + STUB;
-  return { path: markup`M${x} ${box.y + box.height}V${y}`, at: (t) => ({ x: x + 80 * (t - 0.5), y }) };
-}
+/** A number is tried at so many of its finding's cables. */
+const MOST_TRIES = 8;
+/** Beyond this, their lines are thinner. */
+const MANY_FAULTS = 40;
 
 function cut(text: string, room: number): string {
   const characters = [...text];
@@ -54,75 +23,123 @@ function cut(text: string, room: number): string {
   return characters.length > most ? "…" + characters.slice(1 - most).join("") : text;
 }
 
-function hostCount(nodes: readonly FabricNode[]): number {
-  return nodes.flatMap(neighbours).filter(isHost).length;
+function hostCount(nodes: readonly PageNode[]): number {
+  return nodes.flatMap(({ ports }) => ports).filter(({ source }) => source?.peer && isHost(source.peer.node))
+    .length;
+}
+
+function wideText({ x, y, width }: Box, name: string, note: string | false): Markup {
+  const middle = x + width / 2;
+  const isShort = 7.5 * name.length < width;
+  return markup`<text class="name ${isShort && "short"}" x="${middle}" y="${y + (note ? 17 : 24)}"
+>${cut(name, width)}</text>${note && markup`<text class="hosts" x="${middle}" y="${y + 32}">${note}</text>`}`;
+}
+
+function tallText({ x, y, width, height }: Box, name: string, hosts: number): Markup {
+  const middle = x + width / 2;
+  const bottom = y + height;
+  return markup`<text transform="translate(${middle + 4} ${bottom - 20}) rotate(-90)"
+>${cut(name, height - 22)}</text>${
+    hosts > 0 && markup`<text class="hosts" x="${middle}" y="${bottom - 5}">${hosts}</text>`
+  }`;
 }
 
 export class FabricMap {
-  readonly #badges = new Map<number, Point>();
+  readonly #layout: Layout;
+  readonly #badges: Badges;
 
-  /** `indexOf` gives a node's place in the page's data. */
-  constructor(
-    readonly layout: Layout,
-    readonly marks: Marks,
-    readonly nameOf: (node: FabricNode) => string,
-    readonly indexOf: ReadonlyMap<FabricNode, number>,
-  ) {}
-
-  draw(): Markup {
-    const { height, tiers, blocks, boxOf } = this.layout;
-    const switches = [...boxOf.keys()];
-    const links = linksAmong(switches);
-    const firstEnds = new Set(links);
-    const ends = switches.flatMap((node) => node.externalPorts)
-      .filter((port) => firstEnds.has(port) || !port.peer?.node.isSwitch);
-    const tierLabels = tiers.map(({ tier, y, count }) =>
-      markup`<text class="tier" x="0" y="${y + 14}">${TIER_NAMES[tier] ?? `Tier ${tier + 1}`}</text>
-<text class="count" x="0" y="${y + 30}">${count}</text>`
-    );
-    return markup`<svg id="map" viewBox="0 0 ${MAP_WIDTH} ${height}" aria-label="The switches, tier by tier">
-${tierLabels}${this.#bundles(links)}${blocks.map((block) => this.#frame(block))}
-<path id="cables"/>${this.#faults(ends)}${
-      switches.map((node) => this.#switch(node))
-    }${this.#badgeMarkup()}</svg>`;
+  constructor(readonly model: PageModel) {
+    this.#layout = layOut(model.inventory.tiers(), (node) => this.#nameOf(node));
+    this.#badges = new Badges(this.#layout);
   }
 
-  #bundles(links: readonly FabricPort[]): Markup {
-    const { blockOf } = this.layout;
-    const bundles = new Map<string, { a: Block; b: Block; count: number }>();
-    for (const { node, peer } of links) {
-      const a = blockOf.get(node)!;
-      const b = blockOf.get(peer!.node)!;
-      const key = [`${a.x},${a.y}`, `${b.x},${b.y}`].sort().join();
-      bundles.set(key, { a, b, count: 1 + (bundles.get(key)?.count ?? 0) });
-    }
-    const faintness = Math.max(0.15, Math.min(0.6, 6 / Math.sqrt(bundles.size)));
-    const paths = Array.from(
-      bundles.values(),
-      ({ a, b, count }) =>
-        markup`<path d="${strokeBetween(a, b).path}" stroke-width="${
-          Math.min(5, 1 + Math.log2(count) / 2)
-        }"/>`,
+  draw(): Markup {
+    const { height, tiers, blocks, boxOf } = this.#layout;
+    const { inventory: { ports }, marks } = this.model;
+    if (boxOf.size === 0) return markup`<p>This fabric has no switch.</p>`;
+    const tierLabels = tiers.map(({ tier, y, count }) =>
+      markup`<text class="tier" data-top="${y}" x="0" y="${y + 14}">${
+        TIER_NAMES[tier] ?? `Tier ${tier + 1}`
+      }</text>
+<text class="count" x="0" y="${y + 30}">${count}</text>`
     );
+    const unexplained = ports.filter((port) => port.isMissing && !marks.worstFault([port]));
+    const faults = marks.findings.flatMap((finding, index) => this.#fault(finding, index) ?? []);
+    const overflow = this.#badges.hasOverflow &&
+      markup`<text x="0" y="${
+        height + 16
+      }">These findings have no room at their cables. Choose one to see where it is.</text>`;
+    // Numbers come after all the lines, so that none is crossed out.
+    return markup`<div class="scroll"><svg id="map" viewBox="0 0 ${MAP_WIDTH} ${this.#badges.height}"
+aria-label="The switches, tier by tier">${tierLabels}${this.#bundles()}${
+      blocks.map((block) => this.#frame(block))
+    }
+<g class="overview ${faults.length > MANY_FAULTS && "crowded"}"><g class="fault advice">${
+      this.#cables(unexplained)
+    }</g>${faults.map(({ lines }) => lines).reverse()}</g>
+<g id="chosen-cables"></g>${Array.from(boxOf.keys(), (node) => this.#switch(node))}
+<g class="overview">${overflow}${faults.map(({ badge }) => badge)}</g><g id="chosen-names"></g></svg></div>`;
+  }
+
+  #nameOf({ index }: PageNode): string {
+    return this.model.labels[index].short;
+  }
+
+  #bundles(): Markup {
+    const { blockOf } = this.#layout;
+    const links = cablesOf([...blockOf.keys()].flatMap(({ ports }) => ports))
+      .filter(({ peer, isMissing }) => peer && !isMissing && blockOf.has(peer.node));
+    const blocksAt = (
+      { node, peer }: PagePort,
+    ): [Block, Block] => [blockOf.get(node)!, blockOf.get(peer!.node)!];
+    const bundles = Map.groupBy(links, (link) => blocksAt(link).map(({ x, y }) => `${x},${y}`).sort().join());
+    const faintness = Math.max(0.15, Math.min(0.6, 6 / Math.sqrt(bundles.size)));
+    const paths = Array.from(bundles.values(), (bundle) => {
+      const width = Math.min(5, 1 + Math.log2(bundle.length) / 2);
+      return markup`<path d="${strokeBetween(...blocksAt(bundle[0])).path}" stroke-width="${width}"/>`;
+    });
     return markup`<g class="bundles" stroke-opacity="${faintness.toFixed(2)}">${paths}</g>`;
   }
 
-  /** Advice may concern every cable, so it is drawn only when it is asked for. */
-  #faults(ends: readonly FabricPort[]): Markup[] {
-    const { marks, layout: { boxOf, blockOf } } = this;
-    return ends.flatMap((port) => {
-      const found = marks.ofPort(port).filter((index) => isFault(marks.findings[index]));
-      if (found.length === 0) return [];
-      const { node, peer } = port;
-      const box = boxOf.get(node)!;
-      const far = peer && peer.node !== node && boxOf.get(peer.node);
-      const stroke = far ? strokeBetween(box, far) : stubBelow(box, blockOf.get(node)!, port);
-      for (const index of found) this.#placeBadge(index, stroke.at);
-      const title = `${this.nameOf(node)} port ${port.number}` +
-        (peer ? ` to ${this.nameOf(peer.node)} port ${peer.number}` : "");
-      return markup`<path class="fault ${marks.severity(found)}" data-finding="${found[0]}" d="${stroke.path}"
-><title>${title}</title></path>`;
+  /** A cable with no switch at either end has none. */
+  #strokeOf(port: PagePort): Stroke | undefined {
+    const { boxOf, blockOf } = this.#layout;
+    const [near, far] = [port, port.peer].filter((end) => end && boxOf.has(end.node));
+    if (!near) return undefined;
+    const box = boxOf.get(near.node)!;
+    if (far && far.node !== near.node) return strokeBetween(box, boxOf.get(far.node)!);
+    const part = (near.number ?? 0) / (near.node.source!.portCount + 1);
+    return stubBelow(box, blockOf.get(near.node)!, Math.min(1, part));
+  }
+
+  /** One path for the cables that are there, and one for those that are missing. */
+  #cables(ports: readonly PagePort[]): Markup[] {
+    return Array.from(Map.groupBy(cablesOf(ports), ({ isMissing }) => isMissing), ([isMissing, cables]) => {
+      const paths = distinct(cables.map((cable) => this.#strokeOf(cable)?.path.source));
+      return markup`<path class="${isMissing && "missing"}" d="${paths}"/>`;
     });
+  }
+
+  /** Advice may concern every cable, so it is drawn only when it is asked for. */
+  #fault(finding: Finding, index: number): { lines: Markup; badge: Markup } | undefined {
+    if (!isFault(finding)) return undefined;
+    const { boxOf, blockOf } = this.#layout;
+    const { nodes, ports } = this.model.marks.concerns[index];
+    const switches = nodes.filter((node) => boxOf.has(node));
+    const spots = [
+      ...switches.slice(0, MOST_TRIES).flatMap((node) => spotsAbove(boxOf.get(node)!, blockOf.get(node)!)),
+      ...cablesOf(ports).slice(0, MOST_TRIES).flatMap((cable) => this.#strokeOf(cable)?.spots ?? []),
+    ];
+    if (spots.length === 0) return undefined;
+    const number = String(index + 1);
+    const { x, y, width, height } = this.#badges.place(number, spots);
+    // The list of findings has the same links, so these take no turn of the Tab key.
+    const link = (kind: string, content: Markup | Markup[]): Markup =>
+      markup`<a class="${kind} ${finding.severity}" href="#${findingId(index)}" tabindex="-1"
+><title>${number}: ${finding.title}</title>${content}</a>`;
+    const badge = markup`<rect x="${x}" y="${y}" width="${width}" height="${height}" rx="${height / 2}"
+/><text x="${x + width / 2}" y="${y + 13}">${number}</text>`;
+    return { lines: link("fault", this.#cables(ports)), badge: link("badge", badge) };
   }
 
   #frame({ shape, members, x, y, width, height }: Block): Markup | undefined {
@@ -131,54 +148,24 @@ ${tierLabels}${this.#bundles(links)}${blocks.map((block) => this.#frame(block))}
     const more = members.length > 1 ? ` +${members.length - 1}` : "";
     return markup`<g class="group"><rect x="${x}" y="${y}" width="${width}" height="${height}" rx="3"/>
 <text transform="translate(${x + 10} ${y + height - 4}) rotate(-90)">${
-      cut(this.nameOf(members[0]) + more, height)
+      cut(this.#nameOf(members[0]) + more, height)
     }</text>
 ${hosts > 0 && markup`<text class="hosts" x="${x + width / 2}" y="${y + height + 11}">${hosts}</text>`}</g>`;
   }
 
-  #switch(node: FabricNode): Markup {
-    const { marks } = this;
-    const { shape } = this.layout.blockOf.get(node)!;
-    const { x, y, width, height } = this.layout.boxOf.get(node)!;
-    const middle = x + width / 2;
-    const name = this.nameOf(node);
+  #switch(node: PageNode): Markup {
+    const { shape } = this.#layout.blockOf.get(node)!;
+    const box = this.#layout.boxOf.get(node)!;
+    const { x, y, width, height } = box;
+    const name = this.#nameOf(node);
     const hosts = hostCount([node]);
-    const own = marks.ofNode(node);
-    const faults = (indexes: readonly number[]): number[] =>
-      indexes.filter((index) => isFault(marks.findings[index]));
-    for (const index of faults(own)) this.#placeBadge(index, (t) => ({ x: x + width + 80 * (t - 0.5), y }));
-    const severity = marks.severity(
-      faults([...own, ...node.externalPorts.flatMap((port) => marks.ofPort(port))]),
-    );
-    const label = shape === "wide"
-      ? markup`<text class="name ${7.5 * name.length < width && "short"}" x="${middle}" y="${
-        y + (hosts ? 17 : 24)
-      }">${cut(name, width)}</text>
-${hosts > 0 && markup`<text class="hosts" x="${middle}" y="${y + 32}">${counted(hosts, "host")}</text>`}`
-      : shape === "tall" &&
-        markup`<text transform="translate(${middle + 4} ${y + height - 20}) rotate(-90)">${
-          cut(name, height - 22)
-        }</text>
-${hosts > 0 && markup`<text class="hosts" x="${middle}" y="${y + height - 5}">${hosts}</text>`}`;
-    return markup`<g class="switch ${shape} ${severity}" data-node="${this.indexOf.get(node)}"
-><title>${name}${hosts > 0 && `, ${counted(hosts, "host")}`}</title
-><rect x="${x}" y="${y}" width="${width}" height="${height}" rx="${shape === "grid" ? 2 : 4}"/>${label}</g>`;
-  }
-
-  /** Once for each finding, at the first of a few spots that is free. */
-  #placeBadge(index: number, at: Stroke["at"]): void {
-    if (index >= MOST_BADGES || this.#badges.has(index)) return;
-    const isFree = ({ x, y }: Point): boolean =>
-      [...this.#badges.values()].every((other) => Math.hypot(other.x - x, other.y - y) >= BADGE_ROOM);
-    const spots = [0.5, 0.25, 0.75, 0, 1].map(at);
-    this.#badges.set(index, spots.find(isFree) ?? spots[0]);
-  }
-
-  #badgeMarkup(): Markup[] {
-    return Array.from(this.#badges, ([index, { x, y }]) => {
-      const { severity, title } = this.marks.findings[index];
-      return markup`<g class="badge ${severity}" data-finding="${index}" transform="translate(${x} ${y})"
-><title>${title}</title><circle r="9"/><text y="4">${index + 1}</text></g>`;
-    });
+    const note = node.isMissing ? "missing" : hosts > 0 && counted(hosts, "host");
+    const severity = this.model.marks.worstFault([node, ...node.ports])?.severity;
+    const classes = ["switch", shape, severity, node.isMissing && "missing"].filter(Boolean).join(" ");
+    const text = shape === "wide"
+      ? wideText(box, name, note)
+      : shape === "tall" && tallText(box, name, hosts);
+    return markup`<a class="${classes}" href="#${nodeId(node)}"><title>${name}${note && `, ${note}`}</title
+><rect x="${x}" y="${y}" width="${width}" height="${height}" rx="${shape === "grid" ? 2 : 4}"/>${text}</a>`;
   }
 }

@@ -1,37 +1,50 @@
 /** Which findings concern each port and node. A finding is known by its place in the list, worst first. */
-import { append } from "../../../base/collections.ts";
-import { type Finding, isPort } from "../../check/finding.ts";
-import type { FabricNode, FabricPort, Topology } from "../../topology/topology.ts";
+import { append, distinct } from "../../../base/collections.ts";
+import { type Finding, isFault } from "../../check/finding.ts";
+import { type Inventory, isCable, type PageNode, type PagePort } from "./inventory.ts";
+
+/** What one finding is about. */
+export interface Concern {
+  readonly nodes: readonly PageNode[];
+  /** Both ends of each of its cables. */
+  readonly ports: readonly PagePort[];
+}
+
+function concernOf(finding: Finding, inventory: Inventory): Concern {
+  const linked = finding.links.filter(isCable).map((link) => inventory.portOf(link));
+  const nodes = distinct([
+    ...finding.nodes.map((node) => inventory.nodeOf(node)),
+    ...finding.links.filter((link) => !isCable(link)).map(({ from }) => inventory.nodeAt(from)),
+  ]);
+  const withPeer = (port: PagePort): PagePort[] => port.peer ? [port, port.peer] : [port];
+  const machineOf = (node: PageNode): unknown => node.host ?? node;
+  const pinpointed = new Set(linked.flatMap(withPeer).map(({ node }) => machineOf(node)));
+  // The map has no place for an adapter but its cables, and a lost node takes all of its cables along.
+  const whole = nodes.filter((node) =>
+    node.isMissing || !(node.source?.isSwitch || pinpointed.has(machineOf(node)))
+  );
+  return { nodes, ports: distinct([...linked, ...whole.flatMap(({ ports }) => ports)].flatMap(withPeer)) };
+}
 
 export class Marks {
-  readonly #byPlace = new Map<FabricPort | FabricNode, number[]>();
+  /** In the order of the findings. */
+  readonly concerns: readonly Concern[];
+  readonly #byPlace = new Map<PagePort | PageNode, number[]>();
 
-  constructor(topology: Topology, readonly findings: readonly Finding[]) {
-    // A lost link is named by the baseline's ports.
-    const present = new Set(topology.nodes);
-    const today = (node: FabricNode): FabricNode | undefined =>
-      present.has(node) ? node : topology.node(node.guid);
-    findings.forEach(({ links, nodes }, index) => {
-      const ends = links.flatMap(({ from, to }) => [from, to]).filter(isPort);
-      const places = [...nodes.map(today), ...ends.map(({ node, number }) => today(node)?.ports[number])];
-      for (const place of new Set(places)) if (place) append(this.#byPlace, place, index);
+  constructor(inventory: Inventory, readonly findings: readonly Finding[]) {
+    this.concerns = findings.map((finding) => concernOf(finding, inventory));
+    this.concerns.forEach(({ nodes, ports }, index) => {
+      for (const place of [...nodes, ...ports]) append(this.#byPlace, place, index);
     });
   }
 
-  ofNode(node: FabricNode): readonly number[] {
-    return this.#byPlace.get(node) ?? [];
+  of(place: PagePort | PageNode): readonly number[] {
+    return this.#byPlace.get(place) ?? [];
   }
 
-  /** A finding about an adapter is one about its cables too, since the map has no other place for it. */
-  ofPort(port: FabricPort): number[] {
-    const adapters = [port.node, port.peer?.node].flatMap((node) =>
-      node && !node.isSwitch ? this.ofNode(node) : []
-    );
-    return [...new Set([...this.#byPlace.get(port) ?? [], ...adapters])].sort((a, b) => a - b);
-  }
-
-  /** The severity of the worst, or nothing. */
-  severity(indexes: readonly number[]): string {
-    return this.findings[indexes.reduce((a, b) => Math.min(a, b), Infinity)]?.severity ?? "";
+  /** The worst finding about any of these places, unless it is only advice. */
+  worstFault(places: readonly (PagePort | PageNode)[]): Finding | undefined {
+    const worst = this.findings[Math.min(...places.flatMap((place) => this.of(place)[0] ?? []))];
+    return worst && isFault(worst) ? worst : undefined;
   }
 }

@@ -18,3 +18,9 @@ function render(content: Content): string {
 export function markup(parts: TemplateStringsArray, ...values: Content[]): Markup {
   return new Markup(parts.map((part, index) => part + render(values[index])).join(""));
 }
+
+/** A term and its lines, for a `dl`. With no lines there is nothing. */
+export function definition(term: string, lines: readonly (Markup | string)[]): Markup | false {
+  return lines.length > 0 &&
+    markup`<dt>${term}</dt><dd>${lines.map((line) => markup`<div>${line}</div>`)}</dd>`;
+}

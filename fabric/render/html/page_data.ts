@@ -1,57 +1,69 @@
-/** What the page's script needs for the table of ports. `page.js` reads these arrays by position. */
+/** What the page's script needs. page/data.js unpacks it. */
+import { distinct } from "../../../base/collections.ts";
 import { guidText, printable } from "../../../base/text.ts";
 import type { Json } from "../../../mad/wire/field.ts";
-import { has, PORT_STATES } from "../../capture/capture.ts";
-import type { Diagnosis } from "../../check/diagnose.ts";
-import { counterLabel, type CounterReading, ERROR_COUNTERS } from "../../counters/reading.ts";
-import { countersOf } from "../../sources/port_counters.ts";
-import { portJson } from "../../topology/describe.ts";
-import type { NameMap } from "../../topology/name_map.ts";
-import type { FabricNode } from "../../topology/topology.ts";
-import type { Marks } from "./marks.ts";
+import { aliasesOf, foldName } from "../../topology/hosts.ts";
+import type { Column } from "./columns.ts";
+import type { PageNode, PagePort } from "./inventory.ts";
+import type { PageModel } from "./model.ts";
 
-function errorsText(reading: CounterReading | undefined): string {
-  if (!reading) return "not read";
-  return ERROR_COUNTERS.filter((name) => reading.count(name))
-    .map((name) => `${counterLabel(name)} ${reading.isSaturated(name) ? "saturated" : reading.value(name)}`)
-    .join(", ") || "none";
+type Value = string | number | boolean;
+type Fields<T> = Readonly<Record<string, (item: T) => Value>>;
+
+/** Records, field by field. Most say the same few things, so a field lists its values once, and each run of them. */
+function pack<T>(items: readonly T[], fields: Fields<T>): Json {
+  return Object.fromEntries(
+    Object.entries(fields).map(([name, valueOf]) => {
+      const places = new Map<Value, number>();
+      const runs: [place: number, length: number][] = [];
+      for (const value of items.map(valueOf)) {
+        if (!places.has(value)) places.set(value, places.size);
+        const last = runs.at(-1);
+        if (last && last[0] === places.get(value)) last[1]++;
+        else runs.push([places.get(value)!, 1]);
+      }
+      return [name, { values: [...places.keys()], runs: runs.map((run) => run[1] === 1 ? run[0] : run) }];
+    }),
+  );
 }
 
-function nodeRow(node: FabricNode, names: NameMap, marks: Marks): Json {
-  return [printable(names.name(node)).trim(), guidText(node.guid), marks.ofNode(node)];
+/** What the commands would take for the node, apart from what the page calls it. One a line. */
+function aliasText({ name, source }: PageNode, label: string): string {
+  const written = [name, source?.description ?? name].map(printable);
+  const aliases = distinct(written.flatMap((text) => aliasesOf(text, source?.isSwitch ?? false)));
+  return aliases.filter((alias) => alias !== foldName(label)).join("\n");
 }
 
 export function pageData(
-  { findings, evidence: { names, capture } }: Diagnosis,
-  indexOf: ReadonlyMap<FabricNode, number>,
-  marks: Marks,
+  { diagnosis, inventory, marks, labels }: PageModel,
+  columns: readonly Column[],
 ): Json {
-  const counters = countersOf(capture);
-  const hasStates = has(capture, PORT_STATES);
-  // Most ports say the same few things.
-  const texts = new Map<string, number>();
-  const shared = (text: string): number => texts.get(text) ?? texts.set(text, texts.size).size - 1;
-  const nodes = [...indexOf.keys()];
-  const ports = nodes.flatMap((node) => node.externalPorts).map((port) => {
-    const { state = "not read", physicalState, width, speed, lid = 0, guid } = portJson(port, names);
-    const states = state === "Down" ? `Down (${physicalState})` : `${state}`;
-    return [
-      indexOf.get(port.node),
-      port.number,
-      port.guid === port.node.guid ? 0 : guid,
-      lid,
-      shared(hasStates ? states : "not captured"),
-      shared(width ? `${width} ${speed}` : ""),
-      port.peer ? indexOf.get(port.peer.node) : -1,
-      port.peer?.number ?? 0,
-      shared(errorsText(counters.get(port))),
-      ...marks.ofPort(port),
-    ];
-  });
+  const { nodes, ports } = inventory;
+  const indexOf = new Map(ports.map((port, index) => [port, index]));
+  const texts = columns.flatMap(({ key, text }) =>
+    text ? [[key, (port: PagePort) => printable(text(port))]] : []
+  );
   return {
-    nodes: nodes.map((node) => nodeRow(node, names, marks)),
-    ports,
-    texts: [...texts.keys()],
-    severities: findings.map(({ severity }) => severity),
+    columns: columns.map(({ key }) => key),
+    nodes: pack(nodes, {
+      name: ({ index }) => labels[index].long,
+      mapName: ({ index, source }) => source?.isSwitch ? labels[index].short : "",
+      aliases: (node) => aliasText(node, labels[node.index].long),
+      guid: ({ source }) => source ? guidText(source.guid) : "",
+      host: ({ host }) => printable(host ?? ""),
+      isMissing: ({ isMissing }) => isMissing,
+    }),
+    ports: pack(ports, {
+      ...Object.fromEntries(texts),
+      nodeIndex: ({ node }) => node.index,
+      peerIndex: ({ peer }) => peer ? indexOf.get(peer)! : -1,
+      lidCount: ({ source }) => source?.lids.length ?? 0,
+      isMissing: ({ isMissing }) => isMissing,
+    }),
+    findings: marks.concerns.map((concern, index) => ({
+      severity: diagnosis.findings[index].severity,
+      nodeIndexes: concern.nodes.map((node) => node.index),
+      portIndexes: concern.ports.map((port) => indexOf.get(port)!),
+    })),
   };
 }

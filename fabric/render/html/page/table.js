@@ -1,0 +1,108 @@
+// The table of ports. It only ever sets text, never markup, since names come from the fabric.
+import { PortSearch } from "./search.js";
+
+const ROWS_AT_ONCE = 100;
+const QUIET_TEXT = /^(none|not read|not captured|Down .*)$/;
+
+export function byId(id) {
+  return document.getElementById(id);
+}
+
+function linkTo({ id }, textContent, className = "") {
+  return Object.assign(document.createElement("a"), { href: `#${id}`, textContent, className });
+}
+
+/** The columns that hold more than text, by their keys in columns.ts. */
+const LINK_CELLS = {
+  node: ({ node }) => [linkTo(node, node.name)],
+  peerNode: ({ peer }) => peer ? [linkTo(peer.node, peer.node.name)] : [],
+  findings: ({ findings }) =>
+    findings.map((finding) => linkTo(finding, finding.number, `number ${finding.severity}`)),
+};
+
+function countText(count) {
+  return count.toLocaleString("en");
+}
+
+function hasFault({ findings, isMissing }) {
+  return isMissing || findings.some(({ severity }) => severity !== "advice");
+}
+
+export class PortTable {
+  #search;
+  /** The rows that were asked for, of which the first are shown. */
+  #rows = [];
+  #note = "";
+
+  constructor(fabric) {
+    this.fabric = fabric;
+    const last = fabric.findings.length + 1;
+    const rank = ({ findings, isMissing }) => findings[0]?.number ?? (isMissing ? last : last + 1);
+    this.worstFirst = [...fabric.ports].sort((a, b) => rank(a) - rank(b));
+  }
+
+  /** A search covers the whole fabric, whatever is selected. Returns the ports that it found. */
+  show(selection) {
+    const query = byId("search").value.trim();
+    const found = query ? this.#find(query) : undefined;
+    const asked = found ?? selection?.rows ?? this.worstFirst;
+    const rows = byId("faulty").checked ? asked.filter(({ findings }) => findings.length) : asked;
+    const notes = [];
+    if (found?.length === 0) notes.push(`nothing in this report is called or holds “${query}”`);
+    else if (found && selection) notes.push("searching the whole fabric");
+    if (asked.length && !rows.length) {
+      notes.push(`untick “only with findings” to see ${countText(asked.length)}`);
+    }
+    this.#list(rows, notes.join("; "));
+    this.showMore();
+    return found ? rows : [];
+  }
+
+  /** Paper has no button for more, and no room for every port of a large fabric. */
+  showForPrint() {
+    const query = byId("search").value.trim();
+    if (query) this.#list(this.#rows, `those that match “${query}”`);
+    else this.#list(this.worstFirst.filter(hasFault), "only those with faults are printed");
+    this.showMore(Infinity);
+  }
+
+  /** Returns the first of the rows that it adds. */
+  showMore(count = ROWS_AT_ONCE) {
+    const body = byId("ports");
+    const start = body.rows.length;
+    for (const port of this.#rows.slice(start, start + count)) body.append(this.#rowOf(port));
+    const isWhole = body.rows.length === this.#rows.length;
+    const total = `${countText(this.#rows.length)} of ${countText(this.fabric.ports.length)} ports`;
+    const cut = isWhole ? "" : `the first ${countText(body.rows.length)} are shown`;
+    byId("more").hidden = isWhole;
+    byId("count").textContent = [total, this.#note, cut].filter(Boolean).join("; ");
+    return body.rows[start];
+  }
+
+  #find(query) {
+    this.#search ??= new PortSearch(this.fabric);
+    const found = new Set(this.#search.find(query));
+    return this.worstFirst.filter((port) => found.has(port));
+  }
+
+  #list(rows, note) {
+    this.#rows = rows;
+    this.#note = note;
+    byId("ports").replaceChildren();
+  }
+
+  #rowOf(port) {
+    const row = document.createElement("tr");
+    row.classList.toggle("missing", port.isMissing);
+    for (const key of this.fabric.columns) {
+      const cell = row.insertCell();
+      cell.className = key;
+      if (key in LINK_CELLS) cell.append(...LINK_CELLS[key](port));
+      else {
+        cell.textContent = port[key];
+        cell.classList.toggle("quiet", QUIET_TEXT.test(port[key]));
+      }
+    }
+    return row;
+  }
+}
