@@ -164,6 +164,7 @@ Deno.test("the page", async (t) => {
   await t.step("searches the whole fabric whatever is selected, or says why it found nothing", async () => {
     await browser.open(sample);
     await browser.click(".switch", "leaf-1");
+    assert.deepEqual(await found(browser, "pu-19"), ["gpu-19 mlx5_0/1", "leaf-3/6"]);
     assert.deepEqual(await found(browser, "gpu-19"), ["gpu-19 mlx5_0/1"]);
     assert.equal((await textsOf(browser, ".switch.found")).length, 1);
     await browser.click("#faulty");

@@ -140,7 +140,8 @@ export class Inventory {
   }
 
   #addNode(key: FabricNode | bigint | string, name: string, source?: FabricNode): PageNode {
-    const host = (source ? isHost(source) : !NUMBERED_NAME.test(name)) ? hostName(name) : undefined;
+    const mayBeHost = source ? isHost(source) : !NUMBERED_NAME.test(name);
+    const host = mayBeHost ? hostName(name) : undefined;
     const isMissing = key !== source;
     const node = {
       index: this.nodes.length,

@@ -79,10 +79,12 @@ export class PortTable {
     return body.rows[start];
   }
 
+  /** Nodes whose own names hold the text come before their peers. */
   #find(query) {
     this.#search ??= new PortSearch(this.fabric);
     const found = new Set(this.#search.find(query));
-    return this.worstFirst.filter((port) => found.has(port));
+    const isNamed = ({ node }) => node.name.toLowerCase().includes(query.toLowerCase());
+    return this.worstFirst.filter((port) => found.has(port)).sort((a, b) => isNamed(b) - isNamed(a));
   }
 
   #list(rows, note) {
