@@ -57,7 +57,9 @@ export async function findDestination(
   if (isName && !/^[\s\d,]*,|^0x/i.test(text)) return await findNamed(text, connection, context, names);
   if (kind === "direct") return { route: parseDirectedRoute(text) };
   const isGuid = kind === "byGuid" || (guidOf(text) ?? 0n) > 0xffffffffn;
-  return { route: isGuid ? await routeToGuid(parseGuid(text), connection) : lidRoute(parseLid(text)) };
+  return {
+    route: isGuid ? await routeToGuid(names.realGuid(parseGuid(text)), connection) : lidRoute(parseLid(text)),
+  };
 }
 
 export async function resolveDestination(...args: Parameters<typeof findDestination>): Promise<Route> {

@@ -18,15 +18,18 @@ export interface NamedFile {
 }
 
 const TEXT: Writing = {};
+const SNAPSHOT: Writing = { form: "snapshot", isBinary: true };
 const CACHE: Writing = { form: "cache", isBinary: true, isClassic: true };
 
-/** Any other option that takes a `<file>` is an input. */
+/** By the option, or by a command and its option. Any other option that takes a `<file>` is an input. */
 const OUTPUT_OPTIONS: Readonly<Record<string, Writing>> = {
   "--cache": CACHE,
   "--pcap": { isBinary: true },
   "--state": TEXT,
   "--textfile": TEXT,
   "--worklist": TEXT,
+  "exporter --state": SNAPSHOT,
+  "snapshot --anonymize-key": TEXT,
 };
 
 /** The leading operands of the commands that take files there. */
@@ -43,14 +46,21 @@ const OPERANDS: Readonly<Record<string, readonly (Writing | "input" | "word")[]>
   ibswitches: ["input"],
   report: [TEXT],
   run: ["input"],
-  snapshot: [{ form: "snapshot", isBinary: true }],
+  snapshot: [SNAPSHOT],
 };
 
-function optionFiles(options: Options, values: Readonly<Record<string, unknown>>): NamedFile[] {
+function optionFiles(
+  command: string,
+  options: Options,
+  values: Readonly<Record<string, unknown>>,
+): NamedFile[] {
   return Object.entries(options).flatMap(([key, { flags }]) => {
     const [, name] = /(--\S+) <file/.exec(flags) ?? [];
     const paths = name ? [values[key]].flat().filter((path) => typeof path === "string") : [];
-    return paths.map((path) => ({ path, writing: OUTPUT_OPTIONS[name] }));
+    return paths.map((path) => ({
+      path,
+      writing: OUTPUT_OPTIONS[`${command} ${name}`] ?? OUTPUT_OPTIONS[name],
+    }));
   });
 }
 
@@ -67,5 +77,5 @@ export function namedFiles(
     if (role === "word") return [];
     return role === "input" ? { path } : { path, writing: role };
   });
-  return [...operandFiles, ...optionFiles(options, values)];
+  return [...operandFiles, ...optionFiles(command, options, values)];
 }

@@ -20,6 +20,7 @@ const SHARED_OPTIONS: Readonly<Record<string, readonly string[]>> = {
   "Tracing options": ["-d, --debug", "--trace", "--pcap <file>", "--show_keys"],
   "General options": [
     "--node-name-map <file>",
+    "--anonymize-key <file>",
     "--strict",
     "-e, --errors",
     "-v, --verbose",

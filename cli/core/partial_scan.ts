@@ -63,7 +63,8 @@ export function nodesGiven(
   classic: string,
 ): FabricNode[] {
   const guid = guidOf(text);
-  const node = guid === undefined ? undefined : topology.nodeWithPort(guid) ?? topology.node(guid);
+  const real = guid && names.realGuid(guid);
+  const node = real === undefined ? undefined : topology.nodeWithPort(real) ?? topology.node(real);
   if (node) return [node];
   try {
     if (guid === undefined) {

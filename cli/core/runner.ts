@@ -64,6 +64,19 @@ async function argumentsOf(
   return (await import("./arguments.ts")).parseArguments(options, args, command.passThrough);
 }
 
+/** The C tools pass over extra operands without a word, so that `ibqueryerrors gpu001` reports the whole fabric. */
+function warnOfIgnored(
+  { operands: usage = "", options }: Command,
+  operands: readonly string[],
+  context: Context,
+): void {
+  const most = usage.includes("...") ? Infinity : usage.match(/<|\[(?!<)/g)?.length ?? 0;
+  const ignored = operands.slice(most);
+  if (ignored.length === 0) return;
+  const hint = most === 0 && "portGuid" in options ? `; to look only there, use -G ${ignored[0]}` : "";
+  context.warn(`ignoring the operand${ignored.length > 1 ? "s" : ""} "${ignored.join('", "')}"${hint}`);
+}
+
 async function execute(
   entry: Entry,
   command: Command,
@@ -88,6 +101,7 @@ async function execute(
   context.json = values.json === true;
   context.given = given;
   await context.files.admit(namedFiles(entry.name, options, values, operands), context.out.isTerminal);
+  if (isDiags) warnOfIgnored(command, operands, context);
   const report = await command.run(values, operands, context);
   await hearDeferredSignals();
   context.endProgress();

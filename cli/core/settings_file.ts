@@ -1,8 +1,9 @@
 import { InputError } from "../../base/errors.ts";
 import { inputName, readText, statOf } from "../../base/files.ts";
-import { MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
+import { parseAnonymousKey } from "../../fabric/topology/anonymous_key.ts";
+import { MAX_FABRIC_FILE_BYTES, MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
 import { DEFAULT_NAME_MAP_PATH, NameMap, parseNameMap } from "../../fabric/topology/name_map.ts";
-import { value } from "./command.ts";
+import { type OptionValues, value } from "./command.ts";
 import type { Context } from "./context.ts";
 
 /** A file that is wrong throughout should not bury the output. */
@@ -38,9 +39,23 @@ export function readSettings<T>(
 }
 
 export const nameMapOption = {
-  nodeNameMap: value("--node-name-map <file>", `names for node GUIDs (default: ${DEFAULT_NAME_MAP_PATH})`),
+  nodeNameMap: value<string>(
+    "--node-name-map <file>",
+    `names for node GUIDs (default: ${DEFAULT_NAME_MAP_PATH})`,
+  ),
+  anonymizeKey: value<string>(
+    "--anonymize-key <file>",
+    "also take the names and GUIDs of the anonymized snapshot that has this key",
+  ),
 };
 
-export function loadNames(options: { readonly nodeNameMap?: string }, context: Context): NameMap {
-  return readSettings(options.nodeNameMap, DEFAULT_NAME_MAP_PATH, parseNameMap, context) ?? new NameMap();
+export function loadNames(
+  { nodeNameMap, anonymizeKey }: Partial<OptionValues<typeof nameMapOption>>,
+  context: Context,
+): NameMap {
+  const map = readSettings(nodeNameMap, DEFAULT_NAME_MAP_PATH, parseNameMap, context);
+  const key = anonymizeKey === undefined
+    ? undefined
+    : parseAnonymousKey(readText(anonymizeKey, MAX_FABRIC_FILE_BYTES), inputName(anonymizeKey));
+  return new NameMap(map?.names, key);
 }

@@ -8,6 +8,7 @@ import { helpText, parseArguments } from "../core/arguments.ts";
 import { type Command, command, flag, type Options, type OptionValues, value } from "../core/command.ts";
 import { configOf, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
+import { namedFiles } from "../core/file_roles.ts";
 import { optionsOf } from "../core/runner.ts";
 import { defineInterface } from "./interface.ts";
 import { ShellOptions } from "./options.ts";
@@ -85,6 +86,7 @@ async function runShell(
   args: readonly string[],
   context: Context,
 ): Promise<number> {
+  await context.files.admit(namedFiles("ibis", options, values, args), context.out.isTerminal);
   const tcl = new Interpreter();
   const config = configOf(values, context);
   const shell = new Shell(tcl, context, await portsOf(values, context));

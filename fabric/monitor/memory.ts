@@ -8,9 +8,6 @@ import { reachableFrom } from "../topology/islands.ts";
 import { connect, type FabricPort, Topology } from "../topology/topology.ts";
 import { portKey } from "./port_history.ts";
 
-/** Marks a snapshot as a monitor's own, so that no other is ever overwritten as one. */
-const PART = "remembered";
-
 function takeOver(port: FabricPort, { info, mlnxInfo }: FabricPort): void {
   port.info = info;
   port.mlnxInfo = mlnxInfo;
@@ -44,7 +41,8 @@ export class FabricMemory {
 
   /** `saved` is an earlier {@link capture}, from the file `source`. */
   constructor(readonly forgetSeconds: number, saved?: Capture, source?: string) {
-    if (saved && !saved.parts?.includes(PART)) {
+    // A snapshot that someone took has a time or tables, and must not be overwritten.
+    if (saved?.takenAt || saved?.parts?.length || saved?.isFromText) {
       throw new InputError(
         `${source} is no state file, so it was left alone; a snapshot to compare with goes with --baseline`,
       );
@@ -53,7 +51,7 @@ export class FabricMemory {
   }
 
   get capture(): Capture | undefined {
-    return this.#topology && { topology: this.#topology, attributes: new AttributeStore(), parts: [PART] };
+    return this.#topology && { topology: this.#topology, attributes: new AttributeStore() };
   }
 
   /** Whether something is remembered that is due to be forgotten. */

@@ -1,5 +1,6 @@
 import { numberedLines } from "../../base/files.ts";
 import { guidOf, guidText, printable } from "../../base/text.ts";
+import type { AnonymousKey } from "./anonymous_key.ts";
 import { labelOf } from "./port_labels.ts";
 import type { FabricNode, FabricPort } from "./topology.ts";
 
@@ -10,7 +11,13 @@ export const DEFAULT_NAME_MAP_PATH = "/etc/rdma/ib-node-name-map";
  * link. An empty map gives each node its own description.
  */
 export class NameMap {
-  constructor(readonly names: ReadonlyMap<bigint, string> = new Map()) {}
+  /** With a `key`, what an anonymized snapshot calls a node can be typed for it too. */
+  constructor(readonly names: ReadonlyMap<bigint, string> = new Map(), readonly key?: AnonymousKey) {}
+
+  /** The GUID that a typed one stands for. */
+  realGuid(typed: bigint): bigint {
+    return this.key?.realGuids.get(typed) ?? typed;
+  }
 
   /** Exactly as mapped or described, for JSON and other outputs that do their own escaping. */
   name(node: FabricNode): string {

@@ -1,7 +1,7 @@
 /** What an operator types for a part of the fabric: a name, a port, a GUID, a LID or a Slurm host list. */
 import { append, distinct } from "../../base/collections.ts";
 import { InputError } from "../../base/errors.ts";
-import { expandHostlist, shortList } from "../../base/lists.ts";
+import { expandHostlist, shortList, sortedByName } from "../../base/lists.ts";
 import { nearest } from "../../base/nearest.ts";
 import { guidOf, guidText, printable, unsignedOf } from "../../base/text.ts";
 import {
@@ -67,14 +67,13 @@ function unquoted(text: string): string {
 export class TargetResolver {
   readonly #byAlias = new Map<string, FabricNode[]>();
 
-  /** `otherNames` gives more that a node is called, or GUIDs that stand for it, as in an anonymized snapshot. */
-  constructor(
-    readonly topology: Topology,
-    readonly names: NameMap,
-    otherNames: (node: FabricNode) => readonly string[] = () => [],
-  ) {
+  constructor(readonly topology: Topology, readonly names: NameMap) {
     for (const node of topology.nodes) {
-      const written = [node.description, names.name(node), ...otherNames(node)];
+      const written = [
+        node.description,
+        names.name(node),
+        names.key?.anonymousNames.get(node.guid) ?? node.description,
+      ];
       const aliases = distinct(written.flatMap((name) => aliasesOf(name, node.isSwitch)));
       for (const alias of aliases) append(this.#byAlias, alias, node);
     }
@@ -124,10 +123,11 @@ export class TargetResolver {
     if (owners) return this.#only(text, owners.map((port) => this.#ofPort(port)));
     const digits = text.replace(/^[SHR]-(?=[0-9a-f]{16}$)/i, "0x").replace(/^fe80:(0{1,4}:){3}/i, "");
     // Sixteen digits are hex, even if none is a letter. A short decimal number is a LID, or nothing.
-    const guid = /^\d+$/.test(digits) && digits.length !== 16
+    const typed = /^\d+$/.test(digits) && digits.length !== 16
       ? undefined
       : guidOf(digits.replace(/^\d{16}$/, "0x$&"));
-    if (!guid) return undefined;
+    if (!typed) return undefined;
+    const guid = this.names.realGuid(typed);
     const nodes = topology.nodes.filter((node) => node.guid === guid);
     if (nodes.length) return this.#only(text, nodes.map((node) => this.#ofNode(node)));
     const ports = topology.endPorts.filter((port) => port.guid === guid && port.planes[0] === port);
@@ -144,7 +144,12 @@ export class TargetResolver {
     const descriptions = distinct(nodes.map((node) => foldName(this.names.name(node))));
     const isOneHost = nodes.every(isHost) && !isFactoryName(alias) && !/[\s/]/.test(alias);
     const isOneChassis = nodes.every(({ isSwitch }) => isSwitch) && descriptions.length === nodes.length;
-    if (nodes.length > 1 && (isOneHost || isOneChassis)) return { name: text, nodes };
+    if (nodes.length > 1 && (isOneHost || isOneChassis)) {
+      return {
+        name: text,
+        nodes: sortedByName(nodes, (node) => this.names.name(node)),
+      };
+    }
     return this.#only(text, nodes.map((node) => this.#ofNode(node)));
   }
 

@@ -155,3 +155,48 @@ Deno.test("the exporter and top, while the fabric changes", async ({ step }) => 
     top.kill();
   });
 });
+
+Deno.test("watch and drain on ibsim", async ({ step }) => {
+  await using simulator = await Simulator.start(fatTree(4, 2));
+  const read = (file) => Deno.readTextFileSync(`${simulator.scratch.path}/${file}`);
+
+  await step("watch prints a line for each event, and a summary when it is interrupted", async () => {
+    simulator.scratch.write("log", "");
+    const watch = simulator.spawn(["sh", "-c", `exec ${BINARY[0]} watch -i 0.1 -t 50 >log 2>&1`]);
+    const shows = (text) => until(text, () => read("log").includes(text));
+    await shows("watching 48 linked ports");
+    for (
+      const [command, text] of [
+        ['Unlink "l1-0"[3]', "link-down"],
+        ['ReLink "l1-0"[3]', "link-up"],
+        ['PerformanceSet "l1-0"[3] PortCounters.LinkDownedCounter=4', "went down 3 times between two looks"],
+        ['Unlink "l1-1"', 'switch "l1-1" is lost'],
+      ]
+    ) {
+      await simulator.change(command);
+      await shows(text);
+    }
+    watch.kill("SIGINT");
+    assert.equal((await watch.status).code, 0);
+    assert.match(
+      read("log"),
+      /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d{4} link-down +the link between .*"l1-0" port 3.* is down/m,
+    );
+    assert.match(read("log"), /^LINK +WENT DOWN .*\n.*l1-0\/3.* +4 +0 +up/m);
+  });
+
+  await step("the Sets of drain and undrain are byte for byte those of the C ibportstate", async () => {
+    const setsOf = async (...commands) => {
+      await using fresh = await Simulator.start(fatTree(4, 2), { sm: "once" });
+      const WIRE_SETS = fresh.scratch.write("sets", "");
+      for (const command of commands) await fresh.run(command.split(" "), { wire: { WIRE_SETS } });
+      return Deno.readTextFileSync(WIRE_SETS).trim().split("\n");
+    };
+    const [classic, ours] = await Promise.all([
+      setsOf("env ibportstate -D 0,1 4 disable", "env ibportstate -D 0,1 4 enable"),
+      setsOf(`${BINARY[0]} drain l0-0/4 --write`, `${BINARY[0]} undrain l0-0/4 --write --wait 0`),
+    ]);
+    assert.equal(classic.length, 2);
+    assert.deepEqual(ours, classic);
+  });
+});

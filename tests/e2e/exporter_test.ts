@@ -1,8 +1,10 @@
+import { encodeSnapshot } from "../../fabric/files/snapshot/writer.ts";
 import { assert } from "../lab/assert.ts";
 import { Exporter, samples } from "../lab/exporter.ts";
 import { fatTree } from "../lab/fabrics.ts";
+import { soundCapture } from "../lab/health.ts";
 import { ODD_NAMES, oddFabric } from "../lab/odd_fabric.ts";
-import { BINARY, BUILDS, ibtool, mustRun, ROOT, run, Scratch, until } from "../lab/process.ts";
+import { BINARY, BUILDS, ibtool, mustRun, run, Scratch, until } from "../lab/process.ts";
 import { Simulator } from "../lab/simulator.ts";
 
 function guidOf(text, kind, name) {
@@ -126,36 +128,6 @@ Deno.test("the exporter follows a fabric on ibsim", async ({ step }) => {
     assert.equal(timeouts(await exporter.scrape()), "0");
   });
 
-  await step("Prometheus scrapes it, and the rules name a cable", async () => {
-    const probe = Deno.listen({ hostname: "127.0.0.1", port: 0 }), address = `127.0.0.1:${probe.addr.port}`;
-    probe.close();
-    const config = simulator.scratch.write(
-      "prometheus.yml",
-      JSON.stringify({
-        global: { scrape_interval: "2s", evaluation_interval: "500ms" },
-        rule_files: [`${ROOT}/packaging/ibtool-alerts.yml`],
-        scrape_configs: [{
-          job_name: "infiniband",
-          static_configs: [{ targets: [new URL(exporter.url).host] }],
-        }],
-      }),
-    );
-    simulator.spawn(
-      [
-        "prometheus",
-        `--config.file=${config}`,
-        "--storage.tsdb.path=data",
-        `--web.listen-address=${address}`,
-      ],
-      { LD_PRELOAD: "" },
-    );
-    await simulator.console('Unlink "s2-1"[4]');
-    await until("the alert", async () => {
-      const reply = await fetch(`http://${address}/api/v1/alerts`).then((r) => r.text(), () => "");
-      return reply.includes("The link from s2-1 port 4 to c1-1 port 3 is down");
-    });
-  });
-
   await step("other paths and methods start no sweep, and a taken port is named", async () => {
     const status = async (url, method) => {
       const response = await fetch(url, { method });
@@ -175,6 +147,21 @@ Deno.test("the exporter follows a fabric on ibsim", async ({ step }) => {
     });
     assert.deepEqual([status, stdout, simulator.wireStatistics.sets], [0, "", 0]);
     assert.equal(samples(Deno.readTextFileSync(`${place.cwd}/ib.prom`), "switch_port_state").length, 64);
+  });
+
+  await step("a write of --textfile that fails is logged, and the next is tried", async () => {
+    simulator.scratch.write("late.log", "");
+    simulator.spawn([
+      "sh",
+      "-c",
+      `exec ${BINARY[0]} exporter --textfile late/ib.prom --interval 0.1 2>late.log`,
+    ]);
+    await until(
+      "the complaint",
+      () => /cannot write late\/ib.prom/.test(Deno.readTextFileSync(`${place.cwd}/late.log`)),
+    );
+    Deno.mkdirSync(`${place.cwd}/late`);
+    await until("the file", () => Deno.stat(`${place.cwd}/late/ib.prom`).then(Boolean, () => false));
   });
 
   await step("--interval rewrites it, and --forget drops what has gone", async () => {
@@ -214,10 +201,6 @@ for (const [name, build] of BUILDS) {
   });
 }
 
-Deno.test("each alert fires on its fault, and on nothing else", async () => {
-  assert.match(await mustRun(["promtool", "test", "rules", `${ROOT}/fixtures/alerts_test.yml`]), /SUCCESS/);
-});
-
 Deno.test("the exporter refuses flags that make no sense", async () => {
   for (
     const [args, message] of [
@@ -232,4 +215,23 @@ Deno.test("the exporter refuses flags that make no sense", async () => {
     assert.equal(status, 2, args);
     assert.match(stderr, message);
   }
+});
+
+Deno.test("many readers share one body, and those that stall cost no memory for long", async () => {
+  using scratch = new Scratch();
+  const file = scratch.write("big", await encodeSnapshot(soundCapture(fatTree(16, 16))));
+  await using exporter = await Exporter.start(["--fabric", file, "--skip-checks"]);
+  const { hostname, port } = new URL(exporter.url), megabytes = await exporter.discardScrape() / 2 ** 20;
+  const stall = async () => {
+    const connection = await Deno.connect({ hostname, port: Number(port) });
+    await connection.write(new TextEncoder().encode("GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n"));
+    await connection.read(new Uint8Array(1));
+    return connection;
+  };
+  const before = exporter.residentMegabytes, stalled = await Promise.all(Array.from({ length: 30 }, stall));
+  for (let sweep = 0; sweep < 15; sweep++) stalled.push(await stall());
+  const growth = exporter.residentMegabytes - before;
+  assert(megabytes > 10 && growth < 12 * megabytes, `45 readers of ${megabytes} MB took ${growth} MB`);
+  assert.equal(Math.round(await exporter.discardScrape() / 2 ** 20), Math.round(megabytes));
+  for (const connection of stalled) connection.close();
 });

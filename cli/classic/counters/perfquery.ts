@@ -41,6 +41,7 @@ const OPTIONS = {
   each: flag("-l, --loop_ports", "with -a, show each port in place of the sums"),
   reset: flag("-r, --reset_after_read", "reset the counters after showing them"),
   resetOnly: flag("-R, --Reset_only", "reset the counters, and show nothing"),
+  ...nameMapOption,
   nodeNameMap: {
     ...nameMapOption.nodeNameMap,
     help: "more names to accept as the destination; the JSON then has the node's name too",

@@ -6,7 +6,7 @@ import { reach, requireOperands, targetOptions, warnIfFromText } from "../common
 import { SMP_OPERATIONS } from "./smp_operations.ts";
 
 export default command({
-  operands: "<operation> <destination> [port]",
+  operands: "<operation> <destination> [route, with -c] [port]",
   details: namedHelp("Operations", SMP_OPERATIONS),
   examples: ["portinfo 3 1", "-D nodeinfo 0,1", "-G nodedesc 0x0002c90300a1b2c3", "-c nodeinfo 6 0,12"],
   options: {
