@@ -17,3 +17,14 @@ export function scoutsOf<T>(group: readonly T[]): T[] {
   const step = Math.ceil(group.length / SCOUTS);
   return group.filter((_, index) => index % step === 0);
 }
+
+/** Asks the scouts of a group, and the rest only if a scout was heard. `ask` resolves to whether it was. */
+export async function askIfScoutsAnswer<T>(
+  group: readonly T[],
+  ask: (member: T, isScout: boolean) => Promise<boolean>,
+): Promise<void> {
+  const scouts = scoutsOf(group);
+  const heard = await Promise.all(scouts.map((member) => ask(member, true)));
+  if (!heard.includes(true)) return;
+  await Promise.all(group.filter((member) => !scouts.includes(member)).map((member) => ask(member, false)));
+}

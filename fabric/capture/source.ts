@@ -31,6 +31,8 @@ export interface Stored {
   /** Where the answer to a request is kept. Recording and replaying both use it, so they cannot disagree. */
   keyOf(arrival: Arrival): Key;
   readonly scrub: Scrub;
+  /** How many of its bytes earlier releases saved, if not all. An answer from their snapshots is that short. */
+  readonly earlierBytes?: number;
   /** For an attribute that varies on a steady fabric: whether two readings still say the same. */
   saysTheSame?(before: Uint8Array, after: Uint8Array): boolean;
   /** How the node would fail a request for which nothing is stored, where what is stored shows that. */
@@ -60,6 +62,9 @@ export function byEntryPort({ port, modifier }: Arrival): Key {
  */
 export type Depth = "routine" | "thorough" | "snapshot";
 
+/** The key of the vendor class for an end port. Where there is none, the session's own is sent. */
+export type VendorKeys = (port: FabricPort) => bigint | undefined;
+
 /** What a source has to work with. */
 export interface Gathering {
   readonly mad: MadClient;
@@ -68,7 +73,10 @@ export interface Gathering {
   readonly recorder: Recorder;
   /** The nodes to ask: the whole fabric, or the few that a finding rests on. */
   readonly nodes: readonly FabricNode[];
+  /** For a source that is read on demand: the only ports of those nodes to ask about. All by default. */
+  readonly ports?: ReadonlySet<FabricPort>;
   readonly depth: Depth;
+  readonly vendorKeys?: VendorKeys;
   /** The service level for requests that travel by LID. */
   readonly sl?: number;
   /** Says why a part of the fabric was not asked. */
@@ -94,6 +102,11 @@ interface Definition {
   readonly travelsByLid?: boolean;
   /** Sound nodes may ignore it, so silence is not worth a word. */
   readonly isOptional?: boolean;
+  /**
+   * It takes several MADs for each port, so it is read for the whole fabric only under `--physical`, and only then
+   * counts among a capture's `parts`. Any capture may hold it for a few ports.
+   */
+  readonly isOnDemand?: boolean;
   /** It stays the same on a steady fabric, so that it can be read again to confirm a finding. */
   readonly isSteady?: boolean;
   gather(gathering: Gathering): Promise<void>;

@@ -1,15 +1,10 @@
 /** Firmware versions, which only a vendor's attribute tells. */
-import { PortState } from "../../mad/attributes/port_info.ts";
 import { GeneralInfo, MellanoxClassPortInfo } from "../../mad/vendor/mellanox/attributes.ts";
-import { isMellanox } from "../../mad/vendor/mellanox/devices.ts";
 import { decodeGeneralInfo, firmwareVersionOf } from "../../mad/vendor/mellanox/general_info.ts";
-import type { AttributeSpec } from "../../mad/wire/layout.ts";
-import { isUnicastLid, lidRoute } from "../../mad/wire/route.ts";
 import type { Capture } from "../capture/capture.ts";
-import { briefly, type Patience, scoutsOf } from "../capture/scouts.ts";
-import { byModifier, NOTHING_TO_SCRUB, scrubClassPortInfo, source } from "../capture/source.ts";
-import { isAggregationNode } from "../topology/hosts.ts";
-import type { FabricNode, FabricPort } from "../topology/topology.ts";
+import { byModifier, scrubClassPortInfo, source } from "../capture/source.ts";
+import { askGeneralInfo, askVendor, STORED_GENERAL_INFO, vendorPorts } from "../physical/vendor_class.ts";
+import type { FabricNode } from "../topology/topology.ts";
 
 export const firmware = source({
   name: "firmware",
@@ -17,39 +12,20 @@ export const firmware = source({
   travelsByLid: true,
   isOptional: true,
   stored: [
-    { attribute: GeneralInfo, keyOf: byModifier, scrub: NOTHING_TO_SCRUB },
+    STORED_GENERAL_INFO,
     { attribute: MellanoxClassPortInfo, keyOf: byModifier, scrub: scrubClassPortInfo },
   ],
-  async gather({ mad, recorder, nodes, depth, sl }): Promise<void> {
-    const ask = (
-      attribute: AttributeSpec,
-      port: FabricPort,
-      patience?: Patience,
-    ): Promise<Uint8Array | undefined> =>
-      recorder.ask(port, { attribute, route: lidRoute(port.lid, { sl }), ...patience });
-    const ports = nodes.filter(tellsFirmware).flatMap((node) => node.endPorts.find(answersByLid) ?? []);
-    // A vendor key makes every node of a site silent.
-    await Promise.all(Array.from(Map.groupBy(ports, ({ node }) => node.model).values(), async (alike) => {
-      const scouts = scoutsOf(alike);
-      const replies = await Promise.all(scouts.map((port) => ask(GeneralInfo, port, briefly(mad, 2))));
-      const rest = replies.some(Boolean) ? alike.filter((port) => !scouts.includes(port)) : [];
-      await Promise.all(rest.map((port) => ask(GeneralInfo, port, briefly(mad, 3))));
-    }));
+  async gather(gathering): Promise<void> {
+    const { recorder, nodes, depth } = gathering;
+    await askGeneralInfo(gathering);
+    if (depth !== "snapshot") return;
     // vendstat asks for the ClassPortInfo first.
-    const telling = depth === "snapshot"
-      ? ports.filter(({ node }) => recorder.store.get(node, GeneralInfo))
-      : [];
-    await Promise.all(telling.map((port) => ask(MellanoxClassPortInfo, port)));
+    const telling = vendorPorts(nodes).filter(({ node }) => recorder.store.get(node, GeneralInfo));
+    await Promise.all(
+      telling.map((port) => askVendor(gathering, port, { attribute: MellanoxClassPortInfo })),
+    );
   },
 });
-
-export function answersByLid({ lid, node, state }: FabricPort): boolean {
-  return isUnicastLid(lid) && (node.isSwitch || state === PortState.Active);
-}
-
-export function tellsFirmware(node: FabricNode): boolean {
-  return isMellanox(node.vendorId, node.deviceId) && !isAggregationNode(node);
-}
 
 export interface Firmware {
   readonly version: string;
@@ -60,7 +36,10 @@ export interface Firmware {
 export function storedFirmware({ attributes }: Capture, node: FabricNode): Firmware | undefined {
   const data = attributes.get(node, GeneralInfo);
   if (!data) return undefined;
-  const info = decodeGeneralInfo(data);
+  // That of an earlier release's snapshot is shorter.
+  const whole = new Uint8Array(GeneralInfo.bytes);
+  whole.set(data.subarray(0, whole.length));
+  const info = decodeGeneralInfo(whole);
   const numbers = firmwareVersionOf(info);
   return numbers.some(Boolean) ? { version: numbers.join("."), psid: info.psid } : undefined;
 }

@@ -3,12 +3,17 @@ import { NodeDescription, SwitchInfo } from "../../mad/attributes/node.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import { byModifier, NOTHING_TO_SCRUB, type Source, type Stored } from "../capture/source.ts";
 import { type AttributeKind, codeOf } from "../capture/store.ts";
+import { adaptiveRouting } from "./adaptive_routing.ts";
+import { fecCounters } from "./fec_counters.ts";
 import { firmware } from "./firmware.ts";
+import { linkQuality } from "./link_quality.ts";
 import { managers } from "./managers.ts";
+import { modules } from "./modules.ts";
 import { multicast } from "./multicast.ts";
 import { partitions } from "./partitions.ts";
 import { portCounters } from "./port_counters.ts";
 import { serviceLevels } from "./service_levels.ts";
+import { switchHealth } from "./switch_health.ts";
 import { unicast } from "./unicast.ts";
 
 export const SOURCES: readonly Source[] = [
@@ -19,6 +24,11 @@ export const SOURCES: readonly Source[] = [
   firmware,
   multicast,
   serviceLevels,
+  adaptiveRouting,
+  modules,
+  linkQuality,
+  fecCounters,
+  switchHealth,
 ];
 
 /** Discovery keeps these in the topology, so that the store holds only their failures. */

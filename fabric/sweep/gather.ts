@@ -6,10 +6,17 @@ import type { MadClient } from "../../mad/engine/client.ts";
 import { PERFORMANCE } from "../../mad/wire/classes.ts";
 import type { Capture } from "../capture/capture.ts";
 import { Recorder } from "../capture/recorder.ts";
-import { type Depth, type Gathering, type Source, STAGES, type Stored } from "../capture/source.ts";
+import {
+  type Depth,
+  type Gathering,
+  type Source,
+  STAGES,
+  type Stored,
+  type VendorKeys,
+} from "../capture/source.ts";
 import { AttributeStore, codeOf } from "../capture/store.ts";
 import { DISCOVERED, SOURCES } from "../sources/table.ts";
-import type { FabricNode, Topology } from "../topology/topology.ts";
+import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 
 /** The sources to gather, each with how much of it. */
 export type Wanted = ReadonlyMap<Source, Depth>;
@@ -17,7 +24,10 @@ export type Wanted = ReadonlyMap<Source, Depth>;
 export interface GatherOptions {
   /** All by default. */
   readonly nodes?: readonly FabricNode[];
+  /** See {@link Gathering.ports}. */
+  readonly ports?: ReadonlySet<FabricPort>;
   readonly sl?: number;
+  readonly vendorKeys?: VendorKeys;
   readonly signal?: AbortSignal;
 }
 
@@ -37,10 +47,12 @@ export async function gather(
   mad: MadClient,
   known: Capture,
   wanted: Wanted,
-  { nodes = known.topology.nodes, sl, signal }: GatherOptions = {},
+  { nodes = known.topology.nodes, ports, sl, vendorKeys, signal }: GatherOptions = {},
 ): Promise<Capture> {
   const { topology, attributes } = known;
-  const parts = SOURCES.filter((source) => wanted.has(source) || known.parts?.includes(source.name));
+  const isWhole = nodes.length === topology.nodes.length && !ports;
+  const isAdded = (source: Source): boolean => wanted.has(source) && (isWhole || !source.isOnDemand);
+  const parts = SOURCES.filter((source) => isAdded(source) || known.parts?.includes(source.name));
   const obstacles = new Map(known.obstacles);
   const capture = { ...known, parts: parts.map(({ name }) => name), obstacles };
   const canSendByLid = topology.origin.isSwitch || topology.localPort?.state === PortState.Active;
@@ -50,8 +62,10 @@ export async function gather(
     capture,
     recorder: new Recorder(mad, attributes, source.stored, signal),
     nodes,
+    ports,
     depth: wanted.get(source)!,
     sl,
+    vendorKeys,
     reportObstacle: (reason) => obstacles.set(source.name, reason),
   });
   for (const stage of STAGES) {

@@ -12,6 +12,8 @@ export const PerformanceCapability = {
   /** PortCountersExtended without the unicast and multicast packet counts. */
   ExtendedWidthNoIetf: 0x400,
   XmitWait: 0x1000,
+  /** PortExtendedSpeedsCounters has a layout for Reed-Solomon FEC. */
+  RsFecCounters: 0x4000,
   Qp1Dropped: 0x8000,
 } as const;
 

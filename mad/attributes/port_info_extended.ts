@@ -2,6 +2,9 @@ import { SUBNET_MANAGEMENT } from "../wire/classes.ts";
 import { uint } from "../wire/field.ts";
 import { attribute, type ValueOf } from "../wire/layout.ts";
 
+/** The bit of its `capabilityMask` that makes the FEC fields valid. */
+export const HAS_FEC_MODES = 0x1;
+
 /** A port's forward error correction. The modifier is the port number. */
 export const PortInfoExtended = attribute({
   name: "PortInfoExtended",

@@ -1,14 +1,15 @@
 /** Boards of one model that run different firmware. */
 import { shortList } from "../../../base/lists.ts";
 import { counted, hex, printable } from "../../../base/text.ts";
-import { firmware, storedFirmware, tellsFirmware } from "../../sources/firmware.ts";
+import { hasVendorClass } from "../../physical/vendor_class.ts";
+import { firmware, storedFirmware } from "../../sources/firmware.ts";
 import { check } from "../check.ts";
 
 export default check({
   name: "firmware",
   needs: [firmware],
   run({ capture, topology, names }, findings): void {
-    const askable = topology.nodes.filter(tellsFirmware);
+    const askable = topology.nodes.filter(hasVendorClass);
     const known = askable.flatMap((node) => {
       const found = storedFirmware(capture, node);
       return found ? { node, ...found } : [];

@@ -39,7 +39,11 @@ export function configure(topology: Topology): Capture {
   attributes.set(manager.node, SmInfo, { port: manager.number }, SmInfo.encode(smInfo));
   for (const node of topology.nodes) configureNode(attributes, node, endPorts.length);
   route(topology, attributes);
-  return { topology, attributes, parts: SOURCES.map(({ name }) => name) };
+  return {
+    topology,
+    attributes,
+    parts: SOURCES.filter(({ isOnDemand }) => !isOnDemand).map(({ name }) => name),
+  };
 }
 
 function configureNode(attributes: AttributeStore, node: FabricNode, lastLid: number): void {

@@ -3,10 +3,10 @@ import { MIB } from "../../../base/files.ts";
 import { Slab } from "../../../base/slab.ts";
 import { hexToBytes, printable } from "../../../base/text.ts";
 import { NodeInfo } from "../../../mad/attributes/node.ts";
-import type { AttributeSpec } from "../../../mad/wire/layout.ts";
 import { MAD_BYTES } from "../../../mad/wire/packet.ts";
 import { type DirectedRoute, directedRoute } from "../../../mad/wire/route.ts";
 import type { Capture } from "../../capture/capture.ts";
+import type { Stored } from "../../capture/source.ts";
 import { type Answer, AttributeStore } from "../../capture/store.ts";
 import { SOURCES, storedAs } from "../../sources/table.ts";
 import { MAX_NODES, MAX_PORTS } from "../../topology/limits.ts";
@@ -165,7 +165,7 @@ class SnapshotReader {
     for (const port of list(record.ports, "ports")) this.#readPort(node, members(port, "a port"));
     for (const table of list(record.tables, "tables")) {
       const [classId, id, blocks] = list(table, "a table");
-      const attribute = this.#attribute(classId, id);
+      const attribute = this.#stored(classId, id)?.attribute;
       if (attribute) {
         this.#attributes.setTable(node, attribute, this.#bytes(blocks, 0, MAX_TABLE_BYTES, "a table"));
       }
@@ -175,21 +175,22 @@ class SnapshotReader {
   }
 
   #readAnswer(node: FabricNode, [classId, id, port, modifier, data, page = 0]: readonly unknown[]): void {
-    const attribute = this.#attribute(classId, id);
+    const stored = this.#stored(classId, id);
     this.#spend(OVERHEAD_BYTES);
-    if (!attribute) return;
+    if (!stored) return;
     const key = {
       port: integer(port, 0xffff, "a port"),
       modifier: integer(modifier, 2 ** 32 - 1, "a modifier"),
       page: integer(page, 2 ** 32 - 1, "a page"),
     };
-    this.#attributes.set(node, attribute, key, this.#answer(data, attribute));
+    this.#attributes.set(node, stored.attribute, key, this.#answer(data, stored));
   }
 
-  #answer(data: unknown, { name, bytes, class: { dataOffset } }: AttributeSpec): Answer {
+  #answer(data: unknown, { attribute, earlierBytes }: Stored): Answer {
+    const { name, bytes, class: { dataOffset } } = attribute;
     if (data === null) return "silent";
     if (typeof data === "number") return need(integer(data, 0xffff, "a status") || false, "a status");
-    return this.#bytes(data, bytes, MAD_BYTES - dataOffset, name);
+    return this.#bytes(data, earlierBytes ?? bytes, MAD_BYTES - dataOffset, name);
   }
 
   #readPort(node: FabricNode, record: Members): void {
@@ -220,12 +221,12 @@ class SnapshotReader {
   }
 
   /** Undefined for one that only a later ibtool saves. */
-  #attribute(classId: unknown, id: unknown): AttributeSpec | undefined {
+  #stored(classId: unknown, id: unknown): Stored | undefined {
     const kind = {
       class: { id: integer(classId, 0xff, "a class") },
       id: integer(id, 0xffff, "an attribute"),
     };
-    return storedAs(kind)?.attribute;
+    return storedAs(kind);
   }
 
   #optional(value: unknown, what: string): Uint8Array {

@@ -1,0 +1,20 @@
+/** The physical layer as plain data. A `SwitchHealth` is that already. */
+import { endJson, type JsonObject } from "../topology/describe.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import type { PortPhysical } from "./layer.ts";
+
+/** Counters are decimal strings, as everywhere in JSON. */
+export function portPhysicalJson(end: PortPhysical, names: NameMap): JsonObject {
+  const { port, ber, histogram, ...plain } = end;
+  return {
+    ...endJson(port, names),
+    ...plain,
+    ber: ber && {
+      ...ber,
+      receivedBits: String(ber.receivedBits),
+      effectiveErrors: String(ber.effectiveErrors),
+      symbolErrors: ber.symbolErrors?.toString(),
+    },
+    histogram: histogram?.map((bin) => ({ ...bin, blocks: String(bin.blocks) })),
+  };
+}
