@@ -1,18 +1,26 @@
+import { distinct } from "../../base/collections.ts";
 import { InputError } from "../../base/errors.ts";
 import { readBytes, statOf } from "../../base/files.ts";
 import { shortList } from "../../base/lists.ts";
 import { counted } from "../../base/text.ts";
-import type { Capture } from "../../fabric/capture/capture.ts";
+import { type Capture, has } from "../../fabric/capture/capture.ts";
+import type { SweepSettings } from "../../fabric/check/live.ts";
 import { VERSION } from "../../fabric/files/snapshot/format.ts";
 import { captureSession, snapshotBytes } from "../../fabric/library/snapshot.ts";
+import { PhysicalLayer, type PortPhysical } from "../../fabric/physical/layer.ts";
+import type { PhysicalSettings } from "../../fabric/physical/settings.ts";
+import { nodesText, WHY_NO_ANSWER } from "../../fabric/physical/text.ts";
+import { modules } from "../../fabric/sources/modules.ts";
 import { unanswered } from "../../fabric/sweep/gather.ts";
 import { briefNodeJson } from "../../fabric/topology/describe.ts";
 import { scanJson } from "../../fabric/topology/gaps.ts";
 import { MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
+import type { NameMap } from "../../fabric/topology/name_map.ts";
 import { command, flag, value } from "../core/command.ts";
 import { connect, type Connection, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/failures.ts";
+import { loadVendorKeys, vendorKeyOptions } from "../core/physical_options.ts";
 import { showProgress } from "../core/progress.ts";
 import { reportGaps, reportUnrest, scanOptions, serviceLevelOption } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
@@ -21,11 +29,11 @@ const MACHINE_ID = "/etc/machine-id";
 
 async function sweep(
   { session, mad, config }: Connection,
-  sl: number | undefined,
+  settings: SweepSettings & PhysicalSettings,
   context: Context,
 ): ReturnType<typeof captureSession> {
   using _progress = showProgress(mad, context);
-  return await captureSession(session, { mlnxExtPortInfo: config.mlnxExtPortInfo, sl });
+  return await captureSession(session, { ...settings, mlnxExtPortInfo: config.mlnxExtPortInfo });
 }
 
 function readSecret(path: string): Uint8Array<ArrayBuffer> {
@@ -42,17 +50,35 @@ function localSecret({ topology }: Capture): Uint8Array<ArrayBuffer> {
   return Uint8Array.from([...machine, ...new TextEncoder().encode(`ibtool ${topology.origin.guid}`)]);
 }
 
+/** What `--physical` did not get, but for what devices do not support. */
+function unreadRegisters(capture: Capture, names: NameMap): string[] {
+  if (!has(capture, modules)) {
+    return ["--physical is ignored: the file does not hold the registers of the whole fabric"];
+  }
+  const layer = new PhysicalLayer(capture);
+  const isUnheard = ({ moduleLack, berLack }: PortPhysical): boolean =>
+    [moduleLack, berLack].some((lack) => lack === "no answer" || lack === "not read");
+  const ends = capture.topology.links.flatMap((link) => layer.link(link)).filter(isUnheard);
+  const nodes = distinct(ends.map(({ port }) => port.node));
+  return nodes.length ? [`no registers came from ${nodesText(nodes, names)}; ${WHY_NO_ANSWER}`] : [];
+}
+
 export default command({
   operands: "<file>",
   options: {
     anonymize: flag(
       "--anonymize",
-      "replace names and GUIDs; snapshots from one machine and port get the same ones",
+      "replace names, GUIDs and serial numbers; snapshots from one machine and port get the same ones",
     ),
     secretFile: value<string>(
       "--secret-file <file>",
       "with --anonymize, derive the replacements from this file, on any machine",
     ),
+    physical: flag(
+      "--physical",
+      "save the bit error rates, optics and switch hardware of the whole fabric too",
+    ),
+    ...vendorKeyOptions,
     ...serviceLevelOption,
     ...scanOptions,
     ...connectionOptions,
@@ -60,6 +86,7 @@ export default command({
   details: "It only reads, and the file holds no keys. Give the file to any reading command with --fabric.",
   examples: [
     "good.snapshot",
+    "--physical good.snapshot",
     "--anonymize for-support.snapshot",
     "--fabric good.snapshot --anonymize for-support.snapshot",
   ],
@@ -71,7 +98,8 @@ export default command({
     const [file] = operands;
     const names = loadNames(options, context);
     const secret = options.secretFile === undefined ? undefined : readSecret(options.secretFile);
-    const { capture, unrest } = await sweep(await connect(options, context), options.sl, context);
+    const settings = { sl: options.sl, physical: options.physical, vendorKeys: loadVendorKeys(options) };
+    const { capture, unrest } = await sweep(await connect(options, context), settings, context);
     const { topology } = capture;
     const bytes = await snapshotBytes(
       capture,
@@ -81,7 +109,10 @@ export default command({
 
     reportUnrest(unrest, names, context);
     reportGaps(topology, names, context);
-    const obstacles = [...capture.obstacles?.values() ?? []];
+    const obstacles = [
+      ...capture.obstacles?.values() ?? [],
+      ...options.physical ? unreadRegisters(capture, names) : [],
+    ];
     for (const obstacle of obstacles) context.incomplete(obstacle);
     const silences = [...unanswered(capture)];
     for (const [attribute, nodes] of silences) {

@@ -3,17 +3,21 @@ import { distinct } from "../../base/collections.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
 import type { Capture } from "../capture/capture.ts";
 import { type Depth, isSource, type Source } from "../capture/source.ts";
+import { rereadAll } from "../discovery/changes.ts";
 import type { DiscoverOptions } from "../discovery/discover.ts";
 import { type Round, untilSteady } from "../discovery/steady.ts";
 import { countersOf, portCounters } from "../sources/port_counters.ts";
 import { SOURCES } from "../sources/table.ts";
 import { confirm, type Grounds } from "../sweep/confirm.ts";
 import { captureOf, gather, type Wanted } from "../sweep/gather.ts";
+import { confirmLids } from "../sweep/physical.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";
 import { chosenChecks, diagnose, type Diagnosis } from "./diagnose.ts";
 import type { CheckSettings, LiveFacts } from "./evidence.ts";
 import { type Finding, isFault, isPort } from "./finding.ts";
 import { CHECKS } from "./list.ts";
+import { gatherOnDemand } from "./on_demand.ts";
+import { withPhysicalScope } from "./physical_scope.ts";
 
 export interface SweepSettings extends Pick<DiscoverOptions, "mlnxExtPortInfo" | "onProgress"> {
   /** The service level for the requests that travel by LID. */
@@ -71,27 +75,61 @@ async function startInterval(
   return { start, seconds };
 }
 
+/**
+ * Reads the sources that wait for a finding or for `--physical`, and checks again with them. That takes a while, so
+ * what the findings then rest on is read once more.
+ */
+async function deepen(
+  round: Round,
+  routine: Diagnosis,
+  settings: CheckSettings & SweepSettings,
+): Promise<Diagnosis> {
+  const { mad, signal } = round;
+  const sentBefore = mad.statistics.sent;
+  const capture = await gatherOnDemand(
+    round,
+    routine,
+    settings.forSnapshot ? "snapshot" : "thorough",
+    settings.sl,
+  );
+  const isWhole = capture !== routine.evidence.capture;
+  if (!isWhole && mad.statistics.sent === sentBefore) return routine;
+  const diagnosis = diagnose(capture, settings, routine.evidence.live);
+  const ports = new Set(diagnosis.findings.flatMap((finding) => groundsOf(finding).ports));
+  await Promise.all([
+    rereadAll(mad, ports, { signal }, (change) => round.note(change)),
+    isWhole && confirmLids(round, capture.topology.nodes),
+  ]);
+  return diagnosis;
+}
+
 export async function diagnoseLive(
   mad: MadClient,
   settings: CheckSettings & SweepSettings,
 ): Promise<Diagnosis> {
-  const { mlnxExtPortInfo, onProgress, sl, intervalSeconds, forSnapshot } = settings;
+  const { mlnxExtPortInfo, onProgress, sl, intervalSeconds, forSnapshot, vendorKeys } = settings;
   chosenChecks(settings);
   let interval: LiveFacts["interval"];
   const { result, unrest } = await untilSteady(mad, async (round) => {
     const { topology } = await round.discover({ mlnxExtPortInfo, onProgress });
     const wanted = forSnapshot
-      ? new Map(SOURCES.map((source): [Source, Depth] => [source, "snapshot"]))
+      ? new Map(
+        SOURCES.filter(({ isOnDemand }) => !isOnDemand).map((
+          source,
+        ): [Source, Depth] => [source, "snapshot"]),
+      )
       : sourcesFor(settings, topology);
     const known: Capture = captureOf(topology);
     if (intervalSeconds && wanted.has(portCounters)) {
       interval ??= await startInterval(round, topology, intervalSeconds, sl);
     }
-    const capture = await gather(mad, known, wanted, { sl, signal: round.signal });
+    const capture = await gather(mad, known, wanted, { sl, vendorKeys, signal: round.signal });
     const diagnosis = diagnose(capture, settings, { localPort: mad.port, unrest: round.unrest, interval });
     await confirmDiagnosis(round, diagnosis, wanted);
-    return diagnosis;
+    return await deepen(round, diagnosis, settings);
   });
-  if (unrest.unsettled.length === 0) return result;
-  return diagnose(result.evidence.capture, settings, { localPort: mad.port, unrest, interval });
+  if (unrest.unsettled.length === 0) return withPhysicalScope(result);
+  return withPhysicalScope(
+    diagnose(result.evidence.capture, settings, { localPort: mad.port, unrest, interval }),
+  );
 }

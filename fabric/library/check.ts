@@ -4,6 +4,7 @@ import { diagnose, type Diagnosis } from "../check/diagnose.ts";
 import type { CheckSettings } from "../check/evidence.ts";
 import { type DiagnosisJson, diagnosisJson } from "../check/json.ts";
 import { diagnoseLive, type SweepSettings } from "../check/live.ts";
+import { withPhysicalScope } from "../check/physical_scope.ts";
 import { THRESHOLD_COUNTERS, type ThresholdCounter, Thresholds } from "../counters/thresholds.ts";
 import { NameMap } from "../topology/name_map.ts";
 import { readFabricFile } from "./files.ts";
@@ -22,6 +23,8 @@ export interface CheckOptions {
   readonly intervalSeconds?: number;
   /** Judge counters only by what they gain during the interval. */
   readonly risingOnly?: boolean;
+  /** Read the bit error rates, optics and switch hardware everywhere, and not only where there is a finding. */
+  readonly physical?: boolean;
   /** The service level for the requests that travel by LID. */
   readonly sl?: number;
   readonly names?: NameMap;
@@ -44,7 +47,7 @@ export async function diagnoseSession(
   settings: CheckSettings & SweepSettings,
 ): Promise<Diagnosis> {
   const { mad, capture } = workingsOf(session);
-  return capture ? diagnose(capture, settings) : await diagnoseLive(mad, settings);
+  return capture ? withPhysicalScope(diagnose(capture, settings)) : await diagnoseLive(mad, settings);
 }
 
 /**
@@ -60,8 +63,17 @@ export async function diagnoseSession(
  * ```
  */
 export async function check(session: Session, options: CheckOptions = {}): Promise<DiagnosisJson> {
-  const { only, skip, baseline, thresholds, intervalSeconds, risingOnly, sl, names = new NameMap() } =
-    options;
+  const {
+    only,
+    skip,
+    baseline,
+    thresholds,
+    intervalSeconds,
+    risingOnly,
+    physical,
+    sl,
+    names = new NameMap(),
+  } = options;
   if (risingOnly && !intervalSeconds) throw new InputError("risingOnly needs intervalSeconds");
   const diagnosis = await diagnoseSession(session, {
     only,
@@ -70,6 +82,7 @@ export async function check(session: Session, options: CheckOptions = {}): Promi
     thresholds: thresholds && thresholdsOf(thresholds),
     intervalSeconds,
     risingOnly,
+    physical,
     sl,
     names,
   });

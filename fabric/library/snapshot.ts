@@ -4,6 +4,7 @@ import type { Capture } from "../capture/capture.ts";
 import { diagnoseLive, type SweepSettings } from "../check/live.ts";
 import { AT_REST, type Unrest } from "../discovery/steady.ts";
 import { encodeSnapshot } from "../files/snapshot/writer.ts";
+import type { PhysicalSettings } from "../physical/settings.ts";
 import { diffFabrics, type DiffJson, diffJson } from "../topology/diff.ts";
 import { NameMap } from "../topology/name_map.ts";
 import type { Topology } from "../topology/topology.ts";
@@ -22,7 +23,7 @@ export interface Snapshot {
 /** A live fabric is checked too, since it is by confirming the findings that a sweep learns of changes. */
 export async function captureSession(
   session: Session,
-  settings: SweepSettings,
+  settings: SweepSettings & PhysicalSettings,
 ): Promise<{ capture: Capture; unrest: Unrest }> {
   const { mad, capture } = workingsOf(session);
   if (capture) return { capture, unrest: AT_REST };
@@ -36,7 +37,8 @@ export async function captureSession(
 }
 
 /**
- * Reads all that `ibtool snapshot` saves, with Gets only. Rejects if the local port leads to no fabric.
+ * Reads all that `ibtool snapshot` saves, with Gets only; with `physical`, the cables, optics and switch health too.
+ * Rejects if the local port leads to no fabric.
  *
  * ```ts
  * import { check, Session, takeSnapshot } from "@ibtool/ibtool";
@@ -49,9 +51,9 @@ export async function captureSession(
  */
 export async function takeSnapshot(
   session: Session,
-  options: { readonly sl?: number } = {},
+  options: { readonly sl?: number; readonly physical?: boolean } = {},
 ): Promise<Snapshot> {
-  return (await captureSession(session, { sl: options.sl })).capture;
+  return (await captureSession(session, { sl: options.sl, physical: options.physical })).capture;
 }
 
 /** Reads a snapshot, or any other fabric file as one that holds only a topology. */
@@ -59,7 +61,7 @@ export function readSnapshot(path: string): Promise<Snapshot> {
   return readFabricFile(path);
 }
 
-/** Replaces the file atomically. With `anonymizeWith`, names and GUIDs give way to ones derived from that secret. */
+/** Replaces the file atomically. With `anonymizeWith`, names, GUIDs and serial numbers give way to ones derived from that secret. */
 export async function saveSnapshot(
   snapshot: Snapshot,
   path: string,

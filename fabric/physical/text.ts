@@ -1,6 +1,8 @@
 /** The physical layer in words. What devices wrote is made safe for a terminal, but is not escaped for markup. */
+import { shortList } from "../../base/lists.ts";
 import { counted, printable } from "../../base/text.ts";
 import type { NameMap } from "../topology/name_map.ts";
+import type { FabricNode } from "../topology/topology.ts";
 import type { Rating } from "./ber_judge.ts";
 import type { PortPhysical } from "./layer.ts";
 import type { LastDown } from "./link_history.ts";
@@ -17,7 +19,14 @@ export const QUANTITIES: Readonly<Record<Quantity, { label: string; unit: string
   txBias: { label: "laser bias", unit: "mA", digits: 1 },
 };
 
+export const WHY_NO_ANSWER = "registers travel by LID, and may need a vendor key (--vendor-key)";
+
 const TIME_UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]] as const;
+
+/** `12 nodes ("leaf-1", "leaf-2", "leaf-3" and 9 more)`. */
+export function nodesText(nodes: readonly FabricNode[], names: NameMap): string {
+  return `${counted(nodes.length, "node")} (${shortList(nodes.map((node) => names.node(node)))})`;
+}
 
 /** `3e-6`, or `0`. */
 export function berText(rate: number): string {
@@ -33,7 +42,8 @@ export function durationText(seconds: number): string {
 /** `-2.5 dBm`, or `dark`. */
 export function quantityText(quantity: Quantity, value: number): string {
   const { unit, digits } = QUANTITIES[quantity];
-  return unit === "dBm" && isDark(value) ? "dark" : `${value.toFixed(digits)} ${unit}`;
+  if (unit === "dBm" && isDark(value)) return "dark";
+  return `${value.toFixed(digits).replace(/^-(?=[0.]+$)/, "")} ${unit}`;
 }
 
 /** `NVIDIA MFS1S00-H010V, serial MT2243FT01234 (active optical cable, 10 m)`. */

@@ -1,6 +1,10 @@
+import { distinct } from "../../../base/collections.ts";
 import { IbtoolError } from "../../../base/errors.ts";
 import { numberedLines, readText } from "../../../base/files.ts";
+import { shortList } from "../../../base/lists.ts";
 import { hex, parseInteger } from "../../../base/text.ts";
+import { ONE_OF_SEVERAL } from "../../../fabric/physical/adaptive_routing.ts";
+import { AdaptiveSwitches } from "../../../fabric/physical/adaptive_trace.ts";
 import { traceMulticast } from "../../../fabric/routing/multicast_trace.ts";
 import { MAX_MULTICAST_LID } from "../../../fabric/routing/tables.ts";
 import { type Stop, Tracer, type TraceTarget, traceTarget, wayTo } from "../../../fabric/routing/trace.ts";
@@ -45,10 +49,11 @@ export default command({
     }
     const connection = await connectClassic(options, context);
     const names = loadNames(options, context);
+    const adaptive = new AdaptiveSwitches(connection.mad);
     const trace = (pair: readonly string[], where = ""): Promise<void> =>
       orClassicFailure(
         `Failed to get route information${where}`,
-        () => new Trace(connection, names, options, context).run(pair),
+        () => new Trace(connection, names, options, context, adaptive).run(pair),
       );
     if (portsFile === undefined) return await trace(operands).then(() => 0);
     const text = await orClassicFailure(
@@ -80,12 +85,14 @@ class Trace {
   readonly #text: TraceText;
   #way: Stop[] = [];
   readonly #loops: Stop[] = [];
+  #adaptiveStops: Stop[] = [];
 
   constructor(
     readonly connection: Connection,
     readonly names: NameMap,
     readonly options: Values,
     readonly context: Context,
+    readonly adaptive: AdaptiveSwitches,
   ) {
     this.#tracer = new Tracer(connection.mad, names);
     this.#text = new TraceText(names, options.brief);
@@ -97,11 +104,23 @@ class Trace {
       await this.#follow(await this.#target(source), await this.#target(destination));
     } catch (error) {
       if (error instanceof IbtoolError) {
+        await this.#noteAdaptiveRouting();
         this.#writeJson({ source, destination, complete: false, reason: error.message });
       }
       throw error;
     }
+    await this.#noteAdaptiveRouting();
     this.#writeJson({ source, destination, complete: true });
+  }
+
+  /** On standard error, since standard output is the classic tool's. Multicast is never routed adaptively. */
+  async #noteAdaptiveRouting(): Promise<void> {
+    if (this.options.mlid !== undefined) return;
+    this.#adaptiveStops = await this.adaptive.among(this.#way);
+    const where = shortList(distinct(this.#adaptiveStops.map(({ port }) => this.names.node(port.node))));
+    if (!where) return;
+    this.context.out.flush();
+    this.context.warn(`adaptive routing is on at ${where}, ${ONE_OF_SEVERAL}`);
   }
 
   async #follow(source: TraceTarget, destination: TraceTarget & { guid?: bigint }): Promise<void> {
@@ -169,7 +188,10 @@ class Trace {
   #writeJson(outcome: JsonObject): void {
     if (!this.context.json) return;
     const { mlid, portsFile } = this.options;
-    const json = (stop: Stop): JsonObject => stopJson(stop, this.names);
+    const json = (stop: Stop): JsonObject => ({
+      ...stopJson(stop, this.names),
+      adaptiveRouting: this.#adaptiveStops.includes(stop) || undefined,
+    });
     const [first, ...hops] = this.#way.map(json);
     const loops = mlid === undefined ? undefined : this.#loops.map(json);
     this.context.out.line(

@@ -1,9 +1,11 @@
 /** Links that could share a switch's traffic evenly, and do not. */
+import { routesAdaptively } from "../../physical/adaptive_routing.ts";
 import type { RouteAnalysis } from "../../routing/analysis.ts";
 import { managers } from "../../sources/managers.ts";
 import { unicast } from "../../sources/unicast.ts";
 import { rateGbps } from "../../topology/link.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
+import { adaptiveLines, adaptiveRoutingFor } from "../adaptive.ts";
 import { check } from "../check.ts";
 import { checkableRoutes } from "../checkable_routes.ts";
 import { fewOrAll } from "../grouping.ts";
@@ -59,6 +61,7 @@ export default check({
   name: "balance",
   needs: [unicast],
   uses: () => [managers],
+  onDemand: adaptiveRoutingFor(({ check }) => check === "balance"),
   run(evidence, findings): void {
     const { names, live } = evidence;
     const routes = checkableRoutes(evidence, findings);
@@ -77,19 +80,22 @@ export default check({
       const [ports] = group;
       const loads = ports.map((port) => routes.loadOf(port));
       const name = names.node(ports[0].node);
+      const nodes = group.map(([port]) => port.node);
+      const states = nodes.flatMap((node) => routesAdaptively(evidence.capture, node) ?? []);
       findings.report({
         kind: "unbalanced-uplinks",
-        severity: "warning",
+        severity: states.length && states.every(Boolean) ? "advice" : "warning",
         title: `The uplinks of ${
           group.length > 1 ? `${group.length} switches` : `switch ${name}`
         } are unbalanced`,
         links: ports.map((port, index) => ({ port, note: `${loads[index]} destinations` })),
-        nodes: group.map(([port]) => port.node),
+        nodes,
         evidence: [
           `${name} has ${ports.length} equally good links. The busiest carries the routes to ${
             loads[0]
           } host LIDs, ` +
           `and the idlest to ${loads.at(-1)}.`,
+          ...adaptiveLines(evidence, nodes, "only the traffic that is not routed adaptively is unbalanced"),
         ],
         measurements: ports.map((port, index) => ({
           name: "destinations",

@@ -1,4 +1,6 @@
-/** What has been lost, moved or slowed since a baseline. */
+/** What has been lost, moved, slowed or replaced since a baseline. */
+import { has } from "../../capture/capture.ts";
+import { modules } from "../../sources/modules.ts";
 import { type Alteration, diffFabrics } from "../../topology/diff.ts";
 import { activeMode, modeGbps, modeText } from "../../topology/link.ts";
 import type { FabricPort } from "../../topology/topology.ts";
@@ -8,6 +10,7 @@ import type { Findings } from "../findings.ts";
 import { bySuspect, clusters, fewOrAll, suspectTitle } from "../grouping.ts";
 import { Losses, type Then } from "../losses.ts";
 import { linkAction } from "../remedies.ts";
+import { reportReplacedCables } from "../replaced_cables.ts";
 
 const BASELINE: Then = {
   since: "since the baseline",
@@ -73,6 +76,7 @@ function reportSlowed({ names }: Evidence, findings: Findings, slowed: readonly 
 export default check({
   name: "baseline",
   upsetsRoutes: true,
+  onDemand: { sources: ({ baseline }) => baseline && has(baseline, modules) ? [modules] : [] },
   applies: ({ baseline }) => baseline !== undefined,
   run(evidence, findings): void {
     const baseline = evidence.baseline?.topology;
@@ -92,5 +96,6 @@ export default check({
     losses.report(diff);
     reportMoves(evidence, findings, losses, diff.moved);
     reportSlowed(evidence, findings, diff.slowed);
+    reportReplacedCables(evidence, findings, evidence.baseline!);
   },
 });

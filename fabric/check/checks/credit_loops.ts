@@ -5,8 +5,10 @@ import { findCreditLoop, type LoopStep } from "../../routing/credit_loop.ts";
 import { managers } from "../../sources/managers.ts";
 import { serviceLevels, storedServiceLevel } from "../../sources/service_levels.ts";
 import { unicast } from "../../sources/unicast.ts";
+import { adaptiveLines, adaptiveRoutingFor } from "../adaptive.ts";
 import { check } from "../check.ts";
 import { checkableRoutes } from "../checkable_routes.ts";
+import { isFault } from "../finding.ts";
 
 /** Routing engines such as lash and dfsssp break loops by giving routes different service levels (SLs). */
 const WORDINGS = {
@@ -48,6 +50,7 @@ export default check({
   name: "credit-loops",
   needs: [unicast],
   uses: () => [managers, serviceLevels],
+  onDemand: adaptiveRoutingFor((finding) => finding.check === "credit-loops" && isFault(finding)),
   run(evidence, findings): void {
     const routes = checkableRoutes(evidence, findings);
     const loop = routes ? findCreditLoop(routes) : [];
@@ -68,6 +71,11 @@ export default check({
         `The cycle: ${switches.join(" -> ")}. There may be others.`,
         "This assumes that all traffic between hosts shares one virtual lane.",
         wording.evidence,
+        ...adaptiveLines(
+          evidence,
+          loop.map(({ port }) => port.node),
+          "the others were not examined for loops",
+        ),
       ],
       action: wording.action,
     });

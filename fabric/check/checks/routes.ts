@@ -1,15 +1,17 @@
 /** Unicast routes that end nowhere, or loop. */
 import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
+import { routesAdaptively } from "../../physical/adaptive_routing.ts";
 import type { RouteFault } from "../../routing/analysis.ts";
 import { managers } from "../../sources/managers.ts";
 import { unicast } from "../../sources/unicast.ts";
 import { statesText } from "../../topology/describe.ts";
 import type { FabricPort } from "../../topology/topology.ts";
+import { adaptiveLines, adaptiveRoutingFor } from "../adaptive.ts";
 import { check } from "../check.ts";
 import { checkableRoutes } from "../checkable_routes.ts";
 import type { Evidence } from "../evidence.ts";
-import type { Finding } from "../finding.ts";
+import { type Finding, isFault } from "../finding.ts";
 import type { Findings } from "../findings.ts";
 import { clusters, fewOrAll } from "../grouping.ts";
 import { RESWEEP } from "../remedies.ts";
@@ -50,7 +52,10 @@ function entryCount(faults: readonly RouteFault[]): number {
   return faults.reduce((sum, { count }) => sum + count, 0);
 }
 
-function report({ topology, names }: Evidence, findings: Findings, faults: readonly RouteFault[]): void {
+const ADAPTED = "traffic that is routed adaptively may still arrive, and the rest does not";
+
+function report(evidence: Evidence, findings: Findings, faults: readonly RouteFault[]): void {
+  const { topology, names } = evidence;
   const [{ kind }] = faults;
   const wording = WORDINGS[kind];
   const ownerOf = (lid: number): FabricPort => topology.lidOwners.get(lid)![0];
@@ -82,6 +87,7 @@ function report({ topology, names }: Evidence, findings: Findings, faults: reado
         `${names.node(fault.node)} ${lacks} for ${destinations(fault)}.`
       ),
       affectsHosts ? "Packets on these routes never arrive." : "No traffic between hosts comes this way.",
+      ...adaptiveLines(evidence, nodes, ADAPTED),
     ],
     measurements: faults.map(({ node, ports, count }) => ({
       name: "routes",
@@ -96,7 +102,12 @@ function report({ topology, names }: Evidence, findings: Findings, faults: reado
 }
 
 /** Routes that lead into a fault make it worse: traffic is lost there, and not only capacity. */
-function addToCause(findings: Findings, cause: Finding, faults: readonly RouteFault[]): void {
+function addToCause(
+  evidence: Evidence,
+  findings: Findings,
+  cause: Finding,
+  faults: readonly RouteFault[],
+): void {
   const harmful = faults.filter(({ affectsHosts }) => affectsHosts);
   if (harmful.length === 0) return;
   const count = entryCount(harmful);
@@ -106,9 +117,15 @@ function addToCause(findings: Findings, cause: Finding, faults: readonly RouteFa
       `The subnet manager has not routed around it: traffic is dropped on ${
         counted(count, "route")
       } that still lead there.`,
+      ...adaptiveLines(evidence, harmful.map(({ node }) => node), ADAPTED),
     ],
     measurements: [{ name: "routes", value: count, limit: 0 }],
   });
+}
+
+/** Its own faults, and the causes to which it has added routes. */
+function isAboutRoutes(finding: Finding): boolean {
+  return isFault(finding) && finding.measurements.some(({ name }) => name === "routes");
 }
 
 export default check({
@@ -116,14 +133,17 @@ export default check({
   needs: [unicast],
   // Routes to switches are judged from where the master is.
   uses: () => [managers],
+  onDemand: adaptiveRoutingFor(isAboutRoutes),
   isMain: true,
   run(evidence, findings): void {
+    const adaptive = evidence.topology.switches.filter((node) => routesAdaptively(evidence.capture, node));
+    if (adaptive.length) findings.notLookedAt("the other paths that adaptive routing may take");
     const causeOf = ({ node, ports }: RouteFault): Finding | undefined =>
       [findings.causeIn(node), ...ports.map((port) => findings.causeAt(port))].find((cause) =>
         cause?.upsetsRoutes
       );
     const byCause = Map.groupBy(checkableRoutes(evidence, findings)?.faults ?? [], causeOf);
-    for (const [cause, faults] of byCause) if (cause) addToCause(findings, cause, faults);
+    for (const [cause, faults] of byCause) if (cause) addToCause(evidence, findings, cause, faults);
     for (const [kind, alike] of Map.groupBy(byCause.get(undefined) ?? [], ({ kind }) => kind)) {
       // One lost cable or switch shows at all its ends, and one new host on every switch.
       const groups = kind === "dead-port" ? [alike] : clusters(alike, ({ node, lids }) => [node, ...lids]);

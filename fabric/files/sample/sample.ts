@@ -13,6 +13,8 @@ import { WIDTHS } from "../../topology/link.ts";
 import type { FabricNode, FabricPort, Topology } from "../../topology/topology.ts";
 import { parseTopology } from "../topology_text/reader.ts";
 import { configure, setPKeys } from "./configure.ts";
+import { equip } from "./equip.ts";
+import { addLastDown, addUncorrectedErrors, darkenLane, dimLane } from "./physical_faults.ts";
 
 const LEAVES = 4;
 const SPINES = 2;
@@ -100,8 +102,15 @@ export function sampleCapture(): Capture {
   setPKeys(attributes, named("gpu-18").ports[1]!.peer!, [0xffff]);
   addFirmware(attributes, named("gpu-03"), [20, 31, 1014]);
 
+  // The registers show the first three of those, and one more: a dirty connector that no counter shows yet.
+  const equipped = equip(capture);
+  darkenLane(equipped, narrow.peer!);
+  addUncorrectedErrors(equipped, named("leaf-2").ports[14]!);
+  addLastDown(equipped, named("gpu-12").ports[1]!.peer!);
+  dimLane(equipped, named("leaf-4").ports[15]!);
+
   for (const node of topology.switches) addSums(attributes, node);
-  return { ...capture, takenAt: "2025-01-01T00:00:00.000Z" };
+  return { ...equipped, takenAt: "2025-01-01T00:00:00.000Z" };
 }
 
 function addFirmware(attributes: AttributeStore, node: FabricNode, extendedFirmwareVersion: number[]): void {

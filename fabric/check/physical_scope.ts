@@ -1,0 +1,127 @@
+/** What the checks of the physical layer could not see, and the words for it. */
+import { distinct, memoized } from "../../base/collections.ts";
+import { counted } from "../../base/text.ts";
+import { has } from "../capture/capture.ts";
+import type { Source } from "../capture/source.ts";
+import { loosePorts } from "../physical/cables.ts";
+import { type Lack, PhysicalLayer } from "../physical/layer.ts";
+import { nodesText, WHY_NO_ANSWER } from "../physical/text.ts";
+import { linkQuality } from "../sources/link_quality.ts";
+import { modules } from "../sources/modules.ts";
+import { switchHealth } from "../sources/switch_health.ts";
+import { isInChip } from "../topology/internal_links.ts";
+import type { FabricNode, FabricPort } from "../topology/topology.ts";
+import type { Diagnosis } from "./diagnose.ts";
+import type { Evidence } from "./evidence.ts";
+import type { Findings } from "./findings.ts";
+
+const TOPICS: readonly [check: string, Source, what: string][] = [
+  ["ber", linkQuality, "bit error rates"],
+  ["optics", modules, "optics"],
+  ["hardware", switchHealth, "switch hardware"],
+];
+
+export const layerOf: (evidence: Evidence) => PhysicalLayer = memoized(({ capture }: Evidence) =>
+  new PhysicalLayer(capture)
+);
+
+/** Each link that is not inside a chip, and each port without a link. */
+export const physicalLinks: (evidence: Evidence) => FabricPort[] = memoized(
+  ({ links, topology }: Evidence) => {
+    // Registers come by LID, so those of a port that shares its LID may be another's.
+    const hasOwnLid = ({ lid }: FabricPort): boolean => (topology.lidOwners.get(lid)?.length ?? 0) < 2;
+    return [...links.filter((link) => !isInChip(link)), ...loosePorts(topology)]
+      .filter((link) => link.ends.every(hasOwnLid));
+  },
+);
+
+/** Those of them of which anything was read. */
+export const linksRead: (evidence: Evidence) => FabricPort[] = memoized((evidence: Evidence) => {
+  const layer = layerOf(evidence);
+  const nodes = new Set(evidence.topology.nodes.filter((node) => layer.mayHaveReadings(node)));
+  const isRead = (end: FabricPort): boolean => {
+    if (!nodes.has(end.node)) return false;
+    const { moduleLack, ber, fecCounters } = layer.port(end);
+    return !moduleLack || ber !== undefined || fecCounters !== undefined;
+  };
+  return nodes.size ? physicalLinks(evidence).filter(({ ends }) => ends.some(isRead)) : [];
+});
+
+/** A node that a check looks at, and why it told nothing, if it did not. */
+export interface Coverage {
+  readonly node: FabricNode;
+  readonly lack?: Lack;
+}
+
+/** Says what a check could not see, and returns whether it has anything to look at. */
+export function isCovered(
+  evidence: Evidence,
+  findings: Findings,
+  source: Source,
+  coverage: readonly Coverage[],
+): boolean {
+  const { capture, names, physical, only } = evidence;
+  const hasAny = coverage.some(({ lack }) => !lack);
+  const unheard = distinct(
+    coverage.filter(({ lack }) => lack && lack !== "not supported").map(({ node }) => node),
+  );
+  if (!has(capture, source)) {
+    const [check] = TOPICS.find(([, own]) => own === source)!;
+    const reason =
+      "the file does not hold the registers of the whole fabric; `snapshot --physical` saves them";
+    if (!hasAny) {
+      findings.cannotRun(evidence.live ? "no register of a link with a finding could be read" : reason);
+    } else if (physical || only?.includes(check)) findings.missed(reason);
+  } else if (!hasAny) {
+    findings.cannotRun(
+      unheard.length ? `no node answered; ${WHY_NO_ANSWER}` : "not supported by any device of this fabric",
+    );
+  } else if (unheard.length) {
+    findings.missed(`no answer came from ${nodesText(unheard, names)}; ${WHY_NO_ANSWER}`);
+  }
+  return hasAny;
+}
+
+/** The nodes that cannot tell something that a check which ran would have looked at. */
+function unsupportedNodes({ evidence, checked }: Diagnosis): FabricNode[] {
+  const { capture, topology } = evidence;
+  const layer = layerOf(evidence);
+  const [ber, optics, hardware] = TOPICS.map(([check, source]) =>
+    checked.includes(check) && has(capture, source)
+  );
+  const ends = ber || optics
+    ? physicalLinks(evidence).filter(({ peer }) => peer).flatMap((link) => layer.link(link))
+    : [];
+  const lacking = ends.filter(({ berLack, moduleLack }) =>
+    (ber && berLack === "not supported") || (optics && moduleLack === "not supported")
+  );
+  const switches = hardware ? topology.switches.filter((node) => !layer.health(node)) : [];
+  return distinct([
+    ...switches.filter((node) => layer.healthLack(node) === "not supported"),
+    ...lacking.map(({ port }) => port.node),
+  ]);
+}
+
+function unreadText({ evidence, skipped, unchecked, checked }: Diagnosis): string | undefined {
+  const isTold = (check: string): boolean =>
+    skipped.includes(check) || unchecked.some((entry) => entry.check === check);
+  const unread = TOPICS.filter(([check, source]) => !has(evidence.capture, source) && !isTold(check));
+  if (unread.length === 0) return undefined;
+  const what = unread.map(([, , what]) => what).join(", ").replace(/, (?!.*,)/, " and ");
+  const how = evidence.live ? "--physical reads" : "`snapshot --physical` saves";
+  const isPartlyRead = unread.some(([check]) => checked.includes(check));
+  const but = isPartlyRead ? `, but for ${counted(linksRead(evidence).length, "link")} with a finding` : "";
+  return `${what}, which ${how}${but}`;
+}
+
+/** Adds to what was not looked at. It is said here, and not by the three checks, so that it is said once. */
+export function withPhysicalScope(diagnosis: Diagnosis): Diagnosis {
+  const unsupported = unsupportedNodes(diagnosis);
+  const omissions = [
+    unreadText(diagnosis) ?? [],
+    unsupported.length
+      ? `registers that are not supported by ${nodesText(unsupported, diagnosis.evidence.names)}`
+      : [],
+  ].flat();
+  return { ...diagnosis, blindSpots: [...diagnosis.blindSpots, ...omissions] };
+}
