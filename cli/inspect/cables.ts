@@ -4,7 +4,7 @@ import { printable } from "../../base/text.ts";
 import { has } from "../../fabric/capture/capture.ts";
 import type { Cable } from "../../fabric/physical/cables.ts";
 import { portPhysicalJson } from "../../fabric/physical/json.ts";
-import type { Lack } from "../../fabric/physical/layer.ts";
+import type { Lack, PortPhysical } from "../../fabric/physical/layer.ts";
 import { healthSummary, nodesText, WHY_NO_ANSWER } from "../../fabric/physical/text.ts";
 import { modules } from "../../fabric/sources/modules.ts";
 import { briefNodeJson, type JsonObject, rateJson } from "../../fabric/topology/describe.ts";
@@ -28,12 +28,19 @@ function parseSerial(text: string): string {
 }
 
 /** Says once why nodes told nothing. */
-function reportLacks({ layer, asked }: Listing, isLive: boolean, names: NameMap, context: Context): void {
+function reportLacks(
+  { layer, asked, cables }: Listing,
+  isLive: boolean,
+  names: NameMap,
+  context: Context,
+): void {
   const linked = asked.filter(({ peer }) => peer).map(layer.port);
+  // A search by serial number reads the rates only of the cables that it finds.
+  const listed = new Set(cables.flatMap(({ ends }) => ends));
+  const lackOf = (end: PortPhysical): Lack | undefined =>
+    end.moduleLack ?? (listed.has(end) ? end.berLack : undefined);
   const lacking = (...lacks: Lack[]): string | undefined => {
-    const ends = linked.filter(({ moduleLack, berLack }) =>
-      lacks.some((lack) => lack === (moduleLack ?? berLack))
-    );
+    const ends = linked.filter((end) => lacks.includes(lackOf(end)!));
     return ends.length ? nodesText(distinct(ends.map(({ port }) => port.node)), names) : undefined;
   };
   const isWhole = isLive || has(layer.capture, modules);

@@ -1,5 +1,6 @@
 /** Finds the cables that `cables` is asked for, and reads no more of the fabric than those need. */
 import { distinct } from "../../base/collections.ts";
+import { sortedByName } from "../../base/lists.ts";
 import type { Capture } from "../../fabric/capture/capture.ts";
 import type { VendorKeys } from "../../fabric/capture/source.ts";
 import { untilSteady } from "../../fabric/discovery/steady.ts";
@@ -21,6 +22,7 @@ import type { Connection } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { showProgress } from "../core/progress.ts";
 import { reportUnrest } from "../core/scan.ts";
+import { portSortKey } from "./cables_table.ts";
 
 export interface Query {
   readonly target?: string;
@@ -41,6 +43,12 @@ export interface Listing {
   readonly asked: readonly FabricPort[];
 }
 
+/** A switch's end, and of two the one whose name comes first, so that rows do not depend on the order of discovery. */
+function firstEnd(link: FabricPort, names: NameMap): FabricPort {
+  const ends = sortedByName(link.ends, (end) => portSortKey(end, names));
+  return ends.find(({ node }) => node.isSwitch) ?? ends[0];
+}
+
 /** `read` adds to the capture; a file has nothing to add. */
 async function listingOf(
   capture: Capture,
@@ -52,7 +60,8 @@ async function listingOf(
   const switches =
     targets?.flatMap(({ nodes, port }) => port ? [] : nodes.filter(({ isSwitch }) => isSwitch)) ?? [];
   const namedPort = targets?.length === 1 ? targets[0].port : undefined;
-  const among = targets?.flatMap(portsOf) ?? [...topology.cables, ...loosePorts(topology)];
+  const among = targets?.flatMap(portsOf) ??
+    [...topology.cables.map((link) => firstEnd(link, names)), ...loosePorts(topology)];
   const ports = namedPort ? [namedPort] : among.filter((port) => !isInternal(port));
   let links = ports;
   if (serial !== undefined) {

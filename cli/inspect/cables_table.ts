@@ -9,6 +9,7 @@ import { berText, quantityText } from "../../fabric/physical/text.ts";
 import { rateJson } from "../../fabric/topology/describe.ts";
 import type { NameMap } from "../../fabric/topology/name_map.ts";
 import { labelOf } from "../../fabric/topology/port_labels.ts";
+import type { FabricPort } from "../../fabric/topology/topology.ts";
 
 /** Text is put in alphabetical order. Of figures the greatest goes first, and the first figure counts most. */
 const ORDERS = {
@@ -40,12 +41,13 @@ function compareFigures(
   return at < 0 ? 0 : (theirs[at] ?? -Infinity) - (ours[at] ?? -Infinity);
 }
 
+export function portSortKey({ node, number }: FabricPort, names: NameMap): string {
+  return `${names.name(node)}\0${node.guid}/${number}`;
+}
+
 /** What is not known goes last, and equals are in the order of their names. */
 export function sortedCables(cables: readonly Cable[], key: SortKey | undefined, names: NameMap): Cable[] {
-  const byName = sortedByName(
-    cables,
-    ({ ends: [{ port }] }) => `${names.name(port.node)}\0${port.node.guid}/${port.number}`,
-  );
+  const byName = sortedByName(cables, ({ ends }) => portSortKey(ends[0].port, names));
   const keyed = byName.map((cable) => ({ cable, order: ORDERS[key ?? "name"](cable) }));
   const byText = sortedByName(keyed, ({ order }) => typeof order === "string" ? order || "\uffff" : "");
   byText.sort((a, b) => typeof a.order === "string" ? 0 : compareFigures(a.order, b.order as number[]));

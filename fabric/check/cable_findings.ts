@@ -23,10 +23,7 @@ function isAboutCables(finding: Finding): boolean {
 
 /** Each once, by one end. */
 function linksOf({ subjects }: Finding): FabricPort[] {
-  const ports = subjects.filter(isPort).filter((port) => port.number > 0 && !isInChip(port));
-  const links = new Set(ports);
-  for (const port of links) if (port.peer && port.peer !== port) links.delete(port.peer);
-  return onePerCable([...links]);
+  return onePerCable(subjects.filter(isPort).filter((port) => port.number > 0 && !isInChip(port)));
 }
 
 /** The links whose registers a routine check reads. */

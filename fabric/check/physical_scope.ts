@@ -108,10 +108,9 @@ function unreadText({ evidence, skipped, unchecked, checked }: Diagnosis): strin
   const unread = TOPICS.filter(([check, source]) => !has(evidence.capture, source) && !isTold(check));
   if (unread.length === 0) return undefined;
   const what = unread.map(([, , what]) => what).join(", ").replace(/, (?!.*,)/, " and ");
-  const how = evidence.live ? "--physical reads" : "`snapshot --physical` saves";
   const isPartlyRead = unread.some(([check]) => checked.includes(check));
   const but = isPartlyRead ? `, but for ${counted(linksRead(evidence).length, "link")} with a finding` : "";
-  return `${what}, which ${how}${but}`;
+  return `${what}, which --physical reads${but}`;
 }
 
 /** Adds to what was not looked at. It is said here, and not by the three checks, so that it is said once. */

@@ -36,10 +36,10 @@ function replacementsOf(evidence: Evidence, baseline: Capture): Replacement[] {
 
 /** A replacement is no fault, but it is the first thing to know of a link that has one. */
 export function reportReplacedCables(evidence: Evidence, findings: Findings, baseline: Capture): void {
-  const { capture, names, live } = evidence;
+  const { capture, names } = evidence;
   if (has(baseline, modules) && !has(capture, modules)) {
     findings.notLookedAt(
-      `cables that were replaced, which ${live ? "--physical" : "`snapshot --physical`"} would show`,
+      "cables that were replaced, which --physical would show",
     );
   }
   if (has(capture, modules) && !has(baseline, modules)) {

@@ -47,20 +47,19 @@ export function loosePorts({ nodes }: Topology): FabricPort[] {
   return nodes.flatMap((node) => node.externalPorts.filter((port) => !port.peer && port.planes[0] === port));
 }
 
-/** One link for each cable, since the planes of a multi-plane cable are several. */
-export function onePerCable(links: readonly FabricPort[]): FabricPort[] {
+/** The first of these ports for each cable, which has two ends, and may have several planes. */
+export function onePerCable(ports: readonly FabricPort[]): FabricPort[] {
+  const links = new Set(ports);
+  for (const port of links) if (port.peer && port.peer !== port) links.delete(port.peer);
   return Array.from(Map.groupBy(links, cableKey).values(), ([first]) => first);
 }
 
-/** Every cable; or those that end at `ports`, each seen from there. */
-export function cablesOf(layer: PhysicalLayer, ports?: readonly FabricPort[]): Cable[] {
-  const { topology } = layer.capture;
-  const chosen = new Set(ports ?? [...topology.cables, ...loosePorts(topology)]);
-  for (const port of chosen) if (port.peer !== port && port.peer) chosen.delete(port.peer);
+/** The cables that end at these ports, each seen from the first of its ends among them. */
+export function cablesOf(layer: PhysicalLayer, ports: readonly FabricPort[]): Cable[] {
   const hasCable = (port: FabricPort): boolean => {
     if (port.peer) return !isInternal(port);
     const { module } = layer.port(port);
     return module !== undefined && module.kind !== "backplane" && module.serial + module.part !== "";
   };
-  return onePerCable([...chosen].filter(hasCable)).map((port) => cableAt(layer, port));
+  return onePerCable(ports.filter(hasCable)).map((port) => cableAt(layer, port));
 }

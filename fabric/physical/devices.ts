@@ -54,9 +54,8 @@ export class Device {
       attribute: AccessRegister,
       modifier: register.id,
       data: register.request(index),
-      ...patience,
     };
-    const answer = await askVendor(this.gathering, this.address, request) ??
+    const answer = await askVendor(this.gathering, this.address, request, patience) ??
       registerAnswer(store, this.node, register, index);
     this.#silences = answer === "silent" ? this.#silences + 1 : 0;
     return answer;

@@ -46,13 +46,14 @@ function litLanes({ module, port }: PortPhysical): Lane[] {
   const lanes = byModuleLane(module.lanes.slice(0, widest));
   const count = lanes.findLastIndex((lane) => !isOff(lane)) + 1;
   // A link cannot be up with every lane dark, so such a monitor does not work.
-  const works = (quantity: "rxPower" | "txPower"): boolean => lanes.some((lane) => !isDark(lane[quantity]));
-  const worksBias = lanes.some(({ txBias }) => txBias);
+  const rxMonitorWorks = lanes.some(({ rxPower }) => !isDark(rxPower));
+  const txMonitorWorks = lanes.some(({ txPower }) => !isDark(txPower));
+  const biasMonitorWorks = lanes.some(({ txBias }) => txBias);
   return lanes.slice(0, [1, 2, 4].includes(count) ? count : undefined).map((lane) => ({
     moduleLane: lane.moduleLane,
-    rxPower: works("rxPower") ? lane.rxPower : undefined,
-    txPower: works("txPower") ? lane.txPower : undefined,
-    txBias: worksBias ? lane.txBias : undefined,
+    rxPower: rxMonitorWorks ? lane.rxPower : undefined,
+    txPower: txMonitorWorks ? lane.txPower : undefined,
+    txBias: biasMonitorWorks ? lane.txBias : undefined,
   }));
 }
 

@@ -25,7 +25,8 @@ function keyOf({ modifier, data = new Uint8Array(AccessRegister.bytes) }: Arriva
   const register = registerIn(modifier, data);
   if (!register) return { modifier, page: UNLISTED_PAGE };
   const index = register.indexIn(data);
-  const isOurs = register.request(index).subarray(0, CHOOSING_BYTES).every((byte, at) => byte === data[at]);
+  const ours = register.request(index);
+  const isOurs = data === ours || ours.subarray(0, CHOOSING_BYTES).every((byte, at) => byte === data[at]);
   return isOurs ? registerKey(register, index) : { modifier, page: UNLISTED_PAGE };
 }
 
@@ -94,10 +95,10 @@ export function storedLocalPorts(store: AttributeStore, node: FabricNode): Map<F
     return new Map(node.externalPorts.map((port) => [port, port.planes.length > 1 ? 1 : port.number]));
   }
   const localPorts = new Map<FabricPort, number>();
-  for (let local = lastLocalPort(node); local > 0; local--) {
+  for (let local = 1; local <= lastLocalPort(node) && localPorts.size < node.portCount; local++) {
     const ibPort = storedRegister(store, node, PortMapping, local)?.ibPort;
     const port = ibPort ? node.ports[ibPort] : undefined;
-    if (port) localPorts.set(port, local);
+    if (port && !localPorts.has(port)) localPorts.set(port, local);
   }
   return localPorts;
 }

@@ -3,8 +3,8 @@ import { PortState } from "../../mad/attributes/port_info.ts";
 import { GeneralInfo } from "../../mad/vendor/mellanox/attributes.ts";
 import { isMellanox } from "../../mad/vendor/mellanox/devices.ts";
 import type { Request } from "../../mad/wire/packet.ts";
-import { isUnicastLid, lidRoute } from "../../mad/wire/route.ts";
-import { askIfScoutsAnswer, briefly } from "../capture/scouts.ts";
+import { isUnicastLid, type LidRoute } from "../../mad/wire/route.ts";
+import { askIfScoutsAnswer, briefly, type Patience } from "../capture/scouts.ts";
 import { byModifier, type Gathering, NOTHING_TO_SCRUB, type Stored } from "../capture/source.ts";
 import { isAggregationNode } from "../topology/hosts.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
@@ -33,9 +33,21 @@ export function vendorPorts(nodes: readonly FabricNode[]): FabricPort[] {
 export function askVendor(
   { recorder, sl, vendorKeys }: Gathering,
   port: FabricPort,
-  request: Omit<Request, "route">,
+  { attribute, modifier, data }: Pick<Request, "attribute" | "modifier" | "data">,
+  patience?: Patience,
 ): Promise<Uint8Array | undefined> {
-  return recorder.ask(port, { ...request, route: lidRoute(port.lid, { sl }), key: vendorKeys?.(port) });
+  // Member by member, since spreading objects is slow, and a sweep sends this for every register.
+  const route: LidRoute = { kind: "lid", lid: port.lid, sl };
+  const key = vendorKeys?.(port);
+  return recorder.ask(port, {
+    attribute,
+    modifier,
+    data,
+    route,
+    key,
+    tries: patience?.tries,
+    timeoutMs: patience?.timeoutMs,
+  });
 }
 
 /** A vendor key makes every node of a site silent, so a few of each model go first. */
@@ -43,7 +55,7 @@ export async function askGeneralInfo(gathering: Gathering, nodes = gathering.nod
   const { mad, vendorKeys } = gathering;
   const ask = async (port: FabricPort, isScout: boolean): Promise<boolean> => {
     const patience = briefly(mad, isScout ? 2 : 3);
-    return await askVendor(gathering, port, { attribute: GeneralInfo, ...patience }) !== undefined;
+    return await askVendor(gathering, port, { attribute: GeneralInfo }, patience) !== undefined;
   };
   // The nodes that a key file leaves out must not speak for those that it has.
   const groups = Map.groupBy(vendorPorts(nodes), (port) => `${port.node.model} ${!vendorKeys?.(port)}`);

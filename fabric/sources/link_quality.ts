@@ -22,7 +22,8 @@ export const linkQuality = source({
     forEachDevice(gathering, async (device) => {
       const isRoutine = gathering.depth === "routine";
       const ofAnyPort = isRoutine ? [] : [TroubleshootingPage, LinkDownPage];
-      const histogram = isRoutine ? [] : [HistogramBins, FecHistogram];
+      // No check judges the histogram.
+      const histogram = gathering.depth === "snapshot" ? [HistogramBins, FecHistogram] : [];
       const ofLink = [OperationPage, PhysicalStatistics, ...histogram, ...ofAnyPort];
       for (const [port, local] of await device.localPorts()) {
         for (const register of port.isLinkUp ? ofLink : ofAnyPort) await device.read(register, local);

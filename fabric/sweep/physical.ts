@@ -24,8 +24,8 @@ export interface PhysicalChoice extends Pick<GatherOptions, "sl" | "vendorKeys" 
   /** All of {@link LINK_SOURCES} and {@link SWITCH_SOURCES} by default. */
   readonly sources?: readonly Source[];
   /**
-   * `routine` leaves out the FEC histogram, the troubleshooting text and the last link down. `thorough`, the default,
-   * reads the standard FEC counters only where there is no BER. `snapshot` reads all.
+   * `routine` reads modules, rates and FEC modes. `thorough`, the default, adds the troubleshooting text and the last
+   * link down. `snapshot` adds the FEC histogram, and reads the standard FEC counters even where there is a BER.
    */
   readonly depth?: Depth;
 }
