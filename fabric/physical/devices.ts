@@ -6,7 +6,7 @@ import type { Register } from "../../mad/vendor/mellanox/register.ts";
 import { ChipInfo, NO_SUCH_REGISTER, PortMapping } from "../../mad/vendor/mellanox/registers.ts";
 import type { Capture } from "../capture/capture.ts";
 import { askIfScoutsAnswer, briefly, type Patience } from "../capture/scouts.ts";
-import type { Gathering } from "../capture/source.ts";
+import { type Gathering, type Source, source } from "../capture/source.ts";
 import type { Answer } from "../capture/store.ts";
 import { isInChip } from "../topology/internal_links.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
@@ -14,6 +14,7 @@ import {
   lastLocalPort,
   offersRegisters,
   registerAnswer,
+  STORED_REGISTERS,
   storedLocalPorts,
   storedRegister,
 } from "./stored_registers.ts";
@@ -96,12 +97,19 @@ async function findDevices(gathering: Gathering): Promise<Device[]> {
 /** The sources of one sweep are given one capture, and by that they share their devices. */
 const sharedBy = memoized((_: Capture): { devices?: Promise<Device[]> } => ({}));
 
-/** Runs `read` for all devices at once. */
-export async function forEachDevice(
-  gathering: Gathering,
-  read: (device: Device) => Promise<void>,
-): Promise<void> {
-  const shared = sharedBy(gathering.capture);
-  shared.devices ??= findDevices(gathering);
-  await Promise.all((await shared.devices).map(read));
+/** A source of registers. `read` runs for all devices at once. */
+export function registerSource(name: string, title: string, read: (device: Device) => Promise<void>): Source {
+  return source({
+    name,
+    title,
+    travelsByLid: true,
+    isOptional: true,
+    isOnDemand: true,
+    stored: STORED_REGISTERS,
+    async gather(gathering): Promise<void> {
+      const shared = sharedBy(gathering.capture);
+      shared.devices ??= findDevices(gathering);
+      await Promise.all((await shared.devices).map(read));
+    },
+  });
 }

@@ -34,7 +34,7 @@ import {
   storedLocalPorts,
   storedRegister,
 } from "./stored_registers.ts";
-import { storedHealth, type SwitchHealth } from "./switch_health.ts";
+import { OVERVIEW_REGISTERS, sensorRegisters, storedHealth, type SwitchHealth } from "./switch_health.ts";
 import { hasVendorClass } from "./vendor_class.ts";
 
 /** Why something is missing. A node is `not read` also where others of its model gave no answer. */
@@ -67,7 +67,7 @@ export class PhysicalLayer {
   readonly #localPorts = memoized((node: FabricNode) => storedLocalPorts(this.capture.attributes, node));
   readonly #wasSilent = memoized((node: FabricNode) =>
     this.capture.attributes.failuresOf(node).some(({ attribute, answer }) =>
-      answer === "silent" && codeOf(attribute) === codeOf(AccessRegister)
+      lackFrom(answer) === "no answer" && codeOf(attribute) === codeOf(AccessRegister)
     )
   );
 
@@ -85,9 +85,16 @@ export class PhysicalLayer {
     return storedHealth(this.capture.attributes, node);
   }
 
-  /** Why a switch has no {@link health}. */
-  healthLack(node: FabricNode): Lack {
-    return this.#lackOf(node, SystemInfo, 0);
+  /** Why a switch has no {@link health}, or why a part of it is missing that the switch did not refuse. */
+  healthLack(node: FabricNode): Lack | undefined {
+    if (!this.health(node)) return this.#lackOf(node, SystemInfo, 0);
+    const lacks = [
+      ...OVERVIEW_REGISTERS.map((register) => this.#lackOf(node, register, 0)),
+      ...sensorRegisters(this.capture.attributes, node).map(([register, index]) =>
+        this.#lackOf(node, register, index)
+      ),
+    ];
+    return lacks.find((lack) => lack !== "not supported");
   }
 
   /** Undefined if the switch was not asked, or did not tell. */
@@ -99,7 +106,10 @@ export class PhysicalLayer {
   mayHaveReadings(node: FabricNode): boolean {
     const info = this.capture.attributes.get(node, PerformanceClassPortInfo);
     const mask = info ? PerformanceClassPortInfo.fields.capabilityMask.get(info) : 0;
-    return this.#hasRegisters(node) || (mask & PerformanceCapability.RsFecCounters) !== 0;
+    if (this.#hasRegisters(node)) return true;
+    const offersFecCounters = (mask & PerformanceCapability.RsFecCounters) !== 0;
+    return offersFecCounters &&
+      node.externalPorts.some((port) => storedFecCounters(this.capture.attributes, port));
   }
 
   /** MGIR is the first that is read of any device. */
@@ -134,6 +144,7 @@ export class PhysicalLayer {
   /** A switch that went through all its local ports, and did not name this one, has none for it. */
   #whyUnmapped(node: FabricNode): Lack {
     const hasNoPlib = registerAnswer(this.capture.attributes, node, PortMapping, 1) === NO_SUCH_REGISTER;
+    if (this.#wasSilent(node)) return "no answer";
     return hasNoPlib ? "not supported" : this.#lackOf(node, PortMapping, lastLocalPort(node));
   }
 

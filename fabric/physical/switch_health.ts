@@ -1,5 +1,6 @@
 /** A switch as a box: what it is, and how its temperatures, fans and power supplies stand. */
 import { asciiString } from "../../base/text.ts";
+import type { Register } from "../../mad/vendor/mellanox/register.ts";
 import {
   ChipInfo,
   FanAlarms,
@@ -51,12 +52,27 @@ const SUPPLY_PRESENT = 5;
 const OUTPUT_GOOD = 1;
 
 /** Every switch has the chip's sensor, even one that does not list it. */
-export function sensorIndexes(store: AttributeStore, node: FabricNode): number[] {
+function sensorIndexes(store: AttributeStore, node: FabricNode): number[] {
   return bitsOf((storedRegister(store, node, Sensors)?.present ?? 0n) | 1n);
 }
 
-export function fanIndexes(store: AttributeStore, node: FabricNode): number[] {
+function fanIndexes(store: AttributeStore, node: FabricNode): number[] {
   return bitsOf(storedRegister(store, node, Fans)?.present ?? 0);
+}
+
+/** These are read first, since they say which sensors and fans there are. */
+export const OVERVIEW_REGISTERS: readonly Register[] = [SystemInfo, Sensors, Fans, PowerSupplies];
+
+/** The registers, each with its index, that those call for. */
+export function sensorRegisters(store: AttributeStore, node: FabricNode): [Register, number][] {
+  const each = (register: Register, indexes: number[]): [Register, number][] =>
+    indexes.map((index) => [register, index]);
+  const fans = fanIndexes(store, node);
+  return [
+    ...each(Temperature, sensorIndexes(store, node)),
+    ...each(FanAlarms, fans.length ? [0] : []),
+    ...each(FanSpeed, fans),
+  ];
 }
 
 function degrees(eighths: number): number {

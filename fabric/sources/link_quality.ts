@@ -7,26 +7,15 @@ import {
   PhysicalStatistics,
   TroubleshootingPage,
 } from "../../mad/vendor/mellanox/registers.ts";
-import { source } from "../capture/source.ts";
-import { forEachDevice } from "../physical/devices.ts";
-import { STORED_REGISTERS } from "../physical/stored_registers.ts";
+import { registerSource } from "../physical/devices.ts";
 
-export const linkQuality = source({
-  name: "link-quality",
-  title: "bit error rates",
-  travelsByLid: true,
-  isOptional: true,
-  isOnDemand: true,
-  stored: STORED_REGISTERS,
-  gather: (gathering) =>
-    forEachDevice(gathering, async (device) => {
-      const isRoutine = gathering.depth === "routine";
-      const ofAnyPort = isRoutine ? [] : [TroubleshootingPage, LinkDownPage];
-      // No check judges the histogram.
-      const histogram = gathering.depth === "snapshot" ? [HistogramBins, FecHistogram] : [];
-      const ofLink = [OperationPage, PhysicalStatistics, ...histogram, ...ofAnyPort];
-      for (const [port, local] of await device.localPorts()) {
-        for (const register of port.isLinkUp ? ofLink : ofAnyPort) await device.read(register, local);
-      }
-    }),
+export const linkQuality = registerSource("link-quality", "bit error rates", async (device) => {
+  const isRoutine = device.gathering.depth === "routine";
+  const ofAnyPort = isRoutine ? [] : [TroubleshootingPage, LinkDownPage];
+  // No check judges the histogram.
+  const histogram = device.gathering.depth === "snapshot" ? [HistogramBins, FecHistogram] : [];
+  const ofLink = [OperationPage, PhysicalStatistics, ...histogram, ...ofAnyPort];
+  for (const [port, local] of await device.localPorts()) {
+    for (const register of port.isLinkUp ? ofLink : ofAnyPort) await device.read(register, local);
+  }
 });

@@ -385,6 +385,24 @@ Deno.test("a switch gets one finding for its fans, heat and supplies, and none i
   );
 });
 
+Deno.test("a register that does not come is said to be missed, and is not taken for sound or unsupported", async () => {
+  for (
+    const [id, index, pattern] of [[0x9007, 0, /hardware: no answer came from 1 node/], [
+      0x500a,
+      8,
+      /ber, optics: no answer came from 1 node/,
+    ], [0x5002, 8, /optics: 1 port did not tell which lanes/]]
+  ) {
+    const capture = fabric();
+    setModule(capture, trunk(capture), { form: 8 });
+    capture.attributes.set(trunk(capture).node, AccessRegister, { modifier: id, port: index }, "silent");
+    const { stdout, status } = await live(capture, ["check", "--physical", "--strict"]);
+    assert.equal(status, 1);
+    assert.match(stdout, pattern);
+    assert.doesNotMatch(stdout, /not supported/);
+  }
+});
+
 Deno.test("a baseline shows a cable that was replaced", async () => {
   using scratch = new Scratch();
   const baseline = fabric(), capture = fabric(), file = scratch.write("good", await encodeSnapshot(baseline));

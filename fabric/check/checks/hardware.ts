@@ -123,10 +123,10 @@ export default check({
   run(evidence, findings): void {
     const layer = layerOf(evidence);
     const switches = evidence.topology.switches.map((node) => ({ node, health: layer.health(node) }));
-    const coverage = switches.map(({ node, health }) => ({
-      node,
-      lack: health ? undefined : layer.healthLack(node),
-    }));
+    // A switch that told only a part counts both as read and as missed.
+    const coverage = switches.flatMap((
+      { node, health },
+    ) => [{ node, lack: layer.healthLack(node) }, ...health ? [{ node }] : []]);
     if (!isCovered(evidence, findings, switchHealth, coverage)) return;
     const ailing = switches.flatMap(({ node, health }): AilingSwitch[] => {
       const ailment = health && AILMENTS.find(({ symptomsOf }) => symptomsOf(health).length);

@@ -1,4 +1,5 @@
 /** Modules that are beyond their own limits or have failed, and lanes without light. */
+import { counted } from "../../../base/text.ts";
 import { has } from "../../capture/capture.ts";
 import type { PortPhysical } from "../../physical/layer.ts";
 import { type Excursion, excursionsOf } from "../../physical/optical_faults.ts";
@@ -77,6 +78,12 @@ function sharedModuleOf(ends: readonly PortPhysical[], excursions: readonly Excu
   return end?.module?.serial ? `${end.port.node.guid} ${end.module.serial}` : undefined;
 }
 
+/** The module measures light, but without PMLP there is no telling which of its lanes are this port's. */
+function hasUnknownLanes({ port, module }: PortPhysical): boolean {
+  return port.isLinkUp && module?.wavelength !== undefined && module.limits.rxPower !== undefined &&
+    module.lanes.length === 0;
+}
+
 export default check({
   name: "optics",
   onDemand: { sources: () => [modules, linkQuality], suspects: suspectLinks, isEssential: true },
@@ -89,6 +96,12 @@ export default check({
       .filter(({ port, moduleLack }) => port.peer || !moduleLack)
       .map(({ port, moduleLack }) => ({ node: port.node, lack: moduleLack }));
     if (!isCovered(evidence, findings, modules, coverage)) return;
+    const unmapped = links.flatMap((link) => layer.link(link)).filter(hasUnknownLanes);
+    if (unmapped.length) {
+      findings.missed(
+        `${counted(unmapped.length, "port")} did not tell which lanes of the module are in use`,
+      );
+    }
     annotate(findings, (link) => ({ evidence: identityLines(layer.link(link), evidence.names) }));
     reportFaults(evidence, findings, links.flatMap((link) => faultOf(evidence, link)));
   },
