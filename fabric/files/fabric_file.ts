@@ -1,31 +1,83 @@
-import { decodeText, readBytes, statOf } from "../../base/files.ts";
+/** Reads a saved fabric in any of its forms, which the content tells. */
+import { decodeText, MIB, readBytes, statOf } from "../../base/files.ts";
 import type { Capture } from "../capture/capture.ts";
 import { AttributeStore } from "../capture/store.ts";
 import { placeBoards } from "../topology/chassis/chassis.ts";
 import { MAX_FABRIC_FILE_BYTES } from "../topology/limits.ts";
 import { decodeCache, isCache } from "./cache.ts";
-import { hasSignature, isGzip } from "./snapshot/format.ts";
-import { parseTopology } from "./topology_text/reader.ts";
+import { gunzip, gunzipStart, refuseArchive, withoutByteOrderMark } from "./packing.ts";
+import { hasSignature, isGzip, SIGNATURE } from "./snapshot/format.ts";
+import { textFormOf, TOPOLOGY_TEXT, withoutEscapes } from "./text_forms.ts";
 
 /** Stands for the bundled sample fabric, unless a file has this name. */
 const SAMPLE = "sample";
+/** So much of a file's start tells its form, even in a terminal's log. */
+const START_BYTES = MIB;
 
-/** Reads a fabric file of any kind, which its content tells. Rejects with an `InputError` that names it. */
+export function isSample(path: string): boolean {
+  return path === SAMPLE && (statOf(path)?.isDirectory ?? true);
+}
+
+/** Reads a fabric file of any kind. Rejects with an `InputError` that names it. */
 export async function readCapture(path: string): Promise<Capture> {
-  const capture = await decodeFile(path);
+  if (isSample(path)) return placed(await (await import("./sample/sample.ts")).sampleCapture());
+  return await decodeCapture(readBytes(path, MAX_FABRIC_FILE_BYTES), path);
+}
+
+/** As {@link readCapture}, for the bytes of the file that `source` names. */
+export async function decodeCapture(bytes: Uint8Array, source: string): Promise<Capture> {
+  const content = withoutByteOrderMark(await unwrapped(bytes, source));
+  if (isGzip(content) || hasSignature(content)) {
+    return placed(await (await import("./snapshot/reader.ts")).decodeSnapshot(content, source));
+  }
+  if (isCache(content)) {
+    return placed({ topology: decodeCache(content, source), attributes: new AttributeStore() });
+  }
+  refuseArchive(content, source);
+  const text = withoutEscapes(decodeText(content, source));
+  // The reader of topology files says what is wrong with a text that is of no form.
+  return placed(await (textFormOf(text) ?? TOPOLOGY_TEXT).read(text, source));
+}
+
+function placed(capture: Capture): Capture {
   placeBoards(capture.topology);
   return capture;
 }
 
-async function decodeFile(path: string): Promise<Capture> {
-  if (path === SAMPLE && (statOf(path)?.isDirectory ?? true)) {
-    return (await import("./sample/sample.ts")).sampleCapture();
+/** Unpacks gzip, but for what the snapshot reader unpacks, a little at a time: its own, and what has no form. */
+async function unwrapped(bytes: Uint8Array, source: string): Promise<Uint8Array> {
+  if (!isGzip(bytes) || hasSignature((await gunzipStart(bytes, SIGNATURE.length)).bytes)) return bytes;
+  const start = await gunzipStart(bytes, START_BYTES);
+  if (start.end === "whole") return start.bytes;
+  refuseArchive(start.bytes, source);
+  const isWorthIt = start.end === "damaged" || formOfStart(start.bytes) !== undefined;
+  return isWorthIt ? await gunzip(bytes, MAX_FABRIC_FILE_BYTES, source) : bytes;
+}
+
+function formOfStart(start: Uint8Array): string | undefined {
+  // Gzip within gzip is a snapshot that someone compressed again.
+  if (isGzip(start) || hasSignature(withoutByteOrderMark(start))) return "snapshot";
+  return isCache(start) ? "cache" : textFormOf(withoutEscapes(new TextDecoder().decode(start)))?.name;
+}
+
+/** The name of the form of the fabric that these bytes start to tell, if they do. */
+export async function formOf(bytes: Uint8Array): Promise<string | undefined> {
+  return formOfStart(isGzip(bytes) ? (await gunzipStart(bytes, START_BYTES)).bytes : bytes);
+}
+
+/**
+ * Names the form of a saved fabric, such as "snapshot", "cache" or "topology file", from the start of the file.
+ * Undefined for any other file, for one that cannot be read, and for a pipe or device, which is left untouched.
+ */
+export async function savedFormOf(path: string): Promise<string | undefined> {
+  if (!statOf(path)?.isFile) return undefined;
+  const start = new Uint8Array(START_BYTES);
+  let length: number;
+  try {
+    using file = Deno.openSync(path);
+    length = file.readSync(start) ?? 0;
+  } catch {
+    return undefined;
   }
-  const bytes = readBytes(path, MAX_FABRIC_FILE_BYTES);
-  const attributes = new AttributeStore();
-  if (isGzip(bytes) || hasSignature(bytes)) {
-    return (await import("./snapshot/reader.ts")).decodeSnapshot(bytes, path);
-  }
-  if (isCache(bytes)) return { topology: decodeCache(bytes, path), attributes };
-  return { topology: parseTopology(decodeText(bytes, path), path), attributes, isFromText: true };
+  return await formOf(start.subarray(0, length));
 }

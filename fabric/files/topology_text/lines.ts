@@ -2,6 +2,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { type Speed, SPEEDS, type Width, WIDTHS } from "../../topology/link.ts";
+import { MAX_LABEL, MAX_LINE, NO_SPEED, NO_WIDTH } from "../assembly.ts";
 
 export interface NodeLine {
   readonly kind: "node";
@@ -14,16 +15,30 @@ export interface NodeLine {
   readonly lmc: number;
 }
 
+/** What stands in round brackets after a port's number: `(guid)`, or as ibdiagnet writes it, `(label)(guid)`. */
+export interface PortTags {
+  readonly guid?: bigint;
+  readonly label?: string;
+  /** The label if the port is a switch's, which has no GUID to be mistaken for one. */
+  readonly switchLabel?: string;
+}
+
+export interface OriginLine {
+  readonly kind: "origin";
+  readonly nodeGuid: bigint;
+  readonly portGuid: bigint;
+}
+
 export interface PortLine {
   readonly kind: "port";
   readonly number: number;
   readonly externalNumber: number;
-  readonly guid?: bigint;
+  readonly tags: PortTags;
   readonly lid?: number;
   readonly lmc?: number;
   readonly peerId: string;
   readonly peerNumber: number;
-  readonly peerGuid?: bigint;
+  readonly peerTags: PortTags;
   readonly peerDescription?: string;
   readonly peerLid?: number;
   readonly width?: Width;
@@ -36,7 +51,7 @@ export type Line =
   | PortLine
   /** `vendid=0x2c9` and the like, which apply to the next node. */
   | { readonly kind: "id"; readonly name: string; readonly value: bigint; readonly portGuid?: bigint }
-  | { readonly kind: "origin"; readonly nodeGuid: bigint; readonly portGuid: bigint }
+  | OriginLine
   /** It starts as a node, port or id line does, but is not one. */
   | { readonly kind: "broken" };
 
@@ -51,13 +66,26 @@ const ID =
   /^(vendid|devid|sysimgguid|switchguid|caguid|hcaguid|rtguid)\s*=\s*(?:0x([0-9a-f]{1,16})(?:\(([0-9a-f]{1,16})\))?\s*(?:#|$))?/i;
 const ORIGIN = /^#\s*Initiated from node\s+([0-9a-f]{1,16})\s+port\s+([0-9a-f]{1,16})/i;
 const NODE = /^(Switch|Ca|Hca|Rt)\s*(\d+)\s*(?:"([^"]+)"\s*(?:#(.*))?$)?/is;
-const PORT =
-  /^\[(\d+)\](?:\[ext (\d+)\])?\s*(?:\(([0-9a-f]{1,16})\)\s*)?"([^"]+)"(?:\s*\[(\d+)\](?:\[ext \d+\])?)?(?:\s*\(([0-9a-f]{1,16})\))?([^#]*)(?:#(.*))?$/is;
-/** Longer than any that the tools write, and short enough to keep matching quick. */
-const MAX_LINE = 4096;
+const TAGS = String.raw`((?:\s*\([\w/.:-]{1,${MAX_LABEL}}\)){0,2})`;
+const PORT = new RegExp(
+  String
+    .raw`^\[(\d+)\](?:\[ext (\d+)\])?${TAGS}\s*"([^"]+)"(?:\s*\[(\d+)\](?:\[ext \d+\])?)?${TAGS}([^#]*)(?:#(.*))?$`,
+  "s",
+);
+const NO_TAGS: PortTags = {};
 
 const hexValue = (digits?: string): bigint | undefined =>
   digits === undefined ? undefined : BigInt("0x" + digits);
+
+function tagsOf(text: string): PortTags {
+  const tags = text.match(/[^()\s]+/g);
+  if (!tags) return NO_TAGS;
+  const [first] = tags;
+  const last = tags[tags.length - 1];
+  const guid = /^[0-9a-f]{1,16}$/i.test(last) ? hexValue(last) : undefined;
+  const label = tags.length > 1 || guid === undefined ? first : undefined;
+  return { guid, label, switchLabel: /^\d{1,3}$/.test(first) ? first : label };
+}
 
 function numberAfter(pattern: RegExp, text: string): number | undefined {
   const digits = pattern.exec(text)?.[1];
@@ -113,20 +141,20 @@ function parsePort(line: string): Line {
     kind: "port",
     number: Number(match[1]),
     externalNumber: Number(match[2] ?? 0),
-    guid: hexValue(match[3]),
+    tags: tagsOf(match[3]),
     lid: numberAfter(/lid\s+(\d+)/, before),
     lmc: numberAfter(/lmc\s+(\d+)/, before),
     peerId: match[4],
     peerNumber: Number(match[5] ?? 1),
-    peerGuid: hexValue(match[6]),
+    peerTags: tagsOf(match[6]),
     peerDescription,
     peerLid: numberAfter(/lid\s+(\d+)/, after),
     width: lanes
-      ? WIDTHS.find((width) => width.lanes === Number(lanes)) ?? { code: 0, lanes: 0 }
+      ? WIDTHS.find((width) => width.lanes === Number(lanes)) ?? NO_WIDTH
       : WIDTHS.findLast((width) => width.code & (widthCode ?? 0)),
     speed: speedName
       ? SPEEDS.find((speed) => speed.name === speedName.toUpperCase()) ??
-        { field: "base", code: 0, laneGbps: 0 }
+        NO_SPEED
       : SPEEDS.findLast((speed) => speed.field === "base" && speed.code & (speedCode ?? 0)),
     vlCap: numberAfter(/\bv=(\d+)/, after),
   };

@@ -1,0 +1,92 @@
+/** The sections of `ibdiagnet2.db_csv`: `START_NAME`, a row of column names, rows, and `END_NAME`. */
+import { InputError } from "../../../base/errors.ts";
+import { numberedLines } from "../../../base/files.ts";
+import { printable } from "../../../base/text.ts";
+import { atLine } from "../assembly.ts";
+import { delimitedRows } from "../delimited.ts";
+
+/** How ibdiagnet says that it has no value. */
+const ABSENT = /^(N\/?A|-1|ERR|0xf{15}e|)$/i;
+const MARK = /^\s*(START|END)_(\w+)[\s,;]*$/;
+
+/** A row, whose cells are found by the names of their columns, in any case. */
+export class Row {
+  constructor(readonly columns: ReadonlyMap<string, number>, readonly cells: readonly string[]) {}
+
+  /** Exactly as it stands. */
+  text(column: string): string | undefined {
+    return this.cells[this.columns.get(column.toLowerCase()) ?? -1];
+  }
+
+  value(column: string): string | undefined {
+    const text = this.text(column)?.trim();
+    return text === undefined || ABSENT.test(text) ? undefined : text;
+  }
+
+  bigint(column: string): bigint | undefined {
+    const text = this.value(column);
+    if (text === undefined) return undefined;
+    if (/^(0x[0-9a-f]{1,16}|\d{1,20})$/i.test(text)) return BigInt(text);
+    throw new InputError(`${column} is "${printable(text.slice(0, 40))}", which is no whole number`);
+  }
+
+  number(column: string): number | undefined {
+    // Nearly every cell is a short decimal number, and a large file has millions.
+    const text = this.text(column);
+    if (text !== undefined && /^\d{1,15}$/.test(text)) return Number(text);
+    const value = this.bigint(column);
+    return value === undefined ? undefined : Number(value);
+  }
+
+  required(column: string): bigint {
+    const value = this.bigint(column);
+    if (value === undefined) throw new InputError(`${column} is missing`);
+    return value;
+  }
+}
+
+interface Section {
+  readonly lines: string[];
+  readonly lineNumbers: number[];
+}
+
+export class Sections {
+  readonly #sections = new Map<string, Section>();
+
+  /** Keeps only the `wanted` ones. A file that holds several runs gives the last. */
+  constructor(text: string, readonly source: string, wanted: readonly string[]) {
+    let open: { name: string; section?: Section } | undefined;
+    for (const [line, lineNumber] of numberedLines(text)) {
+      const [, mark, name] = MARK.exec(line) ?? [];
+      if (mark === "START") {
+        if (this.#sections.has(name)) this.#sections.clear();
+        open = { name, section: wanted.includes(name) ? { lines: [], lineNumbers: [] } : undefined };
+        if (open.section) this.#sections.set(name, open.section);
+      } else if (mark === "END") open = undefined;
+      else if (open?.section && /[^\s,;]/.test(line)) {
+        open.section.lines.push(line.trim());
+        open.section.lineNumbers.push(lineNumber);
+      }
+    }
+    if (open) throw new InputError(`${source} is cut short: its section ${open.name} has no end`);
+  }
+
+  has(name: string): boolean {
+    return this.#sections.has(name);
+  }
+
+  /** An `InputError` from `take` gets the row's line. */
+  forEachRow(name: string, take: (row: Row) => void): void {
+    const { lines, lineNumbers } = this.#sections.get(name) ?? { lines: [], lineNumbers: [] };
+    if (lines.length === 0) return;
+    const delimiter = /[,;\t]/.exec(lines[0])?.[0] ?? ",";
+    const { rows } = delimitedRows(lines.join("\n"), delimiter);
+    const columns = new Map(rows[0].map((column, index) => [column.trim().toLowerCase(), index]));
+    for (let index = 1; index < rows.length; index++) {
+      atLine(this.source, lineNumbers[index], () => {
+        if (rows[index].some((cell) => cell.includes("\n"))) throw new InputError("a quote is not closed");
+        take(new Row(columns, rows[index]));
+      });
+    }
+  }
+}

@@ -1,0 +1,47 @@
+/** The text of `ibnetdiscover -p`. It has no states, and gives the GUIDs of ports only. */
+import { NodeType } from "../../../mad/attributes/node.ts";
+import { SPEEDS, WIDTHS } from "../../topology/link.ts";
+import type { Topology } from "../../topology/topology.ts";
+import { buildTopology } from "./builder.ts";
+import { DAMAGED, type Entry, entryKeys, latestLines, type ListedPort, parsedLines } from "./entry.ts";
+import { NodeIds } from "./identity.ts";
+
+const TYPES: Readonly<Record<string, number>> = {
+  CA: NodeType.Adapter,
+  SW: NodeType.Switch,
+  RT: NodeType.Router,
+};
+
+const END = String.raw`(CA|SW|RT)\s+(\d+)\s+(\d+)\s+0x([0-9a-f]{16})`;
+const NEAR = new RegExp(String.raw`^${END}\s+(\d+x|\?+)\s+(\w+|\?+)\s+(.*)$`, "is");
+const FAR = new RegExp(String.raw`^-\s+${END}\s+\(\s*'(.*?)'\s+-\s+'(.*)'\s*\)$`, "is");
+
+function portOf([type, lid, number, guid]: readonly string[], description: string, ids: NodeIds): ListedPort {
+  const port = { number: Number(number), guid: BigInt("0x" + guid), lid: Number(lid) };
+  const nodeType = TYPES[type.toUpperCase()];
+  const id = ids.of(nodeType, description, port.guid, port.number);
+  return { ...port, node: { id, type: nodeType, description } };
+}
+
+function parseLine(line: string, lineNumber: number, ids: NodeIds): Entry | typeof DAMAGED | undefined {
+  const near = NEAR.exec(line);
+  if (!near) return /^(CA|SW|RT)\s+\d/.test(line) ? DAMAGED : undefined;
+  const [width, speed, rest] = near.slice(5);
+  const alone = /^'(.*)'$/s.exec(rest);
+  if (alone) return { lineNumber, port: portOf(near.slice(1), alone[1], ids) };
+  const far = FAR.exec(rest);
+  if (!far) return DAMAGED;
+  return {
+    lineNumber,
+    port: portOf(near.slice(1), far[5], ids),
+    peer: portOf(far.slice(1), far[6], ids),
+    width: WIDTHS.find(({ lanes }) => lanes === parseInt(width)),
+    speed: SPEEDS.find(({ name }) => name === speed.toUpperCase()),
+  };
+}
+
+export function parsePortsText(text: string, source: string): Topology {
+  const ids = new NodeIds();
+  const entries = parsedLines(text, source, (line, lineNumber) => parseLine(line, lineNumber, ids));
+  return buildTopology(latestLines(entries, entryKeys), source, { listsEveryPort: true });
+}
