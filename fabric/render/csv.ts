@@ -20,6 +20,10 @@ function cell(value: JsonObject[string]): string {
   return /[",;]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
+export function csvTable(rows: readonly (readonly JsonObject[string][])[]): string {
+  return rows.map((row) => row.map(cell).join(",") + "\n").join("");
+}
+
 /** A row for each port, with its link and its peer. */
 export function csvText(ports: readonly FabricPort[], names: NameMap): string {
   const rows = ports.map((port) => {
@@ -30,8 +34,8 @@ export function csvText(ports: readonly FabricPort[], names: NameMap): string {
       ...END_COLUMNS.map((key) => end[key]),
       ...LINK_COLUMNS.map((key) => link[key]),
       ...END_COLUMNS.map((key) => peer?.[key]),
-    ].map(cell);
+    ];
   });
   const headings = [...END_COLUMNS, ...LINK_COLUMNS, ...END_COLUMNS.map((key) => "peer_" + key)].map(heading);
-  return [headings, ...rows].map((row) => row.join(",") + "\n").join("");
+  return csvTable([headings, ...rows]);
 }

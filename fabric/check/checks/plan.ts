@@ -1,7 +1,32 @@
+/** Where the cabling differs from the plans. */
+import { counted } from "../../../base/text.ts";
+import { comparePlans } from "../../plan/compare.ts";
 import { check } from "../check.ts";
+import { PlanCableReport } from "./plan_cables.ts";
+import { reportNames, reportRows } from "./plan_names.ts";
 
 export default check({
   name: "plan",
-  applies: () => false,
-  run: (_, findings) => findings.cannotRun("it is not written yet"),
+  upsetsRoutes: true,
+  applies: ({ plans = [] }) => plans.length > 0,
+  run(evidence, findings): void {
+    const { topology, plans = [], names, links } = evidence;
+    if (plans.length === 0) return findings.cannotRun("no plan was given");
+    if (links.length === 0) return findings.cannotRun("no link was seen");
+    const comparison = comparePlans(topology, plans, names);
+    const { absences: { unseen }, uncoveredCount, foreign } = comparison;
+    new PlanCableReport(comparison, names, findings).report();
+    reportNames(comparison, names, findings);
+    reportRows(comparison, findings);
+    if (unseen.length) {
+      findings.missed(
+        `${counted(unseen.length, "planned cable is", "planned cables are")} in a part that was not seen`,
+      );
+    }
+    if (uncoveredCount && foreign.length < plans.length) {
+      findings.notLookedAt(
+        `whether ${counted(uncoveredCount, "cable")} outside what the plan covers should be there`,
+      );
+    }
+  },
 });

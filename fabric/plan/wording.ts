@@ -1,0 +1,49 @@
+/** How the check and the worklist speak of the ends and rows of a plan. */
+import { distinct } from "../../base/collections.ts";
+import { printable } from "../../base/text.ts";
+import { isFactoryName } from "../topology/hosts.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import { barePortText } from "../topology/port_labels.ts";
+import type { Cabling } from "./cabling.ts";
+import { type Intent, type Side, socketAt, socketsOf } from "./intents.ts";
+import type { Stranger } from "./matching.ts";
+
+/** An end that is not one socket of the fabric, as the plan names it. */
+export function writtenEnd({ spot, written }: Side): { name: string; port?: number; label?: string } {
+  const { device, port } = spot.kind === "absent" ? spot : written;
+  const bare = barePortText(port);
+  if (/^\d{1,3}$/.test(bare)) return { name: device, port: Number(bare) };
+  // The port's column may hold the adapter's whole description.
+  if (bare.startsWith(device.toLowerCase() + " ")) return { name: port };
+  return { name: device, label: port.replace(/^port\s*/i, "") || undefined };
+}
+
+/** `"leaf-1" port 3`. */
+export function sideText(side: Side, names: NameMap): string {
+  const socket = socketAt(side);
+  if (socket) return names.port(socket);
+  const { name, port, label } = writtenEnd(side);
+  const which = label ?? port;
+  return printable(which === undefined ? `"${name}"` : `"${name}" port ${which}`);
+}
+
+/** What the fabric has in place of a missing cable, as clauses. */
+export function insteadOf(intent: Intent, cabling: Cabling, names: NameMap): string[] {
+  const absent = intent.sides.flatMap((side) => {
+    if (side.spot.kind !== "absent") return [];
+    return side.spot.isAdapter
+      ? `${sideText(side, names)} has no link`
+      : `"${printable(writtenEnd(side).name)}" is not in the fabric`;
+  });
+  const used = socketsOf(intent).flatMap((socket) => {
+    const far = cabling.farEnd(socket);
+    return far ? `${names.port(socket)} leads to ${names.port(far)}` : [];
+  });
+  return distinct([...absent, ...used]);
+}
+
+/** Whether all that is wrong is that an adapter has not been given its host's name. */
+export function isUnnamedAdapter({ socket }: Stranger, cabling: Cabling, names: NameMap): boolean {
+  const { node } = cabling.farEnd(socket)!;
+  return !node.isSwitch && isFactoryName(names.name(node));
+}

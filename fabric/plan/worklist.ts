@@ -1,0 +1,142 @@
+/** What a technician has to do to make the fabric match its plans: a row for each action. */
+import { distinct } from "../../base/collections.ts";
+import { isFactoryName, switchName } from "../topology/hosts.ts";
+import type { NameMap } from "../topology/name_map.ts";
+import { labelOf } from "../topology/port_labels.ts";
+import type { FabricNode, FabricPort } from "../topology/topology.ts";
+import type { Comparison } from "./compare.ts";
+import { type Intent, type Side, socketAt } from "./intents.ts";
+import type { Move } from "./matching.ts";
+import type { PlannedEnd } from "./plan.ts";
+import { insteadOf, isUnnamedAdapter, sideText, writtenEnd } from "./wording.ts";
+
+/** Where to go: the device, the port, the rack, the unit and the location. */
+type Whereabouts = readonly string[];
+
+interface Task {
+  readonly action: "remove or add to plan" | "swap" | "move" | "connect" | "identify" | "correct plan";
+  readonly from: Whereabouts;
+  readonly to: Whereabouts;
+  readonly note: string;
+  readonly intents: readonly Intent[];
+}
+
+const PLACE_HEADINGS = ["device", "port", "rack", "unit", "location"];
+
+/** The word keeps a spreadsheet from taking a label such as 1/17/2 for a date. */
+function portCell(number: number | undefined, label: string | undefined): string {
+  if (number === undefined) return label === undefined ? "" : `port ${label}`;
+  return label === undefined || label === String(number) ? `port ${number}` : `port ${number} [${label}]`;
+}
+
+class TaskMaker {
+  /** Where the plans put each node, for the ports that no row has. */
+  readonly #places = new Map<FabricNode, PlannedEnd>();
+  readonly #plannedNames: ReadonlyMap<FabricNode, string>;
+
+  constructor(readonly comparison: Comparison, readonly names: NameMap) {
+    for (const side of comparison.intents.flatMap(({ sides }) => sides)) {
+      const node = socketAt(side)?.node;
+      const { rack, unit, location } = side.written;
+      if (node && (rack || unit || location) && !this.#places.has(node)) this.#places.set(node, side.written);
+    }
+    this.#plannedNames = new Map(comparison.standIns.map(({ node, planned }) => [node, planned]));
+  }
+
+  /** In an order in which most ports are free by the time that they are needed. */
+  tasks(): Task[] {
+    const { cabling, unplanned, swaps, moves, absences, strangers, errors } = this.comparison;
+    const { names } = this;
+    const missing = [
+      ...absences.cables,
+      ...absences.switches.flatMap(({ intents }) => intents),
+      ...absences.unknown,
+    ];
+    const misnamed = strangers.filter((stranger) => !isUnnamedAdapter(stranger, cabling, names));
+    return [
+      ...unplanned.map((socket): Task => ({
+        action: "remove or add to plan",
+        from: this.#socket(socket),
+        to: this.#socket(cabling.farEnd(socket)!),
+        note: "The plan does not have this cable. Make sure that it is not needed before you pull it.",
+        intents: [],
+      })),
+      ...swaps.map(([one, other]): Task => ({
+        action: "swap",
+        from: this.#socket(one.from),
+        to: this.#socket(other.from),
+        note: `Exchange the two plugs. Their cables come from ${names.port(one.stays)} and ${
+          names.port(other.stays)
+        }.`,
+        intents: [one.intent, other.intent],
+      })),
+      ...moves.map((move) => this.#move(move)),
+      ...missing.map((intent) => this.#ofRow("connect", intent, insteadOf(intent, cabling, names))),
+      ...misnamed.map(({ intent, socket }) =>
+        this.#ofRow("identify", intent, [
+          `${names.port(socket)} leads to ${names.port(cabling.farEnd(socket)!)}`,
+        ])
+      ),
+      ...errors.map(({ intent, reason }) => this.#ofRow("correct plan", intent, [reason])),
+    ];
+  }
+
+  #move({ intent, stays, from, to }: Move): Task {
+    const { cabling } = this.comparison;
+    const target = socketAt(to);
+    const isInUse = target !== undefined && cabling.farEnd(target) !== undefined;
+    return {
+      action: "move",
+      from: this.#socket(from),
+      to: this.#side(to),
+      note: `The other plug stays in ${this.names.port(stays)}.` +
+        (isInUse ? ` Another row frees ${sideText(to, this.names)}.` : ""),
+      intents: [intent],
+    };
+  }
+
+  #ofRow(action: Task["action"], intent: Intent, clauses: readonly string[]): Task {
+    const [from, to] = intent.sides.map((side) => this.#side(side));
+    const note = clauses.join("; ").replace(/^[a-z]/, (letter) => letter.toUpperCase());
+    return { action, from, to, note: note && note + ".", intents: [intent] };
+  }
+
+  #socket(socket: FabricPort, written?: PlannedEnd): Whereabouts {
+    const { node, number } = socket;
+    const own = this.names.name(node).trim();
+    const name = node.isSwitch ? switchName(own) : own;
+    const known = this.#places.get(node);
+    return [
+      isFactoryName(own) ? this.#plannedNames.get(node) ?? name : name,
+      portCell(number, labelOf(socket)),
+      written?.rack ?? known?.rack ?? "",
+      written?.unit ?? known?.unit ?? "",
+      written?.location ?? known?.location ?? "",
+    ];
+  }
+
+  #side(side: Side): Whereabouts {
+    const socket = socketAt(side);
+    if (socket) return this.#socket(socket, side.written);
+    const { name, port, label } = writtenEnd(side);
+    const { rack = "", unit = "", location = "" } = side.written;
+    return [name, portCell(port, label), rack, unit, location];
+  }
+}
+
+/** The headings, and then the tasks. The plans' own columns about a cable keep their headings. */
+export function worklistRows(comparison: Comparison, names: NameMap): string[][] {
+  const details = distinct(comparison.intents.flatMap(({ cable }) => [...cable.details?.keys() ?? []]));
+  const rows = new TaskMaker(comparison, names).tasks().map(({ action, from, to, note, intents }) => [
+    action,
+    ...from,
+    ...to,
+    ...details.map((heading) =>
+      intents.flatMap(({ cable }) => cable.details?.get(heading) ?? []).join(" and ")
+    ),
+    note,
+    distinct(intents.map(({ cable }) => cable.row)).join(" and "),
+  ]);
+  const toHeadings = PLACE_HEADINGS.map((heading) => "to_" + heading);
+  return [["action", ...PLACE_HEADINGS, ...toHeadings, ...details, "note", "plan_row"], ...rows];
+}
