@@ -34,6 +34,15 @@ class Scan<P extends Passage> {
     return mentions.some(({ near, far }) => this.#told.has(`${id}\n${near}\n${far}`));
   }
 
+  /** Where a scan breaks off, the first nodes of the next may have been taken for its last. */
+  reclaimFrom(earlier: Scan<P>): void {
+    const isAwaited = ({ near, far }: Mention): boolean => this.#awaited.has(`${near}\n${far}`);
+    const ids = new Set(this.passages.map(({ id }) => id));
+    for (const passage of earlier.passages.toReversed()) {
+      if (!ids.has(passage.id) && passage.mentions.some(isAwaited)) this.add(passage);
+    }
+  }
+
   add(passage: P): void {
     this.passages.push(passage);
     for (const { port, near, far } of passage.mentions) {
@@ -65,16 +74,17 @@ function split<P extends Passage>(passages: readonly P[]): Scan<P>[] {
  * the caller lets the later word on a port stand.
  */
 export function latestScans<P extends Passage>(passages: readonly P[]): P[][] {
-  const scans = split(passages);
-  if (scans.length === 1) return [scans[0].passages];
+  if (new Set(passages.map(({ id }) => id)).size === passages.length) return [[...passages]];
   const kept = new Set<Scan<P>>();
   const tellers = new Map<string, Scan<P>>();
-  for (const scan of scans) {
+  for (const scan of split(passages)) {
     const earlier = Array.from(scan.places).flatMap((place) => tellers.get(place) ?? []);
     const overlaps = [...tally(earlier)].filter(([other]) => kept.has(other));
     if (!scan.isWhole && overlaps.some(([other]) => other.isWhole)) continue;
     for (const [other, shared] of overlaps) {
-      if (scan.isWhole || 2 * shared > other.places.size) kept.delete(other);
+      if (!scan.isWhole && 2 * shared <= other.places.size) continue;
+      if (!scan.isWhole) scan.reclaimFrom(other);
+      kept.delete(other);
     }
     kept.add(scan);
     for (const place of scan.places) tellers.set(place, scan);

@@ -170,12 +170,15 @@ export function namedLayout(cells: readonly string[], columns: PlanColumns): Tab
   return layoutAt(cells, found);
 }
 
+/** 0 for `A`, and 26 for `AA`. */
+export function columnIndex(letters: string): number {
+  return [...letters].reduce((sum, letter) => 26 * sum + parseInt(letter, 36) - 9, 0) - 1;
+}
+
 /** The layout of columns that are given by their letters. `cells` are the headings, if there are any. */
 export function letteredLayout(cells: readonly string[], columns: PlanColumns): TableLayout | undefined {
   if (!columns.every((name) => /^[A-Z]{0,2}$/.test(name))) return undefined;
-  const indexOf = (letters: string): number =>
-    [...letters].reduce((sum, letter) => 26 * sum + parseInt(letter, 36) - 9, 0) - 1;
-  return layoutAt(cells, columns.map((letters) => letters ? indexOf(letters) : undefined));
+  return layoutAt(cells, columns.map((letters) => letters ? columnIndex(letters) : undefined));
 }
 
 function layoutAt(cells: readonly string[], columns: readonly (number | undefined)[]): TableLayout {

@@ -107,7 +107,7 @@ export class SpotFinder {
     const nodes = this.#named(device);
     const switches = nodes.filter(({ isSwitch }) => isSwitch);
     if (switches.length) return this.#onSwitches(switches, device, port);
-    if (isFactoryName(device) || (/\s/.test(port) && isFactoryName(port))) {
+    if (isFactoryName(device) || (port.startsWith(device + " ") && isFactoryName(port))) {
       return Number(port) > 4 ? { kind: "absent", device, port } : this.anyAdapter;
     }
     if (nodes.length) return this.#onHost(nodes, device, port);

@@ -17,6 +17,9 @@ export interface Table {
 /** What people put where there is nothing. */
 const NOTHING = /^(-+|[–—]|n\/?a|none|null|empty|free|spare|unused|reserved|tbd|not? ?(used|connected))$/i;
 
+/** How a comment starts, or the sums under a table. */
+const NO_CABLE = /^(#\s*[^\d\s]|((sub|grand) ?)?(totals?|sum)\b(?![-_.]))/i;
+
 /** Less invisible marks, quotes that follow a space, and the apostrophe that keeps a cell from being a formula. */
 function cleanCell(cell: string): string {
   return cell.replace(/[\u200b\ufeff]/g, "").replace(/\s+/g, " ").trim().replace(/^["“](.*)["”]$/, "$1")
@@ -59,14 +62,15 @@ class TableReader {
 
   /** Whether the row is a row of headings, which then apply. */
   takesHeadings(cells: readonly string[]): boolean {
-    // A heading that is merged over two rows has its text in the upper one.
-    const merged = this.table.cables.length ? cells : mergedWith(cells, this.#above);
+    const above = this.#above;
     this.#above = cells;
     if (this.layout && keyCells(cells, this.layout).join() === this.#keys) return true;
-    const layout = this.#layoutOf(merged) ?? (merged === cells ? undefined : this.#layoutOf(cells));
-    if (!layout || cells.every((cell) => cell === "")) return false;
-    this.layout = layout;
-    this.#keys = keyCells(cells, layout).join();
+    const layout = this.#layoutOf(cells);
+    if (!layout) return false;
+    // A heading that is merged over two rows has its text in the upper one.
+    const whole = this.table.cables.length ? undefined : this.#layoutOf(mergedWith(cells, above));
+    this.layout = whole ?? layout;
+    this.#keys = keyCells(cells, this.layout).join();
     this.#endsAbove = [];
     return true;
   }
@@ -82,7 +86,7 @@ class TableReader {
 
   addRow(cells: readonly string[], row: string): void {
     const layout = this.layout!;
-    if (/^#\s/.test(cells[0] ?? "")) return;
+    if (NO_CABLE.test(cells.find(Boolean) ?? "")) return;
     const [a, b] = layout.ends.map((columns, side) => endOf(cells, columns, this.#endsAbove[side]));
     if (a.device && b.device) {
       const details = layout.details.flatMap(([column, heading]) =>

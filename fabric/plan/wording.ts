@@ -8,6 +8,9 @@ import type { Cabling } from "./cabling.ts";
 import { type Intent, type Side, socketAt, socketsOf } from "./intents.ts";
 import type { Stranger } from "./matching.ts";
 
+/** `mlx5_0` or `HCA-1`, and no label. */
+const ADAPTER = /^(?!sw\d|blade|l\d)[a-z][\w-]*$/;
+
 /** An end that is not one socket of the fabric, as the plan names it. */
 export function writtenEnd({ spot, written }: Side): { name: string; port?: number; label?: string } {
   const { device, port } = spot.kind === "absent" ? spot : written;
@@ -15,6 +18,7 @@ export function writtenEnd({ spot, written }: Side): { name: string; port?: numb
   if (/^\d{1,3}$/.test(bare)) return { name: device, port: Number(bare) };
   // The port's column may hold the adapter's whole description.
   if (bare.startsWith(device.toLowerCase() + " ")) return { name: port };
+  if (ADAPTER.test(bare)) return { name: `${device} ${port}` };
   return { name: device, label: port.replace(/^port\s*/i, "") || undefined };
 }
 

@@ -1,6 +1,8 @@
 // Seeded mutations of good input. Each must be read, or refused with a message: never a crash or a stall.
 // FUZZ_SECONDS, which `make fuzz` sets, shares that long among the targets; FUZZ_SEED picks other seeds.
+import { unzipSync, zipSync } from "fflate/browser";
 import { Buffer } from "node:buffer";
+import { gzipSync } from "node:zlib";
 import { bytesToHex } from "../../base/text.ts";
 import { readCapture } from "../../fabric/files/fabric_file.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
@@ -68,11 +70,45 @@ function files(samples, commands) {
   };
 }
 
+const forms = (...names) => files(() => names.map((name) => fixture(`forms/${name}`)), FABRIC_READERS);
+
+const PLAN_READERS = [
+  "check sample --only plan --worklist OUT.csv --plan",
+  "report OUT.html --fabric sample --plan",
+];
+const PLAN =
+  "Hall 2\nRack;Host;HCA;Switch;Port;Cable\nR1;gpu-01;mlx5_0;leaf-1;Port 3;C1\n;gpu-05;1;;1/2;C2\n" +
+  "R2;leaf-1;13;spine-1;Blade 1_Port 2/3;C3\nR2;gpu-99;;leaf-9;1/1/1;C4\n";
+
+function withMutatedPart(workbook, random) {
+  const parts = unzipSync(workbook),
+    name = random.pick(Object.keys(parts).filter((name) => /sheet|Strings|workbook/.test(name)));
+  return zipSync({ ...parts, [name]: mutate(parts[name], random) });
+}
+
 const TARGETS = {
   "topology text": files(
     () => [fixture("pasted.topo"), encode(irregularFabric(1, 3, 6)), encode(directorFabric())],
     FABRIC_READERS,
   ),
+  "labelled topologies": forms("port-labels.topo", "no-rates.topo"),
+  "port lists": forms("ports.txt"),
+  "iblinkinfo listings": files(async () => [
+    fixture("forms/iblinkinfo.txt"),
+    encode((await ibtool(["iblinkinfo", "-l", "--fabric", `${ROOT}/fixtures/forms/xdr-planes.topo`])).stdout),
+  ], FABRIC_READERS),
+  ".lst files": forms("opensm-subnet.lst"),
+  "db_csv files": forms("made-up.db_csv"),
+  "compressed texts": files(() => [gzipSync(fixture("forms/ports.txt"))], FABRIC_READERS),
+  "plans": files(
+    async () => [encode((await ibtool(["export", "csv", "--fabric", "sample"])).stdout), encode(PLAN)],
+    PLAN_READERS,
+  ),
+  "workbooks": async (random, scratch) => {
+    const workbook = fixture("forms/plan.xlsx");
+    const content = random.chance(0.2) ? mutate(workbook, random) : withMutatedPart(workbook, random);
+    return [[...random.pick(PLAN_READERS).split(" "), scratch.write("input", content)]];
+  },
   "caches": files(async () => [await saved("ibnetdiscover", "--cache")], FABRIC_READERS),
   "snapshots": files(async () => [await unzip(await saved("snapshot"))], FABRIC_READERS),
   "compressed snapshots": files(async () => [await saved("snapshot")], FABRIC_READERS),
@@ -138,6 +174,6 @@ for (const [name, target] of Object.entries(TARGETS)) {
       if (status === 0 || stdout) accepted++;
     }
     // Almost any change to a compressed file breaks its checksum.
-    assert(accepted > 0 || name === "compressed snapshots", "no input got past the parser");
+    assert(accepted > 0 || name.startsWith("compressed"), "no input got past the parser");
   });
 }

@@ -14,6 +14,8 @@ import { NodeIds } from "./identity.ts";
 
 /** The four planes of an XDR port. */
 const MOST_ADAPTER_PORTS = 4;
+const MANAGED_SWITCH = /^MF\d+;.*\/U\d+$/;
+const BUILT_IN_ROUTER = /^MF\d+;.*\/RT$/;
 
 /** An end of a line, with the line. */
 interface Sighting {
@@ -32,11 +34,12 @@ function endKey(end: ShownEnd): string {
 
 /** For a node that has no heading, from the sightings that share its GUID, or else its LID and description. */
 function apparentType(sightings: readonly Sighting[]): number {
+  if (BUILT_IN_ROUTER.test(sightings[0].end.description)) return NodeType.Router;
   const ports = distinct(sightings.map(({ end }) => end.port));
   const arePlanes = sightings.some(({ line }) => line.speed?.field === "extended2");
   const isSwitch = ports.length > (arePlanes ? MOST_ADAPTER_PORTS : 1) ||
     ports.some((port) => Number(port) > MOST_ADAPTER_PORTS) ||
-    /^MF\d+;.*\/U\d+$/.test(sightings[0].end.description);
+    MANAGED_SWITCH.test(sightings[0].end.description);
   return isSwitch ? NodeType.Switch : NodeType.Adapter;
 }
 
