@@ -22,6 +22,11 @@ export function blank(): Uint8Array {
   return new Uint8Array(ATTRIBUTE_BYTES);
 }
 
+export function requireWithinLimits(nodes: number, ports: number): void {
+  if (nodes <= MAX_NODES && ports <= MAX_PORTS) return;
+  throw new InputError(`the fabric passes the limit of ${MAX_NODES} nodes or ${MAX_PORTS} ports`);
+}
+
 /** Makes nodes, within the limits on a file. */
 export class NodeMaker {
   readonly nodes: FabricNode[] = [];
@@ -31,9 +36,7 @@ export class NodeMaker {
     const { numPorts = 0 } = info;
     if (numPorts < 1 || numPorts > 254) throw new InputError(`a node has 1 to 254 ports, not ${numPorts}`);
     this.#portTotal += numPorts;
-    if (this.nodes.length >= MAX_NODES || this.#portTotal > MAX_PORTS) {
-      throw new InputError(`the fabric passes the limit of ${MAX_NODES} nodes or ${MAX_PORTS} ports`);
-    }
+    requireWithinLimits(this.nodes.length + 1, this.#portTotal);
     const node = new FabricNode(NodeInfo.encode({ baseVersion: 1, classVersion: 1, ...info }, blank()));
     node.descriptionBytes = blank();
     new TextEncoder().encodeInto(description, node.descriptionBytes);

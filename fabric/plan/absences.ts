@@ -69,9 +69,8 @@ export function absencesOf(intents: readonly Intent[], cabling: Cabling): Absenc
   const hidden = hiddenNames(intents, cabling, switches);
   const ways = intents.flatMap(bothWays);
   const sizes = tally(ways.map(([near]) => absentName(near)));
-  const inSight = new Set(
-    ways.flatMap(([near, far]) => far.spot.kind === "absent" ? [] : absentName(near) ?? []),
-  );
+  const isDeviceThere = ({ spot }: Side): boolean => spot.kind !== "absent" || spot.isAdapter === true;
+  const inSight = new Set(ways.flatMap(([near, far]) => isDeviceThere(far) ? absentName(near) ?? [] : []));
   const absences: Absences = { cables: [], switches: [], unknown: [], unseen: [] };
   const bySwitch = new Map<string, MissingSwitch>();
   for (const intent of intents) {

@@ -22,7 +22,8 @@ export class Cabling {
     }
     for (const link of topology.cables) {
       const [near, far] = link.ends.map((end) => this.socketOf(end));
-      if (this.#farEnds.has(near) || this.#farEnds.has(far)) continue;
+      const joinsChips = link.node !== link.peer!.node && near.node === far.node;
+      if (joinsChips || this.#farEnds.has(near) || this.#farEnds.has(far)) continue;
       this.#farEnds.set(near, far).set(far, near);
       this.cables.push(near);
     }

@@ -36,7 +36,7 @@ function endText({ device, port }: PlannedEnd): string {
 
 /** An order that depends neither on the scan nor on how the plan is sorted. */
 function inOrder(intents: readonly Intent[]): Intent[] {
-  return sortedByName(intents, ({ cable }) => cable.ends.map(endText).join(" "));
+  return sortedByName(intents, ({ cable }) => cable.ends.map(endText).sort().join(" "));
 }
 
 /** A label that a plan uses is the one that people know the port by, so every message then gives it. */
@@ -91,7 +91,10 @@ export function comparePlans(topology: Topology, plans: readonly Plan[], names: 
     intents,
     foreign,
     standIns: sortedByName(resolved.standIns, ({ planned }) => planned),
-    swaps,
+    swaps: swaps.map((swap): Swap => {
+      const [one, other] = sortedByName(swap, ({ from }) => placeText(from));
+      return [one, other];
+    }),
     moves: sortedByName(moves, ({ stays }) => placeText(stays)),
     strangers,
     errors,

@@ -65,6 +65,8 @@ export class Matching {
     for (const least of [3, 2, 1, 0]) for (const intent of this.open) this.#move(intent, least);
     for (const intent of this.open) this.#meetStranger(intent);
     this.#findDisplaced();
+    // What is left at the ports of a faulty row may well be what the row meant.
+    for (const { intent } of this.errors) for (const socket of socketsOf(intent)) this.#take(intent, socket);
   }
 
   #take(intent: Intent, socket: FabricPort): void {
@@ -103,7 +105,6 @@ export class Matching {
     const reason = this.#whyImpossible(intent);
     if (!reason) return;
     this.errors.push({ intent, reason });
-    for (const socket of socketsOf(intent)) this.#take(intent, socket);
     this.open.delete(intent);
   }
 

@@ -109,7 +109,7 @@ Deno.test("each build reads workbooks, CSV and gzip", async () => {
       worklist,
     ]);
     assert.match(Deno.readTextFileSync(page), /are swapped/);
-    assert.match(Deno.readTextFileSync(worklist), /^swap,leaf-1,port 2,R1,,,leaf-1,port 3,R1,,,C3 and C2,/m);
+    assert.match(Deno.readTextFileSync(worklist), /^swap,leaf-1,port 2,R1,,,leaf-1,port 3,R1,,,C2 and C3,/m);
     assert.match(
       (await run([...build, "check", `${scratch.path}/packed`])).stdout,
       /port 2 \[1\/1\/2\].* degraded to 1X NDR/,

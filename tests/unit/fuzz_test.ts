@@ -104,7 +104,7 @@ const TARGETS = {
     async () => [encode((await ibtool(["export", "csv", "--fabric", "sample"])).stdout), encode(PLAN)],
     PLAN_READERS,
   ),
-  "workbooks": async (random, scratch) => {
+  "workbooks": (random, scratch) => {
     const workbook = fixture("forms/plan.xlsx");
     const content = random.chance(0.2) ? mutate(workbook, random) : withMutatedPart(workbook, random);
     return [[...random.pick(PLAN_READERS).split(" "), scratch.write("input", content)]];

@@ -61,12 +61,12 @@ Deno.test("each kind of fault is named, with its ends and its row", async () => 
     [(fabric) => move(fabric, "spine0", 3, "spine0", 20), "wrong-port", ["leaf1/17 - spine0/20"]],
     [(fabric) => move(fabric, "leaf1", 17, "leaf1", 23), "wrong-port", ["spine0/3 - leaf1/23"]],
     [(fabric) => swap(fabric, "leaf1", 3, "leaf2", 4), "swapped-cables", [
-      "host1-2 mlx5_0/1 - leaf2/4",
       "host2-3 mlx5_0/1 - leaf1/3",
+      "host1-2 mlx5_0/1 - leaf2/4",
     ]],
     [(fabric) => swap(fabric, "leaf1", 17, "leaf1", 19), "swapped-cables", [
-      "spine0/3 - leaf1/19",
       "spine1/3 - leaf1/17",
+      "spine0/3 - leaf1/19",
     ]],
     [(fabric) => pull(fabric, "leaf1", 17), "missing-cable", ["spine0/3 - leaf1/17"]],
     [(fabric) => switchOff(fabric, "host3-1"), "missing-cable", ["leaf3/2 - host3-1 mlx5_0/1"]],
@@ -188,6 +188,11 @@ Deno.test("a row that cannot be right, or can be several things, is reported wit
     assert.deepEqual(kinds, [kind], row);
     assert.match(own[0].links[0].note, note);
   }
+  const besideError = await checkPlans(
+    spoiled((fabric) => swap(fabric, "leaf0", 17, "leaf0", 19)),
+    PLAN + "leaf0,17,spine1,20",
+  );
+  assert.deepEqual(besideError.kinds, ["wrong-port", "plan-error"]);
   const misspelt = await checkPlans(twoLevels(), PLAN.replace("leaf1,Port 3", "laef1,Port 3"));
   assert.deepEqual([misspelt.kinds, misspelt.own[0].links.length], [["unknown-name"], 1]);
   const twins = await checkPlans(

@@ -1,4 +1,5 @@
 /** The cables that a plan shows to be swapped, in the wrong port, missing or extra. */
+import { shortList } from "../../../base/lists.ts";
 import { counted, printable } from "../../../base/text.ts";
 import type { MissingSwitch } from "../../plan/absences.ts";
 import type { Comparison } from "../../plan/compare.ts";
@@ -128,7 +129,7 @@ export class PlanCableReport {
     const edge = intents.filter((intent) => socketsOf(intent).length);
     const quotedNames = switches.map(({ name }) => `"${printable(name)}"`);
     const evidence = [`The plan has ${counted(intents.length, "cable")} there, and none is seen.`];
-    if (switches.length > 1) evidence.unshift(`They are ${quotedNames.join(", ")}.`);
+    if (switches.length > 1) evidence.unshift(`They are ${shortList(quotedNames, 2 * FEW_SWITCHES)}.`);
     this.findings.report({
       kind: "missing-switch",
       severity: "critical",

@@ -51,8 +51,10 @@ function reportStrangers({ strangers, cabling }: Comparison, names: NameMap, fin
 }
 
 function reportStandIns({ standIns }: Comparison, names: NameMap, findings: Findings): void {
-  const lineOf = ({ node, planned, row }: StandIn): string =>
-    `${names.place(node)} is cabled as "${printable(planned)}" (${row}), and was checked as that.`;
+  const linkOf = ({ node, planned, row }: StandIn): Link => ({
+    from: { name: planned },
+    note: `${row}; ${names.place(node)} is cabled in its place`,
+  });
   for (const [isUnnamed, group] of Map.groupBy(standIns, ({ node }) => isFactoryName(names.name(node)))) {
     const subject = counted(group.length, "planned switch has", "planned switches have");
     findings.report({
@@ -60,7 +62,8 @@ function reportStandIns({ standIns }: Comparison, names: NameMap, findings: Find
       severity: isUnnamed ? "advice" : "warning",
       title: `${subject} ${isUnnamed ? "a factory name" : "another name in the fabric"}`,
       nodes: group.map(({ node }) => node),
-      evidence: group.map(lineOf),
+      links: group.map(linkOf),
+      evidence: ["Each was checked as the switch whose place it has."],
       action: isUnnamed
         ? "Give each its planned name in the node name map."
         : "Correct the name of the switch, or the plan.",

@@ -1,7 +1,7 @@
 /** What the lists of ports and links have in common. Each of their lines tells of one port. */
 import { numberedLines } from "../../../base/files.ts";
 import type { Speed, Width } from "../../topology/link.ts";
-import { atLine, damagedLine, MAX_LINE } from "../assembly.ts";
+import { atLine, damagedLine, MAX_LINE, requireWithinLimits } from "../assembly.ts";
 import { latestScans, type Mention } from "../scans.ts";
 
 /** A node as one line shows it. What the form lacks is left out. */
@@ -57,6 +57,7 @@ export function parsedLines<T>(
       const result = parse(raw.slice(0, MAX_LINE).trim(), lineNumber);
       if (result === DAMAGED) throw damagedLine(raw, text);
       if (result !== undefined) results.push(result);
+      requireWithinLimits(0, results.length);
     });
   }
   return results;

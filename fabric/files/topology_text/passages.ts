@@ -1,7 +1,7 @@
 /** Gathers the lines of ibnetdiscover's text by node. */
 import { InputError } from "../../../base/errors.ts";
 import { numberedLines } from "../../../base/files.ts";
-import { atLine, damagedLine } from "../assembly.ts";
+import { atLine, damagedLine, requireWithinLimits } from "../assembly.ts";
 import type { Mention, Passage } from "../scans.ts";
 import { type Line, type NodeLine, type OriginLine, parseLine, type PortLine } from "./lines.ts";
 
@@ -29,6 +29,7 @@ export function passagesOf(text: string, source: string): NodePassage[] {
   const passages: NodePassage[] = [];
   let given = new Map<string, bigint>();
   let origin: OriginLine | undefined;
+  let portTotal = 0;
   const take = (line: Line, raw: string, lineNumber: number): void => {
     if (line.kind === "broken") throw damagedLine(raw, text);
     if (line.kind === "origin") {
@@ -38,6 +39,8 @@ export function passagesOf(text: string, source: string): NodePassage[] {
       given.set(/^(switch|h?ca|rt)guid$/.test(line.name) ? "guid" : line.name, line.value);
       if (line.portGuid !== undefined) given.set("portguid", line.portGuid);
     } else if (line.kind === "node") {
+      portTotal += Math.min(line.portCount, 255);
+      requireWithinLimits(passages.length + 1, portTotal);
       const startsScan = origin !== undefined;
       passages.push({ id: line.id, line, lineNumber, given, origin, startsScan, ports: [], mentions: [] });
       given = new Map();
