@@ -71,6 +71,6 @@ export async function gunzip(packed: Uint8Array, maxBytes: number, source: strin
   throw new InputError(
     end === "enough"
       ? `${source} unpacks to more than the limit of ${maxBytes / MIB} MiB`
-      : `${source} is damaged or cut short: its compressed data does not unpack`,
+      : `${source} is damaged or cut short, or is several gzip files joined; try unpacking it with gzip -d`,
   );
 }
