@@ -45,6 +45,8 @@ export type { DeviceEvent as RdmaEvent } from "./rdma/events.ts";
 
 export type { FabricNode, FabricPort, Gap, Topology } from "./fabric/topology/topology.ts";
 export { parseTopology } from "./fabric/files/topology_text/reader.ts";
+export type { Plan, PlanOptions } from "./fabric/plan/plan.ts";
+export { readPlan } from "./fabric/library/files.ts";
 export { guidText } from "./base/text.ts";
 export { gidOf } from "./mad/wire/gid.ts";
 

@@ -38,7 +38,7 @@ function refusalOf(output: NamedFile, other: NamedFile): UsageError {
 /** The form of saved fabric that writing to this path would replace. */
 async function replacedFormOf(path: string): Promise<string | undefined> {
   if (path === STANDARD_STREAM || !isReplaceable(path) || !statOf(path)?.size) return undefined;
-  const { savedFormOf } = await import("./saved_form.ts");
+  const { savedFormOf } = await import("../../fabric/files/fabric_file.ts");
   return await savedFormOf(path);
 }
 

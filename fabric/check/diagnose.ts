@@ -90,7 +90,7 @@ export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveF
   const chosen = chosenChecks(settings).filter((check) =>
     applies(check) || settings.only?.includes(check.name)
   );
-  if (!settings.baseline) {
+  if (!settings.baseline && !settings.plans?.length) {
     findings.notLookedAt("cables and nodes that are missing, which --baseline would show");
   }
   for (const check of chosen) {

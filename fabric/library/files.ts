@@ -2,6 +2,7 @@
 import { InputError } from "../../base/errors.ts";
 import { readText } from "../../base/files.ts";
 import type { Capture } from "../capture/capture.ts";
+import type { Plan, PlanOptions } from "../plan/plan.ts";
 import { MAX_SETTINGS_FILE_BYTES } from "../topology/limits.ts";
 import { type NameMap, parseNameMap } from "../topology/name_map.ts";
 import type { Topology } from "../topology/topology.ts";
@@ -22,6 +23,11 @@ export async function readFabricFile(path: string): Promise<Capture> {
  */
 export async function readTopology(path: string): Promise<Topology> {
   return (await readFabricFile(path)).topology;
+}
+
+/** Reads a cabling plan for `check`: CSV, TSV, xlsx or any fabric file. Rejects with an `InputError` that names it. */
+export async function readPlan(path: string, options?: PlanOptions): Promise<Plan> {
+  return await (await import("../plan/read_plan.ts")).readPlan(path, options);
 }
 
 function refuse(message: string): never {

@@ -1,4 +1,5 @@
 /** What changed in the cabling between two views of a fabric. Nodes are known by GUID, links by their ends. */
+import { NodeInfo } from "../../mad/attributes/node.ts";
 import { briefNodeJson, type EndJson, endJson, type NodeJson, type RateJson, rateJson } from "./describe.ts";
 import { activeMode, modeGbps } from "./link.ts";
 import type { NameMap } from "./name_map.ts";
@@ -42,7 +43,20 @@ function linkRate(link: FabricPort): number | undefined {
   return mode && modeGbps(mode);
 }
 
-export function diffFabrics(before: Topology, after: Topology): FabricDiff {
+/** Some files give only the GUIDs of a node's ports, or none. Its ports, or else its description, then identify it. */
+function withNodeGuidsOf(before: Topology, after: Topology): Topology {
+  const byPortGuid = new Map(after.endPorts.map(({ guid, node }) => [guid, node]));
+  const byDescription = Map.groupBy(after.nodes, ({ description }) => description.trim());
+  const sameAs = (node: FabricNode): FabricNode | undefined =>
+    node.endPorts.map(({ guid }) => guid ? byPortGuid.get(guid) : undefined).find(Boolean) ??
+      byDescription.get(node.description.trim())?.find(({ guid }) => guid === 0n || node.guid === 0n);
+  const guidOf = (node: FabricNode): bigint => (after.node(node.guid) ?? sameAs(node) ?? node).guid;
+  if (before.nodes.every((node) => guidOf(node) === node.guid)) return before;
+  return before.copy({ nodeInfo: (info, node) => NodeInfo.encode({ nodeGuid: guidOf(node) }, info) });
+}
+
+export function diffFabrics(earlier: Topology, after: Topology): FabricDiff {
+  const before = withNodeGuidsOf(earlier, after);
   const remaining = linksOf(after);
   const gone: FabricPort[] = [];
   const slowed: Alteration[] = [];

@@ -12,6 +12,9 @@ export default check({
   run({ topology, names }, findings): void {
     const islands = islandsOf(topology);
     if (islands.length < 2) return;
+    if (topology.gaps.some(({ kind }) => kind === "not-captured")) {
+      return findings.cannotRun("the file leaves out nodes, which may join its parts");
+    }
     const landmarks = islands.map((nodes) => nodes.find(({ isSwitch }) => isSwitch) ?? nodes[0]);
     findings.report({
       kind: "separate-fabrics",

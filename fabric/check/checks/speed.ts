@@ -248,7 +248,15 @@ export default check({
         "a topology file does not say what ports support, so links were compared with others of their models",
       );
     }
-    const rated = rate(known, knowsSupport ? supported : reachedAmong(known));
+    // A port list has no device ids, so a slower link may be of an older model.
+    const isNameless = ({ node }: FabricPort): boolean => node.model === 0 && node.systemGuid === 0n;
+    const reached = reachedAmong(known);
+    const bestOf = (link: FabricPort): Mode => {
+      if (knowsSupport) return supported(link);
+      if (!link.ends.every(isNameless)) return reached(link);
+      return { width: FOUR_LANES, speed: lesser(supported(link), reached(link)).speed };
+    };
+    const rated = rate(known, bestOf);
     const faults: SlowLink[] = [];
     const others: SlowLink[] = [];
     for (const kind of Array.from(Map.groupBy(rated, ({ port }) => linkKind(port)).values(), kindOf)) {
