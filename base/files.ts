@@ -147,7 +147,7 @@ export function isReplaceable(path: string): boolean {
  * Replaces a file atomically, keeping its owner, group and mode, and any symbolic link to it.
  * A device, a pipe or a descriptor is written in place.
  */
-export function replaceFile(path: string, content: string | Uint8Array): void {
+export function replaceFile(path: string, content: string | Uint8Array, modeIfNew = 0o666): void {
   const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
   let temporary: string | undefined;
   try {
@@ -158,7 +158,7 @@ export function replaceFile(path: string, content: string | Uint8Array): void {
     const existing = existingAt(path);
     const target = followLinks(path);
     const sibling = target.replace(/[^/]*$/, `.ibtool-${crypto.randomUUID()}`);
-    using file = Deno.openSync(sibling, { write: true, createNew: true, mode: existing ? 0o600 : 0o666 });
+    using file = Deno.openSync(sibling, { write: true, createNew: true, mode: existing ? 0o600 : modeIfNew });
     temporary = sibling;
     if (existing) copyOwnerAndMode(existing, file);
     writeAll(file, bytes);

@@ -111,11 +111,11 @@ export class Context implements Disposable {
    * Writes an output that file_roles.ts lists. A file is replaced atomically, and a signal that comes meanwhile
    * ends the program only after it.
    */
-  save(path: string, content: string | Uint8Array): void {
+  save(path: string, content: string | Uint8Array, modeIfNew?: number): void {
     if (!this.files.isOutput(path)) throw new Error(`${path} is not listed as an output of ${this.program}`);
     const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
     if (outputDescriptorOf(path) !== undefined) return new Output(this.streamAt(path)!).writeBytes(bytes);
-    const replace = (): void => replaceFile(path, bytes);
+    const replace = (): void => replaceFile(path, bytes, modeIfNew);
     if (this.#ownsProcess && isReplaceable(path)) deferringSignals(replace);
     else replace();
   }

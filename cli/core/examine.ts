@@ -86,7 +86,7 @@ export async function checkSettingsOf(
   return {
     only,
     skip,
-    ...await planSettingsOf(options, context),
+    ...await planSettingsOf(options),
     ...physicalSettingsOf(options, context),
     names: loadNames(options, context),
     thresholds: readSettings(options.thresholdFile, DEFAULT_THRESHOLDS_PATH, parseThresholds, context),

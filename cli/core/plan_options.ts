@@ -1,5 +1,4 @@
 /** The options of the plan check. Its readers are loaded only when a plan is named. */
-import { statOf } from "../../base/files.ts";
 import type { Diagnosis } from "../../fabric/check/diagnose.ts";
 import { requireColumns } from "../../fabric/plan/headings.ts";
 import type { Plan, PlanSettings } from "../../fabric/plan/plan.ts";
@@ -33,22 +32,14 @@ type PlanValues = OptionValues<typeof planOptions> & Partial<OptionValues<typeof
   readonly allSubnets?: boolean;
 };
 
-function isSameFile(one: string, other: string): boolean {
-  const [a, b] = [one, other].map(statOf);
-  return a !== undefined && b !== undefined && a.isFile && a.dev === b.dev && a.ino === b.ino;
-}
-
 /** Before the sweep, so that no one waits for it in vain. */
-async function requireWorklist(path: string, { plan, only, skip = [] }: PlanValues): Promise<void> {
+function requireWorklist(path: string, { only, skip = [] }: PlanValues): void {
   const isLeftOut = skip.flat().includes("plan") || (only.length > 0 && !only.flat().includes("plan"));
   if (isLeftOut) throw new UsageError("--worklist needs the plan check, which --only or --skip leaves out");
   if (/\.xlsx?$/i.test(path)) throw new UsageError("the worklist is CSV; give it a name that ends in .csv");
-  const { savedFormOf } = await import("../../fabric/files/fabric_file.ts");
-  const form = plan.some((other) => isSameFile(path, other)) ? "plan" : await savedFormOf(path);
-  if (form) throw new UsageError(`the worklist would overwrite the ${form} ${path}`);
 }
 
-export async function planSettingsOf(options: PlanValues, _context: Context): Promise<PlanSettings> {
+export async function planSettingsOf(options: PlanValues): Promise<PlanSettings> {
   const { plan: paths, planColumns: columns, planSheet: sheets, worklist, only, allSubnets } = options;
   if (paths.length === 0) {
     if (only.flat().includes("plan")) throw new UsageError("the plan check needs --plan");
@@ -59,7 +50,7 @@ export async function planSettingsOf(options: PlanValues, _context: Context): Pr
   if (allSubnets) {
     throw new UsageError("--all-subnets does not go with --plan; choose a subnet with -C and -P");
   }
-  if (worklist !== undefined) await requireWorklist(worklist, options);
+  if (worklist !== undefined) requireWorklist(worklist, options);
   const { readPlan } = await import("../../fabric/plan/read_plan.ts");
   const plans: Plan[] = [];
   for (const path of paths) plans.push(await readPlan(path, { columns, sheets }));

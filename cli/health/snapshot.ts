@@ -12,6 +12,7 @@ import type { PhysicalSettings } from "../../fabric/physical/settings.ts";
 import { nodesText, WHY_NO_ANSWER } from "../../fabric/physical/text.ts";
 import { modules } from "../../fabric/sources/modules.ts";
 import { unanswered } from "../../fabric/sweep/gather.ts";
+import { keyText } from "../../fabric/topology/anonymous_key.ts";
 import { briefNodeJson } from "../../fabric/topology/describe.ts";
 import { scanJson } from "../../fabric/topology/gaps.ts";
 import { MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
@@ -26,6 +27,7 @@ import { reportGaps, reportUnrest, scanOptions, serviceLevelOption } from "../co
 import { loadNames } from "../core/settings_file.ts";
 
 const MACHINE_ID = "/etc/machine-id";
+const OWNER_ONLY = 0o600;
 
 async function sweep(
   { session, mad, config }: Connection,
@@ -48,6 +50,16 @@ function readSecret(path: string): Uint8Array<ArrayBuffer> {
 function localSecret({ topology }: Capture): Uint8Array<ArrayBuffer> {
   const machine = statOf(MACHINE_ID)?.size ? readSecret(MACHINE_ID) : [];
   return Uint8Array.from([...machine, ...new TextEncoder().encode(`ibtool ${topology.origin.guid}`)]);
+}
+
+async function saveKey(
+  path: string,
+  { topology }: Capture,
+  secret: Uint8Array,
+  context: Context,
+): Promise<void> {
+  const { disguiseBy, keyEntries } = await import("../../fabric/sweep/anonymize.ts");
+  context.save(path, keyText(keyEntries(topology, disguiseBy(secret))), OWNER_ONLY);
 }
 
 /** What `--physical` did not get, but for what devices do not support. */
@@ -81,30 +93,37 @@ export default command({
     ...vendorKeyOptions,
     ...serviceLevelOption,
     ...scanOptions,
+    anonymizeKey: value<string>(
+      "--anonymize-key <file>",
+      "with --anonymize, write the real name of each anonymous one to this file, which stays on site",
+    ),
     ...connectionOptions,
   },
   details: "It only reads, and the file holds no keys. Give the file to any reading command with --fabric.",
   examples: [
     "good.snapshot",
     "--physical good.snapshot",
-    "--anonymize for-support.snapshot",
+    "--anonymize --anonymize-key site.key for-support.snapshot",
     "--fabric good.snapshot --anonymize for-support.snapshot",
   ],
   async run(options, operands, context) {
     if (operands.length !== 1) throw new UsageError("give the one file to write");
-    if (options.secretFile !== undefined && !options.anonymize) {
-      throw new UsageError("--secret-file needs --anonymize");
+    if (!options.anonymize && (options.secretFile ?? options.anonymizeKey) !== undefined) {
+      throw new UsageError(
+        `${options.secretFile === undefined ? "--anonymize-key" : "--secret-file"} needs --anonymize`,
+      );
     }
     const [file] = operands;
-    const names = loadNames(options, context);
-    const secret = options.secretFile === undefined ? undefined : readSecret(options.secretFile);
+    const names = loadNames({ nodeNameMap: options.nodeNameMap }, context);
+    const ownSecret = options.secretFile === undefined ? undefined : readSecret(options.secretFile);
     const settings = { sl: options.sl, physical: options.physical, vendorKeys: loadVendorKeys(options) };
     const { capture, unrest } = await sweep(await connect(options, context), settings, context);
     const { topology } = capture;
-    const bytes = await snapshotBytes(
-      capture,
-      options.anonymize ? secret ?? localSecret(capture) : undefined,
-    );
+    const secret = options.anonymize ? ownSecret ?? localSecret(capture) : undefined;
+    const bytes = await snapshotBytes(capture, secret);
+    if (secret && options.anonymizeKey !== undefined) {
+      await saveKey(options.anonymizeKey, capture, secret, context);
+    }
     context.save(file, bytes);
 
     reportUnrest(unrest, names, context);

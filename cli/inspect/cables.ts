@@ -5,7 +5,7 @@ import { has } from "../../fabric/capture/capture.ts";
 import type { Cable } from "../../fabric/physical/cables.ts";
 import { portPhysicalJson } from "../../fabric/physical/json.ts";
 import type { Lack, PortPhysical } from "../../fabric/physical/layer.ts";
-import { healthSummary, nodesText, WHY_NO_ANSWER } from "../../fabric/physical/text.ts";
+import { nodesText, switchSummary, WHY_NO_ANSWER } from "../../fabric/physical/text.ts";
 import { modules } from "../../fabric/sources/modules.ts";
 import { briefNodeJson, type JsonObject, rateJson } from "../../fabric/topology/describe.ts";
 import { scanJson } from "../../fabric/topology/gaps.ts";
@@ -69,10 +69,7 @@ function writeListing(
   names: NameMap,
 ): void {
   for (const node of switches) {
-    const health = layer.health(node);
-    const lines = health ? healthSummary(health) : [];
-    const isAdaptive = layer.routesAdaptively(node);
-    if (isAdaptive !== undefined) lines.push(`Adaptive routing: ${isAdaptive ? "on" : "off"}`);
+    const lines = switchSummary(layer, node);
     if (lines.length) out.line([`Switch ${names.place(node)}`, ...lines].join("\n  ") + "\n");
   }
   if (isOneLink) out.write(linkText(cables[0], names));

@@ -1,15 +1,17 @@
 /** A row for each cable, for a terminal or a spreadsheet, and the orders in which they can come. */
 import { InputError } from "../../base/errors.ts";
 import { sortedByName } from "../../base/lists.ts";
-import { guidText, printable } from "../../base/text.ts";
+import { guidText } from "../../base/text.ts";
 import type { Cable } from "../../fabric/physical/cables.ts";
 import type { PortPhysical } from "../../fabric/physical/layer.ts";
 import { BER_KINDS } from "../../fabric/physical/link_quality.ts";
 import { berText, quantityText } from "../../fabric/physical/text.ts";
+import { csvTable } from "../../fabric/render/csv.ts";
 import { rateJson } from "../../fabric/topology/describe.ts";
 import type { NameMap } from "../../fabric/topology/name_map.ts";
 import { labelOf } from "../../fabric/topology/port_labels.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
+import { alignedLines } from "../core/table.ts";
 
 /** Text is put in alphabetical order. Of figures the greatest goes first, and the first figure counts most. */
 const ORDERS = {
@@ -54,15 +56,9 @@ export function sortedCables(cables: readonly Cable[], key: SortKey | undefined,
   return byText.map(({ cable }) => cable);
 }
 
-/** Columns that are two spaces apart. A cell with nothing in it shows a dash. */
+/** A cell with nothing in it shows a dash. */
 export function alignedText(rows: readonly (readonly (string | undefined)[])[], indent = ""): string {
-  const cells = rows.map((row) => row.map((cell) => printable(cell || "-")));
-  const widths = cells[0].map((_, column) =>
-    cells.reduce((most, row) => Math.max(most, row[column].length), 0)
-  );
-  return cells.map((row) =>
-    indent + row.map((cell, column) => cell.padEnd(widths[column])).join("  ").trimEnd() + "\n"
-  ).join("");
+  return alignedLines(rows.map((row) => row.map((cell) => cell || "-")), indent).join("\n") + "\n";
 }
 
 /** As a target is typed. */
@@ -103,13 +99,6 @@ export function cablesTable(cables: readonly Cable[], names: NameMap): string {
   return alignedText([headings, ...rows]);
 }
 
-/** A spreadsheet runs text that starts like a formula, but a negative number must stay a number. */
-function csvCell(value: string | number | undefined): string {
-  if (typeof value === "number") return String(value);
-  const text = printable(value ?? "").replace(/(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'");
-  return /[",;]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-}
-
 const END_COLUMNS: Readonly<
   Record<string, (end: PortPhysical, names: NameMap) => string | number | undefined>
 > = {
@@ -146,7 +135,7 @@ export function cablesCsv(cables: readonly Cable[], names: NameMap): string {
     const ends = [from, to].flatMap((end) =>
       Object.values(END_COLUMNS).map((column) => end && column(end, names))
     );
-    return [...ends, ...Object.values(CABLE_COLUMNS).map((column) => column(cable))].map(csvCell);
+    return [...ends, ...Object.values(CABLE_COLUMNS).map((column) => column(cable))];
   });
-  return [headings, ...rows].map((row) => row.join(",") + "\n").join("");
+  return csvTable([headings, ...rows]);
 }

@@ -1,6 +1,6 @@
 /** What `show` and `path` share: one check of the fabric, and its findings for the part that was asked about. */
 import { type Diagnosis, incompleteChecks } from "../../fabric/check/diagnose.ts";
-import { type Finding, findingJson } from "../../fabric/check/finding.ts";
+import { type Finding, findingJson, type Subject } from "../../fabric/check/finding.ts";
 import { scopeJson } from "../../fabric/check/scope.ts";
 import { counterLabel, type CounterReading, ERROR_COUNTERS } from "../../fabric/counters/reading.ts";
 import type { JsonObject } from "../../fabric/topology/describe.ts";
@@ -27,18 +27,23 @@ export const inspectionOptions = {
 export interface Inspection {
   readonly connection: Connection;
   readonly diagnosis: Diagnosis;
-  readonly resolver: TargetResolver;
 }
 
+export function resolverOf({ evidence: { topology, names } }: Diagnosis): TargetResolver {
+  return new TargetResolver(topology, names);
+}
+
+/** `closeLook` gives the links and switches whose registers are wanted too. */
 export async function inspect(
   options: OptionValues<typeof inspectionOptions>,
   context: Context,
+  closeLook: (diagnosis: Diagnosis) => Subject[],
 ): Promise<Inspection> {
   const settings = await checkSettingsOf(options, context);
   const connection = await connect(options, context);
-  const diagnosis = await examineOver(connection, settings, options, context);
+  const diagnosis = await examineOver(connection, { ...settings, closeLook }, options, context);
   if (incompleteChecks(diagnosis).length) context.incomplete();
-  return { connection, diagnosis, resolver: new TargetResolver(diagnosis.evidence.topology, settings.names) };
+  return { connection, diagnosis };
 }
 
 /** `4X HDR`, or nothing. */

@@ -1,14 +1,16 @@
 import { distinct } from "../../base/collections.ts";
 import { has } from "../../fabric/capture/capture.ts";
+import { adaptiveLines } from "../../fabric/check/adaptive.ts";
+import type { Diagnosis } from "../../fabric/check/diagnose.ts";
 import type { Evidence } from "../../fabric/check/evidence.ts";
 import { Focus } from "../../fabric/check/focus.ts";
 import { COUNTERS } from "../../fabric/counters/reading.ts";
-import { type Hop, pathsBetween, type Way } from "../../fabric/inspect/paths.ts";
+import { type Hop, pathsBetween, type RailPaths, type Way } from "../../fabric/inspect/paths.ts";
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { unicast } from "../../fabric/sources/unicast.ts";
 import { endJson, type JsonObject, rateJson, statesText } from "../../fabric/topology/describe.ts";
 import { nodeSpelling, portSpelling } from "../../fabric/topology/targets.ts";
-import type { FabricPort } from "../../fabric/topology/topology.ts";
+import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
 import { colorsFor } from "../core/colors.ts";
 import { command } from "../core/command.ts";
 import { readingJson } from "../core/counter_json.ts";
@@ -21,6 +23,7 @@ import {
   inspect,
   inspectionOptions,
   rateText,
+  resolverOf,
   verdictJson,
   waitText,
   writeVerdict,
@@ -34,10 +37,15 @@ const ENDINGS: Readonly<Record<Way["outcome"], string | undefined>> = {
 };
 
 /** Why the hops are not certain to be those that packets take. */
-function caveatOf({ capture }: Evidence): string | undefined {
-  return has(capture, unicast)
-    ? undefined
-    : "There are no forwarding tables to follow, so this is one of the shortest paths.";
+function caveatOf(evidence: Evidence, switches: readonly FabricNode[]): string | undefined {
+  if (!has(evidence.capture, unicast)) {
+    return "There are no forwarding tables to follow, so this is one of the shortest paths.";
+  }
+  return adaptiveLines(evidence, switches, "`check --hosts` looks at them all")[0];
+}
+
+function exitsOf(rails: readonly RailPaths[]): FabricPort[] {
+  return rails.flatMap(({ there, back }) => [...there.hops, ...back.hops]).map(({ exit }) => exit);
 }
 
 function hopRow({ capture, names }: Evidence, { exit, findings, isWeakest }: Hop): string[] {
@@ -96,13 +104,23 @@ export default command({
   examples: ["gpu001 gpu017", "gpu001/mlx5_0 storage-1", "gpu-01 gpu-12 --fabric sample"],
   async run(options, operands, context) {
     if (operands.length !== 2) throw new UsageError("give two targets, such as two hosts");
-    const { diagnosis, resolver } = await inspect(options, context);
+    const railsOf = (diagnosis: Diagnosis): RailPaths[] => {
+      const resolver = resolverOf(diagnosis);
+      return pathsBetween(diagnosis, resolver.one(operands[0]), resolver.one(operands[1]));
+    };
+    const { diagnosis } = await inspect(
+      options,
+      context,
+      (routine) =>
+        exitsOf(railsOf(routine)).flatMap((exit) => exit.node.isSwitch ? [exit, exit.node] : [exit]),
+    );
     const { evidence } = diagnosis;
-    const rails = pathsBetween(diagnosis, resolver.one(operands[0]), resolver.one(operands[1]));
+    const rails = railsOf(diagnosis);
     const ways = rails.flatMap(({ there, back }) => [there, back]);
-    const exits = ways.flatMap(({ hops }) => hops.map(({ exit }) => exit));
-    const findings = new Focus(evidence, exits, exits.map(({ node }) => node)).narrow(diagnosis.findings);
-    const caveat = caveatOf(evidence);
+    const exits = exitsOf(rails);
+    const nodes = exits.map(({ node }) => node);
+    const findings = new Focus(evidence, exits, nodes).narrow(diagnosis.findings);
+    const caveat = caveatOf(evidence, nodes);
     return {
       status: ways.every(({ outcome }) => outcome === "arrives") ? 0 : 1,
       text(out): void {

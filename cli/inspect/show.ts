@@ -3,9 +3,14 @@ import { hostlist } from "../../base/lists.ts";
 import { guidText, hex, printable } from "../../base/text.ts";
 import { has, PORT_STATES } from "../../fabric/capture/capture.ts";
 import type { Evidence } from "../../fabric/check/evidence.ts";
+import type { Subject } from "../../fabric/check/finding.ts";
 import { Focus } from "../../fabric/check/focus.ts";
+import { layerOf } from "../../fabric/check/physical_scope.ts";
 import { COUNTERS } from "../../fabric/counters/reading.ts";
 import { CounterReader, type Readings } from "../../fabric/counters/sweep.ts";
+import { portPhysicalJson } from "../../fabric/physical/json.ts";
+import type { PhysicalLayer } from "../../fabric/physical/layer.ts";
+import { linkSummary, ratesColumn, switchSummary } from "../../fabric/physical/text.ts";
 import { storedFirmware } from "../../fabric/sources/firmware.ts";
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { type JsonObject, nodeJson, portJson, statesText, typeName } from "../../fabric/topology/describe.ts";
@@ -25,6 +30,7 @@ import {
   inspect,
   inspectionOptions,
   rateText,
+  resolverOf,
   verdictJson,
   waitText,
   writeVerdict,
@@ -33,6 +39,7 @@ import {
 /** The check's evidence, and all the counters of the ports that are shown and of their peers. */
 interface View extends Evidence {
   readonly readings: Readings;
+  readonly layer: PhysicalLayer;
 }
 
 function nodeRow({ capture, names }: View, node: FabricNode): string[] {
@@ -48,7 +55,7 @@ function nodeRow({ capture, names }: View, node: FabricNode): string[] {
   ];
 }
 
-function portRow({ capture, names, readings }: View, port: FabricPort): string[] {
+function portRow({ capture, names, readings, layer }: View, port: FabricPort): string[] {
   const reading = readings.get(port);
   const bytes = (name: "xmitData" | "rcvData"): string => {
     if (reading?.isSaturated(name)) return "saturated";
@@ -61,6 +68,8 @@ function portRow({ capture, names, readings }: View, port: FabricPort): string[]
     has(capture, PORT_STATES) ? state : "",
     port.peer ? rateText(port) : "",
     port.peer ? portSpelling(port.peer, names) : "-",
+    layer.port(port).module?.serial ?? "",
+    ratesColumn(layer.port(port)) ?? "",
     bytes("xmitData"),
     bytes("rcvData"),
     waitText(reading),
@@ -72,6 +81,10 @@ function portRow({ capture, names, readings }: View, port: FabricPort): string[]
 /** One port is shown with the far end of its link. */
 function shownPorts(target: Target): FabricPort[] {
   return target.port ? portsOf(target).flatMap((port) => port.ends) : portsOf(target);
+}
+
+function subjectsOf(target: Target): Subject[] {
+  return [...portsOf(target), ...target.port ? [] : target.nodes.filter(({ isSwitch }) => isSwitch)];
 }
 
 function writeTarget(out: Output, view: View, target: Target): void {
@@ -98,6 +111,8 @@ function writeTarget(out: Output, view: View, target: Target): void {
       "STATE",
       "RATE",
       "PEER",
+      "CABLE",
+      "RAW/EFFECTIVE BER",
       "SENT",
       "RECEIVED",
       "WAIT",
@@ -106,12 +121,16 @@ function writeTarget(out: Output, view: View, target: Target): void {
     ];
     writeTable([headings, ...used.map((port) => portRow(view, port))]);
   }
+  const details = target.port
+    ? linkSummary(view.layer.link(target.port), view.names)
+    : target.nodes.flatMap((node) => node.isSwitch ? switchSummary(view.layer, node) : []);
+  if (details.length) out.line(details.join("\n") + "\n");
   const empty = ports.filter(isEmpty).map((port) => portSpelling(port, view.names));
   if (empty.length) out.line(`Without a link: ${printable(hostlist(empty))}\n`);
 }
 
 function targetJson(view: View, target: Target): JsonObject {
-  const { capture, names, readings } = view;
+  const { capture, names, readings, layer } = view;
   const countersJson = (port: FabricPort | undefined): JsonObject | undefined =>
     port && readings.has(port) ? readingJson(readings.get(port)!, COUNTERS) : undefined;
   const ports = portsOf(target);
@@ -119,8 +138,14 @@ function targetJson(view: View, target: Target): JsonObject {
     ...nodeJson(node, names, []),
     firmware: storedFirmware(capture, node)?.version,
     psid: storedFirmware(capture, node)?.psid,
-    ports: ports.filter((port) => port.node === node)
-      .map((port) => ({ ...portJson(port, names), ...countersJson(port), atPeer: countersJson(port.peer) })),
+    health: layer.health(node),
+    adaptiveRouting: layer.routesAdaptively(node),
+    ports: ports.filter((port) => port.node === node).map((port) => ({
+      ...portJson(port, names),
+      ...countersJson(port),
+      atPeer: countersJson(port.peer),
+      physical: layer.link(port).map((end) => portPhysicalJson(end, names)),
+    })),
   }));
   return { name: target.name, nodes };
 }
@@ -132,15 +157,20 @@ export default command({
   examples: ["gpu001", "leaf-1", "leaf-2/14 --fabric sample"],
   async run(options, operands, context) {
     if (operands.length === 0) throw new UsageError("give a host, a switch or a port");
-    const { connection: { mad, capture }, diagnosis, resolver } = await inspect(options, context);
+    const { connection: { mad, capture }, diagnosis } = await inspect(
+      options,
+      context,
+      (routine) => resolverOf(routine).ofWords(operands).flatMap(subjectsOf),
+    );
     const { evidence } = diagnosis;
-    const targets = resolver.ofWords(operands);
+    const targets = resolverOf(diagnosis).ofWords(operands);
     const ports = targets.flatMap(portsOf);
     const ends = distinct(ports.flatMap((port) => port.ends));
     // A check reads only the errors.
     const reader = new CounterReader(mad, { store: evidence.capture.attributes, sl: options.sl });
     const view = {
       ...evidence,
+      layer: layerOf(evidence),
       readings: capture ? countersOf(capture) : (await reader.sweep(ends)).readings,
     };
     const wholeHosts = targets.every(({ port }) => !port);

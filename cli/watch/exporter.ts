@@ -14,7 +14,7 @@ import { DEFAULT_ADDRESS, parseListenAddress, serveMetrics } from "./metrics_ser
 import { problemLog } from "./monitoring.ts";
 
 const OWN_LABELS =
-  /^(__|uplink)|^(guid|port|switch|hca|lid|counter|collector|check|kind|severity|where|subject|title|action|device|lane|link_layer)$/;
+  /^(__|uplink)|^(guid|port|switch|hca|lid|counter|collector|check|kind|severity|where|subject|title|action|device|link_layer|stage|vendor|part|serial|sensor|fan)$/;
 /** The alerts rest on these, so `--metrics` cannot leave them out. */
 const ALWAYS_WANTED = /^infiniband_(finding|check_|exporter_)/;
 

@@ -10,10 +10,12 @@ import { PortHistory } from "../../fabric/monitor/port_history.ts";
 import { Exposition } from "../../fabric/render/prometheus/exposition.ts";
 import { writeFindings } from "../../fabric/render/prometheus/findings.ts";
 import { BYTES_PER_PORT, writeFabric } from "../../fabric/render/prometheus/metrics.ts";
+import { writePhysical } from "../../fabric/render/prometheus/physical.ts";
 import { flag, type OptionValues, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { secondsOption } from "../core/duration.ts";
 import { checkOptions, checkSettingsOf } from "../core/examine.ts";
+import { UsageError } from "../core/failures.ts";
 import type { Collector } from "./collector.ts";
 import { monitorOptions, openMonitor, problemsOf } from "./monitoring.ts";
 
@@ -47,6 +49,10 @@ async function openMemory({ state, forget = Infinity }: Values): Promise<FabricM
 
 export async function fabricCollector(options: Values, context: Context): Promise<Collector> {
   const { state, sl } = options;
+  const needsChecks = ["state", "costlyInterval", ...Object.keys(checkOptions)];
+  const misfit = Object.entries(fabricCollectorOptions)
+    .find(([key]) => options.noChecks && needsChecks.includes(key) && context.given.includes(key))?.[1];
+  if (misfit) throw new UsageError(`--skip-checks does not go with ${/--\S+/.exec(misfit.flags)}`);
   const settings = await checkSettingsOf(options, context);
   const { names } = settings;
   const memory = await openMemory(options);
@@ -76,6 +82,7 @@ export async function fabricCollector(options: Values, context: Context): Promis
     const out = new Exposition(BYTES_PER_PORT * (ports.length + 5), format);
     writeFabric(out, ports, seen);
     if (checker) writeFindings(out, findings, checker.completeness);
+    if (settings.physical && checker?.costlyCapture) writePhysical(out, checker.costlyCapture);
     const { seconds, scans, failure } = seen;
     const problems = problemsOf(seen, names);
     return {

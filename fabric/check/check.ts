@@ -21,7 +21,7 @@ export interface Check {
   /** Without these it cannot run. The sources among them are gathered for it, and read again to confirm it. */
   readonly needs?: readonly Need[];
   /** Sources that are gathered for it on a live fabric, though it can do without them. */
-  uses?(topology: Topology): readonly Source[];
+  uses?(topology: Topology, settings: CheckSettings): readonly Source[];
   readonly onDemand?: OnDemand;
   /** On a live fabric there is no all-clear unless it has run. */
   readonly isMain?: boolean;

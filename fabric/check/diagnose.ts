@@ -14,6 +14,7 @@ import { type Finding, isFault, isPort, SEVERITIES } from "./finding.ts";
 import { Findings, type Unchecked } from "./findings.ts";
 import { jobOf } from "./job.ts";
 import { CHECK_NAMES, CHECKS, IMPLICIT_CHECK } from "./list.ts";
+import { withPhysicalScope } from "./physical_scope.ts";
 
 /** All that comes out of the checks. */
 export interface Diagnosis {
@@ -108,7 +109,7 @@ export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveF
   const hasFailed = ({ name }: Check): boolean =>
     unchecked.some(({ check, isPartial }) => check === name && !isPartial);
   const ran = chosen.filter((check) => check !== IMPLICIT_CHECK && !hasFailed(check));
-  return {
+  return withPhysicalScope({
     evidence,
     findings: relevant.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
     checked: ran.map(({ name }) => name),
@@ -116,7 +117,7 @@ export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveF
     skipped: CHECKS.filter((check) => !chosen.includes(check) && applies(check)).map(({ name }) => name),
     blindSpots,
     whyInconclusive: whyInconclusive(evidence, ran, chosen.filter(hasFailed)),
-  };
+  });
 }
 
 /** The checks that missed part of the fabric. A file may lack what a check needs, but a live fabric has it. */

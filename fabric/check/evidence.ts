@@ -7,6 +7,8 @@ import type { PhysicalSettings } from "../physical/settings.ts";
 import type { PlanSettings } from "../plan/plan.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
+import type { Diagnosis } from "./diagnose.ts";
+import type { Subject } from "./finding.ts";
 
 /** What the operator chooses. */
 export interface CheckSettings extends PlanSettings, PhysicalSettings {
@@ -16,6 +18,8 @@ export interface CheckSettings extends PlanSettings, PhysicalSettings {
   readonly skip?: readonly string[];
   /** A host list. Only what concerns these hosts, and the links between them, is reported. */
   readonly hosts?: string;
+  /** Links and switches whose registers are read, as if they had a finding. It is given the routine diagnosis. */
+  closeLook?(diagnosis: Diagnosis): readonly Subject[];
   readonly baseline?: Capture;
   readonly thresholds?: Thresholds;
   /** Judge counters only by what they gain during the interval. */

@@ -1,6 +1,7 @@
 /** The hosts of a job, and the links that the traffic between them can take. */
 import { distinct, memoized } from "../../base/collections.ts";
 import { has } from "../capture/capture.ts";
+import { routesAdaptively } from "../physical/adaptive_routing.ts";
 import { Forwarding } from "../routing/forwarding.ts";
 import { endPortsOf, railsOf, routeCounts, shortestExits } from "../routing/traffic.ts";
 import { unicast } from "../sources/unicast.ts";
@@ -27,7 +28,8 @@ export interface Job {
   readonly linkCount: number;
 }
 
-function whyAllPaths({ capture }: Evidence): string | undefined {
+function whyAllPaths({ capture, topology }: Evidence): string | undefined {
+  if (topology.switches.some((node) => routesAdaptively(capture, node))) return "adaptive routing is on";
   return has(capture, unicast) ? undefined : "the forwarding tables were not read";
 }
 

@@ -17,7 +17,6 @@ import type { CheckSettings, LiveFacts } from "./evidence.ts";
 import { type Finding, isFault, isPort } from "./finding.ts";
 import { CHECKS } from "./list.ts";
 import { gatherOnDemand } from "./on_demand.ts";
-import { withPhysicalScope } from "./physical_scope.ts";
 
 export interface SweepSettings extends Pick<DiscoverOptions, "mlnxExtPortInfo" | "onProgress"> {
   /** The service level for the requests that travel by LID. */
@@ -36,7 +35,7 @@ export function sourcesFor(settings: CheckSettings, topology: Topology): Wanted 
   const depth: Depth = settings.only?.length ? "thorough" : "routine";
   const sources = chosenChecks(settings).flatMap((
     check,
-  ) => [...check.needs?.filter(isSource) ?? [], ...check.uses?.(topology) ?? []]);
+  ) => [...check.needs?.filter(isSource) ?? [], ...check.uses?.(topology, settings) ?? []]);
   return new Map(sources.map((source): [Source, Depth] => [source, depth]));
 }
 
@@ -128,8 +127,6 @@ export async function diagnoseLive(
     await confirmDiagnosis(round, diagnosis, wanted);
     return await deepen(round, diagnosis, settings);
   });
-  if (unrest.unsettled.length === 0) return withPhysicalScope(result);
-  return withPhysicalScope(
-    diagnose(result.evidence.capture, settings, { localPort: mad.port, unrest, interval }),
-  );
+  if (unrest.unsettled.length === 0) return result;
+  return diagnose(result.evidence.capture, settings, { localPort: mad.port, unrest, interval });
 }

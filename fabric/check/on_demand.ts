@@ -19,11 +19,13 @@ function isWantedWhole({ name, onDemand }: Check, { physical, only }: CheckSetti
 /** The result shares the store of the diagnosed capture. */
 export async function gatherOnDemand(
   round: Round,
-  { evidence, findings }: Diagnosis,
+  routine: Diagnosis,
   depth: Depth,
   sl: number | undefined,
 ): Promise<Capture> {
+  const { evidence, findings } = routine;
   const { vendorKeys } = evidence;
+  const asked = evidence.closeLook?.(routine) ?? [];
   const options: PhysicalChoice = { depth, sl, vendorKeys, signal: round.signal };
   const checks = chosenChecks(evidence).filter(({ onDemand }) => onDemand);
   const sourcesOf = ({ onDemand }: Check): readonly Source[] => onDemand!.sources(evidence);
@@ -34,7 +36,7 @@ export async function gatherOnDemand(
     : evidence.capture;
   for (const source of SOURCES.filter((source) => !has(capture, source))) {
     const suspects = checks.filter((check) => sourcesOf(check).includes(source))
-      .flatMap(({ onDemand }) => onDemand!.suspects?.(findings) ?? []);
+      .flatMap(({ onDemand }) => [...onDemand!.suspects?.(findings) ?? [], ...asked]);
     if (suspects.length === 0) continue;
     const switches = suspects.filter((subject) => !isPort(subject)) as FabricNode[];
     await gatherPhysical(round.mad, capture, {

@@ -109,7 +109,8 @@ function unreadText({ evidence, skipped, unchecked, checked }: Diagnosis): strin
   if (unread.length === 0) return undefined;
   const what = unread.map(([, , what]) => what).join(", ").replace(/, (?!.*,)/, " and ");
   const isPartlyRead = unread.some(([check]) => checked.includes(check));
-  const but = isPartlyRead ? `, but for ${counted(linksRead(evidence).length, "link")} with a finding` : "";
+  const which = counted(linksRead(evidence).length, "link") + (evidence.closeLook ? "" : " with a finding");
+  const but = isPartlyRead ? `, but for ${which}` : "";
   return `${what}, which --physical reads${but}`;
 }
 

@@ -4,8 +4,8 @@ import { diagnose, type Diagnosis } from "../check/diagnose.ts";
 import type { CheckSettings } from "../check/evidence.ts";
 import { type DiagnosisJson, diagnosisJson } from "../check/json.ts";
 import { diagnoseLive, type SweepSettings } from "../check/live.ts";
-import { withPhysicalScope } from "../check/physical_scope.ts";
 import { THRESHOLD_COUNTERS, type ThresholdCounter, Thresholds } from "../counters/thresholds.ts";
+import type { Plan } from "../plan/plan.ts";
 import { NameMap } from "../topology/name_map.ts";
 import { readFabricFile } from "./files.ts";
 import { type Session, workingsOf } from "./session.ts";
@@ -17,6 +17,10 @@ export interface CheckOptions {
   readonly skip?: readonly string[];
   /** A snapshot, or the path of any fabric file, to compare with. */
   readonly baseline?: Snapshot | string;
+  /** Cabling plans, from `readPlan`. */
+  readonly plans?: readonly Plan[];
+  /** A host list, as in `gpu[001-016]`. Only what concerns these hosts, and the links between them, is reported. */
+  readonly hosts?: string;
   /** The counts to tolerate, as in `{ symbolErrors: 10 }`. */
   readonly thresholds?: Readonly<Partial<Record<ThresholdCounter, number | bigint>>>;
   /** Read the counters twice, so many seconds apart. */
@@ -47,7 +51,7 @@ export async function diagnoseSession(
   settings: CheckSettings & SweepSettings,
 ): Promise<Diagnosis> {
   const { mad, capture } = workingsOf(session);
-  return capture ? withPhysicalScope(diagnose(capture, settings)) : await diagnoseLive(mad, settings);
+  return capture ? diagnose(capture, settings) : await diagnoseLive(mad, settings);
 }
 
 /**
@@ -63,28 +67,21 @@ export async function diagnoseSession(
  * ```
  */
 export async function check(session: Session, options: CheckOptions = {}): Promise<DiagnosisJson> {
-  const {
-    only,
-    skip,
-    baseline,
-    thresholds,
-    intervalSeconds,
-    risingOnly,
-    physical,
-    sl,
-    names = new NameMap(),
-  } = options;
+  const { only, skip, baseline, plans, hosts, thresholds, intervalSeconds, risingOnly, physical, sl } =
+    options;
   if (risingOnly && !intervalSeconds) throw new InputError("risingOnly needs intervalSeconds");
   const diagnosis = await diagnoseSession(session, {
     only,
     skip,
     baseline: typeof baseline === "string" ? await readFabricFile(baseline) : baseline as Capture | undefined,
+    plans,
+    hosts,
     thresholds: thresholds && thresholdsOf(thresholds),
     intervalSeconds,
     risingOnly,
     physical,
     sl,
-    names,
+    names: options.names ?? new NameMap(),
   });
   return diagnosisJson(diagnosis);
 }

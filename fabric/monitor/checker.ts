@@ -34,8 +34,8 @@ const MIN_COSTLY_SECONDS = 60;
 const CONGESTION = "congestion";
 
 /** Congestion is judged between two costly passes, since between scrapes it would come and go. */
-function isCostly({ name, needs = [] }: Check): boolean {
-  return name === CONGESTION ||
+function isCostly({ name, needs = [], onDemand }: Check): boolean {
+  return name === CONGESTION || onDemand?.isEssential === true ||
     needs.some((need) => isSource(need) && need !== managers && need !== portCounters);
 }
 

@@ -4,7 +4,7 @@ import { counted, printable } from "../../base/text.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import type { FabricNode } from "../topology/topology.ts";
 import type { Rating } from "./ber_judge.ts";
-import type { PortPhysical } from "./layer.ts";
+import type { PhysicalLayer, PortPhysical } from "./layer.ts";
 import type { LastDown } from "./link_history.ts";
 import { BER_KINDS, type FecCounters } from "./link_quality.ts";
 import type { Module, Quantity } from "./module.ts";
@@ -83,6 +83,11 @@ export function ratesText({ ber }: PortPhysical, ratings: readonly Rating[] = []
   }`;
 }
 
+/** `3e-5 / 2e-15`: the raw and the effective rate, for a table. */
+export function ratesColumn({ ber }: PortPhysical): string | undefined {
+  return ber && [ber.raw, ber.effective].map((rate) => rate === undefined ? "-" : berText(rate)).join(" / ");
+}
+
 export function fecCountersText({ correctedBlocks, uncorrectableBlocks }: FecCounters): string {
   return `FEC corrected ${counted(correctedBlocks, "block")}, and could not correct ${uncorrectableBlocks}`;
 }
@@ -141,7 +146,7 @@ export function switchText({ part, product, serial, uptimeSeconds }: SwitchHealt
 }
 
 /** A line each for what a switch is, and for its temperatures, fans and supplies, where it has them. */
-export function healthSummary(health: SwitchHealth): string[] {
+function healthSummary(health: SwitchHealth): string[] {
   const sensors = health.sensors.map(({ name, temperature, limit }) =>
     `${printable(name)} ${quantityText("temperature", temperature)}${limit ? ` (limit ${limit})` : ""}`
   );
@@ -163,4 +168,14 @@ export function healthSummary(health: SwitchHealth): string[] {
     listed("Power", supplies),
   ]
     .filter(Boolean);
+}
+
+/** All that was read of a switch as a box, in a few lines. */
+export function switchSummary(layer: PhysicalLayer, node: FabricNode): string[] {
+  const health = layer.health(node);
+  const isAdaptive = layer.routesAdaptively(node);
+  return [
+    ...health ? healthSummary(health) : [],
+    ...isAdaptive === undefined ? [] : [`Adaptive routing: ${isAdaptive ? "on" : "off"}`],
+  ];
 }

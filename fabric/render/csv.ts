@@ -16,6 +16,7 @@ function heading(key: string): string {
  * separates cells by semicolons, one of those starts a cell too.
  */
 function cell(value: JsonObject[string]): string {
+  if (typeof value === "number") return String(value);
   const text = printable(String(value ?? "")).replace(/(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'");
   return /[",;]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }

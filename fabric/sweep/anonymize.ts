@@ -1,5 +1,6 @@
 /** Replaces what identifies a site. Each stand-in is a keyed hash, so one secret gives the same ones every time. */
 import { createHmac } from "node:crypto";
+import { distinct } from "../../base/collections.ts";
 import { NodeDescription, NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { DEFAULT_SUBNET_PREFIX } from "../../mad/wire/gid.ts";
@@ -7,8 +8,9 @@ import type { Capture } from "../capture/capture.ts";
 import type { Disguise } from "../capture/source.ts";
 import { AttributeStore } from "../capture/store.ts";
 import { storedAs } from "../sources/table.ts";
+import type { KeyEntry } from "../topology/anonymous_key.ts";
 import { isAggregationNode, isFactoryName } from "../topology/hosts.ts";
-import { type FabricNode, type Gap, UNREAD } from "../topology/topology.ts";
+import { type FabricNode, type Gap, type Topology, UNREAD } from "../topology/topology.ts";
 
 /** A device's name, which follows the host's in a description, and tells nothing of the site. */
 const DEVICE = /^(HCA-|mlx\d_|hfi1_|qib|mthca)\d{1,3}$/;
@@ -95,4 +97,15 @@ export function anonymize(capture: Capture, disguise: Disguise): Capture {
   }
   topology.gaps = topology.gaps.map((gap) => ({ ...gap, reason: anonymousReason(gap) }));
   return { ...capture, topology, attributes, obstacles: undefined, isAnonymized: true };
+}
+
+/** What {@link anonymize} makes of each node, and of each port that has a GUID of its own. */
+export function keyEntries({ nodes }: Topology, disguise: Disguise): KeyEntry[] {
+  const entryOf = (guid: bigint): KeyEntry => ({ guid, anonymousGuid: disguise.guid(guid) });
+  return nodes.flatMap((node) => [
+    { ...entryOf(node.guid), name: node.description, anonymousName: anonymousName(node, disguise) },
+    ...distinct(node.endPorts.map(({ guid }) => guid)).filter((guid) => guid && guid !== node.guid).map(
+      entryOf,
+    ),
+  ]);
 }

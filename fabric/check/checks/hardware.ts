@@ -118,8 +118,10 @@ function report(evidence: Evidence, findings: Findings, switches: readonly Ailin
 export default check({
   name: "hardware",
   onDemand: { sources: () => [switchHealth], isEssential: true },
-  applies: ({ physical, capture, topology }) =>
-    (physical || has(capture, switchHealth)) && topology.switches.length > 0,
+  applies(evidence): boolean {
+    const isWhole = evidence.physical || has(evidence.capture, switchHealth);
+    return evidence.topology.switches.some((node) => isWhole || layerOf(evidence).health(node));
+  },
   run(evidence, findings): void {
     const layer = layerOf(evidence);
     const switches = evidence.topology.switches.map((node) => ({ node, health: layer.health(node) }));

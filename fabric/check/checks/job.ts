@@ -1,6 +1,7 @@
 /** What only the hosts of one job have to fear: a host that is absent, and links that their own routes overload. */
 import { hostlist, sortedByName } from "../../../base/lists.ts";
 import { counted, printable } from "../../../base/text.ts";
+import { adaptiveRouting } from "../../sources/adaptive_routing.ts";
 import { unicast } from "../../sources/unicast.ts";
 import { activeMode, modeGbps } from "../../topology/link.ts";
 import type { FabricPort } from "../../topology/topology.ts";
@@ -60,7 +61,7 @@ function reportOverloads({ names }: Evidence, findings: Findings, job: Job): voi
 
 export default check({
   name: "job",
-  uses: () => [unicast],
+  uses: (_topology, { hosts }) => hosts === undefined ? [] : [unicast, adaptiveRouting],
   applies: ({ hosts }) => hosts !== undefined,
   run(evidence, findings): void {
     const job = jobOf(evidence);

@@ -2,7 +2,10 @@
 import { guidText } from "../../../base/text.ts";
 import { has, PORT_STATES } from "../../capture/capture.ts";
 import type { Evidence } from "../../check/evidence.ts";
+import { layerOf } from "../../check/physical_scope.ts";
 import { counterLabel, type CounterReading, ERROR_COUNTERS } from "../../counters/reading.ts";
+import type { PortPhysical } from "../../physical/layer.ts";
+import { ratesColumn } from "../../physical/text.ts";
 import { countersOf } from "../../sources/port_counters.ts";
 import { portJson } from "../../topology/describe.ts";
 import type { FabricPort } from "../../topology/topology.ts";
@@ -23,8 +26,14 @@ export interface OptionalColumn {
 }
 
 /** What the capture holds about cables, such as their serial numbers and bit error rates. */
-export function cableColumns(_evidence: Evidence): OptionalColumn[] {
-  return [];
+export function cableColumns(evidence: Evidence): OptionalColumn[] {
+  const layer = layerOf(evidence);
+  const ofRead = (text: (end: PortPhysical) => string | undefined): OptionalColumn["text"] => (port) =>
+    layer.mayHaveReadings(port.node) ? text(layer.port(port)) : undefined;
+  return [
+    { heading: "Cable serial", text: ofRead(({ module }) => module?.serial) },
+    { heading: "Raw / effective BER", text: ofRead(ratesColumn) },
+  ];
 }
 
 /** `34`, or `34 [1/17/2]` where the label differs from the number. */
