@@ -1,6 +1,7 @@
 /** A warm scrape beside the C ibqueryerrors, and the exporter's memory over 500 sweeps. */
 import { Exporter, samples } from "../tests/lab/exporter.ts";
 import { fatTree } from "../tests/lab/fabrics.ts";
+import { BINARY } from "../tests/lab/process.ts";
 import { MODELLED_WIRE, Simulator } from "../tests/lab/simulator.ts";
 import { measure, median, type Row, summary } from "./measure.ts";
 
@@ -14,6 +15,10 @@ async function scrapeSeconds(exporter: Exporter): Promise<number> {
   return median(seconds);
 }
 
+function megabytesOf(text: string): string {
+  return `${(text.length / 1e6).toFixed(0)} MB`;
+}
+
 async function speed(): Promise<Row> {
   await using simulator = await Simulator.start(fatTree(20, 20), { sm: "once" });
   const theirs = await measure(simulator, ["ibqueryerrors", "--skip-sl"], { wire: MODELLED_WIRE, runs: 3 });
@@ -25,11 +30,13 @@ async function speed(): Promise<Row> {
   const text = await exporter.scrape();
   const ports = samples(text, "(?:switch|hca)_port_symbol_error_total").length;
   if (ports !== 12_000) throw new Error(`the exporter read ${ports} of 12000 ports`);
+  const lean =
+    (await simulator.run([...BINARY, "exporter", "--once", "--skip-zeros", "--skip-checks"])).stdout;
   return {
     work: "exporter: a warm scrape of 12,000 ports, 2,500 nodes, modelled wire",
-    result: `${seconds.toFixed(2)} s, ${(text.length / 1e6).toFixed(0)} MB of ` +
-      `metrics, ${exporter.residentMegabytes.toFixed(0)} MB resident; ibqueryerrors ${summary(theirs)}; ` +
-      `${(theirs.seconds / seconds).toFixed(1)} times as fast`,
+    result: `${(theirs.seconds / seconds).toFixed(1)}x. ibtool: ${seconds.toFixed(2)} s, ` +
+      `${exporter.residentMegabytes.toFixed(0)} MB resident; ${megabytesOf(text)} of metrics, or ` +
+      `${megabytesOf(lean)} with --skip-zeros. The C ibqueryerrors: ${summary(theirs)}`,
     target: { text: "a fifth of the time of ibqueryerrors", met: 5 * seconds <= theirs.seconds },
   };
 }

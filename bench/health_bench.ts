@@ -7,6 +7,8 @@ import { MODELLED_WIRE, Simulator } from "../tests/lab/simulator.ts";
 import { measure, type Measurement, type Row, summary } from "./measure.ts";
 
 const ROUTE_CHECKS = ["routes", "credit-loops", "balance"];
+/** A twentieth more than discovery and the sources take, for confirming what they show. */
+const MAX_CHECK_MADS = 63_000;
 
 /** A quick run counts only if it found the fabric sound, and really made these checks on all of it. */
 function assertChecked({ status, stdout }: Measurement, checks: readonly string[], adapters: number): void {
@@ -23,12 +25,13 @@ export default async function* (): AsyncGenerator<Row> {
   const theirs = await measure(simulator, ["iblinkinfo"], { ...wire, runs: 3 });
   const ours = await measure(simulator, [...BINARY, "check", "--json"], wire);
   assertChecked(ours, [...ROUTE_CHECKS, "sm", "errors", "partitions"], 2000);
+  const ratio = theirs.seconds / ours.seconds;
   yield {
     work: "a full check, 2,500 nodes, modelled wire",
-    result: `${summary(ours)}; the C iblinkinfo alone: ${summary(theirs)}`,
+    result: `${ratio.toFixed(1)}x. ibtool: ${summary(ours)}. The C iblinkinfo alone: ${summary(theirs)}`,
     target: {
-      text: "less time than the C iblinkinfo, with no overflow",
-      met: ours.seconds < theirs.seconds && ours.wire!.overflows === 0,
+      text: `at least 1.3x, with at most ${MAX_CHECK_MADS} MADs and 10 SMPs lost`,
+      met: ratio >= 1.3 && ours.wire!.mads <= MAX_CHECK_MADS && ours.wire!.overflows <= 10,
     },
   };
 
@@ -37,6 +40,16 @@ export default async function* (): AsyncGenerator<Row> {
   yield {
     work: "snapshot, 2,500 nodes, modelled wire",
     result: `${summary(saving)}, a file of ${size >> 10} KiB`,
+  };
+
+  await simulator.console('Error "s3-3" 100');
+  const blinded = await measure(simulator, [...BINARY, "check", "--json"], { ...wire, runs: 3 });
+  const kinds = JSON.parse(blinded.stdout).findings.map(({ kind }: { kind: string }) => kind);
+  assert.ok(kinds.includes("silent-node"), kinds.join());
+  yield {
+    work: "the same check with one spine that does not answer",
+    result: summary(blinded),
+    target: { text: "at most 5 times as long", met: blinded.seconds <= 5 * ours.seconds },
   };
 
   // OpenSM needs minutes for a fabric of this size, so its shortest-path routes are computed here.

@@ -6,6 +6,8 @@ import type { SimRunOptions, Simulator, WireStatistics } from "../tests/lab/simu
 export interface Measurement {
   /** The median of the runs. */
   readonly seconds: number;
+  /** In the program and the kernel, with the simulator's and the timing model's libraries, which both tools load. */
+  readonly cpuSeconds: number;
   readonly megabytes: number;
   readonly status: number;
   readonly stdout: string;
@@ -25,18 +27,18 @@ export async function measure(
 ): Promise<Measurement> {
   const file = (name: string): string => `${simulator.scratch.path}/${name}`;
   const script =
-    `TIMEFORMAT=%R; { time /usr/bin/time -q -f %M -o memory.txt "$@" >stdout.txt 2>/dev/null; } 2>seconds.txt`;
+    `TIMEFORMAT='%R %U %S'; { time /usr/bin/time -q -f %M -o memory.txt "$@" >stdout.txt 2>/dev/null; } 2>seconds.txt`;
   const runs: Measurement[] = [];
   for (let run = 0; run < (options.runs ?? 5); run++) {
     const { status } = await simulator.run(["bash", "-c", script, "bash", ...command], {
       timeoutMs: 600_000,
       ...options,
     });
-    const [seconds, kilobytes] = ["seconds.txt", "memory.txt"].map((name) =>
-      Number(Deno.readTextFileSync(file(name)))
-    );
+    const [seconds, user, system] = Deno.readTextFileSync(file("seconds.txt")).split(" ").map(Number);
+    const kilobytes = Number(Deno.readTextFileSync(file("memory.txt")));
     runs.push({
       seconds,
+      cpuSeconds: user + system,
       megabytes: kilobytes / 1024,
       status,
       stdout: "",
@@ -46,6 +48,7 @@ export async function measure(
   return {
     ...runs.toSorted((a, b) => (b.wire?.overflows ?? 0) - (a.wire?.overflows ?? 0))[0],
     seconds: median(runs.map(({ seconds }) => seconds)),
+    cpuSeconds: median(runs.map(({ cpuSeconds }) => cpuSeconds)),
     megabytes: Math.max(...runs.map(({ megabytes }) => megabytes)),
     stdout: Deno.readTextFileSync(file("stdout.txt")),
   };
@@ -63,10 +66,11 @@ export async function compare(
   return { ours, theirs, ratio: theirs.seconds / ours.seconds };
 }
 
-export function summary({ seconds, megabytes, wire }: Measurement): string {
-  return `${seconds.toFixed(2)} s, ${megabytes.toFixed(0)} MB${
-    wire ? `, ${wire.mads} MADs, ${wire.overflows} overflows` : ""
-  }`;
+export function summary({ seconds, cpuSeconds, megabytes, wire }: Measurement): string {
+  const cost = `${seconds.toFixed(2)} s, ${megabytes.toFixed(0)} MB`;
+  if (!wire) return cost;
+  const cpuPerMad = (1e6 * cpuSeconds / wire.mads).toFixed(0);
+  return `${cost}, ${wire.mads} MADs at ${cpuPerMad} µs of CPU, ${wire.overflows} lost`;
 }
 
 /** One line of the results. `target` is given where there is one. */

@@ -11,6 +11,8 @@ const LINES = [
   "smpdump -D 0,1 0x11",
   "saquery NodeRecord 1",
   "ibportstate -D 0,1 1",
+  "ibtracert 1 40",
+  "perfquery",
 ];
 
 function brief({ seconds, megabytes }: Measurement): string {
