@@ -31,9 +31,39 @@ export function isFactoryName(description: string): boolean {
   return MAKERS_NAME.test(description.trim()) || PLACEHOLDER.test(firstWord(description));
 }
 
-/** `gpu-07` for `gpu-07.example.org mlx5_0`; undefined for a factory name. */
+/** What drivers and udev call an adapter. */
+const DEVICE = /(?:hca-?|mlx\d_(?:bond_|ib)?|hfi1_|qib|mthca|ib)\d+|ib[pso]\d\w*/i;
+const STARTS_WITH_DEVICE = new RegExp(`^(?:${DEVICE.source})\\b`, "i");
+const ENDS_WITH_DEVICE = new RegExp(`^(\\S+?)[-_/:](${DEVICE.source})$`, "i");
+const MAKER =
+  /^(voltaire|mellanox|nvidia|qlogic|silverstorm|topspin|cisco|xsigo|sun|oracle|obsidian|intel|cornelis|bridgex)$/i;
+
+function afterFirstWord(name: string): string {
+  return name.trim().slice(firstWord(name).length).trim();
+}
+
+/**
+ * Whether an adapter is part of a gateway or the like, whose description starts with its maker or its switch:
+ * `Voltaire 4036E IO gateway-1`. A computer may be called `sun`, but then its device follows.
+ */
+export function isAppliance(description: string): boolean {
+  if (isFactoryName(description)) return false;
+  const word = firstWord(description);
+  const rest = afterFirstWord(description);
+  return /^MF\d+;/.test(word) || (MAKER.test(word) && rest !== "" && !STARTS_WITH_DEVICE.test(rest));
+}
+
+/** The host and the device of `gpu-07.example.org mlx5_0` or `gpu-07/mlx5_0`. The device may be empty. */
+export function hostAndDevice(description: string): { host: string; device: string } | undefined {
+  const [, first = description, device = afterFirstWord(description)] =
+    ENDS_WITH_DEVICE.exec(description.trim()) ?? [];
+  const host = hostName(first);
+  return host === undefined ? undefined : { host, device };
+}
+
+/** `gpu-07` for `gpu-07.example.org mlx5_0`; undefined for a factory name or an appliance. */
 export function hostName(description: string): string | undefined {
-  if (isFactoryName(description)) return undefined;
+  if (isFactoryName(description) || isAppliance(description)) return undefined;
   const word = firstWord(description);
   return /^[\d.]+$/.test(word) ? word : word.split(".", 1)[0] || word;
 }
@@ -67,6 +97,7 @@ export function aliasesOf(description: string, isSwitch: boolean): string[] {
     const short = switchName(description);
     return distinct([description, short, short.replace(/\/([LS]\d+|U\d+).*/, "")].map(foldName));
   }
+  if (isAppliance(description)) return [whole];
   const [fullHost, ...rest] = whole.split(" ");
   const hosts = [fullHost, foldName(hostName(description)!)];
   const device = rest.join(" ");

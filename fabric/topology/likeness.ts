@@ -15,21 +15,52 @@ export function holders<Key, Member>(sets: ReadonlyMap<Key, ReadonlySet<Member>>
   return keysOf;
 }
 
-/** Groups the keys whose sets are mostly the same. Groups are in the order of their first keys. */
-export function alike<Key, Member>(sets: ReadonlyMap<Key, ReadonlySet<Member>>): Key[][] {
-  const keysOf = holders(sets);
-  const left = new Set(sets.keys());
-  const groups: Key[][] = [];
+/** The groups of items that `next` leads between, in the order of their first items. */
+export function connected<T>(items: Iterable<T>, next: (item: T) => Iterable<T>): T[][] {
+  const left = new Set(items);
+  const groups: T[][] = [];
   for (const first of left) {
     const group = [first];
     left.delete(first);
-    for (const key of group) {
-      const own = sets.get(key)!;
-      for (const [other, shared] of tally([...own].flatMap((member) => keysOf.get(member)!))) {
-        if (mostlySame(shared, own, sets.get(other)!) && left.delete(other)) group.push(other);
-      }
+    for (const item of group) {
+      for (const other of next(item)) if (left.delete(other)) group.push(other);
     }
     groups.push(group);
   }
   return groups;
+}
+
+/** Groups the keys whose sets are mostly the same. Groups are in the order of their first keys. */
+export function alike<Key, Member>(sets: ReadonlyMap<Key, ReadonlySet<Member>>): Key[][] {
+  // A key leaves these once it has a group, or a large group would take quadratic time.
+  const ungrouped = new Map(Array.from(holders(sets), ([member, keys]) => [member, new Set(keys)]));
+  return connected(sets.keys(), (key) => {
+    const own = sets.get(key)!;
+    const shared = tally([...own].flatMap((member) => [...ungrouped.get(member)!]));
+    const found = [...shared.keys()].filter((other) => mostlySame(shared.get(other)!, own, sets.get(other)!));
+    for (const other of found) {
+      for (const member of sets.get(other)!) ungrouped.get(member)!.delete(other);
+    }
+    return found;
+  });
+}
+
+/** What most of some values are, and how many. Of values that are equally common, the first. */
+export function commonest<T>(values: Iterable<T>): { value: T; count: number } | undefined {
+  let best: { value: T; count: number } | undefined;
+  for (const [value, count] of tally(values)) {
+    if (!best || count > best.count) best = { value, count };
+  }
+  return best;
+}
+
+/** The value that more than half of them are. */
+export function majority<T>(values: readonly T[]): T | undefined {
+  const best = commonest(values);
+  return best && 2 * best.count > values.length ? best.value : undefined;
+}
+
+/** Whether more than half of them pass the test. */
+export function most<T>(items: readonly T[], passes: (item: T) => boolean): boolean {
+  return 2 * items.filter(passes).length > items.length;
 }

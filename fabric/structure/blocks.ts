@@ -1,0 +1,137 @@
+/**
+ * The blocks of a fat tree. Between two tiers, the switches fall into blocks in which the lower ones share the upper
+ * ones: the leaves and spines of a pod, or a group of cores and the spines that they join.
+ */
+import { tally } from "../../base/collections.ts";
+import { alike, commonest, connected, most } from "../topology/likeness.ts";
+import { type Box, inOrder } from "./boxes.ts";
+
+export interface Block {
+  readonly lowers: readonly Box[];
+  readonly uppers: readonly Box[];
+  /** The commonest number of cables from a lower switch to the upper ones. */
+  readonly usualUplinks: number;
+}
+
+/** The cables between one tier and the next. */
+export interface Level {
+  /** The lower tier. */
+  readonly tier: number;
+  /** The switches of that tier that have uplinks. */
+  readonly lowers: readonly Box[];
+  readonly blocks: readonly Block[];
+  /** False where each switch has its own choice of upper ones. A block is then all that is joined. */
+  readonly hasPods: boolean;
+  /** For the switches of both tiers. */
+  readonly blockOf: ReadonlyMap<Box, Block>;
+  /** The cables from each lower switch to the upper ones of its own block. */
+  readonly uplinks: ReadonlyMap<Box, number>;
+}
+
+/** So many switches or hosts must agree before another is held against them. */
+export const QUORUM = 3;
+
+function farEnds(box: Box, tier: number): Box[] {
+  return box.neighboursIn(tier).flatMap((other) => box.cables.get(other)!.map(() => other));
+}
+
+/** The groups that most of these switches are in; several if there is a tie. */
+function favourites(voters: readonly Box[], groupOf: ReadonlyMap<Box, number>): number[] {
+  const votes = tally(voters.map((box) => groupOf.get(box)!));
+  const best = Math.max(...votes.values());
+  return [...votes.keys()].filter((group) => votes.get(group) === best).sort((a, b) => a - b);
+}
+
+/** Starts from the switches with mostly the same uplinks. Then each switch goes where most of its cables do. */
+function findPods(lowers: readonly Box[], uppers: readonly Box[], tier: number): Box[][] {
+  const uplinksOf = (box: Box): Set<string> =>
+    new Set(
+      box.neighboursIn(tier + 1).flatMap((upper) =>
+        box.cables.get(upper)!.map((_, index) => `${upper.index} ${index}`)
+      ),
+    );
+  const seeds = alike(new Map(lowers.map((box) => [box, uplinksOf(box)])));
+  const groupOf = new Map(seeds.flatMap((group, index) => group.map((box) => [box, index])));
+  const sizes = seeds.map(({ length }) => length);
+  for (let round = 0; round < 2; round++) {
+    for (const upper of uppers) {
+      groupOf.set(upper, favourites(farEnds(upper, tier), groupOf).sort((a, b) => sizes[b] - sizes[a])[0]);
+    }
+    for (const [index, lower] of lowers.entries()) {
+      // A switch with one cable to each of two pods is in the one that has room, or has the next name.
+      const adjacent = [lowers[index - 1], lowers[index + 1]].map((box) => groupOf.get(box));
+      const nearness = (group: number): number => adjacent.filter((other) => other === group).length;
+      sizes[groupOf.get(lower)!]--;
+      const [group] = favourites(farEnds(lower, tier + 1), groupOf)
+        .sort((a, b) => nearness(b) - nearness(a) || sizes[a] - sizes[b]);
+      sizes[group]++;
+      groupOf.set(lower, group);
+    }
+  }
+  return [...Map.groupBy([...lowers, ...uppers], (box) => groupOf.get(box)).values()];
+}
+
+function levelOf(tier: number, lowers: readonly Box[], groups: readonly Box[][], hasPods: boolean): Level {
+  const uplinks = new Map<Box, number>();
+  const blocks = groups.map((group): Block => {
+    const own = inOrder(group.filter((box) => box.tier === tier));
+    const uppers = new Set(inOrder(group.filter((box) => box.tier !== tier)));
+    for (const box of own) {
+      uplinks.set(
+        box,
+        farEnds(box, tier + 1).filter((upper) => uppers.has(upper)).length,
+      );
+    }
+    const counts = own.map((box) => uplinks.get(box)!).sort((a, b) => b - a);
+    return { lowers: own, uppers: [...uppers], usualUplinks: commonest(counts)?.value ?? 0 };
+  });
+  const blockOf = new Map(
+    blocks.flatMap((block) => [...block.lowers, ...block.uppers].map((box) => [box, block])),
+  );
+  return { tier, lowers, blocks, hasPods, blockOf, uplinks };
+}
+
+/** Whether most switches keep to their block, and share most of it with others. */
+function arePodsReal({ tier, lowers, blockOf }: Level): boolean {
+  const keepsToBlock = (box: Box): boolean =>
+    box.neighboursIn(tier + 1).every((upper) => blockOf.get(upper) === blockOf.get(box));
+  const fillsBlock = (box: Box): boolean => {
+    const block = blockOf.get(box)!;
+    const share = box.neighboursIn(tier + 1).length / block.uppers.length;
+    return share === 1 ? block.lowers.length > 1 : share > 0.5 && block.lowers.length > QUORUM;
+  };
+  const plain = lowers.filter(keepsToBlock);
+  return lowers.length - plain.length <= Math.max(2, lowers.length / 3) &&
+    2 * plain.filter(fillsBlock).length >= lowers.length;
+}
+
+/** In a torus, a hypercube or a dragonfly, cables within a tier are the rule. */
+function isTiered(members: readonly Box[], tier: number): boolean {
+  const sideways = members.flatMap((box) => box.portsToTier(tier)).length / 2;
+  const upwards = members.flatMap((box) => box.portsToTier(tier + 1)).length;
+  if (tier > 0 && most(members, (box) => box.neighboursIn(tier).length > 0)) return false;
+  return upwards > 0 && 3 * sideways <= upwards;
+}
+
+/** From the leaves up, for as long as the fabric is a tree. */
+export function levelsOf(boxes: readonly Box[]): Level[] {
+  const tiers = Map.groupBy(boxes, ({ tier }) => tier);
+  const levels: Level[] = [];
+  for (let tier = 0; isTiered(tiers.get(tier) ?? [], tier); tier++) {
+    const lowers = tiers.get(tier)!.filter((box) => box.neighboursIn(tier + 1).length > 0);
+    const uppers = tiers.get(tier + 1)!.filter((box) => box.neighboursIn(tier).length > 0);
+    const pods = levelOf(tier, lowers, findPods(lowers, uppers, tier), true);
+    if (arePodsReal(pods)) {
+      levels.push(pods);
+      // What is above a single pod joins nothing: it is a leaf without hosts.
+      if (pods.blocks.length > 1) continue;
+    } else {
+      const across = (box: Box): Box[] => box.neighboursIn(box.tier === tier ? tier + 1 : tier);
+      const usual = commonest(lowers.map((box) => box.portsToTier(tier + 1).length))!;
+      const isRegular = usual.count > QUORUM && 3 * usual.count >= 2 * lowers.length;
+      if (isRegular) levels.push(levelOf(tier, lowers, connected([...lowers, ...uppers], across), false));
+    }
+    break;
+  }
+  return levels;
+}

@@ -1,0 +1,110 @@
+/** The cables that a shortfall stands for: their likely ports, and the stray cables that may be they. */
+import { append, tally } from "../../base/collections.ts";
+import type { FabricPort } from "../topology/topology.ts";
+import type { Box, Cabling } from "./boxes.ts";
+import { expectedPorts, unusedPorts } from "./port_patterns.ts";
+import type { Stray } from "./strays.ts";
+import type { Shortfall } from "./uplinks.ts";
+
+/** Where a cable should be plugged in. */
+export interface Socket {
+  readonly box: Box;
+  /** Undefined where no pattern gives it. */
+  readonly port?: FabricPort;
+}
+
+export interface MissingCable {
+  readonly shortfall: Shortfall;
+  readonly lower: Socket;
+  /** Several where the pattern does not tell which. */
+  readonly uppers: readonly Socket[];
+  /** The stray cables that have an end where this one should. */
+  readonly strays: Stray[];
+}
+
+type IsFree = (port: FabricPort) => boolean;
+
+/** The ports of `box` for the `count` cables to `other` that it lacks, of `total` that it lacks to that tier. */
+function likelyPorts(
+  box: Box,
+  like: readonly Box[],
+  other: Box,
+  { count, total }: { count: number; total: number },
+  isFree: IsFree,
+): FabricPort[] {
+  const expected = expectedPorts(box, like, other.tier).get(other) ?? [];
+  const free = expected.filter((port) => isFree(port) && !box.cables.get(other)?.includes(port));
+  if (free.length === count) return free;
+  const unused = count === total ? unusedPorts(box, like, other.tier).filter(isFree) : [];
+  return unused.length === count ? unused : [];
+}
+
+function cablesOf(shortfall: Shortfall, lackedBy: ReadonlyMap<Box, number>, isFree: IsFree): MissingCable[] {
+  const { lower, block, lacking } = shortfall;
+  const total = lacking.length;
+  const certain = tally(lacking.filter(({ length }) => length === 1).flat());
+  const located = [...certain].flatMap(([upper, count]) => {
+    const near = likelyPorts(lower, block.lowers, upper, { count, total }, isFree);
+    const far = likelyPorts(upper, block.uppers, lower, { count, total: lackedBy.get(upper)! }, isFree);
+    return Array.from({ length: count }, (_, index) => ({
+      lower: { box: lower, port: near[index] },
+      uppers: [{ box: upper, port: far[index] }],
+    }));
+  });
+  const unused = total === 1 ? unusedPorts(lower, block.lowers, lower.tier + 1).filter(isFree) : [];
+  const unlocated = lacking.filter(({ length }) => length > 1).map((uppers) => ({
+    lower: { box: lower, port: unused.length === 1 ? unused[0] : undefined },
+    uppers: uppers.map((box) => ({ box })),
+  }));
+  return [...located, ...unlocated].map((ends) => ({ ...ends, shortfall, strays: [] }));
+}
+
+export function socketsOf({ lower, uppers }: MissingCable): Socket[] {
+  return [lower, ...uppers];
+}
+
+/** Each end of a stray cable stands for at most one missing cable. */
+function matchStrays(cables: readonly MissingCable[], strays: readonly Stray[], { boxOf }: Cabling): void {
+  const byBox = new Map<Box, { cable: MissingCable; socket: Socket }[]>();
+  for (const cable of cables) {
+    const sockets = cable.uppers.length > 1 ? [cable.lower] : socketsOf(cable);
+    for (const socket of sockets) append(byBox, socket.box, { cable, socket });
+  }
+  const taken = new Set<Socket>();
+  for (const stray of strays) {
+    for (const end of stray.port.ends) {
+      const open = byBox.get(boxOf(end))?.filter(({ socket }) => !taken.has(socket)) ?? [];
+      const isUplink = end === stray.port && stray.way !== "loop" && stray.way !== "sideways";
+      const match = open.find(({ socket }) => socket.port === end) ??
+        open.find(({ socket, cable }) => isUplink ? socket === cable.lower : !socket.port);
+      if (!match) continue;
+      taken.add(match.socket);
+      match.cable.strays.push(stray);
+    }
+  }
+}
+
+export function findMissingCables(
+  shortfalls: readonly Shortfall[],
+  strays: readonly Stray[],
+  cabling: Cabling,
+): MissingCable[] {
+  const strayPorts = new Set(
+    strays.flatMap(({ port, alternatives = [] }) => [port, ...alternatives].flatMap(({ ends }) => ends)),
+  );
+  const isFree = (port: FabricPort): boolean => !port.peer || strayPorts.has(port);
+  const lackedBy = tally(shortfalls.flatMap(({ lacking }) => lacking.flat()));
+  const cables = shortfalls.flatMap((shortfall) => cablesOf(shortfall, lackedBy, isFree));
+  matchStrays(cables, strays, cabling);
+
+  const hasRoom = ({ box }: Socket): boolean => box.emptyPorts.length > 0;
+  // A switch may be meant to spend some of its uplinks on a neighbour.
+  const isSpentElsewhere = ({ lower: { box, port }, shortfall: { count, due } }: MissingCable): boolean => {
+    const notBelow = [...box.cables.keys()].filter(({ tier }) => tier >= box.tier);
+    return !port && count < due && box.portsTo(notBelow).filter((own) => !strayPorts.has(own)).length >= due;
+  };
+  return cables.filter((cable) =>
+    cable.strays.length > 0 ||
+    (hasRoom(cable.lower) && cable.uppers.some(hasRoom) && !isSpentElsewhere(cable))
+  );
+}

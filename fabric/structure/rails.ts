@@ -1,0 +1,138 @@
+/**
+ * Hosts, and the groups of them that are cabled alike. In a rail-optimised pod each group has a leaf for each device:
+ * all its `mlx5_0` are on one leaf, and all its `mlx5_1` on the next.
+ */
+import { append, distinct, tally } from "../../base/collections.ts";
+import { sortedByName } from "../../base/lists.ts";
+import { most } from "../topology/likeness.ts";
+import type { FabricPort } from "../topology/topology.ts";
+import { QUORUM } from "./blocks.ts";
+import type { Box, Cabling } from "./boxes.ts";
+import { stemOf } from "./naming.ts";
+
+/** One cable of a host. */
+export interface Adapter {
+  /** `mlx5_0`, or `mlx4_0 port 2` where adapters of that name have two cables. Empty if the description has none. */
+  readonly device: string;
+  readonly leaf: Box;
+  /** The leaf's port. */
+  readonly port: FabricPort;
+}
+
+export interface Host {
+  readonly name: string;
+  /** Its place in the order of names. */
+  readonly index: number;
+  /** The stem of its name, or empty where names follow no rule. */
+  readonly kind: string;
+  /** By device. */
+  readonly adapters: readonly Adapter[];
+}
+
+export interface HostGroup {
+  /** The hosts that have the same devices on the same leaves, and so set the pattern. */
+  readonly models: readonly Host[];
+  readonly pattern: readonly Adapter[];
+  readonly leaves: readonly Box[];
+  readonly kinds: ReadonlySet<string>;
+  /** The models, and the hosts that are cabled nearly as they are. */
+  readonly hosts: Host[];
+}
+
+function hasRepeats(texts: readonly string[]): boolean {
+  return new Set(texts).size < texts.length;
+}
+
+/** Hosts that share a name cannot be told apart, and are left out. */
+export function hostsOf({ boxes, hostAt }: Cabling): Host[] {
+  const cables = boxes.flatMap((leaf) =>
+    leaf.hostPorts.flatMap((port) => hostAt(port) ? { leaf, port, ...hostAt(port)! } : [])
+  );
+  const cablesOfCard = tally(cables.map(({ port }) => port.peer!.node));
+  const dualPort = new Set(
+    cables.filter(({ port }) => cablesOfCard.get(port.peer!.node)! > 1).map(({ device }) => device),
+  );
+  const named = Array.from(Map.groupBy(cables, ({ host }) => host.toLowerCase()).values(), (own) => {
+    const adapters = own.map(({ leaf, port, device }) => ({
+      leaf,
+      port,
+      device: device && dualPort.has(device) ? `${device} port ${port.peer!.number}` : device,
+    }));
+    return { name: own[0].host, adapters: sortedByName(adapters, ({ device }) => device) };
+  }).filter(({ adapters }) => !hasRepeats(adapters.map(({ device }) => device).filter(Boolean)));
+  const stems = tally(named.map(({ name }) => stemOf(name)));
+  const isRule = most(named, ({ name }) => stems.get(stemOf(name))! > QUORUM);
+  return sortedByName(named, ({ name }) => name)
+    .map((host, index) => ({ ...host, index, kind: isRule ? stemOf(host.name) : "" }));
+}
+
+export function leavesOf(adapters: readonly Adapter[]): Box[] {
+  return distinct(adapters.map(({ leaf }) => leaf));
+}
+
+export function isIn(pattern: readonly Adapter[], { device, leaf }: Adapter): boolean {
+  return pattern.some((other) => other.device === device && other.leaf === leaf);
+}
+
+/** Whether the pattern has all these devices, wherever they are. */
+export function hasDevices(pattern: readonly Adapter[], adapters: readonly Adapter[]): boolean {
+  return adapters.every(({ device }) => pattern.some((other) => other.device === device));
+}
+
+/** How well hosts that are cabled alike fit a group, or 0 if they are a group of their own. */
+function fitOf(twins: readonly Host[], { pattern, leaves, kinds }: HostGroup): number {
+  const [{ adapters, kind }] = twins;
+  const own = leavesOf(adapters);
+  const shared = own.filter((leaf) => leaves.includes(leaf)).length;
+  const matches = adapters.filter((adapter) => isIn(pattern, adapter)).length;
+  const isNear = 2 * shared > Math.max(own.length, leaves.length);
+  const isKin = kinds.has(kind) && hasDevices(pattern, adapters) && 2 * adapters.length > pattern.length;
+  const fits = twins.length >= QUORUM ? isNear && isKin : isNear || 2 * matches >= adapters.length;
+  return fits ? shared + matches + Number(isKin) : 0;
+}
+
+export function groupHosts(hosts: readonly Host[]): HostGroup[] {
+  const signature = ({ adapters }: Host): string =>
+    adapters.map(({ device, leaf }) => `${device}\0${leaf.index}`).join("\0");
+  const size = ([{ adapters }]: Host[]): number => adapters.length;
+  const support = ({ length }: Host[]): number => Math.min(length, QUORUM);
+  const alike = [...Map.groupBy(hosts, signature).values()]
+    .sort((a, b) => support(b) - support(a) || size(b) - size(a) || b.length - a.length);
+  const groups: HostGroup[] = [];
+  const byLeaf = new Map<Box, HostGroup[]>();
+  for (const twins of alike) {
+    const [{ adapters, index }] = twins;
+    const leaves = leavesOf(adapters);
+    // A host with one cable in each of two groups belongs with the names next to its own.
+    const distance = ({ models }: HostGroup): number => Math.abs(models[models.length >> 1].index - index);
+    const [best] = distinct(leaves.flatMap((leaf) => byLeaf.get(leaf) ?? []))
+      .map((group) => ({ group, fit: fitOf(twins, group) })).filter(({ fit }) => fit > 0)
+      .sort((a, b) => b.fit - a.fit || distance(a.group) - distance(b.group));
+    if (best) {
+      best.group.hosts.push(...twins);
+      continue;
+    }
+    const kinds = new Set(twins.map(({ kind }) => kind));
+    const group = { models: twins, pattern: adapters, leaves, kinds, hosts: [...twins] };
+    groups.push(group);
+    for (const leaf of leaves) append(byLeaf, leaf, group);
+  }
+  return groups;
+}
+
+/** The hosts of a group that its pattern is meant for: not the management server that shares two of its leaves. */
+export function kinOf({ hosts, kinds }: HostGroup): Host[] {
+  return hosts.filter(({ kind }) => kinds.has(kind));
+}
+
+/** The groups whose leaves are their own. Where hosts are plugged in anyhow, some still agree by chance. */
+export function groupsWithOwnLeaves(groups: readonly HostGroup[]): HostGroup[] {
+  const keysOf = ({ adapters, kind }: Host): string[] =>
+    adapters.map(({ device, leaf }) => `${leaf.index} ${adapters.length > 1} ${kind} ${device}`);
+  const everywhere = tally(groups.flatMap(({ hosts }) => hosts.flatMap(keysOf)));
+  return groups.filter(({ hosts, models }) => {
+    const here = tally(hosts.flatMap(keysOf));
+    const own = keysOf(models[0]).filter((key) => 3 * here.get(key)! > 2 * everywhere.get(key)!);
+    return 2 * own.length >= models[0].adapters.length;
+  });
+}

@@ -1,0 +1,136 @@
+/** Cables between switches that are where no cable belongs. */
+import { memoized, tally } from "../../base/collections.ts";
+import { connected } from "../topology/likeness.ts";
+import type { FabricPort } from "../topology/topology.ts";
+import { type Level, QUORUM } from "./blocks.ts";
+import type { Box } from "./boxes.ts";
+import { expectedPorts } from "./port_patterns.ts";
+import type { Shortfall } from "./uplinks.ts";
+
+export interface Stray {
+  /** Back to its own switch, within a tier, past a tier, into another block, or one too many to a switch of its own. */
+  readonly way: "loop" | "sideways" | "skipping" | "crossing" | "surplus";
+  /** The end at the lower switch. */
+  readonly port: FabricPort;
+  /** Parallel cables, any of which may be the one instead. */
+  readonly alternatives?: readonly FabricPort[];
+  /** So many switches of the tier have no such cable. */
+  readonly agreeing: number;
+  readonly compared: number;
+}
+
+/** Counts the switches of a tier that have none of these cables. */
+function straysOf(way: Stray["way"], tier: readonly Box[], portsOf: (box: Box) => FabricPort[]): Stray[] {
+  const found = tier.map(portsOf);
+  const agreeing = found.filter(({ length }) => length === 0).length;
+  return found.flat().map((port) => ({ way, port, agreeing, compared: tier.length }));
+}
+
+/** Whether it has the uplinks of its like, or is known to lack some. What others are cabled to is their own affair. */
+function ordinarySwitches({ lowers, uplinks, blockOf }: Level, shortfalls: readonly Shortfall[]): Set<Box> {
+  const inTier = tally(uplinks.values());
+  const full = lowers.filter((box) => {
+    const { usualUplinks, lowers: like } = blockOf.get(box)!;
+    return uplinks.get(box)! >= usualUplinks && like.length > 1 && inTier.get(usualUplinks)! >= QUORUM;
+  });
+  return new Set([...full, ...shortfalls.map(({ lower }) => lower)]);
+}
+
+/** One cable, or a small part of a switch's. */
+function areFew(odd: number, plain: number): boolean {
+  return odd === 1 || 2 * odd <= plain;
+}
+
+function verticalStrays(level: Level, ordinary: ReadonlySet<Box>): Stray[] {
+  const { tier, lowers, blockOf, uplinks } = level;
+  const isAtHome = (upper: Box): boolean => {
+    const own = upper.portsTo(blockOf.get(upper)!.lowers).length;
+    return areFew(upper.portsToTier(tier).length - own, own);
+  };
+  const oddPorts = (isOdd: (box: Box, other: Box) => boolean) => (box: Box): FabricPort[] => {
+    const ports = box.portsTo([...box.cables.keys()].filter((other) => isOdd(box, other)));
+    return ordinary.has(box) && areFew(ports.length, uplinks.get(box)!) ? ports : [];
+  };
+  const crosses = (box: Box, other: Box): boolean =>
+    other.tier === tier + 1 && blockOf.get(other) !== blockOf.get(box) && isAtHome(other);
+  return [
+    ...straysOf("crossing", lowers, oddPorts(crosses)),
+    ...straysOf("skipping", lowers, oddPorts((_, other) => other.tier > tier + 1)),
+  ].filter(({ agreeing, compared }) => 2 * agreeing >= compared);
+}
+
+/** Of parallel cables, those are too many that are not in the ports where the pattern has them. */
+function surplusStrays({ lower, block, surplus, agreeing, compared }: Shortfall): Stray[] {
+  return [...tally(surplus)].flatMap(([upper, count]) => {
+    const ports = lower.cables.get(upper)!;
+    const near = expectedPorts(lower, block.lowers, upper.tier).get(upper) ?? [];
+    const far = expectedPorts(upper, block.uppers, lower.tier).get(lower) ?? [];
+    const fit = (port: FabricPort): number => Number(near.includes(port)) + Number(far.includes(port.peer!));
+    const ranked = ports.toSorted((a, b) => fit(a) - fit(b));
+    return ranked.slice(0, count).map((port): Stray => {
+      const alternatives = ranked.slice(count).filter((other) => fit(other) === fit(port));
+      return { way: "surplus", port, alternatives, agreeing, compared };
+    });
+  });
+}
+
+/** `placed` are the switches of a tier that are part of the tree; a switch that only hangs on a leaf is not. */
+function sidewaysStrays(
+  boxes: readonly Box[],
+  placed: readonly Box[],
+  isOrdinary: (box: Box) => boolean,
+  isShort: (box: Box) => boolean,
+): Stray[] {
+  const { tier } = placed[0];
+  const members = new Set(placed);
+  const besides = (box: Box): Box[] => box.neighboursIn(tier).filter((other) => members.has(other));
+  const linked = placed.filter((box) => besides(box).length > 0);
+  if (linked.length === 0) return [];
+  // Cables that are the only way between two trees are meant.
+  const trees = connected(
+    boxes,
+    (box) => [...box.cables.keys()].filter((other) => box.tier !== tier || other.tier !== tier),
+  );
+  const treeOf = new Map(trees.flatMap((tree) => tree.map((box) => [box, tree])));
+  const hasFew = memoized((box: Box) => {
+    const sideways = box.portsToTier(tier).length;
+    return areFew(sideways, box.portsTo(box.cables.keys()).length - sideways);
+  });
+  const isRare = 2 * linked.length <= placed.length;
+  const isStray = (a: Box, b: Box): boolean =>
+    a.index < b.index && treeOf.get(a) === treeOf.get(b) && hasFew(a) && hasFew(b) &&
+    (isOrdinary(a) || isOrdinary(b)) && (isRare || (linked.length <= 4 && isShort(a) && isShort(b)));
+  return linked.flatMap((box) => box.portsTo(besides(box).filter((other) => isStray(box, other))))
+    .map((port) => ({
+      way: "sideways",
+      port,
+      agreeing: placed.length - linked.length,
+      compared: placed.length,
+    }));
+}
+
+export function findStrays(
+  boxes: readonly Box[],
+  levels: readonly Level[],
+  shortfalls: readonly Shortfall[],
+): Stray[] {
+  const short = new Set(shortfalls.flatMap(({ lower, lacking }) => [lower, ...lacking.flat()]));
+  const isShort = (box: Box): boolean => short.has(box);
+  const inLevels = levels.flatMap((level) => {
+    const ordinary = ordinarySwitches(level, shortfalls.filter(({ lower }) => lower.tier === level.tier));
+    const isOrdinary = (box: Box): boolean => ordinary.has(box);
+    const uppers = level.blocks.filter(({ lowers }) => lowers.some(isOrdinary)).flatMap((block) =>
+      block.uppers
+    );
+    return [
+      ...verticalStrays(level, ordinary),
+      ...level.tier === 0 ? sidewaysStrays(boxes, level.lowers, isOrdinary, isShort) : [],
+      ...uppers.length > 0 ? sidewaysStrays(boxes, uppers, () => true, isShort) : [],
+    ];
+  });
+  return [
+    ...straysOf("loop", boxes, ({ loops }) => loops),
+    ...inLevels,
+    ...shortfalls.flatMap(surplusStrays),
+  ];
+}

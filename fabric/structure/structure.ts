@@ -1,0 +1,63 @@
+/** Works out tiers, pods and rails from the cabling alone, and finds what departs from them. */
+import type { NameMap } from "../topology/name_map.ts";
+import type { Topology } from "../topology/topology.ts";
+import { type Level, levelsOf } from "./blocks.ts";
+import { type Box, type Cabling, cablingOf } from "./boxes.ts";
+import { findShortHosts, type ShortHost } from "./missing_adapters.ts";
+import { findMissingCables, type MissingCable } from "./missing_cables.ts";
+import { findMissingRails } from "./missing_leaves.ts";
+import { findMissingSpines } from "./missing_spines.ts";
+import { fromVacancies, type MissingSwitch } from "./missing_switch.ts";
+import { findOversubscription, type Oversubscription } from "./oversubscription.ts";
+import { groupHosts, groupsWithOwnLeaves, hostsOf } from "./rails.ts";
+import { findStrays, type Stray } from "./strays.ts";
+import { kindsOf, shortfallsIn } from "./uplinks.ts";
+import { vacanciesIn } from "./vacancies.ts";
+import { findWrongRails, type WrongRail } from "./wrong_rails.ts";
+
+export interface Structure {
+  readonly cabling: Cabling;
+  /** None where the fabric is no tree. */
+  readonly levels: readonly Level[];
+  readonly missingSwitches: readonly MissingSwitch[];
+  readonly missingCables: readonly MissingCable[];
+  readonly strays: readonly Stray[];
+  readonly wrongRails: readonly WrongRail[];
+  readonly shortHosts: readonly ShortHost[];
+  readonly oversubscription?: Oversubscription;
+}
+
+export function structureOf(topology: Topology, names: NameMap): Structure {
+  const cabling = cablingOf(topology, names);
+  const levels = levelsOf(cabling.boxes);
+  const leafLevel = levels.at(0);
+  const kinds = new Map(levels.flatMap(({ lowers }) => [...kindsOf(lowers, cabling)]));
+  const shortfalls = levels.flatMap((level) => shortfallsIn(level, kinds));
+  const strays = findStrays(cabling.boxes, levels, shortfalls);
+  const missingCables = findMissingCables(shortfalls, strays, cabling);
+
+  const groups = groupHosts(hostsOf(cabling));
+  const railed = groupsWithOwnLeaves(groups);
+  const vacancies = levels.flatMap(vacanciesIn);
+  const missingRails = findMissingRails(railed, leafLevel, vacancies, cabling);
+  const outnumbered = [
+    ...missingRails.switches,
+    ...levels.flatMap((level, index) => findMissingSpines(level, levels[index + 1], kinds, vacancies)),
+  ];
+  const missingSwitches = [...outnumbered, ...fromVacancies(vacancies, outnumbered, railed)];
+
+  const damaged = new Set<Box>([
+    ...missingCables.map(({ lower }) => lower.box),
+    ...missingSwitches.flatMap(({ neighbours }) => neighbours.map(({ box }) => box)),
+  ]);
+  return {
+    cabling,
+    levels,
+    missingSwitches,
+    missingCables,
+    strays,
+    wrongRails: findWrongRails(railed),
+    shortHosts: [...missingRails.hosts, ...findShortHosts(groups, new Set(railed), cabling)],
+    oversubscription: leafLevel && findOversubscription(leafLevel, damaged),
+  };
+}

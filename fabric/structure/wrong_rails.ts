@@ -1,0 +1,127 @@
+/** Adapters that are on another leaf than the same device of their like. */
+import { most } from "../topology/likeness.ts";
+import { QUORUM } from "./blocks.ts";
+import type { Box } from "./boxes.ts";
+import type { Socket } from "./missing_cables.ts";
+import { portAt } from "./port_patterns.ts";
+import { type Adapter, hasDevices, type Host, type HostGroup, isIn, kinOf, leavesOf } from "./rails.ts";
+
+export interface WrongRail {
+  readonly host: Host;
+  readonly adapter: Adapter;
+  /** Where it belongs. */
+  readonly home: Socket;
+  /** Its leaf serves the same device, but of another group of hosts. */
+  readonly isSameRail: boolean;
+  /** So many hosts of its group have that device on that leaf. */
+  readonly agreeing: number;
+  readonly compared: number;
+}
+
+/** What is left of two lists of adapters, once those on the same leaves are paired off. */
+function unpaired(
+  adapters: readonly Adapter[],
+  pattern: readonly Adapter[],
+): { extra: Adapter[]; open: Adapter[] } {
+  const open = [...pattern];
+  const extra = adapters.filter(({ leaf }) => {
+    const index = open.findIndex((other) => other.leaf === leaf);
+    if (index >= 0) open.splice(index, 1);
+    return index < 0;
+  });
+  return { extra, open };
+}
+
+/** When a card dies, the driver gives its number to the next: the devices are the first ones, and still in order. */
+function isRenumbered(adapters: readonly Adapter[], pattern: readonly Adapter[]): boolean {
+  let next = 0;
+  return adapters.length < pattern.length && adapters.every(({ device, leaf }, index) => {
+    next = pattern.findIndex((other, place) => place >= next && other.leaf === leaf) + 1;
+    return next > 0 && device === pattern[index].device;
+  });
+}
+
+export interface Departure {
+  /** Each adapter that is out of place, and the pattern's adapter whose place it should have. */
+  readonly moved: readonly [adapter: Adapter, model: Adapter][];
+  /** The pattern's adapters that the host has nothing for. */
+  readonly lacking: readonly Adapter[];
+}
+
+/** By device where the host's are called as the pattern's are, and otherwise by leaf alone. */
+export function departureOf({ adapters }: Host, pattern: readonly Adapter[]): Departure {
+  const isNamedAlike = adapters.every(({ device }) => device) && hasDevices(pattern, adapters);
+  if (isNamedAlike && !isRenumbered(adapters, pattern)) {
+    const modelOf = ({ device }: Adapter): Adapter => pattern.find((other) => other.device === device)!;
+    return {
+      moved: adapters.filter((adapter) => !isIn(pattern, adapter)).map((
+        adapter,
+      ) => [adapter, modelOf(adapter)]),
+      lacking: pattern.filter((model) => !hasDevices(adapters, [model])),
+    };
+  }
+  const { extra, open } = unpaired(adapters, pattern);
+  if (extra.length === 1 && open.length === 1) return { moved: [[extra[0], open[0]]], lacking: [] };
+  return { moved: [], lacking: extra.length === 0 ? open : [] };
+}
+
+/** The port of a leaf with the number that a host has on its other leaves, if the group is cabled that way. */
+export function hostSocket({ adapters }: Host, { models, leaves, pattern }: HostGroup, box: Box): Socket {
+  const numbersOf = (own: readonly Adapter[]): Set<number> => new Set(own.map(({ port }) => port.number));
+  const [number, ...others] = numbersOf(adapters.filter((adapter) => isIn(pattern, adapter)));
+  const isAligned = leaves.length === pattern.length &&
+    most(models, (host) => numbersOf(host.adapters).size === 1);
+  return { box, port: isAligned && number && others.length === 0 ? portAt(box, number) : undefined };
+}
+
+function judgedHosts(group: HostGroup): Host[] {
+  return kinOf(group).filter(({ adapters }) => 2 * adapters.length > group.pattern.length);
+}
+
+function wrongIn(group: HostGroup, railsOf: ReadonlyMap<Box, readonly Adapter[]>): WrongRail[] {
+  const hosts = judgedHosts(group);
+  return hosts.flatMap((host) =>
+    departureOf(host, group.pattern).moved.map(([adapter, model]) => ({
+      host,
+      adapter,
+      home: hostSocket(host, group, model.leaf),
+      isSameRail: !group.leaves.includes(adapter.leaf) && adapter.device !== "" &&
+        isIn(railsOf.get(adapter.leaf) ?? [], adapter),
+      agreeing: hosts.filter(({ adapters }) => isIn(adapters, model)).length,
+      compared: hosts.length,
+    }))
+  );
+}
+
+export function areSwapped(a: WrongRail, b: WrongRail): boolean {
+  return a.adapter.leaf === b.home.box && b.adapter.leaf === a.home.box;
+}
+
+/** `groups` have leaves of their own. */
+export function findWrongRails(groups: readonly HostGroup[]): WrongRail[] {
+  const railed = groups.filter(({ leaves, models }) => leaves.length > 1 && models.length > 1);
+  const railsOf = Map.groupBy(railed.flatMap(({ pattern }) => pattern), ({ leaf }) => leaf);
+  const verdicts = railed.map((group) => {
+    const wrong = wrongIn(group, railsOf);
+    const compared = judgedHosts(group).length;
+    return { group, wrong, compared, sound: compared - new Set(wrong.map(({ host }) => host)).size };
+  });
+  const soundInAll = verdicts.reduce((sum, { sound }) => sum + sound, 0);
+  const share = soundInAll / verdicts.reduce((sum, { compared }) => sum + compared, 0);
+  const wrong = verdicts.filter(({ group, sound, compared }) => {
+    // Half of the hosts with two cables agree even if nobody cares which goes where.
+    const isRule = group.leaves.length > 2 ? share > 0.5 : share > 0.8;
+    return isRule && 2 * sound > compared && (sound >= QUORUM || soundInAll >= 2 * QUORUM);
+  }).flatMap(({ group, wrong }) => wrong.map((one) => ({ group, one })));
+
+  // When a leaf is full, the next host goes to the next leaf of that rail.
+  const hasRoom = (leaf: Box, { hosts }: HostGroup, { adapters }: Host): boolean =>
+    leavesOf(adapters).some((other) => other.hostPorts.length > leaf.hostPorts.length) &&
+    leaf.emptyPorts.length > 0 && hosts.length > leaf.hostPorts.length;
+  const byLeaf = Map.groupBy(wrong.map(({ one }) => one), ({ adapter }) => adapter.leaf);
+  return wrong.filter(({ group, one }) => {
+    const { home, host, isSameRail } = one;
+    if (!isSameRail || byLeaf.get(home.box)?.some((other) => areSwapped(one, other))) return true;
+    return home.port ? !home.port.peer : hasRoom(home.box, group, host);
+  }).map(({ one }) => one);
+}
