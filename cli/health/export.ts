@@ -1,11 +1,13 @@
 import { IbtoolError, InputError, reasonOf } from "../../base/errors.ts";
+import { shortList } from "../../base/lists.ts";
 import { counted, guidText } from "../../base/text.ts";
 import { csvText } from "../../fabric/render/csv.ts";
 import { dotText } from "../../fabric/render/dot.ts";
 import { sortedNodes } from "../../fabric/render/order.ts";
-import { slurmText, slurmTree } from "../../fabric/render/slurm.ts";
+import { distortionText, slurmText, slurmTree } from "../../fabric/render/slurm.ts";
 import { endJson, type JsonObject, nodeJson, portJson } from "../../fabric/topology/describe.ts";
 import { scanJson } from "../../fabric/topology/gaps.ts";
+import { isAppliance } from "../../fabric/topology/hosts.ts";
 import type { NameMap } from "../../fabric/topology/name_map.ts";
 import { switchTiers } from "../../fabric/topology/tiers.ts";
 import { type FabricNode, linksAmong, type Topology } from "../../fabric/topology/topology.ts";
@@ -44,6 +46,25 @@ function chosenNodes(topology: Topology, names: NameMap, { switchesOnly }: Forma
   return sortedNodes(switchesOnly ? topology.switches : topology.nodes, names);
 }
 
+function reportLeftOut(adapters: readonly FabricNode[], names: NameMap, context: Context): void {
+  const appliances = adapters.filter((node) => isAppliance(names.name(node)));
+  const unnamed = adapters.filter((node) => !appliances.includes(node));
+  if (unnamed.length) {
+    context.incomplete(
+      `left out ${counted(unnamed.length, "adapter")} with no host name, such as ` +
+        `${names.place(unnamed[0])}; --node-name-map can name them`,
+    );
+  }
+  if (appliances.length) {
+    const places = shortList(appliances.map((node) => names.place(node)));
+    context.warn(
+      `left out ${
+        counted(appliances.length, "adapter")
+      } of a gateway or the like, which is no host: ${places}`,
+    );
+  }
+}
+
 const FORMATS: Readonly<Record<string, Format>> = {
   dot: {
     takes: ["switchesOnly"],
@@ -71,13 +92,9 @@ const FORMATS: Readonly<Record<string, Format>> = {
     takes: ["hosts"],
     make(topology, names, { hosts }, context) {
       const tree = slurmTree(topology, names, hosts);
-      const { switches, unnamed } = tree;
-      if (unnamed.length) {
-        context.incomplete(
-          `left out ${counted(unnamed.length, "adapter")} with no host name, such as ` +
-            `${names.place(unnamed[0])}; --node-name-map can name them`,
-        );
-      }
+      const { switches, unnamed, distortion } = tree;
+      reportLeftOut(unnamed, names, context);
+      if (distortion) context.warn(distortionText(distortion));
       if (switches.length === 0) {
         throw new IbtoolError(`no switch has a host ${hosts ? "that matches --hosts" : "with a name"}`);
       }
@@ -87,6 +104,7 @@ const FORMATS: Readonly<Record<string, Format>> = {
         json: () => ({
           switches: switches.map(({ members, ...line }) => ({ ...line, guids: guids(members) })),
           unnamed: guids(unnamed),
+          distortion: distortion && { ...distortion, worst: { ...distortion.worst } },
         }),
       };
     },

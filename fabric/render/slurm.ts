@@ -1,21 +1,22 @@
 /**
  * Slurm's topology.conf. Slurm wants a tree, and a fabric is none: a host has a leaf on each rail, and a
- * leaf has many spines. So switches that serve mostly the same children become one, and each child has one parent.
+ * leaf has many spines. So leaves that serve mostly the same hosts become one, and are grouped by the hops between them.
  */
-import { tally } from "../../base/collections.ts";
+import { append, distinct, tally } from "../../base/collections.ts";
 import { hostlist, sortedByName } from "../../base/lists.ts";
-import { hex } from "../../base/text.ts";
+import { counted, hex } from "../../base/text.ts";
 import { hostName, isFactoryName, isHost, switchName } from "../topology/hosts.ts";
-import { alike, holders } from "../topology/likeness.ts";
+import { alike, commonest, holders } from "../topology/likeness.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import { neighbours, switchTiers } from "../topology/tiers.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";
 import { sortedNodes } from "./order.ts";
+import { type Branch, type Distances, groupByDistance } from "./slurm_grouping.ts";
 
 /** One line of the file. It has hosts or other switches below it, never both. */
 export interface SlurmSwitch {
   readonly name: string;
-  /** The real switches that it stands for. The root that joins separate trees has none. */
+  /** The real switches that it stands for. One that only groups others has none. */
   readonly members: readonly FabricNode[];
   readonly nodes: readonly string[];
   readonly switches: readonly string[];
@@ -26,6 +27,15 @@ export interface SlurmTree {
   readonly switches: readonly SlurmSwitch[];
   /** Adapters whose descriptions give no host name that Slurm could take. */
   readonly unnamed: readonly FabricNode[];
+  /** Undefined if every two leaves are as many hops apart as in the fabric. Otherwise no tree could do that. */
+  readonly distortion?: Distortion;
+}
+
+export interface Distortion {
+  readonly wrongPairs: number;
+  readonly pairs: number;
+  /** The pair that is most wrong. Where no path joins the two, `inFabric` is undefined. */
+  readonly worst: { readonly leaves: readonly string[]; readonly inFile: number; readonly inFabric?: number };
 }
 
 /** Slurm takes 64, which leaves room to make a name unique. */
@@ -55,6 +65,86 @@ function slurmName(node: FabricNode, names: NameMap): string {
     `sw-${hex(node.guid, 16)}`;
 }
 
+/** The fewest hops from any switch of one group to any of another. */
+function hopsBetween(groups: readonly (readonly FabricNode[])[], switches: readonly FabricNode[]): Distances {
+  const indexes = new Map(switches.map((node, index) => [node, index]));
+  const indexesOf = (nodes: readonly FabricNode[]): number[] =>
+    distinct(nodes).flatMap((node) => indexes.get(node) ?? []);
+  const next = switches.map((node) => indexesOf(neighbours(node)));
+  const members = groups.map(indexesOf);
+  return members.map((start) => {
+    const hops = new Array<number>(switches.length).fill(Infinity);
+    const queue = [...start];
+    for (const index of start) hops[index] = 0;
+    for (const index of queue) {
+      for (const other of next[index]) {
+        if (hops[other] !== Infinity) continue;
+        hops[other] = hops[index] + 1;
+        queue.push(other);
+      }
+    }
+    return members.map((ends) => Math.min(...ends.map((index) => hops[index])));
+  });
+}
+
+/** The lines of the file, each with a name of its own. */
+class Lines {
+  readonly all: SlurmSwitch[] = [];
+  readonly #taken = new Set<string>();
+
+  add(
+    base: string,
+    members: readonly FabricNode[],
+    nodes: readonly string[],
+    below: readonly SlurmSwitch[],
+  ): SlurmSwitch {
+    let name = base;
+    for (let use = 2; this.#taken.has(name); use++) name = `${base}_${use}`;
+    this.#taken.add(name);
+    const switches = sortedByName(below.map((line) => line.name), String);
+    this.all.push({ name, members, nodes: sortedByName(nodes, String), switches });
+    return this.all.at(-1)!;
+  }
+}
+
+/** Level by level. Each real switch of a tier lends its name to the branch that has the most of its cables. */
+function addBranches(
+  lines: Lines,
+  root: Branch,
+  tiers: ReadonlyMap<FabricNode, number>,
+  names: NameMap,
+): void {
+  const branches = [root];
+  for (const { children } of branches) branches.push(...children);
+  const lineOf = new Map(
+    branches.filter(({ children }) => children.length === 0).map((leaf) => [leaf, lines.all[leaf.things[0]]]),
+  );
+  const inner = branches.filter(({ children }) => children.length > 0)
+    .sort((a, b) => a.level - b.level || a.things[0] - b.things[0]);
+  for (const [level, own] of Map.groupBy(inner, (branch) => branch.level)) {
+    const cabled = new Map<FabricNode, Branch[]>();
+    for (const branch of own) {
+      const below = branch.children.flatMap((child) => lineOf.get(child)!.members);
+      for (const node of [...below, ...below.flatMap(neighbours)]) {
+        if (tiers.get(node) === level) append(cabled, node, branch);
+      }
+    }
+    const membersOf = Map.groupBy(
+      sortedNodes([...cabled.keys()], names),
+      (node) => commonest(cabled.get(node)!)!.value,
+    );
+    for (const branch of own) {
+      const members = membersOf.get(branch) ?? [];
+      const fallback = branch === root ? "fabric" : "group";
+      const below = branch.children.map((child) => lineOf.get(child)!);
+      lineOf.set(
+        branch,
+        lines.add(members.length > 0 ? slurmName(members[0], names) : fallback, members, [], below),
+      );
+    }
+  }
+}
+
 export function slurmTree(topology: Topology, names: NameMap, wanted?: RegExp): SlurmTree {
   const nodes = sortedNodes(topology.nodes, names);
   const switches = nodes.filter((node) => node.isSwitch);
@@ -65,50 +155,51 @@ export function slurmTree(topology: Topology, names: NameMap, wanted?: RegExp): 
     if (!/^\w[\w.-]*$/.test(name)) unnamed.push(node);
     else if (wanted?.test(name) !== false) hostOf.set(node, name);
   }
-  const lines: SlurmSwitch[] = [];
-  const taken = new Set<string>();
   const tiers = switchTiers(topology);
-  const add = (base: string, members: FabricNode[], nodes: string[], below: SlurmSwitch[]): SlurmSwitch => {
-    let name = base;
-    for (let use = 2; taken.has(name); use++) name = `${base}_${use}`;
-    taken.add(name);
-    lines.push({
-      name,
-      members,
-      nodes: sortedByName(nodes, String),
-      switches: sortedByName(below.map((line) => line.name), String),
-    });
-    return lines.at(-1)!;
-  };
+  const lines = new Lines();
   const hostsOf = (node: FabricNode): Set<string> =>
     new Set(neighbours(node).flatMap((host) => hostOf.get(host) ?? []));
-  let tops = families(new Map(switches.map((node) => [node, hostsOf(node)]))).map(({ members, children }) =>
-    add(slurmName(members[0], names) + (tiers.get(members[0]) ? "-hosts" : ""), members, children, [])
+  const leaves = families(new Map(switches.map((node) => [node, hostsOf(node)]))).map((
+    { members, children },
+  ) =>
+    lines.add(slurmName(members[0], names) + (tiers.get(members[0]) ? "-hosts" : ""), members, children, [])
   );
-  const height = [...tiers.values()].reduce((a, b) => Math.max(a, b), 0);
-  for (let tier = 1; tier <= height && tops.length > 1; tier++) {
-    const topOf = new Map(tops.flatMap((top) => top.members.map((member) => [member, top] as const)));
-    // Hosts on a switch of this tier hang below that switch, and below no other.
-    const below = (node: FabricNode): Set<SlurmSwitch> =>
-      new Set(
-        [node, ...neighbours(node).filter((other) => tiers.get(other)! < tier)].flatMap((other) =>
-          topOf.get(other) ?? []
-        ),
-      );
-    const parents = families(
-      new Map(switches.filter((node) => tiers.get(node) === tier).map((node) => [node, below(node)])),
-    );
-    const adopted = new Set(parents.flatMap(({ children }) => children));
-    tops = [
-      ...parents.map(({ members, children }) => add(slurmName(members[0], names), members, [], children)),
-      ...tops.filter((top) => !adopted.has(top)),
-    ];
-  }
-  if (tops.length > 1) add("fabric", [], [], tops);
-  return { switches: lines, unnamed };
+  if (leaves.length === 0) return { switches: [], unnamed };
+
+  const uplinks = leaves.map(({ members }) => members.flatMap(neighbours).filter(({ isSwitch }) => isSwitch));
+  const sharedUplinks = (a: number, b: number): number =>
+    uplinks[a].filter((node) => uplinks[b].includes(node)).length;
+  const { root, wrong, worst } = groupByDistance(
+    hopsBetween(leaves.map(({ members }) => members), switches),
+    sharedUplinks,
+  );
+  addBranches(lines, root, tiers, names);
+  const distortion = worst && {
+    wrongPairs: wrong,
+    pairs: leaves.length * (leaves.length - 1) / 2,
+    worst: {
+      leaves: worst.things.map((index) => leaves[index].name),
+      inFile: worst.inTree,
+      inFabric: Number.isFinite(worst.real) ? worst.real : undefined,
+    },
+  };
+  return { switches: lines.all, unnamed, distortion };
 }
 
-export function slurmText({ switches }: SlurmTree, names: NameMap): string {
+/** For a warning, and for a comment in the file. */
+export function distortionText(
+  { wrongPairs, pairs, worst: { leaves, inFile, inFabric } }: Distortion,
+): string {
+  return `no tree can give the distances of this fabric: ${wrongPairs} of ${
+    counted(pairs, "pair")
+  } of leaves ` +
+    `${wrongPairs > 1 ? "differ" : "differs"}, such as ${
+      leaves.join(" and ")
+    }, which are ${inFile} hops apart in the file and ` +
+    `${inFabric ?? "not joined"} in the fabric`;
+}
+
+export function slurmText({ switches, distortion }: SlurmTree, names: NameMap): string {
   const lines = switches.flatMap(({ name, members, nodes, switches }) => [
     ...members.length > 1
       ? [`# ${hostlist(sortedByName(members.map((node) => slurmName(node, names)), String))}`]
@@ -118,6 +209,7 @@ export function slurmText({ switches }: SlurmTree, names: NameMap): string {
   return [
     "# Made by `ibtool export slurm`, for TopologyPlugin=topology/tree.",
     "# Where one line stands for several switches, the comment above it lists them.",
+    ...distortion ? [`# Note that ${distortionText(distortion)}.`] : [],
     ...lines,
   ].join("\n") + "\n";
 }

@@ -2,8 +2,10 @@ import { hostlist } from "../../base/lists.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder, fatTree, irregularFabric } from "../lab/fabrics.ts";
 import { ODD_NAMES, oddFabric } from "../lab/odd_fabric.ts";
-import { BINARY, ibtool, mustRun, Scratch } from "../lab/process.ts";
+import { BINARY, ibtool, mustRun, ROOT, Scratch } from "../lab/process.ts";
+import { Random } from "../lab/random.ts";
 import { Simulator } from "../lab/simulator.ts";
+import { directorSite } from "../lab/sites.ts";
 
 async function exported(fabric, ...args) {
   using scratch = new Scratch();
@@ -53,6 +55,30 @@ Deno.test("Slurm gets no aggregation node and no factory name", async () => {
     "SwitchName=spine Switches=leaf-[1-2]",
   ]);
   assert.match(stderr, /left out 5 adapters with no host name/);
+});
+
+Deno.test("a gateway is left out of Slurm's file, with a warning", async () => {
+  const { stdout, stderr } = await ibtool([
+    "export",
+    "slurm",
+    "--fabric",
+    `${ROOT}/fixtures/structure/gateway.topo`,
+  ]);
+  assert.deepEqual(settings(stdout), ["SwitchName=leaf-a Nodes=n[01-02]"]);
+  assert.match(stderr, /left out 1 adapter of a gateway.*"Voltaire 4036E IO gateway-1"/);
+});
+
+Deno.test("a warning says when no tree can give the fabric's distances", async () => {
+  const under = (boardOf) => directorSite({ boardOf }).number(new Random(1)).text();
+  assert.equal((await exported(under((leaf) => leaf >> 2), "slurm")).stderr, "");
+  const crossed = under((leaf, director) => Math.floor((leaf + director) / 3));
+  const { status, stdout, stderr } = await exported(crossed, "slurm", "--json");
+  const { wrongPairs, pairs } = JSON.parse(stdout).distortion;
+  assert.deepEqual([status, pairs], [0, 66]);
+  assert.match(
+    stderr,
+    new RegExp(`no tree can give the distances of this fabric: ${wrongPairs} of 66 pairs`),
+  );
 });
 
 Deno.test("rails and spines merge, whatever is unplugged; a spine's host hangs below it", async () => {
