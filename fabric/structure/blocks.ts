@@ -2,8 +2,8 @@
  * The blocks of a fat tree. Between two tiers, the switches fall into blocks in which the lower ones share the upper
  * ones: the leaves and spines of a pod, or a group of cores and the spines that they join.
  */
-import { tally } from "../../base/collections.ts";
-import { alike, commonest, connected, most } from "../topology/likeness.ts";
+import { memoized, tally } from "../../base/collections.ts";
+import { alikeByCount, commonest, connected, most } from "../topology/likeness.ts";
 import { type Box, inOrder } from "./boxes.ts";
 
 export interface Block {
@@ -31,6 +31,11 @@ export interface Level {
 /** So many switches or hosts must agree before another is held against them. */
 export const QUORUM = 3;
 
+/** Whether each lower switch can have as many cables to one upper switch as to the next. */
+export function dividesEvenly({ usualUplinks, uppers }: Block): boolean {
+  return usualUplinks % uppers.length === 0;
+}
+
 function farEnds(box: Box, tier: number): Box[] {
   return box.neighboursIn(tier).flatMap((other) => box.cables.get(other)!.map(() => other));
 }
@@ -44,18 +49,18 @@ function favourites(voters: readonly Box[], groupOf: ReadonlyMap<Box, number>): 
 
 /** Starts from the switches with mostly the same uplinks. Then each switch goes where most of its cables do. */
 function findPods(lowers: readonly Box[], uppers: readonly Box[], tier: number): Box[][] {
-  const uplinksOf = (box: Box): Set<string> =>
-    new Set(
-      box.neighboursIn(tier + 1).flatMap((upper) =>
-        box.cables.get(upper)!.map((_, index) => `${upper.index} ${index}`)
-      ),
-    );
-  const seeds = alike(new Map(lowers.map((box) => [box, uplinksOf(box)])));
+  const seeds = alikeByCount(new Map(lowers.map((box) => [box, farEnds(box, tier + 1)])));
   const groupOf = new Map(seeds.flatMap((group, index) => group.map((box) => [box, index])));
   const sizes = seeds.map(({ length }) => length);
+  const weights = seeds.map((group) => group.flatMap((box) => box.portsToTier(tier + 1)).length);
   for (let round = 0; round < 2; round++) {
     for (const upper of uppers) {
-      groupOf.set(upper, favourites(farEnds(upper, tier), groupOf).sort((a, b) => sizes[b] - sizes[a])[0]);
+      groupOf.set(
+        upper,
+        favourites(farEnds(upper, tier), groupOf).sort((a, b) =>
+          sizes[a] - sizes[b] || weights[b] - weights[a]
+        )[0],
+      );
     }
     for (const [index, lower] of lowers.entries()) {
       // A switch with one cable to each of two pods is in the one that has room, or has the next name.
@@ -91,14 +96,30 @@ function levelOf(tier: number, lowers: readonly Box[], groups: readonly Box[][],
   return { tier, lowers, blocks, hasPods, blockOf, uplinks };
 }
 
+function areBare(uppers: readonly Box[]): boolean {
+  return !most(uppers, ({ hostPorts }) => hostPorts.length > 0);
+}
+
+/** Any fabric has a few switches around one or two others. They are a pod if they are alike, and the hosts are theirs. */
+const isSolid = memoized(({ lowers, uppers, usualUplinks }: Block): boolean => {
+  const loads = lowers.map(({ hostPorts }) => hostPorts.length).sort((a, b) => b - a);
+  const isClique = uppers.length > 2 && most(uppers, (upper) => upper.portsTo(uppers).length > 0);
+  if (isClique || (uppers.length === 1 && lowers.length < QUORUM)) return false;
+  if (usualUplinks > 1) return lowers.length > QUORUM || areBare(uppers);
+  return areBare(uppers) && 4 * loads[QUORUM] >= 3 * loads[0];
+});
+
 /** Whether most switches keep to their block, and share most of it with others. */
-function arePodsReal({ tier, lowers, blockOf }: Level): boolean {
+function arePodsReal({ tier, lowers, blockOf, uplinks }: Level): boolean {
   const keepsToBlock = (box: Box): boolean =>
     box.neighboursIn(tier + 1).every((upper) => blockOf.get(upper) === blockOf.get(box));
   const fillsBlock = (box: Box): boolean => {
     const block = blockOf.get(box)!;
     const share = box.neighboursIn(tier + 1).length / block.uppers.length;
-    return share === 1 ? block.lowers.length > 1 : share > 0.5 && block.lowers.length > QUORUM;
+    if (tier === 0 && !isSolid(block)) return false;
+    if (share === 1) return block.lowers.length > 1;
+    const isUsual = uplinks.get(box) === block.usualUplinks && block.usualUplinks > 2;
+    return share > 0.5 && isUsual && block.lowers.length > QUORUM && areBare(block.uppers);
   };
   const plain = lowers.filter(keepsToBlock);
   return lowers.length - plain.length <= Math.max(2, lowers.length / 3) &&
@@ -128,8 +149,10 @@ export function levelsOf(boxes: readonly Box[]): Level[] {
     } else {
       const across = (box: Box): Box[] => box.neighboursIn(box.tier === tier ? tier + 1 : tier);
       const usual = commonest(lowers.map((box) => box.portsToTier(tier + 1).length))!;
-      const isRegular = usual.count > QUORUM && 3 * usual.count >= 2 * lowers.length;
-      if (isRegular) levels.push(levelOf(tier, lowers, connected([...lowers, ...uppers], across), false));
+      const isRegular = usual.value > 1 && usual.count > QUORUM && 3 * usual.count >= 2 * lowers.length;
+      if (
+        isRegular && areBare(uppers) && !most(uppers, (upper) => upper.neighboursIn(upper.tier).length > 0)
+      ) levels.push(levelOf(tier, lowers, connected([...lowers, ...uppers], across), false));
     }
     break;
   }

@@ -35,8 +35,9 @@ function likelyPorts(
   const expected = expectedPorts(box, like, other.tier).get(other) ?? [];
   const free = expected.filter((port) => isFree(port) && !box.cables.get(other)?.includes(port));
   if (free.length === count) return free;
-  const unused = count === total ? unusedPorts(box, like, other.tier).filter(isFree) : [];
-  return unused.length === count ? unused : [];
+  if (count < total) return [];
+  const unused = unusedPorts(box, like, other.tier).filter(isFree);
+  return [unused, box.emptyPorts].find(({ length }) => length === count) ?? [];
 }
 
 function cablesOf(shortfall: Shortfall, lackedBy: ReadonlyMap<Box, number>, isFree: IsFree): MissingCable[] {
@@ -100,7 +101,7 @@ export function findMissingCables(
   const hasRoom = ({ box }: Socket): boolean => box.emptyPorts.length > 0;
   // A switch may be meant to spend some of its uplinks on a neighbour.
   const isSpentElsewhere = ({ lower: { box, port }, shortfall: { count, due } }: MissingCable): boolean => {
-    const notBelow = [...box.cables.keys()].filter(({ tier }) => tier >= box.tier);
+    const notBelow = [...box.cables.keys()].filter(({ tier, cables }) => tier >= box.tier && cables.size > 1);
     return !port && count < due && box.portsTo(notBelow).filter((own) => !strayPorts.has(own)).length >= due;
   };
   return cables.filter((cable) =>

@@ -1,12 +1,12 @@
 /** Groups of hosts that lack a whole rail: its leaf is absent, or has none of their cables. */
 import { distinct } from "../../base/collections.ts";
 import { commonest, most } from "../topology/likeness.ts";
-import { type Block, type Level, QUORUM } from "./blocks.ts";
+import { type Block, dividesEvenly, type Level, QUORUM } from "./blocks.ts";
 import type { Box, Cabling } from "./boxes.ts";
 import type { ShortHost } from "./missing_adapters.ts";
 import type { MissingSwitch } from "./missing_switch.ts";
 import { type Adapter, hasDevices, type HostGroup, kinOf, leavesOf } from "./rails.ts";
-import { emptyPortsAt, type Neighbour, type Vacancy } from "./vacancies.ts";
+import { emptyPortsAt, type Neighbour, neighboursLike, type Vacancy } from "./vacancies.ts";
 import { hostSocket } from "./wrong_rails.ts";
 
 /** A group with fewer leaves than its like. */
@@ -77,7 +77,8 @@ function spinesBy(
   }
   const offsets = pairs.map(([ours, theirs]) => offsetOf(ours, theirs));
   const offset = commonest(offsets)!;
-  const isShifted = offset.value !== undefined && 3 * offset.count >= 2 * offsets.length;
+  const isShifted = blocks.every(dividesEvenly) && offset.value !== undefined &&
+    3 * offset.count >= 2 * offsets.length;
   const found = blocks.flatMap(({ uppers }) => uppers).map((box) => {
     const places = box.portsTo(leaves).map(({ number }) => number + offset.value!);
     const ports = isShifted && !box.isDirector ? emptyPortsAt(box, places) : [];
@@ -108,16 +109,28 @@ function missingLeaf(
   const vacancy = inBlock.find(({ neighbours, between }) =>
     ports.size > 0
       ? neighbours.some((neighbour) => ports.has(neighbour.ports[0]))
-      : inBlock.length === 1 || between.some((leaf) => leaves.includes(leaf))
+      : (inBlock.length === 1 && between.length > 1) || between.some((leaf) => leaves.includes(leaf))
   );
   const isOne = due - count === 1;
   const devices = models.length > 0 ? lackedFrom(group, models[0]).map(({ device }) => device) : [];
+  const byOtherPod = (): Neighbour[] => {
+    const otherPod = like.map((other) => level?.blockOf.get(other.leaves[0])).find((other) =>
+      other !== block
+    );
+    const limit = (due - count) * Math.ceil(block!.usualUplinks / block!.uppers.length);
+    return neighboursLike(
+      block!.uppers,
+      otherPod && dividesEvenly(otherPod) ? otherPod.uppers : [],
+      0,
+      limit,
+    );
+  };
   return {
     tier: 0,
     block,
     name: isOne ? vacancy?.name : undefined,
     neighbours: (isOne ? vacancy?.neighbours : undefined) ?? byModel?.neighbours ??
-      block?.uppers.map((box) => ({ box, ports: [] })) ?? [],
+      (block ? byOtherPod() : []),
     rails: { count, due, agreeing: like.length, compared, group, devices },
     vacancy,
     isCertain: count > 1 || vacancy !== undefined,
@@ -151,10 +164,11 @@ export function findMissingRails(
   { hostAt }: Cabling,
 ): { switches: MissingSwitch[]; hosts: ShortHost[] } {
   const settled = groups.filter(({ models }) => models.length > 1);
+  const serving = new Set(groups.flatMap(({ leaves }) => leaves.length > 1 ? leaves : []));
   const idle = level?.lowers.filter((leaf) => {
     const { lowers, usualUplinks } = level.blockOf.get(leaf)!;
     const isOrdinary = lowers.length > 1 && 4 * level.uplinks.get(leaf)! >= 3 * usualUplinks;
-    return isOrdinary && !leaf.hostPorts.some(hostAt);
+    return isOrdinary && !serving.has(leaf) && leaf.hostPorts.filter(hostAt).length < QUORUM;
   }) ?? [];
   const switches: MissingSwitch[] = [];
   const hosts: ShortHost[] = [];
@@ -163,16 +177,21 @@ export function findMissingRails(
     const due = like[0].leaves.length;
     const missing = missingLeaf(short, level, vacancies);
     const complete = kinOf(group).find(({ adapters }) => leavesOf(adapters).length === due);
-    // The leaves of groups that are switched off come in whole sets.
-    const hasSpareLeaf = idle.length % due > 0 && !missing.neighbours.some(({ ports }) => ports.length > 0);
-    if (!complete && !hasSpareLeaf) {
-      switches.push(missing);
-    } else if (missing.isCertain) {
-      const present = complete
-        ? leavesOf(complete.adapters).filter((leaf) => !group.leaves.includes(leaf))
-        : idle;
-      const areNameless = !complete && idle.some(({ hostPorts }) => hostPorts.length > 0);
-      if (!areNameless) hosts.push(...hostsWithout(present.length === 1 ? present[0] : undefined, short));
+    const isLocated = missing.neighbours.some(({ ports }) => ports.length > 0);
+    const nearby = idle.filter((leaf) =>
+      !isLocated && (!missing.block || missing.block.lowers.includes(leaf))
+    );
+    // The leaves of groups that are switched off come in whole sets. One that is left over may be the one sought.
+    const spare = nearby.length % due > 0 ? nearby : [];
+    const present = complete
+      ? leavesOf(complete.adapters).filter((leaf) => !group.leaves.includes(leaf))
+      : spare;
+    const mayBeNameless = !complete &&
+      spare.some(({ hostPorts }) => hostPorts.filter((port) => !hostAt(port)).length >= group.models.length);
+    if (mayBeNameless) continue;
+    if (!complete && spare.length !== 1) switches.push(missing);
+    else if (missing.isCertain) {
+      hosts.push(...hostsWithout(present.length === 1 ? present[0] : undefined, short));
     }
   }
   return { switches, hosts };

@@ -1,24 +1,10 @@
 /** Spines and cores that are absent: their block has fewer than the others. */
 import { distinct } from "../../base/collections.ts";
-import { commonest, majority, most } from "../topology/likeness.ts";
+import { majority, most } from "../topology/likeness.ts";
 import { type Block, type Level, QUORUM } from "./blocks.ts";
 import type { Box } from "./boxes.ts";
 import type { MissingSwitch } from "./missing_switch.ts";
-import { unusedPorts } from "./port_patterns.ts";
-import type { Neighbour, Vacancy } from "./vacancies.ts";
-
-/** Each of `boxes`, with the empty ports that `models` use for a tier, if there are no more than `limit`. */
-function neighboursLike(
-  boxes: readonly Box[],
-  models: readonly Box[],
-  tier: number,
-  limit: number,
-): Neighbour[] {
-  return boxes.map((box) => {
-    const ports = unusedPorts(box, models, tier).filter(({ peer }) => !peer);
-    return { box, ports: ports.length <= limit ? ports : [] };
-  });
-}
+import { type Neighbour, neighboursLike, type Vacancy } from "./vacancies.ts";
 
 /** The cores that the absent spines of a pod should be cabled to: those that no spine of the pod reaches. */
 function neighboursAbove(pod: Block, model: Block, above: Level, vacancies: readonly Vacancy[]): Neighbour[] {
@@ -41,13 +27,21 @@ function shapeOf({ uppers, usualUplinks }: Block): string {
   return `${uppers.length} ${usualUplinks}`;
 }
 
+/** A core with a host on it can pass for a leaf, but it is cabled to these spines and no others. */
+function hasHiddenCore({ lowers }: Block): boolean {
+  const { tier } = lowers[0];
+  const isCore = ({ cables }: Box): boolean =>
+    cables.size > 1 && [...cables.keys()].every((box) => lowers.includes(box));
+  return tier > 0 && lowers[0].neighboursIn(tier - 1).some(isCore);
+}
+
 /** A pod that is half built has fewer leaves too, and a storage pod has other hosts. */
 function isByDesign(block: Block, like: readonly Block[], kinds: ReadonlyMap<Box, string>): boolean {
   const due = like[0].uppers.length;
   const missing = due - block.uppers.length;
   const kindOf = ({ lowers }: Block): string | undefined => majority(lowers.map((box) => kinds.get(box)));
   if (!like.some((other) => kindOf(other) === kindOf(block))) return 8 * missing > due;
-  const size = commonest(like.map(({ lowers }) => lowers.length))!.value;
+  const size = like.map(({ lowers }) => lowers.length).sort((a, b) => a - b)[(like.length - 1) >> 1];
   if (block.lowers.length >= size) return missing > 1 && 2 * missing >= due;
   return 4 * missing > due || block.uppers.length * size === block.lowers.length * due;
 }
@@ -72,7 +66,9 @@ export function findMissingSpines(
     if (!isSameCabling || like.flatMap(({ lowers }) => lowers).length < QUORUM - 1) return [];
     const hasRoom = (box: Box): boolean =>
       box.emptyPorts.length >= lost && box.neighboursIn(level.tier).length === 0;
-    return alike.filter((block) => most(block.lowers, hasRoom) && !isByDesign(block, like, kinds)).map(
+    return alike.filter((block) =>
+      most(block.lowers, hasRoom) && !hasHiddenCore(block) && !isByDesign(block, like, kinds)
+    ).map(
       (block) => {
         const own = vacancies.filter((vacancy) => vacancy.block === block && vacancy.tier === tier);
         const vacancy = own.length === 1 && due - count === 1 ? own[0] : undefined;

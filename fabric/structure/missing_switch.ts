@@ -1,5 +1,7 @@
 /** A switch that the fabric has a place for, but that is not there. */
+import { switchName } from "../topology/hosts.ts";
 import type { Block } from "./blocks.ts";
+import type { Box } from "./boxes.ts";
 import type { HostGroup } from "./rails.ts";
 import type { Comparison } from "./uplinks.ts";
 import type { Neighbour, Vacancy } from "./vacancies.ts";
@@ -25,7 +27,9 @@ export function fromVacancies(
   vacancies: readonly Vacancy[],
   known: readonly MissingSwitch[],
   groups: readonly HostGroup[],
+  boxes: readonly Box[],
 ): MissingSwitch[] {
+  const present = new Set<string | undefined>(boxes.map(({ name }) => switchName(name)));
   const taken = new Set(known.flatMap(({ neighbours }) => neighbours.flatMap(({ ports }) => ports)));
   const isKnown = ({ tier, block, neighbours }: Vacancy): boolean =>
     neighbours.some(({ ports }) => ports.some((port) => taken.has(port))) ||
@@ -35,7 +39,7 @@ export function fromVacancies(
   // Seen from the cores, a half-built pod leaves the same gap as an absent spine. The leaves know better.
   const isSeenFromCores = ({ tier, block }: Vacancy): boolean => tier > 0 && block.lowers[0].tier === tier;
   return vacancies.filter((vacancy) =>
-    !vacancy.isUnnumbered && !isSeenFromCores(vacancy) && !isKnown(vacancy)
+    !vacancy.isUnnumbered && !present.has(vacancy.name) && !isSeenFromCores(vacancy) && !isKnown(vacancy)
   )
     .map((vacancy) => {
       const { tier, block, name, neighbours, between } = vacancy;

@@ -1,20 +1,40 @@
 /** What names suggest. They only ever add to, or overrule, what the cabling shows. */
 import { switchName } from "../topology/hosts.ts";
 
-/** A host's name without its numbers, which the hosts of one kind share: `gpu-` for `gpu-07`. */
+/** A serial number, or the hash that an anonymized snapshot has for a name. */
+const SERIAL = /(?=[a-f]*\d)[0-9a-f]{7}/i;
+/** As in `a05-p1-dgx-c01`. */
+const RACK_PREFIX = /^([a-z]?\d+(?!\d)[-_]?)+(?=[a-z]{2})/;
+
+/** What the names of one kind of host share: `gpu-` for `gpu-07`. Empty where a name tells nothing. */
 export function stemOf(host: string): string {
-  return host.toLowerCase().replace(/\d+/g, "");
+  return SERIAL.test(host) ? "" : host.toLowerCase().replace(RACK_PREFIX, "").replace(/\d+/g, "");
+}
+
+/** The number in which two names differ, if that is all; `named` gives the name with another number there. */
+function differenceOf(
+  first: string,
+  second: string,
+): { from: number; to: number; named(number: number): string } | undefined {
+  const [ours, theirs] = [first, second].map((name) => switchName(name).split(/(\d+)/));
+  const [at, ...more] = [...ours.keys()].filter((index) => ours[index] !== theirs[index]);
+  const isNumber = at % 2 === 1;
+  if (ours.length !== theirs.length || more.length > 0 || !isNumber) return undefined;
+  const digits = Math.min(ours[at].length, theirs[at].length);
+  const named = (number: number): string => ours.with(at, String(number).padStart(digits, "0")).join("");
+  return { from: Number(ours[at]), to: Number(theirs[at]), named };
 }
 
 /** How far two names are apart that differ in one number, and the name that follows the first. */
 export function stepBetween(first: string, second: string): { step: number; next: string } | undefined {
-  const [ours, theirs] = [first, second].map((name) => switchName(name).split(/(\d+)/));
-  const differences = [...ours.keys()].filter((index) => ours[index] !== theirs[index]);
-  const [at] = differences;
-  const isNumber = at % 2 === 1;
-  if (ours.length !== theirs.length || differences.length !== 1 || !isNumber) return undefined;
-  const step = Number(theirs[at]) - Number(ours[at]);
-  const digits = Math.min(ours[at].length, theirs[at].length);
-  const number = String(Number(ours[at]) + Math.sign(step)).padStart(digits, "0");
-  return { step: Math.abs(step), next: ours.with(at, number).join("") };
+  const difference = differenceOf(first, second);
+  if (!difference) return undefined;
+  const { from, to, named } = difference;
+  return { step: Math.abs(to - from), next: named(from + Math.sign(to - from)) };
+}
+
+/** `spine-01` for `spine-02` and `spine-03`. */
+export function numberOneBefore(first: string, second: string): string | undefined {
+  const difference = differenceOf(first, second);
+  return difference?.from === 2 && difference.to === 3 ? difference.named(1) : undefined;
 }

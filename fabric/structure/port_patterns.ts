@@ -43,7 +43,7 @@ export function expectedPorts(box: Box, like: readonly Box[], tier: number): Map
     2 * own.filter(([place, other]) => layout.get(place) === other).length >= own.length
   );
   const expected = new Map<Box, FabricPort[]>();
-  if (2 * models.length <= others.length) return expected;
+  if (2 * models.length <= others.length || models.length * own.length < 2) return expected;
   for (const [place, other] of [...commonLayout(models)].sort(([a], [b]) => a - b)) {
     const port = portAt(box, place);
     if (port) append(expected, other, port);
@@ -57,7 +57,7 @@ export function unusedPorts(box: Box, like: readonly Box[], tier: number): Fabri
   const uses = tally(others.flatMap((other) => [...layoutOf(other, tier).keys()]));
   const usual = new Set([...uses.keys()].filter((place) => 2 * uses.get(place)! > others.length));
   const own = layoutOf(box, tier);
-  if ([...own.keys()].some((place) => !usual.has(place))) return [];
+  if (others.length * own.size < 2 || [...own.keys()].some((place) => !usual.has(place))) return [];
   return [...usual].filter((place) => !own.has(place)).sort((a, b) => a - b)
     .flatMap((place) => portAt(box, place) ?? []);
 }

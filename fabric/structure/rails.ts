@@ -86,8 +86,9 @@ function fitOf(twins: readonly Host[], { pattern, leaves, kinds }: HostGroup): n
   const shared = own.filter((leaf) => leaves.includes(leaf)).length;
   const matches = adapters.filter((adapter) => isIn(pattern, adapter)).length;
   const isNear = 2 * shared > Math.max(own.length, leaves.length);
+  const isHalfRight = 2 * matches >= adapters.length;
   const isKin = kinds.has(kind) && hasDevices(pattern, adapters) && 2 * adapters.length > pattern.length;
-  const fits = twins.length >= QUORUM ? isNear && isKin : isNear || 2 * matches >= adapters.length;
+  const fits = twins.length >= QUORUM ? isNear && isKin && isHalfRight : isNear || isHalfRight;
   return fits ? shared + matches + Number(isKin) : 0;
 }
 
@@ -112,7 +113,9 @@ export function groupHosts(hosts: readonly Host[]): HostGroup[] {
       best.group.hosts.push(...twins);
       continue;
     }
-    const kinds = new Set(twins.map(({ kind }) => kind));
+    const counts = tally(twins.map(({ kind }) => kind));
+    const least = Math.min(QUORUM, Math.max(...counts.values()));
+    const kinds = new Set([...counts.keys()].filter((kind) => counts.get(kind)! >= least));
     const group = { models: twins, pattern: adapters, leaves, kinds, hosts: [...twins] };
     groups.push(group);
     for (const leaf of leaves) append(byLeaf, leaf, group);

@@ -3,7 +3,7 @@ import { memoized, tally } from "../../base/collections.ts";
 import { connected } from "../topology/likeness.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { type Level, QUORUM } from "./blocks.ts";
-import type { Box } from "./boxes.ts";
+import type { Box, Cabling } from "./boxes.ts";
 import { expectedPorts } from "./port_patterns.ts";
 import type { Shortfall } from "./uplinks.ts";
 
@@ -93,7 +93,7 @@ function sidewaysStrays(
   );
   const treeOf = new Map(trees.flatMap((tree) => tree.map((box) => [box, tree])));
   const hasFew = memoized((box: Box) => {
-    const sideways = box.portsToTier(tier).length;
+    const sideways = box.portsTo(besides(box)).length;
     return areFew(sideways, box.portsTo(box.cables.keys()).length - sideways);
   });
   const isRare = 2 * linked.length <= placed.length;
@@ -110,12 +110,17 @@ function sidewaysStrays(
 }
 
 export function findStrays(
-  boxes: readonly Box[],
+  { boxes, boxOf }: Cabling,
   levels: readonly Level[],
   shortfalls: readonly Shortfall[],
 ): Stray[] {
   const short = new Set(shortfalls.flatMap(({ lower, lacking }) => [lower, ...lacking.flat()]));
   const isShort = (box: Box): boolean => short.has(box);
+  // With nearly all hosts off, a spine with a management server passes for a leaf, and upsets the tiers around it.
+  const loads = boxes.filter(({ tier }) => tier === 0).map(({ hostPorts }) => hostPorts.length);
+  const hasClearTiers = loads.every(Boolean) || loads.filter((load) => load > QUORUM).length > 1;
+  const isCredible = ({ way, port }: Stray): boolean =>
+    hasClearTiers || way === "crossing" || isShort(boxOf(port));
   const inLevels = levels.flatMap((level) => {
     const ordinary = ordinarySwitches(level, shortfalls.filter(({ lower }) => lower.tier === level.tier));
     const isOrdinary = (box: Box): boolean => ordinary.has(box);
@@ -130,7 +135,7 @@ export function findStrays(
   });
   return [
     ...straysOf("loop", boxes, ({ loops }) => loops),
-    ...inLevels,
+    ...inLevels.filter(isCredible),
     ...shortfalls.flatMap(surplusStrays),
   ];
 }

@@ -33,7 +33,7 @@ export function structureOf(topology: Topology, names: NameMap): Structure {
   const leafLevel = levels.at(0);
   const kinds = new Map(levels.flatMap(({ lowers }) => [...kindsOf(lowers, cabling)]));
   const shortfalls = levels.flatMap((level) => shortfallsIn(level, kinds));
-  const strays = findStrays(cabling.boxes, levels, shortfalls);
+  const strays = findStrays(cabling, levels, shortfalls);
   const missingCables = findMissingCables(shortfalls, strays, cabling);
 
   const groups = groupHosts(hostsOf(cabling));
@@ -44,8 +44,12 @@ export function structureOf(topology: Topology, names: NameMap): Structure {
     ...missingRails.switches,
     ...levels.flatMap((level, index) => findMissingSpines(level, levels[index + 1], kinds, vacancies)),
   ];
-  const missingSwitches = [...outnumbered, ...fromVacancies(vacancies, outnumbered, railed)];
+  const missingSwitches = [...outnumbered, ...fromVacancies(vacancies, outnumbered, railed, cabling.boxes)];
 
+  // A missing leaf takes along the cables of hosts that are in no group, too.
+  const lacksLeaf = missingSwitches.some(({ tier }) => tier === 0);
+  const shortHosts = findShortHosts(groups, new Set(railed), cabling)
+    .filter(({ lacking }) => !lacksLeaf || lacking.some(({ socket }) => socket));
   const damaged = new Set<Box>([
     ...missingCables.map(({ lower }) => lower.box),
     ...missingSwitches.flatMap(({ neighbours }) => neighbours.map(({ box }) => box)),
@@ -57,7 +61,7 @@ export function structureOf(topology: Topology, names: NameMap): Structure {
     missingCables,
     strays,
     wrongRails: findWrongRails(railed),
-    shortHosts: [...missingRails.hosts, ...findShortHosts(groups, new Set(railed), cabling)],
+    shortHosts: [...missingRails.hosts, ...shortHosts],
     oversubscription: leafLevel && findOversubscription(leafLevel, damaged),
   };
 }

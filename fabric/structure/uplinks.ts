@@ -45,11 +45,10 @@ export function loadOf(box: Box): number {
 
 /** Tells a storage leaf from a compute leaf: by its model, and by its hosts' names where those follow a rule. */
 export function kindsOf(lowers: readonly Box[], { hostAt }: Cabling): Map<Box, string> {
-  const stems = lowers.map(({ hostPorts, tier }) =>
-    tier === 0
-      ? majority(hostPorts.flatMap((port) => hostAt(port) ?? []).map(({ host }) => stemOf(host)))
-      : undefined
-  );
+  const stems = lowers.map(({ hostPorts, tier }) => {
+    const hosts = hostPorts.flatMap((port) => hostAt(port)?.host ?? []);
+    return tier === 0 && hosts.length > 1 ? majority(hosts.map(stemOf)) : undefined;
+  });
   const known = stems.filter((stem) => stem !== undefined);
   const usual = commonest(known);
   const isRule = usual !== undefined && usual.count > 1 && 3 * usual.count >= known.length;
@@ -115,17 +114,17 @@ class LevelJudge {
     return (lead > 0 && hasQuorum) || this.#breaksEvenBlock(lower, block, due) ? due : undefined;
   }
 
-  /** Where whole switches give no majority, pairs may: nearly every lower and upper switch have as many cables. */
+  /** Where whole switches give no majority, cables may: the block is even, but for a few. */
   #breaksEvenBlock(lower: Box, block: Block, due: number): boolean {
     const template = this.#templates(block).get(due);
-    const { lowers, uppers } = block;
     if (!template || !isEven(template) || !isSlight(this.#count(lower), due)) return false;
-    const pairs = lowers.length * uppers.length;
-    const odd = lowers.flatMap((box) => rowOf(box, block)).filter((count) => count !== template[0]).length;
-    const isUsual = (upper: Box): boolean =>
-      lowers.length === 2 || most(lowers, (box) => box.countTo(upper) === template[0]);
-    const isCommon = 4 * this.#byUplinks(block).get(due)!.length > lowers.length;
-    return lowers.length * due >= 12 && 6 * odd <= pairs && isCommon && uppers.every(isUsual);
+    const near = block.lowers.filter((box) => 4 * this.#count(box) >= 3 * due);
+    const cables = near.length * due;
+    const lacking = near.reduce((sum, box) => sum + Math.max(0, due - this.#count(box)), 0);
+    const isUsual = (upper: Box): boolean => !most(near, (box) => box.countTo(upper) !== template[0]);
+    const isCommon = 4 * this.#byUplinks(block).get(due)!.length > near.length;
+    return cables >= 12 && 12 * lacking <= cables && isCommon && block.uppers.length > 1 &&
+      block.uppers.every(isUsual);
   }
 
   /** Storage leaves, and the switches of a pod that is half built, have fewer uplinks on purpose. */
@@ -137,10 +136,15 @@ class LevelJudge {
     const asShort = kin.filter((box) =>
       this.#count(box) === count && 4 * Math.abs(this.#loads.get(box)! - load) <= load
     );
-    if (isThinned && (2 * count <= due || due - count > 2 || asShort.length > 1)) return true;
     const full = kin.filter((box) => this.#count(box) === due);
+    if (isThinned && (2 * count <= due || due - count > 2 || asShort.length > 1 || full.length === 0)) {
+      return true;
+    }
     const noBusier = full.filter((box) => 3 * this.#loads.get(box)! <= 4 * load);
-    if (isSlight(count, due)) return noBusier.length === 0 && asShort.length > 1 && full.length === 0;
+    if (isSlight(count, due)) return asShort.length > 1 && full.length === 0;
+    if (due - count === 1 && asShort.length === 1) {
+      return !full.some((box) => count > 1 || this.#loads.get(box)! < 2 * load || this.#loads.get(box) === 0);
+    }
     // The more that is lacking, the more the switch must be like those that have it all.
     const isHalved = 3 * count <= 2 * due;
     if (isHalved && due - count > 1 && (asShort.length > 1 || 2 * noBusier.length <= full.length)) {

@@ -4,8 +4,8 @@ import { most } from "../topology/likeness.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { type Block, type Level, QUORUM } from "./blocks.ts";
 import type { Box } from "./boxes.ts";
-import { stepBetween } from "./naming.ts";
-import { commonLayout, layoutOf, portAt } from "./port_patterns.ts";
+import { numberOneBefore, stepBetween } from "./naming.ts";
+import { commonLayout, layoutOf, portAt, unusedPorts } from "./port_patterns.ts";
 
 /** A switch that an absent one should be cabled to. It has no `ports` where no pattern gives them. */
 export interface Neighbour {
@@ -18,8 +18,8 @@ export interface Vacancy {
   readonly tier: number;
   readonly block: Block;
   readonly neighbours: readonly Neighbour[];
-  /** The switches in the ports before and after. */
-  readonly between: readonly [Box, Box];
+  /** The switches in the ports before and after; only the one after, at the start of a row. */
+  readonly between: readonly Box[];
   /** The name that their names skip. */
   readonly name?: string;
   /** Their names follow each other, so the ports were left out on purpose. */
@@ -30,6 +30,24 @@ export function emptyPortsAt(box: Box, places: readonly number[]): FabricPort[] 
   return places.flatMap((place) => portAt(box, place) ?? []).filter(({ peer }) => !peer);
 }
 
+/** Each of `boxes`, with the empty ports that `models` use for a tier, if there are no more than `limit`. */
+export function neighboursLike(
+  boxes: readonly Box[],
+  models: readonly Box[],
+  tier: number,
+  limit: number,
+): Neighbour[] {
+  return boxes.map((box) => {
+    const ports = unusedPorts(box, models, tier).filter(({ peer }) => !peer);
+    return { box, ports: ports.length <= limit ? ports : [] };
+  });
+}
+
+/** From the ports of one switch to those of the next: parallel cables are side by side, or else in rounds. */
+function stepOf(places: readonly number[]): number {
+  return places.at(-1)! - places[0] < places.length ? places.length : 1;
+}
+
 /** Among the `members` of one side of a block, as the `viewers` on its other side see them. */
 function vacanciesAmong(block: Block, members: readonly Box[], viewers: readonly Box[]): Vacancy[] {
   if (members.length < QUORUM || viewers.length < 2) return [];
@@ -38,26 +56,33 @@ function vacanciesAmong(block: Block, members: readonly Box[], viewers: readonly
   const placesOf = new Map<Box, number[]>();
   const used = [...layout.keys()].sort((a, b) => a - b);
   for (const place of used) append(placesOf, layout.get(place)!, place);
-  if (4 * placesOf.size < 3 * members.length) return [];
+  if (placesOf.size < QUORUM || 4 * placesOf.size < 3 * members.length) return [];
 
-  const found = [...placesOf].flatMap(([before, places]) => {
-    // Parallel cables are side by side, or else in rounds.
-    const step = places.at(-1)! - places[0] < places.length ? places.length : 1;
+  const vacancyAt = (places: readonly number[], between: Box[], name?: string): Vacancy[] => {
+    const neighbours = viewers.map((box) => ({ box, ports: emptyPortsAt(box, places) }));
+    const isEmpty = most(neighbours, ({ ports }) => ports.length === places.length);
+    return isEmpty ? [{ tier, block, neighbours, between, name, isUnnumbered: false }] : [];
+  };
+  const inside = [...placesOf].flatMap(([before, places]) => {
+    const step = stepOf(places);
     const vacant = places.map((place) => place + step);
     const after = layout.get(vacant[0] + step);
-    const isSlot = vacant.every((place) => !layout.has(place) && layout.get(place + step) === after);
-    const neighbours = viewers.map((box) => ({ box, ports: emptyPortsAt(box, vacant) }));
-    if (!after || !isSlot || !most(neighbours, ({ ports }) => ports.length === vacant.length)) return [];
+    if (!after || vacant.some((place) => layout.has(place) || layout.get(place + step) !== after)) return [];
     const names = stepBetween(before.name, after.name);
-    const name = names?.step === 2 ? names.next : undefined;
-    const between: [Box, Box] = [before, after];
-    return { vacancy: { tier, block, neighbours, between, name, isUnnumbered: names?.step === 1 }, vacant };
+    return vacancyAt(vacant, [before, after], names?.step === 2 ? names.next : undefined)
+      .map((vacancy) => ({ ...vacancy, isUnnumbered: names?.step === 1 }));
   });
   // Where the row has other gaps, or many, it is no row.
+  const [[first, places], [second]] = placesOf;
   const skipped = used.at(-1)! - used[0] + 1 - used.length;
-  const inNumbers = found.flatMap(({ vacant }) => vacant).length;
-  const isRow = inNumbers === skipped && found.length <= Math.max(1, members.length / 6);
-  return isRow ? found.map(({ vacancy }) => vacancy) : [];
+  if (skipped === inside.length * places.length && inside.length > 0) {
+    return inside.length <= Math.max(1, members.length / 6) ? inside : [];
+  }
+  // Any row has empty ports before it. They count only if its names start at 2.
+  const name = numberOneBefore(first.name, second.name);
+  return name && skipped < places.length
+    ? vacancyAt(places.map((place) => place - stepOf(places)), [first], name)
+    : [];
 }
 
 /** A gap that most blocks have is part of the design. */

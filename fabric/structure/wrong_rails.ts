@@ -80,7 +80,15 @@ function judgedHosts(group: HostGroup): Host[] {
 
 function wrongIn(group: HostGroup, railsOf: ReadonlyMap<Box, readonly Adapter[]>): WrongRail[] {
   const hosts = judgedHosts(group);
-  return hosts.flatMap((host) =>
+  // Where a leaf has another device of each rack, a host with a pattern all of its own is of a rack that is mostly off.
+  const sharesLeaves = most(
+    group.pattern,
+    ({ leaf, device }) =>
+      railsOf.get(leaf)!.some((other) => other.device !== device && !group.pattern.includes(other)),
+  );
+  const isOfGroup = ({ adapters }: Host): boolean =>
+    !sharesLeaves || adapters.some((adapter) => isIn(group.pattern, adapter));
+  return hosts.filter(isOfGroup).flatMap((host) =>
     departureOf(host, group.pattern).moved.map(([adapter, model]) => ({
       host,
       adapter,

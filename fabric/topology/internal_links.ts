@@ -7,7 +7,7 @@ import type { FabricNode, FabricPort } from "./topology.ts";
 const BUILT_IN_ROUTER = 0xc839;
 /** A director's fabric board, which has no ports on the front: `MF0;core:MCS8500/S03/U1`, or Voltaire's `sFB-12`. */
 const SPINE_BOARD = /^MF\d+;[^:]*:[^/]*\/S\d+\b|\bsFB-\d+D?\b/;
-const LINE_BOARD = /^MF\d+;[^:]*:[^/]*\/L\d+\b/;
+const LINE_BOARD = /^MF\d+;[^:]*:[^/]*\/L\d+\b|\bsLB-\d+D?\b/;
 
 function isBuiltInto(part: FabricNode, chip: FabricNode): boolean {
   if (!chip.isSwitch || part.isSwitch) return false;
@@ -24,7 +24,12 @@ export function isInChip({ node, peer }: FabricPort): boolean {
 export function isInChassis({ node, peer }: FabricPort): boolean {
   if (!peer || peer.node === node || !node.isSwitch || !peer.node.isSwitch) return false;
   const descriptions = [node.description, peer.node.description];
-  if (descriptions.some((text) => SPINE_BOARD.test(text))) return true;
+  const isBoard = (text: string): boolean => SPINE_BOARD.test(text) || LINE_BOARD.test(text);
+  const mayShareSystem = node.systemGuid === peer.node.systemGuid || !node.systemGuid ||
+    !peer.node.systemGuid;
+  if (descriptions.some((text) => SPINE_BOARD.test(text))) {
+    return mayShareSystem || descriptions.every(isBoard);
+  }
   if (descriptions.every((text) => LINE_BOARD.test(text))) return false;
   return node.systemGuid !== 0n && node.systemGuid === peer.node.systemGuid;
 }

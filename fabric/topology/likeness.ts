@@ -1,5 +1,5 @@
 /** Finds the switches that play one part, such as the spines of a pod, though some of their cables are out. */
-import { append, tally } from "../../base/collections.ts";
+import { append, distinct, tally } from "../../base/collections.ts";
 
 /** Whether more than half of the larger set is in both. */
 export function mostlySame(shared: number, a: ReadonlySet<unknown>, b: ReadonlySet<unknown>): boolean {
@@ -43,6 +43,18 @@ export function alike<Key, Member>(sets: ReadonlyMap<Key, ReadonlySet<Member>>):
     }
     return found;
   });
+}
+
+/** As {@link alike}, for lists in which it matters how often a member is: parallel cables, for one. */
+export function alikeByCount<Key, Member>(lists: ReadonlyMap<Key, readonly Member[]>): Key[][] {
+  const ids = new Map(distinct([...lists.values()].flat()).map((member, id) => [member, id]));
+  const numbered = (list: readonly Member[]): Set<number> =>
+    new Set(
+      [...tally(list)].flatMap(([member, count]) =>
+        Array.from({ length: count }, (_, nth) => nth * ids.size + ids.get(member)!)
+      ),
+    );
+  return alike(new Map(Array.from(lists, ([key, list]) => [key, numbered(list)])));
 }
 
 /** What most of some values are, and how many. Of values that are equally common, the first. */

@@ -1,7 +1,7 @@
 /** The levels of a fabric: leaves at 0, spines at 1, and so on up. Nothing on the wire states them. */
-import { tally } from "../../base/collections.ts";
+import { distinct, tally } from "../../base/collections.ts";
 import { isHost } from "./hosts.ts";
-import { alike, most, mostlySame } from "./likeness.ts";
+import { alike, alikeByCount, most, mostlySame } from "./likeness.ts";
 import type { FabricNode, Topology } from "./topology.ts";
 
 /** The nodes at the far ends of a node's cables, once for each cable. A cable back to itself is left out. */
@@ -38,15 +38,44 @@ function findLeaves<Switch>(cabling: Cabling<Switch>): Set<Switch> {
   return leaves;
 }
 
-/** Cores that carry a few hosts. They have the same neighbours as cores that carry none. */
-function coresWithHosts<Switch>(cabling: Cabling<Switch>, links: Links<Switch>): Switch[] {
+/** The switches with a few hosts, such as a management server, that are no leaves though no full leaf is next to them. */
+function falseLeaves<Switch>(
+  cabling: Cabling<Switch>,
+  leaves: ReadonlySet<Switch>,
+  links: Links<Switch>,
+): Switch[] {
   const hostsOf = (node: Switch): number => cabling.get(node)!.hosts;
-  const loads = [...cabling.keys()].map(hostsOf).filter(Boolean).sort((a, b) => a - b);
+  const loads = [...leaves].map(hostsOf).sort((a, b) => a - b);
   const fullLoad = loads[Math.floor(0.75 * loads.length)];
   const isLight = (node: Switch): boolean =>
     2 * hostsOf(node) <= fullLoad && hostsOf(node) <= cabling.get(node)!.switches.length;
-  return alike(links).filter((twins) => twins.every(isLight) && !most(twins, (node) => hostsOf(node) > 0))
-    .flat();
+  const isFull = (node: Switch): boolean => leaves.has(node) && !isLight(node);
+  // A core has the same spines as a switch without hosts, and as no full leaf.
+  const isCore = (node: Switch): boolean => {
+    const own = links.get(node)!;
+    const shared = tally([...own].flatMap((spine) => [...links.get(spine)!]));
+    const near = [...shared.keys()];
+    const twins = near.filter((other) =>
+      4 * shared.get(other)! >= 3 * Math.max(own.size, links.get(other)!.size)
+    );
+    return near.some(isFull) && !twins.some(isFull) && twins.some((other) => hostsOf(other) === 0);
+  };
+  const distance = heights([...leaves].filter(isFull), links);
+  const isSpineOfEmptyPod = (node: Switch): boolean => {
+    const beyond = [...links.get(node)!].filter((other) => distance.get(other) === 4);
+    const isEnd = (other: Switch): boolean =>
+      [...links.get(other)!].every((spine) => distance.get(spine) === 3);
+    return distance.get(node) === 3 && beyond.length > 1 && beyond.every(isEnd);
+  };
+  return [...leaves].filter((node) => isLight(node) && (isCore(node) || isSpineOfEmptyPod(node)));
+}
+
+/** A switch that only hangs on a leaf is no spine. */
+function deadEnds<Switch>(leaves: ReadonlySet<Switch>, links: Links<Switch>): Switch[] {
+  return [...links.keys()].filter((node) => {
+    const [other, ...more] = links.get(node)!;
+    return more.length === 0 && leaves.has(other) && links.get(other)!.size > 1;
+  });
 }
 
 /** Of switches that are equally far from the leaves, the cores that a stray cable or a storage leaf has brought near. */
@@ -84,15 +113,53 @@ function heights<Switch>(leaves: Iterable<Switch>, links: Links<Switch>): Map<Sw
   return found;
 }
 
-/** A leaf whose hosts are all off looks like a core, but it has the same spines as another leaf, and hardly any more. */
-function isEmptyLeaf<Switch>(node: Switch, leaves: ReadonlySet<Switch>, links: Links<Switch>): boolean {
-  const own = new Set([...links.get(node)!].filter((other) => !leaves.has(other)));
-  const shared = tally(
-    [...own].flatMap((spine) => [...links.get(spine)!].filter((other) => leaves.has(other))),
+/** A leaf whose hosts are all off looks like a core. But a core joins pods, and this has the spines of one. */
+function emptyLeaves<Switch>(leaves: ReadonlySet<Switch>, links: Links<Switch>): Switch[] {
+  const tiers = heights(leaves, links);
+  const inTier = (tier: number): Switch[] => [...tiers.keys()].filter((node) => tiers.get(node) === tier);
+  const leavesOf = (spine: Switch): Switch[] => [...links.get(spine)!].filter((node) => leaves.has(node));
+  const pods = alike(new Map(inTier(1).map((spine) => [spine, new Set(leavesOf(spine))])));
+  const podOf = new Map(pods.flatMap((pod) => pod.map((spine) => [spine, pod])));
+  return inTier(2).filter((node) => {
+    const own = new Set([...links.get(node)!].filter((other) => !leaves.has(other)));
+    const [pod, ...otherPods] = distinct(Array.from(own, (spine) => podOf.get(spine)));
+    if (pod && otherPods.length === 0 && 2 * own.size > pod.length) return true;
+    // Where each leaf has its own choice of spines, there are no pods, but most leaves have much the same ones.
+    const shared = tally([...own].flatMap(leavesOf));
+    const twins = [...shared.keys()].filter((leaf) => mostlySame(shared.get(leaf)!, own, links.get(leaf)!));
+    const isShared = (spine: Switch): boolean => twins.some((leaf) => links.get(leaf)!.has(spine));
+    return 3 * twins.length >= shared.size && [...own].every(isShared);
+  });
+}
+
+/** The links, less those that hardly any of a switch's twins have: one stray cable must not move a pod to another tier. */
+function regularLinks<Switch>(cabling: Cabling<Switch>): Links<Switch> {
+  const groups = alikeByCount(new Map(Array.from(cabling, ([node, { switches }]) => [node, switches])));
+  const links = new Map(Array.from(cabling, ([node, { switches }]) => [node, new Set(switches)]));
+  const twinsOf = new Map(groups.flatMap((twins) => {
+    const reach = tally(twins.flatMap((node) => [...links.get(node)!]));
+    return twins.map((node) => [node, { size: twins.length, reach }]);
+  }));
+  const isRare = (node: Switch, other: Switch): boolean => {
+    const { size, reach } = twinsOf.get(node)!;
+    return 3 * reach.get(other)! <= size;
+  };
+  const isUsual = (node: Switch, other: Switch): boolean => {
+    const { size, reach } = twinsOf.get(node)!;
+    return size > 1 && 2 * reach.get(other)! > size;
+  };
+  const isOdd = (a: Switch, b: Switch): boolean =>
+    (isRare(a, b) && !isUsual(b, a)) || (isRare(b, a) && !isUsual(a, b));
+  const plain = new Set(
+    [...links.keys()].filter((node) => !most(cabling.get(node)!.switches, (other) => isOdd(node, other))),
   );
-  const twins = [...shared.keys()].filter((leaf) => mostlySame(shared.get(leaf)!, own, links.get(leaf)!));
-  const foreign = [...own].filter((spine) => !twins.some((leaf) => links.get(leaf)!.has(spine)));
-  return twins.length > 0 && 4 * foreign.length <= own.size;
+  const isStray = (a: Switch, b: Switch): boolean => plain.has(a) && plain.has(b) && isOdd(a, b);
+  return new Map(Array.from(links, ([node, others]) => [
+    node,
+    new Set(
+      [...others].filter((other) => !isStray(node, other)),
+    ),
+  ]));
 }
 
 /** A pod with no hosts is reached only through the cores, which would put it above them, upside down. */
@@ -114,13 +181,10 @@ function foldEmptyPods<Switch>(tiers: Map<Switch, number>, links: Links<Switch>)
 
 /** The tier of every switch, be that a chip or a whole chassis. Where no host is near, a switch counts as a leaf. */
 export function tiersOf<Switch>(cabling: Cabling<Switch>): Map<Switch, number> {
-  const links = new Map(Array.from(cabling, ([node, { switches }]) => [node, new Set(switches)]));
+  const links = regularLinks(cabling);
   const leaves = findLeaves(cabling);
-  for (const core of coresWithHosts(cabling, links)) leaves.delete(core);
-  const empty = [...heights(leaves, links)].filter(([node, tier]) =>
-    tier === 2 && isEmptyLeaf(node, leaves, links)
-  );
-  const tiers = heights([...leaves, ...empty.map(([node]) => node)], links);
+  for (const node of falseLeaves(cabling, leaves, links)) leaves.delete(node);
+  const tiers = heights([...leaves, ...emptyLeaves(leaves, links), ...deadEnds(leaves, links)], links);
   foldEmptyPods(tiers, links);
   for (const node of cabling.keys()) {
     if (tiers.has(node)) continue;

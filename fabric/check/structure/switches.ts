@@ -4,6 +4,7 @@ import { counted, printable } from "../../../base/text.ts";
 import type { MissingSwitch } from "../../structure/missing_switch.ts";
 import { kinOf } from "../../structure/rails.ts";
 import type { Structure } from "../../structure/structure.ts";
+import type { Vacancy } from "../../structure/vacancies.ts";
 import type { NameMap } from "../../topology/name_map.ts";
 import type { Link } from "../finding.ts";
 import type { Draft, Findings } from "../findings.ts";
@@ -20,6 +21,13 @@ function lackText({ group, devices }: Rails): string {
 function hostsLine(rails: Rails): string {
   const hosts = sortedByName(kinOf(rails.group).map(({ name }) => name), String);
   return `${lackText(rails)}: ${printable(hostlist(hosts))}.`;
+}
+
+/** `between "leaf-2" and "leaf-4"`, or `before "leaf-2"`. */
+function placeText({ between }: Vacancy, names: NameMap): string {
+  return `${between.length > 1 ? "between" : "before"} ${
+    between.map((box) => boxText(box, names)).join(" and ")
+  }`;
 }
 
 function groundsOf({ tier, block, rails, pods, vacancy }: MissingSwitch, names: NameMap): string[] {
@@ -39,13 +47,11 @@ function groundsOf({ tier, block, rails, pods, vacancy }: MissingSwitch, names: 
     );
   }
   if (vacancy) {
-    const { neighbours, between: [before, after] } = vacancy;
+    const { neighbours } = vacancy;
     const empty = neighbours.filter(({ ports }) => ports.length > 0);
     lines.push(
-      `On ${empty.length} of the ${
-        tierCount(neighbours.length, neighbours[0].box.tier)
-      }, the ports between ` +
-        `those of ${boxText(before, names)} and ${boxText(after, names)} are empty.`,
+      `On ${empty.length} of the ${tierCount(neighbours.length, neighbours[0].box.tier)}, the ports ` +
+        `${placeText(vacancy, names)} are empty.`,
     );
   }
   return lines;
@@ -63,7 +69,7 @@ function titleOf(
   const start = `${subject}${guess} ${isCertain ? verb : "may be"} missing`;
   if (rails) return `${start}, so that ${lackText(rails)}`;
   if (pods) return `${start} beside ${boxText(block!.uppers[0], names)}`;
-  return `${start} between ${vacancy!.between.map((box) => boxText(box, names)).join(" and ")}`;
+  return `${start} ${placeText(vacancy!, names)}`;
 }
 
 function draftOf(missing: MissingSwitch, names: NameMap): Draft {
