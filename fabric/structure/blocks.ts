@@ -55,12 +55,10 @@ function findPods(lowers: readonly Box[], uppers: readonly Box[], tier: number):
   const weights = seeds.map((group) => group.flatMap((box) => box.portsToTier(tier + 1)).length);
   for (let round = 0; round < 2; round++) {
     for (const upper of uppers) {
-      groupOf.set(
-        upper,
-        favourites(farEnds(upper, tier), groupOf).sort((a, b) =>
-          sizes[a] - sizes[b] || weights[b] - weights[a]
-        )[0],
-      );
+      // As many cables mean more to a small group than to a large one.
+      const [group] = favourites(farEnds(upper, tier), groupOf)
+        .sort((a, b) => sizes[a] - sizes[b] || weights[b] - weights[a]);
+      groupOf.set(upper, group);
     }
     for (const [index, lower] of lowers.entries()) {
       // A switch with one cable to each of two pods is in the one that has room, or has the next name.
@@ -80,15 +78,10 @@ function levelOf(tier: number, lowers: readonly Box[], groups: readonly Box[][],
   const uplinks = new Map<Box, number>();
   const blocks = groups.map((group): Block => {
     const own = inOrder(group.filter((box) => box.tier === tier));
-    const uppers = new Set(inOrder(group.filter((box) => box.tier !== tier)));
-    for (const box of own) {
-      uplinks.set(
-        box,
-        farEnds(box, tier + 1).filter((upper) => uppers.has(upper)).length,
-      );
-    }
+    const uppers = inOrder(group.filter((box) => box.tier !== tier));
+    for (const box of own) uplinks.set(box, box.portsTo(uppers).length);
     const counts = own.map((box) => uplinks.get(box)!).sort((a, b) => b - a);
-    return { lowers: own, uppers: [...uppers], usualUplinks: commonest(counts)?.value ?? 0 };
+    return { lowers: own, uppers, usualUplinks: commonest(counts)?.value ?? 0 };
   });
   const blockOf = new Map(
     blocks.flatMap((block) => [...block.lowers, ...block.uppers].map((box) => [box, block])),
@@ -134,6 +127,16 @@ function isTiered(members: readonly Box[], tier: number): boolean {
   return upwards > 0 && 3 * sideways <= upwards;
 }
 
+/** Without pods there is still a tree, if most lower switches have as many uplinks and the upper ones only join them. */
+function podlessLevel(tier: number, lowers: readonly Box[], uppers: readonly Box[]): Level[] {
+  const usual = commonest(lowers.map((box) => box.portsToTier(tier + 1).length))!;
+  const isRegular = usual.value > 1 && usual.count > QUORUM && 3 * usual.count >= 2 * lowers.length;
+  const areJoined = most(uppers, (upper) => upper.neighboursIn(upper.tier).length > 0);
+  if (!isRegular || areJoined || !areBare(uppers)) return [];
+  const across = (box: Box): Box[] => box.neighboursIn(box.tier === tier ? tier + 1 : tier);
+  return [levelOf(tier, lowers, connected([...lowers, ...uppers], across), false)];
+}
+
 /** From the leaves up, for as long as the fabric is a tree. */
 export function levelsOf(boxes: readonly Box[]): Level[] {
   const tiers = Map.groupBy(boxes, ({ tier }) => tier);
@@ -141,20 +144,11 @@ export function levelsOf(boxes: readonly Box[]): Level[] {
   for (let tier = 0; isTiered(tiers.get(tier) ?? [], tier); tier++) {
     const lowers = tiers.get(tier)!.filter((box) => box.neighboursIn(tier + 1).length > 0);
     const uppers = tiers.get(tier + 1)!.filter((box) => box.neighboursIn(tier).length > 0);
-    const pods = levelOf(tier, lowers, findPods(lowers, uppers, tier), true);
-    if (arePodsReal(pods)) {
-      levels.push(pods);
-      // What is above a single pod joins nothing: it is a leaf without hosts.
-      if (pods.blocks.length > 1) continue;
-    } else {
-      const across = (box: Box): Box[] => box.neighboursIn(box.tier === tier ? tier + 1 : tier);
-      const usual = commonest(lowers.map((box) => box.portsToTier(tier + 1).length))!;
-      const isRegular = usual.value > 1 && usual.count > QUORUM && 3 * usual.count >= 2 * lowers.length;
-      if (
-        isRegular && areBare(uppers) && !most(uppers, (upper) => upper.neighboursIn(upper.tier).length > 0)
-      ) levels.push(levelOf(tier, lowers, connected([...lowers, ...uppers], across), false));
-    }
-    break;
+    const level = levelOf(tier, lowers, findPods(lowers, uppers, tier), true);
+    if (!arePodsReal(level)) return [...levels, ...podlessLevel(tier, lowers, uppers)];
+    levels.push(level);
+    // What is above a single pod joins nothing, and may be a leaf without hosts.
+    if (level.blocks.length === 1) break;
   }
   return levels;
 }

@@ -1,5 +1,5 @@
 /** Hosts with fewer adapters than their like. */
-import { memoized } from "../../base/collections.ts";
+import { memoized, tally } from "../../base/collections.ts";
 import { commonest } from "../topology/likeness.ts";
 import { QUORUM } from "./blocks.ts";
 import type { Box, Cabling } from "./boxes.ts";
@@ -26,6 +26,8 @@ interface Norm {
   readonly byCount: ReadonlyMap<number, readonly Host[]>;
   readonly compared: number;
 }
+
+const HANDFUL = 8;
 
 function normOf(hosts: readonly Host[]): Norm | undefined {
   const { value, count } = commonest(hosts.map(({ adapters }) => adapters.length))!;
@@ -55,6 +57,30 @@ function namelessCounter(hosts: readonly Host[], { hostAt }: Cabling): (leaf: Bo
   );
 }
 
+/** By the pattern of its group where that tells, and otherwise by the devices of a host of its kind. */
+function lackingIn(host: Host, group: HostGroup | undefined, model: Host): MissingAdapter[] {
+  const missing = model.adapters.length - host.adapters.length;
+  const isAbsent = (adapter: Adapter): boolean => !hasDevices(host.adapters, [adapter]);
+  const placed = group ? departureOf(host, group.pattern).lacking : [];
+  if (group && placed.length === missing) {
+    const isNamedAlike = hasDevices(group.pattern, host.adapters);
+    return placed.map((adapter) => ({
+      device: isNamedAlike && isAbsent(adapter) ? adapter.device : undefined,
+      socket: hostSocket(host, group, adapter.leaf),
+    }));
+  }
+  const absent = model.adapters.filter(isAbsent);
+  if (absent.length === missing) return absent.map(({ device }) => ({ device }));
+  return Array.from({ length: missing }, () => ({}));
+}
+
+/** The norm of each kind of host. A handful of storage or management servers need not be alike, and have none. */
+function normsByKind(hosts: readonly Host[]): Map<string, Norm | undefined> {
+  const kinds = [...Map.groupBy(hosts, ({ kind }) => kind)];
+  const judged = kinds.filter(([, own]) => own.length > HANDFUL || 4 * own.length > hosts.length);
+  return new Map(judged.map(([kind, own]) => [kind, normOf(own)]));
+}
+
 /** `railed` are the groups that have leaves of their own. */
 export function findShortHosts(
   groups: readonly HostGroup[],
@@ -62,58 +88,40 @@ export function findShortHosts(
   cabling: Cabling,
 ): ShortHost[] {
   const hosts = groups.flatMap((group) => group.hosts).sort((a, b) => a.index - b.index);
-  const ofKind = new Map(
-    Array.from(Map.groupBy(hosts, ({ kind }) => kind), ([kind, own]) => [kind, normOf(own)]),
-  );
+  const ofKind = normsByKind(hosts);
   const namelessOn = namelessCounter(hosts, cabling);
   const hasNameless = cabling.boxes.some((box) => namelessOn(box) > 0);
-
-  const lackingIn = (host: Host, group: HostGroup, model: readonly Adapter[]): MissingAdapter[] => {
-    const missing = model.length - host.adapters.length;
-    const placed = railed.has(group) ? departureOf(host, group.pattern).lacking : [];
-    if (placed.length === missing) {
-      const hasDevice = (adapter: Adapter): boolean =>
-        adapter.device !== "" && hasDevices(group.pattern, host.adapters) &&
-        !hasDevices(host.adapters, [adapter]);
-      return placed.map((adapter) => ({
-        device: hasDevice(adapter) ? adapter.device : undefined,
-        socket: hostSocket(host, group, adapter.leaf),
-      }));
-    }
-    const devices = model.filter((adapter) => !hasDevices(host.adapters, [adapter])).map(({ device }) =>
-      device
-    );
-    return Array.from(
-      { length: missing },
-      (_, index) => devices.length === missing ? { device: devices[index] } : {},
-    );
-  };
-
   // A host that nobody has named has an adapter on every leaf of its group, and one that is named in part does not.
-  const mayBeNameless = ({ socket }: MissingAdapter, { leaves }: HostGroup): boolean => {
+  const mayBeNameless = ({ socket }: MissingAdapter, group: HostGroup): boolean => {
     if (!socket) return hasNameless;
-    const fewest = leaves.length > 1 ? Math.min(...leaves.map(namelessOn)) : 0;
-    if (!socket.port) return namelessOn(socket.box) > fewest;
-    return socket.port.peer !== undefined && namelessOn(socket.box) > 0;
+    if (socket.port) return socket.port.peer !== undefined && namelessOn(socket.box) > 0;
+    const lacked = tally(
+      kinOf(group).flatMap((host) => departureOf(host, group.pattern).lacking.map(({ leaf }) => leaf)),
+    );
+    const wholeHosts = group.leaves.filter((leaf) => leaf !== socket.box)
+      .map((leaf) => Math.max(0, namelessOn(leaf) - (lacked.get(leaf) ?? 0)));
+    return namelessOn(socket.box) > (wholeHosts.length > 0 ? Math.min(...wholeHosts) : 0);
   };
 
   return groups.flatMap((group) => {
-    const kin = new Set(kinOf(group));
-    const local = normOf([...kin]);
+    const local = normOf(kinOf(group));
     return group.hosts.flatMap((host): ShortHost[] => {
       // Where a whole group has fewer, it is another model, or its leaf is missing.
       if (group.models.length > 1 && group.models.includes(host)) return [];
-      const wide = ofKind.get(host.kind);
       const count = host.adapters.length;
-      const norms = [kin.has(host) ? local : undefined, wide];
-      const norm = norms.find((norm) => norm && norm.model.adapters.length > count);
-      if (!norm) return [];
-      const due = norm.model.adapters.length;
-      const widest = wide?.model.adapters.length === due ? wide : norm;
-      if (isOtherModel(host, widest)) return [];
-      const lacking = lackingIn(host, group, norm.model.adapters).filter((one) => !mayBeNameless(one, group));
-      const { agreeing, compared } = widest;
-      return lacking.length > 0 ? [{ host, count, due, agreeing, compared, lacking }] : [];
+      const isJudgedByGroup = group.kinds.has(host.kind) &&
+        (ofKind.has(host.kind) || group.leaves.length > 2);
+      const wide = ofKind.get(host.kind);
+      const isSame = wide?.model.adapters.length === local?.model.adapters.length;
+      const norm = [isJudgedByGroup && !isSame ? local : undefined, wide]
+        .find((norm) => norm && norm.model.adapters.length > count);
+      if (!norm || isOtherModel(host, norm)) return [];
+      const { model, agreeing, compared } = norm;
+      const lacking = lackingIn(host, railed.has(group) ? group : undefined, model)
+        .filter((one) => !mayBeNameless(one, group));
+      return lacking.length > 0
+        ? [{ host, count, due: model.adapters.length, agreeing, compared, lacking }]
+        : [];
     });
   }).sort((a, b) => a.host.index - b.host.index);
 }

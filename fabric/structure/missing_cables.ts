@@ -1,6 +1,7 @@
 /** The cables that a shortfall stands for: their likely ports, and the stray cables that may be they. */
 import { append, tally } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
+import { dividesEvenly } from "./blocks.ts";
 import type { Box, Cabling } from "./boxes.ts";
 import { expectedPorts, unusedPorts } from "./port_patterns.ts";
 import type { Stray } from "./strays.ts";
@@ -29,10 +30,11 @@ function likelyPorts(
   box: Box,
   like: readonly Box[],
   other: Box,
-  { count, total }: { count: number; total: number },
+  { count, total, isEven }: { count: number; total: number; isEven: boolean },
   isFree: IsFree,
 ): FabricPort[] {
-  const expected = expectedPorts(box, like, other.tier).get(other) ?? [];
+  // Where uplinks do not divide evenly, a cable too many shifts all the later ones.
+  const expected = isEven ? expectedPorts(box, like, other.tier).get(other) ?? [] : [];
   const free = expected.filter((port) => isFree(port) && !box.cables.get(other)?.includes(port));
   if (free.length === count) return free;
   if (count < total) return [];
@@ -43,10 +45,17 @@ function likelyPorts(
 function cablesOf(shortfall: Shortfall, lackedBy: ReadonlyMap<Box, number>, isFree: IsFree): MissingCable[] {
   const { lower, block, lacking } = shortfall;
   const total = lacking.length;
+  const isEven = dividesEvenly(block);
   const certain = tally(lacking.filter(({ length }) => length === 1).flat());
   const located = [...certain].flatMap(([upper, count]) => {
-    const near = likelyPorts(lower, block.lowers, upper, { count, total }, isFree);
-    const far = likelyPorts(upper, block.uppers, lower, { count, total: lackedBy.get(upper)! }, isFree);
+    const near = likelyPorts(lower, block.lowers, upper, { count, total, isEven }, isFree);
+    const far = likelyPorts(
+      upper,
+      block.uppers,
+      lower,
+      { count, total: lackedBy.get(upper)!, isEven },
+      isFree,
+    );
     return Array.from({ length: count }, (_, index) => ({
       lower: { box: lower, port: near[index] },
       uppers: [{ box: upper, port: far[index] }],

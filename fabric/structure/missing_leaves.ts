@@ -1,21 +1,21 @@
 /** Groups of hosts that lack a whole rail: its leaf is absent, or has none of their cables. */
-import { distinct } from "../../base/collections.ts";
-import { commonest, most } from "../topology/likeness.ts";
-import { type Block, dividesEvenly, type Level, QUORUM } from "./blocks.ts";
+import { type Level, QUORUM } from "./blocks.ts";
 import type { Box, Cabling } from "./boxes.ts";
+import { hasPorts, lackedFrom, placeOfLeaves } from "./leaf_place.ts";
 import type { ShortHost } from "./missing_adapters.ts";
 import type { MissingSwitch } from "./missing_switch.ts";
-import { type Adapter, hasDevices, type HostGroup, kinOf, leavesOf } from "./rails.ts";
-import { emptyPortsAt, type Neighbour, neighboursLike, type Vacancy } from "./vacancies.ts";
+import { hasDevices, type HostGroup, kinOf, leavesOf } from "./rails.ts";
+import type { Vacancy } from "./vacancies.ts";
 import { hostSocket } from "./wrong_rails.ts";
 
 /** A group with fewer leaves than its like. */
 interface ShortGroup {
   readonly group: HostGroup;
+  /** The groups that have the `due` number of leaves. */
   readonly like: readonly HostGroup[];
-  /** The groups of its like that have all its devices, and so show which it lacks. */
+  readonly due: number;
+  /** Those of its like that have all its devices, and so show which it lacks. */
   readonly models: readonly HostGroup[];
-  readonly isSameKind: boolean;
   readonly compared: number;
 }
 
@@ -27,113 +27,40 @@ function buildOf({ pattern, leaves }: HostGroup): string {
 function shortGroupsAmong(groups: readonly HostGroup[]): ShortGroup[] {
   const bySize = Map.groupBy(groups, ({ leaves }) => leaves.length);
   const sizes = [...bySize.keys()].sort((a, b) => bySize.get(b)!.length - bySize.get(a)!.length || a - b);
-  return [...bySize].flatMap(([count, alike]) => {
+  return [...bySize].flatMap(([count, asShort]) => {
     const due = sizes.find((size) => size > count && size <= 2 * count);
-    const like = bySize.get(due ?? 0) ?? [];
-    if (like.flatMap(({ models }) => models).length < QUORUM) return [];
+    if (due === undefined) return [];
+    const like = bySize.get(due)!;
+    if (asShort.length > like.length || like.flatMap(({ models }) => models).length < QUORUM) return [];
     const likeKinds = new Set(like.flatMap(({ kinds }) => [...kinds]));
-    const isSameKind = ({ kinds }: HostGroup): boolean => [...kinds].some((kind) => likeKinds.has(kind));
-    // Half of the rails, or many groups that have as few, make another design.
-    const isHalf = 2 * count === due;
-    const kin = alike.filter(isSameKind);
-    if (isHalf && (count > 1 || kin.length > 1)) return [];
-    if (!isHalf && alike.length > like.length && due! - count > 1) return [];
-    return (isHalf ? kin : alike).map((group) => ({
-      group,
-      like,
-      models: like.filter(({ pattern }) => hasDevices(pattern, group.pattern)),
-      isSameKind: isSameKind(group),
-      compared: like.length + alike.length,
-    })).filter(({ isSameKind, models }) =>
-      alike.length <= like.length && (isSameKind || (models.length > 0 && 4 * (due! - count) <= due!))
-    );
+    const kin = asShort.filter(({ kinds }) => [...kinds].some((kind) => likeKinds.has(kind)));
+    // Half of the rails make another design, unless one group alone has one of two.
+    if (2 * count === due && (count > 1 || kin.length > 1)) return [];
+    const lacksLittle = 4 * (due - count) <= due;
+    return asShort.flatMap((group) => {
+      const models = like.filter(({ pattern }) => hasDevices(pattern, group.pattern));
+      const isLike = kin.includes(group) || (models.length > 0 && lacksLittle);
+      return isLike ? { group, like, due, models, compared: like.length + asShort.length } : [];
+    });
   });
-}
-
-function lackedFrom({ pattern }: HostGroup, model: HostGroup): Adapter[] {
-  return model.pattern.filter((adapter) => !hasDevices(pattern, [adapter]));
-}
-
-/** How many ports further along the spines one leaf is than another, if that is the same on most. */
-function offsetOf(leaf: Box, other: Box): number | undefined {
-  const offsets = leaf.neighboursIn(1).filter((spine) => spine.cables.has(other))
-    .map((spine) => spine.cables.get(leaf)![0].number - spine.cables.get(other)![0].number);
-  return commonest(offsets)?.value;
-}
-
-/** The spines of the absent leaves, by a model whose other leaves have the same spines as the group's. */
-function spinesBy(
-  group: HostGroup,
-  model: HostGroup,
-  { blockOf }: Level,
-): { block: Block; neighbours: Neighbour[] } | undefined {
-  const pairs = group.pattern.map((
-    { leaf, device },
-  ) => [leaf, model.pattern.find((other) => other.device === device)!.leaf]);
-  const leaves = leavesOf(lackedFrom(group, model));
-  const blocks = distinct(leaves.flatMap((leaf) => blockOf.get(leaf) ?? []));
-  if (blocks.length === 0 || pairs.some(([ours, theirs]) => blockOf.get(ours) !== blockOf.get(theirs))) {
-    return undefined;
-  }
-  const offsets = pairs.map(([ours, theirs]) => offsetOf(ours, theirs));
-  const offset = commonest(offsets)!;
-  const isShifted = blocks.every(dividesEvenly) && offset.value !== undefined &&
-    3 * offset.count >= 2 * offsets.length;
-  const found = blocks.flatMap(({ uppers }) => uppers).map((box) => {
-    const places = box.portsTo(leaves).map(({ number }) => number + offset.value!);
-    const ports = isShifted && !box.isDirector ? emptyPortsAt(box, places) : [];
-    return { box, ports, fits: ports.length === places.length };
-  });
-  const isPattern = found.every(({ fits }) => fits);
-  return {
-    block: blocks[0],
-    neighbours: found.map(({ box, ports }) => ({ box, ports: isPattern ? ports : [] })),
-  };
 }
 
 function missingLeaf(
-  short: ShortGroup,
+  { group, like, due, models, compared }: ShortGroup,
   level: Level | undefined,
   vacancies: readonly Vacancy[],
 ): MissingSwitch {
-  const { group, like, models, compared } = short;
-  const { leaves } = group;
-  const [count, due] = [leaves.length, like[0].leaves.length];
-  const placed = level ? models.flatMap((model) => spinesBy(group, model, level) ?? []) : [];
-  const byModel = placed.find(({ neighbours }) => most(neighbours, ({ ports }) => ports.length > 0)) ??
-    placed[0];
-  const [ownBlock, ...otherBlocks] = distinct(leaves.map((leaf) => level?.blockOf.get(leaf)));
-  const block = byModel?.block ?? (otherBlocks.length === 0 ? ownBlock : undefined);
-  const inBlock = vacancies.filter((vacancy) => vacancy.tier === 0 && vacancy.block === block);
-  const ports = new Set(byModel?.neighbours.flatMap(({ ports }) => ports));
-  const vacancy = inBlock.find(({ neighbours, between }) =>
-    ports.size > 0
-      ? neighbours.some((neighbour) => ports.has(neighbour.ports[0]))
-      : (inBlock.length === 1 && between.length > 1) || between.some((leaf) => leaves.includes(leaf))
-  );
-  const isOne = due - count === 1;
+  const count = group.leaves.length;
+  const place = level && placeOfLeaves(group, models, due - count, level, vacancies);
   const devices = models.length > 0 ? lackedFrom(group, models[0]).map(({ device }) => device) : [];
-  const byOtherPod = (): Neighbour[] => {
-    const otherPod = like.map((other) => level?.blockOf.get(other.leaves[0])).find((other) =>
-      other !== block
-    );
-    const limit = (due - count) * Math.ceil(block!.usualUplinks / block!.uppers.length);
-    return neighboursLike(
-      block!.uppers,
-      otherPod && dividesEvenly(otherPod) ? otherPod.uppers : [],
-      0,
-      limit,
-    );
-  };
   return {
     tier: 0,
-    block,
-    name: isOne ? vacancy?.name : undefined,
-    neighbours: (isOne ? vacancy?.neighbours : undefined) ?? byModel?.neighbours ??
-      (block ? byOtherPod() : []),
+    neighbours: [],
+    ...place,
+    name: place?.vacancy?.name,
     rails: { count, due, agreeing: like.length, compared, group, devices },
-    vacancy,
-    isCertain: count > 1 || vacancy !== undefined,
+    // Hosts with one adapter are common beside hosts with two.
+    isCertain: count > 1 || place?.vacancy !== undefined,
   };
 }
 
@@ -156,43 +83,53 @@ function hostsWithout(leaf: Box | undefined, { group, like, models }: ShortGroup
   }));
 }
 
+/** The leaves with the usual uplinks that serve no group of hosts. */
+function idleLeaves(
+  { lowers, blockOf, uplinks }: Level,
+  groups: readonly HostGroup[],
+  { hostAt }: Cabling,
+): Box[] {
+  const serving = new Set(
+    groups.filter(({ models }) => models.length >= QUORUM).flatMap(({ leaves }) => leaves),
+  );
+  return lowers.filter((leaf) => {
+    const block = blockOf.get(leaf)!;
+    const isOrdinary = block.lowers.length > 1 && 4 * uplinks.get(leaf)! >= 3 * block.usualUplinks;
+    return isOrdinary && !serving.has(leaf) && leaf.hostPorts.filter(hostAt).length < QUORUM;
+  });
+}
+
 /** `groups` have leaves of their own. */
 export function findMissingRails(
   groups: readonly HostGroup[],
   level: Level | undefined,
   vacancies: readonly Vacancy[],
-  { hostAt }: Cabling,
+  cabling: Cabling,
 ): { switches: MissingSwitch[]; hosts: ShortHost[] } {
   const settled = groups.filter(({ models }) => models.length > 1);
-  const serving = new Set(groups.flatMap(({ leaves }) => leaves.length > 1 ? leaves : []));
-  const idle = level?.lowers.filter((leaf) => {
-    const { lowers, usualUplinks } = level.blockOf.get(leaf)!;
-    const isOrdinary = lowers.length > 1 && 4 * level.uplinks.get(leaf)! >= 3 * usualUplinks;
-    return isOrdinary && !serving.has(leaf) && leaf.hostPorts.filter(hostAt).length < QUORUM;
-  }) ?? [];
+  const idle = level ? idleLeaves(level, groups, cabling) : [];
   const switches: MissingSwitch[] = [];
   const hosts: ShortHost[] = [];
   for (const short of [...Map.groupBy(settled, buildOf).values()].flatMap(shortGroupsAmong)) {
-    const { group, like } = short;
-    const due = like[0].leaves.length;
+    const { group, due } = short;
     const missing = missingLeaf(short, level, vacancies);
+    const isForeign = (leaf: Box): boolean => !group.leaves.includes(leaf);
+    const blameHosts = (leaves: readonly Box[]): void => {
+      if (missing.isCertain) hosts.push(...hostsWithout(leaves.length === 1 ? leaves[0] : undefined, short));
+    };
     const complete = kinOf(group).find(({ adapters }) => leavesOf(adapters).length === due);
-    const isLocated = missing.neighbours.some(({ ports }) => ports.length > 0);
-    const nearby = idle.filter((leaf) =>
-      !isLocated && (!missing.block || missing.block.lowers.includes(leaf))
-    );
-    // The leaves of groups that are switched off come in whole sets. One that is left over may be the one sought.
-    const spare = nearby.length % due > 0 ? nearby : [];
-    const present = complete
-      ? leavesOf(complete.adapters).filter((leaf) => !group.leaves.includes(leaf))
-      : spare;
-    const mayBeNameless = !complete &&
-      spare.some(({ hostPorts }) => hostPorts.filter((port) => !hostAt(port)).length >= group.models.length);
-    if (mayBeNameless) continue;
-    if (!complete && spare.length !== 1) switches.push(missing);
-    else if (missing.isCertain) {
-      hosts.push(...hostsWithout(present.length === 1 ? present[0] : undefined, short));
+    if (complete) {
+      blameHosts(leavesOf(complete.adapters).filter(isForeign));
+      continue;
     }
+    const nearby = idle.filter((leaf) => isForeign(leaf) && (missing.block?.lowers.includes(leaf) ?? true));
+    // The leaves of groups that are switched off come in whole sets. One that is left over may be the one sought.
+    const spare = !hasPorts(missing) && nearby.length % due > 0 ? nearby : [];
+    const hasThemNameless = ({ hostPorts }: Box): boolean =>
+      hostPorts.filter((port) => !cabling.hostAt(port)).length >= group.models.length;
+    if (spare.some(hasThemNameless)) continue;
+    if (spare.length === 1) blameHosts(spare);
+    else switches.push(missing);
   }
   return { switches, hosts };
 }

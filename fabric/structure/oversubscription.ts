@@ -37,9 +37,12 @@ export function findOversubscription(
   // Hosts that are off lower a leaf's ratio. Unless most leaves agree, only fewer uplinks make one stand out.
   const usual = exact ?? ratios[Math.floor(0.75 * (ratios.length - 1))];
   const usualUpwards = majority(leaves.map(({ upwards }) => upwards)) ?? 0;
-  const odd = leaves.filter(({ ratio, upwards }) =>
-    ratio > 1 && ratio >= MARKEDLY * usual && (exact !== undefined || upwards < usualUpwards)
-  );
+  const odd = leaves.filter(({ ratio, upwards }) => {
+    if (ratio <= 1) return false;
+    return upwards < usualUpwards
+      ? ratio >= MARKEDLY * usual
+      : exact !== undefined && ratio > MARKEDLY * usual;
+  });
   const agreeing = ratios.filter((ratio) => ratio <= usual).length;
   return odd.length > 0 && agreeing >= QUORUM
     ? { leaves: odd, usual, agreeing, compared: leaves.length }

@@ -1,10 +1,12 @@
 /** Which port a cable belongs in, where like switches are cabled alike. */
-import { append, tally } from "../../base/collections.ts";
-import { majority } from "../topology/likeness.ts";
+import { append, memoized, tally } from "../../base/collections.ts";
+import { majority, most } from "../topology/likeness.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Box } from "./boxes.ts";
 
 const PORTS_PER_CHIP = 256;
+/** So many like switches are enough to show a pattern. A director has hundreds below it. */
+const SAMPLE = 48;
 
 /** A port's place on its switch, which is the same on all switches of a model. */
 function placeOf(box: Box, { node, number }: FabricPort): number {
@@ -16,13 +18,22 @@ export function portAt(box: Box, place: number): FabricPort | undefined {
   return number > 0 ? box.chips[Math.floor(place / PORTS_PER_CHIP)]?.ports[number] : undefined;
 }
 
+const layoutsOf = memoized((box: Box) => {
+  const layouts: Map<number, Box>[] = [];
+  for (const [other, ports] of box.cables) {
+    layouts[other.tier] ??= new Map();
+    for (const port of ports) layouts[other.tier].set(placeOf(box, port), other);
+  }
+  return layouts;
+});
+
 /** The switch of a tier that each place leads to. */
-export function layoutOf(box: Box, tier: number): Map<number, Box> {
-  return new Map(
-    box.neighboursIn(tier).flatMap((other) =>
-      box.cables.get(other)!.map((port) => [placeOf(box, port), other])
-    ),
-  );
+export function layoutOf(box: Box, tier: number): ReadonlyMap<number, Box> {
+  return layoutsOf(box)[tier] ?? new Map();
+}
+
+function sampleOf(like: readonly Box[], box: Box): Box[] {
+  return like.slice(0, SAMPLE).filter((other) => other !== box);
 }
 
 /** Where more than half of these layouts agree. */
@@ -38,7 +49,7 @@ export function commonLayout(layouts: readonly ReadonlyMap<number, Box>[]): Map<
 /** The ports of `box` that its like use for each switch of a tier. Empty unless its own cables bear that out. */
 export function expectedPorts(box: Box, like: readonly Box[], tier: number): Map<Box, FabricPort[]> {
   const own = [...layoutOf(box, tier)];
-  const others = like.filter((other) => other !== box).map((other) => layoutOf(other, tier));
+  const others = sampleOf(like, box).map((other) => layoutOf(other, tier));
   const models = others.filter((layout) =>
     2 * own.filter(([place, other]) => layout.get(place) === other).length >= own.length
   );
@@ -51,13 +62,15 @@ export function expectedPorts(box: Box, like: readonly Box[], tier: number): Map
   return expected;
 }
 
-/** The ports that most of its like use for a tier, and `box` does not. Empty if it uses others than they do. */
+/** The ports that most of its like use for a tier, and `box` does not. Empty if each uses others. */
 export function unusedPorts(box: Box, like: readonly Box[], tier: number): FabricPort[] {
-  const others = like.filter((other) => other !== box);
+  const others = sampleOf(like, box);
   const uses = tally(others.flatMap((other) => [...layoutOf(other, tier).keys()]));
   const usual = new Set([...uses.keys()].filter((place) => 2 * uses.get(place)! > others.length));
   const own = layoutOf(box, tier);
-  if (others.length * own.size < 2 || [...own.keys()].some((place) => !usual.has(place))) return [];
+  const keepsToUsual = (other: Box): boolean =>
+    [...layoutOf(other, tier).keys()].every((place) => usual.has(place));
+  if (others.length * own.size < 2 || !keepsToUsual(box) || !most(others, keepsToUsual)) return [];
   return [...usual].filter((place) => !own.has(place)).sort((a, b) => a - b)
     .flatMap((place) => portAt(box, place) ?? []);
 }

@@ -105,31 +105,42 @@ export function areSwapped(a: WrongRail, b: WrongRail): boolean {
   return a.adapter.leaf === b.home.box && b.adapter.leaf === a.home.box;
 }
 
+/** What is wrong in groups of one kind, as far as their hosts show rails to be the rule. */
+function wrongAmong(
+  groups: readonly HostGroup[],
+  railsOf: ReadonlyMap<Box, readonly Adapter[]>,
+): WrongRail[] {
+  const verdicts = groups.map((group) => {
+    const wrong = wrongIn(group, railsOf);
+    const compared = judgedHosts(group).length;
+    return { wrong, compared, sound: compared - new Set(wrong.map(({ host }) => host)).size };
+  });
+  const soundInAll = verdicts.reduce((sum, { sound }) => sum + sound, 0);
+  const share = soundInAll / verdicts.reduce((sum, { compared }) => sum + compared, 0);
+  // Half of the hosts with two cables agree even if nobody cares which goes where.
+  const isRule = groups[0].leaves.length > 2 ? share > 0.5 : share > 0.8 && soundInAll >= 2 * QUORUM;
+  const isClear = ({ sound, compared }: { sound: number; compared: number }): boolean =>
+    2 * sound > compared && (sound >= QUORUM || soundInAll >= 2 * QUORUM);
+  return isRule ? verdicts.filter(isClear).flatMap(({ wrong }) => wrong) : [];
+}
+
+/** When a leaf is full, the next host goes to the next leaf of that rail. */
+function hasRoomAtHome({ host, home: { box, port }, compared }: WrongRail): boolean {
+  if (port) return !port.peer;
+  const load = box.hostPorts.length;
+  const isLighter = leavesOf(host.adapters).some((leaf) => leaf.hostPorts.length > load);
+  return isLighter && load < compared && box.emptyPorts.length > 0;
+}
+
 /** `groups` have leaves of their own. */
 export function findWrongRails(groups: readonly HostGroup[]): WrongRail[] {
   const railed = groups.filter(({ leaves, models }) => leaves.length > 1 && models.length > 1);
   const railsOf = Map.groupBy(railed.flatMap(({ pattern }) => pattern), ({ leaf }) => leaf);
-  const verdicts = railed.map((group) => {
-    const wrong = wrongIn(group, railsOf);
-    const compared = judgedHosts(group).length;
-    return { group, wrong, compared, sound: compared - new Set(wrong.map(({ host }) => host)).size };
-  });
-  const soundInAll = verdicts.reduce((sum, { sound }) => sum + sound, 0);
-  const share = soundInAll / verdicts.reduce((sum, { compared }) => sum + compared, 0);
-  const wrong = verdicts.filter(({ group, sound, compared }) => {
-    // Half of the hosts with two cables agree even if nobody cares which goes where.
-    const isRule = group.leaves.length > 2 ? share > 0.5 : share > 0.8;
-    return isRule && 2 * sound > compared && (sound >= QUORUM || soundInAll >= 2 * QUORUM);
-  }).flatMap(({ group, wrong }) => wrong.map((one) => ({ group, one })));
-
-  // When a leaf is full, the next host goes to the next leaf of that rail.
-  const hasRoom = (leaf: Box, { hosts }: HostGroup, { adapters }: Host): boolean =>
-    leavesOf(adapters).some((other) => other.hostPorts.length > leaf.hostPorts.length) &&
-    leaf.emptyPorts.length > 0 && hosts.length > leaf.hostPorts.length;
-  const byLeaf = Map.groupBy(wrong.map(({ one }) => one), ({ adapter }) => adapter.leaf);
-  return wrong.filter(({ group, one }) => {
-    const { home, host, isSameRail } = one;
-    if (!isSameRail || byLeaf.get(home.box)?.some((other) => areSwapped(one, other))) return true;
-    return home.port ? !home.port.peer : hasRoom(home.box, group, host);
-  }).map(({ one }) => one);
+  const byKind = Map.groupBy(railed, ({ leaves, kinds }) => [leaves.length > 2, ...kinds].join());
+  const wrong = [...byKind.values()].flatMap((alike) => wrongAmong(alike, railsOf));
+  const byLeaf = Map.groupBy(wrong, ({ adapter }) => adapter.leaf);
+  const isSwapped = (one: WrongRail): boolean =>
+    byLeaf.get(one.home.box)?.some((other) => areSwapped(one, other)) ?? false;
+  return wrong.filter((one) => !one.isSameRail || isSwapped(one) || hasRoomAtHome(one))
+    .sort((a, b) => a.host.index - b.host.index);
 }

@@ -154,12 +154,8 @@ function regularLinks<Switch>(cabling: Cabling<Switch>): Links<Switch> {
     [...links.keys()].filter((node) => !most(cabling.get(node)!.switches, (other) => isOdd(node, other))),
   );
   const isStray = (a: Switch, b: Switch): boolean => plain.has(a) && plain.has(b) && isOdd(a, b);
-  return new Map(Array.from(links, ([node, others]) => [
-    node,
-    new Set(
-      [...others].filter((other) => !isStray(node, other)),
-    ),
-  ]));
+  const regular = (node: Switch): Switch[] => [...links.get(node)!].filter((other) => !isStray(node, other));
+  return new Map(Array.from(links.keys(), (node) => [node, new Set(regular(node))]));
 }
 
 /** A pod with no hosts is reached only through the cores, which would put it above them, upside down. */

@@ -6,8 +6,7 @@ import { FAULTS, mismatch, structureFaults, structureFindings } from "../lab/mis
 import { Random } from "../lab/random.ts";
 import { EXTRAS, OTHER_DESIGNS, randomDesign, range, tree } from "../lab/sites.ts";
 
-/** More seeds find the limits that docs/structure.md describes. */
-const SEEDS = range(Number(Deno.env.get("STRUCTURE_SEEDS") ?? 6));
+const SEEDS = range(6);
 const titles = (findings) => findings.map(({ title }) => title);
 
 function designFor(random, suits, choices = () => ({})) {

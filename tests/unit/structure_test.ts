@@ -170,6 +170,12 @@ Deno.test("a host may call its devices otherwise, or not at all", () => {
   assert.deepEqual(faultsOf(bare).flatMap(linksOf), ["leaf3:5 - (gpu5)"]);
 });
 
+Deno.test("two hosts that each have one adapter with a factory name lack nothing, in any order of ports", () => {
+  const site = cluster({ rails: 2 });
+  for (const index of range(2)) site.hosts[index].ports[index].node.name = FACTORY_NAME;
+  assert.deepEqual(titles(structureFaults(site.number(new Random(1), true).text())), []);
+});
+
 Deno.test("the ports of a dual-port adapter are rails, and one that is down is missing", () => {
   const site = cluster({ rails: 2, isDualPort: true }),
     [card, other] = [1, 12].map((index) => site.hosts[index].ports[0].node);
@@ -189,6 +195,14 @@ Deno.test("without rails, a host still has as many adapters as its like", () => 
     addHost(site, `node${index}`, range(index === 5 ? 3 : 4).map(() => [site.leaves[index >> 1]]));
   }
   assert.deepEqual(titles(faultsOf(site)), ["node5 has 3 adapters of 4"]);
+});
+
+Deno.test("a handful of storage servers may be cabled either way round, or with one cable", () => {
+  const site = cluster(), pair = site.leaves.slice(0, 2);
+  [pair, pair, pair, pair, pair.toReversed(), pair.slice(1)].forEach((leaves, index) =>
+    addHost(site, `oss${index}`, leaves.map((leaf) => [leaf]))
+  );
+  assert.deepEqual(titles(faultsOf(site)), []);
 });
 
 Deno.test("an anonymized fabric keeps its faults, and its management nodes are none", () => {

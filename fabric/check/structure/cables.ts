@@ -56,7 +56,9 @@ function missingDraft(title: string, cables: readonly MissingCable[], names: Nam
   const ports = sockets.flatMap(portsOf);
   const evidence = [uplinksLine(shortfalls[0])];
   if (sockets.some(({ port }) => port)) {
-    evidence.push("The ports shown are empty, and like switches use them so.");
+    evidence.push(
+      "The ports shown are the likely ones: they are empty, and fit the pattern of the other cables.",
+    );
   }
   return {
     kind: "missing-cable",
@@ -109,9 +111,7 @@ function strayWords(
   const words: Record<Stray["way"], [string, string]> = {
     loop: [
       "joins a switch to itself",
-      `Such a cable carries no traffic; ${agreeing} of the ${
-        counted(compared, "switch", "switches")
-      } have none.`,
+      `Such a cable carries no traffic. Switches without one: ${agreeing} of ${compared}.`,
     ],
     sideways: [`joins a ${noun} to a ${noun}`, `${most} have no cable to another.`],
     skipping: [
