@@ -17,7 +17,7 @@ TEST_PACKAGES := $(LAB_PACKAGES) libibumad-dev libibmad-dev libmnl-dev librdmacm
 # Today's C tools, beside Debian's, and the glibc of RHEL 8.
 TEST_TOOLS := .tools/rdma-core-65.0/installed .tools/sysroot_linux-64-2.28/installed
 
-.PHONY: run build test test-tools check fmt docs fuzz bench dist dist-arm64 install
+.PHONY: run build test test-quick test-tools check fmt docs fuzz bench dist dist-arm64 install
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -28,6 +28,9 @@ run: $(DENO)
 
 test: check build test-tools
 	@$(DENO) run -A scripts/run_tests.ts $(TESTS)
+
+test-quick: $(DENO)
+	@$(DENO) run -A scripts/run_tests.ts tests/unit
 
 test-tools: $(TEST_TOOLS)
 	@scripts/install-packages $(TEST_PACKAGES)
@@ -59,6 +62,8 @@ install: dist/$(RELEASE)-$(ARCH)/ibtool
 	install -D -m 644 $(<D)/completions/ibtool.bash "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/ibtool"
 	install -D -m 644 $(<D)/completions/_ibtool "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_ibtool"
 	install -D -m 644 $(<D)/completions/ibtool.fish "$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/ibtool.fish"
+	install -d "$(DESTDIR)$(PREFIX)/share/ibtool"
+	cp -r $(<D)/types "$(DESTDIR)$(PREFIX)/share/ibtool/"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/ibtool" $(<D)/LICENSES.txt $(<D)/docs/* $(<D)/packaging/*
 
 $(DENO): package-lock.json

@@ -24,3 +24,27 @@ export function memoized<K extends object, V>(work: (key: K) => V): (key: K) => 
     return results.get(key)!;
   };
 }
+
+/** The groups of items that `next` leads between, in the order of their first items. */
+export function connected<T>(items: Iterable<T>, next: (item: T) => Iterable<T>): T[][] {
+  const left = new Set(items);
+  const groups: T[][] = [];
+  for (const first of left) {
+    const group = [first];
+    left.delete(first);
+    for (const item of group) {
+      for (const other of next(item)) if (left.delete(other)) group.push(other);
+    }
+    groups.push(group);
+  }
+  return groups;
+}
+
+/** What most of some values are, and how many. Of values that are equally common, the first. */
+export function commonest<T>(values: Iterable<T>): { value: T; count: number } | undefined {
+  let best: { value: T; count: number } | undefined;
+  for (const [value, count] of tally(values)) {
+    if (!best || count > best.count) best = { value, count };
+  }
+  return best;
+}

@@ -75,9 +75,9 @@ export function firstReadable(descriptors: readonly number[], timeoutMs: number)
   return descriptors.findIndex((_, index) => entries[2 * index + 1] >>> 16 !== 0);
 }
 
-/** Whether a short write would return at once, if only with an error. */
-export function isWritable(descriptor: number): boolean {
-  return libc().poll(Int32Array.of(descriptor, POLLOUT), 1, 0) > 0;
+/** Whether a short write would return at once, if only with an error. Waits so long for that, or until a signal. */
+export function isWritable(descriptor: number, timeoutMs: number): boolean {
+  return libc().poll(Int32Array.of(descriptor, POLLOUT), 1, timeoutMs) > 0;
 }
 
 /** Asks on the terminal without echo; with no terminal, reads a line of standard input. */

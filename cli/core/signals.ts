@@ -9,6 +9,8 @@ import type { Stream } from "./output.ts";
 
 /** A pipe that has room takes this much without waiting. */
 const PIPE_BUF = 4096;
+/** A reader that makes no room for so long has stalled. Until then, a command that listens ends in its own way. */
+const STALL_MS = 500;
 
 /** By signal, the runtime's handler, once it has our listener. */
 const deferringActions = new Map<number, SignalAction>();
@@ -62,8 +64,12 @@ export function interruptible(stream: Stream, descriptor: number): Stream {
   return {
     isTerminal: () => false,
     writeSync(bytes): number {
-      const write = (): number => stream.writeSync(bytes);
-      return bytes.length <= PIPE_BUF && isWritable(descriptor) ? write() : withActions(makeFatal, write);
+      const isCaught = Object.values(SIGNAL_NUMBERS).some((signal) => SignalAction.of(signal).isCaught);
+      if (!isCaught) return stream.writeSync(bytes);
+      // The second wait is for a signal that cut the first one short.
+      const hasRoom = isWritable(descriptor, STALL_MS) || isWritable(descriptor, STALL_MS);
+      const write = (): number => stream.writeSync(bytes.subarray(0, PIPE_BUF));
+      return hasRoom ? write() : withActions(makeFatal, write);
     },
   };
 }

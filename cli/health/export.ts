@@ -1,4 +1,4 @@
-import { IbtoolError, InputError, reasonOf } from "../../base/errors.ts";
+import { IbtoolError } from "../../base/errors.ts";
 import { shortList } from "../../base/lists.ts";
 import { counted, guidText } from "../../base/text.ts";
 import { csvText } from "../../fabric/render/csv.ts";
@@ -11,26 +11,19 @@ import { isAppliance } from "../../fabric/topology/hosts.ts";
 import type { NameMap } from "../../fabric/topology/name_map.ts";
 import { switchTiers } from "../../fabric/topology/tiers.ts";
 import { type FabricNode, linksAmong, type Topology } from "../../fabric/topology/topology.ts";
-import { command, flag, type OptionValues, value } from "../core/command.ts";
+import { command, flag, type OptionValues } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/failures.ts";
 import { jsonText } from "../core/output.ts";
+import { patternOption } from "../core/pattern_option.ts";
 import { reportGaps, scan, scanOptions } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
-
-function parsePattern(text: string): RegExp {
-  try {
-    return new RegExp(text);
-  } catch (error) {
-    throw new InputError(`--hosts: ${reasonOf(error)}`);
-  }
-}
 
 const formatOptions = {
   switchesOnly: flag("--switches-only", "dot and csv: leave out all but the switches"),
   allPorts: flag("--all-ports", "csv: a row for every port, up or down, in place of one for each cable"),
-  hosts: value("--hosts <regex>", "slurm: only the hosts whose names match", parsePattern),
+  hosts: patternOption("--hosts <regex>", "slurm: only the hosts whose names match"),
 };
 type FormatOptions = OptionValues<typeof formatOptions>;
 

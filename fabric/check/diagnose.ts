@@ -92,7 +92,7 @@ export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveF
     applies(check) || settings.only?.includes(check.name)
   );
   if (!settings.baseline && !settings.plans?.length) {
-    findings.notLookedAt("cables and nodes that are missing, which --baseline would show");
+    findings.notLookedAt("missing cables and nodes that break no pattern, which --baseline would show");
   }
   for (const check of chosen) {
     const lack = check.needs?.map((need) => need.whyMissing(capture)).find(Boolean);

@@ -1,5 +1,5 @@
 /** How many symptoms become few findings. */
-import { distinct } from "../../base/collections.ts";
+import { commonest, distinct } from "../../base/collections.ts";
 import { hostName, isHost } from "../topology/hosts.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import type { NameMap } from "../topology/name_map.ts";
@@ -108,10 +108,8 @@ export function suspectTitle(
 
 /** The commonest of some values, if more than half of at least three have it. */
 export function clearMajority<T>(values: readonly T[]): { value: T; count: number } | undefined {
-  const [top] = [...Map.groupBy(values, (value) => value).values()].sort((a, b) => b.length - a.length);
-  return top && top.length >= FEW && 2 * top.length > values.length
-    ? { value: top[0], count: top.length }
-    : undefined;
+  const top = commonest(values);
+  return top && top.count >= FEW && 2 * top.count > values.length ? top : undefined;
 }
 
 /** Links between the same two models are alike, and may be judged by each other. */

@@ -2,6 +2,7 @@
  * The binary cache of libibnetdisc: a header, all nodes, then all ports, unpadded. Its integers are
  * little-endian, and its attributes keep their wire order. It has no room for MlnxExtPortInfo.
  */
+import { append } from "../../base/collections.ts";
 import { InputError } from "../../base/errors.ts";
 import { guidText } from "../../base/text.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
@@ -143,7 +144,7 @@ class CacheReader {
         this.#refuse(`node ${guidText(node.guid)} has port ${number} of ${node.portCount}`);
       }
       const port = node.port(number, this.#view.getBigUint64(key, true));
-      if (!this.#byKey.get(this.#key(key))?.push(port)) this.#byKey.set(this.#key(key), [port]);
+      append(this.#byKey, this.#key(key), port);
     }
     return node;
   }

@@ -1,6 +1,5 @@
 /** The one module that uses papaparse. Load it only when a table is read. */
-// @ts-types="@types/papaparse"
-import Papa from "papaparse";
+import { parse } from "./papaparse.cjs";
 
 export interface DelimitedRows {
   /** Blank rows too, so that they count as in a spreadsheet. */
@@ -10,7 +9,7 @@ export interface DelimitedRows {
 }
 
 export function delimitedRows(text: string, delimiter: string): DelimitedRows {
-  const { data, errors } = Papa.parse<string[]>(text.replace(/\r+\n?/g, "\n"), { delimiter, newline: "\n" });
+  const { data, errors } = parse(text.replace(/\r+\n?/g, "\n"), { delimiter, newline: "\n" });
   const unclosed = errors.find(({ code }) => code === "MissingQuotes");
   return { rows: data, unclosedRow: unclosed && (unclosed.row ?? 0) + 1 };
 }

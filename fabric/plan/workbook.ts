@@ -1,11 +1,10 @@
 /** The one module that uses read-excel-file and fflate. Load it only when a workbook is read. */
-import { unzipSync, zipSync } from "fflate/browser";
 import { InputError, reasonOf } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { printable } from "../../base/text.ts";
 import { MAX_FABRIC_FILE_BYTES } from "../topology/limits.ts";
 import { columnIndex } from "./headings.ts";
-import { readWorkbook } from "./xlsx_reader.cjs";
+import { readWorkbook, unzipSync, zipSync } from "./xlsx_reader.cjs";
 
 /** Far more than the cables of a full subnet take. */
 const MAX_CELLS = 20_000_000;
@@ -57,7 +56,7 @@ function cellText(cell: unknown): string {
 
 export async function sheetsOf(bytes: Uint8Array, source: string): Promise<Sheet[]> {
   try {
-    const sheets: { sheet: string; data: unknown[][] }[] = await readWorkbook(
+    const sheets = await readWorkbook(
       uncompressed(bytes).buffer as ArrayBuffer,
     );
     return sheets.map(({ sheet, data }) => ({ name: sheet, rows: data.map((cells) => cells.map(cellText)) }));

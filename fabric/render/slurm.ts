@@ -2,11 +2,11 @@
  * Slurm's topology.conf. Slurm wants a tree, and a fabric is none: a host has a leaf on each rail, and a
  * leaf has many spines. So leaves that serve mostly the same hosts become one, and are grouped by the hops between them.
  */
-import { append, distinct, tally } from "../../base/collections.ts";
+import { append, commonest, distinct, tally } from "../../base/collections.ts";
 import { hostlist, sortedByName } from "../../base/lists.ts";
 import { counted, hex } from "../../base/text.ts";
 import { hostName, isFactoryName, isHost, switchName } from "../topology/hosts.ts";
-import { alike, commonest, holders } from "../topology/likeness.ts";
+import { alike, holders } from "../topology/likeness.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import { neighbours, switchTiers } from "../topology/tiers.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";

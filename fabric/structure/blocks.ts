@@ -2,8 +2,8 @@
  * The blocks of a fat tree. Between two tiers, the switches fall into blocks in which the lower ones share the upper
  * ones: the leaves and spines of a pod, or a group of cores and the spines that they join.
  */
-import { memoized, tally } from "../../base/collections.ts";
-import { alikeByCount, commonest, connected, most } from "../topology/likeness.ts";
+import { commonest, connected, memoized, tally } from "../../base/collections.ts";
+import { alikeByCount, most } from "../topology/likeness.ts";
 import { type Box, inOrder } from "./boxes.ts";
 
 export interface Block {

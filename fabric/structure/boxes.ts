@@ -1,9 +1,8 @@
 /** The fabric as a technician sees it: whole switches, and the cables between them. */
-import { append } from "../../base/collections.ts";
+import { append, connected } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
 import { hostAndDevice, isHost, switchName } from "../topology/hosts.ts";
 import { isInChassis } from "../topology/internal_links.ts";
-import { connected } from "../topology/likeness.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import { cableKey } from "../topology/planes.ts";
 import { tiersOf } from "../topology/tiers.ts";

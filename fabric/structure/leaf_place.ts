@@ -1,6 +1,5 @@
 /** Where the absent leaves of a group of hosts belong: on which spines, and in which of their ports. */
-import { distinct } from "../../base/collections.ts";
-import { commonest } from "../topology/likeness.ts";
+import { commonest, distinct } from "../../base/collections.ts";
 import { type Block, dividesEvenly, type Level } from "./blocks.ts";
 import type { Box } from "./boxes.ts";
 import { type Adapter, hasDevices, type HostGroup, leavesOf } from "./rails.ts";

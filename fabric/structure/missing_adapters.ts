@@ -1,6 +1,5 @@
 /** Hosts with fewer adapters than their like. */
-import { memoized, tally } from "../../base/collections.ts";
-import { commonest } from "../topology/likeness.ts";
+import { commonest, memoized, tally } from "../../base/collections.ts";
 import { QUORUM } from "./blocks.ts";
 import type { Box, Cabling } from "./boxes.ts";
 import type { Socket } from "./missing_cables.ts";

@@ -1,5 +1,6 @@
 /** Leaves whose hosts share less uplink bandwidth than those of most leaves. */
-import { commonest, majority } from "../topology/likeness.ts";
+import { commonest } from "../../base/collections.ts";
+import { majority } from "../topology/likeness.ts";
 import { activeMode, modeGbps } from "../topology/link.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { type Level, QUORUM } from "./blocks.ts";

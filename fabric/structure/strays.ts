@@ -1,6 +1,5 @@
 /** Cables between switches that are where no cable belongs. */
-import { memoized, tally } from "../../base/collections.ts";
-import { connected } from "../topology/likeness.ts";
+import { connected, memoized, tally } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { type Level, QUORUM } from "./blocks.ts";
 import type { Box, Cabling } from "./boxes.ts";

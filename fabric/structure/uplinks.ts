@@ -1,6 +1,6 @@
 /** Switches with fewer uplinks than their like, told from those that are meant to have fewer. */
-import { memoized, tally } from "../../base/collections.ts";
-import { commonest, majority, most } from "../topology/likeness.ts";
+import { commonest, memoized, tally } from "../../base/collections.ts";
+import { majority, most } from "../topology/likeness.ts";
 import { type Block, type Level, QUORUM } from "./blocks.ts";
 import type { Box, Cabling } from "./boxes.ts";
 import { stemOf } from "./naming.ts";

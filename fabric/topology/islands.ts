@@ -1,3 +1,4 @@
+import { connected } from "../../base/collections.ts";
 import type { FabricNode, FabricPort, Topology } from "./topology.ts";
 
 /** The groups of nodes that are joined through the ports that `leadsOn` allows, in the order of `nodes`. */
@@ -5,19 +6,10 @@ export function joinedGroups(
   nodes: readonly FabricNode[],
   leadsOn: (port: FabricPort) => boolean = () => true,
 ): FabricNode[][] {
-  const left = new Set(nodes);
-  const groups: FabricNode[][] = [];
-  for (const first of left) {
-    const group = [first];
-    left.delete(first);
-    for (const node of group) {
-      for (const port of node.externalPorts) {
-        if (port.peer && leadsOn(port) && left.delete(port.peer.node)) group.push(port.peer.node);
-      }
-    }
-    groups.push(group);
-  }
-  return groups;
+  return connected(
+    nodes,
+    (node) => node.externalPorts.flatMap((port) => port.peer && leadsOn(port) ? port.peer.node : []),
+  );
 }
 
 /** The parts of a fabric that no link joins, the origin's first. Only a file can have more than one. */

@@ -1,5 +1,5 @@
 /** Finds the switches that play one part, such as the spines of a pod, though some of their cables are out. */
-import { append, distinct, tally } from "../../base/collections.ts";
+import { append, commonest, connected, distinct, tally } from "../../base/collections.ts";
 
 /** Whether more than half of the larger set is in both. */
 export function mostlySame(shared: number, a: ReadonlySet<unknown>, b: ReadonlySet<unknown>): boolean {
@@ -13,21 +13,6 @@ export function holders<Key, Member>(sets: ReadonlyMap<Key, ReadonlySet<Member>>
     for (const member of members) append(keysOf, member, key);
   }
   return keysOf;
-}
-
-/** The groups of items that `next` leads between, in the order of their first items. */
-export function connected<T>(items: Iterable<T>, next: (item: T) => Iterable<T>): T[][] {
-  const left = new Set(items);
-  const groups: T[][] = [];
-  for (const first of left) {
-    const group = [first];
-    left.delete(first);
-    for (const item of group) {
-      for (const other of next(item)) if (left.delete(other)) group.push(other);
-    }
-    groups.push(group);
-  }
-  return groups;
 }
 
 /** Groups the keys whose sets are mostly the same. Groups are in the order of their first keys. */
@@ -55,15 +40,6 @@ export function alikeByCount<Key, Member>(lists: ReadonlyMap<Key, readonly Membe
       ),
     );
   return alike(new Map(Array.from(lists, ([key, list]) => [key, numbered(list)])));
-}
-
-/** What most of some values are, and how many. Of values that are equally common, the first. */
-export function commonest<T>(values: Iterable<T>): { value: T; count: number } | undefined {
-  let best: { value: T; count: number } | undefined;
-  for (const [value, count] of tally(values)) {
-    if (!best || count > best.count) best = { value, count };
-  }
-  return best;
 }
 
 /** The value that more than half of them are. */

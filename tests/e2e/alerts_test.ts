@@ -2,7 +2,7 @@
 import { assert } from "../lab/assert.ts";
 import { Exporter, samples } from "../lab/exporter.ts";
 import { fatTree } from "../lab/fabrics.ts";
-import { BINARY, ibtool, mustRun, ROOT, until } from "../lab/process.ts";
+import { BINARY, ibtool, mustRun, ROOT, run, until } from "../lab/process.ts";
 import { Simulator } from "../lab/simulator.ts";
 
 function freePort() {
@@ -135,6 +135,33 @@ Deno.test("alerts and the dashboard, under Prometheus", async ({ step }) => {
     // ibsim counts each packet that it spoils as a receive error.
     await until("the alert", async () => brief(await faults()) === "SwitchUnreachable s2-0");
   });
+});
+
+Deno.test("--physical adds each port's rates and module, and each switch's sensors", async () => {
+  const scrape = async (...flags) =>
+    (await ibtool(["exporter", "--once", "--fabric", "sample", ...flags])).stdout;
+  const text = await scrape("--physical");
+  assert.match(
+    text,
+    /^infiniband_switch_port_bit_error_rate\{guid="0x0002c90300b00040",port="15",stage="raw"\} 0.00003$/m,
+  );
+  assert.match(
+    text,
+    /^infiniband_switch_port_receive_power_dbm\{guid="0x0002c90300b00040",port="15"\} -12\.\d+$/m,
+  );
+  assert.deepEqual(
+    ["(?:switch|hca)_port_module_info", "switch_temperature_celsius"].map((name) =>
+      samples(text, name).length
+    ),
+    [80, 6],
+  );
+  assert.doesNotMatch(await scrape(), /bit_error_rate/);
+  const lint = await run([
+    "sh",
+    "-c",
+    `${BINARY[0]} exporter --once --fabric sample --physical | promtool check metrics`,
+  ]);
+  assert.equal(lint.status, 0, lint.stderr);
 });
 
 Deno.test("--metrics and --skip-zeros cut a scrape, and keep the findings", async () => {

@@ -191,7 +191,8 @@ Deno.test("faults of cabling, before any subnet manager has answered them", asyn
   await test.step("a lost cable raises no route alarms", async () => {
     await simulator.console(`Unlink ${id("leaf3")}[19]`);
     assert.deepEqual(ends(await onlyFault(simulator, "lost-link", ...since)), ["spine1[7] leaf3[19]"]);
-    assert.deepEqual(ends(await onlyFault(simulator, "dead-route", "--skip", "sm")).sort(), [
+    await onlyFault(simulator, "missing-cable", "--skip", "sm");
+    assert.deepEqual(ends(await onlyFault(simulator, "dead-route", "--skip", "sm,structure")).sort(), [
       "leaf3[19]",
       "spine1[7]",
     ]);
@@ -294,7 +295,7 @@ Deno.test("the sample's faults, and the exit statuses", async () => {
   assert.equal(sample.status, 1);
   assert.deepEqual(
     JSON.parse(sample.stdout).findings.map(({ kind }) => kind),
-    ["slow-link", "flapping-link", "link-errors", "partition-mismatch", "mixed-firmware"],
+    ["slow-link", "flapping-link", "link-errors", "high-ber", "partition-mismatch", "mixed-firmware"],
   );
   const status = async (...args: string[]) => (await ibtool(["check", ...args])).status;
   assert.equal(await status("sample", "--only", "firmware,routes"), 0);

@@ -35,6 +35,18 @@ Deno.test("the release unpacks, checks out, and runs elsewhere on the libraries 
   );
   await mustRun(["bash", "-n", "completions/ibtool.bash"], { cwd });
 
+  const types = `${scratch.path}/prefix/share/ibtool/types/mod.d.ts`;
+  scratch.write("deno.json", JSON.stringify({ imports: { "@ibtool/ibtool": types } }));
+  const typeCheck = (type) => {
+    const script = `import { check, Session } from "@ibtool/ibtool";
+      export const kind: ${type} = (await check(await Session.open())).findings[0].kind;`;
+    return run([Deno.execPath(), "check", scratch.write(`${type}.ts`, script)], { cwd: scratch.path });
+  };
+  const [right, wrong] = [await typeCheck("string"), await typeCheck("number")];
+  assert.equal(right.status, 0, right.stderr);
+  assert.match(wrong.stderr, /'string' is not assignable to type 'number'/);
+  assert.equal((await run(["grep", "-rlF", ROOT, "types"], { cwd })).stdout, "");
+
   const manual = await run(["man", "--warnings", "-l", `${scratch.path}/prefix/share/man/man8/ibtool.8`], {
     env: { MANWIDTH: "200" },
   });
@@ -84,5 +96,19 @@ Deno.test("another Deno project can import and type-check mod.ts", async () => {
   assert.equal(
     await mustRun([Deno.execPath(), "run", "--check", "--cached-only", "main.ts"], { cwd: scratch.path }),
     "41\n",
+  );
+  scratch.write("plan.csv", "StartDevice,StartPort,EndDevice,EndPort\nleaf-1,13,spine-2,1\n");
+  scratch.write(
+    "plan.ts",
+    `import { check, readPlan, Session } from "ibtool";
+     using session = await Session.open({ fabric: "sample" });
+     const { findings } = await check(session, { plans: [await readPlan("plan.csv")], only: ["plan"] });
+     console.log(findings.map(({ kind }) => kind).join());`,
+  );
+  assert.match(
+    await mustRun([Deno.execPath(), "run", "-A", "--check", "--cached-only", "plan.ts"], {
+      cwd: scratch.path,
+    }),
+    /wrong-port/,
   );
 });

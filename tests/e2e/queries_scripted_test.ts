@@ -197,7 +197,7 @@ Deno.test("queries on scripted replies", async (test) => {
 
   await test.step("a mistyped value changes nothing", () =>
     checkAll([
-      ...linesOf("ibportstate", "2 one disable | 2x 1 disable | 2 1 speed fast"),
+      ...linesOf("ibportstate", "2 one disable | 2 1 speed fast"),
       ...linesOf("ibccconfig", "ss 2 1 0 0 16 0 0 0:0 0 | cs 3 0 1 65536 0 0 0"),
       ...linesOf("vendstat", "-W 10,5z 2 | -c 256,0 2 1"),
       ...linesOf("sminfo", "2 3x"),
@@ -206,6 +206,12 @@ Deno.test("queries on scripted replies", async (test) => {
       assert.notEqual(status, 0);
       assert.deepEqual(sent, []);
     }));
+
+  await test.step("a mistyped destination is looked for as a name, with Gets only", async () => {
+    const { status, sent } = await machine.run([...BINARY, "ibportstate", "2x", "1", "disable"]);
+    assert.notEqual(status, 0);
+    assert.deepEqual([...new Set(sent.map(({ mad }) => mad[3]))], [1]);
+  });
 
   await test.step("a directed route leads to a LID for the classes that need one", async () => {
     assert.deepEqual((await ours("ibccquery -D ci 0,1")).sent.map(({ lid, mad }) => [lid, mad[1]]), [[

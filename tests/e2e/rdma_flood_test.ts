@@ -8,8 +8,8 @@ import { BINARY, mustRun, ROOT, Scratch } from "../lab/process.ts";
 const WARM_EVENTS = 100_000, LAST_EVENT = 200_000;
 const decode = (text) => Buffer.from(text, "base64");
 
-Deno.test("monitor's memory is flat in a flood, and SIGTERM still ends it", async () => {
-  using scratch = new Scratch();
+async function floodedFolder() {
+  const scratch = new Scratch();
   await mustRun([
     "gcc",
     "-shared",
@@ -23,6 +23,27 @@ Deno.test("monitor's memory is flat in a flood, and SIGTERM still ends it", asyn
     scratch.write(`${command}${command === Cmd.GET ? "-dump" : ""}`, Buffer.concat(replies.map(decode)));
   }
   scratch.write("event", decode(capture.events[1]));
+  return scratch;
+}
+
+Deno.test("the library's monitor gives the command's events, and ends with its loop", async () => {
+  using scratch = await floodedFolder();
+  const place = { cwd: scratch.path, env: { LD_LIBRARY_PATH: scratch.path } };
+  scratch.write(
+    "first.ts",
+    `import { monitorRdma } from "ibtool";
+     for await (const event of monitorRdma({ ports: false })) {
+       console.log(JSON.stringify(event));
+       break;
+     }`,
+  );
+  const ours = JSON.parse(await mustRun([...BINARY, "run", "first.ts"], place));
+  const printed = JSON.parse(await mustRun([...BINARY, "rdma", "monitor", "--count", "1", "--json"], place));
+  assert.deepEqual(ours, printed);
+});
+
+Deno.test("monitor's memory is flat in a flood, and SIGTERM still ends it", async () => {
+  using scratch = await floodedFolder();
   await using child = new Deno.Command(BINARY[0], {
     args: ["rdma", "monitor", "--timeout", "300"],
     cwd: scratch.path,

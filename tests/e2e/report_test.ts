@@ -145,7 +145,7 @@ Deno.test("the page", async (t) => {
     await browser.open(sample);
     await tabTo(browser, "Show finding 1");
     await browser.press("Enter");
-    assert.equal(await focusOf(browser), "Finding 1 of 5");
+    assert.equal(await focusOf(browser), "Finding 1 of 6");
     await browser.press("Escape");
     await tabTo(browser, "leaf-2, 6 hosts");
     await browser.press("Enter");

@@ -46,7 +46,7 @@ Deno.test("help shows a command's own options first, then the shared ones under 
     "Tracing options",
     "General options",
   ]);
-  assert.match(check.Options, /^--all-subnets --baseline .*--only --skip /);
+  assert.match(check.Options, /^--all-subnets --local .*--baseline .*--only --skip /);
   assert.deepEqual(
     check["Connection options"].split(" ").sort(),
     "--fabric -C -P -Y -o -s -t -y -z".split(" "),

@@ -126,7 +126,7 @@ Deno.test("--anonymize leaves no name or GUID, and keeps the findings and the di
   }
   for (const digits of ["0002c9030000", "fec0000012345678"]) assert.ok(!text.includes(digits), digits);
   const { findings } = JSON.parse((await ibtool(["check", before, "--json"])).stdout);
-  assert.deepEqual(findings.map(({ kind }) => kind), ["duplicate-name"]);
+  assert.deepEqual(findings.map(({ kind }) => kind), ["duplicate-name", "factory-name"]);
 
   const foreign = await hide("foreign", "--secret-file", scratch.write("secret", "words"));
   assert.match((await ibtool(["check", before, "--baseline", foreign])).stdout, /no node in common/);

@@ -30,7 +30,7 @@ async function live(capture, faults) {
   return await diagnoseLive(mad, { names: new NameMap() });
 }
 
-Deno.test("aggregation nodes, factory names, twin ports of a card and looped cables are no faults", () => {
+Deno.test("aggregation nodes, factory names and twin ports of a card are no faults", () => {
   const fabric = twoLevels(),
     switches = fabric.nodes.filter(({ kind }) => kind === "Switch"),
     leaf = switches.at(-1)!;
@@ -49,8 +49,9 @@ Deno.test("aggregation nodes, factory names, twin ports of a card and looped cab
   for (const port of [11, 12]) {
     fabric.cable(fabric.add("Ca", "card mlx5", 1, { systemGuid: 77n }), 1, leaf, port);
   }
+  assert.deepEqual(findingsOf(soundCapture(fabric)), ["advice factory-name"]);
   fabric.cable(leaf, 13, leaf, 14);
-  assert.deepEqual(findingsOf(soundCapture(fabric)), []);
+  assert.deepEqual(findingsOf(soundCapture(fabric)), ["warning looped-cable", "advice factory-name"]);
 });
 
 Deno.test("ports with LID 65535 have no LID, and are no duplicates of each other", () => {
@@ -119,7 +120,7 @@ Deno.test("a topology file is judged by what the same models do elsewhere in it"
     "4xSDR",
     "1xHDR",
   ]);
-  assert.deepEqual(checked, ["silent", "guids", "islands", "lids", "names", "speed"]);
+  assert.deepEqual(checked, ["silent", "guids", "structure", "lids", "names", "speed"]);
 });
 
 Deno.test("a switch whose links all flap is one finding, and drops all over the fabric another", () => {

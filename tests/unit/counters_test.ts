@@ -167,11 +167,11 @@ Deno.test("local ports come from sysfs, and one without counters hides no other"
   });
   const tracker = new ActivityTracker(), { samples, problems } = localSamples({}, sysfs.path);
   assert.deepEqual(problems, ["mlx5_11 port 1 has no counters that can be read"]);
-  const { guid, rateGbps, flows, saturated } = samples[1];
+  const { guid, rateGbps, flows, saturated } = samples[0];
   assert.deepEqual([guid, rateGbps, flows, saturated], ["0x0002c90300a1b2c3", 100, {
     xmitBytes: 20177973628279568n,
   }, ["link_downed"]]);
-  assert.deepEqual(samples[0].errors, { send_err: 2n });
+  assert.deepEqual(samples[1].errors, { send_err: 2n });
   tracker.update(samples);
   write({ "rxe0/ports/1/hw_counters/rcvd_pkts": 9, "rxe0/ports/1/hw_counters/out_of_seq_request": 1 });
   const activities = tracker.update(localSamples({}, sysfs.path).samples),

@@ -56,7 +56,7 @@ Deno.test("a limited member says once why adapters cannot answer, and stops aski
   const { topology } = soundCapture();
   const isOtherHost = (lid) => lid !== 1 && topology.lidOwners.get(lid)?.[0].node.isSwitch === false;
   const drop = ({ mad, to }) => classIdOf(mad) === PERFORMANCE.id && isOtherHost(to.lid);
-  for (const line of ["ibqueryerrors --skip-sl", "exporter --once", "check --only errors"]) {
+  for (const line of ["ibqueryerrors --skip-sl", "exporter --once --skip-checks", "check --only errors"]) {
     const { stdout, stderr, sent } = await live(line, PERFORMANCE, { drop }, { pkeys: [0x7fff, 0xffff] });
     assert.equal(
       (stdout + stderr).match(/limited member of partition 0x7fff.*-Y 1 sends as a full member/g)?.length,

@@ -1,7 +1,10 @@
 /** show, path, check --hosts, drain and undrain, and names in the classic commands, on the model. */
+import { berField, setPortRegister } from "../../fabric/files/sample/equip.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
 import { PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import { LinearForwardingTable } from "../../mad/attributes/tables.ts";
+import { AdaptiveRoutingInfo } from "../../mad/vendor/mellanox/attributes.ts";
+import { PhysicalStatistics } from "../../mad/vendor/mellanox/registers.ts";
 import { Method } from "../../mad/wire/classes.ts";
 import { methodOf } from "../../mad/wire/packet.ts";
 import { assert } from "../lab/assert.ts";
@@ -10,6 +13,7 @@ import { FabricBuilder } from "../lab/fabrics.ts";
 import { FaultInjector } from "../lab/faults.ts";
 import { nodeOf, portOf, soundCapture, twoLevels, unplug } from "../lab/health.ts";
 import { ibtool, Scratch } from "../lab/process.ts";
+import { equippedCapture, isRegisterRequest, live as liveWithRegisters } from "../lab/registers.ts";
 
 /** Runs a command line on a model that plays a live fabric. With --json, the result holds the members too. */
 async function live(capture, line, faults = {}) {
@@ -241,4 +245,58 @@ Deno.test("drain reaches its port by another way than the cable, and undrain bri
   assert.deepEqual([slow.status, /degraded to 1X/.test(slow.stdout)], [1, true], slow.stdout);
   const idle = await live(capture, "undrain spine0/1 --write --wait 2");
   assert.deepEqual([idle.status, /is not active/.test(idle.stdout)], [1, true], idle.stdout);
+});
+
+Deno.test("show reads the registers of its target alone, and judges them", async () => {
+  const capture = equippedCapture(twoLevels(2, 2, 4)), bad = portOf(capture, "leaf0", 3);
+  for (const port of [bad, portOf(capture, "leaf1", 3)]) {
+    setPortRegister(capture, port, PhysicalStatistics, { rawBer: berField(1, 4) });
+  }
+  const { sent, stdout } = await liveWithRegisters(capture, ["show", "leaf0/3"]);
+  assert.match(stdout, /^leaf0\/3 .* SMP\w+ +1e-4 \/ 0 [^]*\[ber\] The link between "leaf0" port 3/m);
+  assert.deepEqual(
+    new Set(sent.filter(isRegisterRequest).map(({ to }) => to.lid)),
+    new Set(bad.ends.map(({ lid }) => lid)),
+  );
+  const [{ health, ports }] =
+    JSON.parse((await liveWithRegisters(capture, ["show", "leaf0", "--json"])).stdout).targets[0].nodes;
+  assert.deepEqual([health.fans.length > 0, ports.find(({ port }) => port === 3).physical[0].ber.raw], [
+    true,
+    1e-4,
+  ]);
+});
+
+Deno.test("under adaptive routing a path is one of several, and a job has every shortest path", async () => {
+  for (const enabled of [0, 1]) {
+    const capture = equippedCapture(twoLevels(2, 2, 4));
+    for (const node of capture.topology.switches) {
+      AdaptiveRoutingInfo.encode({ enabled }, capture.attributes.get(node, AdaptiveRoutingInfo));
+    }
+    const json = async (...args) =>
+      JSON.parse((await liveWithRegisters(capture, [...args, "--json"])).stdout);
+    const { caveat = "" } = await json("path", "host0-1", "host1-1");
+    const { job } = (await json("check", "--hosts", "host[0-1]-1")).scope;
+    assert.deepEqual([/one of several/.test(caveat), job.allShortestPaths], [enabled === 1, enabled === 1]);
+    // Each leaf has two cables to each spine.
+    if (enabled) assert.equal(job.links, 2 + 8);
+  }
+});
+
+Deno.test("the key of an anonymized snapshot turns its names and GUIDs back, and is its owner's alone", async () => {
+  using scratch = new Scratch();
+  const [key, saved] = [`${scratch.path}/site.key`, `${scratch.path}/saved`];
+  assert.equal((await ibtool(["snapshot", saved, "--fabric", "sample", "--anonymize-key", key])).status, 2);
+  await ibtool(["snapshot", saved, "--fabric", "sample", "--anonymize", "--anonymize-key", key]);
+  assert.equal(Deno.statSync(key).mode & 0o777, 0o600);
+  const { findings } = JSON.parse((await ibtool(["check", saved, "--only", "speed", "--json"])).stdout);
+  const [{ from, to }] = findings[0].links;
+  for (
+    const [quoted, real] of [[from.name, "leaf-3"], [to.name, "gpu-07 mlx5_0"], [
+      to.portGuid,
+      "gpu-07 mlx5_0",
+    ]]
+  ) {
+    const { stdout } = await ibtool(["show", quoted, "--fabric", "sample", "--anonymize-key", key, "--json"]);
+    assert.equal(JSON.parse(stdout).targets[0].nodes[0].name, real);
+  }
 });

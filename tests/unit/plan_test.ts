@@ -371,8 +371,8 @@ Deno.test("mistakes on the command line are refused before anything is overwritt
     const [args, message] of [
       [["--only", "plan"], /needs --plan/],
       [["--worklist", `${scratch.path}/w.csv`], /needs --plan/],
-      [["--plan", plan, "--worklist", `${scratch.path}/./plan.csv`], /would overwrite the plan/],
-      [["--plan", plan, "--worklist", saved], /would overwrite the topology file/],
+      [["--plan", plan, "--worklist", `${scratch.path}/./plan.csv`], /is also an input of this run/],
+      [["--plan", plan, "--worklist", scratch.write("other", String(twoLevels()))], /is a topology file/],
       [["--plan", plan, "--worklist", `${scratch.path}/w.csv`, "--skip", "plan"], /leaves out/],
       [["--plan", plan, "--plan-columns", "a,b"], /four columns/],
     ]

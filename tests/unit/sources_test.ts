@@ -15,7 +15,7 @@ import { FaultInjector } from "../lab/faults.ts";
 import { soundCapture } from "../lab/health.ts";
 import { Random } from "../lab/random.ts";
 
-const ATTRIBUTES = SOURCES.flatMap(({ stored }) => stored.map(({ attribute }) => attribute));
+const ATTRIBUTES = [...new Set(SOURCES.flatMap(({ stored }) => stored))].map(({ attribute }) => attribute);
 const KEY = { port: 1, modifier: 0x12345, page: 0 };
 
 /** A capture whose first node holds noise in every attribute that is stored. */
@@ -31,7 +31,7 @@ const bytesIn = ({ topology, attributes }, attribute, key = KEY) =>
   attributes.get(topology.nodes[0], attribute, key);
 const roundTrip = async (capture) => await decodeSnapshot(await encodeSnapshot(capture), "test");
 
-Deno.test("names and stored attributes belong to one source each", () => {
+Deno.test("each source has a name of its own, and each attribute is stored in one way", () => {
   assert.equal(new Set(SOURCES.map(({ name }) => name)).size, SOURCES.length);
   assert.equal(new Set(ATTRIBUTES.map(codeOf)).size, ATTRIBUTES.length);
 });

@@ -42,8 +42,9 @@ Deno.test("a link inside a chip or a chassis is never called a cable", async () 
   assert.deepEqual((await checkFile(fixture("xdr-router"))).findings, []);
   const fabric = twoLevels();
   fabric.nodes.find(({ name }) => name === "spine0").name = "MF0;core:MCS8500/S01/U1";
+  fabric.nodes.find(({ name }) => name === "leaf1").name = "MF0;core:MCS8500/L01/U1";
   const capture = soundCapture(fabric);
-  setCounters(capture, portOf(capture, "leaf1", 17), { symbolErrors: 500 });
+  setCounters(capture, portOf(capture, "MF0;core:MCS8500/L01/U1", 17), { symbolErrors: 500 });
   const [{ title, action }] = diagnosisOf(capture, { only: ["errors"] }).findings;
   assert.match(title, /internal link/);
   assert.doesNotMatch(action, /cable/);

@@ -1,5 +1,4 @@
-import { speedName, widthName } from "../../../fabric/topology/link.ts";
-import { activeSpeed, activeWidth, rateGbps } from "../../../fabric/topology/link.ts";
+import { activeSpeed, activeWidth, rateGbps, speedName, widthName } from "../../../fabric/topology/link.ts";
 import { NodeInfo } from "../../../mad/attributes/node.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import type { LocalDevice } from "../../../mad/transport/transport.ts";

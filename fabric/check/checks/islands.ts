@@ -8,7 +8,7 @@ const SHOWN = 6;
 export default check({
   name: "islands",
   // A live sweep reaches only the part that it starts in.
-  applies: ({ live }) => !live,
+  applies: ({ live, topology }) => !live && islandsOf(topology).length > 1,
   run({ topology, names }, findings): void {
     const islands = islandsOf(topology);
     if (islands.length < 2) return;

@@ -13,15 +13,17 @@ import type { PageModel } from "./model.ts";
 
 /** Longer lists are folded. */
 const MOST_LINES = 6;
+/** The evidence has most of them in words. */
+const MOST_FIGURES = 1;
 /** The rails of more hosts than this would bury the finding. */
 const MOST_HOSTS = 4;
 const MISSING = markup` <span class="tag">missing</span>`;
 
-function folded(lines: readonly Markup[]): readonly Markup[] {
-  if (lines.length <= MOST_LINES + 1) return lines;
-  const rest = lines.slice(MOST_LINES).map((line) => markup`<div>${line}</div>`);
+function folded(lines: readonly Markup[], most = MOST_LINES): readonly Markup[] {
+  if (lines.length <= most + 1) return lines;
+  const rest = lines.slice(most).map((line) => markup`<div>${line}</div>`);
   const more = markup`<details class="more"><summary>and ${rest.length} more</summary>${rest}</details>`;
-  return [...lines.slice(0, MOST_LINES), more];
+  return [...lines.slice(0, most), more];
 }
 
 /** `port 3`, as titles spell it. */
@@ -65,7 +67,10 @@ export class FindingList {
       definition("Where", folded(this.#places(finding))),
       definition("Rails", this.#rails(this.model.marks.concerns[index])),
       definition("Evidence", evidence),
-      definition("Figures", folded(measurements.map((measurement) => this.#measurement(measurement)))),
+      definition(
+        "Figures",
+        folded(measurements.map((measurement) => this.#measurement(measurement)), MOST_FIGURES),
+      ),
       definition("What to do", [
         action,
         ...commands.map((line) => markup`<code class="command">${line}</code>`),

@@ -15,7 +15,8 @@ import { MODELLED_WIRE, Simulator } from "../lab/simulator.ts";
 const SWEEPS = [
   "iblinkinfo", "ibnetdiscover", "ibnodes", "ibqueryerrors", "ibqueryerrors --skip-sl --data -r", "dump_fts", "dump_lfts",
   "dump_mfts", "check_lft_balance -R --json", "ibidsverify --json", "ibfindnodesusing 0x0002c90300b00020 13", "check", "snapshot OUT",
-  "diff sample", "report OUT", "export dot", "export csv", "export slurm", "exporter --once", "top --count 1 --interval 0.1",
+  "diff sample", "report OUT", "export dot", "export csv", "export slurm", "exporter --once", "exporter --once --skip-checks",
+  "top --count 1 --interval 0.1",
 ];
 
 const undated = (text) =>
@@ -43,8 +44,9 @@ async function sweep(line, faults, fabric = "sample") {
     sent.every(({ mad }) => mad[3] === Method.Get || mad[3] === Method.GetTable),
     `${label} sent more than Gets`,
   );
-  // The injector's clock counts the timeouts that a real fabric would have cost.
-  assert(wires.every((wire) => wire.now() < 60_000), `${label} took ${wires[0]?.now()} ms`);
+  // The injector's clock counts the timeouts that a real fabric would have cost. The exporter's checks sweep anew.
+  const sweeps = line === "exporter --once" ? 2 : 1;
+  assert(wires.every((wire) => wire.now() < sweeps * 60_000), `${label} took ${wires[0]?.now()} ms`);
   return { ...result, output: undated(result.stdout + saved), sent: sent.length, label };
 }
 

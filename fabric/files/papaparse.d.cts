@@ -1,0 +1,4 @@
+export function parse(
+  text: string,
+  options: { delimiter: string; newline: string },
+): { data: string[][]; errors: { code: string; row?: number }[] };
