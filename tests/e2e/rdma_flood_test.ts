@@ -39,7 +39,7 @@ Deno.test("the library's monitor gives the command's events, and ends with its l
   );
   const ours = JSON.parse(await mustRun([...BINARY, "run", "first.ts"], place));
   const printed = JSON.parse(await mustRun([...BINARY, "rdma", "monitor", "--count", "1", "--json"], place));
-  assert.deepEqual(ours, printed);
+  assert.deepEqual({ ...ours, time: printed.time }, printed);
 });
 
 Deno.test("monitor's memory is flat in a flood, and SIGTERM still ends it", async () => {

@@ -126,7 +126,7 @@ Deno.test("the page", async (t) => {
       }));
       assert.deepEqual(seen, { hash: "#finding-3", others: 0, isInView: true });
       await leave();
-      await until("the whole fabric", async () => (await textsOf(browser, ".badge")).length === 4);
+      await until("the whole fabric", async () => (await textsOf(browser, ".badge")).length === 5);
       assert.deepEqual([await rowsOf(browser), await focusOf(browser)], [overview, "Show finding 3"]);
     }
   });

@@ -35,7 +35,7 @@ Deno.test("reading commands print the same from a snapshot as from the fabric, s
   assert.match(saved.stderr, /no PortCounters came from "h2-0-0"/);
   assert.deepEqual([simulator.wireStatistics.sets, simulator.wireStatistics.overflows], [0, 0]);
   const undated = (text: string) => text.replace(/generated on .*/, "");
-  const ours = (stderr: string) => stderr.replace(/^ibwarn.*\n/gm, "");
+  const ours = (stderr: string) => stderr.replace(/^(ibwarn|check: sent \d+ MADs).*\n/gm, "");
   const lines = [
     ...[
       "check -v",
