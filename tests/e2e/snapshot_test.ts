@@ -51,8 +51,10 @@ Deno.test("reading commands print the same from a snapshot as from the fabric, s
     const command = [...BINARY, ...line.split(" ")];
     const live = await simulator.run(command), file = await simulator.run([...command, "--fabric", "saved"]);
     assert.ok(live.stdout.length > 20, `${line}: ${live.stderr}`);
+    // A file has no local device, and has all the multicast groups.
     const unscoped = ({ stdout }) =>
-      undated(stdout).replace(/^Examined .*?: subnet|; multicast groups beyond.*\)/gm, "");
+      undated(stdout).replace(/^Examined .*?: subnet|^ *"device": "ibsim0",\n/gm, "")
+        .replace(/(; |,\n *")multicast groups beyond.*?\)"?/, "");
     assertSameText(unscoped(file), unscoped(live), line);
     assertSameText(ours(file.stderr), ours(live.stderr), `stderr of ${line}`);
     assert.equal(file.status, live.status, line);
