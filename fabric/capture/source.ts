@@ -109,6 +109,8 @@ interface Definition {
   readonly isOnDemand?: boolean;
   /** It stays the same on a steady fabric, so that it can be read again to confirm a finding. */
   readonly isSteady?: boolean;
+  /** What need not wait for its stage. It is read with the first, so that both windows are kept full. */
+  headStart?(gathering: Gathering): Promise<void>;
   gather(gathering: Gathering): Promise<void>;
   /** More to do in the last stage, once the forwarding tables are known. */
   followUp?(gathering: Gathering): Promise<void>;

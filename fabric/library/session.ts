@@ -5,9 +5,8 @@ import { PerformanceClient } from "../../mad/clients/performance.ts";
 import type { Subscription } from "../../mad/clients/reports.ts";
 import { MadClient } from "../../mad/engine/client.ts";
 import type { Settings } from "../../mad/engine/engine.ts";
-import { Log, LogLevel, logPacket, warnOfLoss } from "../../mad/trace/log.ts";
-import { PcapFile } from "../../mad/trace/pcap.ts";
-import { Tap } from "../../mad/trace/tap.ts";
+import { Log, LogLevel } from "../../mad/trace/log.ts";
+import type { PacketLog } from "../../mad/trace/packet_log.ts";
 import { listLocalDevices, type PortChoice } from "../../mad/transport/local_ports.ts";
 import type { LocalPort, Transport } from "../../mad/transport/transport.ts";
 import { UmadTransport } from "../../mad/transport/umad_transport.ts";
@@ -86,7 +85,7 @@ export class Session implements Disposable {
   /** The timeout and the keys. A change applies from the next packet on. */
   readonly settings: Settings;
   readonly log: Log;
-  readonly #pcap: PcapFile | undefined;
+  readonly #packets: PacketLog | undefined;
   readonly #subscriptions = new Set<Subscription>();
 
   /** Every port of this machine's readable devices, RoCE ports too. */
@@ -96,26 +95,27 @@ export class Session implements Disposable {
 
   /** Opens the first active InfiniBand port that fits the options, or the fabric file. */
   static async open(options: SessionOptions = {}): Promise<Session> {
-    return new Session(await openWire(options), options);
+    const { PacketLog } = await import("../../mad/trace/packet_log.ts");
+    return new Session(await openWire(options), options, (log) => new PacketLog(log, options));
   }
 
-  protected constructor({ transport, capture }: Wire, options: SessionOptions) {
-    const { logFile, logLevels = logFile ? LogLevel.Error | LogLevel.Info : LogLevel.None, pcap } = options;
+  protected constructor(
+    { transport, capture }: Wire,
+    options: SessionOptions,
+    logPackets?: (log: Log) => PacketLog,
+  ) {
+    const { logFile, logLevels = logFile ? LogLevel.Error | LogLevel.Info : LogLevel.None } = options;
     try {
       this.log = new Log(logLevels, logFile);
-      this.#pcap = pcap === undefined ? undefined : new PcapFile(pcap, options, warnOfLoss);
+      this.#packets = logPackets?.(this.log);
     } catch (error) {
       transport[Symbol.dispose]();
       throw error;
     }
-    const tap = new Tap(transport, (event) => {
-      this.#pcap?.record(event);
-      logPacket(this.log, event, options);
-    }, () => Boolean(this.#pcap || this.log.levels));
     const { timeoutMs, tries, outstanding, pkeyIndex } = options;
     const { mKey, smKey, saKey, vendorKey, baseboardKey, congestionKey } = options;
     const keys = { mKey, smKey, saKey, vendorKey, baseboardKey, congestionKey };
-    const mad = new MadClient(tap, {
+    const mad = new MadClient(this.#packets?.tap(transport) ?? transport, {
       readOnly: !options.write,
       timeoutMs,
       tries,
@@ -148,7 +148,7 @@ export class Session implements Disposable {
     workingsOf(this).mad[Symbol.dispose]();
     this.log.write(LogLevel.Info, "closed");
     this.log[Symbol.dispose]();
-    this.#pcap?.[Symbol.dispose]();
+    this.#packets?.[Symbol.dispose]();
   }
 
   [Symbol.dispose](): void {

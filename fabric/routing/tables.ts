@@ -78,15 +78,21 @@ export abstract class ForwardingTable implements LidRange {
     }
   }
 
-  /** Fills the table from a switch. What fails is listed in `missing`. */
-  read(mad: MadClient, route: Route, signal?: AbortSignal): Promise<this> {
+  /** Fills the table from a switch, or only the blocks that `wants`. What fails is listed in `missing`. */
+  read(
+    mad: MadClient,
+    route: Route,
+    signal?: AbortSignal,
+    wants?: (block: number) => boolean,
+  ): Promise<this> {
     const { attribute, bytes } = this;
     const { dataOffset } = attribute.class;
-    const count = bytes.length / BLOCK_BYTES;
+    const all = Array.from({ length: bytes.length / BLOCK_BYTES }, (_, index) => index);
+    const indexes = wants ? all.filter((index) => wants(this.modifierOf(index))) : all;
     return new Promise((resolve) => {
-      let left = count;
+      let left = indexes.length;
       if (left === 0) resolve(this);
-      for (let index = 0; index < count; index++) {
+      for (const index of indexes) {
         mad.submit({ attribute, route, modifier: this.modifierOf(index), signal }, (result) => {
           if (result instanceof MadError) this.#miss(index, result);
           else bytes.set(result.subarray(dataOffset, dataOffset + BLOCK_BYTES), index * BLOCK_BYTES);
@@ -159,7 +165,9 @@ export class MulticastTable extends ForwardingTable {
   usesBlockOf(lid: number): boolean {
     const rowBytes = this.groups * BLOCK_BYTES;
     const start = Math.floor((lid - this.base) / LIDS_PER_MULTICAST_BLOCK) * rowBytes;
-    return this.bytes.subarray(start, start + rowBytes).some(Boolean);
+    const end = Math.min(start + rowBytes, this.bytes.length);
+    for (let at = start; at < end; at++) if (this.bytes[at]) return true;
+    return false;
   }
 
   /** The ports by which this LID leaves, in order. */
@@ -216,6 +224,7 @@ export async function* streamTables<T extends ForwardingTable>(
   switches: readonly FabricNode[],
   tableOf: (node: FabricNode) => T,
   signal?: AbortSignal,
+  blocksOf?: (node: FabricNode) => (block: number) => boolean,
 ): AsyncGenerator<[FabricNode, T]> {
   const reads = new Map<number, Promise<T>>();
   let started = 0;
@@ -232,7 +241,7 @@ export async function* streamTables<T extends ForwardingTable>(
     ) {
       const node = switches[started];
       const table = tableOf(node);
-      const read = table.read(mad, node.route!, signal);
+      const read = table.read(mad, node.route!, signal, blocksOf?.(node));
       active++;
       waitingBytes += table.bytes.length;
       reads.set(started, read);

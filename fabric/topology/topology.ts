@@ -23,6 +23,7 @@ export class FabricNode {
   switchInfo: Uint8Array = UNREAD;
   /** The route that the classic tools would use. Nodes read from a file have none. */
   route: DirectedRoute | undefined = undefined;
+  #decoded = { bytes: UNREAD, text: "" };
 
   /** `info` is the NodeInfo. */
   constructor(readonly info: Uint8Array) {
@@ -35,7 +36,9 @@ export class FabricNode {
 
   /** The name that the node gives itself. It may hold any character: see `printable`. */
   get description(): string {
-    return cString(this.descriptionBytes);
+    const bytes = this.descriptionBytes;
+    if (this.#decoded.bytes !== bytes) this.#decoded = { bytes, text: cString(bytes) };
+    return this.#decoded.text;
   }
 
   /** The description as the classic tools print it. */

@@ -20,6 +20,8 @@ export class Windows {
   #smps = 0;
   #overdueSmps = 0;
   #gmps = 0;
+  /** While the SMP window is full, the two kinds take turns, or its answers would wait behind all the others. */
+  #gmpTurns = GMP_WINDOW;
   #answersSinceChange = 0;
   #narrowedAt = -Infinity;
 
@@ -33,6 +35,7 @@ export class Windows {
 
   count(isSmp: boolean, place: Place, change: number): void {
     if (place === "none") return;
+    if (place === "window" && change > 0) this.#countTurn(isSmp);
     if (!isSmp) this.#gmps += change;
     else if (place === "window") this.#smps += change;
     else this.#overdueSmps += change;
@@ -43,7 +46,7 @@ export class Windows {
     const unansweredSmps = this.#smps + this.#overdueSmps;
     // A limit below the default asks for quiet, so it caps all classes together.
     if (limit < DEFAULT_SMP_WINDOW && unansweredSmps + this.#gmps >= limit) return false;
-    if (!isSmp) return this.#gmps < GMP_WINDOW;
+    if (!isSmp) return this.#gmps < GMP_WINDOW && (this.#gmpTurns > 0 || this.#smps < this.size);
     return this.#smps < this.size && unansweredSmps < Math.max(limit, MAX_UNANSWERED_SMPS);
   }
 
@@ -70,5 +73,9 @@ export class Windows {
     if (this.#answersSinceChange < ANSWERS_PER_STEP) return;
     this.#answersSinceChange = 0;
     this.widen(1);
+  }
+
+  #countTurn(isSmp: boolean): void {
+    this.#gmpTurns = isSmp ? Math.min(GMP_WINDOW, this.#gmpTurns + 1) : Math.max(0, this.#gmpTurns - 1);
   }
 }

@@ -1,12 +1,7 @@
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
 import { writeAll } from "../../base/files.ts";
 import { printable } from "../../base/text.ts";
-import type { ShowOptions } from "../wire/layout.ts";
-import { statusOf } from "../wire/packet.ts";
 import { writeToStandardError } from "./standard_error.ts";
-import type { WireEvent } from "./tap.ts";
-import { traceLine, traceText } from "./trace.ts";
-import { umadText } from "./umad_dump.ts";
 
 /** What a log holds. The values are ibis's, and add up. */
 export const LogLevel = {
@@ -63,12 +58,4 @@ export class Log implements Disposable {
     this.#file?.close();
     this.#file = undefined;
   }
-}
-
-export function logPacket(log: Log, event: WireEvent, options: ShowOptions): void {
-  const hasFailed = event.status !== 0 || statusOf(event.mad) !== 0;
-  const lineLevels = hasFailed ? LogLevel.Verbose | LogLevel.Error : LogLevel.Verbose;
-  if (log.levels & LogLevel.Debug) log.write(LogLevel.Debug, umadText(event));
-  if (log.levels & LogLevel.Frames) log.write(LogLevel.Frames, traceText(event, options));
-  else if (log.levels & lineLevels) log.write(lineLevels, traceLine(event));
 }

@@ -87,7 +87,7 @@ Deno.test("faults planted under a live subnet manager", async (test) => {
         stdout,
         /\nNot looked at: .*--baseline.*\nNo faults .* 6 switches, 32 adapters and 48 links\.\n$/,
       );
-      assert.deepEqual([simulator.wireStatistics.sets, simulator.wireStatistics.overflows], [0, 0]);
+      simulator.assertRestrained();
     });
   }
   await simulator.run([...BINARY, "snapshot", "good"]);

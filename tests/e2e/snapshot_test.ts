@@ -33,7 +33,7 @@ Deno.test("reading commands print the same from a snapshot as from the fabric, s
   assert.equal(saved.status, 1);
   assert.match(saved.stderr, /cannot see beyond "l2-1" .* port 2/);
   assert.match(saved.stderr, /no PortCounters came from "h2-0-0"/);
-  assert.deepEqual([simulator.wireStatistics.sets, simulator.wireStatistics.overflows], [0, 0]);
+  simulator.assertRestrained();
   const undated = (text: string) => text.replace(/generated on .*/, "");
   const ours = (stderr: string) => stderr.replace(/^(ibwarn|check: sent \d+ MADs).*\n/gm, "");
   const lines = [

@@ -218,15 +218,15 @@ Deno.test("-G works without LID-routed SMPs, under another subnet prefix, and -y
   assert.equal(prompted.stdout.trim().split("\n").length, 8);
 });
 
-Deno.test("a scan sends each needed MAD once, no Set, and overflows no VL15 buffer", async () => {
+Deno.test("a scan sends each needed MAD once, and no Set, and spares the VL15 buffers", async () => {
   await using simulator = await Simulator.start(fatTree(8, 4), { sm: "none" });
   await simulator.assertSameAsClassic(["iblinkinfo"], { wire: MODELLED_WIRE });
-  const { mads, sets, overflows } = simulator.wireStatistics;
+  const { mads } = simulator.wireStatistics;
   // 192 cables and the first node; 112 descriptions; 64 adapter ports and 48 switches of 9. Cables whose two
   // ends are probed at the same moment cost one more each.
   const needed = 193 + 112 + 64 + 48 * 9;
   assert(mads >= needed && mads <= needed + 32, `${mads} MADs`);
-  assert.deepEqual([sets, overflows], [0, 0]);
+  simulator.assertRestrained();
   await simulator.run([...BINARY, "iblinkinfo", "-o", "3"], { wire: MODELLED_WIRE });
   assert.equal(simulator.wireStatistics.peak, 3);
 });

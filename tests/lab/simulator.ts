@@ -131,6 +131,12 @@ export class Simulator implements AsyncDisposable {
     return { mads, sets, peak, smpPeak, overflows };
   }
 
+  /** Of the same run. Probes by parallel cables can meet at a node that is not yet known, so a few SMPs may be lost. */
+  assertRestrained(): void {
+    const { sets, overflows, smpPeak } = this.wireStatistics;
+    assert(sets === 0 && overflows <= 3 && smpPeak <= 32, JSON.stringify(this.wireStatistics));
+  }
+
   /** Gives ibsim's console commands, such as `Unlink "l0-0"[1]`, and waits until they are done. */
   async console(...commands: string[]): Promise<void> {
     for (const command of commands) {

@@ -128,10 +128,16 @@ export default check({
       link.ends.every(({ state }) => state === PortState.Active) && !isInChip(link)
     );
     for (const setting of SETTINGS) {
-      const links = active.filter((link) => !inUseAt(setting, link).includes(0));
-      const byAgreement = Map.groupBy(links, (link) => new Set(inUseAt(setting, link)).size === 1);
-      reportMismatches(evidence, findings, setting, byAgreement.get(false) ?? []);
-      for (const alike of Map.groupBy(byAgreement.get(true) ?? [], linkKind).values()) {
+      const agreeing: FabricPort[] = [];
+      const disagreeing: FabricPort[] = [];
+      for (const link of active) {
+        const ours = amountOf(setting, setting.inUse, link);
+        const theirs = amountOf(setting, setting.inUse, link.peer!);
+        if (ours && theirs) (ours === theirs ? agreeing : disagreeing).push(link);
+      }
+      reportMismatches(evidence, findings, setting, disagreeing);
+      if (new Set(agreeing.map((link) => amountOf(setting, setting.inUse, link))).size < 2) continue;
+      for (const alike of Map.groupBy(agreeing, linkKind).values()) {
         reportLow(evidence, findings, setting, alike);
       }
     }
