@@ -134,7 +134,7 @@ export async function connect(
 /** Closes a connection when the run ends. With `-v`, a command that sweeps then says what it sent and lost. */
 export function keepOpen(connection: Connection, options: ConnectionValues, context: Context): Connection {
   context.own(connection.session);
-  if (options.verbose && "outstanding" in options) {
+  if (options.verbose && "outstanding" in options && !connection.capture) {
     context.own({ [Symbol.dispose]: () => context.warn(trafficText(connection.mad)) });
   }
   return connection;

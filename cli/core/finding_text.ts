@@ -5,6 +5,7 @@ import { counted, printable } from "../../base/text.ts";
 import type { Diagnosis } from "../../fabric/check/diagnose.ts";
 import { endText, type Finding, isPort, type Link, type Severity } from "../../fabric/check/finding.ts";
 import type { Unchecked } from "../../fabric/check/findings.ts";
+import { CHECKS } from "../../fabric/check/list.ts";
 import { jobText, notLookedAt, scopeText } from "../../fabric/check/scope.ts";
 import { hostName, isHost } from "../../fabric/topology/hosts.ts";
 import type { NameMap } from "../../fabric/topology/name_map.ts";
@@ -97,10 +98,20 @@ function uncheckedLines(unchecked: readonly Unchecked[]): string[] {
   });
 }
 
+/** A topology file lacks what most checks need, which takes one line to say. */
+function brieflyUnchecked({ unchecked, evidence: { capture } }: Diagnosis): readonly Unchecked[] {
+  const isOnlyTopology = !capture.parts?.length && !capture.takenAt;
+  const reason = "the file holds too little for them; a snapshot holds it all";
+  const lacks = ({ check }: Unchecked): boolean =>
+    CHECKS.find(({ name }) => name === check)?.needs?.some((need) => need.whyMissing(capture)) ?? false;
+  return unchecked.map((entry) => isOnlyTopology && lacks(entry) ? { ...entry, reason } : entry);
+}
+
 /** What was examined, and what was not. */
-export function scopeLines(diagnosis: Diagnosis): string[] {
+export function scopeLines(diagnosis: Diagnosis, isVerbose: boolean): string[] {
   const omissions = notLookedAt(diagnosis);
-  const lines = [scopeText(diagnosis), jobText(diagnosis) ?? [], uncheckedLines(diagnosis.unchecked)].flat();
+  const unchecked = isVerbose ? diagnosis.unchecked : brieflyUnchecked(diagnosis);
+  const lines = [scopeText(diagnosis), jobText(diagnosis) ?? [], uncheckedLines(unchecked)].flat();
   if (omissions.length) lines.push(`Not looked at: ${omissions.join("; ")}.`);
   return lines.map(printable);
 }

@@ -35,7 +35,7 @@ function verdictLine(diagnosis: Diagnosis, colors: Colors): string {
 export function writeDiagnosis(out: Output, diagnosis: Diagnosis, isVerbose: boolean): void {
   const { findings, evidence } = diagnosis;
   writeFindings(out, findings, evidence.names, isVerbose);
-  for (const line of scopeLines(diagnosis)) out.line(line);
+  for (const line of scopeLines(diagnosis, isVerbose)) out.line(line);
   if (findings.length > 1) out.line(`Findings by check: ${countsByCheck(findings)}.`);
   out.line(verdictLine(diagnosis, colorsFor(out)));
 }

@@ -10,6 +10,7 @@ import { csvTable } from "../../fabric/render/csv.ts";
 import { rateJson } from "../../fabric/topology/describe.ts";
 import type { NameMap } from "../../fabric/topology/name_map.ts";
 import { labelOf } from "../../fabric/topology/port_labels.ts";
+import { nodeSpelling, portSpelling } from "../../fabric/topology/targets.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import { alignedLines } from "../core/table.ts";
 
@@ -63,7 +64,8 @@ export function alignedText(rows: readonly (readonly (string | undefined)[])[], 
 
 /** As a target is typed. */
 function endText({ port }: PortPhysical, names: NameMap): string {
-  return `${names.label(port.node).trim() || guidText(port.node.guid)}/${labelOf(port) ?? port.number}`;
+  const label = labelOf(port);
+  return label ? `${nodeSpelling(port.node, names)}/${label}` : portSpelling(port, names);
 }
 
 export function cablesTable(cables: readonly Cable[], names: NameMap): string {

@@ -73,7 +73,7 @@ export function writeVerdict(
   isVerbose: boolean,
 ): void {
   writeFindings(out, findings, diagnosis.evidence.names, isVerbose);
-  for (const line of scopeLines(diagnosis)) out.line(line);
+  for (const line of scopeLines(diagnosis, isVerbose)) out.line(line);
   if (findings.length === 0) out.line("No findings here.");
 }
 

@@ -9,13 +9,36 @@ const FEW_PLACES = 4;
 /** These concern every node, wherever their cause is. */
 const OF_THE_WHOLE_FABRIC = ["no-master", "many-masters", "local-port-down"];
 
+/** The switches from which the links of `ports` lead on, away from the hosts among them. */
+function climbingSwitches(ports: ReadonlySet<FabricPort>): Set<FabricNode> {
+  const heights = new Map([...ports].filter(({ node }) => !node.isSwitch).map(({ node }) => [node, 0]));
+  const climbing = new Set<FabricNode>();
+  for (const [node, height] of heights) {
+    for (const { peer } of node.externalPorts.filter((port) => ports.has(port) && port.peer)) {
+      if (!heights.has(peer!.node)) heights.set(peer!.node, height + 1);
+      if (node.isSwitch && heights.get(peer!.node)! >= height) climbing.add(node);
+    }
+  }
+  return climbing;
+}
+
+function hasHosts(end: End | undefined): boolean {
+  return isPort(end) && end.node.externalPorts.some(({ peer }) => peer && isHost(peer.node));
+}
+
+/** One of several switches, named as the end of a listed link, matters no more than that link. */
+function isOnlyAnEnd(node: FabricNode, { nodes, links }: Finding): boolean {
+  const ends = links.flatMap(({ from, to }) => [from, to]).filter(isPort);
+  return node.isSwitch && nodes.length > 1 && ends.some((end) => end.node === node);
+}
+
 export class Focus {
   readonly #ports: ReadonlySet<FabricPort>;
   readonly #nodes: ReadonlySet<FabricNode>;
   /** By name, so that a host's adapter counts even if it is lost. */
   readonly #hosts: ReadonlySet<string | undefined>;
-  /** The switches that are passed on the way to others, and so need all their links to switches. */
-  readonly #passed: ReadonlySet<FabricNode>;
+  /** The switches whose uplinks are in use, so that one which they lack is missed. */
+  readonly #climbing: ReadonlySet<FabricNode>;
 
   /** The links of `ports`, and the `nodes` themselves. */
   constructor(
@@ -29,8 +52,7 @@ export class Focus {
     this.#hosts = new Set(
       wholeHosts ? [...this.#nodes].map((node) => this.#hostOf(node)).filter(Boolean) : [],
     );
-    const trunks = [...this.#ports].filter(({ node, peer }) => node.isSwitch && peer?.node.isSwitch);
-    this.#passed = new Set(trunks.map(({ node }) => node).filter((node) => this.#nodes.has(node)));
+    this.#climbing = climbingSwitches(this.#ports);
   }
 
   /** A finding that lists many places keeps only those in focus. */
@@ -40,7 +62,9 @@ export class Focus {
       if (places === 0 || OF_THE_WHOLE_FABRIC.includes(finding.kind)) return finding;
       const links = finding.links.filter((link) => this.#hasLink(link, finding));
       const nodes = finding.nodes.filter((node) => this.#hasNode(node));
-      if (links.length + nodes.length === 0) return [];
+      if (links.length === 0 && nodes.every((node) => isOnlyAnEnd(node, finding))) {
+        return finding.measurements.some(({ where }) => this.#hasAbsent(where)) ? finding : [];
+      }
       const isWhole = places <= FEW_PLACES || finding.kind.endsWith("-loop") ||
         links.length + nodes.length === places;
       if (isWhole) return finding;
@@ -66,6 +90,12 @@ export class Focus {
     return name && foldName(name);
   }
 
+  /** Whether it is only a name, and that of a host in focus or of one of its adapters. */
+  #hasAbsent(place: End | FabricNode | undefined): boolean {
+    const host = place && "name" in place ? hostName(place.name) : undefined;
+    return host !== undefined && this.#hosts.has(foldName(host));
+  }
+
   #hasNode(node: FabricNode): boolean {
     const present = this.#nodes.has(node) ? node : this.evidence.topology.node(node.guid);
     return this.#nodes.has(present!) || this.#hosts.has(this.#hostOf(node));
@@ -75,10 +105,12 @@ export class Focus {
     const isSwitch = (end: End): boolean => !isPort(end) || end.node.isSwitch;
     // Many ports behind which nothing answers lead to a switch.
     const joinsSwitches = to ? isSwitch(from) && isSwitch(to) : kind === "silent-node" && links.length > 1;
+    if (this.#hasAbsent(from) || this.#hasAbsent(to)) return true;
     return [from, to].filter(isPort).some((end) => {
       const present = this.#ports.has(end) ? end : this.evidence.topology.counterpart(end);
       if (this.#ports.has(present!) || this.#hosts.has(this.#hostOf(end.node))) return true;
-      return joinsSwitches && present !== undefined && !present.peer && this.#passed.has(present.node);
+      const isLacking = joinsSwitches && present !== undefined && !present.peer;
+      return isLacking && this.#climbing.has(present.node) && !hasHosts(end === from ? to : from);
     });
   }
 }

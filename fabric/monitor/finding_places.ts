@@ -19,7 +19,10 @@ export interface Spot {
 const OF_THE_WHOLE_FABRIC = ["no-master", "many-masters"];
 
 export function placesOf(finding: Finding): Places {
-  return OF_THE_WHOLE_FABRIC.includes(finding.kind) ? { links: [], nodes: [] } : finding;
+  const { kind, links } = finding;
+  if (OF_THE_WHOLE_FABRIC.includes(kind)) return { links: [], nodes: [] };
+  // Its nodes are only the switches at the ends.
+  return kind === "missing-cable" && links.length > 0 ? { links, nodes: [] } : finding;
 }
 
 function endsOf({ from, to }: Link): End[] {
@@ -54,12 +57,24 @@ export function commonNode({ links, nodes }: Places): FabricNode | undefined {
     : undefined;
 }
 
+/** The switch that all of several links should lead to, and that is not there. */
+function commonAbsentName({ links }: Places): string | undefined {
+  const names = distinct(links.map(({ to }) => to && !isPort(to) ? to.name : undefined));
+  return links.length > 1 && names.length === 1 && !names[0]?.includes(" ") ? names[0] : undefined;
+}
+
 /** `leaf-1/17 - spine-2/3`, `leaf-1`, `gpu001 and others`, or `fabric`. */
 export function whereOf(places: Places, names: NameMap): string {
   const node = commonNode(places);
   if (node) return nodeSpelling(node, names);
+  const absent = commonAbsentName(places);
+  if (absent) return printable(absent);
   const ownerOf = (node: FabricNode): string =>
     (!node.isSwitch && hostName(names.name(node))) || nodeSpelling(node, names);
+  const hostOf = (link: Link): string | undefined =>
+    endsOf(link).filter(isPort).filter(({ node }) => !node.isSwitch).map(({ node }) => ownerOf(node))[0];
+  const [host, ...otherHosts] = distinct(places.links.map(hostOf));
+  if (host && otherHosts.length === 0 && places.links.length > 1) return printable(host);
   const all = places.nodes.length
     ? distinct(places.nodes.map(ownerOf))
     : places.links.map((link) => cableText(link, names));

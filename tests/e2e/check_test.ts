@@ -309,5 +309,9 @@ Deno.test("the sample's faults, and the exit statuses", async () => {
   assert.equal(await status("--fabric", "/nonexistent"), 3);
   assert.equal(await status("sample", "--baseline", "/nonexistent"), 3);
   const { stdout } = await ibtool(["check", `${ROOT}/fixtures/clean.topo`]);
-  assert.match(stdout, /Could not run: routes, credit-loops, balance: forwarding tables are not captured/);
+  assert.match(stdout, /^Could not run: sm, links, .*routes, .*firmware: the file holds too little/m);
+  assert.match(
+    (await ibtool(["check", `${ROOT}/fixtures/clean.topo`, "-v"])).stdout,
+    /Could not run: routes, credit-loops, balance: forwarding tables are not captured/,
+  );
 });

@@ -480,7 +480,7 @@ Deno.test("cables lists, sorts and searches, and reads only what it shows", asyn
   assert.deepEqual((await firsts("--sort", "ber")).slice(0, 2), ["leaf-2/14", "leaf-4/15"]);
   assert.deepEqual((await firsts("--sort", "Power")).slice(0, 2), ["leaf-3/3", "leaf-4/15"]);
   assert.deepEqual((await firsts("--sort", "part")).slice(0, 2), ["leaf-1/3", "leaf-1/4"]);
-  assert.deepEqual(await firsts("gpu-[01-02]"), ["gpu-01", "gpu-02"]);
+  assert.deepEqual(await firsts("gpu-[01-02]"), ["gpu-01/mlx5_0", "gpu-02/mlx5_0"]);
   assert.equal((await firsts("--serial", "smp0029")).length, 8);
   const one = await cables("leaf-4/15");
   assert.equal(new Set(one.sent.filter(isRegisterRequest).map(({ to }) => to.lid)).size, 2);

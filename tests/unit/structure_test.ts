@@ -4,6 +4,7 @@ import { diagnoseLive } from "../../fabric/check/live.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
 import { anonymize, disguiseBy } from "../../fabric/sweep/anonymize.ts";
 import { NameMap } from "../../fabric/topology/name_map.ts";
+import { Topology } from "../../fabric/topology/topology.ts";
 import { PhysicalState, PortInfo } from "../../mad/attributes/port_info.ts";
 import { MadClient } from "../../mad/engine/client.ts";
 import { assert } from "../lab/assert.ts";
@@ -352,4 +353,27 @@ Deno.test("a node that a file names, but leaves out, is not missing", () => {
     !/^(Ca|Switch).*"(gpu3 mlx5_1|leaf7)"/m.test(block)
   );
   assert.deepEqual(titles(structureFindings(blocks.join("\n\n"))), []);
+});
+
+Deno.test("a host is told of the leaf that it lacks, and a job only of the uplinks that it would use", () => {
+  const capture = soundCapture(textOf(cluster()));
+  const titlesFor = (hosts) => titles(diagnosisOf(capture, { hosts, only: ["structure"] }).findings);
+  const leafOf = (adapter) => capture.topology.named(adapter)[0].externalPorts[0].peer.node;
+  const [short, gone] = [leafOf("gpu1 mlx5_0"), leafOf("gpu17 mlx5_2")];
+  unplug(short.externalPorts.find(({ peer }) => peer?.node.isSwitch));
+  assert.deepEqual(["gpu1,gpu9", "gpu1,gpu2", "gpu9,gpu17"].map((hosts) => titlesFor(hosts).length), [
+    1,
+    0,
+    0,
+  ]);
+
+  const lost = [
+    gone,
+    ...gone.externalPorts.flatMap(({ peer }) => peer && !peer.node.isSwitch ? peer.node : []),
+  ];
+  gone.externalPorts.filter(({ peer }) => peer).forEach((port) => unplug(port));
+  const { nodes, origin, originPort } = capture.topology;
+  capture.topology = new Topology(nodes.filter((node) => !lost.includes(node)), origin, originPort);
+  assert.match(titlesFor("gpu18").join(), /is missing, so that 8 hosts lack mlx5_2/);
+  assert.deepEqual(titlesFor("gpu9,gpu10"), []);
 });

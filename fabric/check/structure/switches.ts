@@ -81,18 +81,20 @@ function draftOf(missing: MissingSwitch, names: NameMap): Draft {
   const counts = rails ?? pods;
   const empty = neighbours.filter(({ ports }) => ports.length > 0);
   const ports = neighbours.flatMap(candidatePorts);
-  const located = neighbours.length > 0 ? neighbours.map(({ box }) => box) : rails!.group.leaves;
+  const located = ports.length > 0 ? [] : neighbours.map(({ box }) => box);
+  const hosts = rails ? kinOf(rails.group) : [];
   return {
     kind: "missing-switch",
     severity: isCertain ? "warning" : "advice",
     title: titleOf(missing, names),
     links,
-    nodes: nodesOf(located),
+    nodes: nodesOf(neighbours.length > 0 ? located : rails!.group.leaves),
     evidence: groundsOf(missing, names),
     measurements: [
       ...counts ? [{ name: "switches", value: counts.count, limit: counts.due }] : [],
-      ...rails ? [{ name: "hosts", value: kinOf(rails.group).length }] : [],
+      ...rails ? [{ name: "hosts", value: hosts.length }] : [],
       ...majorityOf(counts ?? { agreeing: empty.length, compared: neighbours.length }),
+      ...hosts.map(({ name, adapters }) => ({ name: "adapters", value: adapters.length, where: { name } })),
     ],
     action: `${
       isCertain ? "Check" : "If there should be one, check"
