@@ -1,6 +1,7 @@
 /** What `run` and `shell` share: the library, with the command line as the defaults of its sessions. */
 import { IbtoolError } from "../../base/errors.ts";
 import { openWire, Session, type SessionOptions } from "../../fabric/library/session.ts";
+import { PacketLog } from "../../mad/trace/packet_log.ts";
 import * as library from "../../mod.ts";
 import { flag, type OptionValues } from "../core/command.ts";
 import { configOf, connectionOptions, keyOption, wireWrapper } from "../core/connection.ts";
@@ -30,7 +31,7 @@ export async function hostedLibrary(
       // --fabric holds even for a script that names a port: a rehearsal must never reach the live fabric.
       const merged = { ...defaults, ...choosesPort ? {} : { device, port }, fabric, ...given };
       const { transport, capture } = await openWire(merged);
-      return context.own(new HostedSession({ transport: wrap(transport), capture }, merged));
+      return context.own(new HostedSession({ transport: wrap(transport), capture }, merged, PacketLog));
     }
   }
   Object.defineProperty(HostedSession, "name", { value: "Session" });

@@ -96,18 +96,19 @@ export class Session implements Disposable {
   /** Opens the first active InfiniBand port that fits the options, or the fabric file. */
   static async open(options: SessionOptions = {}): Promise<Session> {
     const { PacketLog } = await import("../../mad/trace/packet_log.ts");
-    return new Session(await openWire(options), options, (log) => new PacketLog(log, options));
+    return new Session(await openWire(options), options, PacketLog);
   }
 
+  /** Commands pass no `Packets`: they trace the wire themselves, and start sooner without that module. */
   protected constructor(
     { transport, capture }: Wire,
     options: SessionOptions,
-    logPackets?: (log: Log) => PacketLog,
+    Packets: typeof PacketLog | undefined,
   ) {
     const { logFile, logLevels = logFile ? LogLevel.Error | LogLevel.Info : LogLevel.None } = options;
     try {
       this.log = new Log(logLevels, logFile);
-      this.#packets = logPackets?.(this.log);
+      this.#packets = Packets && new Packets(this.log, options);
     } catch (error) {
       transport[Symbol.dispose]();
       throw error;
@@ -159,7 +160,7 @@ export class Session implements Disposable {
 /** A session on a wire that is already open, which it then owns. */
 export class WiredSession extends Session {
   public constructor(wire: Wire, options: SessionOptions) {
-    super(wire, options);
+    super(wire, options, undefined);
   }
 }
 

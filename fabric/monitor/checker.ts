@@ -132,6 +132,7 @@ export class FabricChecker {
       const { capture, live } = diagnosis.evidence;
       const earlier = this.costlyCapture;
       this.costlyCapture = capture;
+      this.#warnOfNewGaps(diagnosis);
       this.#take(diagnosis, this.#costly.filter((name) => name !== CONGESTION || !live));
       if (!earlier || !live || !this.#costly.includes(CONGESTION)) return;
       const settings = { ...this.#settings, only: [CONGESTION] };
@@ -141,6 +142,16 @@ export class FabricChecker {
     } catch (error) {
       if (!(error instanceof IbtoolError)) throw error;
       this.options.warn(`the costly checks could not run: ${error.message}`);
+    }
+  }
+
+  /** The metric says that a check is incomplete, and only the log can say why. */
+  #warnOfNewGaps({ unchecked }: Diagnosis): void {
+    const gaps = unchecked.filter(({ check, isPartial }) =>
+      isPartial && this.#costly.includes(check) && this.completeness.get(check) !== false
+    );
+    for (const [reason, alike] of Map.groupBy(gaps, (gap) => gap.reason)) {
+      this.options.warn(`checked in part: ${alike.map(({ check }) => check).join(", ")}: ${reason}`);
     }
   }
 

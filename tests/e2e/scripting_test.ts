@@ -85,6 +85,18 @@ async function runWithHelpers(build, source) {
   return { ...result, stderr: result.stderr.replaceAll(`${Deno.realPathSync(scratch.path)}/`, "") };
 }
 
+Deno.test("a script's session logs its packets", async () => {
+  using scratch = new Scratch();
+  const path = scratch.write(
+    "log.ts",
+    `import { LogLevel, NodeInfo, Session } from "ibtool";
+     using session = await Session.open({ logLevels: LogLevel.Verbose });
+     await session.sm.get(NodeInfo, "0,1");`,
+  );
+  const { stderr } = await run([...BINARY, "run", "--fabric", "sample", path]);
+  assert.deepEqual(stderr.match(/sent|received/g), ["sent", "received"]);
+});
+
 Deno.test("an imported name that does not exist is named before anything has run", async () => {
   const start =
     `import "./helper.ts"; import * as ib from "ibtool"; await ib.discover(await ib.Session.open());\n`;
