@@ -32,7 +32,8 @@ export function parseAnonymousKey(text: string, source: string): AnonymousKey {
   const anonymousNames = new Map<bigint, string>();
   for (const [line, number] of numberedLines(text)) {
     if (/^\s*(#|$)/.test(line)) continue;
-    const [, anonymous = "", real = "", name] = /^\s*(\S+)\s+(\S+)\s+"([^"]*)"/.exec(line) ?? [];
+    // A spreadsheet saves the names without their quotes.
+    const [, anonymous = "", real = "", name] = /^\s*(\S+)\s+(\S+)\s*"?([^"\t]*)/.exec(line) ?? [];
     const [anonymousGuid, guid] = [anonymous, real].map(guidOf);
     if (anonymousGuid === undefined || guid === undefined) {
       throw new InputError(

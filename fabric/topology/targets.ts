@@ -104,12 +104,15 @@ export class TargetResolver {
     const text = unquoted(typed);
     const whole = this.#node(text);
     if (whole) return { found: [whole], unknown: [] };
-    const items = distinct(/[[,]/.test(text) ? expandHostlist(text) : [text]);
+    const items = distinct(/[[,\n]/.test(text) ? expandHostlist(text) : [text]);
     const results = items.map((item) => this.#node(item) ?? this.#port(item));
     const found = results.filter((target) => target !== undefined);
     if (found.length) return { found, unknown: items.filter((_, index) => !results[index]) };
     const port = this.#port(text);
     if (port) return { found: [port], unknown: [] };
+    // A name may hold spaces, so they separate names only where each word is one.
+    const words = distinct(text.split(/\s+/)).map((word) => this.#byName(word));
+    if (words.length > 1 && words.every(Boolean)) return { found: words as Target[], unknown: [] };
     throw this.#unknown(items.length ? items : [text]);
   }
 
@@ -136,7 +139,7 @@ export class TargetResolver {
 
   #byName(text: string): Target | undefined {
     const alias = foldName(text);
-    const all = this.#byAlias.get(alias) ?? [];
+    const all = this.#byAlias.get(alias) ?? this.#withoutDomain(alias);
     const nodes = all.some((node) => !isAggregationNode(node))
       ? all.filter((node) => !isAggregationNode(node))
       : all;
@@ -151,6 +154,13 @@ export class TargetResolver {
       };
     }
     return this.#only(text, nodes.map((node) => this.#ofNode(node)));
+  }
+
+  /** `gpu001.example.org` finds a host that gives no domain, but not one that gives another. */
+  #withoutDomain(alias: string): FabricNode[] {
+    const short = alias.replace(/^([a-z][^\s./]*)\.[a-z][\w.-]*/, "$1");
+    const givesDomain = (node: FabricNode): boolean => /^\S*\./.test(this.names.name(node).trim());
+    return this.#byAlias.get(short)?.filter((node) => !givesDomain(node)) ?? [];
   }
 
   #port(text: string): Target | undefined {

@@ -290,6 +290,9 @@ Deno.test("the key of an anonymized snapshot turns its names and GUIDs back, and
   assert.equal(Deno.statSync(key).mode & 0o777, 0o600);
   const { findings } = JSON.parse((await ibtool(["check", saved, "--only", "speed", "--json"])).stdout);
   const [{ from, to }] = findings[0].links;
+  const unquoted = scratch.write("unquoted.key", Deno.readTextFileSync(key).replaceAll('"', ""));
+  const shown = await ibtool(["show", to.name, "--fabric", "sample", "--anonymize-key", unquoted]);
+  assert.match(shown.stdout, /gpu-07/);
   for (
     const [quoted, real] of [[from.name, "leaf-3"], [to.name, "gpu-07 mlx5_0"], [
       to.portGuid,

@@ -73,6 +73,9 @@ Deno.test("a target is found in each of its usual spellings", () => {
       "gpu[001-002,010]",
       "gpu001,gpu002, gpu010",
       "gpu00[1-2],gpu010",
+      "gpu001\r\ngpu002\r\ngpu010\r\n",
+      "gpu001 gpu002 gpu010",
+      "gpu[001-002,010].example.org",
     ],
   };
   for (const [expected, texts] of Object.entries(spellings)) {
@@ -112,4 +115,10 @@ Deno.test("a host list expands as Slurm's does, and back", () => {
     "login",
   ]);
   assert.equal(hostlist(expandHostlist("n[8-11,013],m")), "n[8-11,013],m");
+});
+
+Deno.test("a host of another domain is not taken, nor half of an adapter's name", () => {
+  for (const text of ["gpu001.example.com", "gpu001 mlx5_9"]) {
+    assert.throws(() => resolver.all(text), /nothing that answers|has no/);
+  }
 });
