@@ -3,7 +3,7 @@ import { distinct } from "../../base/collections.ts";
 import { hostlist, sortedByName } from "../../base/lists.ts";
 import { counted, printable } from "../../base/text.ts";
 import type { Diagnosis } from "../../fabric/check/diagnose.ts";
-import { endText, type Finding, isPort, type Link, type Severity } from "../../fabric/check/finding.ts";
+import { endText, type Finding, type Link, ownerOf, type Severity } from "../../fabric/check/finding.ts";
 import type { Unchecked } from "../../fabric/check/findings.ts";
 import { CHECKS } from "../../fabric/check/list.ts";
 import { jobText, notLookedAt, scopeText } from "../../fabric/check/scope.ts";
@@ -29,7 +29,7 @@ function linkLines({ from, to, note }: Link, names: NameMap): string[] {
 }
 
 function nodesAtEnds(links: readonly Link[]): FabricNode[] {
-  return links.flatMap(({ from, to }) => [from, to]).filter(isPort).map(({ node }) => node);
+  return links.flatMap(({ from, to }) => [from, to]).flatMap((end) => ownerOf(end) ?? []);
 }
 
 /** The hosts that a finding is about, in the form that Slurm and clush take. */

@@ -12,6 +12,8 @@ export interface AbsentEnd {
   readonly name: string;
   readonly port?: number;
   readonly label?: string;
+  /** The node, where it is in the fabric and only the port is unknown. Names repeat, so they cannot stand for it. */
+  readonly owner?: FabricNode;
 }
 
 /** For a link that is lost, the ports are those of the view that had it. */
@@ -74,9 +76,14 @@ export function isPort(thing: End | Subject | undefined): thing is FabricPort {
   return thing instanceof FabricPort;
 }
 
+export function ownerOf(end: End | undefined): FabricNode | undefined {
+  return isPort(end) ? end.node : end?.owner;
+}
+
 /** An end with its GUID, or an absent one as it was named. */
 export function endText(end: End, names: NameMap): string {
   if (isPort(end)) return names.place(end.node, end.number);
+  if (end.owner) return names.place(end.owner);
   const port = end.label ?? end.port;
   return port === undefined ? `"${end.name}"` : `"${end.name}" port ${port}`;
 }
@@ -106,7 +113,8 @@ export type FindingJson = {
 };
 
 function anyEndJson(end: End, names: NameMap): EndJson {
-  return isPort(end) ? endJson(end, names) : { name: end.name, port: end.port, label: end.label };
+  if (isPort(end)) return endJson(end, names);
+  return end.owner ? briefNodeJson(end.owner, names) : { name: end.name, port: end.port, label: end.label };
 }
 
 function figureJson(figure: number | bigint): number | string {

@@ -3,7 +3,7 @@ import { distinct } from "../../base/collections.ts";
 import { foldName, hostName, isHost } from "../topology/hosts.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { Evidence } from "./evidence.ts";
-import { type End, type Finding, isPort, type Link } from "./finding.ts";
+import { type End, type Finding, isPort, type Link, ownerOf } from "./finding.ts";
 
 const FEW_PLACES = 4;
 /** These concern every node, wherever their cause is. */
@@ -23,7 +23,7 @@ function climbingSwitches(ports: ReadonlySet<FabricPort>): Set<FabricNode> {
 }
 
 function hasHosts(end: End | undefined): boolean {
-  return isPort(end) && end.node.externalPorts.some(({ peer }) => peer && isHost(peer.node));
+  return ownerOf(end)?.externalPorts.some(({ peer }) => peer && isHost(peer.node)) ?? false;
 }
 
 /** One of several switches, named as the end of a listed link, matters no more than that link. */
@@ -106,11 +106,13 @@ export class Focus {
     // Many ports behind which nothing answers lead to a switch.
     const joinsSwitches = to ? isSwitch(from) && isSwitch(to) : kind === "silent-node" && links.length > 1;
     if (this.#hasAbsent(from) || this.#hasAbsent(to)) return true;
-    return [from, to].filter(isPort).some((end) => {
+    const lacksUplink = (node: FabricNode | undefined, end: End | undefined): boolean =>
+      joinsSwitches && this.#climbing.has(node!) && !hasHosts(end === from ? to : from);
+    return [from, to].some((end) => {
+      if (!isPort(end)) return lacksUplink(end?.owner, end);
       const present = this.#ports.has(end) ? end : this.evidence.topology.counterpart(end);
       if (this.#ports.has(present!) || this.#hosts.has(this.#hostOf(end.node))) return true;
-      const isLacking = joinsSwitches && present !== undefined && !present.peer;
-      return isLacking && this.#climbing.has(present.node) && !hasHosts(end === from ? to : from);
+      return present !== undefined && !present.peer && lacksUplink(present.node, end);
     });
   }
 }

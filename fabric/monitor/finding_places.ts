@@ -1,7 +1,7 @@
 /** Where a finding is: as keys that outlast a scan, and as a name for people. */
 import { distinct } from "../../base/collections.ts";
 import { printable } from "../../base/text.ts";
-import { type End, type Finding, isPort, type Link } from "../check/finding.ts";
+import { type End, type Finding, isPort, type Link, ownerOf } from "../check/finding.ts";
 import { hostName } from "../topology/hosts.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import { nodeSpelling, portSpelling } from "../topology/targets.ts";
@@ -30,8 +30,8 @@ function endsOf({ from, to }: Link): End[] {
 }
 
 function spotOf(end: End): Spot {
-  if (!isPort(end)) return { key: `${end.name}/${end.label ?? end.port}` };
-  return { key: `${end.node.guid}/${end.number}`, guid: end.node.guid, port: end.number };
+  if (isPort(end)) return { key: `${end.node.guid}/${end.number}`, guid: end.node.guid, port: end.number };
+  return { key: `${end.owner?.guid ?? end.name}/${end.label ?? end.port}` };
 }
 
 export function spotsOf({ links = [], nodes = [] }: Partial<Places>): Spot[] {
@@ -43,15 +43,18 @@ export function spotsOf({ links = [], nodes = [] }: Partial<Places>): Spot[] {
 }
 
 function cableText(link: Link, names: NameMap): string {
-  const spell = (end: End): string =>
-    isPort(end) ? portSpelling(end, names) : [end.name, end.label ?? end.port].filter(Boolean).join("/");
+  const spell = (end: End): string => {
+    if (isPort(end)) return portSpelling(end, names);
+    if (end.owner) return nodeSpelling(end.owner, names);
+    return [end.name, end.label ?? end.port].filter(Boolean).join("/");
+  };
   return endsOf(link).map(spell).sort().join(" - ");
 }
 
 /** The one node that a finding is about, or that all its links have in common. */
 export function commonNode({ links, nodes }: Places): FabricNode | undefined {
   if (nodes.length) return nodes.length === 1 ? nodes[0] : undefined;
-  const nodesAt = (link: Link): FabricNode[] => endsOf(link).filter(isPort).map(({ node }) => node);
+  const nodesAt = (link: Link): FabricNode[] => endsOf(link).flatMap((end) => ownerOf(end) ?? []);
   return links.length > 1
     ? nodesAt(links[0]).find((node) => links.every((link) => nodesAt(link).includes(node)))
     : undefined;
@@ -69,14 +72,14 @@ export function whereOf(places: Places, names: NameMap): string {
   if (node) return nodeSpelling(node, names);
   const absent = commonAbsentName(places);
   if (absent) return printable(absent);
-  const ownerOf = (node: FabricNode): string =>
+  const nameOf = (node: FabricNode): string =>
     (!node.isSwitch && hostName(names.name(node))) || nodeSpelling(node, names);
   const hostOf = (link: Link): string | undefined =>
-    endsOf(link).filter(isPort).filter(({ node }) => !node.isSwitch).map(({ node }) => ownerOf(node))[0];
+    endsOf(link).filter(isPort).filter(({ node }) => !node.isSwitch).map(({ node }) => nameOf(node))[0];
   const [host, ...otherHosts] = distinct(places.links.map(hostOf));
   if (host && otherHosts.length === 0 && places.links.length > 1) return printable(host);
   const all = places.nodes.length
-    ? distinct(places.nodes.map(ownerOf))
+    ? distinct(places.nodes.map(nameOf))
     : places.links.map((link) => cableText(link, names));
   const [first = "fabric", second] = all.sort();
   return printable(second === undefined ? first : `${first} and others`);

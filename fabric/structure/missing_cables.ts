@@ -23,6 +23,12 @@ export interface MissingCable {
   readonly strays: Stray[];
 }
 
+/** One end of a missing cable. */
+interface Opening {
+  readonly cable: MissingCable;
+  readonly socket: Socket;
+}
+
 type IsFree = (port: FabricPort) => boolean;
 
 /** The ports of `box` for the `count` cables to `other` that it lacks, of `total` that it lacks to that tier. */
@@ -75,22 +81,40 @@ export function socketsOf({ lower, uppers }: MissingCable): Socket[] {
 
 /** Each end of a stray cable stands for at most one missing cable. */
 function matchStrays(cables: readonly MissingCable[], strays: readonly Stray[], { boxOf }: Cabling): void {
-  const byBox = new Map<Box, { cable: MissingCable; socket: Socket }[]>();
+  const byBox = new Map<Box, Opening[]>();
   for (const cable of cables) {
     const sockets = cable.uppers.length > 1 ? [cable.lower] : socketsOf(cable);
     for (const socket of sockets) append(byBox, socket.box, { cable, socket });
   }
   const taken = new Set<Socket>();
+  const match = (
+    stray: Stray,
+    end: FabricPort,
+    mayFit: (opening: Opening) => boolean,
+  ): Opening | undefined => {
+    const open = byBox.get(boxOf(end))?.filter(({ socket }) => !taken.has(socket)) ?? [];
+    const found = open.find(({ socket }) => socket.port === end) ?? open.find(mayFit);
+    if (found) taken.add(found.socket);
+    found?.cable.strays.push(stray);
+    return found;
+  };
+  const destinations = new Map<Stray, Box[]>();
   for (const stray of strays) {
-    for (const end of stray.port.ends) {
-      const open = byBox.get(boxOf(end))?.filter(({ socket }) => !taken.has(socket)) ?? [];
-      const isUplink = end === stray.port && stray.way !== "loop" && stray.way !== "sideways";
-      const match = open.find(({ socket }) => socket.port === end) ??
-        open.find(({ socket, cable }) => isUplink ? socket === cable.lower : !socket.port);
-      if (!match) continue;
-      taken.add(match.socket);
-      match.cable.strays.push(stray);
+    if (stray.way === "loop" || stray.way === "sideways") {
+      for (const end of stray.port.ends) match(stray, end, ({ socket }) => !socket.port);
+    } else {
+      const own = match(stray, stray.port, ({ socket, cable }) => socket === cable.lower);
+      destinations.set(stray, own?.cable.uppers.map(({ box }) => box) ?? []);
     }
+  }
+  // Where no port shows it, two uplinks are swapped only if each is its switch's one stray, and has the other's goal.
+  const straysAt = tally(strays.map(({ port }) => boxOf(port)));
+  const isAlone = ({ port }: Stray): boolean => straysAt.get(boxOf(port)) === 1;
+  for (const [stray, meant] of destinations) {
+    const isPartner = (other: Stray): boolean => isAlone(other) && meant.includes(boxOf(other.port.peer!));
+    const isSwap = ({ socket, cable }: Opening): boolean =>
+      !socket.port && isAlone(stray) && cable.strays.some(isPartner);
+    match(stray, stray.port.peer!, isSwap);
   }
 }
 

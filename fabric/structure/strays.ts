@@ -13,6 +13,8 @@ export interface Stray {
   readonly port: FabricPort;
   /** Parallel cables, any of which may be the one instead. */
   readonly alternatives?: readonly FabricPort[];
+  /** For a surplus: the number of uplinks of the switches that were compared. */
+  readonly uplinks?: number;
   /** So many switches of the tier have no such cable. */
   readonly agreeing: number;
   readonly compared: number;
@@ -59,7 +61,7 @@ function verticalStrays(level: Level, ordinary: ReadonlySet<Box>): Stray[] {
 }
 
 /** Of parallel cables, those are too many that are not in the ports where the pattern has them. */
-function surplusStrays({ lower, block, surplus, agreeing, compared }: Shortfall): Stray[] {
+function surplusStrays({ lower, block, surplus, due, evenness }: Shortfall): Stray[] {
   return [...tally(surplus)].flatMap(([upper, count]) => {
     const ports = lower.cables.get(upper)!;
     const near = expectedPorts(lower, block.lowers, upper.tier).get(upper) ?? [];
@@ -68,7 +70,7 @@ function surplusStrays({ lower, block, surplus, agreeing, compared }: Shortfall)
     const ranked = ports.toSorted((a, b) => fit(a) - fit(b));
     return ranked.slice(0, count).map((port): Stray => {
       const alternatives = ranked.slice(count).filter((other) => fit(other) === fit(port));
-      return { way: "surplus", port, alternatives, agreeing, compared };
+      return { way: "surplus", port, alternatives, uplinks: due, ...evenness };
     });
   });
 }

@@ -23,6 +23,8 @@ export interface Shortfall extends Comparison {
   readonly lacking: readonly (readonly Box[])[];
   /** For each cable too many: the switch that it leads to. */
   readonly surplus: readonly Box[];
+  /** Of the switches that have the uplinks that are due, so many spread them evenly. */
+  readonly evenness: Pick<Comparison, "agreeing" | "compared">;
 }
 
 function repeated<T>(item: T, times: number): T[] {
@@ -61,6 +63,7 @@ export function kindsOf(lowers: readonly Box[], { hostAt }: Cabling): Map<Box, s
 class LevelJudge {
   readonly #loads: ReadonlyMap<Box, number>;
   readonly #inTier: ReadonlyMap<number, number>;
+  readonly #evenInTier: ReadonlyMap<number, number>;
   readonly #byUplinks = memoized(({ lowers }: Block) => Map.groupBy(lowers, (box) => this.#count(box)));
   readonly #templates = memoized((block: Block) =>
     new Map(Array.from(this.#byUplinks(block), ([count, boxes]) => [count, templateOf(boxes, block)]))
@@ -69,6 +72,8 @@ class LevelJudge {
   constructor(readonly level: Level, readonly kinds: ReadonlyMap<Box, string>) {
     this.#loads = new Map(level.lowers.map((box) => [box, loadOf(box)]));
     this.#inTier = tally(level.uplinks.values());
+    const even = level.lowers.filter((box) => isEven(rowOf(box, level.blockOf.get(box)!)));
+    this.#evenInTier = tally(even.map((box) => this.#count(box)));
   }
 
   shortfallOf(lower: Box): Shortfall | undefined {
@@ -94,6 +99,7 @@ class LevelJudge {
       compared: this.level.lowers.length,
       lacking: isPlain ? differences(-1).map((upper) => [upper]) : this.#suspects(lower, block, due),
       surplus: isMisplaced ? surplus : [],
+      evenness: { agreeing: this.#evenInTier.get(due) ?? 0, compared: this.#inTier.get(due)! },
     };
   }
 

@@ -1,6 +1,7 @@
 import { numberedLines } from "../../base/files.ts";
 import { guidOf, guidText, printable } from "../../base/text.ts";
 import type { AnonymousKey } from "./anonymous_key.ts";
+import { isFactoryName } from "./hosts.ts";
 import { labelOf } from "./port_labels.ts";
 import type { FabricNode, FabricPort } from "./topology.ts";
 
@@ -30,10 +31,11 @@ export class NameMap {
     return mapped === undefined ? node.asciiDescription : printable(mapped);
   }
 
-  /** `"leaf-1"`, or the GUID of a node that gave no name. */
+  /** `"leaf-1"`, or the GUID of a node that gave no name. A factory name, which many switches share, gets the GUID too. */
   node(node: FabricNode): string {
     const label = this.label(node);
-    return label ? `"${label}"` : guidText(node.guid);
+    if (!label) return guidText(node.guid);
+    return node.isSwitch && isFactoryName(label) ? this.place(node) : `"${label}"`;
   }
 
   /** `"leaf-1" port 3`. */

@@ -1,7 +1,9 @@
 /** What the structure check says, and how it works with the other checks. */
+import { guidText } from "../../base/text.ts";
 import { findingJson, isFault } from "../../fabric/check/finding.ts";
 import { diagnoseLive } from "../../fabric/check/live.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
+import { placesOf, whereOf } from "../../fabric/monitor/finding_places.ts";
 import { anonymize, disguiseBy } from "../../fabric/sweep/anonymize.ts";
 import { NameMap } from "../../fabric/topology/name_map.ts";
 import { Topology } from "../../fabric/topology/topology.ts";
@@ -257,6 +259,50 @@ Deno.test("a director is one switch, whichever boards its cables go to and whate
     const farEnd = isTidy && site.directors.length > 1 ? `${far.node.name}:${far.port}` : "(core-A)";
     assert.deepEqual(linksOf(finding), [`leaf-05:10 - ${farEnd}`]);
   }
+});
+
+/** Three directors, and unmanaged leaves whose uplinks are in no order. */
+function untidySite() {
+  const random = new Random(5);
+  const site = directorSite({ cables: 4, boardOf: () => random.below(4) });
+  for (const leaf of site.leaves) leaf.name = "Infiniscale-IV Mellanox Technologies";
+  return site;
+}
+
+Deno.test("a leaf's uneven uplinks are one finding, and take no other leaf's missing cable along", () => {
+  const site = untidySite();
+  const [uneven, short] = site.leaves, [board] = site.directors[2];
+  for (const port of [9, 13]) {
+    site.unplug(uneven, port);
+    site.cable(uneven, port, board, site.sparePort(board));
+  }
+  site.unplug(short, 17);
+  site.unplug(short, 10);
+  const findings = structureFaults(site.number(new Random(1), true).text());
+  const named = ({ guid }) => `"Infiniscale-IV Mellanox Technologies" (${guidText(guid)})`;
+  assert.deepEqual(titles(findings), [
+    `2 cables of ${named(uneven)} are in the wrong place`,
+    `${named(short)} has 10 uplinks of 12`,
+  ]);
+  assert.equal(
+    findings[0].evidence[0],
+    "10 of the 11 leaves with 12 uplinks have as many to one spine as to the next.",
+  );
+  assert.equal(new Set(linksOf(findings[0])).size, findings[0].links.length);
+  assert.deepEqual(findings[1].links.map(({ to }) => to.name), ["core-A", "core-C"]);
+});
+
+Deno.test("switches with one factory name are told apart where their ports are not known", () => {
+  const site = untidySite(), short = site.leaves.slice(0, 2);
+  for (const leaf of short) site.unplug(leaf, 9);
+  const findings = structureFaults(site.number(new Random(1), true).text());
+  const guids = short.map(({ guid }) => guidText(guid)).sort(), names = new NameMap();
+  const ends = findings.map((finding) => findingJson(finding, names).links[0].from);
+  assert.deepEqual(ends.map(({ guid, port }) => [guid, port]).sort(), guids.map((guid) => [guid, undefined]));
+  assert.deepEqual(
+    findings.map((finding) => whereOf(placesOf(finding), names)).sort(),
+    guids.map((guid) => `${guid} - core-A`),
+  );
 });
 
 Deno.test("the planes of a port are one cable, and a lost plane is left to the check for planes", () => {

@@ -26,7 +26,11 @@ export function factoryNameDrafts({ cabling: { boxes } }: Structure, names: Name
       kind: "factory-name",
       severity: "advice",
       title: count > 1 ? `${count} ${many} have factory names` : `1 ${one} has a factory name`,
-      evidence: [`${compared - count} of the ${counted(compared, one, many)} have names of their own.`],
+      evidence: [
+        `${many[0].toUpperCase() + many.slice(1)} with names of their own: ${
+          compared - count
+        } of ${compared}.`,
+      ],
       measurements: [
         { name: "factoryNames", value: count },
         ...majorityOf({ agreeing: compared - count, compared }),

@@ -1,5 +1,5 @@
 /** Findings about cables between switches: those that are missing, and those in the wrong place. */
-import { append, distinct } from "../../../base/collections.ts";
+import { append, distinct, tally } from "../../../base/collections.ts";
 import { shortList } from "../../../base/lists.ts";
 import { counted } from "../../../base/text.ts";
 import { QUORUM } from "../../structure/blocks.ts";
@@ -101,7 +101,7 @@ function missingDrafts(cables: readonly MissingCable[], names: NameMap): Draft[]
 
 /** What the cable does, and what most switches of its tier do. */
 function strayWords(
-  { way, port, agreeing, compared }: Stray,
+  { way, port, uplinks, agreeing, compared }: Stray,
   { boxOf }: Cabling,
 ): [verb: string, rule: string] {
   const { tier } = boxOf(port);
@@ -121,9 +121,20 @@ function strayWords(
     crossing: tier === 0
       ? ["leads into another pod", `${most} are cabled only to the spines of their own pod.`]
       : ["leads to another group of cores", `${most} are cabled only to their own group.`],
-    surplus: [`leads to the wrong ${above}`, `${most} have as many cables to one ${above} as to the next.`],
+    surplus: [
+      `leads to the wrong ${above}`,
+      `${most} with ${uplinks} uplinks have as many to one ${above} as to the next.`,
+    ],
   };
   return words[way];
+}
+
+function placeLines(cables: readonly MissingCable[], names: NameMap): string[] {
+  const places = cables.map((cable) => `${socketText(cable.lower, names)} and ${farText(cable, names)}`);
+  return Array.from(
+    tally(places),
+    ([place, count]) => `${count > 1 ? `${count} cables belong` : "A cable belongs"} between ${place}.`,
+  );
 }
 
 function strayDraft(
@@ -141,12 +152,17 @@ function strayDraft(
     if (isSwap) {
       return `The cables of ${strays.map(({ port }) => names.port(port)).join(" and ")} are swapped`;
     }
-    if (strays.length > 1) return `${strays.length} cables between switches are in the wrong place`;
+    const [box, otherBox] = distinct(strays.map(({ port }) => cabling.boxOf(port)));
+    const whose = otherBox ? "between switches" : `of ${boxText(box, names)}`;
+    if (strays.length > 1) return `${strays.length} cables ${whose} are in the wrong place`;
     return `The cable ${names.between(first.port)} ${strayWords(first, cabling)[0]}`;
   };
+  const lastStrayOf = new Map(
+    strays.flatMap((stray) => stray.alternatives?.map((port) => [port, stray]) ?? []),
+  );
   const links = strays.flatMap((stray) => [
     { port: stray.port, note: strays.length > 1 && !isLoop ? strayWords(stray, cabling)[0] : undefined },
-    ...(stray.alternatives ?? []).map((port) => ({
+    ...(stray.alternatives ?? []).filter((port) => lastStrayOf.get(port) === stray).map((port) => ({
       port,
       note: "or this one, which joins the same switches",
     })),
@@ -154,7 +170,7 @@ function strayDraft(
   const ports = cables.flatMap(socketsOf).flatMap(portsOf);
   const move = isSwap
     ? "Exchange one end of each, so that they run as above."
-    : "Move it to where a cable is missing.";
+    : `Move ${strays.length > 1 ? "each" : "it"} to where a cable is missing.`;
   const otherKind = isSwap ? "swapped-cables" : "misplaced-cable";
   return {
     kind: isLoop ? "looped-cable" : otherKind,
@@ -163,9 +179,7 @@ function strayDraft(
     links,
     evidence: [
       ...distinct(strays.map((stray) => strayWords(stray, cabling)[1])),
-      ...cables.map((cable) =>
-        `A cable belongs between ${socketText(cable.lower, names)} and ${farText(cable, names)}.`
-      ),
+      ...placeLines(cables, names),
     ],
     measurements: [{ name: "misplacedCables", value: strays.length, limit: 0 }, ...majorityOf(first)],
     action: cables.length > 0 ? move : `Unless that is meant, unplug ${strays.length > 1 ? "them" : "it"}.`,
@@ -183,9 +197,10 @@ export function cableDrafts(
   for (const cable of missingCables) {
     for (const stray of cable.strays) append(cablesOf, stray, cable);
   }
-  // The loops of one switch are one finding, as are the parallel cables of one pair.
+  // The loops of one switch are one finding, as are its uneven uplinks, and the parallel cables of one pair.
   const keysOf = (stray: Stray): (MissingCable | Box | string)[] => [
     ...cablesOf.get(stray) ?? [],
+    ...stray.way === "surplus" ? [cabling.boxOf(stray.port)] : [],
     stray.port.ends.map((end) => cabling.boxOf(end).index).join(),
   ];
   const isNamed = ({ port, alternatives = [] }: Stray): boolean =>

@@ -9,7 +9,7 @@ import type { NameMap } from "../../topology/name_map.ts";
 import type { Link } from "../finding.ts";
 import type { Draft, Findings } from "../findings.ts";
 import { candidatePorts, isAnyExcused, isExcused } from "./excuses.ts";
-import { boxText, majorityOf, nodesOf, tierCount, tierNoun } from "./wording.ts";
+import { boxText, endOf, majorityOf, nodesOf, tierCount, tierNoun } from "./wording.ts";
 
 type Rails = NonNullable<MissingSwitch["rails"]>;
 
@@ -76,7 +76,7 @@ function draftOf(missing: MissingSwitch, names: NameMap): Draft {
   const { tier, name, neighbours, rails, pods, isCertain } = missing;
   const to = { name: name ?? `the missing ${tierNoun(tier)}` };
   const links = neighbours.flatMap(({ box, ports }): Link[] =>
-    (ports.length > 0 ? ports : [{ name: box.name }]).map((from) => ({ from, to }))
+    (ports.length > 0 ? ports : [endOf({ box })]).map((from) => ({ from, to }))
   );
   const counts = rails ?? pods;
   const empty = neighbours.filter(({ ports }) => ports.length > 0);

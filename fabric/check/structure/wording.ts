@@ -32,9 +32,9 @@ export function socketText({ box, port }: Socket, names: NameMap): string {
   return port ? names.port(port) : boxText(box, names);
 }
 
-/** The port, or else the switch by its name alone. */
+/** The port, or else the switch. */
 export function endOf({ box, port }: Socket): End {
-  return port ?? { name: box.name };
+  return port ?? { name: box.name, owner: nodesOf([box])[0] };
 }
 
 /** No board stands for a director, so it has none. */

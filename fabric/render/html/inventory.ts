@@ -101,7 +101,8 @@ export class Inventory {
 
   nodeAt(end: End | FabricNode): PageNode {
     if ("isSwitch" in end) return this.nodeOf(end);
-    return isPort(end) ? this.nodeOf(end.node) : this.#nodeNamed(end);
+    if (isPort(end)) return this.nodeOf(end.node);
+    return end.owner ? this.nodeOf(end.owner) : this.#nodeNamed(end);
   }
 
   /** The row at the `from` of a link. Unless that link is in the fabric, it is added as missing. */
