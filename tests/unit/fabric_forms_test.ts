@@ -299,3 +299,28 @@ Deno.test("a label is shown where a file or a certain rule gives it, and is unde
     }
   }
 });
+
+Deno.test("a port list names no models, so a link is held against its switches' other links and its like hosts", async () => {
+  const fabric = new FabricBuilder();
+  const [leaf, spine, old] = ["leaf", "spine", "old"].map((name) => fabric.add("Switch", name, 36));
+  for (let port = 1; port <= 9; port++) {
+    fabric.cable(leaf, port, spine, port, port === 7 ? "4xSDR" : "4xQDR");
+    fabric.cable(
+      fabric.add("Ca", `node${port} HCA-1`, 1),
+      1,
+      leaf,
+      10 + port,
+      port === 8 ? "4xDDR" : "4xQDR",
+    );
+  }
+  // An older switch, and a host of another kind, may be slow by nature.
+  fabric.cable(leaf, 30, old, 1, "4xDDR");
+  fabric.cable(fabric.add("Ca", "mds1 HCA-1", 1), 1, leaf, 31, "4xSDR");
+  using scratch = new Scratch();
+  const file = scratch.write("ports", await listing(fabric, ["ibnetdiscover", "-p"]));
+  const { findings } = JSON.parse((await ibtool(["check", file, "--only", "speed", "--json"])).stdout);
+  const slow = findings.map(({ links: [{ from, to }] }) =>
+    [from, to].find(({ name }) => name === "leaf").port
+  );
+  assert.deepEqual(slow.sort((a, b) => a - b), [7, 18]);
+});

@@ -2,10 +2,12 @@
  * Links that run below what they could. That is a fault if the link is the odd one out among its like, or tried for
  * more and failed. Where many links share a lower rate, someone chose their cables or settings so.
  */
-import { tally } from "../../../base/collections.ts";
+import { memoized, tally } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import { has, PORT_INFO } from "../../capture/capture.ts";
+import { stemOf } from "../../structure/naming.ts";
+import { hostAndDevice } from "../../topology/hosts.ts";
 import { isInChip } from "../../topology/internal_links.ts";
 import {
   activeMode,
@@ -19,7 +21,7 @@ import {
   WIDTHS,
 } from "../../topology/link.ts";
 import { isPlane } from "../../topology/planes.ts";
-import type { FabricPort } from "../../topology/topology.ts";
+import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
@@ -46,6 +48,7 @@ interface SlowLink extends RatedLink {
   readonly kind: Kind;
 }
 
+const BITS_AFTER_OUI = 40n;
 const FOUR_LANES = WIDTHS[2];
 /** So many links at one lower rate are a class, if they are this share of their kind or keep company on a switch. */
 const CLASS_SIZE = 4;
@@ -79,17 +82,33 @@ function supported(link: FabricPort): Mode {
   return { width: bestWidth(link, link.peer!), speed: bestSpeed(link, link.peer!) };
 }
 
-/** The best that the models at the ends of a link reach on any of these links, at 4X. */
+/** Port lists and iblinkinfo listings have no device ids. */
+function hasNoModel({ model, systemGuid }: FabricNode): boolean {
+  return model === 0 && systemGuid === 0n;
+}
+
+/**
+ * Equal for nodes that can be expected to reach one speed. Without a model, a switch is only like itself, and an
+ * adapter is like those of its maker that have the same device in the same kind of host.
+ */
+function speedClassOf(node: FabricNode): string | number | FabricNode {
+  if (!hasNoModel(node)) return node.model;
+  const named = node.isSwitch ? undefined : hostAndDevice(node.description);
+  return named ? `${node.guid >> BITS_AFTER_OUI} ${stemOf(named.host)} ${named.device}` : node;
+}
+
+/** The best that the nodes at the ends of a link, or their like, reach on any of these links, at 4X. */
 function reachedAmong(links: readonly FabricPort[]): (link: FabricPort) => Mode {
-  const fastest = new Map<number, Speed>();
+  const classOf = memoized(speedClassOf);
+  const fastest = new Map<unknown, Speed>();
   for (const link of links) {
     const { speed } = activeMode(link)!;
-    for (const { node: { model } } of link.ends) {
-      if (SPEEDS.indexOf(speed) > SPEEDS.indexOf(fastest.get(model)!)) fastest.set(model, speed);
+    for (const key of link.ends.map(({ node }) => classOf(node))) {
+      if (SPEEDS.indexOf(speed) > SPEEDS.indexOf(fastest.get(key)!)) fastest.set(key, speed);
     }
   }
   return (link) =>
-    link.ends.map(({ node }) => ({ width: FOUR_LANES, speed: fastest.get(node.model)! })).reduce(lesser);
+    link.ends.map(({ node }) => ({ width: FOUR_LANES, speed: fastest.get(classOf(node))! })).reduce(lesser);
 }
 
 function kindOf(links: readonly RatedLink[]): Kind {
@@ -165,10 +184,12 @@ function reportFaults(
   faults: readonly SlowLink[],
   knowsSupport: boolean,
 ): void {
-  const could = knowsSupport ? "both ends support" : "these models run elsewhere at";
   for (const suspects of bySuspect(faults)) {
     const { node, items } = suspects;
     const [{ port, active, best, kind: { usual, links } }] = items;
+    const lacksModels = port.ends.every((end) => hasNoModel(end.node));
+    const kin = lacksModels ? "such nodes" : "these models";
+    const could = knowsSupport ? "both ends support" : `${kin} run elsewhere at`;
     const isSetting = knowsSupport && items.every(isHeldBack);
     const lines = [
       `${items.length > 1 ? "The first" : "It"} carries ${modeGbps(active)} Gb/s of a possible ${
@@ -177,7 +198,7 @@ function reportFaults(
     ];
     if (usual && isBelow(active, usual.mode)) {
       lines.push(
-        `${usual.count} of the ${links.length} links between these models run at ${modeText(usual.mode)}.`,
+        `${usual.count} of the ${links.length} links between ${kin} run at ${modeText(usual.mode)}.`,
       );
     }
     if (isSetting) lines.push("The widths and speeds that are enabled on the ports allow no more.");
@@ -245,16 +266,15 @@ export default check({
     if (known.length === 0 && up.length > 0) return findings.cannotRun("the file holds no link rates");
     if (!knowsSupport) {
       findings.missed(
-        "a topology file does not say what ports support, so links were compared with others of their models",
+        "a topology file does not say what ports support, so links were compared with others of their kind",
       );
     }
-    // A port list has no device ids, so a slower link may be of an older model.
-    const isNameless = ({ node }: FabricPort): boolean => node.model === 0 && node.systemGuid === 0n;
     const reached = reachedAmong(known);
     const bestOf = (link: FabricPort): Mode => {
       if (knowsSupport) return supported(link);
-      if (!link.ends.every(isNameless)) return reached(link);
-      return { width: FOUR_LANES, speed: lesser(supported(link), reached(link)).speed };
+      // An iblinkinfo listing says what a link could be.
+      const isListed = evidence.capture.hasStates && link.ends.every(({ node }) => hasNoModel(node));
+      return isListed ? { width: FOUR_LANES, speed: supported(link).speed } : reached(link);
     };
     const rated = rate(known, bestOf);
     const faults: SlowLink[] = [];
