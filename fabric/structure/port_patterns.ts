@@ -18,6 +18,12 @@ export function portAt(box: Box, place: number): FabricPort | undefined {
   return number > 0 ? box.chips[Math.floor(place / PORTS_PER_CHIP)]?.ports[number] : undefined;
 }
 
+/** How many places lie unused amid these, which are in order. Each board of a director has a row of its own. */
+export function placesSkipped(used: readonly number[]): number {
+  const rows = Map.groupBy(used, (place) => Math.floor(place / PORTS_PER_CHIP));
+  return [...rows.values()].reduce((sum, row) => sum + row.at(-1)! - row[0] + 1 - row.length, 0);
+}
+
 const layoutsOf = memoized((box: Box) => {
   const layouts: Map<number, Box>[] = [];
   for (const [other, ports] of box.cables) {

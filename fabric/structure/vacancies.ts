@@ -5,7 +5,7 @@ import type { FabricPort } from "../topology/topology.ts";
 import { type Block, type Level, QUORUM } from "./blocks.ts";
 import type { Box } from "./boxes.ts";
 import { numberOneBefore, stepBetween } from "./naming.ts";
-import { commonLayout, layoutOf, portAt, unusedPorts } from "./port_patterns.ts";
+import { commonLayout, layoutOf, placesSkipped, portAt, unusedPorts } from "./port_patterns.ts";
 
 /** A switch that an absent one should be cabled to. It has no `ports` where no pattern gives them. */
 export interface Neighbour {
@@ -74,7 +74,7 @@ function vacanciesAmong(block: Block, members: readonly Box[], viewers: readonly
   });
   // Where the row has other gaps, or many, it is no row.
   const [[first, places], [second]] = placesOf;
-  const skipped = used.at(-1)! - used[0] + 1 - used.length;
+  const skipped = placesSkipped(used);
   if (skipped === inside.length * places.length && inside.length > 0) {
     return inside.length <= Math.max(1, members.length / 6) ? inside : [];
   }

@@ -261,6 +261,14 @@ Deno.test("a director is one switch, whichever boards its cables go to and whate
   }
 });
 
+Deno.test("a leaf that is absent from the rows of directors' boards is missing", () => {
+  const site = directorSite({ boardOf: (_leaf, _director, cable) => cable });
+  site.remove(site.leaves[4]);
+  assert.deepEqual(titles(faultsOf(site)), [
+    'A leaf, probably "leaf-05", is missing between "leaf-04" and "leaf-06"',
+  ]);
+});
+
 /** Three directors, and unmanaged leaves whose uplinks are in no order. */
 function untidySite() {
   const random = new Random(5);

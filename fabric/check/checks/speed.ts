@@ -2,26 +2,15 @@
  * Links that run below what they could. That is a fault if the link is the odd one out among its like, or tried for
  * more and failed. Where many links share a lower rate, someone chose their cables or settings so.
  */
-import { memoized, tally } from "../../../base/collections.ts";
+import { tally } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import { has, PORT_INFO } from "../../capture/capture.ts";
-import { stemOf } from "../../structure/naming.ts";
-import { hostAndDevice } from "../../topology/hosts.ts";
 import { isInChip } from "../../topology/internal_links.ts";
-import {
-  activeMode,
-  bestSpeed,
-  bestWidth,
-  type Mode,
-  modeGbps,
-  modeText,
-  type Speed,
-  SPEEDS,
-  WIDTHS,
-} from "../../topology/link.ts";
+import { activeMode, type Mode, modeGbps, modeText, SPEEDS } from "../../topology/link.ts";
 import { isPlane } from "../../topology/planes.ts";
-import type { FabricNode, FabricPort } from "../../topology/topology.ts";
+import type { FabricPort } from "../../topology/topology.ts";
+import { bestInText, FOUR_LANES, hasNoModel, lesser, supported } from "../best_modes.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
@@ -48,8 +37,6 @@ interface SlowLink extends RatedLink {
   readonly kind: Kind;
 }
 
-const BITS_AFTER_OUI = 40n;
-const FOUR_LANES = WIDTHS[2];
 /** So many links at one lower rate are a class, if they are this share of their kind or keep company on a switch. */
 const CLASS_SIZE = 4;
 const CLASS_SHARE = 0.05;
@@ -62,13 +49,6 @@ function isBelow(mode: Mode, other: Mode): boolean {
   return mode.width.lanes < other.width.lanes || SPEEDS.indexOf(mode.speed) < SPEEDS.indexOf(other.speed);
 }
 
-function lesser(a: Mode, b: Mode): Mode {
-  return {
-    width: a.width.lanes < b.width.lanes ? a.width : b.width,
-    speed: SPEEDS.indexOf(a.speed) < SPEEDS.indexOf(b.speed) ? a.speed : b.speed,
-  };
-}
-
 /** A plane has its share of the cable's lanes, whatever its ports claim to support. */
 function rate(links: readonly FabricPort[], bestOf: (link: FabricPort) => Mode): RatedLink[] {
   return links.map((port) => {
@@ -76,39 +56,6 @@ function rate(links: readonly FabricPort[], bestOf: (link: FabricPort) => Mode):
     const best = bestOf(port);
     return { port, active, best: isPlane(port) ? { ...best, width: active.width } : best };
   });
-}
-
-function supported(link: FabricPort): Mode {
-  return { width: bestWidth(link, link.peer!), speed: bestSpeed(link, link.peer!) };
-}
-
-/** Port lists and iblinkinfo listings have no device ids. */
-function hasNoModel({ model, systemGuid }: FabricNode): boolean {
-  return model === 0 && systemGuid === 0n;
-}
-
-/**
- * Equal for nodes that can be expected to reach one speed. Without a model, a switch is only like itself, and an
- * adapter is like those of its maker that have the same device in the same kind of host.
- */
-function speedClassOf(node: FabricNode): string | number | FabricNode {
-  if (!hasNoModel(node)) return node.model;
-  const named = node.isSwitch ? undefined : hostAndDevice(node.description);
-  return named ? `${node.guid >> BITS_AFTER_OUI} ${stemOf(named.host)} ${named.device}` : node;
-}
-
-/** The best that the nodes at the ends of a link, or their like, reach on any of these links, at 4X. */
-function reachedAmong(links: readonly FabricPort[]): (link: FabricPort) => Mode {
-  const classOf = memoized(speedClassOf);
-  const fastest = new Map<unknown, Speed>();
-  for (const link of links) {
-    const { speed } = activeMode(link)!;
-    for (const key of link.ends.map(({ node }) => classOf(node))) {
-      if (SPEEDS.indexOf(speed) > SPEEDS.indexOf(fastest.get(key)!)) fastest.set(key, speed);
-    }
-  }
-  return (link) =>
-    link.ends.map(({ node }) => ({ width: FOUR_LANES, speed: fastest.get(classOf(node))! })).reduce(lesser);
 }
 
 function kindOf(links: readonly RatedLink[]): Kind {
@@ -269,14 +216,7 @@ export default check({
         "a topology file does not say what ports support, so links were compared with others of their kind",
       );
     }
-    const reached = reachedAmong(known);
-    const bestOf = (link: FabricPort): Mode => {
-      if (knowsSupport) return supported(link);
-      // An iblinkinfo listing says what a link could be.
-      const isListed = evidence.capture.hasStates && link.ends.every(({ node }) => hasNoModel(node));
-      return isListed ? { width: FOUR_LANES, speed: supported(link).speed } : reached(link);
-    };
-    const rated = rate(known, bestOf);
+    const rated = rate(known, knowsSupport ? supported : bestInText(evidence.capture, known));
     const faults: SlowLink[] = [];
     const others: SlowLink[] = [];
     for (const kind of Array.from(Map.groupBy(rated, ({ port }) => linkKind(port)).values(), kindOf)) {
