@@ -14,6 +14,8 @@ export interface AbsentEnd {
   readonly label?: string;
   /** The node, where it is in the fabric and only the port is unknown. Names repeat, so they cannot stand for it. */
   readonly owner?: FabricNode;
+  /** It stands for one of several switches that are in the fabric, such as the boards of a director. */
+  readonly isOneOfSeveral?: boolean;
 }
 
 /** For a link that is lost, the ports are those of the view that had it. */

@@ -8,7 +8,7 @@ export const FROM_SOURCE: readonly string[] = [
   ...[Deno.execPath(), "run", "-A", "--no-check", "--config", `${ROOT}/deno.json`],
   `${ROOT}/cli/main.ts`,
 ];
-/** End-to-end tests run on both, since the binary may hold an older runtime. */
+/** Tests of what depends on the runtime run on both, since the binary may hold an older one. */
 export const BUILDS: readonly (readonly [string, readonly string[]])[] = [["binary", BINARY], [
   "source",
   FROM_SOURCE,

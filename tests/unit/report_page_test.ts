@@ -1,11 +1,17 @@
 // What the report's page holds and finds, without a browser.
+import { diagnose } from "../../fabric/check/diagnose.ts";
 import { fabricOf } from "../../fabric/render/html/page/data.js";
 import { PortSearch } from "../../fabric/render/html/page/search.js";
 import { reportHtml } from "../../fabric/render/html/report.ts";
+import { NameMap } from "../../fabric/topology/name_map.ts";
 import { portsOf, TargetResolver } from "../../fabric/topology/targets.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder, irregularFabric } from "../lab/fabrics.ts";
+import { textCapture } from "../lab/miscabling.ts";
+import { ROOT } from "../lab/process.ts";
+import { Random } from "../lab/random.ts";
 import { cablingDiagnosis, diagnosisOf, portNamed, railFabric, withFindings } from "../lab/reports.ts";
+import { directorSite } from "../lab/sites.ts";
 
 const dataOf = (html) => fabricOf(JSON.parse(/id="data"[^>]*>([^<]*)/.exec(html)[1]));
 const placeOf = ({ node, port }) => `${node.name}/${port}`;
@@ -141,4 +147,17 @@ Deno.test("every switch of any fabric gets a place, and so does every one that i
       assert.doesNotMatch(/<svg.*<\/svg>/s.exec(html)[0], /NaN|undefined|Infinity/);
     }
   }
+});
+
+Deno.test("a host that lacks an adapter, and a director that lacks a cable, are not missing themselves", () => {
+  const missingNodes = ({ nodes }) => nodes.filter(({ isMissing }) => isMissing).map(({ name }) => name);
+  const pageOf = (text) =>
+    dataOf(reportHtml(diagnose(textCapture(text), { names: new NameMap(), only: ["structure"] })));
+  const short = Deno.readTextFileSync(`${ROOT}/fixtures/structure/missing-rail-and-uplink.topo`);
+  assert.match(missingNodes(pageOf(short)).join(), /^gpu06 mlx5_\d$/);
+
+  const random = new Random(5), site = directorSite({ cables: 4, boardOf: () => random.below(4) });
+  site.unplug(site.leaves[4], 10);
+  const page = pageOf(site.number(random).text());
+  assert.deepEqual([missingNodes(page), missingOf(page)], [[], ["leaf-05/10 "]]);
 });

@@ -37,7 +37,7 @@ function linkOf(cable: MissingCable, names: NameMap): Link {
   if (uppers.length === 1) return { from: endOf(lower), to: endOf(uppers[0]) };
   return {
     from: endOf(lower),
-    to: { name: `a ${tierNoun(lower.box.tier + 1)}` },
+    to: { name: `a ${tierNoun(lower.box.tier + 1)}`, isOneOfSeveral: true },
     note: `to ${farText(cable, names)}`,
   };
 }

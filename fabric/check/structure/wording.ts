@@ -34,7 +34,8 @@ export function socketText({ box, port }: Socket, names: NameMap): string {
 
 /** The port, or else the switch. */
 export function endOf({ box, port }: Socket): End {
-  return port ?? { name: box.name, owner: nodesOf([box])[0] };
+  if (port) return port;
+  return box.isDirector ? { name: box.name, isOneOfSeveral: true } : { name: box.name, owner: box.chips[0] };
 }
 
 /** No board stands for a director, so it has none. */

@@ -1,12 +1,12 @@
 /** The list of findings, which is also the work list that is printed. */
 import { distinct } from "../../../base/collections.ts";
 import { sortedByName } from "../../../base/lists.ts";
-import { guidText } from "../../../base/text.ts";
+import { guidText, printable } from "../../../base/text.ts";
 import { type End, type Finding, isPort, type Link, type Measurement } from "../../check/finding.ts";
 import type { NameMap } from "../../topology/name_map.ts";
 import { findingId, nodeId } from "./anchors.ts";
 import { portNumberText } from "./columns.ts";
-import { isCable, type PageNode, type PagePort } from "./inventory.ts";
+import { isCable, isOnlyNamed, type PageNode, type PagePort } from "./inventory.ts";
 import type { Concern } from "./marks.ts";
 import { definition, type Markup, markup } from "./markup.ts";
 import type { PageModel } from "./model.ts";
@@ -102,8 +102,10 @@ export class FindingList {
 
   #link(link: Link): Markup {
     const { inventory, diagnosis } = this.model;
-    const end = (end: End): Markup =>
-      markup`${this.#nodeWithGuid(inventory.nodeAt(end))} ${portWords(end, diagnosis.evidence.names)}`;
+    const end = (end: End): Markup => {
+      if (!isPort(end) && end.isOneOfSeveral) return markup`${printable(end.name)}`;
+      return markup`${this.#nodeWithGuid(inventory.nodeAt(end))} ${portWords(end, diagnosis.evidence.names)}`;
+    };
     const { from, to, note } = link;
     const isMissing = isCable(link) && inventory.portOf(link).isMissing;
     return markup`${end(from)}${to && markup` ↔ ${end(to)}`}${isMissing && MISSING}${note && `: ${note}`}`;
@@ -138,7 +140,12 @@ export class FindingList {
     if (seconds !== undefined) words.push(`in ${figureText(seconds, "s")}`);
     if (since !== undefined) words.push(`since ${since}`);
     if (limit !== undefined) words.push(`against ${figureText(limit, unit)}`);
-    if (where) words.push(`at ${labels[inventory.nodeAt(where).index].long}`);
+    if (where) {
+      words.push(
+        "at",
+        isOnlyNamed(where) ? printable(where.name) : labels[inventory.nodeAt(where).index].long,
+      );
+    }
     if (where && !("isSwitch" in where)) words.push(portWords(where, diagnosis.evidence.names));
     return markup`${words.join(" ")}`;
   }

@@ -37,9 +37,19 @@ export interface PagePort {
   isMissing: boolean;
 }
 
+/** Whether the page has a node for it. */
+export function isPlaced(end: End | undefined): end is End {
+  return end !== undefined && (isPort(end) || !end.isOneOfSeveral);
+}
+
 /** A link that is only a switch's port 0 stands for the switch. */
-export function isCable({ from }: Link): boolean {
-  return !isPort(from) || from.number > 0;
+export function isCable({ from, to }: Link): boolean {
+  return isPort(from) ? from.number > 0 : isPlaced(from) || isPlaced(to);
+}
+
+/** A figure may be of a host or a director as a whole, which is no node. */
+export function isOnlyNamed(place: End | FabricNode): place is AbsentEnd {
+  return "name" in place && place.owner === undefined;
 }
 
 export function peersOf({ ports }: PageNode): PageNode[] {
@@ -76,7 +86,7 @@ export class Inventory {
     for (const { nodes, links, measurements } of findings) {
       for (const node of nodes) this.nodeOf(node);
       for (const link of links.filter(isCable)) this.portOf(link);
-      for (const { where } of measurements) if (where) this.nodeAt(where);
+      for (const { where } of measurements) if (where && !isOnlyNamed(where)) this.nodeAt(where);
     }
   }
 
@@ -107,6 +117,7 @@ export class Inventory {
 
   /** The row at the `from` of a link. Unless that link is in the fabric, it is added as missing. */
   portOf({ from, to }: Link): PagePort {
+    if (to && !(isPlaced(from) && isPlaced(to))) return this.#addLooseEnd(isPlaced(from) ? from : to);
     const rows = this.#rowsAt(from);
     if (!to) return rows[0] ?? this.#addRow(from);
     const farRows = this.#rowsAt(to);
@@ -117,6 +128,13 @@ export class Inventory {
     Object.assign(near, { peer: far, isMissing: true });
     Object.assign(far, { peer: near, isMissing: true });
     return near;
+  }
+
+  /** The row of a missing cable whose other end has no place. */
+  #addLooseEnd(end: End): PagePort {
+    const row = this.#rowsAt(end).find(({ peer }) => !peer) ?? this.#addRow(end);
+    row.isMissing = true;
+    return row;
   }
 
   #addFabric(): void {

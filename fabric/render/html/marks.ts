@@ -1,7 +1,7 @@
 /** Which findings concern each port and node. A finding is known by its place in the list, worst first. */
 import { append, distinct } from "../../../base/collections.ts";
 import { type Finding, isFault } from "../../check/finding.ts";
-import { type Inventory, isCable, type PageNode, type PagePort } from "./inventory.ts";
+import { type Inventory, isCable, isPlaced, type PageNode, type PagePort } from "./inventory.ts";
 
 /** What one finding is about. */
 export interface Concern {
@@ -14,7 +14,9 @@ function concernOf(finding: Finding, inventory: Inventory): Concern {
   const linked = finding.links.filter(isCable).map((link) => inventory.portOf(link));
   const nodes = distinct([
     ...finding.nodes.map((node) => inventory.nodeOf(node)),
-    ...finding.links.filter((link) => !isCable(link)).map(({ from }) => inventory.nodeAt(from)),
+    ...finding.links.filter((link) => !isCable(link) && isPlaced(link.from)).map(({ from }) =>
+      inventory.nodeAt(from)
+    ),
   ]);
   const withPeer = (port: PagePort): PagePort[] => port.peer ? [port, port.peer] : [port];
   const machineOf = (node: PageNode): unknown => node.host ?? node;
