@@ -72,7 +72,8 @@ export class EventTracker {
     this.#topology = topology;
     const events: FabricEvent[] = wasBlind ? [{ kind: "local-port-up", text: "the local port is back" }] : [];
     if (before !== topology) events.push(...this.#cablingEvents(before, topology));
-    return [...events, ...this.#masterEvents(capture!), ...this.#counterEvents(readings, now)];
+    const told = new Set(events.flatMap(({ links = [] }) => links));
+    return [...events, ...this.#masterEvents(capture!), ...this.#counterEvents(readings, now, told)];
   }
 
   #cablingEvents(before: Topology, after: Topology): FabricEvent[] {
@@ -111,9 +112,10 @@ export class EventTracker {
       return { subject: `host ${hostName(this.names.name(nodes[0]))}`, extent: adapters };
     }
     const others = switches.length > 1 ? ` and ${switches.length - 1} more` : "";
+    const withAdapters = nodes.length > switches.length ? ` and ${adapters}` : "";
     return {
       subject: `switch ${this.names.node(switches[0])}${others}`,
-      extent: `${counted(links.length, "link")} and ${adapters}`,
+      extent: counted(links.length, "link") + withAdapters,
     };
   }
 
@@ -222,7 +224,8 @@ export class EventTracker {
     ];
   }
 
-  #counterEvents(readings: Readings, now: number): FabricEvent[] {
+  /** A link that is down, or has just had an event, discards packets and trains. Only the summary counts those errors. */
+  #counterEvents(readings: Readings, now: number, told: ReadonlySet<LinkRecord>): FabricEvent[] {
     const events: FabricEvent[] = [];
     for (const [port, reading] of readings) {
       const gains = this.log.gainsOf(port, reading);
@@ -231,7 +234,7 @@ export class EventTracker {
       const { linkDowned = 0n, ...errors } = gains;
       record.falls.set(portKey(port), (record.falls.get(portKey(port)) ?? 0) + Number(linkDowned));
       addCounts(record.errors, errors);
-      addCounts(record.untold, errors);
+      if (record.isUp && !told.has(record)) addCounts(record.untold, errors);
     }
     for (const record of this.log.records) {
       // Both ends count each fall, and those that were seen have had their own events.

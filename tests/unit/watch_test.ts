@@ -108,6 +108,18 @@ Deno.test("flaps between two looks are counted from the counters, once for both 
   assert.deepEqual(tracker.log.records.map(({ downs, flaps }) => downs + flaps), [4]);
 });
 
+Deno.test("what a link discards while it falls and returns is in its summary, and is no further event", async () => {
+  const discarding = (count, capture) => counting("leaf1", 17, { xmitDiscards: count }, capture);
+  const { kinds, tracker } = await eventsOf([
+    discarding(0),
+    discarding(4, without(cableAt("leaf1", 17))),
+    discarding(9),
+    discarding(9),
+  ]);
+  assert.deepEqual(kinds, ["link-down", "link-up", ""]);
+  assert.deepEqual(tracker.log.records.map(({ errors }) => errors), [{ xmitDiscards: 9n }]);
+});
+
 Deno.test("only errors that rise are events, and only on what is watched", async () => {
   const erring = (count) =>
     counting("leaf2", 3, { symbolErrors: count }, counting("leaf1", 2, { symbolErrors: count }));
