@@ -1,10 +1,14 @@
-/** The names that a mistyped one may have been meant for, nearest first. Case does not count. */
+/** The names that a mistyped one may have been meant for, nearest first. Case and the zeros that pad a number do not count. */
 export function nearest(typed: string, candidates: Iterable<string>): string[] {
   const reach = Math.ceil(typed.length / 3);
   const near = [...new Set(candidates)].filter(({ length }) => Math.abs(length - typed.length) <= reach)
-    .map((name) => ({ name, distance: editDistance(typed.toLowerCase(), name.toLowerCase()) }))
+    .map((name) => ({ name, distance: editDistance(folded(typed), folded(name)) }))
     .filter(({ distance }) => distance <= reach);
   return near.sort((a, b) => a.distance - b.distance).map(({ name }) => name);
+}
+
+function folded(name: string): string {
+  return name.toLowerCase().replace(/(?<!\d)0+(?=\d)/g, "");
 }
 
 /** Levenshtein's distance, a row of its table at a time. */

@@ -1,4 +1,5 @@
 import { expandHostlist, hostlist } from "../../base/lists.ts";
+import { nearest } from "../../base/nearest.ts";
 import { NameMap } from "../../fabric/topology/name_map.ts";
 import { TargetResolver } from "../../fabric/topology/targets.ts";
 import { assert } from "../lab/assert.ts";
@@ -121,4 +122,9 @@ Deno.test("a host of another domain is not taken, nor half of an adapter's name"
   for (const text of ["gpu001.example.com", "gpu001 mlx5_9"]) {
     assert.throws(() => resolver.all(text), /nothing that answers|has no/);
   }
+});
+
+Deno.test("a number without its padding suggests the padded name first", () => {
+  assert.throws(() => resolver.all("gpu02"), /nearest names? (is|are) "gpu002"/);
+  assert.deepEqual(nearest("c1", ["c11", "c01"]), ["c01", "c11"]);
 });
