@@ -60,10 +60,14 @@ function reachedAmong(
     link.ends.map(({ node }) => ({ width: FOUR_LANES, speed: fastest.get(classOf(node))! })).reduce(lesser);
 }
 
-/** An iblinkinfo listing says what a link could be, which is believed as far as any link in it runs that fast. */
-export function bestInText({ hasStates }: Capture, links: readonly FabricPort[]): (link: FabricPort) => Mode {
-  const isListing = hasStates && links.every(({ ends }) => ends.every(({ node }) => hasNoModel(node)));
-  if (!isListing) return reachedAmong(links, memoized(speedClassOf));
+/** An iblinkinfo listing says what each link could be, though it names no models. */
+export function isListing({ hasStates, isFromText, topology }: Capture): boolean {
+  return Boolean(isFromText && hasStates) && topology.nodes.every(hasNoModel);
+}
+
+/** What a listing says is believed as far as any link in it runs that fast, and up to 4X. */
+export function bestInText(capture: Capture, links: readonly FabricPort[]): (link: FabricPort) => Mode {
+  if (!isListing(capture)) return reachedAmong(links, memoized(speedClassOf));
   const reached = reachedAmong(links, () => "all");
-  return (link) => ({ width: FOUR_LANES, speed: lesser(supported(link), reached(link)).speed });
+  return (link) => lesser(supported(link), reached(link));
 }

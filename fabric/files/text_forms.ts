@@ -41,7 +41,7 @@ const TEXT_FORMS: readonly TextForm[] = [
   },
   {
     name: "iblinkinfo listing",
-    sign: /\]\s?==\(/,
+    sign: /\][^\S\r\n]{0,8}==\(/,
     read: async (text, source) =>
       captureOf((await import("./link_list/iblinkinfo.ts")).parseIblinkinfo(text, source), true),
   },

@@ -7,7 +7,7 @@ import { labelOf, portNumberOf } from "../../fabric/topology/port_labels.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder, irregularFabric } from "../lab/fabrics.ts";
-import { faultKinds, twoLevels } from "../lab/health.ts";
+import { diagnosisOf, faultKinds, twoLevels } from "../lab/health.ts";
 import { move, pull, switchOff } from "../lab/plans.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 
@@ -323,4 +323,19 @@ Deno.test("a port list names no models, so a link is held against its switches' 
     [from, to].find(({ name }) => name === "leaf").port
   );
   assert.deepEqual(slow.sort((a, b) => a - b), [7, 18]);
+});
+
+Deno.test("a listing's narrow link is a fault only if it could be wider, in any spacing", async () => {
+  const line = (port, width, hint) =>
+    `  3  ${port}[  ]  ==( ${width}X  53.125 Gbps Active/  LinkUp)==>  ${
+      10 + port
+    }  1[  ] "n${port} mlx5_0" (${hint} )\n`;
+  const listed = (wide, hint) =>
+    "Switch: 0x0000000000000100 leaf:\n" + line(1, 2, hint) +
+    Array.from({ length: wide }, (_, index) => line(index + 2, 4, "")).join("");
+  const kindsIn = async (text) =>
+    diagnosisOf(await captureOf(text), { only: ["speed"] }).findings.map(({ kind }) => kind);
+  assert.deepEqual(await kindsIn(listed(8, "")), []);
+  assert.deepEqual(await kindsIn(listed(8, "Could be 4X")), ["slow-link"]);
+  assert.deepEqual(await kindsIn(listed(1, "Could be 4X")), ["links-could-be-faster"]);
 });

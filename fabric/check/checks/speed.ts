@@ -10,7 +10,7 @@ import { isInChip } from "../../topology/internal_links.ts";
 import { activeMode, type Mode, modeGbps, modeText, SPEEDS } from "../../topology/link.ts";
 import { isPlane } from "../../topology/planes.ts";
 import type { FabricPort } from "../../topology/topology.ts";
-import { bestInText, FOUR_LANES, hasNoModel, lesser, supported } from "../best_modes.ts";
+import { bestInText, FOUR_LANES, hasNoModel, isListing, lesser, supported } from "../best_modes.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
@@ -211,11 +211,11 @@ export default check({
     const up = evidence.links.filter((link) => isUp(link) && !isInChip(link));
     const known = up.filter((link) => activeMode(link) && modeGbps(activeMode(link)!) > 0);
     if (known.length === 0 && up.length > 0) return findings.cannotRun("the file holds no link rates");
-    if (!knowsSupport) {
-      findings.missed(
-        "a topology file does not say what ports support, so links were compared with others of their kind",
-      );
-    }
+    const isListed = isListing(evidence.capture);
+    const lack = isListed
+      ? "an iblinkinfo listing does not say how ports are set"
+      : "a topology file does not say what ports support";
+    if (!knowsSupport) findings.missed(`${lack}, so links were compared with others of their kind`);
     const rated = rate(known, knowsSupport ? supported : bestInText(evidence.capture, known));
     const faults: SlowLink[] = [];
     const others: SlowLink[] = [];
@@ -231,6 +231,6 @@ export default check({
       }
     }
     reportFaults(evidence, findings, faults, knowsSupport);
-    if (knowsSupport) reportChosen(findings, others);
+    if (knowsSupport || isListed) reportChosen(findings, others);
   },
 });
