@@ -1,8 +1,9 @@
 /** The names that a mistyped one may have been meant for, nearest first. Case and the zeros that pad a number do not count. */
 export function nearest(typed: string, candidates: Iterable<string>): string[] {
   const reach = Math.ceil(typed.length / 3);
+  const wanted = folded(typed);
   const near = [...new Set(candidates)].filter(({ length }) => Math.abs(length - typed.length) <= reach)
-    .map((name) => ({ name, distance: editDistance(folded(typed), folded(name)) }))
+    .map((name) => ({ name, distance: editDistance(wanted, folded(name)) }))
     .filter(({ distance }) => distance <= reach);
   return near.sort((a, b) => a.distance - b.distance).map(({ name }) => name);
 }

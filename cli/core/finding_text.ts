@@ -3,13 +3,12 @@ import { distinct } from "../../base/collections.ts";
 import { hostlist, sortedByName } from "../../base/lists.ts";
 import { counted, printable } from "../../base/text.ts";
 import type { Diagnosis } from "../../fabric/check/diagnose.ts";
-import { endText, type Finding, type Link, ownerOf, type Severity } from "../../fabric/check/finding.ts";
+import { endText, type Finding, type Link, nodesAt, type Severity } from "../../fabric/check/finding.ts";
 import type { Unchecked } from "../../fabric/check/findings.ts";
 import { CHECKS } from "../../fabric/check/list.ts";
 import { jobText, notLookedAt, scopeText } from "../../fabric/check/scope.ts";
 import { hostName, isHost } from "../../fabric/topology/hosts.ts";
 import type { NameMap } from "../../fabric/topology/name_map.ts";
-import type { FabricNode } from "../../fabric/topology/topology.ts";
 import { type Colors, colorsFor } from "./colors.ts";
 import type { Output } from "./output.ts";
 
@@ -28,13 +27,9 @@ function linkLines({ from, to, note }: Link, names: NameMap): string[] {
   return note ? [ends, `  ${note}`] : [ends];
 }
 
-function nodesAtEnds(links: readonly Link[]): FabricNode[] {
-  return links.flatMap(({ from, to }) => [from, to]).flatMap((end) => ownerOf(end) ?? []);
-}
-
 /** The hosts that a finding is about, in the form that Slurm and clush take. */
 function hostsLine({ links, nodes }: Finding, names: NameMap, isVerbose: boolean): string[] {
-  const adapters = [...nodes, ...nodesAtEnds(links)].filter(isHost);
+  const adapters = [...nodes, ...links.flatMap(nodesAt)].filter(isHost);
   const hosts = distinct(adapters.flatMap((node) => hostName(names.name(node)) ?? []));
   const list = hostlist(sortedByName(hosts, String));
   const isWorthIt = adapters.length > PLACES && hosts.length > 1 &&
@@ -52,7 +47,7 @@ function findingLines(finding: Finding, names: NameMap, isVerbose: boolean): str
     if (isWhole || items.length <= room + 1) return items.flatMap(linesOf);
     return [...items.slice(0, room).flatMap(linesOf), `and ${items.length - room} more (-v lists them)`];
   };
-  const linked = new Set(nodesAtEnds(links));
+  const linked = new Set(links.flatMap(nodesAt));
   return [
     ...hosts,
     ...listed(nodes.filter((node) => !linked.has(node)), (node) => [names.place(node)]),

@@ -73,3 +73,15 @@ export function interruptible(stream: Stream, descriptor: number): Stream {
     },
   };
 }
+
+/** For a command that ends in its own way: until it is disposed of, SIGINT and SIGTERM only abort `signal`. */
+export function interruption(): Disposable & { readonly signal: AbortSignal } {
+  const names = ["SIGINT", "SIGTERM"] as const;
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  for (const name of names) Deno.addSignalListener(name, abort);
+  return {
+    signal: controller.signal,
+    [Symbol.dispose]: () => names.forEach((name) => Deno.removeSignalListener(name, abort)),
+  };
+}

@@ -1,8 +1,9 @@
 /** What `show` and `path` share: one check of the fabric, and its findings for the part that was asked about. */
 import { type Diagnosis, incompleteChecks } from "../../fabric/check/diagnose.ts";
 import { type Finding, findingJson, type Subject } from "../../fabric/check/finding.ts";
+import { uncheckedJson } from "../../fabric/check/json.ts";
 import { scopeJson } from "../../fabric/check/scope.ts";
-import { counterLabel, type CounterReading, ERROR_COUNTERS } from "../../fabric/counters/reading.ts";
+import type { CounterReading } from "../../fabric/counters/reading.ts";
 import type { JsonObject } from "../../fabric/topology/describe.ts";
 import { scanJson } from "../../fabric/topology/gaps.ts";
 import { activeMode, modeText } from "../../fabric/topology/link.ts";
@@ -52,14 +53,6 @@ export function rateText(port: FabricPort): string {
   return mode ? modeText(mode) : "";
 }
 
-/** `SymbolErrorCounter 4817, PortRcvErrors 312`; nothing if there are none. */
-export function errorsText(reading: CounterReading | undefined): string {
-  const counting = ERROR_COUNTERS.filter((name) => reading?.count(name));
-  return counting.map((name) =>
-    `${counterLabel(name)} ${reading!.isSaturated(name) ? "saturated" : reading!.value(name)}`
-  ).join(", ");
-}
-
 export function waitText(reading: CounterReading | undefined): string {
   const ticks = reading?.count("xmitWait");
   return ticks === undefined ? "" : scaled(ticks);
@@ -82,11 +75,7 @@ export function verdictJson(diagnosis: Diagnosis, findings: readonly Finding[]):
   return {
     findings: findings.map((finding) => findingJson(finding, names)),
     scope: scopeJson(diagnosis),
-    unchecked: diagnosis.unchecked.map(({ check, reason, isPartial }) => ({
-      check,
-      reason,
-      partial: isPartial,
-    })),
+    unchecked: diagnosis.unchecked.map(uncheckedJson),
     ...scanJson(topology, names),
   };
 }

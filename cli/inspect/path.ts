@@ -4,7 +4,7 @@ import { adaptiveLines } from "../../fabric/check/adaptive.ts";
 import type { Diagnosis } from "../../fabric/check/diagnose.ts";
 import type { Evidence } from "../../fabric/check/evidence.ts";
 import { Focus } from "../../fabric/check/focus.ts";
-import { COUNTERS } from "../../fabric/counters/reading.ts";
+import { COUNTERS, errorsText } from "../../fabric/counters/reading.ts";
 import { type Hop, pathsBetween, type RailPaths, type Way } from "../../fabric/inspect/paths.ts";
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { unicast } from "../../fabric/sources/unicast.ts";
@@ -19,7 +19,6 @@ import type { Output } from "../core/output.ts";
 import { tableLines } from "../core/table.ts";
 import { TARGET_HELP } from "../core/targets.ts";
 import {
-  errorsText,
   inspect,
   inspectionOptions,
   rateText,

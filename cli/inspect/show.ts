@@ -6,7 +6,7 @@ import type { Evidence } from "../../fabric/check/evidence.ts";
 import type { Subject } from "../../fabric/check/finding.ts";
 import { Focus } from "../../fabric/check/focus.ts";
 import { layerOf } from "../../fabric/check/physical_scope.ts";
-import { COUNTERS } from "../../fabric/counters/reading.ts";
+import { COUNTERS, errorsText } from "../../fabric/counters/reading.ts";
 import { CounterReader, type Readings } from "../../fabric/counters/sweep.ts";
 import { portPhysicalJson } from "../../fabric/physical/json.ts";
 import type { PhysicalLayer } from "../../fabric/physical/layer.ts";
@@ -26,7 +26,6 @@ import type { Output } from "../core/output.ts";
 import { scaled, tableLines } from "../core/table.ts";
 import { TARGET_HELP } from "../core/targets.ts";
 import {
-  errorsText,
   inspect,
   inspectionOptions,
   rateText,

@@ -3,11 +3,11 @@ import type { DeviceEvent } from "../../rdma/events.ts";
 import { Monitor } from "../../rdma/monitor.ts";
 import { ExitError } from "../core/failures.ts";
 import { jsonText } from "../core/output.ts";
+import { interruption } from "../core/signals.ts";
 import { type Call, MONITOR_OPTIONS } from "./call.ts";
 import { field, type Row, RowWriter } from "./rows.ts";
 
 const DEFAULT_INTERVAL_MS = 1000;
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 export async function monitor(call: Call): Promise<void> {
   const { words, options } = call;
@@ -16,16 +16,10 @@ export async function monitor(call: Call): Promise<void> {
     if (words.keyword(["help", "dev"]) === "help") return help(call);
     devices.push(words.value("a device"));
   }
-  const stop = new AbortController();
-  const abort = (): void => stop.abort();
-  for (const signal of SIGNALS) Deno.addSignalListener(signal, abort);
-  try {
-    const seen = await follow(call, devices, stop.signal);
-    if (!stop.signal.aborted && options.count !== undefined && seen < options.count) {
-      throw new ExitError(`timed out after ${seen} of ${counted(options.count, "event")}`, 1);
-    }
-  } finally {
-    for (const signal of SIGNALS) Deno.removeSignalListener(signal, abort);
+  using stop = interruption();
+  const seen = await follow(call, devices, stop.signal);
+  if (!stop.signal.aborted && options.count !== undefined && seen < options.count) {
+    throw new ExitError(`timed out after ${seen} of ${counted(options.count, "event")}`, 1);
   }
 }
 

@@ -9,12 +9,12 @@ import { command } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { secondsOption } from "../core/duration.ts";
 import { loadNames } from "../core/settings_file.ts";
+import { interruption } from "../core/signals.ts";
 import { tableLines } from "../core/table.ts";
 import { TARGET_HELP } from "../core/targets.ts";
 import { monitorOptions, openMonitor, problemLog, problemsOf } from "./monitoring.ts";
 
 const INTERVAL_SECONDS = 10;
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 /** In local time with its offset, as system logs have it, so that the two can be laid side by side. */
 function timestamp(time: Date): string {
@@ -81,17 +81,6 @@ function writeSummary(
   if (rows.length) {
     out.line(tableLines([["LINK", "WENT DOWN", "SLOWED", "NOW", "NEW ERRORS"], ...rows]).join("\n"));
   }
-}
-
-/** Aborts at the first signal that would end the program. */
-function interruption(): Disposable & { signal: AbortSignal } {
-  const controller = new AbortController();
-  const abort = (): void => controller.abort();
-  for (const name of SIGNALS) Deno.addSignalListener(name, abort);
-  return {
-    signal: controller.signal,
-    [Symbol.dispose]: () => SIGNALS.forEach((name) => Deno.removeSignalListener(name, abort)),
-  };
 }
 
 export default command({

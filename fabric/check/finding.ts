@@ -78,8 +78,17 @@ export function isPort(thing: End | Subject | undefined): thing is FabricPort {
   return thing instanceof FabricPort;
 }
 
+export function endsOf({ from, to }: Link): End[] {
+  return to ? [from, to] : [from];
+}
+
 export function ownerOf(end: End | undefined): FabricNode | undefined {
   return isPort(end) ? end.node : end?.owner;
+}
+
+/** The nodes of the fabric that a link leads between, as far as they are known. */
+export function nodesAt(link: Link): FabricNode[] {
+  return endsOf(link).flatMap((end) => ownerOf(end) ?? []);
 }
 
 /** An end with its GUID, or an absent one as it was named. */

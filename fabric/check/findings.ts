@@ -3,6 +3,7 @@ import { distinct } from "../../base/collections.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 import type { Check } from "./check.ts";
 import {
+  endsOf,
   type Finding,
   isFault,
   isPort,
@@ -85,7 +86,7 @@ export class Findings {
   report({ explains = [], restsOn = [], ...draft }: Draft): Finding {
     const links = draft.links?.map(linkOf) ?? [];
     const nodes = draft.nodes ?? [];
-    const ports = links.flatMap(({ from, to }) => [from, to]).filter(isPort);
+    const ports = links.flatMap(endsOf).filter(isPort);
     const finding = {
       ...draft,
       check: this.#check.name,

@@ -3,7 +3,7 @@ import { distinct } from "../../base/collections.ts";
 import { foldName, hostName, isHost } from "../topology/hosts.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { Evidence } from "./evidence.ts";
-import { type End, type Finding, isPort, type Link, ownerOf } from "./finding.ts";
+import { type End, endsOf, type Finding, isPort, type Link, ownerOf } from "./finding.ts";
 
 const FEW_PLACES = 4;
 /** These concern every node, wherever their cause is. */
@@ -28,7 +28,7 @@ function hasHosts(end: End | undefined): boolean {
 
 /** One of several switches, named as the end of a listed link, matters no more than that link. */
 function isOnlyAnEnd(node: FabricNode, { nodes, links }: Finding): boolean {
-  const ends = links.flatMap(({ from, to }) => [from, to]).filter(isPort);
+  const ends = links.flatMap(endsOf).filter(isPort);
   return node.isSwitch && nodes.length > 1 && ends.some((end) => end.node === node);
 }
 

@@ -3,6 +3,7 @@ import { type ScanJson, scanJson } from "../topology/gaps.ts";
 import { isHost } from "../topology/hosts.ts";
 import { type Diagnosis, type Verdict, verdictOf } from "./diagnose.ts";
 import { type FindingJson, findingJson, type Severity } from "./finding.ts";
+import type { Unchecked } from "./findings.ts";
 import { type ScopeJson, scopeJson } from "./scope.ts";
 
 export type Summary = Record<"switches" | "adapters" | "links" | Severity, number>;
@@ -19,6 +20,12 @@ export function summaryOf({ findings, evidence: { topology, links } }: Diagnosis
   };
 }
 
+type UncheckedJson = { check: string; reason: string; partial: boolean };
+
+export function uncheckedJson({ check, reason, isPartial }: Unchecked): UncheckedJson {
+  return { check, reason, partial: isPartial };
+}
+
 export type DiagnosisJson = ScanJson & {
   findings: FindingJson[];
   /** True only for the verdict `sound`. */
@@ -28,7 +35,7 @@ export type DiagnosisJson = ScanJson & {
   scope: ScopeJson;
   summary: Summary;
   checked: string[];
-  unchecked: { check: string; reason: string; partial: boolean }[];
+  unchecked: UncheckedJson[];
 };
 
 export function diagnosisJson(diagnosis: Diagnosis): DiagnosisJson {
@@ -42,7 +49,7 @@ export function diagnosisJson(diagnosis: Diagnosis): DiagnosisJson {
     scope: scopeJson(diagnosis),
     summary: summaryOf(diagnosis),
     checked: [...checked],
-    unchecked: unchecked.map(({ check, reason, isPartial }) => ({ check, reason, partial: isPartial })),
+    unchecked: unchecked.map(uncheckedJson),
     ...scanJson(topology, names),
   };
 }

@@ -154,3 +154,11 @@ export class CounterReading {
     return growth(now, then);
   }
 }
+
+/** `SymbolErrorCounter 4817, PortRcvErrors 312`; nothing if there are none. */
+export function errorsText(reading: CounterReading | undefined): string {
+  const counting = ERROR_COUNTERS.filter((name) => reading?.count(name));
+  return counting.map((name) =>
+    `${counterLabel(name)} ${reading!.isSaturated(name) ? "saturated" : reading!.value(name)}`
+  ).join(", ");
+}

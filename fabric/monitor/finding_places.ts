@@ -1,7 +1,7 @@
 /** Where a finding is: as keys that outlast a scan, and as a name for people. */
 import { distinct } from "../../base/collections.ts";
 import { printable } from "../../base/text.ts";
-import { type End, type Finding, isPort, type Link, ownerOf } from "../check/finding.ts";
+import { type End, endsOf, type Finding, isPort, type Link, nodesAt } from "../check/finding.ts";
 import { hostName } from "../topology/hosts.ts";
 import type { NameMap } from "../topology/name_map.ts";
 import { nodeSpelling, portSpelling } from "../topology/targets.ts";
@@ -23,10 +23,6 @@ export function placesOf(finding: Finding): Places {
   if (OF_THE_WHOLE_FABRIC.includes(kind)) return { links: [], nodes: [] };
   // Its nodes are only the switches at the ends.
   return kind === "missing-cable" && links.length > 0 ? { links, nodes: [] } : finding;
-}
-
-function endsOf({ from, to }: Link): End[] {
-  return to ? [from, to] : [from];
 }
 
 function spotOf(end: End): Spot {
@@ -54,7 +50,6 @@ function cableText(link: Link, names: NameMap): string {
 /** The one node that a finding is about, or that all its links have in common. */
 export function commonNode({ links, nodes }: Places): FabricNode | undefined {
   if (nodes.length) return nodes.length === 1 ? nodes[0] : undefined;
-  const nodesAt = (link: Link): FabricNode[] => endsOf(link).flatMap((end) => ownerOf(end) ?? []);
   return links.length > 1
     ? nodesAt(links[0]).find((node) => links.every((link) => nodesAt(link).includes(node)))
     : undefined;

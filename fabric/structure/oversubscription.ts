@@ -1,7 +1,7 @@
 /** Leaves whose hosts share less uplink bandwidth than those of most leaves. */
 import { commonest } from "../../base/collections.ts";
 import { majority } from "../topology/likeness.ts";
-import { activeMode, modeGbps } from "../topology/link.ts";
+import { activeGbps } from "../topology/link.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { type Level, QUORUM } from "./blocks.ts";
 import type { Box } from "./boxes.ts";
@@ -20,7 +20,7 @@ const MARKEDLY = 1.5;
 
 /** Each cable counts at the commonest rate among them, since a slow link is a fault of its own. */
 function bandwidthOf(ports: readonly FabricPort[]): number {
-  const rates = ports.map(activeMode).map((mode) => mode ? modeGbps(mode) : 0).sort((a, b) => b - a);
+  const rates = ports.map((port) => activeGbps(port) ?? 0).sort((a, b) => b - a);
   return ports.length * (commonest(rates)?.value || 1);
 }
 

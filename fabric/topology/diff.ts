@@ -1,7 +1,7 @@
 /** What changed in the cabling between two views of a fabric. Nodes are known by GUID, links by their ends. */
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { briefNodeJson, type EndJson, endJson, type NodeJson, type RateJson, rateJson } from "./describe.ts";
-import { activeMode, modeGbps } from "./link.ts";
+import { activeGbps } from "./link.ts";
 import type { NameMap } from "./name_map.ts";
 import { type FabricNode, type FabricPort, linksAmong, type Topology } from "./topology.ts";
 
@@ -38,11 +38,6 @@ function linksOf({ nodes }: Topology): Map<string, FabricPort[]> {
   return Map.groupBy(links, (port) => `${endKey(port)}-${endKey(port.peer!)}`);
 }
 
-function linkRate(link: FabricPort): number | undefined {
-  const mode = activeMode(link);
-  return mode && modeGbps(mode);
-}
-
 /** Some files give only the GUIDs of a node's ports, or none. Its ports, or else its description, then identify it. */
 function withNodeGuidsOf(before: Topology, after: Topology): Topology {
   const byPortGuid = new Map(after.endPorts.map(({ guid, node }) => [guid, node]));
@@ -64,8 +59,8 @@ export function diffFabrics(earlier: Topology, after: Topology): FabricDiff {
   for (const [key, ports] of linksOf(before)) {
     for (const port of ports) {
       const same = remaining.get(key)?.shift();
-      const then = linkRate(port);
-      const now = same && linkRate(same);
+      const then = activeGbps(port);
+      const now = same && activeGbps(same);
       if (!same) gone.push(port);
       else if (then && now && then !== now) {
         (now < then ? slowed : faster).push({ before: port, after: same });

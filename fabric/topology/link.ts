@@ -134,6 +134,12 @@ export function modeGbps({ width, speed }: Mode): number {
   return width.lanes * speed.laneGbps;
 }
 
+/** The nominal Gb/s of what a link runs at. Undefined as for {@link activeMode}. */
+export function activeGbps(link: FabricPort): number | undefined {
+  const mode = activeMode(link);
+  return mode && modeGbps(mode);
+}
+
 /** Whether only MlnxExtPortInfo can tell this port's speed: FDR10 shows as QDR in PortInfo. */
 export function looksLikeQdr({ info, endPortInfo }: PortBytes): boolean {
   return port.speedActive.get(info) === QDR.code &&

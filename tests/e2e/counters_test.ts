@@ -2,7 +2,7 @@ import { assert, assertSameText } from "../lab/assert.ts";
 import { assertAllSame, assertSameFromSource, withEach } from "../lab/classic_table.ts";
 import { compareWithOracles } from "../lab/classic_tools.ts";
 import { fatTree, irregularFabric } from "../lab/fabrics.ts";
-import { BINARY, mustRun, ROOT } from "../lab/process.ts";
+import { BINARY, buildShim } from "../lab/process.ts";
 import { Simulator } from "../lab/simulator.ts";
 
 const IN_IBSIM = [
@@ -213,16 +213,7 @@ Deno.test("perfquery and ibqueryerrors on an irregular fabric", async (t) => {
     "every attribute, capability and reset equals the C tool's, under a made-up agent",
     async () => {
       const { path } = simulator.scratch;
-      await mustRun([
-        "gcc",
-        "-O2",
-        "-shared",
-        "-fPIC",
-        "-o",
-        `${path}/agent.so`,
-        `${ROOT}/tests/lab/counter_agent.c`,
-        "-ldl",
-      ]);
+      await buildShim("counter_agent.c", `${path}/agent.so`);
       const agent = (mask, mask2, more = {}) => ({
         env: {
           LD_PRELOAD: `${path}/agent.so ${simulator.env.LD_PRELOAD}`,

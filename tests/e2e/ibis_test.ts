@@ -2,7 +2,7 @@
 import { assert, assertSameText } from "../lab/assert.ts";
 import { DIAGS_44 } from "../lab/classic_tools.ts";
 import { fatTree } from "../lab/fabrics.ts";
-import { BINARY, BUILDS, mustRun, ROOT, until } from "../lab/process.ts";
+import { BINARY, BUILDS, buildShim, ROOT, until } from "../lab/process.ts";
 import { Simulator } from "../lab/simulator.ts";
 
 const SCRIPTS = `${ROOT}/fixtures/ibis`, THEIRS = ["env", "ibis"], OURS = [...BINARY, "ibis"];
@@ -137,7 +137,7 @@ Deno.test("ibis on ibsim", async (test) => {
   // Last, since ibsim takes congestion control for subnet management, and its Sets spoil the switch.
   await test.step("vendor requests equal Debian's byte for byte", async () => {
     const shim = `${scratch.path}/vendor_echo.so`;
-    await mustRun(["gcc", "-O2", "-shared", "-fPIC", "-o", shim, `${ROOT}/tests/lab/vendor_echo.c`, "-ldl"]);
+    await buildShim("vendor_echo.c", shim);
     const sentBy = async (command: string[], log: string) => {
       const env = { LD_PRELOAD: `${shim} ${simulator.env.LD_PRELOAD}`, VENDOR_LOG: log };
       const printed = await output([...command, `${SCRIPTS}/vendor.tcl`, leaf, host], env);

@@ -106,3 +106,9 @@ export async function until(
     await new Promise((resolve) => setTimeout(resolve, 15));
   }
 }
+
+/** Compiles a C file of the lab into a library to preload, and returns its path. */
+export async function buildShim(source: string, path: string): Promise<string> {
+  await mustRun(["gcc", "-O2", "-shared", "-fPIC", "-o", path, `${ROOT}/tests/lab/${source}`, "-ldl"]);
+  return path;
+}

@@ -7,7 +7,7 @@ import { AccessRegister, GeneralInfo, VENDOR_SPECIFIC } from "../../mad/vendor/m
 import type { FabricBuilder } from "./fabrics.ts";
 import { FaultInjector, type Faults, type Sent } from "./faults.ts";
 import { soundCapture } from "./health.ts";
-import { ibtool, mustRun, type Result, ROOT } from "./process.ts";
+import { buildShim, ibtool, type Result, ROOT } from "./process.ts";
 import type { SimRunOptions, Simulator } from "./simulator.ts";
 
 export const IMAGES: string = Deno.readTextFileSync(`${ROOT}/fixtures/physical/registers.txt`);
@@ -86,16 +86,7 @@ export async function withRegisters(
   env: Record<string, string> = {},
 ): Promise<SimRunOptions> {
   const { path } = simulator.scratch;
-  await mustRun([
-    "gcc",
-    "-O2",
-    "-shared",
-    "-fPIC",
-    "-o",
-    `${path}/registers.so`,
-    `${ROOT}/tests/lab/register_agent.c`,
-    "-ldl",
-  ]);
+  await buildShim("register_agent.c", `${path}/registers.so`);
   return {
     wire,
     env: {

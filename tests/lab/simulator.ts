@@ -1,7 +1,7 @@
 /** A private ibsim, with OpenSM, in which our commands and the C tools both run. */
 import { assert } from "./assert.ts";
 import { compareWithOracles, type Comparison } from "./classic_tools.ts";
-import { BINARY, mustRun, type Result, ROOT, run, type RunOptions, Scratch, until } from "./process.ts";
+import { BINARY, buildShim, mustRun, type Result, run, type RunOptions, Scratch, until } from "./process.ts";
 
 export interface SimulatorOptions {
   /** `once` configures the fabric and exits, which leaves LIDs and routes but nobody to ask. Default: live. */
@@ -230,16 +230,7 @@ export class Simulator implements AsyncDisposable {
   }
 
   #wireLibrary(): Promise<string> {
-    const path = `${this.scratch.path}/wire.so`;
-    return this.#wire ??= mustRun([
-      "gcc",
-      "-O2",
-      "-shared",
-      "-fPIC",
-      "-o",
-      path,
-      `${ROOT}/tests/lab/wire.c`,
-      "-ldl",
-    ]).then(() => path);
+    this.#wire ??= buildShim("wire.c", `${this.scratch.path}/wire.so`);
+    return this.#wire;
   }
 }

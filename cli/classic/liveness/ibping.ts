@@ -2,7 +2,7 @@ import { parseInteger, printable } from "../../../base/text.ts";
 import { askServer, pingClass } from "../../../mad/clients/liveness.ts";
 import { MadError } from "../../../mad/wire/errors.ts";
 import { command, flag, value } from "../../core/command.ts";
-import type { Context } from "../../core/context.ts";
+import { interruption } from "../../core/signals.ts";
 import { reach, requireOperands, routeJson, strictOption } from "../common/target.ts";
 import { hostAndDomain, livenessOptions, serve } from "./liveness.ts";
 
@@ -35,7 +35,7 @@ export default command({
     const { mad, route, label } = await reach(options, context, { destination: operands[0], needsLid: true });
     const { count = Infinity, flood } = options;
     const { out } = context;
-    const signal = interruption(context);
+    const { signal } = context.own(interruption());
     const tally = new Tally();
     while (tally.transmitted < count && !signal.aborted) {
       const sequence = ++tally.transmitted;
@@ -108,17 +108,6 @@ type Totals =
 
 function rounded(milliseconds: number): number {
   return Math.round(milliseconds * 1000) / 1000;
-}
-
-/** Aborted by the signals that ask for the totals. */
-function interruption(context: Context): AbortSignal {
-  const controller = new AbortController();
-  const stop = (): void => controller.abort();
-  for (const name of ["SIGINT", "SIGTERM"] as const) {
-    Deno.addSignalListener(name, stop);
-    context.own({ [Symbol.dispose]: () => Deno.removeSignalListener(name, stop) });
-  }
-  return controller.signal;
 }
 
 function pause(signal: AbortSignal): Promise<void> {

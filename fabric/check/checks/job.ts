@@ -3,7 +3,7 @@ import { hostlist, sortedByName } from "../../../base/lists.ts";
 import { counted, printable } from "../../../base/text.ts";
 import { adaptiveRouting } from "../../sources/adaptive_routing.ts";
 import { unicast } from "../../sources/unicast.ts";
-import { activeMode, modeGbps } from "../../topology/link.ts";
+import { activeGbps } from "../../topology/link.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
@@ -14,8 +14,7 @@ import { type Job, jobOf } from "../job.ts";
 const OVERLOAD = 1.5;
 
 function gbpsOf(port: FabricPort): number {
-  const mode = activeMode(port);
-  return (mode && modeGbps(mode)) || NaN;
+  return activeGbps(port) || NaN;
 }
 
 /** When every host sends to every other as fast as it can: what each link is offered, as a multiple of its rate. */

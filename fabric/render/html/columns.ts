@@ -3,7 +3,7 @@ import { guidText } from "../../../base/text.ts";
 import { has, PORT_STATES } from "../../capture/capture.ts";
 import type { Evidence } from "../../check/evidence.ts";
 import { layerOf } from "../../check/physical_scope.ts";
-import { counterLabel, type CounterReading, ERROR_COUNTERS } from "../../counters/reading.ts";
+import { type CounterReading, errorsText } from "../../counters/reading.ts";
 import type { PortPhysical } from "../../physical/layer.ts";
 import { ratesColumn } from "../../physical/text.ts";
 import { countersOf } from "../../sources/port_counters.ts";
@@ -42,11 +42,8 @@ export function portNumberText({ number, label }: PagePort): string {
   return label === undefined || label === String(number) ? String(number) : `${number} [${label}]`;
 }
 
-function errorsText(reading: CounterReading | undefined): string {
-  if (!reading) return "not read";
-  return ERROR_COUNTERS.filter((name) => reading.count(name))
-    .map((name) => `${counterLabel(name)} ${reading.isSaturated(name) ? "saturated" : reading.value(name)}`)
-    .join(", ") || "none";
+function errorsCell(reading: CounterReading | undefined): string {
+  return reading ? errorsText(reading) || "none" : "not read";
 }
 
 function stateText({ source, isMissing }: PagePort, { capture, names }: Evidence): string {
@@ -91,7 +88,7 @@ export function columnsOf(
     { key: "peerNode", heading: "Peer" },
     { key: "peerPort", heading: "Port", text: ({ peer }) => peer ? portNumberText(peer) : "" },
     ...extras.filter(({ text }) => ports.some(text)),
-    { key: "errors", heading: "Errors", text: ifPresent((port) => errorsText(counters.get(port))) },
+    { key: "errors", heading: "Errors", text: ifPresent((port) => errorsCell(counters.get(port))) },
     { key: "findings", heading: "Findings" },
   ];
 }
