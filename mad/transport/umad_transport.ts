@@ -1,6 +1,8 @@
+import { IbtoolError } from "../../base/errors.ts";
 import { monotonicMs } from "../../base/time.ts";
 import { UmadPort } from "../../ffi/umad_port.ts";
 import { isSubnetManagement, type ManagementClass } from "../wire/classes.ts";
+import { isResponse } from "../wire/packet.ts";
 import { choosePort, isInfiniBand, listLocalDevices, type PortChoice, type PortPair } from "./local_ports.ts";
 import type { Address, Incoming, LocalPort, OpenPort, Transport } from "./transport.ts";
 
@@ -10,12 +12,16 @@ interface Agent {
   readonly methods: readonly number[];
 }
 
+const LINGER_MS = 100;
+
 /** The real fabric, through libibumad. Classes are registered as they are first used. */
 export class UmadTransport implements Transport {
   readonly port: OpenPort;
   readonly #smi: UmadPort;
   readonly #gsi: UmadPort;
   readonly #agents = new Map<number, Agent>();
+  /** The tries for which neither a reply nor a timeout has come back. */
+  #unanswered = 0;
 
   /** Throws a `LocalPortError` that names the remedy. */
   static open(choice: PortChoice = {}): UmadTransport {
@@ -38,12 +44,16 @@ export class UmadTransport implements Transport {
   send(managementClass: ManagementClass, mad: Uint8Array, to: Address, timeoutMs: number): void {
     const agent = this.#agents.get(agentKey(managementClass)) ?? this.#register(managementClass, []);
     agent.device.send(agent.id, mad, to, timeoutMs);
+    if (timeoutMs > 0) this.#unanswered++;
   }
 
   receive(timeoutMs: number): Incoming | undefined {
     const wait = Math.ceil(timeoutMs);
-    if (this.#smi === this.#gsi) return this.#smi.receive(wait);
-    return UmadPort.firstReady([this.#gsi, this.#smi], wait)?.receive(0);
+    const packet = this.#smi === this.#gsi
+      ? this.#smi.receive(wait)
+      : UmadPort.firstReady([this.#gsi, this.#smi], wait)?.receive(0);
+    if (packet && (packet.status !== 0 || isResponse(packet.mad))) this.#unanswered--;
+    return packet;
   }
 
   listen(managementClass: ManagementClass, methods: readonly number[]): void {
@@ -58,8 +68,21 @@ export class UmadTransport implements Transport {
   }
 
   [Symbol.dispose](): void {
+    this.#linger();
     this.#smi[Symbol.dispose]();
     this.#gsi[Symbol.dispose]();
+  }
+
+  /** The kernel drops a reply to a closed port, but ibsim's preloaded library crashes or hangs on one. */
+  #linger(): void {
+    const deadline = monotonicMs() + LINGER_MS;
+    try {
+      while (this.#unanswered > 0 && monotonicMs() < deadline) this.receive(1);
+    } catch (error) {
+      // A port that has failed gets no more replies.
+      if (!(error instanceof IbtoolError)) throw error;
+    }
+    this.#unanswered = 0;
   }
 
   #register(
