@@ -21,12 +21,12 @@ export type { Settings } from "./mad/engine/engine.ts";
 export type { Keys } from "./mad/wire/classes.ts";
 export { discover } from "./fabric/library/scan.ts";
 export { readNameMap, readTopology } from "./fabric/library/files.ts";
-export { NameMap } from "./fabric/topology/name_map.ts";
+export { NameMap } from "./fabric/naming/name_map.ts";
 export {
   type EndJson as End,
   type RateJson as LinkRate,
   rateJson as linkRate,
-} from "./fabric/topology/describe.ts";
+} from "./fabric/naming/describe.ts";
 
 export { check, type CheckOptions } from "./fabric/library/check.ts";
 export type { DiagnosisJson as Diagnosis } from "./fabric/check/json.ts";

@@ -1,5 +1,5 @@
 import type { CounterName, CounterReading } from "../../fabric/counters/reading.ts";
-import type { JsonObject } from "../../fabric/topology/describe.ts";
+import type { JsonObject } from "../../fabric/naming/describe.ts";
 import type { Layout } from "../../mad/wire/layout.ts";
 
 /** Counts are decimal strings whatever their width. A counter that the port lacks is left out. */

@@ -2,7 +2,7 @@
 import { distinct } from "../../base/collections.ts";
 import { InputError } from "../../base/errors.ts";
 import { guidOf, guidText, parseGuid, parseInteger } from "../../base/text.ts";
-import { NameMap } from "../../fabric/topology/name_map.ts";
+import { NameMap } from "../../fabric/naming/name_map.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { NodeRecord } from "../../mad/attributes/records.ts";
 import { LocalPortError } from "../../mad/transport/local_ports.ts";

@@ -7,8 +7,8 @@ import { endText, type Finding, type Link, nodesAt, type Severity } from "../../
 import type { Unchecked } from "../../fabric/check/findings.ts";
 import { CHECKS } from "../../fabric/check/list.ts";
 import { jobText, notLookedAt, scopeText } from "../../fabric/check/scope.ts";
-import { hostName, isHost } from "../../fabric/topology/hosts.ts";
-import type { NameMap } from "../../fabric/topology/name_map.ts";
+import { hostName, isHost } from "../../fabric/naming/hosts.ts";
+import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { type Colors, colorsFor } from "./colors.ts";
 import type { Output } from "./output.ts";
 

@@ -1,8 +1,8 @@
 import { InputError } from "../../base/errors.ts";
 import { inputName, readText, statOf } from "../../base/files.ts";
-import { parseAnonymousKey } from "../../fabric/topology/anonymous_key.ts";
+import { parseAnonymousKey } from "../../fabric/naming/anonymous_key.ts";
 import { MAX_FABRIC_FILE_BYTES, MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
-import { DEFAULT_NAME_MAP_PATH, NameMap, parseNameMap } from "../../fabric/topology/name_map.ts";
+import { DEFAULT_NAME_MAP_PATH, NameMap, parseNameMap } from "../../fabric/naming/name_map.ts";
 import { type OptionValues, value } from "./command.ts";
 import type { Context } from "./context.ts";
 

@@ -2,8 +2,8 @@
 import { InputError } from "../../base/errors.ts";
 import { shortList } from "../../base/lists.ts";
 import { printable } from "../../base/text.ts";
-import type { NameMap } from "../../fabric/topology/name_map.ts";
-import { type Target, TargetResolver } from "../../fabric/topology/targets.ts";
+import type { NameMap } from "../../fabric/naming/name_map.ts";
+import { type Target, TargetResolver } from "../../fabric/naming/targets.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import type { Connection } from "./connection.ts";
 import type { Context } from "./context.ts";

@@ -9,7 +9,7 @@ import {
 } from "../../fabric/topology/diff.ts";
 import { scanJson } from "../../fabric/topology/gaps.ts";
 import { activeMode, modeText } from "../../fabric/topology/link.ts";
-import type { NameMap } from "../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../fabric/naming/name_map.ts";
 import type { FabricPort, Topology } from "../../fabric/topology/topology.ts";
 import { command } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";

@@ -11,12 +11,12 @@ import { PhysicalLayer, type PortPhysical } from "../../fabric/physical/layer.ts
 import type { PhysicalSettings } from "../../fabric/physical/settings.ts";
 import { nodesText, WHY_NO_ANSWER } from "../../fabric/physical/text.ts";
 import { modules } from "../../fabric/sources/modules.ts";
-import { unanswered } from "../../fabric/sweep/gather.ts";
-import { keyText } from "../../fabric/topology/anonymous_key.ts";
-import { briefNodeJson } from "../../fabric/topology/describe.ts";
+import { unanswered } from "../../fabric/sources/sweep/gather.ts";
+import { keyText } from "../../fabric/naming/anonymous_key.ts";
+import { briefNodeJson } from "../../fabric/naming/describe.ts";
 import { scanJson } from "../../fabric/topology/gaps.ts";
 import { MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
-import type { NameMap } from "../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { command, flag, value } from "../core/command.ts";
 import { connect, type Connection, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
@@ -58,7 +58,7 @@ async function saveKey(
   secret: Uint8Array,
   context: Context,
 ): Promise<void> {
-  const { disguiseBy, keyEntries } = await import("../../fabric/sweep/anonymize.ts");
+  const { disguiseBy, keyEntries } = await import("../../fabric/sources/sweep/anonymize.ts");
   context.save(path, keyText(keyEntries(topology, disguiseBy(secret))), OWNER_ONLY);
 }
 

@@ -4,7 +4,7 @@ import { counted, printable } from "../../base/text.ts";
 import { type Diagnosis, type Verdict, verdictOf } from "../../fabric/check/diagnose.ts";
 import { diagnosisJson } from "../../fabric/check/json.ts";
 import { unmetLocalPorts } from "../../fabric/check/scope.ts";
-import type { JsonObject } from "../../fabric/topology/describe.ts";
+import type { JsonObject } from "../../fabric/naming/describe.ts";
 import { colorsFor } from "../core/colors.ts";
 import { keepOpen, prepareConnection } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";

@@ -16,9 +16,9 @@ import {
   quantityText,
   ratesText,
 } from "../../fabric/physical/text.ts";
-import { statesText } from "../../fabric/topology/describe.ts";
+import { statesText } from "../../fabric/naming/describe.ts";
 import { activeMode, modeText } from "../../fabric/topology/link.ts";
-import type { NameMap } from "../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { alignedText } from "./cables_table.ts";
 
 const INDENT = "  ";

@@ -7,16 +7,16 @@ import { untilSteady } from "../../fabric/discovery/steady.ts";
 import { type Cable, cableAt, cablesOf, loosePorts, onePerCable } from "../../fabric/physical/cables.ts";
 import { PhysicalLayer } from "../../fabric/physical/layer.ts";
 import { modules } from "../../fabric/sources/modules.ts";
-import { captureOf } from "../../fabric/sweep/gather.ts";
+import { captureOf } from "../../fabric/sources/sweep/gather.ts";
 import {
   confirmLids,
   gatherPhysical,
   LINK_SOURCES,
   type PhysicalChoice,
-} from "../../fabric/sweep/physical.ts";
+} from "../../fabric/sources/sweep/physical.ts";
 import { isInternal } from "../../fabric/topology/internal_links.ts";
-import type { NameMap } from "../../fabric/topology/name_map.ts";
-import { portsOf, TargetResolver } from "../../fabric/topology/targets.ts";
+import type { NameMap } from "../../fabric/naming/name_map.ts";
+import { portsOf, TargetResolver } from "../../fabric/naming/targets.ts";
 import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
 import type { Connection } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";

@@ -7,10 +7,10 @@ import type { PortPhysical } from "../../fabric/physical/layer.ts";
 import { BER_KINDS } from "../../fabric/physical/link_quality.ts";
 import { berText, quantityText } from "../../fabric/physical/text.ts";
 import { csvTable } from "../../fabric/render/csv.ts";
-import { rateJson } from "../../fabric/topology/describe.ts";
-import type { NameMap } from "../../fabric/topology/name_map.ts";
-import { labelOf } from "../../fabric/topology/port_labels.ts";
-import { nodeSpelling, portSpelling } from "../../fabric/topology/targets.ts";
+import { rateJson } from "../../fabric/naming/describe.ts";
+import type { NameMap } from "../../fabric/naming/name_map.ts";
+import { labelOf } from "../../fabric/naming/port_labels.ts";
+import { nodeSpelling, portSpelling } from "../../fabric/naming/targets.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import { alignedLines } from "../core/table.ts";
 

@@ -3,19 +3,19 @@ import { InputError } from "../../base/errors.ts";
 import { hostlist, shortList, sortedByName } from "../../base/lists.ts";
 import { counted, guidText, printable } from "../../base/text.ts";
 import { reroute } from "../../fabric/discovery/discover.ts";
-import { awaitPort, type Drain, planDrain, setPhysicalState } from "../../fabric/inspect/drain.ts";
-import { briefNodeJson, endJson, rateJson, statesText } from "../../fabric/topology/describe.ts";
+import { awaitPort, type Drain, planDrain, setPhysicalState } from "../../fabric/impact/drain.ts";
+import { briefNodeJson, endJson, rateJson, statesText } from "../../fabric/naming/describe.ts";
 import { scanJson } from "../../fabric/topology/gaps.ts";
-import { hostName } from "../../fabric/topology/hosts.ts";
+import { hostName } from "../../fabric/naming/hosts.ts";
 import { isInternal } from "../../fabric/topology/internal_links.ts";
-import type { NameMap } from "../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../fabric/naming/name_map.ts";
 import {
   nodeSpelling,
   portsOf,
   portSpelling,
   type Target,
   TargetResolver,
-} from "../../fabric/topology/targets.ts";
+} from "../../fabric/naming/targets.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import { PhysicalState } from "../../mad/attributes/port_info.ts";
 import { command, flag } from "../core/command.ts";

@@ -4,10 +4,10 @@ import { type Finding, findingJson, type Subject } from "../../fabric/check/find
 import { uncheckedJson } from "../../fabric/check/json.ts";
 import { scopeJson } from "../../fabric/check/scope.ts";
 import type { CounterReading } from "../../fabric/counters/reading.ts";
-import type { JsonObject } from "../../fabric/topology/describe.ts";
+import type { JsonObject } from "../../fabric/naming/describe.ts";
 import { scanJson } from "../../fabric/topology/gaps.ts";
 import { activeMode, modeText } from "../../fabric/topology/link.ts";
-import { TargetResolver } from "../../fabric/topology/targets.ts";
+import { TargetResolver } from "../../fabric/naming/targets.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import type { OptionValues } from "../core/command.ts";
 import { connect, type Connection, connectionOptions } from "../core/connection.ts";

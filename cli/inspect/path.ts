@@ -1,6 +1,6 @@
 import { distinct } from "../../base/collections.ts";
 import { has } from "../../fabric/capture/capture.ts";
-import { adaptiveLines } from "../../fabric/check/adaptive.ts";
+import { adaptiveLines } from "../../fabric/check/routes/adaptive.ts";
 import type { Diagnosis } from "../../fabric/check/diagnose.ts";
 import type { Evidence } from "../../fabric/check/evidence.ts";
 import { Focus } from "../../fabric/check/focus.ts";
@@ -8,8 +8,8 @@ import { COUNTERS, errorsText } from "../../fabric/counters/reading.ts";
 import { type Hop, pathsBetween, type RailPaths, type Way } from "../../fabric/inspect/paths.ts";
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { unicast } from "../../fabric/sources/unicast.ts";
-import { endJson, type JsonObject, rateJson, statesText } from "../../fabric/topology/describe.ts";
-import { nodeSpelling, portSpelling } from "../../fabric/topology/targets.ts";
+import { endJson, type JsonObject, rateJson, statesText } from "../../fabric/naming/describe.ts";
+import { nodeSpelling, portSpelling } from "../../fabric/naming/targets.ts";
 import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
 import { colorsFor } from "../core/colors.ts";
 import { command } from "../core/command.ts";

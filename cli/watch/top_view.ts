@@ -11,7 +11,7 @@ import {
   total,
   utilization,
 } from "../../fabric/monitor/activity.ts";
-import { switchName } from "../../fabric/topology/hosts.ts";
+import { switchName } from "../../fabric/naming/hosts.ts";
 import type { Json } from "../../mad/wire/field.ts";
 import { SYSFS_ERROR_FILES } from "../../rdma/sysfs_counters.ts";
 import type { Colors } from "../core/colors.ts";

@@ -4,7 +4,7 @@ import { monotonicMs, sleep } from "../../base/time.ts";
 import { countsText, EventTracker, type FabricEvent } from "../../fabric/monitor/events.ts";
 import type { Counts, LinkRecord } from "../../fabric/monitor/link_log.ts";
 import { WatchedPorts } from "../../fabric/monitor/watched.ts";
-import type { JsonObject } from "../../fabric/topology/describe.ts";
+import type { JsonObject } from "../../fabric/naming/describe.ts";
 import { command } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { secondsOption } from "../core/duration.ts";

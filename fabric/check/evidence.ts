@@ -5,7 +5,7 @@ import type { Thresholds } from "../counters/thresholds.ts";
 import type { Unrest } from "../discovery/steady.ts";
 import type { PhysicalSettings } from "../physical/settings.ts";
 import type { PlanSettings } from "../plan/plan.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 import type { Diagnosis } from "./diagnose.ts";
 import type { Subject } from "./finding.ts";

@@ -1,6 +1,6 @@
 /** What a check reports. */
-import { briefNodeJson, type EndJson, endJson, type NodeJson } from "../topology/describe.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import { briefNodeJson, type EndJson, endJson, type NodeJson } from "../naming/describe.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import { type FabricNode, FabricPort } from "../topology/topology.ts";
 
 /** Worst first. `critical` stops traffic, `warning` harms it, and `advice` is no fault. */

@@ -1,6 +1,6 @@
 /** Narrows findings to those that concern one part of the fabric. */
 import { distinct } from "../../base/collections.ts";
-import { foldName, hostName, isHost } from "../topology/hosts.ts";
+import { foldName, hostName, isHost } from "../naming/hosts.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { Evidence } from "./evidence.ts";
 import { type End, endsOf, type Finding, isPort, type Link, ownerOf } from "./finding.ts";

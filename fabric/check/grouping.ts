@@ -1,8 +1,8 @@
 /** How many symptoms become few findings. */
 import { commonest, distinct } from "../../base/collections.ts";
-import { hostName, isHost } from "../topology/hosts.ts";
+import { hostName, isHost } from "../naming/hosts.ts";
 import { isInternal } from "../topology/internal_links.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import { cableKey } from "../topology/planes.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 

@@ -5,7 +5,7 @@ import { routesAdaptively } from "../physical/adaptive_routing.ts";
 import { Forwarding } from "../routing/forwarding.ts";
 import { endPortsOf, railsOf, routeCounts, shortestExits } from "../routing/traffic.ts";
 import { unicast } from "../sources/unicast.ts";
-import { portsOf, type Target, TargetResolver } from "../topology/targets.ts";
+import { portsOf, type Target, TargetResolver } from "../naming/targets.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Evidence } from "./evidence.ts";
 import { Focus } from "./focus.ts";

@@ -1,6 +1,6 @@
 /** A diagnosis as plain data, which is what `check --json` prints and the library returns. */
 import { type ScanJson, scanJson } from "../topology/gaps.ts";
-import { isHost } from "../topology/hosts.ts";
+import { isHost } from "../naming/hosts.ts";
 import { type Diagnosis, type Verdict, verdictOf } from "./diagnose.ts";
 import { type FindingJson, findingJson, type Severity } from "./finding.ts";
 import type { Unchecked } from "./findings.ts";

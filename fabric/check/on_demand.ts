@@ -4,7 +4,7 @@ import { type Capture, has } from "../capture/capture.ts";
 import type { Depth, Source } from "../capture/source.ts";
 import type { Round } from "../discovery/steady.ts";
 import { SOURCES } from "../sources/table.ts";
-import { gatherPhysical, type PhysicalChoice } from "../sweep/physical.ts";
+import { gatherPhysical, type PhysicalChoice } from "../sources/sweep/physical.ts";
 import type { FabricNode } from "../topology/topology.ts";
 import type { Check } from "./check.ts";
 import { chosenChecks, type Diagnosis } from "./diagnose.ts";

@@ -5,7 +5,7 @@ import { PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import type { LocalPort } from "../../mad/transport/transport.ts";
 import { has } from "../capture/capture.ts";
 import { managers, masterPorts } from "../sources/managers.ts";
-import { type EndJson, endJson } from "../topology/describe.ts";
+import { type EndJson, endJson } from "../naming/describe.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Diagnosis } from "./diagnose.ts";
 import type { Evidence } from "./evidence.ts";

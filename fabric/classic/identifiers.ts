@@ -1,6 +1,6 @@
 /** LIDs and GUIDs that are zero, or that more than one port or node has. */
 import { NodeType } from "../../mad/attributes/node.ts";
-import { groupChassis } from "../topology/chassis/chassis.ts";
+import { groupChassis } from "../cabling/chassis/chassis.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 
 export type IdentifierFault =

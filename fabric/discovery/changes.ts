@@ -5,7 +5,7 @@ import type { MadClient, RequestOptions } from "../../mad/engine/client.ts";
 import { MadError } from "../../mad/wire/errors.ts";
 import type { DirectedRoute } from "../../mad/wire/route.ts";
 import { activeSpeed, activeWidth, modeText } from "../topology/link.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort } from "../topology/topology.ts";
 
 export interface Change {

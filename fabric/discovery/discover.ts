@@ -1,7 +1,7 @@
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
 import { type DirectedRoute, extendRoute, LOCAL_ROUTE, MAX_HOPS } from "../../mad/wire/route.ts";
-import { placeBoards } from "../topology/chassis/chassis.ts";
+import { placeBoards } from "../cabling/chassis/chassis.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 import { ClassicWalk, type WalkOptions } from "./classic_walk.ts";
 import { Survey, type SurveyOptions } from "./survey.ts";

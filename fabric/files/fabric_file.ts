@@ -2,7 +2,7 @@
 import { decodeText, MIB, readBytes, statOf } from "../../base/files.ts";
 import type { Capture } from "../capture/capture.ts";
 import { AttributeStore } from "../capture/store.ts";
-import { placeBoards } from "../topology/chassis/chassis.ts";
+import { placeBoards } from "../cabling/chassis/chassis.ts";
 import { MAX_FABRIC_FILE_BYTES } from "../topology/limits.ts";
 import { decodeCache, isCache } from "./cache.ts";
 import { gunzip, gunzipStart, refuseArchive, withoutByteOrderMark } from "./packing.ts";

@@ -4,15 +4,15 @@ import { has } from "../capture/capture.ts";
 import type { Diagnosis } from "../check/diagnose.ts";
 import { type Finding, isFault, SEVERITIES } from "../check/finding.ts";
 import { Focus } from "../check/focus.ts";
-import { COUNTER_KINDS } from "../check/symptoms.ts";
+import { COUNTER_KINDS } from "../check/links/symptoms.ts";
 import { ERROR_COUNTERS } from "../counters/reading.ts";
 import { Forwarding, type Path } from "../routing/forwarding.ts";
 import { aShortestPath, endPortsOf, railsOf } from "../routing/traffic.ts";
 import { countersOf } from "../sources/port_counters.ts";
 import { unicast } from "../sources/unicast.ts";
-import { rateJson } from "../topology/describe.ts";
-import type { NameMap } from "../topology/name_map.ts";
-import type { Target } from "../topology/targets.ts";
+import { rateJson } from "../naming/describe.ts";
+import type { NameMap } from "../naming/name_map.ts";
+import type { Target } from "../naming/targets.ts";
 import type { FabricPort } from "../topology/topology.ts";
 
 export interface Hop {

@@ -6,7 +6,7 @@ import { type DiagnosisJson, diagnosisJson } from "../check/json.ts";
 import { diagnoseLive, type SweepSettings } from "../check/live.ts";
 import { THRESHOLD_COUNTERS, type ThresholdCounter, Thresholds } from "../counters/thresholds.ts";
 import type { Plan } from "../plan/plan.ts";
-import { NameMap } from "../topology/name_map.ts";
+import { NameMap } from "../naming/name_map.ts";
 import { readFabricFile } from "./files.ts";
 import { type Session, workingsOf } from "./session.ts";
 import type { Snapshot } from "./snapshot.ts";

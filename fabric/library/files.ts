@@ -4,7 +4,7 @@ import { readText } from "../../base/files.ts";
 import type { Capture } from "../capture/capture.ts";
 import type { Plan, PlanOptions } from "../plan/plan.ts";
 import { MAX_SETTINGS_FILE_BYTES } from "../topology/limits.ts";
-import { type NameMap, parseNameMap } from "../topology/name_map.ts";
+import { type NameMap, parseNameMap } from "../naming/name_map.ts";
 import type { Topology } from "../topology/topology.ts";
 
 export async function readFabricFile(path: string): Promise<Capture> {

@@ -6,7 +6,7 @@ import { AT_REST, type Unrest } from "../discovery/steady.ts";
 import { encodeSnapshot } from "../files/snapshot/writer.ts";
 import type { PhysicalSettings } from "../physical/settings.ts";
 import { diffFabrics, type DiffJson, diffJson } from "../topology/diff.ts";
-import { NameMap } from "../topology/name_map.ts";
+import { NameMap } from "../naming/name_map.ts";
 import type { Topology } from "../topology/topology.ts";
 import { readFabricFile } from "./files.ts";
 import { type Session, workingsOf } from "./session.ts";
@@ -77,7 +77,7 @@ export async function saveSnapshot(
 /** With a secret, they are anonymized. */
 export async function snapshotBytes(capture: Capture, secret?: Uint8Array): Promise<Uint8Array> {
   if (!secret) return await encodeSnapshot(capture);
-  const { anonymize, disguiseBy } = await import("../sweep/anonymize.ts");
+  const { anonymize, disguiseBy } = await import("../sources/sweep/anonymize.ts");
   return await encodeSnapshot(anonymize(capture, disguiseBy(secret)));
 }
 

@@ -2,7 +2,7 @@
 import { lidRoute } from "../../mad/wire/route.ts";
 import { countedPorts, CounterReader, type CounterSweep } from "../counters/sweep.ts";
 import { Tracer, traceTarget, wayTo } from "../routing/trace.ts";
-import { NameMap } from "../topology/name_map.ts";
+import { NameMap } from "../naming/name_map.ts";
 import { type FabricNode, type FabricPort, Topology } from "../topology/topology.ts";
 import { type Session, workingsOf } from "./session.ts";
 

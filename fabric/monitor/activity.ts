@@ -2,7 +2,7 @@
 import { guidText } from "../../base/text.ts";
 import { counterLabel, type CounterName, ERROR_COUNTERS, growth } from "../counters/reading.ts";
 import { rateGbps } from "../topology/link.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Observation } from "./monitor.ts";
 import { portKey } from "./port_history.ts";

@@ -1,9 +1,9 @@
 /** What has happened to each link since a watch began. Plain values, so that no old topology is kept alive. */
-import { COUNTER_KINDS, type ErrorCounter } from "../check/symptoms.ts";
+import { COUNTER_KINDS, type ErrorCounter } from "../check/links/symptoms.ts";
 import { type CounterReading, ERROR_COUNTERS, growth } from "../counters/reading.ts";
-import { type EndJson, endJson } from "../topology/describe.ts";
-import type { NameMap } from "../topology/name_map.ts";
-import { portSpelling } from "../topology/targets.ts";
+import { type EndJson, endJson } from "../naming/describe.ts";
+import type { NameMap } from "../naming/name_map.ts";
+import { portSpelling } from "../naming/targets.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { portKey } from "./port_history.ts";
 

@@ -1,5 +1,5 @@
 import { diffFabrics } from "../topology/diff.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 
 /** Plain values: a reference to a port would keep the whole of an old topology alive. */

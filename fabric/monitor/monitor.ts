@@ -12,7 +12,7 @@ import type { DiscoverOptions } from "../discovery/discover.ts";
 import { type Round, untilSteady } from "../discovery/steady.ts";
 import { managers } from "../sources/managers.ts";
 import { portCounters } from "../sources/port_counters.ts";
-import { captureOf, gather } from "../sweep/gather.ts";
+import { captureOf, gather } from "../sources/sweep/gather.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 import { checkGaps, type Sentinels, sentinelsFor } from "./link_check.ts";
 import { RepeatedSweep } from "./repeated_sweep.ts";

@@ -5,7 +5,7 @@ import { NodeType } from "../../mad/attributes/node.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import type { CounterReading } from "../counters/reading.ts";
 import { activeSpeed, activeWidth, type Speed } from "../topology/link.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort, Gap, Topology } from "../topology/topology.ts";
 import type { Observation } from "./monitor.ts";
 

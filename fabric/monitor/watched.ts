@@ -1,5 +1,5 @@
-import type { NameMap } from "../topology/name_map.ts";
-import { portsOf, TargetResolver, UnknownTargetError } from "../topology/targets.ts";
+import type { NameMap } from "../naming/name_map.ts";
+import { portsOf, TargetResolver, UnknownTargetError } from "../naming/targets.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 import { portKey } from "./port_history.ts";
 

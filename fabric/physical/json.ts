@@ -1,6 +1,6 @@
 /** The physical layer as plain data. A `SwitchHealth` is that already. */
-import { endJson, type JsonObject } from "../topology/describe.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import { endJson, type JsonObject } from "../naming/describe.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import type { PortPhysical } from "./layer.ts";
 
 /** Counters are decimal strings, as everywhere in JSON. */

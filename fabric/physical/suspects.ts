@@ -1,5 +1,5 @@
 /** Which part of a link to suspect, and what to do about it. */
-import type { NameMap } from "../topology/name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import type { PortPhysical } from "./layer.ts";
 import { isModuleFault } from "./link_history.ts";
 import type { Excursion } from "./optical_faults.ts";

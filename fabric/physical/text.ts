@@ -1,7 +1,7 @@
 /** The physical layer in words. What devices wrote is made safe for a terminal, but is not escaped for markup. */
 import { shortList } from "../../base/lists.ts";
 import { counted, printable } from "../../base/text.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import type { FabricNode } from "../topology/topology.ts";
 import type { Rating } from "./ber_judge.ts";
 import type { PhysicalLayer, PortPhysical } from "./layer.ts";

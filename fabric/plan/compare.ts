@@ -1,7 +1,7 @@
 /** Holds a fabric against its cabling plans. The check and the worklist both tell what comes out. */
 import { sortedByName } from "../../base/lists.ts";
-import type { NameMap } from "../topology/name_map.ts";
-import { barePortText, labelOf } from "../topology/port_labels.ts";
+import type { NameMap } from "../naming/name_map.ts";
+import { barePortText, labelOf } from "../naming/port_labels.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 import { type Absences, absencesOf } from "./absences.ts";
 import { Cabling } from "./cabling.ts";

@@ -1,8 +1,8 @@
 /** The cables of the plans, each once, with their ends found in the fabric. */
 import { tally } from "../../base/collections.ts";
-import { foldName, switchName } from "../topology/hosts.ts";
+import { foldName, switchName } from "../naming/hosts.ts";
 import { isInternal } from "../topology/internal_links.ts";
-import { portNumberOf } from "../topology/port_labels.ts";
+import { portNumberOf } from "../naming/port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { PlannedCable, PlannedEnd } from "./plan.ts";
 import type { Spot, SpotFinder } from "./spots.ts";

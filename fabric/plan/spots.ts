@@ -9,9 +9,9 @@ import {
   isFactoryName,
   switchName,
   terminalPorts,
-} from "../topology/hosts.ts";
-import type { NameMap } from "../topology/name_map.ts";
-import { barePortText, isSplitReadyQuantum, portNumberOf } from "../topology/port_labels.ts";
+} from "../naming/hosts.ts";
+import type { NameMap } from "../naming/name_map.ts";
+import { barePortText, isSplitReadyQuantum, portNumberOf } from "../naming/port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { Cabling } from "./cabling.ts";
 import type { PlannedEnd } from "./plan.ts";

@@ -1,9 +1,9 @@
 /** How the check and the worklist speak of the ends and rows of a plan. */
 import { distinct } from "../../base/collections.ts";
 import { printable } from "../../base/text.ts";
-import { isFactoryName } from "../topology/hosts.ts";
-import type { NameMap } from "../topology/name_map.ts";
-import { barePortText } from "../topology/port_labels.ts";
+import { isFactoryName } from "../naming/hosts.ts";
+import type { NameMap } from "../naming/name_map.ts";
+import { barePortText } from "../naming/port_labels.ts";
 import type { Cabling } from "./cabling.ts";
 import { type Intent, type Side, socketAt, socketsOf } from "./intents.ts";
 import type { Stranger } from "./matching.ts";

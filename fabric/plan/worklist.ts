@@ -1,8 +1,8 @@
 /** What a technician has to do to make the fabric match its plans: a row for each action. */
 import { distinct } from "../../base/collections.ts";
-import { isFactoryName, switchName } from "../topology/hosts.ts";
-import type { NameMap } from "../topology/name_map.ts";
-import { labelOf } from "../topology/port_labels.ts";
+import { isFactoryName, switchName } from "../naming/hosts.ts";
+import type { NameMap } from "../naming/name_map.ts";
+import { labelOf } from "../naming/port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { Comparison } from "./compare.ts";
 import { type Intent, type Side, socketAt } from "./intents.ts";

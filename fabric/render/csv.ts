@@ -1,7 +1,7 @@
 /** A table of cables or ports that a spreadsheet can open safely. */
 import { printable } from "../../base/text.ts";
-import { endJson, type JsonObject, portJson } from "../topology/describe.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import { endJson, type JsonObject, portJson } from "../naming/describe.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort } from "../topology/topology.ts";
 
 const END_COLUMNS = ["name", "type", "guid", "port", "portGuid", "lid"];

@@ -2,7 +2,7 @@
 import { guidText, printable } from "../../base/text.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import { activeMode, modeText } from "../topology/link.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import { type FabricNode, type FabricPort, linksAmong } from "../topology/topology.ts";
 
 /** Graphviz reads escapes and HTML entities even in a plain string. */

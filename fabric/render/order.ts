@@ -1,6 +1,6 @@
 /** An order of nodes that is the same from wherever, and whenever, the fabric is seen. */
 import { sortedByName } from "../../base/lists.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import type { FabricNode } from "../topology/topology.ts";
 
 /** Switches first; then by name, and by GUID. */

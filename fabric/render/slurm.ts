@@ -5,10 +5,10 @@
 import { append, commonest, distinct, tally } from "../../base/collections.ts";
 import { hostlist, sortedByName } from "../../base/lists.ts";
 import { counted, hex } from "../../base/text.ts";
-import { hostName, isFactoryName, isHost, switchName } from "../topology/hosts.ts";
-import { alike, holders } from "../topology/likeness.ts";
-import type { NameMap } from "../topology/name_map.ts";
-import { neighbours, switchTiers } from "../topology/tiers.ts";
+import { hostName, isFactoryName, isHost, switchName } from "../naming/hosts.ts";
+import { alike, holders } from "../cabling/likeness.ts";
+import type { NameMap } from "../naming/name_map.ts";
+import { neighbours, switchTiers } from "../cabling/tiers.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";
 import { sortedNodes } from "./order.ts";
 import { type Branch, type Distances, groupByDistance } from "./slurm_grouping.ts";

@@ -7,7 +7,7 @@ import { NO_ROUTE } from "../../mad/attributes/tables.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
 import { MadError } from "../../mad/wire/errors.ts";
 import { type DirectedRoute, extendRoute, LOCAL_ROUTE, MAX_HOPS } from "../../mad/wire/route.ts";
-import type { NameMap } from "../topology/name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { readEndPort } from "./destinations.ts";
 import { UnicastTable } from "./tables.ts";

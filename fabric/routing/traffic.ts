@@ -1,8 +1,8 @@
 /** Where the traffic between some hosts goes. */
 import { append } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
-import type { NameMap } from "../topology/name_map.ts";
-import { deviceOf, type Target } from "../topology/targets.ts";
+import type { NameMap } from "../naming/name_map.ts";
+import { deviceOf, type Target } from "../naming/targets.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { Forwarding } from "./forwarding.ts";
 

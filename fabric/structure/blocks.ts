@@ -3,8 +3,8 @@
  * ones: the leaves and spines of a pod, or a group of cores and the spines that they join.
  */
 import { commonest, connected, memoized, tally } from "../../base/collections.ts";
-import { alikeByCount, most } from "../topology/likeness.ts";
-import { type Box, inOrder } from "./boxes.ts";
+import { alikeByCount, most } from "../cabling/likeness.ts";
+import { type Box, inOrder } from "../cabling/boxes.ts";
 
 export interface Block {
   readonly lowers: readonly Box[];

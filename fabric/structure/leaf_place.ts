@@ -1,7 +1,7 @@
 /** Where the absent leaves of a group of hosts belong: on which spines, and in which of their ports. */
 import { commonest, distinct } from "../../base/collections.ts";
 import { type Block, dividesEvenly, type Level } from "./blocks.ts";
-import type { Box } from "./boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
 import { type Adapter, hasDevices, type HostGroup, leavesOf } from "./rails.ts";
 import { emptyPortsAt, type Neighbour, neighboursLike, type Vacancy } from "./vacancies.ts";
 

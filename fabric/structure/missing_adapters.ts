@@ -1,7 +1,7 @@
 /** Hosts with fewer adapters than their like. */
 import { commonest, memoized, tally } from "../../base/collections.ts";
 import { QUORUM } from "./blocks.ts";
-import type { Box, Cabling } from "./boxes.ts";
+import type { Box, Cabling } from "../cabling/boxes.ts";
 import type { Socket } from "./missing_cables.ts";
 import { type Adapter, hasDevices, type Host, type HostGroup, kinOf } from "./rails.ts";
 import type { Comparison } from "./uplinks.ts";

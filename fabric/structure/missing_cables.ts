@@ -2,7 +2,7 @@
 import { append, tally } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { dividesEvenly } from "./blocks.ts";
-import type { Box, Cabling } from "./boxes.ts";
+import type { Box, Cabling } from "../cabling/boxes.ts";
 import { expectedPorts, unusedPorts } from "./port_patterns.ts";
 import type { Stray } from "./strays.ts";
 import type { Shortfall } from "./uplinks.ts";

@@ -1,6 +1,6 @@
 /** Groups of hosts that lack a whole rail: its leaf is absent, or has none of their cables. */
 import { type Level, QUORUM } from "./blocks.ts";
-import type { Box, Cabling } from "./boxes.ts";
+import type { Box, Cabling } from "../cabling/boxes.ts";
 import { hasPorts, lackedFrom, placeOfLeaves } from "./leaf_place.ts";
 import type { ShortHost } from "./missing_adapters.ts";
 import type { MissingSwitch } from "./missing_switch.ts";

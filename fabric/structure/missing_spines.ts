@@ -1,8 +1,8 @@
 /** Spines and cores that are absent: their block has fewer than the others. */
 import { distinct } from "../../base/collections.ts";
-import { majority, most } from "../topology/likeness.ts";
+import { majority, most } from "../cabling/likeness.ts";
 import { type Block, type Level, QUORUM } from "./blocks.ts";
-import type { Box } from "./boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
 import type { MissingSwitch } from "./missing_switch.ts";
 import { type Neighbour, neighboursLike, type Vacancy } from "./vacancies.ts";
 

@@ -1,7 +1,7 @@
 /** A switch that the fabric has a place for, but that is not there. */
-import { switchName } from "../topology/hosts.ts";
+import { switchName } from "../naming/hosts.ts";
 import type { Block } from "./blocks.ts";
-import type { Box } from "./boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
 import type { HostGroup } from "./rails.ts";
 import type { Comparison } from "./uplinks.ts";
 import type { Neighbour, Vacancy } from "./vacancies.ts";

@@ -1,10 +1,10 @@
 /** Leaves whose hosts share less uplink bandwidth than those of most leaves. */
 import { commonest } from "../../base/collections.ts";
-import { majority } from "../topology/likeness.ts";
+import { majority } from "../cabling/likeness.ts";
 import { activeGbps } from "../topology/link.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { type Level, QUORUM } from "./blocks.ts";
-import type { Box } from "./boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
 
 export interface Oversubscription {
   /** The bandwidth of its hosts, over that of its uplinks. */

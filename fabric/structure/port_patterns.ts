@@ -1,8 +1,8 @@
 /** Which port a cable belongs in, where like switches are cabled alike. */
 import { append, memoized, tally } from "../../base/collections.ts";
-import { majority, most } from "../topology/likeness.ts";
+import { majority, most } from "../cabling/likeness.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import type { Box } from "./boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
 
 const PORTS_PER_CHIP = 256;
 /** So many like switches are enough to show a pattern. A director has hundreds below it. */

@@ -4,10 +4,10 @@
  */
 import { append, distinct, tally } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
-import { most } from "../topology/likeness.ts";
+import { most } from "../cabling/likeness.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { QUORUM } from "./blocks.ts";
-import type { Box, Cabling } from "./boxes.ts";
+import type { Box, Cabling } from "../cabling/boxes.ts";
 import { stemOf } from "./naming.ts";
 
 /** One cable of a host. */

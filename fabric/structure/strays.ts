@@ -2,7 +2,7 @@
 import { connected, memoized, tally } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { type Level, QUORUM } from "./blocks.ts";
-import type { Box, Cabling } from "./boxes.ts";
+import type { Box, Cabling } from "../cabling/boxes.ts";
 import { expectedPorts } from "./port_patterns.ts";
 import type { Shortfall } from "./uplinks.ts";
 

@@ -1,8 +1,8 @@
 /** Works out tiers, pods and rails from the cabling alone, and finds what departs from them. */
-import type { NameMap } from "../topology/name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import type { Topology } from "../topology/topology.ts";
 import { type Level, levelsOf } from "./blocks.ts";
-import { type Box, type Cabling, cablingOf } from "./boxes.ts";
+import { type Box, type Cabling, cablingOf } from "../cabling/boxes.ts";
 import { findShortHosts, type ShortHost } from "./missing_adapters.ts";
 import { findMissingCables, type MissingCable } from "./missing_cables.ts";
 import { findMissingRails } from "./missing_leaves.ts";

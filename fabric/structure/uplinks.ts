@@ -1,8 +1,8 @@
 /** Switches with fewer uplinks than their like, told from those that are meant to have fewer. */
 import { commonest, memoized, tally } from "../../base/collections.ts";
-import { majority, most } from "../topology/likeness.ts";
+import { majority, most } from "../cabling/likeness.ts";
 import { type Block, type Level, QUORUM } from "./blocks.ts";
-import type { Box, Cabling } from "./boxes.ts";
+import type { Box, Cabling } from "../cabling/boxes.ts";
 import { stemOf } from "./naming.ts";
 import { portsSkipped } from "./port_patterns.ts";
 

@@ -1,9 +1,9 @@
 /** The place that a switch has left: the same ports, empty on all its neighbours, in the midst of a row of cables. */
 import { append } from "../../base/collections.ts";
-import { most } from "../topology/likeness.ts";
+import { most } from "../cabling/likeness.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { type Block, type Level, QUORUM } from "./blocks.ts";
-import type { Box } from "./boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
 import { numberOneBefore, stepBetween } from "./naming.ts";
 import { commonLayout, layoutOf, placesSkipped, portAt, unusedPorts } from "./port_patterns.ts";
 

@@ -1,7 +1,7 @@
 /** Adapters that are on another leaf than the same device of their like. */
-import { most } from "../topology/likeness.ts";
+import { most } from "../cabling/likeness.ts";
 import { QUORUM } from "./blocks.ts";
-import type { Box } from "./boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
 import type { Socket } from "./missing_cables.ts";
 import { portAt } from "./port_patterns.ts";
 import { type Adapter, hasDevices, type Host, type HostGroup, isIn, kinOf, leavesOf } from "./rails.ts";

@@ -1,8 +1,15 @@
 /** What changed in the cabling between two views of a fabric. Nodes are known by GUID, links by their ends. */
 import { NodeInfo } from "../../mad/attributes/node.ts";
-import { briefNodeJson, type EndJson, endJson, type NodeJson, type RateJson, rateJson } from "./describe.ts";
+import {
+  briefNodeJson,
+  type EndJson,
+  endJson,
+  type NodeJson,
+  type RateJson,
+  rateJson,
+} from "../naming/describe.ts";
 import { activeGbps } from "./link.ts";
-import type { NameMap } from "./name_map.ts";
+import type { NameMap } from "../naming/name_map.ts";
 import { type FabricNode, type FabricPort, linksAmong, type Topology } from "./topology.ts";
 
 /** The same port, then and now. */

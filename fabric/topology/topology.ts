@@ -5,7 +5,7 @@ import { NodeInfo, NodeType, SwitchInfo } from "../../mad/attributes/node.ts";
 import { PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import type { MadErrorKind } from "../../mad/wire/errors.ts";
 import { type DirectedRoute, extendRoute, isUnicastLid, type Route } from "../../mad/wire/route.ts";
-import { nodesNamed } from "./hosts.ts";
+import { nodesNamed } from "../naming/hosts.ts";
 import { isInternal } from "./internal_links.ts";
 
 export const ATTRIBUTE_BYTES = 64;

@@ -5,7 +5,7 @@ import type { CheckSettings } from "../../fabric/check/evidence.ts";
 import { isFault } from "../../fabric/check/finding.ts";
 import { configure } from "../../fabric/files/sample/configure.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
-import { NameMap } from "../../fabric/topology/name_map.ts";
+import { NameMap } from "../../fabric/naming/name_map.ts";
 import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
 import { PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import { FabricBuilder } from "./fabrics.ts";

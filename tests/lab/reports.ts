@@ -3,7 +3,7 @@ import { AttributeStore } from "../../fabric/capture/store.ts";
 import { diagnose, type Diagnosis } from "../../fabric/check/diagnose.ts";
 import type { Finding } from "../../fabric/check/finding.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
-import { NameMap } from "../../fabric/topology/name_map.ts";
+import { NameMap } from "../../fabric/naming/name_map.ts";
 import type { FabricPort, Topology } from "../../fabric/topology/topology.ts";
 import { FabricBuilder } from "./fabrics.ts";
 

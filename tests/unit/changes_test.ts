@@ -2,7 +2,7 @@
 import { isFault, isPort } from "../../fabric/check/finding.ts";
 import { diagnoseLive } from "../../fabric/check/live.ts";
 import { FabricMonitor } from "../../fabric/monitor/monitor.ts";
-import { NameMap } from "../../fabric/topology/name_map.ts";
+import { NameMap } from "../../fabric/naming/name_map.ts";
 import { MadClient } from "../../mad/engine/client.ts";
 import { assert } from "../lab/assert.ts";
 import {

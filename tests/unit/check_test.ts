@@ -5,7 +5,7 @@ import { diagnoseLive } from "../../fabric/check/live.ts";
 import { setPKeys } from "../../fabric/files/sample/configure.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
-import { NameMap } from "../../fabric/topology/name_map.ts";
+import { NameMap } from "../../fabric/naming/name_map.ts";
 import { PortCounters, PortCountersExtended } from "../../mad/attributes/counters.ts";
 import { PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import { LinearForwardingTable } from "../../mad/attributes/tables.ts";

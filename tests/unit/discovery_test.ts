@@ -3,7 +3,7 @@ import { decodeCache, encodeCache } from "../../fabric/files/cache.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
 import { TopologyWriter } from "../../fabric/files/topology_text/writer.ts";
 import { scanProblems } from "../../fabric/topology/gaps.ts";
-import { NameMap } from "../../fabric/topology/name_map.ts";
+import { NameMap } from "../../fabric/naming/name_map.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { assert, assertSameText } from "../lab/assert.ts";

@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { readCapture, savedFormOf } from "../../fabric/files/fabric_file.ts";
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { activeMode, modeText } from "../../fabric/topology/link.ts";
-import { labelOf, portNumberOf } from "../../fabric/topology/port_labels.ts";
+import { labelOf, portNumberOf } from "../../fabric/naming/port_labels.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder, irregularFabric } from "../lab/fabrics.ts";

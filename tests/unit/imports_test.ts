@@ -37,10 +37,15 @@ Deno.test("imports point one way", () => {
   }
 });
 
-/** Each folder of fabric/ imports only from those before it. */
-const FABRIC_ORDER =
-  "topology capture discovery counters routing physical structure sources sweep files plan model check classic monitor inspect render library"
-    .split(" ");
+/** A folder of fabric/ imports only from its own layer and from those before it. */
+const FABRIC_LAYERS = [
+  ["topology", "naming", "cabling"],
+  ["capture", "discovery", "counters", "physical", "routing"],
+  ["sources", "files", "model"],
+  ["structure", "plan", "impact"],
+  ["check"],
+  ["history", "monitor", "inspect", "render", "classic", "library"],
+];
 
 function* edges({ valuesOnly = false } = {}) {
   for (const [path, text] of FILES) {
@@ -53,8 +58,8 @@ function* edges({ valuesOnly = false } = {}) {
   }
 }
 
-Deno.test("fabric/ and mad/ have no loose files, and the folders of fabric/ have an order", () => {
-  const rank = (path) => FABRIC_ORDER.indexOf(path.split("/")[1]);
+Deno.test("fabric/ and mad/ have no loose files, and the folders of fabric/ lie in layers", () => {
+  const rank = (path) => FABRIC_LAYERS.findIndex((folders) => folders.includes(path.split("/")[1]));
   for (const path of FILES.keys()) {
     assert.doesNotMatch(path, /^(fabric|mad)\/[^/]+$/);
     if (layerOf(path) === "fabric") assert(rank(path) >= 0, `${path} is in no known folder`);

@@ -5,7 +5,7 @@ import { encodeSnapshot } from "../../fabric/files/snapshot/writer.ts";
 import { parseBerLimits } from "../../fabric/physical/ber_limits.ts";
 import { PhysicalLayer } from "../../fabric/physical/layer.ts";
 import { linkSummary } from "../../fabric/physical/text.ts";
-import { NameMap } from "../../fabric/topology/name_map.ts";
+import { NameMap } from "../../fabric/naming/name_map.ts";
 import { PerformanceClassPortInfo, PortCounters } from "../../mad/attributes/counters.ts";
 import { PortExtendedSpeedsCountersRsFec } from "../../mad/attributes/optional_counters.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";

@@ -1,6 +1,6 @@
 /** The structure check on generated fabrics: each planted fault is the one finding, and sound fabrics have none. */
 import { findingJson } from "../../fabric/check/finding.ts";
-import { NameMap } from "../../fabric/topology/name_map.ts";
+import { NameMap } from "../../fabric/naming/name_map.ts";
 import { assert } from "../lab/assert.ts";
 import { FAULTS, mismatch, structureFaults, structureFindings } from "../lab/miscabling.ts";
 import { Random } from "../lab/random.ts";

@@ -1,7 +1,7 @@
 import { expandHostlist, hostlist } from "../../base/lists.ts";
 import { nearest } from "../../base/nearest.ts";
-import { NameMap } from "../../fabric/topology/name_map.ts";
-import { TargetResolver } from "../../fabric/topology/targets.ts";
+import { NameMap } from "../../fabric/naming/name_map.ts";
+import { TargetResolver } from "../../fabric/naming/targets.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
 import { portOf, soundCapture } from "../lab/health.ts";

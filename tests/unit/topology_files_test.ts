@@ -1,6 +1,6 @@
 import { discover } from "../../fabric/discovery/discover.ts";
 import { parseConfig } from "../../fabric/files/config.ts";
-import { parseNameMap } from "../../fabric/topology/name_map.ts";
+import { parseNameMap } from "../../fabric/naming/name_map.ts";
 import { NodeDescription } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { assert, assertSameText } from "../lab/assert.ts";

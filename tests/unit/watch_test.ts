@@ -6,7 +6,7 @@ import { EventTracker } from "../../fabric/monitor/events.ts";
 import { FabricMemory } from "../../fabric/monitor/memory.ts";
 import { FabricMonitor } from "../../fabric/monitor/monitor.ts";
 import { WatchedPorts } from "../../fabric/monitor/watched.ts";
-import { NameMap } from "../../fabric/topology/name_map.ts";
+import { NameMap } from "../../fabric/naming/name_map.ts";
 import { SmInfo, SmState } from "../../mad/attributes/node.ts";
 import { Capability, PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import { MadClient } from "../../mad/engine/client.ts";

@@ -10,7 +10,7 @@ import {
   runsAt,
   signallingText,
 } from "../../../fabric/topology/link.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricNode, FabricPort } from "../../../fabric/topology/topology.ts";
 import { physicalStateText, stateText, widthText } from "../../../mad/attributes/formats.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";

@@ -1,7 +1,7 @@
 /** What the commands that ask a single node share: their options, and the way to that node. */
 import type { InputError } from "../../../base/errors.ts";
 import { parseInteger } from "../../../base/text.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { Json } from "../../../mad/wire/field.ts";
 import { pathText, type Route } from "../../../mad/wire/route.ts";
 import { flag } from "../../core/command.ts";

@@ -1,7 +1,7 @@
 /** How perfquery shows, sums and resets each attribute. */
 import { hex } from "../../../base/text.ts";
 import { CounterReading, COUNTERS, CounterSupport } from "../../../fabric/counters/reading.ts";
-import type { JsonObject } from "../../../fabric/topology/describe.ts";
+import type { JsonObject } from "../../../fabric/naming/describe.ts";
 import {
   ALL_PORTS,
   PerformanceCapability,

@@ -5,9 +5,9 @@ import type { NodeFindings, PortFinding } from "../../../fabric/classic/error_su
 import { counterLabel, TRAFFIC_COUNTERS } from "../../../fabric/counters/reading.ts";
 import { DETAILS } from "../../../fabric/counters/stored.ts";
 import type { Thresholds } from "../../../fabric/counters/thresholds.ts";
-import { type JsonObject, portJson, typeName } from "../../../fabric/topology/describe.ts";
+import { type JsonObject, portJson, typeName } from "../../../fabric/naming/describe.ts";
 import { gapJson, scanJson, sharedGapTexts } from "../../../fabric/topology/gaps.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricPort, Gap, Topology } from "../../../fabric/topology/topology.ts";
 import { ALL_PORTS } from "../../../mad/attributes/counters.ts";
 import type { Report } from "../../core/command.ts";

@@ -8,7 +8,7 @@ import {
   TRAFFIC_COUNTERS,
 } from "../../../fabric/counters/reading.ts";
 import type { ThresholdCounter } from "../../../fabric/counters/thresholds.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricPort } from "../../../fabric/topology/topology.ts";
 import { ALL_PORTS } from "../../../mad/attributes/counters.ts";
 import { PortRcvErrorDetails, PortXmitDiscardDetails } from "../../../mad/attributes/optional_counters.ts";

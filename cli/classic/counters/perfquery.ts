@@ -2,7 +2,7 @@ import { InputError } from "../../../base/errors.ts";
 import { guidText, parseInteger, parseKey } from "../../../base/text.ts";
 import { CounterSupport } from "../../../fabric/counters/reading.ts";
 import { readEndPort } from "../../../fabric/routing/destinations.ts";
-import type { JsonObject } from "../../../fabric/topology/describe.ts";
+import type { JsonObject } from "../../../fabric/naming/describe.ts";
 import {
   ALL_PORTS,
   PerformanceCapability,

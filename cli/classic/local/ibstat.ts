@@ -1,5 +1,5 @@
 import { guidText, printable, unsignedOf } from "../../../base/text.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import { readSysfs } from "../../../ffi/sysfs.ts";
 import { physicalStateText, stateText } from "../../../mad/attributes/formats.ts";
 import { listLocalDevices, type LocalDevices } from "../../../mad/transport/local_ports.ts";

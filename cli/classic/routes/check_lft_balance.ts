@@ -6,7 +6,7 @@ import { readTopology } from "../../../fabric/library/files.ts";
 import { destinationsIn } from "../../../fabric/routing/destinations.ts";
 import { streamTables, unicastTableOf } from "../../../fabric/routing/tables.ts";
 import { scanJson } from "../../../fabric/topology/gaps.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import { type Topology, UNREAD } from "../../../fabric/topology/topology.ts";
 import type { MadClient } from "../../../mad/engine/client.ts";
 import { requireCaptured } from "../../core/captured.ts";

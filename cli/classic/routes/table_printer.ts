@@ -7,8 +7,8 @@ import {
   type MulticastTable,
   UnicastTable,
 } from "../../../fabric/routing/tables.ts";
-import { endJson, type JsonObject } from "../../../fabric/topology/describe.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import { endJson, type JsonObject } from "../../../fabric/naming/describe.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricNode } from "../../../fabric/topology/topology.ts";
 import { SwitchInfo } from "../../../mad/attributes/node.ts";
 import { NO_ROUTE } from "../../../mad/attributes/tables.ts";

@@ -1,8 +1,8 @@
 /** The stops of ibtracert, as text and as JSON. */
 import { guidText, hex } from "../../../base/text.ts";
 import type { Stop } from "../../../fabric/routing/trace.ts";
-import { endJson, type JsonObject, typeName } from "../../../fabric/topology/describe.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import { endJson, type JsonObject, typeName } from "../../../fabric/naming/describe.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricPort } from "../../../fabric/topology/topology.ts";
 import { NodeInfo } from "../../../mad/attributes/node.ts";
 

@@ -2,7 +2,7 @@
 import { guidText, hex } from "../../../base/text.ts";
 import type { Destinations } from "../../../fabric/routing/destinations.ts";
 import type { UnicastTable } from "../../../fabric/routing/tables.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricPort } from "../../../fabric/topology/topology.ts";
 import { nodeTypeText } from "../../../mad/attributes/formats.ts";
 import { LIDS_PER_LINEAR_BLOCK } from "../../../mad/attributes/tables.ts";

@@ -1,6 +1,6 @@
 /** saquery's text for each kind of record. Some lines show several fields, or reserved bits, as one number. */
 import { asciiString, bytesToHex, guidText, printable } from "../../../base/text.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import { nodeTypeText } from "../../../mad/attributes/formats.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";

@@ -1,7 +1,7 @@
 /** The comparison behind the `--diff` of iblinkinfo and of ibnetdiscover, which differ in what they check. */
 import { InputError } from "../../../base/errors.ts";
-import { type JsonObject, nodeJson, portJson } from "../../../fabric/topology/describe.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import { type JsonObject, nodeJson, portJson } from "../../../fabric/naming/describe.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricNode, FabricPort, Topology } from "../../../fabric/topology/topology.ts";
 import { type Option, value } from "../../core/command.ts";
 

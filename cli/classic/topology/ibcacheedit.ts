@@ -3,7 +3,7 @@ import { guidText, hex, parseGuid } from "../../../base/text.ts";
 import { type GuidEdit, withGuids } from "../../../fabric/classic/guid_edit.ts";
 import { encodeCache } from "../../../fabric/files/cache.ts";
 import { readTopology } from "../../../fabric/library/files.ts";
-import type { JsonObject } from "../../../fabric/topology/describe.ts";
+import type { JsonObject } from "../../../fabric/naming/describe.ts";
 import type { FabricNode } from "../../../fabric/topology/topology.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { command, type Option, value } from "../../core/command.ts";

@@ -1,10 +1,10 @@
 import { distinct } from "../../../base/collections.ts";
 import { guidOf, parseInteger } from "../../../base/text.ts";
 import { readTopology } from "../../../fabric/library/files.ts";
-import { nodeJson } from "../../../fabric/topology/describe.ts";
+import { nodeJson } from "../../../fabric/naming/describe.ts";
 import { scanJson } from "../../../fabric/topology/gaps.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
-import { neighbours } from "../../../fabric/topology/tiers.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
+import { neighbours } from "../../../fabric/cabling/tiers.ts";
 import type { FabricNode, FabricPort, Topology } from "../../../fabric/topology/topology.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { PortState } from "../../../mad/attributes/port_info.ts";

@@ -2,7 +2,7 @@
 import { guidText } from "../../../base/text.ts";
 import { switchComment, typeWord } from "../../../fabric/files/topology_text/writer.ts";
 import { readTopology } from "../../../fabric/library/files.ts";
-import { nodeJson } from "../../../fabric/topology/describe.ts";
+import { nodeJson } from "../../../fabric/naming/describe.ts";
 import { scanJson } from "../../../fabric/topology/gaps.ts";
 import type { FabricNode } from "../../../fabric/topology/topology.ts";
 import { type Command, command } from "../../core/command.ts";

@@ -2,7 +2,7 @@
 import { guidText, hex } from "../../../base/text.ts";
 import type { Arrival } from "../../../fabric/discovery/classic_walk.ts";
 import { linkWords, typeWord } from "../../../fabric/files/topology_text/writer.ts";
-import type { NameMap } from "../../../fabric/topology/name_map.ts";
+import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricNode, FabricPort } from "../../../fabric/topology/topology.ts";
 import { nodeTypeText } from "../../../mad/attributes/formats.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";

@@ -2,10 +2,10 @@
 import { hex } from "../../../base/text.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
-import type { Chassis, Grouping } from "../../topology/chassis/chassis.ts";
-import { isXsigo, xsigoKind } from "../../topology/chassis/xsigo.ts";
+import type { Chassis, Grouping } from "../../cabling/chassis/chassis.ts";
+import { isXsigo, xsigoKind } from "../../cabling/chassis/xsigo.ts";
 import { activeSpeed, activeWidth } from "../../topology/link.ts";
-import { NameMap } from "../../topology/name_map.ts";
+import { NameMap } from "../../naming/name_map.ts";
 import type { FabricNode, FabricPort, Topology } from "../../topology/topology.ts";
 
 export interface TopologyTextOptions {

@@ -7,7 +7,7 @@ import { type CounterReading, errorsText } from "../../counters/reading.ts";
 import type { PortPhysical } from "../../physical/layer.ts";
 import { ratesColumn } from "../../physical/text.ts";
 import { countersOf } from "../../sources/port_counters.ts";
-import { portJson } from "../../topology/describe.ts";
+import { portJson } from "../../naming/describe.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { PagePort } from "./inventory.ts";
 

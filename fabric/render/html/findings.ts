@@ -3,7 +3,7 @@ import { distinct } from "../../../base/collections.ts";
 import { sortedByName } from "../../../base/lists.ts";
 import { guidText, printable } from "../../../base/text.ts";
 import { type End, type Finding, isPort, type Link, type Measurement } from "../../check/finding.ts";
-import type { NameMap } from "../../topology/name_map.ts";
+import type { NameMap } from "../../naming/name_map.ts";
 import { findingId, nodeId } from "./anchors.ts";
 import { portNumberText } from "./columns.ts";
 import { isCable, isOnlyNamed, type PageNode, type PagePort } from "./inventory.ts";

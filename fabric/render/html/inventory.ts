@@ -3,10 +3,10 @@ import { append, distinct } from "../../../base/collections.ts";
 import type { Diagnosis } from "../../check/diagnose.ts";
 import { type AbsentEnd, type End, isPort, type Link } from "../../check/finding.ts";
 import { diffFabrics } from "../../topology/diff.ts";
-import { foldName, hostName, isHost, switchName } from "../../topology/hosts.ts";
-import type { NameMap } from "../../topology/name_map.ts";
-import { labelOf, portNumberOf } from "../../topology/port_labels.ts";
-import { neighbours, switchTiers } from "../../topology/tiers.ts";
+import { foldName, hostName, isHost, switchName } from "../../naming/hosts.ts";
+import type { NameMap } from "../../naming/name_map.ts";
+import { labelOf, portNumberOf } from "../../naming/port_labels.ts";
+import { neighbours, switchTiers } from "../../cabling/tiers.ts";
 import { type FabricNode, type FabricPort, Topology } from "../../topology/topology.ts";
 import { sortedNodes } from "../order.ts";
 

@@ -1,6 +1,6 @@
 /** Where each switch goes on the map. The more crowded a tier, the less room each of its switches gets. */
 import { sortedByName } from "../../../base/lists.ts";
-import { alike } from "../../topology/likeness.ts";
+import { alike } from "../../cabling/likeness.ts";
 import { type PageNode, peersOf } from "./inventory.ts";
 
 export interface Box {

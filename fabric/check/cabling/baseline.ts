@@ -1,0 +1,101 @@
+/** What has been lost, moved, slowed or replaced since a baseline. */
+import { has } from "../../capture/capture.ts";
+import { modules } from "../../sources/modules.ts";
+import { type Alteration, diffFabrics } from "../../topology/diff.ts";
+import { activeMode, modeGbps, modeText } from "../../topology/link.ts";
+import type { FabricPort } from "../../topology/topology.ts";
+import { check } from "../check.ts";
+import type { Evidence } from "../evidence.ts";
+import type { Findings } from "../findings.ts";
+import { bySuspect, clusters, fewOrAll, suspectTitle } from "../grouping.ts";
+import { Losses, type Then } from "./losses.ts";
+import { linkAction } from "../remedies.ts";
+import { reportReplacedCables } from "./replaced_cables.ts";
+
+const BASELINE: Then = {
+  since: "since the baseline",
+  titleEnd: "",
+  lostHost: "warning",
+  ifMeant: " If the change is meant, take a new baseline.",
+};
+
+/** Cables that were swapped with each other are one mistake. */
+function reportMoves(
+  { names }: Evidence,
+  findings: Findings,
+  losses: Losses,
+  moved: readonly Alteration[],
+): void {
+  const touched = ({ before, after }: Alteration): FabricPort[] => [...losses.endsNow(before), ...after.ends];
+  for (const moves of fewOrAll(clusters(moved, touched), 8).map((groups) => groups.flat())) {
+    findings.report({
+      kind: "moved-link",
+      severity: "warning",
+      title: moves.length > 1
+        ? `${moves.length} cables have moved`
+        : `The cable of ${names.port(moves[0].after)} has moved`,
+      links: moves.map(({ before: { peer }, after }) => ({
+        port: after,
+        note: `in the baseline it leads to ${names.place(peer!.node, peer!.number)}`,
+      })),
+      evidence: ["The cabling differs from the baseline."],
+      action: "Move the cable back or, if the move is meant, take a new baseline.",
+      explains: moves.flatMap(touched),
+    });
+  }
+}
+
+function reportSlowed({ names }: Evidence, findings: Findings, slowed: readonly Alteration[]): void {
+  const places = slowed.filter(({ after }) => !findings.causeAt(after)).map(({ before, after }) => {
+    const then = activeMode(before)!;
+    const now = activeMode(after)!;
+    return {
+      port: after,
+      note: `runs at ${modeText(now)}; in the baseline, ${modeText(then)}`,
+      measurement: { name: "rate", value: modeGbps(now), limit: modeGbps(then), unit: "Gb/s", where: after },
+    };
+  });
+  for (const suspects of bySuspect(places)) {
+    const { items } = suspects;
+    findings.report({
+      kind: "slowed-link",
+      severity: "warning",
+      title: suspectTitle(suspects, names, "has slowed", "have slowed"),
+      links: items,
+      evidence: ["It has run faster before."],
+      measurements: items.map(({ measurement }) => measurement),
+      action: linkAction(
+        items[0].port,
+        "Reseat the cable at both ends. If the link stays slow, replace the cable.",
+      ),
+      explains: items.map(({ port }) => port),
+    });
+  }
+}
+
+export default check({
+  name: "baseline",
+  upsetsRoutes: true,
+  onDemand: { sources: ({ baseline }) => baseline && has(baseline, modules) ? [modules] : [] },
+  applies: ({ baseline }) => baseline !== undefined,
+  run(evidence, findings): void {
+    const baseline = evidence.baseline?.topology;
+    if (!baseline) return findings.cannotRun("no baseline was given");
+    const diff = diffFabrics(baseline, evidence.topology);
+    if (diff.lostNodes.length === baseline.nodes.length) {
+      findings.report({
+        kind: "foreign-baseline",
+        severity: "warning",
+        title: "The baseline has no node in common with this fabric",
+        evidence: ["It is of another fabric, or only one of the two is anonymized."],
+        action: "Give a baseline of this fabric.",
+      });
+      return;
+    }
+    const losses = new Losses(evidence, findings, BASELINE);
+    losses.report(diff);
+    reportMoves(evidence, findings, losses, diff.moved);
+    reportSlowed(evidence, findings, diff.slowed);
+    reportReplacedCables(evidence, findings, evidence.baseline!);
+  },
+});

@@ -1,0 +1,105 @@
+/** What changed while the fabric was being checked. The other checks judge the fabric as it was afterwards. */
+import { counted } from "../../../base/text.ts";
+import { type Change, changeText } from "../../discovery/changes.ts";
+import { diffFabrics } from "../../topology/diff.ts";
+import type { FabricPort, Topology } from "../../topology/topology.ts";
+import { check } from "../check.ts";
+import { type Evidence, isLocalPortDown } from "../evidence.ts";
+import { isFault } from "../finding.ts";
+import type { Findings } from "../findings.ts";
+import { Losses, type Then } from "./losses.ts";
+import { linkAction, RESEAT } from "../remedies.ts";
+
+const START: Then = {
+  since: "since the check began",
+  titleEnd: " since the check began",
+  lostHost: "advice",
+  ifMeant: "",
+};
+
+/** Ports that were seen up, and are now down, though the sweep never learned what was beyond them. */
+function fallenUncrossed(earlier: Topology, { topology }: Evidence): FabricPort[] {
+  const uncrossed = earlier.nodes.flatMap((node) => node.externalPorts).filter((port) =>
+    port.isLinkUp && !port.peer
+  );
+  return uncrossed.flatMap((port) => topology.counterpart(port) ?? []).filter((port) =>
+    port.isRead && !port.isLinkUp
+  );
+}
+
+function reportFallen(evidence: Evidence, findings: Findings, ports: readonly FabricPort[]): void {
+  const { names } = evidence;
+  const fallen = ports.filter((port) => !findings.causeAt(port));
+  if (fallen.length === 0) return;
+  const lostSwitch = findings.all.find(({ kind, severity }) =>
+    kind === "lost-node" && severity === "critical"
+  );
+  if (lostSwitch) {
+    findings.absorb(lostSwitch, { evidence: [`${counted(fallen.length, "more port")} went down with it.`] });
+    return findings.explain(lostSwitch, fallen);
+  }
+  findings.report({
+    kind: "lost-link",
+    severity: "warning",
+    title: fallen.length > 2
+      ? `${fallen.length} ports went down during the check`
+      : `The link at ${fallen.map((port) => names.port(port)).join(" and ")} went down during the check`,
+    links: fallen.map((port) => ({ port })),
+    evidence: ["It was up when the check began, and fell before the check could see its far end."],
+    action: linkAction(fallen[0], `Unless a node there was switched off: ${RESEAT}`),
+    explains: fallen,
+  });
+}
+
+/** A link between switches has no reason to fall, and a switch none to go silent. */
+function isAlarming({ kind, port }: Change): boolean {
+  if (kind === "silent") return port.node.isSwitch;
+  return kind === "down" && port.peer !== undefined && port.ends.every(({ node }) => node.isSwitch);
+}
+
+function reportChanges(evidence: Evidence, findings: Findings, changes: readonly Change[]): void {
+  const { names, topology, live } = evidence;
+  if (changes.length === 0) return;
+  const ports = changes.map(({ port }) => topology.counterpart(port) ?? port);
+  const hasBounced = changes.some(isAlarming);
+  const isSettled = !changes.some((change) => live!.unrest.unsettled.includes(change));
+  const finding = findings.report({
+    kind: "fabric-changed",
+    severity: hasBounced ? "warning" : "advice",
+    title: changes.length > 1
+      ? `The fabric changed in ${changes.length} places during the check`
+      : `During the check, ${changeText(changes[0], names)}`,
+    links: changes.map(({ text }, index) => ({ port: ports[index], note: text })),
+    evidence: [
+      isSettled
+        ? "The fabric was swept again, and the other findings are of its state afterwards."
+        : "The fabric was still changing when the last sweep ended.",
+    ],
+    action: hasBounced
+      ? "Run the check again. If it happens again there, treat it as a flapping link or a failing switch."
+      : "Nothing, if the change is meant.",
+  });
+  // A link that has just come up still waits for the subnet manager.
+  findings.explain(finding, isFault(finding) ? ports : ports.filter((port) => !port.isActive));
+}
+
+export default check({
+  name: "changes",
+  upsetsRoutes: true,
+  run(evidence, findings): void {
+    const { topology, live } = evidence;
+    // All is out of sight then, and the finding about the local port says why.
+    if (!live || isLocalPortDown(topology)) return;
+    const { earlier, changes } = live.unrest;
+    const losses = new Losses(evidence, findings, START);
+    for (const before of earlier) {
+      losses.report(diffFabrics(before, topology));
+      reportFallen(evidence, findings, fallenUncrossed(before, evidence));
+    }
+    const isTold = ({ port }: Change): boolean => {
+      const now = topology.counterpart(port);
+      return !now || findings.causeAt(now) !== undefined;
+    };
+    reportChanges(evidence, findings, changes.filter((change) => !isTold(change)));
+  },
+});

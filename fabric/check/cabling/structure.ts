@@ -1,0 +1,28 @@
+/** Cabling that departs from the fabric's own pattern. It needs no baseline and no plan. */
+import { QUORUM } from "../../structure/blocks.ts";
+import { structureOf } from "../../structure/structure.ts";
+import { check } from "../check.ts";
+import { adapterDrafts } from "./structure/adapters.ts";
+import { factoryNameDrafts, oversubscriptionDrafts } from "./structure/advice.ts";
+import { cableDrafts } from "./structure/cables.ts";
+import { switchDrafts } from "./structure/switches.ts";
+
+export default check({
+  name: "structure",
+  upsetsRoutes: true,
+  run({ topology, names }, findings): void {
+    const structure = structureOf(topology, names);
+    if (structure.levels.length === 0 && structure.cabling.boxes.length > QUORUM) {
+      findings.notLookedAt("the pattern of the cables between switches, which form no fat tree");
+    }
+    // All are drafted before any is reported, so that only earlier checks can explain one away.
+    const drafts = [
+      ...switchDrafts(structure, names, findings),
+      ...cableDrafts(structure, names, findings),
+      ...adapterDrafts(structure, names, findings),
+      ...oversubscriptionDrafts(structure, names),
+      ...factoryNameDrafts(structure, names),
+    ];
+    for (const draft of drafts) findings.report(draft);
+  },
+});

@@ -1,0 +1,213 @@
+/** Findings about cables between switches: those that are missing, and those in the wrong place. */
+import { append, distinct, tally } from "../../../../base/collections.ts";
+import { shortList } from "../../../../base/lists.ts";
+import { counted } from "../../../../base/text.ts";
+import { QUORUM } from "../../../structure/blocks.ts";
+import type { Box, Cabling } from "../../../cabling/boxes.ts";
+import { type MissingCable, socketsOf } from "../../../structure/missing_cables.ts";
+import type { Stray } from "../../../structure/strays.ts";
+import type { Structure } from "../../../structure/structure.ts";
+import type { Shortfall } from "../../../structure/uplinks.ts";
+import type { NameMap } from "../../../naming/name_map.ts";
+import type { FabricPort } from "../../../topology/topology.ts";
+import type { Link, Measurement } from "../../finding.ts";
+import type { Draft, Findings } from "../../findings.ts";
+import { clusters } from "../../grouping.ts";
+import { isUnseen, portsOf } from "./excuses.ts";
+import { boxText, endOf, majorityOf, nodesOf, socketText, tierCount, tierNoun } from "./wording.ts";
+
+/** A link that does not answer is up at both ends. A port that is disabled, or already blamed, is enough alone. */
+function isExplained({ lower, uppers }: MissingCable, findings: Findings): boolean {
+  const near = portsOf(lower);
+  const far = uppers.flatMap(portsOf);
+  const isBlamed = (port: FabricPort): boolean =>
+    !port.isRead || (!port.isLinkUp && findings.causeAt(port) !== undefined);
+  const likely = [lower, ...uppers].flatMap(({ port }) => port && !port.peer ? port : []);
+  return [...near, ...far].some(isBlamed) || likely.some(isUnseen) ||
+    (near.some(isUnseen) && far.some(isUnseen));
+}
+
+function farText({ uppers }: MissingCable, names: NameMap): string {
+  const texts = uppers.map((socket) => socketText(socket, names));
+  return texts.length > 1 ? `one of ${shortList(texts, 8)}` : texts[0];
+}
+
+function linkOf(cable: MissingCable, names: NameMap): Link {
+  const { lower, uppers } = cable;
+  if (uppers.length === 1) return { from: endOf(lower), to: endOf(uppers[0]) };
+  return {
+    from: endOf(lower),
+    to: { name: `a ${tierNoun(lower.box.tier + 1)}`, isOneOfSeveral: true },
+    note: `to ${farText(cable, names)}`,
+  };
+}
+
+function uplinksLine({ lower, due, agreeing, compared }: Shortfall): string {
+  return `${agreeing} of the ${tierCount(compared, lower.tier)} have ${counted(due, "uplink")}.`;
+}
+
+function uplinksFigure({ lower, count, due }: Shortfall): Measurement {
+  return { name: "uplinks", value: count, limit: due, where: nodesOf([lower])[0] ?? { name: lower.name } };
+}
+
+function missingDraft(title: string, cables: readonly MissingCable[], names: NameMap): Draft {
+  const shortfalls = distinct(cables.map(({ shortfall }) => shortfall));
+  const sockets = cables.flatMap(socketsOf);
+  const ports = sockets.flatMap(portsOf);
+  const evidence = [uplinksLine(shortfalls[0])];
+  if (sockets.some(({ port }) => port)) {
+    evidence.push(
+      "The ports shown are the likely ones: they are empty, and fit the pattern of the other cables.",
+    );
+  }
+  return {
+    kind: "missing-cable",
+    severity: "warning",
+    title,
+    links: cables.map((cable) => linkOf(cable, names)),
+    nodes: nodesOf(sockets.map(({ box }) => box)),
+    evidence,
+    measurements: [...shortfalls.map(uplinksFigure), ...majorityOf(shortfalls[0])],
+    action: "Plug in what is missing. If a cable is there, reseat it at both ends, and then replace it.",
+    explains: ports,
+    restsOn: ports,
+  };
+}
+
+/** By the lower switch, unless an upper one lacks so many that it is the suspect. */
+function missingDrafts(cables: readonly MissingCable[], names: NameMap): Draft[] {
+  const byUpper = Map.groupBy(
+    cables.filter(({ uppers }) => uppers.length === 1),
+    ({ uppers }) => uppers[0].box,
+  );
+  const suspects = [...byUpper].filter(([upper, own]) =>
+    distinct(own.map(({ shortfall }) => shortfall)).length >= QUORUM &&
+    2 * own.length >= upper.portsToTier(upper.tier - 1).length
+  );
+  const taken = new Set(suspects.flatMap(([, own]) => own));
+  const byLower = Map.groupBy(cables.filter((cable) => !taken.has(cable)), ({ shortfall }) => shortfall);
+  return [
+    ...suspects.map(([upper, own]) => {
+      const lowers = tierCount(distinct(own.map(({ shortfall }) => shortfall)).length, upper.tier - 1);
+      return missingDraft(`${boxText(upper, names)} lacks ${own.length} cables to ${lowers}`, own, names);
+    }),
+    ...Array.from(
+      byLower,
+      ([{ lower, count, due }, own]) =>
+        missingDraft(`${boxText(lower, names)} has ${counted(count, "uplink")} of ${due}`, own, names),
+    ),
+  ];
+}
+
+/** What the cable does, and what most switches of its tier do. */
+function strayWords(
+  { way, port, uplinks, agreeing, compared }: Stray,
+  { boxOf }: Cabling,
+): [verb: string, rule: string] {
+  const { tier } = boxOf(port);
+  const most = `${agreeing} of the ${tierCount(compared, tier)}`;
+  const noun = tierNoun(tier);
+  const above = tierNoun(tier + 1);
+  const words: Record<Stray["way"], [string, string]> = {
+    loop: [
+      "joins a switch to itself",
+      `Such a cable carries no traffic. Switches without one: ${agreeing} of ${compared}.`,
+    ],
+    sideways: [`joins a ${noun} to a ${noun}`, `${most} have no cable to another.`],
+    skipping: [
+      `joins a ${noun} to a ${tierNoun(boxOf(port.peer!).tier)}`,
+      `${most} have no cable that skips a tier.`,
+    ],
+    crossing: tier === 0
+      ? ["leads into another pod", `${most} are cabled only to the spines of their own pod.`]
+      : ["leads to another group of cores", `${most} are cabled only to their own group.`],
+    surplus: [
+      `leads to the wrong ${above}`,
+      `${most} with ${uplinks} uplinks have as many to one ${above} as to the next.`,
+    ],
+  };
+  return words[way];
+}
+
+function placeLines(cables: readonly MissingCable[], names: NameMap): string[] {
+  const places = cables.map((cable) => `${socketText(cable.lower, names)} and ${farText(cable, names)}`);
+  return Array.from(
+    tally(places),
+    ([place, count]) => `${count > 1 ? `${count} cables belong` : "A cable belongs"} between ${place}.`,
+  );
+}
+
+function strayDraft(
+  strays: readonly Stray[],
+  cables: readonly MissingCable[],
+  cabling: Cabling,
+  names: NameMap,
+): Draft {
+  const [first] = strays;
+  const isSwap = strays.length === 2 && cables.length === 2 &&
+    cables.every((cable) => distinct(cable.strays).length === 2);
+  const isLoop = strays.every(({ way }) => way === "loop");
+  const title = (): string => {
+    if (isLoop) return `Switch ${boxText(cabling.boxOf(first.port), names)} is cabled to itself`;
+    if (isSwap) {
+      return `The cables of ${strays.map(({ port }) => names.port(port)).join(" and ")} are swapped`;
+    }
+    const [box, otherBox] = distinct(strays.map(({ port }) => cabling.boxOf(port)));
+    const whose = otherBox ? "between switches" : `of ${boxText(box, names)}`;
+    if (strays.length > 1) return `${strays.length} cables ${whose} are in the wrong place`;
+    return `The cable ${names.between(first.port)} ${strayWords(first, cabling)[0]}`;
+  };
+  const lastStrayOf = new Map(
+    strays.flatMap((stray) => stray.alternatives?.map((port) => [port, stray]) ?? []),
+  );
+  const links = strays.flatMap((stray) => [
+    { port: stray.port, note: strays.length > 1 && !isLoop ? strayWords(stray, cabling)[0] : undefined },
+    ...(stray.alternatives ?? []).filter((port) => lastStrayOf.get(port) === stray).map((port) => ({
+      port,
+      note: "or this one, which joins the same switches",
+    })),
+  ]);
+  const ports = cables.flatMap(socketsOf).flatMap(portsOf);
+  const move = isSwap
+    ? "Exchange one end of each, so that they run as above."
+    : `Move ${strays.length > 1 ? "each" : "it"} to where a cable is missing.`;
+  const otherKind = isSwap ? "swapped-cables" : "misplaced-cable";
+  return {
+    kind: isLoop ? "looped-cable" : otherKind,
+    severity: "warning",
+    title: title(),
+    links,
+    evidence: [
+      ...distinct(strays.map((stray) => strayWords(stray, cabling)[1])),
+      ...placeLines(cables, names),
+    ],
+    measurements: [{ name: "misplacedCables", value: strays.length, limit: 0 }, ...majorityOf(first)],
+    action: cables.length > 0 ? move : `Unless that is meant, unplug ${strays.length > 1 ? "them" : "it"}.`,
+    explains: ports,
+    restsOn: ports,
+  };
+}
+
+export function cableDrafts(
+  { strays, missingCables, cabling }: Structure,
+  names: NameMap,
+  findings: Findings,
+): Draft[] {
+  const cablesOf = new Map<Stray, MissingCable[]>();
+  for (const cable of missingCables) {
+    for (const stray of cable.strays) append(cablesOf, stray, cable);
+  }
+  // The loops of one switch are one finding, as are its uneven uplinks, and the parallel cables of one pair.
+  const keysOf = (stray: Stray): (MissingCable | Box | string)[] => [
+    ...cablesOf.get(stray) ?? [],
+    ...stray.way === "surplus" ? [cabling.boxOf(stray.port)] : [],
+    stray.port.ends.map((end) => cabling.boxOf(end).index).join(),
+  ];
+  const isNamed = ({ port, alternatives = [] }: Stray): boolean =>
+    [port, ...alternatives].some((one) => findings.causeAt(one));
+  const misplaced = clusters(strays, keysOf).filter((group) => !group.every(isNamed)).map((group) =>
+    strayDraft(group, distinct(group.flatMap((stray) => cablesOf.get(stray) ?? [])), cabling, names)
+  );
+  const missing = missingCables.filter((cable) => cable.strays.length === 0 && !isExplained(cable, findings));
+  return [...misplaced, ...missingDrafts(missing, names)];
+}

@@ -1,0 +1,108 @@
+/** Modules that are beyond their own limits or have failed, and lanes without light. */
+import { counted } from "../../../base/text.ts";
+import { has } from "../../capture/capture.ts";
+import type { PortPhysical } from "../../physical/layer.ts";
+import { type Excursion, excursionsOf } from "../../physical/optical_faults.ts";
+import { hasFailedModule, opticalSuspicion } from "../../physical/suspects.ts";
+import { excursionText, historyTexts, identityLines, QUANTITIES } from "../../physical/text.ts";
+import { linkQuality } from "../../sources/link_quality.ts";
+import { modules } from "../../sources/modules.ts";
+import type { FabricPort } from "../../topology/topology.ts";
+import { annotate, type PhysicalFault, reportFaults, suspectLinks, type Wording } from "./cable_findings.ts";
+import { check } from "../check.ts";
+import type { Evidence } from "../evidence.ts";
+import type { Measurement } from "../finding.ts";
+import { isCovered, layerOf, linksRead, physicalLinks } from "../physical_scope.ts";
+
+const HEAT: Wording = {
+  kind: "module-temperature",
+  singular: "has a module beyond its temperature limits",
+  plural: "have modules beyond their temperature limits",
+  switchAction: "Look at the switch's fans, and at the air that reaches it.",
+};
+const MODULE: Wording = {
+  kind: "module-fault",
+  singular: "has a faulty module",
+  plural: "have faulty modules",
+  switchAction: "Look at the switch's power and log, and see that its firmware supports these modules.",
+};
+const LIGHT: Wording = {
+  kind: "receive-power",
+  singular: "receives too little or too much light",
+  plural: "receive too little or too much light",
+  switchAction: "Look at what their fibres share, such as a trunk or a patch panel.",
+};
+
+function measurementOf({ end, quantity, value, limit, lane }: Excursion): Measurement {
+  const name = lane === undefined ? quantity : `${quantity}Lane${lane}`;
+  return { name, value, limit, unit: QUANTITIES[quantity].unit, where: end.port };
+}
+
+function failureTexts(end: PortPhysical): string[] {
+  if (!hasFailedModule(end)) return [];
+  return end.module?.state === "fault" ? ["the module is in its fault state"] : historyTexts(end).slice(0, 1);
+}
+
+function wordingOf(ends: readonly PortPhysical[], excursions: readonly Excursion[]): Wording {
+  if (excursions.some(({ quantity }) => quantity === "temperature")) return HEAT;
+  return ends.some(hasFailedModule) || excursions.some(({ quantity }) => quantity !== "rxPower")
+    ? MODULE
+    : LIGHT;
+}
+
+function faultOf(evidence: Evidence, port: FabricPort): PhysicalFault[] {
+  const { names } = evidence;
+  const ends = layerOf(evidence).link(port);
+  const excursions = excursionsOf(ends);
+  const suspicion = opticalSuspicion(ends, excursions, names);
+  if (!suspicion) return [];
+  const symptoms = ends.flatMap((end) => {
+    const texts = [...failureTexts(end), ...excursions.filter((own) => own.end === end).map(excursionText)];
+    return texts.length ? `${names.port(end.port)}: ${texts.join("; ")}` : [];
+  });
+  return [{
+    port,
+    severity: "warning",
+    suspicion,
+    symptoms,
+    evidence: [...identityLines(ends, names), ...symptoms],
+    measurements: excursions.map(measurementOf),
+    wording: wordingOf(ends, excursions),
+    sharedModule: sharedModuleOf(ends, excursions),
+  }];
+}
+
+/** A twin transceiver or a splitter serves two links, and a fault of the whole module shows on both. */
+function sharedModuleOf(ends: readonly PortPhysical[], excursions: readonly Excursion[]): string | undefined {
+  const end = excursions.find(({ lane }) => lane === undefined)?.end ?? ends.find(hasFailedModule);
+  return end?.module?.serial ? `${end.port.node.guid} ${end.module.serial}` : undefined;
+}
+
+/** The module measures light, but without PMLP there is no telling which of its lanes are this port's. */
+function hasUnknownLanes({ port, module }: PortPhysical): boolean {
+  return port.isLinkUp && module?.wavelength !== undefined && module.limits.rxPower !== undefined &&
+    module.lanes.length === 0;
+}
+
+export default check({
+  name: "optics",
+  onDemand: { sources: () => [modules, linkQuality], suspects: suspectLinks, isEssential: true },
+  applies: (evidence) =>
+    evidence.physical || has(evidence.capture, modules) || linksRead(evidence).length > 0,
+  run(evidence, findings): void {
+    const layer = layerOf(evidence);
+    const links = has(evidence.capture, modules) ? physicalLinks(evidence) : linksRead(evidence);
+    const coverage = links.flatMap((link) => layer.link(link))
+      .filter(({ port, moduleLack }) => port.peer || !moduleLack)
+      .map(({ port, moduleLack }) => ({ node: port.node, lack: moduleLack }));
+    if (!isCovered(evidence, findings, modules, coverage)) return;
+    const unmapped = links.flatMap((link) => layer.link(link)).filter(hasUnknownLanes);
+    if (unmapped.length) {
+      findings.missed(
+        `${counted(unmapped.length, "port")} did not tell which lanes of the module are in use`,
+      );
+    }
+    annotate(findings, (link) => ({ evidence: identityLines(layer.link(link), evidence.names) }));
+    reportFaults(evidence, findings, links.flatMap((link) => faultOf(evidence, link)));
+  },
+});

@@ -1,0 +1,73 @@
+/** The best width and speed that a link could have: as its ports say, or as far as a text file shows. */
+import { memoized } from "../../../base/collections.ts";
+import type { Capture } from "../../capture/capture.ts";
+import { stemOf } from "../../structure/naming.ts";
+import { hostAndDevice } from "../../naming/hosts.ts";
+import {
+  activeMode,
+  bestSpeed,
+  bestWidth,
+  type Mode,
+  type Speed,
+  SPEEDS,
+  type Width,
+  WIDTHS,
+} from "../../topology/link.ts";
+import type { FabricNode, FabricPort } from "../../topology/topology.ts";
+
+export const FOUR_LANES: Width = WIDTHS[2];
+const BITS_AFTER_OUI = 40n;
+
+export function lesser(a: Mode, b: Mode): Mode {
+  return {
+    width: a.width.lanes < b.width.lanes ? a.width : b.width,
+    speed: SPEEDS.indexOf(a.speed) < SPEEDS.indexOf(b.speed) ? a.speed : b.speed,
+  };
+}
+
+export function supported(link: FabricPort): Mode {
+  return { width: bestWidth(link, link.peer!), speed: bestSpeed(link, link.peer!) };
+}
+
+/** Port lists and iblinkinfo listings have no device ids. */
+export function hasNoModel({ model, systemGuid }: FabricNode): boolean {
+  return model === 0 && systemGuid === 0n;
+}
+
+/**
+ * Equal for nodes that can be expected to reach one speed. Without a model, a switch is only like itself, and an
+ * adapter is like those of its maker that have the same device in the same kind of host.
+ */
+function speedClassOf(node: FabricNode): string | number | FabricNode {
+  if (!hasNoModel(node)) return node.model;
+  const named = node.isSwitch ? undefined : hostAndDevice(node.description);
+  return named ? `${node.guid >> BITS_AFTER_OUI} ${stemOf(named.host)} ${named.device}` : node;
+}
+
+/** The best that the nodes at the ends of a link, or their like, reach on any of these links, at 4X. */
+function reachedAmong(
+  links: readonly FabricPort[],
+  classOf: (node: FabricNode) => unknown,
+): (link: FabricPort) => Mode {
+  const fastest = new Map<unknown, Speed>();
+  for (const link of links) {
+    const { speed } = activeMode(link)!;
+    for (const key of link.ends.map(({ node }) => classOf(node))) {
+      if (SPEEDS.indexOf(speed) > SPEEDS.indexOf(fastest.get(key)!)) fastest.set(key, speed);
+    }
+  }
+  return (link) =>
+    link.ends.map(({ node }) => ({ width: FOUR_LANES, speed: fastest.get(classOf(node))! })).reduce(lesser);
+}
+
+/** An iblinkinfo listing says what each link could be, though it names no models. */
+export function isListing({ hasStates, isFromText, topology }: Capture): boolean {
+  return Boolean(isFromText && hasStates) && topology.nodes.every(hasNoModel);
+}
+
+/** What a listing says is believed as far as any link in it runs that fast, and up to 4X. */
+export function bestInText(capture: Capture, links: readonly FabricPort[]): (link: FabricPort) => Mode {
+  if (!isListing(capture)) return reachedAmong(links, memoized(speedClassOf));
+  const reached = reachedAmong(links, () => "all");
+  return (link) => lesser(supported(link), reached(link));
+}

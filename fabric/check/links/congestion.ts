@@ -1,0 +1,99 @@
+/** Ports that wait long for credits. Every busy port waits a little, so waiting is judged against traffic. */
+import type { CounterReading } from "../../counters/reading.ts";
+import { countersOf, portCounters } from "../../sources/port_counters.ts";
+import type { FabricPort } from "../../topology/topology.ts";
+import { check } from "../check.ts";
+import type { Evidence } from "../evidence.ts";
+import type { Measurement } from "../finding.ts";
+import { countedLinks, givenLimit, hasCounters, readingsOf, sinceBaseline } from "./symptoms.ts";
+
+const MIN_TICKS = 100_000n;
+const MIN_TICKS_A_SECOND = 1000;
+/** Waiting matters from one tick for so many words sent. */
+const WORDS_PER_TICK = 10n;
+
+interface Wait {
+  readonly port: FabricPort;
+  readonly ticks: bigint;
+  /** It goes on now, or passes a threshold that the operator set. */
+  readonly isFault: boolean;
+  readonly note: string;
+  readonly measurement: Measurement;
+}
+
+/** The ticks waited and the words sent since an earlier reading, or else since the counters were reset. */
+function usage(now: CounterReading, then: CounterReading | undefined): { ticks: bigint; words: bigint } {
+  const ticks = then && now.since(then, "xmitWait");
+  if (ticks === undefined) return { ticks: now.value("xmitWait")!, words: now.value("xmitData") ?? 0n };
+  return { ticks, words: now.since(then!, "xmitData") ?? 0n };
+}
+
+function waitAt(evidence: Evidence, port: FabricPort): Wait | undefined {
+  const { now, start, base } = readingsOf(evidence, port);
+  const isSaturated = now!.isSaturated("xmitWait");
+  const saturated = isSaturated ? " (saturated)" : "";
+  const given = givenLimit(evidence, "xmitWait");
+  const seconds = start && !isSaturated ? evidence.live!.interval!.seconds : undefined;
+  if (seconds !== undefined) {
+    const { ticks, words } = usage(now!, start);
+    const limit = BigInt(Math.ceil(MIN_TICKS_A_SECOND * seconds));
+    const measurement = { name: "xmitWait", value: ticks, limit, seconds, where: port };
+    const note = `PortXmitWait +${ticks} in ${seconds} s`;
+    if (ticks > limit && ticks * WORDS_PER_TICK > words) {
+      return { port, ticks, isFault: true, note, measurement };
+    }
+  }
+  // Waiting that has stopped is no news, unless the operator set a threshold for the count.
+  if (evidence.risingOnly || (seconds !== undefined && given === undefined)) return undefined;
+  const { ticks, words } = usage(now!, base);
+  const isGain = base !== undefined && !isSaturated;
+  const limit = given ?? MIN_TICKS;
+  if (ticks <= limit || (given === undefined && ticks * WORDS_PER_TICK <= words)) return undefined;
+  const count = isGain ? `+${ticks} ${sinceBaseline(evidence)}` : ticks;
+  return {
+    port,
+    ticks,
+    isFault: given !== undefined,
+    note: `PortXmitWait ${count}${saturated || (given === undefined ? "" : ` (threshold ${given})`)}`,
+    measurement: {
+      name: "xmitWait",
+      value: ticks,
+      limit,
+      since: isGain ? evidence.baseline!.takenAt : undefined,
+      where: port,
+    },
+  };
+}
+
+export default check({
+  name: "congestion",
+  needs: [portCounters],
+  run(evidence, findings): void {
+    if (!hasCounters(evidence, findings)) return;
+    const readings = countersOf(evidence.capture);
+    const ports = countedLinks(evidence).filter(({ isLinkUp }) => isLinkUp).flatMap((link) => link.ends);
+    const waits = ports.filter((port) => readings.get(port)?.count("xmitWait")).flatMap((port) =>
+      waitAt(evidence, port) ?? []
+    );
+    if (waits.length === 0) return;
+    waits.sort((a, b) => Number(b.ticks - a.ticks));
+    const isFault = waits.some((wait) => wait.isFault);
+    const where = waits.length > 1 ? `${waits.length} ports` : evidence.names.port(waits[0].port);
+    const lines = [
+      "These ports had data to send, and waited for the far end to make room. The worst comes first.",
+    ];
+    if (!evidence.live?.interval) {
+      lines.push("The waiting may be long past; --interval tells whether it still goes on.");
+    }
+    findings.report({
+      kind: "congestion",
+      severity: isFault ? "warning" : "advice",
+      title: `There ${isFault ? "is" : "has been"} congestion at ${where}`,
+      links: waits,
+      evidence: lines,
+      measurements: waits.map(({ measurement }) => measurement),
+      action:
+        "Congestion spreads backwards: look beyond these ports for a slow link or a host that is overrun.",
+    });
+  },
+});

@@ -1,0 +1,77 @@
+/** Links that damage data, and ports that drop packets. */
+import { counterLabel } from "../../counters/reading.ts";
+import { portCounters } from "../../sources/port_counters.ts";
+import { check } from "../check.ts";
+import type { Evidence } from "../evidence.ts";
+import type { Findings } from "../findings.ts";
+import {
+  type AilingLink,
+  ailingLinks,
+  COUNTER_KINDS,
+  type ErrorCounter,
+  hasCounters,
+  measurementsOf,
+  reportAiling,
+  type Symptom,
+  unexplained,
+} from "./symptoms.ts";
+
+const FLOODED =
+  "Management packets came faster than the port could take them: look for a tool that floods it.";
+const DROP_ACTIONS: Partial<Record<ErrorCounter, string>> = {
+  rcvRemotePhysicalErrors:
+    "These packets were damaged on an earlier link: look for the cable that has errors of its own.",
+  xmitDiscards:
+    "Look for a link that was down, a host that stopped receiving, or congestion beyond the port.",
+  xmitConstraintErrors:
+    "Packets were sent in a partition that the port is not in: check the partition setup.",
+  rcvConstraintErrors: "Packets came in a partition that the port is not in: check the partition setup.",
+  rcvSwitchRelayErrors:
+    "Multicast raises this counter on sound fabrics. If traffic is lost, look at the routes.",
+  vl15Dropped: FLOODED,
+  qp1Dropped: FLOODED,
+};
+
+function isDamaging({ symptoms }: AilingLink): boolean {
+  return symptoms.some(({ counter }) => COUNTER_KINDS[counter] === "cable");
+}
+
+/** Drops spread from their cause to many ports, so each counter makes one finding. */
+function reportDrops({ names }: Evidence, findings: Findings, symptoms: readonly Symptom[]): void {
+  for (const [counter, alike] of Map.groupBy(symptoms, ({ counter }) => counter)) {
+    findings.report({
+      kind: "dropped-packets",
+      severity: alike.every(({ isTolerable }) => isTolerable) ? "advice" : "warning",
+      title: `Packets were dropped at ${
+        alike.length > 1 ? `${alike.length} ports` : names.port(alike[0].end)
+      }`,
+      links: alike.map(({ end, text }) => ({ port: end, note: text })),
+      evidence: [`${counterLabel(counter)} counts them; the link itself shows no errors.`],
+      measurements: measurementsOf(alike),
+      action: DROP_ACTIONS[counter]!,
+    });
+  }
+}
+
+export default check({
+  name: "errors",
+  needs: [portCounters],
+  isMain: true,
+  run(evidence, findings): void {
+    if (!hasCounters(evidence, findings)) return;
+    const ailing = ailingLinks(evidence)
+      .map(({ port, symptoms }) => ({
+        port,
+        symptoms: symptoms.filter(({ counter }) => counter !== "linkDowned"),
+      }))
+      .filter(({ symptoms }) => symptoms.length);
+    reportAiling(evidence, findings, ailing.filter(isDamaging), {
+      kind: "link-errors",
+      singular: () => "has errors",
+      plural: "have errors",
+      action: "Clean and reseat the cable, and clear the counters. If they rise again, replace it.",
+    });
+    const dropping = unexplained(evidence, findings, ailing.filter((link) => !isDamaging(link)));
+    reportDrops(evidence, findings, dropping.flatMap(({ symptoms }) => symptoms));
+  },
+});

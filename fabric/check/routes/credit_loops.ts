@@ -1,0 +1,83 @@
+/** Routes that can deadlock. */
+import { distinct } from "../../../base/collections.ts";
+import { PortInfo } from "../../../mad/attributes/port_info.ts";
+import { findCreditLoop, type LoopStep } from "../../routing/credit_loop.ts";
+import { managers } from "../../sources/managers.ts";
+import { serviceLevels, storedServiceLevel } from "../../sources/service_levels.ts";
+import { unicast } from "../../sources/unicast.ts";
+import { adaptiveLines, adaptiveRoutingFor } from "./adaptive.ts";
+import { check } from "../check.ts";
+import { checkableRoutes } from "./checkable_routes.ts";
+import { isFault } from "../finding.ts";
+
+/** Routing engines such as lash and dfsssp break loops by giving routes different service levels (SLs). */
+const WORDINGS = {
+  certain: {
+    severity: "critical",
+    caveat: "",
+    evidence: "Under load, each link can wait for the next, until packets are dropped.",
+    action: "Route with an engine that avoids credit loops, such as updn or ftree (opensm -R).",
+  },
+  separated: {
+    severity: "advice",
+    caveat: ", unless virtual lanes break it",
+    evidence:
+      "The subnet manager gives these routes different service levels, as engines do that break loops with lanes.",
+    action:
+      "See that QoS is on, so that the levels have lanes of their own, and that applications use the level they are given.",
+  },
+  unread: {
+    severity: "advice",
+    caveat: ", unless service levels break it, which are unread",
+    evidence:
+      "The service levels are unread, since the subnet administrator did not give them. Engines such as " +
+      "lash and dfsssp leave such loops, and break them with lanes.",
+    action: "Run the check again once the subnet administrator answers. Change no routing on this evidence.",
+  },
+} as const;
+
+function wordingFor(
+  loop: readonly LoopStep[],
+  levels: readonly (number | undefined)[],
+): typeof WORDINGS[keyof typeof WORDINGS] {
+  const ONE_LANE = 1;
+  if (distinct(levels.filter((level) => level !== undefined)).length > 1) return WORDINGS.separated;
+  const hasOneLane = loop.every(({ port }) => PortInfo.fields.operationalVls.get(port.info) === ONE_LANE);
+  return hasOneLane || !levels.includes(undefined) ? WORDINGS.certain : WORDINGS.unread;
+}
+
+export default check({
+  name: "credit-loops",
+  needs: [unicast],
+  uses: () => [managers, serviceLevels],
+  onDemand: adaptiveRoutingFor((finding) => finding.check === "credit-loops" && isFault(finding)),
+  run(evidence, findings): void {
+    const routes = checkableRoutes(evidence, findings);
+    const loop = routes ? findCreditLoop(routes) : [];
+    if (loop.length === 0) return;
+    const levels = loop.map(({ port }) => storedServiceLevel(evidence.capture, port));
+    const wording = wordingFor(loop, levels);
+    if (wording === WORDINGS.unread) findings.missed("the service levels of a credit loop are unread");
+    const switches = [...loop, loop[0]].map(({ port }) => evidence.names.node(port.node));
+    findings.report({
+      kind: "credit-loop",
+      severity: wording.severity,
+      title: `The routes form a credit loop of ${loop.length} links${wording.caveat}`,
+      links: loop.map(({ port, slid, dlid }, index) => {
+        const level = levels[index] === undefined ? "" : `, on SL ${levels[index]},`;
+        return { port, note: `LID ${slid} to ${dlid}${level} goes on to the next` };
+      }),
+      evidence: [
+        `The cycle: ${switches.join(" -> ")}. There may be others.`,
+        "This assumes that all traffic between hosts shares one virtual lane.",
+        wording.evidence,
+        ...adaptiveLines(
+          evidence,
+          loop.map(({ port }) => port.node),
+          "the others were not examined for loops",
+        ),
+      ],
+      action: wording.action,
+    });
+  },
+});
