@@ -1,5 +1,5 @@
 /** Picks the command. It loads little, so that `--version` and `--help` are quick. */
-import { writeAll } from "../base/files.ts";
+import { writeAll } from "../base/writing.ts";
 import { printable } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
 import { COMMANDS, GROUPS } from "./commands.ts";

@@ -1,5 +1,5 @@
 import { IbtoolError } from "../base/errors.ts";
-import { writeAll } from "../base/files.ts";
+import { writeAll } from "../base/writing.ts";
 import { lazy } from "../base/lazy.ts";
 
 const SYMBOLS = {

@@ -1,4 +1,4 @@
-import { isReplaceable, replaceFile } from "../../base/files.ts";
+import { isReplaceable, replaceFile } from "../../base/writing.ts";
 import { statOf } from "../../base/paths.ts";
 import { printable } from "../../base/text.ts";
 import { monotonicMs } from "../../base/time.ts";

@@ -1,5 +1,5 @@
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
-import type { Sink } from "../../base/files.ts";
+import type { Sink } from "../../base/writing.ts";
 import { hex } from "../../base/text.ts";
 import { sleepSync } from "../../base/time.ts";
 import type { Json } from "../../mad/wire/field.ts";

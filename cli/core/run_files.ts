@@ -1,5 +1,5 @@
 /** Refuses, before a command starts, a command line that would lose a file. */
-import { isReplaceable } from "../../base/files.ts";
+import { isReplaceable } from "../../base/writing.ts";
 import {
   descriptorOf,
   followLinks,

@@ -1,4 +1,5 @@
-import { inputName, isReplaceable } from "../../base/files.ts";
+import { inputName } from "../../base/files.ts";
+import { isReplaceable } from "../../base/writing.ts";
 import { STANDARD_STREAM } from "../../base/paths.ts";
 import { counted, printable } from "../../base/text.ts";
 import { incompleteChecks, verdictOf } from "../../fabric/check/diagnose.ts";

@@ -1,6 +1,6 @@
 /** The log file of `ibis_opts`, in OpenSM's line format. */
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
-import { writeAll } from "../../base/files.ts";
+import { writeAll } from "../../base/writing.ts";
 import { hex } from "../../base/text.ts";
 import type { Environment } from "../core/context.ts";
 

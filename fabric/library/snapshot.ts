@@ -1,5 +1,5 @@
 import { IbtoolError, InputError } from "../../base/errors.ts";
-import { replaceFile } from "../../base/files.ts";
+import { replaceFile } from "../../base/writing.ts";
 import type { Capture } from "../capture/capture.ts";
 import { diagnoseLive, type SweepSettings } from "../check/live.ts";
 import { AT_REST, type Unrest } from "../discovery/steady.ts";

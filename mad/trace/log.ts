@@ -1,5 +1,5 @@
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
-import { writeAll } from "../../base/files.ts";
+import { writeAll } from "../../base/writing.ts";
 import { printable } from "../../base/text.ts";
 import { writeToStandardError } from "./standard_error.ts";
 

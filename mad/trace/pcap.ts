@@ -1,5 +1,5 @@
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
-import { openInPlace, type Sink, writeAll } from "../../base/files.ts";
+import { openInPlace, type Sink, writeAll } from "../../base/writing.ts";
 import { monotonicMs } from "../../base/time.ts";
 import type { ShowOptions } from "../wire/layout.ts";
 import { withoutKeys } from "./dissect.ts";
