@@ -1,5 +1,6 @@
 /** What is printed beside a port's cage. */
 import { MELLANOX } from "../../mad/vendor/mellanox/devices.ts";
+import { parseDescription } from "../topology/description.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 
 interface Model {
@@ -11,9 +12,7 @@ interface Model {
 const QUANTUM: Model = { deviceId: 0xd2f0, frontPorts: 40 };
 const QUANTUM_2: Model = { deviceId: 0xd2f2, frontPorts: 64 };
 /** A managed switch names its model, which is all that some files tell of it. */
-const MANAGED_QUANTUM_2 = /^MF\d+;[^:]*:MQM97\d\d\b/;
-/** A board of a director, whose labels count the slots of the chassis. */
-const BOARD = /^MF\d+;[^:]*:[^/]*\/[LS]\d/;
+const QUANTUM_2_MODEL = /^MQM97\d\d\b/;
 
 /** A switch that is set up to split its ports has two numbers for each. */
 function hasPortsOf({ portCount }: FabricNode, { frontPorts }: Model, split: 1 | 2): boolean {
@@ -28,10 +27,9 @@ function mayBe(node: FabricNode, model: Model, split: 1 | 2): boolean {
 /** Other makers build on the chip, with cages of their own. */
 function isPlainQuantum2(node: FabricNode): boolean {
   if (!mayBe(node, QUANTUM_2, 1)) return false;
-  const { description } = node;
-  return node.deviceId
-    ? node.vendorId === MELLANOX && !BOARD.test(description)
-    : MANAGED_QUANTUM_2.test(description);
+  // The labels of a director's board count the slots of the chassis.
+  const { board, model = "" } = parseDescription(node.description);
+  return node.deviceId ? node.vendorId === MELLANOX && !board : QUANTUM_2_MODEL.test(model);
 }
 
 /** From a file or a plan, or by the one rule that is certain. Undefined where it is not known. */
@@ -79,7 +77,7 @@ function numberByRule(node: FabricNode, text: string): number | undefined {
   }
   // The console of a managed switch puts the one slot first.
   const number = Number(/^1\/(\d+)$/.exec(text)?.[1]);
-  const isPlain = node.portCount <= QUANTUM.frontPorts + 1 && !BOARD.test(node.description);
+  const isPlain = node.portCount <= QUANTUM.frontPorts + 1 && !parseDescription(node.description).board;
   return isPlain && number >= 1 && number <= node.portCount ? number : undefined;
 }
 

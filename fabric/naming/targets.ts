@@ -13,6 +13,7 @@ import {
   isHost,
   switchName,
 } from "./hosts.ts";
+import { parseDescription } from "../topology/description.ts";
 import type { NameMap } from "./name_map.ts";
 import { portNumberOf } from "./port_labels.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
@@ -49,7 +50,7 @@ export function portSpelling({ node, number }: FabricPort, names: NameMap): stri
 
 /** `mlx5_0` for `gpu001 mlx5_0`. */
 export function deviceOf(description: string): string {
-  return description.trim().replace(/^\S*\s*/, "");
+  return parseDescription(description).device;
 }
 
 /** `leaf-1/3`, `leaf-1/1/2/1`, `leaf-1 port 3`, `leaf-1:3` and `leaf-1[3]`, cut at each place where that can be done. */
