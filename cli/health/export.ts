@@ -7,7 +7,7 @@ import { sortedNodes } from "../../fabric/render/order.ts";
 import { distortionText, slurmText, slurmTree } from "../../fabric/render/slurm.ts";
 import { endJson, type JsonObject, nodeJson, portJson } from "../../fabric/naming/describe.ts";
 import { scanJson } from "../../fabric/topology/gaps.ts";
-import { isAppliance } from "../../fabric/naming/hosts.ts";
+import { isAppliance } from "../../fabric/topology/description.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { switchTiers } from "../../fabric/cabling/tiers.ts";
 import { type FabricNode, linksAmong, type Topology } from "../../fabric/topology/topology.ts";

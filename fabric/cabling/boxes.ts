@@ -1,7 +1,9 @@
 /** The fabric as a technician sees it: whole switches, and the cables between them. */
 import { append, connected } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
-import { hostAndDevice, isHost, switchName } from "../naming/hosts.ts";
+import { hostAndDevice } from "../naming/hosts.ts";
+import { isHost } from "../topology/roles.ts";
+import { switchName } from "../topology/description.ts";
 import { isInChassis } from "../topology/internal_links.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { cableKey } from "../topology/planes.ts";

@@ -1,6 +1,6 @@
 /** The levels of a fabric: leaves at 0, spines at 1, and so on up. Nothing on the wire states them. */
 import { distinct, tally } from "../../base/collections.ts";
-import { isHost } from "../naming/hosts.ts";
+import { isHost } from "../topology/roles.ts";
 import { alike, alikeByCount, most, mostlySame } from "./likeness.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";
 

@@ -1,7 +1,7 @@
 import { numberedLines } from "../../base/files.ts";
 import { guidOf, guidText, printable } from "../../base/text.ts";
 import type { AnonymousKey } from "./anonymous_key.ts";
-import { isFactoryName } from "./hosts.ts";
+import { isFactoryName } from "../topology/description.ts";
 import { labelOf } from "./port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 

@@ -4,15 +4,9 @@ import { InputError } from "../../base/errors.ts";
 import { expandHostlist, shortList, sortedByName } from "../../base/lists.ts";
 import { nearest } from "../../base/nearest.ts";
 import { guidOf, guidText, printable, unsignedOf } from "../../base/text.ts";
-import {
-  aliasesOf,
-  foldName,
-  hostName,
-  isAggregationNode,
-  isFactoryName,
-  isHost,
-  switchName,
-} from "./hosts.ts";
+import { aliasesOf } from "./hosts.ts";
+import { foldName, hostName, isFactoryName, switchName } from "../topology/description.ts";
+import { isAggregationNode, isHost } from "../topology/roles.ts";
 import { parseDescription } from "../topology/description.ts";
 import type { NameMap } from "./name_map.ts";
 import { portNumberOf } from "./port_labels.ts";

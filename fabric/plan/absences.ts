@@ -1,6 +1,6 @@
 /** Sorts the planned cables that are not there by what is missing: a cable, a switch, or only our view of them. */
 import { tally } from "../../base/collections.ts";
-import { foldName } from "../naming/hosts.ts";
+import { foldName } from "../topology/description.ts";
 import { barePortText } from "../naming/port_labels.ts";
 import type { Cabling } from "./cabling.ts";
 import { bothWays, type Intent, type Side, socketAt, socketsOf } from "./intents.ts";

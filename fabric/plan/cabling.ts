@@ -1,5 +1,5 @@
 /** The fabric as a technician sees it: sockets, and the cables in them. */
-import { switchName } from "../naming/hosts.ts";
+import { switchName } from "../topology/description.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import { isPlane } from "../topology/planes.ts";
 import { type FabricNode, type FabricPort, type Topology, UNREAD } from "../topology/topology.ts";

@@ -1,6 +1,6 @@
 /** The cables of the plans, each once, with their ends found in the fabric. */
 import { tally } from "../../base/collections.ts";
-import { foldName, switchName } from "../naming/hosts.ts";
+import { foldName, switchName } from "../topology/description.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import { portNumberOf } from "../naming/port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";

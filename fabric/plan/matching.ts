@@ -1,6 +1,7 @@
 /** Pairs each planned cable with the cable in the fabric that is meant to be it. */
 import { append } from "../../base/collections.ts";
-import { hostName, isHost } from "../naming/hosts.ts";
+import { hostName } from "../topology/description.ts";
+import { isHost } from "../topology/roles.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Cabling } from "./cabling.ts";

@@ -6,7 +6,7 @@ import { printable } from "../../base/text.ts";
 import { decodeCapture, formOf, isSample, readCapture } from "../files/fabric_file.ts";
 import { gunzip, isZip, refuseArchive } from "../files/packing.ts";
 import { isGzip } from "../files/snapshot/format.ts";
-import { foldName } from "../naming/hosts.ts";
+import { foldName } from "../topology/description.ts";
 import { MAX_FABRIC_FILE_BYTES } from "../topology/limits.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 import { requireColumns } from "./headings.ts";

@@ -1,15 +1,9 @@
 /** Finds in the fabric what a plan calls an end. */
 import { append, distinct } from "../../base/collections.ts";
 import { printable } from "../../base/text.ts";
-import {
-  aliasesOf,
-  foldName,
-  hostName,
-  isAggregationNode,
-  isFactoryName,
-  switchName,
-  terminalPorts,
-} from "../naming/hosts.ts";
+import { aliasesOf } from "../naming/hosts.ts";
+import { foldName, hostName, isFactoryName, switchName } from "../topology/description.ts";
+import { isAggregationNode, terminalPorts } from "../topology/roles.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { barePortText, isSplitReadyQuantum, portNumberOf } from "../naming/port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";

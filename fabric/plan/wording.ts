@@ -1,7 +1,7 @@
 /** How the check and the worklist speak of the ends and rows of a plan. */
 import { distinct } from "../../base/collections.ts";
 import { printable } from "../../base/text.ts";
-import { isFactoryName } from "../naming/hosts.ts";
+import { isFactoryName } from "../topology/description.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { barePortText } from "../naming/port_labels.ts";
 import type { Cabling } from "./cabling.ts";

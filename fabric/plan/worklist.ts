@@ -1,6 +1,6 @@
 /** What a technician has to do to make the fabric match its plans: a row for each action. */
 import { distinct } from "../../base/collections.ts";
-import { isFactoryName, switchName } from "../naming/hosts.ts";
+import { isFactoryName, switchName } from "../topology/description.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { labelOf } from "../naming/port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";

@@ -5,7 +5,8 @@
 import { append, commonest, distinct, tally } from "../../base/collections.ts";
 import { hostlist, sortedByName } from "../../base/lists.ts";
 import { counted, hex } from "../../base/text.ts";
-import { hostName, isFactoryName, isHost, switchName } from "../naming/hosts.ts";
+import { hostName, isFactoryName, switchName } from "../topology/description.ts";
+import { isHost } from "../topology/roles.ts";
 import { alike, holders } from "../cabling/likeness.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { neighbours, switchTiers } from "../cabling/tiers.ts";

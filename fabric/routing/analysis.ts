@@ -3,7 +3,7 @@
  * or by channel: a full subnet has hundreds of millions of entries.
  */
 import { NO_ROUTE } from "../../mad/attributes/tables.ts";
-import { isAggregationNode } from "../naming/hosts.ts";
+import { isAggregationNode } from "../topology/roles.ts";
 import { joinedGroups } from "../topology/islands.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 import { carriesData, Channels, DOWN, UNSEEN } from "./channels.ts";

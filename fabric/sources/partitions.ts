@@ -6,7 +6,7 @@ import type { Capture } from "../capture/capture.ts";
 import { byEntryPort, NOTHING_TO_SCRUB, source } from "../capture/source.ts";
 import type { Key } from "../capture/store.ts";
 import { PARTITION_BITS } from "../counters/membership.ts";
-import { isAggregationNode } from "../naming/hosts.ts";
+import { isAggregationNode } from "../topology/roles.ts";
 import type { FabricPort } from "../topology/topology.ts";
 
 const KEYS_PER_BLOCK = 32;

@@ -1,5 +1,5 @@
 /** A switch that the fabric has a place for, but that is not there. */
-import { switchName } from "../naming/hosts.ts";
+import { switchName } from "../topology/description.ts";
 import type { Block } from "./blocks.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { HostGroup } from "./rails.ts";

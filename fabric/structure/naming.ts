@@ -1,5 +1,5 @@
 /** What names suggest. They only ever add to, or overrule, what the cabling shows. */
-import { switchName } from "../naming/hosts.ts";
+import { switchName } from "../topology/description.ts";
 
 /** A serial number, or the hash that an anonymized snapshot has for a name. */
 const SERIAL = /(?=[a-f]*\d)[0-9a-f]{7}/i;

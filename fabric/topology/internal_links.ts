@@ -1,6 +1,6 @@
 /** Links that are no cables: those inside a switch chip, and those on the backplane of a chassis. */
 import { NodeType } from "../../mad/attributes/node.ts";
-import { isAggregationNode } from "../naming/hosts.ts";
+import { isAggregationNode } from "./roles.ts";
 import type { FabricNode, FabricPort } from "./topology.ts";
 
 /** The router that Quantum switches have built in. */

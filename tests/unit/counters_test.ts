@@ -7,7 +7,7 @@ import { FabricMonitor } from "../../fabric/monitor/monitor.ts";
 import { PortHistory } from "../../fabric/monitor/port_history.ts";
 import { Exposition } from "../../fabric/render/prometheus/exposition.ts";
 import { writeFabric } from "../../fabric/render/prometheus/metrics.ts";
-import { hostName, isFactoryName, switchName } from "../../fabric/naming/hosts.ts";
+import { hostName, isFactoryName, switchName } from "../../fabric/topology/description.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";
 import {
   PerformanceClassPortInfo,

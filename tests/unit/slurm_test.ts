@@ -2,7 +2,7 @@
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
 import { slurmText, slurmTree } from "../../fabric/render/slurm.ts";
 import { groupByDistance } from "../../fabric/render/slurm_grouping.ts";
-import { hostName, isAppliance } from "../../fabric/naming/hosts.ts";
+import { hostName, isAppliance } from "../../fabric/topology/description.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";
 import { assert } from "../lab/assert.ts";
 import { fatTree, irregularFabric } from "../lab/fabrics.ts";

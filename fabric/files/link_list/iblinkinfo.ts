@@ -4,7 +4,7 @@ import { InputError } from "../../../base/errors.ts";
 import { printable } from "../../../base/text.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { isUnicastLid } from "../../../mad/wire/route.ts";
-import { foldName } from "../../naming/hosts.ts";
+import { foldName } from "../../topology/description.ts";
 import { cagePortNumber } from "../../naming/port_labels.ts";
 import type { Topology } from "../../topology/topology.ts";
 import { buildTopology } from "./builder.ts";

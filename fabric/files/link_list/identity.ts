@@ -1,6 +1,6 @@
 /** Which lines are of one node, in the forms that give only the GUIDs of ports. */
 import { NodeType } from "../../../mad/attributes/node.ts";
-import { foldName } from "../../naming/hosts.ts";
+import { foldName } from "../../topology/description.ts";
 
 /**
  * The ports of one adapter have the same description, and GUIDs that count up with their numbers or, if they are

@@ -8,7 +8,7 @@ import { GeneralInfo, MellanoxClassPortInfo } from "../../../mad/vendor/mellanox
 import type { Capture } from "../../capture/capture.ts";
 import type { AttributeStore } from "../../capture/store.ts";
 import { PORTS_PER_MASK } from "../../routing/tables.ts";
-import { terminalPorts } from "../../naming/hosts.ts";
+import { terminalPorts } from "../../topology/roles.ts";
 import { WIDTHS } from "../../topology/link.ts";
 import type { FabricNode, FabricPort, Topology } from "../../topology/topology.ts";
 import { parseTopology } from "../topology_text/reader.ts";

@@ -1,7 +1,7 @@
 /** What the page calls each node. Nodes that share a name are told apart by the ends of their GUIDs. */
 import { tally } from "../../../base/collections.ts";
 import { hex, printable } from "../../../base/text.ts";
-import { isFactoryName, switchName } from "../../naming/hosts.ts";
+import { isFactoryName, switchName } from "../../topology/description.ts";
 import type { PageNode } from "./inventory.ts";
 
 const GUID_DIGITS = 16;

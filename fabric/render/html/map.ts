@@ -2,7 +2,7 @@
 import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
 import { type Finding, isFault } from "../../check/finding.ts";
-import { isHost } from "../../naming/hosts.ts";
+import { isHost } from "../../topology/roles.ts";
 import { findingId, nodeId } from "./anchors.ts";
 import { Badges } from "./badges.ts";
 import { cablesOf, type PageNode, type PagePort } from "./inventory.ts";

@@ -2,7 +2,8 @@
 import { distinct } from "../../../base/collections.ts";
 import { guidText, printable } from "../../../base/text.ts";
 import type { Json } from "../../../mad/wire/field.ts";
-import { aliasesOf, foldName } from "../../naming/hosts.ts";
+import { aliasesOf } from "../../naming/hosts.ts";
+import { foldName } from "../../topology/description.ts";
 import type { Column } from "./columns.ts";
 import type { PageNode, PagePort } from "./inventory.ts";
 import type { PageModel } from "./model.ts";

@@ -2,7 +2,7 @@
 import { VERSION } from "../../../base/version.ts";
 import { timeText } from "../../capture/capture.ts";
 import type { Diagnosis } from "../../check/diagnose.ts";
-import { hostName, switchName } from "../../naming/hosts.ts";
+import { hostName, switchName } from "../../topology/description.ts";
 import { SCRIPT, STYLE } from "./assets.ts";
 import { cableColumns, type Column, columnsOf, type OptionalColumn } from "./columns.ts";
 import { FindingList } from "./findings.ts";
