@@ -41,6 +41,7 @@ const MANAGED = /^MF\d+;([^:]*):([^/]*)(?:\/([LS]\d+)[^/]*)?(?:\/U(\d+))?/;
 const SHORTENED = /^(.+?)(?:\/([LS]\d+))?(?:\/U(\d+))?$/s;
 /** Voltaire's fabric and line boards. */
 const VOLTAIRE_BOARD = /\bs([FL])B-\d+D?\b/;
+const BOARD_LETTERS: Readonly<Record<string, Description["board"]>> = { L: "line", S: "spine", F: "spine" };
 
 function firstWordAndRest(text: string): [string, string] {
   const [first] = text.split(/\s/, 1);
@@ -66,12 +67,12 @@ function switchParts(text: string): Pick<Description, "chassis" | "model" | "slo
   const managed = MANAGED.exec(text);
   if (managed) {
     const [, name, model, slot, chip] = managed;
-    const board = slot ? (slot[0] === "S" ? "spine" : "line") : undefined;
+    const board = slot ? BOARD_LETTERS[slot[0]] : undefined;
     return { chassis: name || text, model, slot, board, chip: chip ? Number(chip) : undefined };
   }
   const [, chassis = text, slot, chip] = SHORTENED.exec(text) ?? [];
   const letter = VOLTAIRE_BOARD.exec(text)?.[1];
-  const board = letter ? (letter === "F" ? "spine" : "line") : undefined;
+  const board = letter ? BOARD_LETTERS[letter] : undefined;
   return { chassis, slot, board, chip: chip ? Number(chip) : undefined };
 }
 
