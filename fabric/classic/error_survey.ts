@@ -78,6 +78,13 @@ export async function surveyErrors(
   return await Promise.all(nodes.map((node) => new NodeSurvey(reader, node, options).run()));
 }
 
+/** A threshold beyond the reach of PortCounters must not hide a 64-bit counter that has failed to count on. */
+function isExceeded(reading: CounterReading, name: ThresholdCounter, thresholds: Thresholds): boolean {
+  if (!reading.count(name)) return false;
+  const hasFailed = reading.support.wide[name] !== undefined && reading.isSaturated(name);
+  return hasFailed || reading.value(name)! > thresholds.limit(name);
+}
+
 class NodeSurvey {
   readonly #gaps: Gap[] = [];
   readonly #uncleared: Gap[] = [];
@@ -123,14 +130,14 @@ class NodeSurvey {
     const details: PortFinding["details"] = {};
     const reading = new CounterReading(this.#classPortInfo);
     const { wide } = reading.support;
-    if (traffic === "only" ? wide.xmitData : wide.symbolErrors) {
-      reading.extended = await this.#read(PortCountersExtended, port);
-    } else reading.basic = await this.#read(PortCounters, port);
+    const asksExtended = traffic === "only" ? wide.xmitData : wide.symbolErrors;
+    if (asksExtended) reading.extended = await this.#read(PortCountersExtended, port);
+    // Either attribute may hold errors that the other lacks. A silent port is not waited for twice.
+    const asksBasic = !asksExtended || (traffic !== "only" && !this.#isSilent(port));
+    if (asksBasic) reading.basic = await this.#read(PortCounters, port);
     if (!reading.basic && !reading.extended) return undefined;
     if (traffic === "only") return { port, reading, exceeded: [], details };
-    const exceeded = watched.filter((name) =>
-      reading.count(name) && reading.value(name)! > thresholds.limit(name)
-    );
+    const exceeded = watched.filter((name) => isExceeded(reading, name, thresholds));
     if (exceeded.length === 0) return undefined;
     if (traffic === "with-errors" && wide.xmitData) {
       reading.extended ??= await this.#read(PortCountersExtended, port);
@@ -139,6 +146,12 @@ class NodeSurvey {
       if (DETAILS[name]) details[name] = await this.#readWhole(DETAILS[name]!, port);
     }
     return { port, reading, exceeded, details };
+  }
+
+  #isSilent({ number }: FabricPort): boolean {
+    return this.#gaps.some(({ attribute, port, kind }) =>
+      attribute === PortCountersExtended.name && port === number && kind !== "status"
+    );
   }
 
   async #clear(port: FabricPort): Promise<void> {

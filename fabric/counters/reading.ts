@@ -93,9 +93,37 @@ export class CounterSupport {
   }
 }
 
-const WIDE_ONES = 2n ** 64n - 1n;
+/**
+ * No port counts to 2^63: words of data at 800 Gb/s would take eleven years. A 64-bit counter beyond it is at all ones,
+ * or has gone below zero, as some adapters' counters do.
+ */
+function isAbsurd({ at }: Field<bigint>, extended: Uint8Array): boolean {
+  return extended[at >> 3] >= 0x80;
+}
 
-/** A counter comes from PortCountersExtended where that holds it, and otherwise from PortCounters. */
+/** Without the cost of a bigint. */
+function wideCount({ at }: Field<bigint>, extended: Uint8Array): number {
+  let count = 0;
+  const start = at >> 3;
+  for (let index = start; index < start + 8; index++) {
+    count = count * 256 + extended[index];
+  }
+  return count;
+}
+
+/** Where each counter of PortCounters stops. Those that it lacks are taken to be as wide as its packet counts. */
+export const CEILINGS = Object.fromEntries(COUNTERS.map((name) => {
+  const fields: FieldsByCounter<number> = PortCounters.fields;
+  return [name, 2 ** (fields[name] ?? PortCounters.fields.xmitPackets).bits - 1];
+})) as Record<CounterName, number>;
+
+const IS_TRAFFIC: ReadonlySet<CounterName> = new Set(TRAFFIC_COUNTERS);
+
+/**
+ * An error counter, or PortXmitWait, is the larger of its values in PortCounters and PortCountersExtended, because
+ * adapters that announce 64-bit error counters may leave them at 0. Traffic comes from PortCountersExtended where the
+ * port has it, since the 32-bit counts fill up within seconds.
+ */
 export class CounterReading {
   readonly support: CounterSupport;
   /** When the last reply came, on the clock of `monotonicMs()`. */
@@ -110,25 +138,22 @@ export class CounterReading {
     this.support = CounterSupport.of(classPortInfo);
   }
 
-  /** As the port counts it: data is in units of four bytes. Undefined if the port lacks the counter. */
+  /**
+   * As the port counts it: data is in units of four bytes. Undefined if the port lacks the counter. A saturated counter
+   * has the value at which PortCounters stops.
+   */
   value(name: CounterName): bigint | undefined {
-    const wide = this.extended && this.support.wide[name]?.get(this.extended);
-    if (wide !== undefined) return wide;
-    const narrow = this.basic && this.support.narrow[name]?.get(this.basic);
-    return narrow === undefined ? undefined : BigInt(narrow);
+    const count = this.count(name);
+    if (count === undefined) return undefined;
+    return Number.isSafeInteger(count) ? BigInt(count) : this.#wide(name);
   }
 
   /** {@link value} without the cost of a bigint. It is exact below 2^53. */
   count(name: CounterName): number | undefined {
-    const { extended, basic } = this;
-    const wide = this.support.wide[name];
-    if (!extended || !wide) return basic && this.support.narrow[name]?.get(basic);
-    let count = 0;
-    const start = wide.at >> 3;
-    for (let index = start; index < start + 8; index++) {
-      count = count * 256 + extended[index];
-    }
-    return count;
+    const field = this.#wideField(name);
+    if (!field) return this.#narrow(name);
+    if (isAbsurd(field, this.extended!)) return CEILINGS[name];
+    return Math.max(wideCount(field, this.extended!), this.#narrow(name) ?? 0);
   }
 
   /** Exact. */
@@ -137,22 +162,56 @@ export class CounterReading {
     return words === undefined ? undefined : words * 4n;
   }
 
-  /** A counter stops at all ones, so its true value is higher and its rate unknown. */
+  /** Whether the counter has stopped, or shows an absurd value, so that its true count is unknown. */
   isSaturated(name: CounterName): boolean {
-    const count = this.count(name);
-    if (!count) return false;
-    return this.extended && this.support.wide[name]
-      ? count > 2 ** 63 && this.value(name) === WIDE_ONES
-      : count === 2 ** this.support.narrow[name]!.bits - 1;
+    if (this.count(name) !== CEILINGS[name]) return false;
+    return this.#narrow(name) === CEILINGS[name] || this.#wide(name) === undefined;
   }
 
-  /** The growth since an earlier reading. Undefined if the counter is absent or saturated. */
-  since(earlier: CounterReading, name: CounterName): bigint | undefined {
-    const now = this.value(name);
-    const then = earlier.value(name);
-    if (now === undefined || then === undefined || this.isSaturated(name)) return undefined;
-    return growth(now, then);
+  /**
+   * The least that a counter has gained since an earlier reading, even if it has saturated meanwhile. The two
+   * attributes are reset separately, so each is compared with itself, and the larger gain counts.
+   */
+  gain(earlier: CounterReading, name: CounterName): bigint {
+    const narrow = gainOf(this.#narrow(name), earlier.#narrow(name));
+    const wide = gainOf(this.#wide(name), earlier.#wide(name));
+    return narrow > wide ? narrow : wide;
   }
+
+  /** The {@link gain}, where it is the whole of it. Undefined if the counter is absent, or has stopped counting. */
+  since(earlier: CounterReading, name: CounterName): bigint | undefined {
+    const hasNarrow = this.#narrow(name) !== undefined && earlier.#narrow(name) !== undefined;
+    const hasWide = this.#wide(name) !== undefined && earlier.#wide(name) !== undefined;
+    // Beside a saturated counter, a 64-bit one that is not at 0 still counts.
+    const isCounting = this.isSaturated(name) ? hasWide && this.#wide(name)! > 0n : hasNarrow || hasWide;
+    return isCounting ? this.gain(earlier, name) : undefined;
+  }
+
+  /** Whether neither attribute has moved, nor could have unseen. If so of a switch's sums, then so of each port. */
+  standsStill(earlier: CounterReading, name: CounterName): boolean {
+    const narrow = this.#narrow(name);
+    if (narrow === CEILINGS[name] || this.isSaturated(name)) return false;
+    return narrow === earlier.#narrow(name) && this.#wide(name) === earlier.#wide(name);
+  }
+
+  #wideField(name: CounterName): Field<bigint> | undefined {
+    return this.extended && this.support.wide[name];
+  }
+
+  /** Undefined if it is absurd. */
+  #wide(name: CounterName): bigint | undefined {
+    const field = this.#wideField(name);
+    return field && !isAbsurd(field, this.extended!) ? field.get(this.extended!) : undefined;
+  }
+
+  #narrow(name: CounterName): number | undefined {
+    if (!this.basic || (IS_TRAFFIC.has(name) && this.#wideField(name))) return undefined;
+    return this.support.narrow[name]?.get(this.basic);
+  }
+}
+
+function gainOf(now: number | bigint | undefined, then: number | bigint | undefined): bigint {
+  return now === undefined || then === undefined ? 0n : growth(BigInt(now), BigInt(then));
 }
 
 /** `SymbolErrorCounter 4817, PortRcvErrors 312`; nothing if there are none. */

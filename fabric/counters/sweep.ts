@@ -31,11 +31,9 @@ export interface ReaderOptions {
 }
 
 export interface SweepOptions {
-  /** Asking for less saves a MAD a port on older devices. `errors` includes `xmitWait`. All by default. */
+  /** Asking for less can save a MAD a port. `errors` includes `xmitWait`. All by default. */
   readonly only?: "errors" | "traffic";
-  /** Read PortCounters even where PortCountersExtended holds it all, as a snapshot must. */
-  readonly bothAttributes?: boolean;
-  /** An earlier PortCounters whose error counts are known to hold still, so that only traffic is read. */
+  /** An earlier PortCounters whose error counts are known to hold still, so that it is not read again. */
   readonly unchangedErrors?: (port: FabricPort) => Uint8Array | undefined;
   /** The ClassPortInfo to go by, in place of asking each node for its own. */
   readonly capabilities?: Uint8Array;
@@ -194,13 +192,13 @@ class Sweep {
   }
 
   #read(port: FabricPort, capabilities: Uint8Array): void {
-    const { only, bothAttributes, unchangedErrors } = this.options;
+    const { only, unchangedErrors } = this.options;
     const reading = new CounterReading(capabilities, unchangedErrors?.(port));
     const { wide } = reading.support;
     const needsErrors = only !== "traffic" && !reading.basic;
-    const isAllExtended = Boolean(needsErrors ? wide.symbolErrors : wide.xmitData);
-    const asksBasic = bothAttributes || !isAllExtended;
-    const asksExtended = only === "errors" && !bothAttributes ? wide.symbolErrors : wide.xmitData;
+    // Either attribute may hold errors that the other lacks, and neither shows whether it does.
+    const asksBasic = needsErrors || !wide.xmitData;
+    const asksExtended = only === "errors" ? wide.symbolErrors : wide.xmitData;
     this.#results.set(port, reading);
     if (asksBasic) this.#readBasic(port, reading);
     if (!asksExtended) return;

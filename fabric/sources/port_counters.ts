@@ -53,7 +53,7 @@ function portsFor({ nodes, depth }: Gathering): FabricPort[] {
 }
 
 function wanted({ depth }: Gathering): SweepOptions {
-  return depth === "snapshot" ? { bothAttributes: true } : { only: "errors" };
+  return depth === "snapshot" ? {} : { only: "errors" };
 }
 
 function wasSilent({ attributes }: Capture, { node, number }: FabricPort): boolean {
@@ -79,7 +79,7 @@ async function gatherSumsAndDetails(reader: CounterReader, gathering: Gathering)
     return node.isSwitch && capabilities && CounterSupport.of(capabilities).canSum;
   });
   const sums = summing.map((node) => sumsBy(node.ports[0]!));
-  await reader.sweep(sums, { bothAttributes: true });
+  await reader.sweep(sums);
   await Promise.all([...portsFor(gathering), ...sums].flatMap((port) => {
     const reading = storedReading(gathering.capture.attributes, port);
     const counted = Object.entries(DETAILS).filter(([counter]) => reading?.count(counter as CounterName));

@@ -50,13 +50,13 @@ function reading(capabilities, basic, extended) {
   );
 }
 
-Deno.test("64-bit counters are preferred, all ones is saturated, and what a port lacks is absent", () => {
+Deno.test("64-bit counters count on, all ones is saturated, and what a port lacks is absent", () => {
   const full = { symbolErrors: 0xffff, xmitData: 0xffffffff, localLinkIntegrityErrors: 15, xmitWait: 5 };
   const wide = {
     symbolErrors: 70000n,
     xmitData: 5044493407069892n,
     rcvData: 2n ** 64n - 1n,
-    rcvPackets: 2n ** 64n - 2n,
+    rcvPackets: 2n ** 63n - 2n,
   };
   const old = reading(OLD, full), middle = reading(WIDE, full, wide), modern = reading(MODERN, full, wide);
   assert.ok(["symbolErrors", "xmitData", "localLinkIntegrityErrors"].every((name) => old.isSaturated(name)));
@@ -78,8 +78,9 @@ Deno.test("a sweep sends no needless MAD, and asks each node's capabilities once
       [WIDE, {}, 2],
       [WIDE, { only: "errors" }, 1],
       [WIDE, { only: "traffic" }, 1],
-      [MODERN, {}, 1],
-      [MODERN, { bothAttributes: true }, 2],
+      [MODERN, {}, 2],
+      [MODERN, { only: "errors" }, 2],
+      [MODERN, { only: "traffic" }, 1],
     ]
   ) {
     const { mad, ports, topology } = await modelWith({

@@ -8,6 +8,7 @@ import {
 } from "../../../mad/attributes/counters.ts";
 import type { AttributeStore } from "../../capture/store.ts";
 import {
+  CEILINGS,
   counterLabel,
   type CounterName,
   COUNTERS,
@@ -18,9 +19,16 @@ import type { Row } from "./sections.ts";
 
 const TOTALS: readonly CounterName[] = ["xmitData", "rcvData", "xmitPackets", "rcvPackets"];
 
+/** ibdiagnet writes this for a 64-bit counter that it did not read. */
+const NOT_READ = 2n ** 64n - 2n;
+
+/** A count that is too large for its field is saturated there. */
 function narrowCounts(row: Row): Partial<Record<CounterName, number>> {
   const names = COUNTERS.filter((name) => name in PortCounters.fields);
-  return Object.fromEntries(names.map((name) => [name, row.number(counterLabel(name))]));
+  return Object.fromEntries(names.map((name) => {
+    const count = row.number(counterLabel(name));
+    return [name, count && Math.min(count, CEILINGS[name])];
+  }));
 }
 
 /** The counters that PortCounters lacks have no suffix. */
@@ -28,7 +36,8 @@ function wideCounts(row: Row): Partial<Record<CounterName, bigint>> {
   return Object.fromEntries(COUNTERS.map((name) => {
     const label = counterLabel(name);
     const suffixed = row.bigint(label + "Ext") ?? row.bigint(label + "Extended");
-    return [name, suffixed ?? (name in PortCounters.fields ? undefined : row.bigint(label))];
+    const count = suffixed ?? (name in PortCounters.fields ? undefined : row.bigint(label));
+    return [name, count === NOT_READ ? undefined : count];
   }));
 }
 
@@ -40,14 +49,15 @@ export function storeCounters(row: Row, { node, number }: FabricPort, store: Att
     names.every((name) => counts[name] !== undefined);
   const hasNarrow = hasAll(narrow, MANDATORY_ERROR_COUNTERS);
   const hasWide = hasAll(wide, TOTALS);
-  const hasWideErrors = hasWide && hasAll(wide, MANDATORY_ERROR_COUNTERS);
-  if (!hasNarrow && !hasWideErrors) return false;
-  const errors = hasWideErrors ? wide : narrow;
+  const hasWideErrors = hasWide && MANDATORY_ERROR_COUNTERS.some((name) => wide[name] !== undefined);
+  if (!hasNarrow && !(hasWide && hasAll(wide, MANDATORY_ERROR_COUNTERS))) return false;
+  const has = (name: CounterName): boolean =>
+    (hasNarrow && narrow[name] !== undefined) || (hasWideErrors && wide[name] !== undefined);
   const { ExtendedWidth, ExtendedWidthNoIetf, XmitWait, Qp1Dropped } = PerformanceCapability;
   let capabilityMask = 0;
   if (hasWide) capabilityMask |= wide.unicastXmitPackets === undefined ? ExtendedWidthNoIetf : ExtendedWidth;
-  if (errors.xmitWait !== undefined) capabilityMask |= XmitWait;
-  if (errors.qp1Dropped !== undefined) capabilityMask |= Qp1Dropped;
+  if (has("xmitWait")) capabilityMask |= XmitWait;
+  if (has("qp1Dropped")) capabilityMask |= Qp1Dropped;
   const capabilityMask2 = hasWideErrors ? PerformanceCapability2.AdditionalExtendedCounters : 0;
   const key = { port: number };
   store.set(
