@@ -1,9 +1,12 @@
 import { Slab } from "../../base/slab.ts";
+import { isCutTable, recordsOf } from "../../mad/clients/sa_tables.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
+import { Method, SaStatus } from "../../mad/wire/classes.ts";
 import { MadError, MadStatusError } from "../../mad/wire/errors.ts";
+import type { Match } from "../../mad/wire/layout.ts";
 import type { Request } from "../../mad/wire/packet.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import type { Stored } from "./source.ts";
+import type { Stored, StoredRecord } from "./source.ts";
 import type { AttributeStore, Failure } from "./store.ts";
 
 /** Undefined for an error that says nothing of the node, such as a request that could not be sent. */
@@ -21,6 +24,7 @@ export class Recorder {
     readonly store: AttributeStore,
     readonly stored: readonly Stored[],
     readonly signal?: AbortSignal,
+    readonly records: readonly StoredRecord[] = [],
   ) {}
 
   /** Resolves to the attribute's bytes, if any came. `port` is the one at which the request arrives. */
@@ -44,5 +48,32 @@ export class Recorder {
       }
       done(result);
     });
+  }
+
+  /**
+   * Asks the SA for one record, or with `Method.GetTable` for all that match. It resolves to undefined if the
+   * query failed or only a part of the table came; such a part is not kept.
+   */
+  async askSa(
+    query: Match,
+    options: Pick<Request, "route" | "method" | "tries" | "timeoutMs">,
+  ): Promise<Uint8Array[] | undefined> {
+    const { attribute } = query;
+    if (!this.records.some((kept) => kept.attribute === attribute)) {
+      throw new Error(`${attribute.name} is not among the records that its source stores`);
+    }
+    const read = (reply: Uint8Array): Uint8Array[] | undefined => {
+      if (options.method !== Method.GetTable) return [reply.subarray(attribute.class.dataOffset)];
+      return isCutTable(reply) ? undefined : recordsOf(reply);
+    };
+    const outcome = await this.mad.attempt(
+      { ...query, ...options, signal: this.signal },
+      (reply) => read(reply)?.map((record) => this.#slab.copy(record, 0, attribute.bytes)),
+    );
+    const result = outcome.ok ? outcome.value : failureOf(outcome.error);
+    const answer = result === SaStatus.NoRecords ? [] : result;
+    // Too many records for a Get says nothing of what a GetTable would give.
+    if (answer !== undefined && answer !== SaStatus.TooManyRecords) this.store.subnet.set(query, answer);
+    return Array.isArray(answer) ? answer : undefined;
   }
 }

@@ -1,6 +1,7 @@
 /** A source is one kind of data beyond the topology: what is asked, and how it is stored, replayed and scrubbed. */
 import { ClassPortInfo } from "../../mad/attributes/class_port_info.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
+import { DEFAULT_SUBNET_PREFIX, gidOf, guidOfGid } from "../../mad/wire/gid.ts";
 import type { Attribute } from "../../mad/wire/layout.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { Capture, Need } from "./capture.ts";
@@ -31,12 +32,24 @@ export interface Stored {
   /** Where the answer to a request is kept. Recording and replaying both use it, so they cannot disagree. */
   keyOf(arrival: Arrival): Key;
   readonly scrub: Scrub;
-  /** How many of its bytes earlier releases saved, if not all. An answer from their snapshots is that short. */
-  readonly earlierBytes?: number;
   /** For an attribute that varies on a steady fabric: whether two readings still say the same. */
   saysTheSame?(before: Uint8Array, after: Uint8Array): boolean;
   /** How the node would fail a request for which nothing is stored, where what is stored shows that. */
   failureIfAbsent?(store: AttributeStore, node: FabricNode, key: Key): Failure | undefined;
+}
+
+/** One kind of SA record that a source keeps. Fields that are marked `secret` never reach a file. */
+export interface StoredRecord {
+  readonly attribute: Attribute;
+  /** It is given each query too, and must leave a field that is zero as it is. */
+  scrub(bytes: Uint8Array, disguise: Disguise): void;
+  /** False for a record that was saved in part, which the model must not give as the SA's answer. */
+  isWhole?(bytes: Uint8Array): boolean;
+}
+
+/** The GID that a port has once its GUID and the subnet prefix are replaced. */
+export function anonymousGid(gid: string, disguise: Disguise): string {
+  return gid === "::" ? gid : gidOf(DEFAULT_SUBNET_PREFIX, disguise.guid(guidOfGid(gid)));
 }
 
 /** The scrubbing of an attribute that holds no name, GUID, GID or serial number. */
@@ -96,17 +109,14 @@ interface Definition {
   /** In the plural, as in "counters are not captured in the file". */
   readonly title: string;
   readonly stored: readonly Stored[];
+  /** What it asks of the subnet administrator. */
+  readonly records?: readonly StoredRecord[];
   /** `first` by default. */
   readonly stage?: Stage;
   /** Its requests need an active local port, and would otherwise time out, node after node. */
   readonly travelsByLid?: boolean;
-  /** Sound nodes may ignore it, so silence is not worth a word. */
+  /** Healthy nodes may ignore it, so silence is not worth a word. */
   readonly isOptional?: boolean;
-  /**
-   * It takes several MADs for each port, so it is read for the whole fabric only under `--physical`, and only then
-   * counts among a capture's `parts`. Any capture may hold it for a few ports.
-   */
-  readonly isOnDemand?: boolean;
   /** It stays the same on a steady fabric, so that it can be read again to confirm a finding. */
   readonly isSteady?: boolean;
   /** What need not wait for its stage. It is read with the first, so that both windows are kept full. */
@@ -116,9 +126,20 @@ interface Definition {
   followUp?(gathering: Gathering): Promise<void>;
 }
 
-export interface Source extends Definition, Need {}
+/** What a source can be read for alone, as when a finding makes a link or a switch suspect. */
+export type ReadBy = "link" | "switch";
 
-export function source(definition: Definition): Source {
+/**
+ * A source that is on demand takes several MADs for each port. It is read for the whole fabric only under
+ * `--physical`, and only then counts among a capture's `parts`. Any capture may hold it for a few ports.
+ */
+type Scope =
+  | { readonly isOnDemand: true; readonly readBy: ReadBy }
+  | { readonly isOnDemand?: false; readonly readBy?: ReadBy };
+
+export type Source = Definition & Scope & Need;
+
+export function source(definition: Definition & Scope): Source {
   const { name, title } = definition;
   return {
     ...definition,

@@ -1,5 +1,6 @@
 import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import { ATTRIBUTE_BYTES, type FabricNode } from "../topology/topology.ts";
+import { SubnetStore } from "./subnet_store.ts";
 
 export interface AttributeKind {
   readonly class: Pick<AttributeSpec["class"], "id">;
@@ -56,8 +57,9 @@ function entriesOf<K, V>(byNode: Map<FabricNode, Map<K, V>>, node: FabricNode): 
   return entries;
 }
 
-/** What each node answered, or how it failed to. */
+/** What each node and the subnet administrator answered, or how they failed to. */
 export class AttributeStore {
+  readonly subnet: SubnetStore = new SubnetStore();
   readonly #kinds: AttributeKind[] = [];
   readonly #kindIndexes = new Map<number, number>();
   readonly #answers = new Map<FabricNode, Map<Slot, Answer>>();

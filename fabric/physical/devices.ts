@@ -6,7 +6,7 @@ import type { Register } from "../../mad/vendor/mellanox/register.ts";
 import { ChipInfo, NO_SUCH_REGISTER, PortMapping } from "../../mad/vendor/mellanox/registers.ts";
 import type { Capture } from "../capture/capture.ts";
 import { askIfScoutsAnswer, briefly, type Patience } from "../capture/scouts.ts";
-import { type Gathering, type Source, source } from "../capture/source.ts";
+import { type Gathering, type ReadBy, type Source, source } from "../capture/source.ts";
 import type { Answer } from "../capture/store.ts";
 import { isInChip } from "../topology/internal_links.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
@@ -98,13 +98,19 @@ async function findDevices(gathering: Gathering): Promise<Device[]> {
 const sharedBy = memoized((_: Capture): { devices?: Promise<Device[]> } => ({}));
 
 /** A source of registers. `read` runs for all devices at once. */
-export function registerSource(name: string, title: string, read: (device: Device) => Promise<void>): Source {
+export function registerSource(
+  name: string,
+  title: string,
+  readBy: ReadBy,
+  read: (device: Device) => Promise<void>,
+): Source {
   return source({
     name,
     title,
     travelsByLid: true,
     isOptional: true,
     isOnDemand: true,
+    readBy,
     stored: STORED_REGISTERS,
     async gather(gathering): Promise<void> {
       const shared = sharedBy(gathering.capture);

@@ -28,6 +28,7 @@ import {
 import { type FecCounters, type LinkQuality, storedFecCounters, storedQuality } from "./link_quality.ts";
 import { type Module, moduleOf } from "./module.ts";
 import {
+  lacksCapabilityMask,
   lastLocalPort,
   offersRegisters,
   registerAnswer,
@@ -151,10 +152,8 @@ export class PhysicalLayer {
   #lackOf(node: FabricNode, register: Register, index: number): Lack {
     const { attributes: store } = this.capture;
     if (!hasVendorClass(node)) return "not supported";
-    const info = store.answer(node, GeneralInfo);
-    // An earlier release saved it without the capability mask.
-    if (info instanceof Uint8Array && info.length < GeneralInfo.bytes) return "not read";
-    if (!offersRegisters(store, node)) return lackFrom(info);
+    if (lacksCapabilityMask(store, node)) return "not read";
+    if (!offersRegisters(store, node)) return lackFrom(store.answer(node, GeneralInfo));
     const answer = registerAnswer(store, node, register, index);
     const wasGivenUp = answer === undefined && this.#wasSilent(node);
     return wasGivenUp ? "no answer" : lackFrom(answer);

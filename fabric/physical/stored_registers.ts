@@ -1,6 +1,7 @@
 /** Where registers are kept in a store, how they are scrubbed, and how they are read back. */
 import { cString } from "../../base/text.ts";
 import { AccessRegister, GeneralInfo, VendorCapability } from "../../mad/vendor/mellanox/attributes.ts";
+import { hasCapabilityMask } from "../../mad/vendor/mellanox/devices.ts";
 import { type Register, REGISTER_OFFSET } from "../../mad/vendor/mellanox/register.ts";
 import { PortMapping, registerIn, REGISTERS } from "../../mad/vendor/mellanox/registers.ts";
 import type { Fields, Values } from "../../mad/wire/layout.ts";
@@ -83,6 +84,13 @@ export function offersRegisters(store: AttributeStore, node: FabricNode): boolea
   const info = store.get(node, GeneralInfo);
   return info !== undefined &&
     (GeneralInfo.fields.capabilityMask.get(info)[0] & VendorCapability.AccessRegister) !== 0;
+}
+
+/** Whether a file gave the node's GeneralInfo without the mask that says what it offers. */
+export function lacksCapabilityMask(store: AttributeStore, node: FabricNode): boolean {
+  const info = store.get(node, GeneralInfo);
+  return info !== undefined && hasCapabilityMask(node.deviceId) &&
+    !GeneralInfo.fields.capabilityMask.get(info).some(Boolean);
 }
 
 export function lastLocalPort({ portCount }: FabricNode): number {

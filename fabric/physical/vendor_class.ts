@@ -13,7 +13,6 @@ export const STORED_GENERAL_INFO: Stored = {
   attribute: GeneralInfo,
   keyOf: byModifier,
   scrub: NOTHING_TO_SCRUB,
-  earlierBytes: 128,
 };
 
 export function answersByLid({ lid, node, state }: FabricPort): boolean {

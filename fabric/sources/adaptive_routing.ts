@@ -12,6 +12,7 @@ export const adaptiveRouting = source({
   stage: "tables",
   travelsByLid: true,
   isOptional: true,
+  readBy: "switch",
   stored: [
     STORED_GENERAL_INFO,
     { attribute: SmpGeneralInfo, keyOf: byModifier, scrub: NOTHING_TO_SCRUB },

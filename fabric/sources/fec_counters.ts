@@ -28,6 +28,7 @@ export const fecCounters = source({
   travelsByLid: true,
   isOptional: true,
   isOnDemand: true,
+  readBy: "link",
   stored: [
     ...STORED_COUNTERS.filter(({ attribute }) => attribute === PerformanceClassPortInfo),
     { attribute: PortInfoExtended, keyOf: byEntryPort, scrub: NOTHING_TO_SCRUB },

@@ -36,10 +36,7 @@ export interface Firmware {
 export function storedFirmware({ attributes }: Capture, node: FabricNode): Firmware | undefined {
   const data = attributes.get(node, GeneralInfo);
   if (!data) return undefined;
-  // That of an earlier release's snapshot is shorter.
-  const whole = new Uint8Array(GeneralInfo.bytes);
-  whole.set(data.subarray(0, whole.length));
-  const info = decodeGeneralInfo(whole);
+  const info = decodeGeneralInfo(data);
   const numbers = firmwareVersionOf(info);
   return numbers.some(Boolean) ? { version: numbers.join("."), psid: info.psid } : undefined;
 }

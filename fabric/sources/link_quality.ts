@@ -9,7 +9,7 @@ import {
 } from "../../mad/vendor/mellanox/registers.ts";
 import { registerSource } from "../physical/devices.ts";
 
-export const linkQuality = registerSource("link-quality", "bit error rates", async (device) => {
+export const linkQuality = registerSource("link-quality", "bit error rates", "link", async (device) => {
   const isRoutine = device.gathering.depth === "routine";
   const ofAnyPort = isRoutine ? [] : [TroubleshootingPage, LinkDownPage];
   // No check judges the histogram.

@@ -2,7 +2,7 @@
 import { LaneMapping, ModulePage } from "../../mad/vendor/mellanox/registers.ts";
 import { registerSource } from "../physical/devices.ts";
 
-export const modules = registerSource("modules", "cables and optics", async (device) => {
+export const modules = registerSource("modules", "cables and optics", "link", async (device) => {
   for (const [, local] of await device.localPorts()) {
     await device.read(ModulePage, local);
     await device.read(LaneMapping, local);

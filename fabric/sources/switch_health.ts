@@ -5,6 +5,7 @@ import { OVERVIEW_REGISTERS, sensorRegisters } from "../physical/switch_health.t
 export const switchHealth = registerSource(
   "switch-health",
   "switch temperatures and fans",
+  "switch",
   async (device) => {
     const { node, gathering: { recorder } } = device;
     if (!node.isSwitch) return;

@@ -1,7 +1,13 @@
 /** Every source. The parts of a snapshot, its reader, the model's answers and the anonymizer all follow from here. */
 import { NodeDescription, SwitchInfo } from "../../mad/attributes/node.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
-import { byModifier, NOTHING_TO_SCRUB, type Source, type Stored } from "../capture/source.ts";
+import {
+  byModifier,
+  NOTHING_TO_SCRUB,
+  type Source,
+  type Stored,
+  type StoredRecord,
+} from "../capture/source.ts";
 import { type AttributeKind, codeOf } from "../capture/store.ts";
 import { adaptiveRouting } from "./adaptive_routing.ts";
 import { fecCounters } from "./fec_counters.ts";
@@ -40,6 +46,15 @@ const BY_CODE = new Map(
     stored,
   ) => [codeOf(stored.attribute), stored]),
 );
+
+const RECORDS_BY_CODE = new Map(
+  SOURCES.flatMap(({ records = [] }) => records).map((kept) => [codeOf(kept.attribute), kept]),
+);
+
+/** Undefined for an SA record that no source keeps. */
+export function recordStoredAs(attribute: AttributeKind): StoredRecord | undefined {
+  return RECORDS_BY_CODE.get(codeOf(attribute));
+}
 
 /** Undefined for an attribute that no source keeps, such as one that only a later ibtool saves. */
 export function storedAs(attribute: AttributeKind): Stored | undefined {

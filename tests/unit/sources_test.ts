@@ -64,7 +64,7 @@ Deno.test("the anonymizer changes every stored field that holds a GUID, a GID or
       checked++;
     }
   }
-  assert(checked >= 7);
+  assert(checked >= 5);
 });
 
 Deno.test("all that the sources gather from the sample is replayed by the model from a snapshot", async () => {

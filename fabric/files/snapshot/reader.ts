@@ -3,12 +3,16 @@ import { MIB } from "../../../base/files.ts";
 import { Slab } from "../../../base/slab.ts";
 import { hexToBytes, printable } from "../../../base/text.ts";
 import { NodeInfo } from "../../../mad/attributes/node.ts";
+import { PathRecord } from "../../../mad/attributes/service_records.ts";
+import { GeneralInfo } from "../../../mad/vendor/mellanox/attributes.ts";
+import { SUBNET_ADMINISTRATION } from "../../../mad/wire/classes.ts";
+import type { Attribute } from "../../../mad/wire/layout.ts";
 import { MAD_BYTES } from "../../../mad/wire/packet.ts";
 import { type DirectedRoute, directedRoute } from "../../../mad/wire/route.ts";
 import type { Capture } from "../../capture/capture.ts";
 import type { Stored } from "../../capture/source.ts";
-import { type Answer, AttributeStore } from "../../capture/store.ts";
-import { SOURCES, storedAs } from "../../sources/table.ts";
+import { type Answer, AttributeStore, type Failure } from "../../capture/store.ts";
+import { recordStoredAs, SOURCES, storedAs } from "../../sources/table.ts";
 import { MAX_NODES, MAX_PORTS } from "../../topology/limits.ts";
 import {
   ATTRIBUTE_BYTES,
@@ -38,6 +42,8 @@ const OVERHEAD_BYTES = 160;
 const MAX_TABLE_BYTES = 0x10000;
 const MAX_TEXT_LENGTH = 1000;
 const MAX_LABEL_LENGTH = 64;
+/** The earliest snapshots hold GeneralInfo only up to its capability mask. */
+const SHORT_GENERAL_INFO_BYTES = 128;
 
 function need<T>(value: T | undefined | false, what: string): T {
   if (value === undefined || value === false) throw new InputError(`${what} is missing or invalid`);
@@ -61,6 +67,16 @@ function members(value: unknown, what: string): Members {
 
 function text(value: unknown, what: string): string {
   return need(typeof value === "string" && value.slice(0, MAX_TEXT_LENGTH), what);
+}
+
+function uint64(value: unknown, what: string): bigint {
+  return BigInt(need(typeof value === "string" && /^0x[0-9a-f]{16}$/.test(value) && value, what));
+}
+
+/** Undefined for an answer that is no failure. */
+function failureIn(data: unknown): Failure | undefined {
+  if (data === null) return "silent";
+  return typeof data === "number" ? need(integer(data, 0xffff, "a status") || false, "a status") : undefined;
 }
 
 function routeOf(value: unknown): DirectedRoute | undefined {
@@ -171,33 +187,62 @@ class SnapshotReader {
       }
     }
     for (const entry of list(record.answers, "answers")) this.#readAnswer(node, list(entry, "an answer"));
+    for (const piece of list(record.subnet ?? [], "subnet")) this.#readSaPiece(list(piece, "an SA answer"));
     this.#nodes.push(node);
   }
 
   #readAnswer(node: FabricNode, [classId, id, port, modifier, data, page = 0]: readonly unknown[]): void {
     const stored = this.#stored(classId, id);
     this.#spend(OVERHEAD_BYTES);
+    if (classId === PathRecord.class.id && id === PathRecord.id) return this.#readPathUnderPort(data);
     if (!stored) return;
     const key = {
       port: integer(port, 0xffff, "a port"),
       modifier: integer(modifier, 2 ** 32 - 1, "a modifier"),
       page: integer(page, 2 ** 32 - 1, "a page"),
     };
-    this.#attributes.set(node, stored.attribute, key, this.#answer(data, stored));
+    this.#attributes.set(node, stored.attribute, key, this.#answer(data, stored.attribute));
   }
 
-  #answer(data: unknown, { attribute, earlierBytes }: Stored): Answer {
+  #answer(data: unknown, attribute: Attribute): Answer {
     const { name, bytes, class: { dataOffset } } = attribute;
-    if (data === null) return "silent";
-    if (typeof data === "number") return need(integer(data, 0xffff, "a status") || false, "a status");
-    return this.#bytes(data, earlierBytes ?? bytes, MAD_BYTES - dataOffset, name);
+    const isShort = attribute === GeneralInfo && typeof data === "string" &&
+      data.length >= 2 * SHORT_GENERAL_INFO_BYTES;
+    const digits = isShort ? data.padEnd(2 * bytes, "0") : data;
+    return failureIn(data) ?? this.#bytes(digits, bytes, MAD_BYTES - dataOffset, name);
+  }
+
+  /** Snapshots of 0.1.0 hold the LIDs and the SL of a credit loop's routes among the answers of its ports. */
+  #readPathUnderPort(data: unknown): void {
+    const record = this.#answer(data, PathRecord);
+    if (!(record instanceof Uint8Array)) return;
+    const { slid, dlid } = PathRecord.decode(record);
+    this.#attributes.subnet.set(PathRecord.match({ slid, dlid }), [record]);
+  }
+
+  /** A piece whose query came before adds its records to those. */
+  #readSaPiece([id, mask, data, answer]: readonly unknown[]): void {
+    const kind = { class: SUBNET_ADMINISTRATION, id: integer(id, 0xffff, "a record's attribute") };
+    const attribute = recordStoredAs(kind)?.attribute;
+    if (!attribute) return;
+    const recordOf = (digits: unknown): Uint8Array => {
+      this.#spend(OVERHEAD_BYTES);
+      return this.#bytes(digits, attribute.bytes, attribute.bytes, attribute.name);
+    };
+    const query = { attribute, componentMask: uint64(mask, "a component mask"), data: recordOf(data) };
+    const { subnet } = this.#attributes;
+    const failure = failureIn(answer);
+    if (failure) return subnet.set(query, failure);
+    const earlier = subnet.answer(query);
+    const records: Uint8Array[] = Array.isArray(earlier) ? earlier : [];
+    for (const digits of list(answer, "the records")) records.push(recordOf(digits));
+    subnet.set(query, records);
   }
 
   #readPort(node: FabricNode, record: Members): void {
     const number = integer(record.number, node.portCount, "a port's number");
-    const guid = text(record.guid, "a port's GUID");
     need(!node.ports[number], "a port's number");
-    const port = node.port(number, BigInt(need(/^0x[0-9a-f]{16}$/.test(guid) && guid, "a port's GUID")));
+    const port = node.port(number, uint64(record.guid, "a port's GUID"));
     this.#spend(2 * OVERHEAD_BYTES);
     port.info = this.#optional(record.portInfo, "portInfo");
     port.mlnxInfo = this.#optional(record.mlnxExtPortInfo, "mlnxExtPortInfo");

@@ -5,12 +5,15 @@ import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import type { Json } from "../../../mad/wire/field.ts";
 import type { Layout } from "../../../mad/wire/layout.ts";
 import type { Capture } from "../../capture/capture.ts";
-import type { StoredAnswer } from "../../capture/store.ts";
-import { storedAs } from "../../sources/table.ts";
+import type { Failure, StoredAnswer } from "../../capture/store.ts";
+import { isRecords, type SaEntry } from "../../capture/subnet_store.ts";
+import { recordStoredAs, storedAs } from "../../sources/table.ts";
 import { type FabricNode, UNREAD } from "../../topology/topology.ts";
 import { FORMAT, VERSION } from "./format.ts";
 
 const CHUNK_CHARACTERS = 1 << 18;
+/** A table of the SA is written in pieces of this many records, to keep within the limit of a line. */
+const RECORDS_PER_PIECE = 64;
 const encoder = new TextEncoder();
 
 function hexOf(bytes: Uint8Array): string | undefined {
@@ -27,17 +30,39 @@ function withoutKeys(layout: Layout, bytes: Uint8Array): Uint8Array {
   return copy;
 }
 
+function failureJson(failure: Failure): Json {
+  return failure === "silent" ? null : failure;
+}
+
 /** What no source keeps, such as a table that a script set in the model, is not saved. */
 function answerJson({ attribute, key: { port, modifier, page }, answer }: StoredAnswer): Json[] {
   const stored = storedAs(attribute);
   if (!stored) return [];
-  const failure = answer === "silent" ? null : answer as number;
-  const data = answer instanceof Uint8Array ? hexOf(withoutKeys(stored.attribute, answer)) : failure;
+  const data = answer instanceof Uint8Array
+    ? hexOf(withoutKeys(stored.attribute, answer))
+    : failureJson(answer);
   const entry = [attribute.class.id, attribute.id, port, modifier, data];
   return [page ? [...entry, page] : entry];
 }
 
-function nodeLine({ attributes }: Capture, node: FabricNode, indexes: ReadonlyMap<FabricNode, number>): Json {
+function saPieces({ query: { attribute, componentMask, data }, answer }: SaEntry): Json[] {
+  if (!recordStoredAs(attribute)) return [];
+  const recordHex = (bytes: Uint8Array): string => bytesToHex(withoutKeys(attribute, bytes));
+  const head = [attribute.id, guidText(componentMask), recordHex(data)];
+  if (!isRecords(answer)) return [[...head, failureJson(answer)]];
+  const length = Math.max(1, Math.ceil(answer.length / RECORDS_PER_PIECE));
+  return Array.from({ length }, (_, piece) => {
+    const first = piece * RECORDS_PER_PIECE;
+    return [...head, answer.slice(first, first + RECORDS_PER_PIECE).map(recordHex)];
+  });
+}
+
+function nodeLine(
+  { attributes }: Capture,
+  node: FabricNode,
+  indexes: ReadonlyMap<FabricNode, number>,
+  subnet: Json[],
+): Json {
   return {
     nodeInfo: hexOf(node.info),
     description: hexOf(node.descriptionBytes),
@@ -56,6 +81,7 @@ function nodeLine({ attributes }: Capture, node: FabricNode, indexes: ReadonlyMa
       { attribute, blocks },
     ) => [attribute.class.id, attribute.id, hexOf(blocks)]),
     answers: attributes.answersOf(node).flatMap(answerJson),
+    subnet: subnet.length ? subnet : undefined,
   };
 }
 
@@ -76,7 +102,12 @@ function* lines(capture: Capture): Generator<Json> {
     origin: [indexes.get(origin), originPort],
     maxHops,
   };
-  for (const node of nodes) yield nodeLine(capture, node, indexes);
+  // A reader of version 1 refuses lines of another kind, so the SA's answers are spread over those of the nodes.
+  const pieces = capture.attributes.subnet.entries().flatMap(saPieces);
+  const perLine = Math.ceil(pieces.length / nodes.length);
+  for (const [index, node] of nodes.entries()) {
+    yield nodeLine(capture, node, indexes, pieces.slice(index * perLine, (index + 1) * perLine));
+  }
   for (const { kind, attribute, node, port, route, reason } of gaps) {
     yield { kind, attribute, node: indexes.get(node), port, route: route?.path, reason };
   }

@@ -10,6 +10,8 @@ import { Method, SaStatus, Status, SUBNET_ADMINISTRATION } from "../../../mad/wi
 import type { Attribute } from "../../../mad/wire/layout.ts";
 import { Offset, responseTo } from "../../../mad/wire/packet.ts";
 import { RmppFlag, RmppHeader } from "../../../mad/wire/rmpp.ts";
+import { isRecords, type SaAnswer } from "../../capture/subnet_store.ts";
+import { recordStoredAs } from "../../sources/table.ts";
 import type { Answer, Delivery } from "../agent.ts";
 import { pathRecords } from "./paths.ts";
 import { SaQuery } from "./query.ts";
@@ -17,15 +19,15 @@ import { endPortsOf, RECORD_SOURCES, type RecordSource } from "./records.ts";
 import { deleteService, join, leave, memberRecords, registerService, serviceRecords } from "./registry.ts";
 import { informRecords, setInformInfo } from "./reports.ts";
 
-type Found = Uint8Array[] | number | "not-captured";
+type Found = SaAnswer | "not-captured";
 
 /** The subnet administrator: it answers from the capture, and from what has been registered since. */
 export function saAgent(delivery: Delivery): Answer {
   const { method, mad } = delivery;
   if (method === Method.Set || method === Method.Delete) return change(delivery);
   if (method !== Method.Get && method !== Method.GetTable) return Status.BadMethod;
-  const found = find(delivery);
-  if (!Array.isArray(found)) return found;
+  const found = savedAnswer(delivery) ?? find(delivery);
+  if (typeof found !== "object") return found;
   if (method === Method.GetTable) return { mad: tableReply(mad, found) };
   return found.length > 1 ? SaStatus.TooManyRecords : found[0] ?? SaStatus.NoRecords;
 }
@@ -40,6 +42,19 @@ function change(delivery: Delivery): Answer {
     return (isSet ? registerService : deleteService)(model, new SaQuery(ServiceRecord, delivery));
   }
   return attributeId === InformInfo.id && isSet ? setInformInfo(model, data) : Status.BadAttribute;
+}
+
+/** What the real SA answered to this query, or what matches it in a whole table that it gave. */
+function savedAnswer(delivery: Delivery): SaAnswer | undefined {
+  const stored = recordStoredAs({ class: delivery.managementClass, id: delivery.attributeId });
+  if (!stored) return undefined;
+  const { attribute, isWhole = () => true } = stored;
+  const { subnet } = delivery.model.capture.attributes;
+  const query = new SaQuery(attribute, delivery);
+  const answer = subnet.answer(attribute.match(query.given));
+  if (answer !== undefined) return !isRecords(answer) || answer.every(isWhole) ? answer : undefined;
+  const table = subnet.answer(attribute.match());
+  return isRecords(table) ? table.filter((record) => query.matches(record)) : undefined;
 }
 
 function find(delivery: Delivery): Found {

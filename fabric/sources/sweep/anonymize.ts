@@ -7,7 +7,8 @@ import { DEFAULT_SUBNET_PREFIX } from "../../../mad/wire/gid.ts";
 import type { Capture } from "../../capture/capture.ts";
 import type { Disguise } from "../../capture/source.ts";
 import { AttributeStore } from "../../capture/store.ts";
-import { storedAs } from "../table.ts";
+import { isRecords, type SubnetStore } from "../../capture/subnet_store.ts";
+import { recordStoredAs, storedAs } from "../table.ts";
 import type { KeyEntry } from "../../naming/anonymous_key.ts";
 import { isAggregationNode, isFactoryName } from "../../naming/hosts.ts";
 import { type FabricNode, type Gap, type Topology, UNREAD } from "../../topology/topology.ts";
@@ -78,6 +79,19 @@ function copyAnswers(
   }
 }
 
+function copyRecords(from: SubnetStore, to: SubnetStore, disguise: Disguise): void {
+  for (const { query, answer } of from.entries()) {
+    const stored = recordStoredAs(query.attribute);
+    if (!stored) continue;
+    const scrubbed = (bytes: Uint8Array): Uint8Array => {
+      const copy = stored.attribute.encode(stored.attribute.decode(bytes));
+      stored.scrub(copy, disguise);
+      return copy;
+    };
+    to.set({ ...query, data: scrubbed(query.data) }, isRecords(answer) ? answer.map(scrubbed) : answer);
+  }
+}
+
 export function anonymize(capture: Capture, disguise: Disguise): Capture {
   const topology = capture.topology.copy({
     nodeInfo: (info) => anonymousNodeInfo(info, disguise),
@@ -95,6 +109,7 @@ export function anonymize(capture: Capture, disguise: Disguise): Capture {
     }
     copyAnswers(real, node, capture.attributes, attributes, disguise);
   }
+  copyRecords(capture.attributes.subnet, attributes.subnet, disguise);
   topology.gaps = topology.gaps.map((gap) => ({ ...gap, reason: anonymousReason(gap) }));
   return { ...capture, topology, attributes, obstacles: undefined, isAnonymized: true };
 }

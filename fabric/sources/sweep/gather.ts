@@ -60,7 +60,7 @@ export async function gather(
   const gatheringOf = (source: Source): Gathering => ({
     mad,
     capture,
-    recorder: new Recorder(mad, attributes, source.stored, signal),
+    recorder: new Recorder(mad, attributes, source.stored, signal, source.records),
     nodes,
     ports,
     depth: wanted.get(source)!,

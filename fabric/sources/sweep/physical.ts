@@ -5,23 +5,19 @@ import type { Capture } from "../../capture/capture.ts";
 import type { Depth, Source } from "../../capture/source.ts";
 import { rereadAll } from "../../discovery/changes.ts";
 import type { Round } from "../../discovery/steady.ts";
-import { adaptiveRouting } from "../adaptive_routing.ts";
-import { fecCounters } from "../fec_counters.ts";
-import { linkQuality } from "../link_quality.ts";
-import { modules } from "../modules.ts";
-import { switchHealth } from "../switch_health.ts";
+import { SOURCES } from "../table.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import { gather, type GatherOptions } from "./gather.ts";
 
-export const LINK_SOURCES: readonly Source[] = [modules, linkQuality, fecCounters];
-export const SWITCH_SOURCES: readonly Source[] = [switchHealth, adaptiveRouting];
+export const LINK_SOURCES: readonly Source[] = SOURCES.filter(({ readBy }) => readBy === "link");
+const SWITCH_SOURCES: readonly Source[] = SOURCES.filter(({ readBy }) => readBy === "switch");
 
 /** With neither `links` nor `switches`, the whole fabric is read. */
 export interface PhysicalChoice extends Pick<GatherOptions, "sl" | "vendorKeys" | "signal"> {
   /** Each by either end, and both ends are read. A port without a link will do. */
   readonly links?: readonly FabricPort[];
   readonly switches?: readonly FabricNode[];
-  /** All of {@link LINK_SOURCES} and {@link SWITCH_SOURCES} by default. */
+  /** By default, every source that is read by link or by switch. */
   readonly sources?: readonly Source[];
   /**
    * `routine` reads modules, rates and FEC modes. `thorough`, the default, adds the troubleshooting text and the last
