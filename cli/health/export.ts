@@ -9,7 +9,7 @@ import { endJson, type JsonObject, nodeJson, portJson } from "../../fabric/namin
 import { scanJson } from "../../fabric/topology/gaps.ts";
 import { isAppliance } from "../../fabric/topology/description.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
-import { switchTiers } from "../../fabric/cabling/tiers.ts";
+import { Cabling } from "../../fabric/cabling/cabling.ts";
 import { type FabricNode, linksAmong, type Topology } from "../../fabric/topology/topology.ts";
 import { command, flag, type OptionValues } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
@@ -63,7 +63,7 @@ const FORMATS: Readonly<Record<string, Format>> = {
     takes: ["switchesOnly"],
     make(topology, names, options) {
       const nodes = chosenNodes(topology, names, options);
-      const tiers = switchTiers(topology);
+      const tiers = new Cabling(topology, names).chipTiers();
       return {
         text: () => dotText(nodes, tiers, names),
         json: () => ({ nodes: nodes.map((node) => ({ ...nodeJson(node, names), tier: tiers.get(node) })) }),

@@ -13,7 +13,8 @@ import { hostName } from "../topology/description.ts";
 import { isAggregationNode, isHost } from "../topology/roles.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { cableKey } from "../topology/planes.ts";
-import { neighbours, switchTiers } from "../cabling/tiers.ts";
+import { Cabling } from "../cabling/cabling.ts";
+import { neighbours } from "../cabling/tiers.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 
 const POLL_MS = 200;
@@ -71,7 +72,7 @@ export function planDrain(topology: Topology, named: FabricPort, names: NameMap)
     const local = isLocal ? ends.find(({ node }) => node === topology.origin) : undefined;
     return local ?? usable.find((end) => end === named) ?? usable[0] ?? ends[0];
   };
-  const tiers = switchTiers(topology);
+  const tiers = new Cabling(topology, names).chipTiers();
   const tierOf = ({ node }: FabricPort): number => tiers.get(node) ?? -1;
   const [lower, upper] = named.ends.toSorted((a, b) => tierOf(a) - tierOf(b));
   const host = isHost(lower.node) ? hostName(names.name(lower.node)) : undefined;

@@ -2,7 +2,7 @@
 import { tally } from "../../base/collections.ts";
 import { foldName } from "../topology/description.ts";
 import { barePortText } from "../naming/port_labels.ts";
-import type { Cabling } from "./cabling.ts";
+import type { Cabling } from "../cabling/cabling.ts";
 import { bothWays, type Intent, type Side, socketAt, socketsOf } from "./intents.ts";
 
 /** No host has a port of a higher number, even where its adapters are counted through. */

@@ -4,7 +4,7 @@ import type { NameMap } from "../naming/name_map.ts";
 import { barePortText, labelOf } from "../naming/port_labels.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 import { type Absences, absencesOf } from "./absences.ts";
-import { Cabling } from "./cabling.ts";
+import { Cabling } from "../cabling/cabling.ts";
 import { coveredCables } from "./coverage.ts";
 import { type Intent, resolveCables, socketAt, type StandIn } from "./intents.ts";
 import { Matching, type Move, type Remark, type Stranger, type Swap } from "./matching.ts";
@@ -54,7 +54,7 @@ function adoptLabels(intents: readonly Intent[]): void {
 
 /** Gives the fabric's ports the labels that the plans have for them. */
 export function comparePlans(topology: Topology, plans: readonly Plan[], names: NameMap): Comparison {
-  const cabling = new Cabling(topology);
+  const cabling = new Cabling(topology, names);
   const finder = new SpotFinder(
     cabling,
     names,

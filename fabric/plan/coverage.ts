@@ -1,7 +1,7 @@
 /** Which of the cables that no row accounts for lie within what the plans cover, and so should have a row. */
 import { tally } from "../../base/collections.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
-import type { Cabling } from "./cabling.ts";
+import type { Cabling } from "../cabling/cabling.ts";
 import { type Intent, socketsOf } from "./intents.ts";
 
 /** The plans cover a switch's cables to hosts, or to switches, if they have more than this share of them. */

@@ -4,7 +4,7 @@ import { hostName } from "../topology/description.ts";
 import { isHost } from "../topology/roles.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import type { Cabling } from "./cabling.ts";
+import type { Cabling } from "../cabling/cabling.ts";
 import { accepts, bothWays, type Intent, type Side, socketAt, socketsOf } from "./intents.ts";
 
 /** A cable that has one plug where it belongs, and the other not. */

@@ -7,7 +7,7 @@ import { isAggregationNode, terminalPorts } from "../topology/roles.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { barePortText, isSplitReadyQuantum, portNumberOf } from "../naming/port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
-import type { Cabling } from "./cabling.ts";
+import type { Cabling } from "../cabling/cabling.ts";
 import type { PlannedEnd } from "./plan.ts";
 
 /** What an end of a plan stands for. */
@@ -150,7 +150,7 @@ export class SpotFinder {
   }
 
   #onSwitches(nodes: readonly FabricNode[], device: string, port: string): Spot {
-    const boxes = distinct(nodes.map((node) => this.cabling.boxOf(node)));
+    const boxes = distinct(nodes.map((node) => this.cabling.frontOf(node)));
     const isOne = boxes.length === 1;
     const ports = nodes.flatMap((node) => node.ports[this.#numberOn(node, device, port) ?? -1] ?? []);
     if (ports.length) {

@@ -4,7 +4,7 @@ import { printable } from "../../base/text.ts";
 import { isFactoryName } from "../topology/description.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { barePortText } from "../naming/port_labels.ts";
-import type { Cabling } from "./cabling.ts";
+import type { Cabling } from "../cabling/cabling.ts";
 import { type Intent, type Side, socketAt, socketsOf } from "./intents.ts";
 import type { Stranger } from "./matching.ts";
 

@@ -9,7 +9,8 @@ import { hostName, isFactoryName, switchName } from "../topology/description.ts"
 import { isHost } from "../topology/roles.ts";
 import { alike, holders } from "../cabling/likeness.ts";
 import type { NameMap } from "../naming/name_map.ts";
-import { neighbours, switchTiers } from "../cabling/tiers.ts";
+import { Cabling } from "../cabling/cabling.ts";
+import { neighbours } from "../cabling/tiers.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";
 import { sortedNodes } from "./order.ts";
 import { type Branch, type Distances, groupByDistance } from "./slurm_grouping.ts";
@@ -156,7 +157,7 @@ export function slurmTree(topology: Topology, names: NameMap, wanted?: RegExp): 
     if (!/^\w[\w.-]*$/.test(name)) unnamed.push(node);
     else if (wanted?.test(name) !== false) hostOf.set(node, name);
   }
-  const tiers = switchTiers(topology);
+  const tiers = new Cabling(topology, names).chipTiers();
   const lines = new Lines();
   const hostsOf = (node: FabricNode): Set<string> =>
     new Set(neighbours(node).flatMap((host) => hostOf.get(host) ?? []));

@@ -1,7 +1,8 @@
 /** Hosts with fewer adapters than their like. */
 import { commonest, memoized, tally } from "../../base/collections.ts";
 import { QUORUM } from "./blocks.ts";
-import type { Box, Cabling } from "../cabling/boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
+import type { Cabling } from "../cabling/cabling.ts";
 import type { Socket } from "./missing_cables.ts";
 import { type Adapter, hasDevices, type Host, type HostGroup, kinOf } from "./rails.ts";
 import type { Comparison } from "./uplinks.ts";
@@ -44,7 +45,7 @@ function isOtherModel({ adapters: { length }, kind }: Host, { model, byCount, co
 }
 
 /** The adapters on a leaf that may be any host's: those without a host's name, or with one that no other has. */
-function namelessCounter(hosts: readonly Host[], { hostAt }: Cabling): (leaf: Box) => number {
+function namelessCounter(hosts: readonly Host[], cabling: Cabling): (leaf: Box) => number {
   const known = new Set(
     hosts.filter(({ adapters }) => adapters.length > 1).flatMap(({ adapters }) =>
       adapters.map(({ port }) => port)
@@ -52,7 +53,7 @@ function namelessCounter(hosts: readonly Host[], { hostAt }: Cabling): (leaf: Bo
   );
   const isPlaceholder = (name?: string): boolean => name === undefined || !/\d/.test(name);
   return memoized((leaf: Box) =>
-    leaf.hostPorts.filter((port) => !known.has(port) && isPlaceholder(hostAt(port)?.host)).length
+    leaf.hostPorts.filter((port) => !known.has(port) && isPlaceholder(cabling.hostAt(port)?.host)).length
   );
 }
 

@@ -2,7 +2,8 @@
 import { append, tally } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { dividesEvenly } from "./blocks.ts";
-import type { Box, Cabling } from "../cabling/boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
+import type { Cabling } from "../cabling/cabling.ts";
 import { expectedPorts, unusedPorts } from "./port_patterns.ts";
 import type { Stray } from "./strays.ts";
 import type { Shortfall } from "./uplinks.ts";
@@ -80,7 +81,7 @@ export function socketsOf({ lower, uppers }: MissingCable): Socket[] {
 }
 
 /** Each end of a stray cable stands for at most one missing cable. */
-function matchStrays(cables: readonly MissingCable[], strays: readonly Stray[], { boxOf }: Cabling): void {
+function matchStrays(cables: readonly MissingCable[], strays: readonly Stray[], cabling: Cabling): void {
   const byBox = new Map<Box, Opening[]>();
   for (const cable of cables) {
     const sockets = cable.uppers.length > 1 ? [cable.lower] : socketsOf(cable);
@@ -92,7 +93,7 @@ function matchStrays(cables: readonly MissingCable[], strays: readonly Stray[], 
     end: FabricPort,
     mayFit: (opening: Opening) => boolean,
   ): Opening | undefined => {
-    const open = byBox.get(boxOf(end))?.filter(({ socket }) => !taken.has(socket)) ?? [];
+    const open = byBox.get(cabling.boxOf(end))?.filter(({ socket }) => !taken.has(socket)) ?? [];
     const found = open.find(({ socket }) => socket.port === end) ?? open.find(mayFit);
     if (found) taken.add(found.socket);
     found?.cable.strays.push(stray);
@@ -108,10 +109,11 @@ function matchStrays(cables: readonly MissingCable[], strays: readonly Stray[], 
     }
   }
   // Where no port shows it, two uplinks are swapped only if each is its switch's one stray, and has the other's goal.
-  const straysAt = tally(strays.map(({ port }) => boxOf(port)));
-  const isAlone = ({ port }: Stray): boolean => straysAt.get(boxOf(port)) === 1;
+  const straysAt = tally(strays.map(({ port }) => cabling.boxOf(port)));
+  const isAlone = ({ port }: Stray): boolean => straysAt.get(cabling.boxOf(port)) === 1;
   for (const [stray, meant] of destinations) {
-    const isPartner = (other: Stray): boolean => isAlone(other) && meant.includes(boxOf(other.port.peer!));
+    const isPartner = (other: Stray): boolean =>
+      isAlone(other) && meant.includes(cabling.boxOf(other.port.peer!));
     const isSwap = ({ socket, cable }: Opening): boolean =>
       !socket.port && isAlone(stray) && cable.strays.some(isPartner);
     match(stray, stray.port.peer!, isSwap);

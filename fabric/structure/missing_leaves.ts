@@ -1,6 +1,7 @@
 /** Groups of hosts that lack a whole rail: its leaf is absent, or has none of their cables. */
 import { type Level, QUORUM } from "./blocks.ts";
-import type { Box, Cabling } from "../cabling/boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
+import type { Cabling } from "../cabling/cabling.ts";
 import { hasPorts, lackedFrom, placeOfLeaves } from "./leaf_place.ts";
 import type { ShortHost } from "./missing_adapters.ts";
 import type { MissingSwitch } from "./missing_switch.ts";
@@ -87,7 +88,7 @@ function hostsWithout(leaf: Box | undefined, { group, like, models }: ShortGroup
 function idleLeaves(
   { lowers, blockOf, uplinks }: Level,
   groups: readonly HostGroup[],
-  { hostAt }: Cabling,
+  cabling: Cabling,
 ): Box[] {
   const serving = new Set(
     groups.filter(({ models }) => models.length >= QUORUM).flatMap(({ leaves }) => leaves),
@@ -95,7 +96,8 @@ function idleLeaves(
   return lowers.filter((leaf) => {
     const block = blockOf.get(leaf)!;
     const isOrdinary = block.lowers.length > 1 && 4 * uplinks.get(leaf)! >= 3 * block.usualUplinks;
-    return isOrdinary && !serving.has(leaf) && leaf.hostPorts.filter(hostAt).length < QUORUM;
+    return isOrdinary && !serving.has(leaf) &&
+      leaf.hostPorts.filter((port) => cabling.hostAt(port)).length < QUORUM;
   });
 }
 

@@ -7,7 +7,8 @@ import { sortedByName } from "../../base/lists.ts";
 import { most } from "../cabling/likeness.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { QUORUM } from "./blocks.ts";
-import type { Box, Cabling } from "../cabling/boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
+import type { Cabling } from "../cabling/cabling.ts";
 import { stemOf } from "./naming.ts";
 
 /** One cable of a host. */
@@ -44,9 +45,9 @@ function hasRepeats(texts: readonly string[]): boolean {
 }
 
 /** Hosts that share a name cannot be told apart, and are left out. */
-export function hostsOf({ boxes, hostAt }: Cabling): Host[] {
-  const cables = boxes.flatMap((leaf) =>
-    leaf.hostPorts.flatMap((port) => hostAt(port) ? { leaf, port, ...hostAt(port)! } : [])
+export function hostsOf(cabling: Cabling): Host[] {
+  const cables = cabling.boxes.flatMap((leaf) =>
+    leaf.hostPorts.flatMap((port) => cabling.hostAt(port) ? { leaf, port, ...cabling.hostAt(port)! } : [])
   );
   const cablesOfCard = tally(cables.map(({ port }) => port.peer!.node));
   const dualPort = new Set(

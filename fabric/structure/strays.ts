@@ -2,7 +2,8 @@
 import { connected, memoized, tally } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { type Level, QUORUM } from "./blocks.ts";
-import type { Box, Cabling } from "../cabling/boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
+import type { Cabling } from "../cabling/cabling.ts";
 import { expectedPorts } from "./port_patterns.ts";
 import type { Shortfall } from "./uplinks.ts";
 
@@ -111,17 +112,18 @@ function sidewaysStrays(
 }
 
 export function findStrays(
-  { boxes, boxOf }: Cabling,
+  cabling: Cabling,
   levels: readonly Level[],
   shortfalls: readonly Shortfall[],
 ): Stray[] {
+  const { boxes } = cabling;
   const short = new Set(shortfalls.flatMap(({ lower, lacking }) => [lower, ...lacking.flat()]));
   const isShort = (box: Box): boolean => short.has(box);
   // With nearly all hosts off, a spine with a management server passes for a leaf, and upsets the tiers around it.
   const loads = boxes.filter(({ tier }) => tier === 0).map(({ hostPorts }) => hostPorts.length);
   const hasClearTiers = loads.every(Boolean) || loads.filter((load) => load > QUORUM).length > 1;
   const isCredible = ({ way, port }: Stray): boolean =>
-    hasClearTiers || way === "crossing" || isShort(boxOf(port));
+    hasClearTiers || way === "crossing" || isShort(cabling.boxOf(port));
   const inLevels = levels.flatMap((level) => {
     const ordinary = ordinarySwitches(level, shortfalls.filter(({ lower }) => lower.tier === level.tier));
     const isOrdinary = (box: Box): boolean => ordinary.has(box);

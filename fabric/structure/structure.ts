@@ -2,7 +2,8 @@
 import type { NameMap } from "../naming/name_map.ts";
 import type { Topology } from "../topology/topology.ts";
 import { type Level, levelsOf } from "./blocks.ts";
-import { type Box, type Cabling, cablingOf } from "../cabling/boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
+import { Cabling } from "../cabling/cabling.ts";
 import { findShortHosts, type ShortHost } from "./missing_adapters.ts";
 import { findMissingCables, type MissingCable } from "./missing_cables.ts";
 import { findMissingRails } from "./missing_leaves.ts";
@@ -28,7 +29,7 @@ export interface Structure {
 }
 
 export function structureOf(topology: Topology, names: NameMap): Structure {
-  const cabling = cablingOf(topology, names);
+  const cabling = new Cabling(topology, names);
   const levels = levelsOf(cabling.boxes);
   const leafLevel = levels.at(0);
   const kinds = new Map(levels.flatMap(({ lowers }) => [...kindsOf(lowers, cabling)]));

@@ -2,7 +2,8 @@
 import { commonest, memoized, tally } from "../../base/collections.ts";
 import { majority, most } from "../cabling/likeness.ts";
 import { type Block, type Level, QUORUM } from "./blocks.ts";
-import type { Box, Cabling } from "../cabling/boxes.ts";
+import type { Box } from "../cabling/boxes.ts";
+import type { Cabling } from "../cabling/cabling.ts";
 import { stemOf } from "./naming.ts";
 import { portsSkipped } from "./port_patterns.ts";
 
@@ -46,9 +47,9 @@ export function loadOf(box: Box): number {
 }
 
 /** Tells a storage leaf from a compute leaf: by its model, and by its hosts' names where those follow a rule. */
-export function kindsOf(lowers: readonly Box[], { hostAt }: Cabling): Map<Box, string> {
+export function kindsOf(lowers: readonly Box[], cabling: Cabling): Map<Box, string> {
   const stems = lowers.map(({ hostPorts, tier }) => {
-    const hosts = hostPorts.flatMap((port) => hostAt(port)?.host ?? []);
+    const hosts = hostPorts.flatMap((port) => cabling.hostAt(port)?.host ?? []);
     return tier === 0 && hosts.length > 1 ? majority(hosts.map(stemOf)) : undefined;
   });
   const known = stems.filter((stem) => stem !== undefined);

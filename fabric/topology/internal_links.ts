@@ -1,13 +1,11 @@
 /** Links that are no cables: those inside a switch chip, and those on the backplane of a chassis. */
 import { NodeType } from "../../mad/attributes/node.ts";
+import { parseDescription } from "./description.ts";
 import { isAggregationNode } from "./roles.ts";
 import type { FabricNode, FabricPort } from "./topology.ts";
 
 /** The router that Quantum switches have built in. */
 const BUILT_IN_ROUTER = 0xc839;
-/** A director's fabric board, which has no ports on the front: `MF0;core:MCS8500/S03/U1`, or Voltaire's `sFB-12`. */
-const SPINE_BOARD = /^MF\d+;[^:]*:[^/]*\/S\d+\b|\bsFB-\d+D?\b/;
-const LINE_BOARD = /^MF\d+;[^:]*:[^/]*\/L\d+\b|\bsLB-\d+D?\b/;
 
 function isBuiltInto(part: FabricNode, chip: FabricNode): boolean {
   if (!chip.isSwitch || part.isSwitch) return false;
@@ -23,14 +21,11 @@ export function isInChip({ node, peer }: FabricPort): boolean {
 /** Whether the link joins two chips of one chassis. Two line boards can be joined only by a cable. */
 export function isInChassis({ node, peer }: FabricPort): boolean {
   if (!peer || peer.node === node || !node.isSwitch || !peer.node.isSwitch) return false;
-  const descriptions = [node.description, peer.node.description];
-  const isBoard = (text: string): boolean => SPINE_BOARD.test(text) || LINE_BOARD.test(text);
+  const boards = [node, peer.node].map(({ description }) => parseDescription(description).board);
   const mayShareSystem = node.systemGuid === peer.node.systemGuid || !node.systemGuid ||
     !peer.node.systemGuid;
-  if (descriptions.some((text) => SPINE_BOARD.test(text))) {
-    return mayShareSystem || descriptions.every(isBoard);
-  }
-  if (descriptions.every((text) => LINE_BOARD.test(text))) return false;
+  if (boards.includes("spine")) return mayShareSystem || !boards.includes(undefined);
+  if (boards.every((board) => board === "line")) return false;
   return node.systemGuid !== 0n && node.systemGuid === peer.node.systemGuid;
 }
 

@@ -7,7 +7,8 @@ import { foldName, hostName, switchName } from "../../topology/description.ts";
 import { isHost } from "../../topology/roles.ts";
 import type { NameMap } from "../../naming/name_map.ts";
 import { labelOf, portNumberOf } from "../../naming/port_labels.ts";
-import { neighbours, switchTiers } from "../../cabling/tiers.ts";
+import { Cabling } from "../../cabling/cabling.ts";
+import { neighbours } from "../../cabling/tiers.ts";
 import { type FabricNode, type FabricPort, Topology } from "../../topology/topology.ts";
 import { sortedNodes } from "../order.ts";
 
@@ -65,10 +66,10 @@ export function cablesOf(ports: Iterable<PagePort>): PagePort[] {
 }
 
 /** The tier of a switch in the view that had it, which its cables still lead through. */
-function formerTiers(lost: readonly FabricNode[]): Map<FabricNode, number> {
+function formerTiers(lost: readonly FabricNode[], names: NameMap): Map<FabricNode, number> {
   const view = new Set(lost);
   for (const node of view) for (const other of neighbours(node)) view.add(other);
-  return lost.length ? switchTiers(new Topology([...view], lost[0], 0)) : new Map();
+  return lost.length ? new Cabling(new Topology([...view], lost[0], 0), names).chipTiers() : new Map();
 }
 
 export class Inventory {
@@ -98,8 +99,9 @@ export class Inventory {
   /** The tier of each switch, present or lost. */
   tiers(): Map<PageNode, number> {
     const switches = this.nodes.filter(({ source }) => source?.isSwitch);
-    const today = switchTiers(this.#topology);
-    const former = formerTiers(switches.filter(({ isMissing }) => isMissing).map(({ source }) => source!));
+    const today = new Cabling(this.#topology, this.#names).chipTiers();
+    const lost = switches.filter(({ isMissing }) => isMissing).map(({ source }) => source!);
+    const former = formerTiers(lost, this.#names);
     return new Map(switches.map((node) => [node, today.get(node.source!) ?? former.get(node.source!)!]));
   }
 
