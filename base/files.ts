@@ -69,13 +69,45 @@ export function readBytes(path: string, maxBytes: number): Uint8Array {
   }
 }
 
+/** Several times the lines of any file about a full subnet. */
+const MAX_LINES = 8_000_000;
+const MAX_LINE_BYTES = 16 * MIB;
+const LF = 10;
+const CR = 13;
+
+/** Looks at the bytes, so that what is refused never takes the memory of a string. */
+function requireLines(bytes: Uint8Array, source: string): void {
+  let lines = 0;
+  let lineStart = 0;
+  for (let at = 0; at < bytes.length && lines <= MAX_LINES; at++) {
+    const byte = bytes[at];
+    if (byte > CR) continue;
+    if (byte === 0) throw new InputError(`${source} holds NUL bytes, as UTF-16 does; save it as UTF-8 text`);
+    if (at - lineStart > MAX_LINE_BYTES) break;
+    if (byte === LF || (byte === CR && bytes[at + 1] !== LF)) {
+      lines++;
+      lineStart = at;
+    }
+  }
+  if (lines > MAX_LINES) throw new InputError(`${source} passes the limit of ${MAX_LINES} lines`);
+  if (bytes.length - lineStart > MAX_LINE_BYTES) {
+    throw new InputError(`${source} has a line that passes the limit of ${MAX_LINE_BYTES / MIB} MiB`);
+  }
+}
+
 /** UTF-8 text, less any byte-order mark. `source` names the file in the error. */
 export function decodeText(bytes: Uint8Array, source: string): string {
-  if (bytes.includes(0)) {
-    throw new InputError(
-      `${source} holds NUL bytes, so it is not UTF-8 text; if it is UTF-16, save it as UTF-8`,
-    );
+  requireLines(bytes, source);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new InputError(`${source} is not UTF-8 text; save it as UTF-8`);
   }
+}
+
+/** What a tool printed of a fabric. A node's description may hold any bytes, so those that are not UTF-8 are replaced. */
+export function decodeDump(bytes: Uint8Array, source: string): string {
+  requireLines(bytes, source);
   return new TextDecoder().decode(bytes);
 }
 
@@ -85,7 +117,7 @@ export function readText(path: string, maxBytes: number): string {
 
 /** Each line with its number, whatever the line ends. */
 export function* numberedLines(text: string): Generator<[line: string, number: number]> {
-  const lineEnd = /\r*\n|\r|$/g;
+  const lineEnd = /\r{0,2}\n|\r|$/g;
   let start = 0;
   for (let number = 1; start < text.length; number++) {
     yield [text.slice(start, lineEnd.exec(text)!.index), number];

@@ -1,5 +1,6 @@
 /** Lists of names, as sentences and as Slurm spell them. */
 import { InputError } from "./errors.ts";
+import { printable } from "./text.ts";
 
 /** `a, b, c and 7 more`. */
 export function shortList(texts: readonly (string | number)[], shown = 3): string {
@@ -37,35 +38,65 @@ export function hostlist(names: readonly string[]): string {
   }).join(",");
 }
 
+/** Twice the adapters of a full subnet. A name that is listed again counts again. */
 const MAX_HOSTS = 100_000;
+/** The most that DNS allows. */
+const MAX_NAME_LENGTH = 255;
 
-function numbersIn(ranges: string, list: string): string[] {
-  return ranges.split(",").flatMap((range) => {
-    const [, first, last = first] = /^\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?$/.exec(range) ?? [];
-    const length = Number(last) - Number(first) + 1;
-    if (!(length > 0)) {
-      throw new InputError(`"${range}" in "${list}" is no range; write it as in gpu[001-016,020]`);
-    }
-    if (length > MAX_HOSTS) throw new InputError(`"${list}" has more than ${MAX_HOSTS} names`);
-    return Array.from({ length }, (_, index) => String(Number(first) + index).padStart(first.length, "0"));
-  });
+/** A list may be megabytes long, and a message shows its start. */
+function excerpt(text: string): string {
+  return `"${printable(text.slice(0, 60))}${text.length > 60 ? "..." : ""}"`;
+}
+
+interface Range {
+  readonly first: string;
+  readonly count: number;
+}
+
+function rangeOf(text: string, list: string): Range {
+  const [, first, last = first] = /^(\d{1,9})(?:\s*-\s*(\d{1,9}))?$/.exec(text.trim()) ?? [];
+  const count = Number(last) - Number(first) + 1;
+  if (count > 0) return { first, count };
+  throw new InputError(`${excerpt(text)} in ${excerpt(list)} is no range; write it as in gpu[001-016,020]`);
+}
+
+function numbersOf({ first, count }: Range): string[] {
+  return Array.from(
+    { length: count },
+    (_, index) => String(Number(first) + index).padStart(first.length, "0"),
+  );
+}
+
+/** The names of one item, such as `r[1-2]n[1-4]`. They are counted before they are made. */
+function namesOf(item: string, room: number, list: string): string[] {
+  if (item.replace(/\[[^\]]*\]/g, "0").length > MAX_NAME_LENGTH) {
+    throw new InputError(`${excerpt(list)} has a name of more than ${MAX_NAME_LENGTH} characters`);
+  }
+  const texts = item.split(/\[[^\]]*\]/);
+  const brackets = Array.from(
+    item.matchAll(/\[([^\]]*)\]/g),
+    ([, ranges]) => ranges.split(",", room + 1).map((range) => rangeOf(range, list)),
+  );
+  const sizes = brackets.map((ranges) => ranges.reduce((sum, { count }) => sum + count, 0));
+  if (sizes.reduce((product, size) => product * size, 1) > room) {
+    throw new InputError(`${excerpt(list)} has more than ${MAX_HOSTS} names`);
+  }
+  let names = [texts[0]];
+  for (const [index, ranges] of brackets.entries()) {
+    const endings = ranges.flatMap(numbersOf).map((number) => number + texts[index + 1]);
+    names = names.flatMap((name) => endings.map((ending) => name + ending));
+  }
+  return names;
 }
 
 /** The names in a Slurm host list, such as `gpu[001-016,020],r[1-2]n[1-4]`. */
 export function expandHostlist(list: string): string[] {
   if (/[[\]]/.test(list.replace(/\[[^[\]]*\]/g, ""))) {
-    throw new InputError(`the brackets of "${list}" do not match`);
+    throw new InputError(`the brackets of ${excerpt(list)} do not match`);
   }
-  const items = list.match(/(?:\[[^\]]*\]|[^,\n])+/g) ?? [];
-  return items.map((item) => item.trim()).filter(Boolean).flatMap((item) => {
-    let names = [""];
-    for (const [index, piece] of item.split(/[[\]]/).entries()) {
-      const endings = index % 2 ? numbersIn(piece, list) : [piece];
-      if (names.length * endings.length > MAX_HOSTS) {
-        throw new InputError(`"${list}" has more than ${MAX_HOSTS} names`);
-      }
-      names = names.flatMap((name) => endings.map((ending) => name + ending));
-    }
-    return names;
-  });
+  const names: string[] = [];
+  for (const [item] of list.matchAll(/(?=[^\s,])(?:\[[^\]]*\]|[^[,\n]+){1,512}/g)) {
+    for (const name of namesOf(item.trim(), MAX_HOSTS - names.length, list)) names.push(name);
+  }
+  return names;
 }

@@ -1,13 +1,15 @@
 import { InputError } from "../../base/errors.ts";
 import { inputName, readText, statOf } from "../../base/files.ts";
 import { parseAnonymousKey } from "../../fabric/naming/anonymous_key.ts";
-import { MAX_FABRIC_FILE_BYTES, MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
+import { MAX_FABRIC_FILE_BYTES, MAX_NODES, MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
 import { DEFAULT_NAME_MAP_PATH, NameMap, parseNameMap } from "../../fabric/naming/name_map.ts";
 import { type OptionValues, value } from "./command.ts";
 import type { Context } from "./context.ts";
 
 /** A file that is wrong throughout should not bury the output. */
 const MAX_WARNINGS = 10;
+/** A file with more bad lines than a subnet has nodes is some other file. */
+const MAX_BAD_LINES = MAX_NODES;
 
 /**
  * Reads the file that was named, or else the default one if it exists. As with the C tools, a file that
@@ -26,6 +28,9 @@ export function readSettings<T>(
   try {
     const result = parse(readText(source, MAX_SETTINGS_FILE_BYTES), inputName(source), (message) => {
       if (++warnings <= MAX_WARNINGS) context.warn(message);
+      if (warnings > MAX_BAD_LINES) {
+        throw new InputError(`${inputName(source)} has more than ${MAX_BAD_LINES} lines that make no sense`);
+      }
     });
     if (warnings > MAX_WARNINGS) {
       context.warn(`${inputName(source)} has ${warnings - MAX_WARNINGS} more lines that are ignored`);

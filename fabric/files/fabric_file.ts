@@ -1,5 +1,5 @@
 /** Reads a saved fabric in any of its forms, which the content tells. */
-import { decodeText, MIB, readBytes, statOf } from "../../base/files.ts";
+import { decodeDump, MIB, readBytes, statOf } from "../../base/files.ts";
 import type { Capture } from "../capture/capture.ts";
 import { AttributeStore } from "../capture/store.ts";
 import { placeBoards } from "../cabling/chassis/chassis.ts";
@@ -34,7 +34,7 @@ export async function decodeCapture(bytes: Uint8Array, source: string): Promise<
     return placed({ topology: decodeCache(content, source), attributes: new AttributeStore() });
   }
   refuseArchive(content, source);
-  const text = withoutEscapes(decodeText(content, source));
+  const text = withoutEscapes(decodeDump(content, source));
   // The reader of topology files says what is wrong with a text that is of no form.
   return placed(await (textFormOf(text) ?? TOPOLOGY_TEXT).read(text, source));
 }

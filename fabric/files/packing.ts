@@ -12,7 +12,11 @@ const REFUSED: readonly (readonly [offset: number, magic: string, advice: string
   [4, "1AY&SY", "is compressed with bzip2; unpack it with bzip2 -d"],
   [0, "7z\xbc\xaf", "is a 7-Zip archive; unpack it"],
   [257, "ustar", "is a tar archive; unpack it, and name one of its files"],
-  [0, "PK\x03\x04", "is a zip archive or a workbook; unpack an archive, and give a cabling plan to --plan"],
+  [
+    0,
+    "PK\x03\x04",
+    "is a zip archive, which must be unpacked, or a workbook, which serves only as a cabling plan",
+  ],
   [0, "\xd0\xcf\x11\xe0", "is an old or encrypted Office file; save a cabling plan as plain xlsx or as CSV"],
 ];
 
