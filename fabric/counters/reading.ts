@@ -128,6 +128,8 @@ export class CounterReading {
   readonly support: CounterSupport;
   /** When the last reply came, on the clock of `monotonicMs()`. */
   at = 0;
+  /** PortCounters is kept from an earlier sweep, so that only its error counts still hold. */
+  isBasicOld = false;
 
   /** The raw bytes of ClassPortInfo, PortCounters and PortCountersExtended. What was not needed is absent. */
   constructor(
@@ -194,6 +196,12 @@ export class CounterReading {
     return narrow === earlier.#narrow(name) && this.#wide(name) === earlier.#wide(name);
   }
 
+  /** Whether the 64-bit counter holds all that PortCounters has counted. */
+  isCountedWide(name: CounterName): boolean {
+    const wide = this.#wide(name);
+    return wide !== undefined && wide >= (this.#narrow(name) ?? 0);
+  }
+
   #wideField(name: CounterName): Field<bigint> | undefined {
     return this.extended && this.support.wide[name];
   }
@@ -205,7 +213,8 @@ export class CounterReading {
   }
 
   #narrow(name: CounterName): number | undefined {
-    if (!this.basic || (IS_TRAFFIC.has(name) && this.#wideField(name))) return undefined;
+    const yieldsToWide = IS_TRAFFIC.has(name) || (this.isBasicOld && name === "xmitWait");
+    if (!this.basic || (yieldsToWide && this.#wideField(name))) return undefined;
     return this.support.narrow[name]?.get(this.basic);
   }
 }
@@ -214,10 +223,13 @@ function gainOf(now: number | bigint | undefined, then: number | bigint | undefi
   return now === undefined || then === undefined ? 0n : growth(BigInt(now), BigInt(then));
 }
 
+/** `SymbolErrorCounter 4817`, or `SymbolErrorCounter saturated`. */
+export function counterText(reading: CounterReading, name: CounterName): string {
+  return `${counterLabel(name)} ${reading.isSaturated(name) ? "saturated" : reading.value(name)}`;
+}
+
 /** `SymbolErrorCounter 4817, PortRcvErrors 312`; nothing if there are none. */
 export function errorsText(reading: CounterReading | undefined): string {
   const counting = ERROR_COUNTERS.filter((name) => reading?.count(name));
-  return counting.map((name) =>
-    `${counterLabel(name)} ${reading!.isSaturated(name) ? "saturated" : reading!.value(name)}`
-  ).join(", ");
+  return counting.map((name) => counterText(reading!, name)).join(", ");
 }

@@ -194,6 +194,7 @@ class Sweep {
   #read(port: FabricPort, capabilities: Uint8Array): void {
     const { only, unchangedErrors } = this.options;
     const reading = new CounterReading(capabilities, unchangedErrors?.(port));
+    reading.isBasicOld = reading.basic !== undefined;
     const { wide } = reading.support;
     const needsErrors = only !== "traffic" && !reading.basic;
     // Either attribute may hold errors that the other lacks, and neither shows whether it does.
@@ -215,6 +216,7 @@ class Sweep {
     this.#ask(PortCounters, port, (result) => {
       if (result instanceof MadError) return this.#fail(PortCounters, port, result);
       reading.basic = result;
+      reading.isBasicOld = false;
       reading.at = monotonicMs();
     });
   }

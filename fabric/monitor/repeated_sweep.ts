@@ -1,9 +1,9 @@
 /**
- * While the sums of a switch's error counters stand still, so does each port's, and one MAD takes the place of one a
- * port. That helps where only errors are wanted, and on older switches, which keep errors and traffic apart.
+ * While the sums of a switch's error counters stand still, so does each port's, and PortCounters need not be
+ * read again. Where only errors are wanted, nothing else need be either.
  */
 import type { MadClient } from "../../mad/engine/client.ts";
-import { type CounterName, type CounterReading, ERROR_COUNTERS } from "../counters/reading.ts";
+import { type CounterReading, ERROR_COUNTERS } from "../counters/reading.ts";
 import {
   CounterReader,
   type CounterSweep,
@@ -17,12 +17,10 @@ export interface RepeatedOptions extends ReaderOptions {
   readonly onlyErrors?: boolean;
 }
 
-function standsStill(
-  now: CounterReading,
-  earlier: CounterReading | undefined,
-  names: readonly CounterName[],
-): boolean {
-  return names.every((name) => now.count(name) === earlier?.count(name) && !now.isSaturated(name));
+/** PortXmitWait moves on any busy switch. An old PortCounters will do only if the 64-bit counters cover it. */
+function isWaitCovered(sum: CounterReading, earlierSum: CounterReading, last: CounterReading): boolean {
+  if (!sum.support.wide.xmitWait) return sum.standsStill(earlierSum, "xmitWait");
+  return sum.isCountedWide("xmitWait") && last.isCountedWide("xmitWait");
 }
 
 /** Reads the same ports again and again. */
@@ -44,17 +42,25 @@ export class RepeatedSweep {
     await reader.scout(new Set(this.ports.map(({ node }) => node)));
     // Sums come first, so that an error that the ports' readings miss shows in the next sums.
     const { readings: sums } = await reader.sweep([...this.#sumPorts], { only: "errors" });
-    const summed: readonly CounterName[] = onlyErrors ? ERROR_COUNTERS : [...ERROR_COUNTERS, "xmitWait"];
     const still = new Set<FabricNode>();
-    for (const [port, sum] of sums) if (standsStill(sum, this.#sums.get(port), summed)) still.add(port.node);
+    for (const [port, sum] of sums) {
+      const earlier = this.#sums.get(port);
+      if (earlier && ERROR_COUNTERS.every((name) => sum.standsStill(earlier, name))) still.add(port.node);
+    }
     const kept = (port: FabricPort): CounterReading | undefined =>
       still.has(port.node) ? this.readings.get(port) : undefined;
+    const unchangedErrors = (port: FabricPort): Uint8Array | undefined => {
+      const last = kept(port);
+      if (!last) return undefined;
+      const sumPort = sumsBy(port.node.ports[0]!);
+      return isWaitCovered(sums.get(sumPort)!, this.#sums.get(sumPort)!, last) ? last.basic : undefined;
+    };
     const sweep = onlyErrors
       ? await this.#sweepChanged(reader, kept)
-      : await reader.sweep(this.ports, { unchangedErrors: (port) => kept(port)?.basic });
+      : await reader.sweep(this.ports, { unchangedErrors });
     for (const [{ node }, { support, extended }] of sweep.readings) {
-      const gains = onlyErrors || (extended !== undefined && !support.wide.symbolErrors);
-      if (node.isSwitch && support.canSum && gains) this.#sumPorts.add(sumsBy(node.ports[0]!));
+      const savesMads = onlyErrors || extended !== undefined;
+      if (node.isSwitch && support.canSum && savesMads) this.#sumPorts.add(sumsBy(node.ports[0]!));
     }
     this.#sums = sums;
     this.readings = sweep.readings;

@@ -273,6 +273,22 @@ Deno.test("perfquery and ibqueryerrors on an irregular fabric", async (t) => {
       ) {
         await assertSameSets(line, modern);
       }
+
+      // Where the 64-bit error counters stay at 0, the C tools miss what their own perfquery shows without -x.
+      const stuck = agent("0xd300", "2", { AGENT_STUCK: "1" });
+      const outputOf = async (command) => (await simulator.run(command, stuck)).stdout;
+      const symbolErrors = (text) => /SymbolErrorCounter:\.+(\d+)/.exec(text)[1];
+      const count = symbolErrors(await outputOf(["perfquery", "3", "1"]));
+      assert.notEqual(count, "0");
+      assert.equal(symbolErrors(await outputOf(["perfquery", "-x", "3", "1"])), "0");
+      assert.equal(symbolErrors(await outputOf([...BINARY, "perfquery", "-x", "3", "1"])), count);
+      assert.doesNotMatch(await outputOf(["ibqueryerrors"]), /SymbolErrorCounter/);
+      assert.ok(
+        (await outputOf([...BINARY, "ibqueryerrors"])).includes(`port 1: [SymbolErrorCounter == ${count} `),
+      );
+      assert.ok(
+        (await outputOf([...BINARY, "check", "--only", "errors", "--json"])).includes(`"value": "${count}"`),
+      );
     },
   );
 

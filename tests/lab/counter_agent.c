@@ -4,6 +4,7 @@
  *
  *   AGENT_MASK, AGENT_MASK2   the capability masks
  *   AGENT_FEC                 if set, ports have PortInfoExtended, with this active FEC mode
+ *   AGENT_STUCK               if set, the 64-bit error counters stay at 0, as those of ConnectX-7 adapters do
  *   AGENT_SETS                a file that gets a line for each Set; none changes a count
  */
 #define _GNU_SOURCE
@@ -15,6 +16,7 @@
 #include <unistd.h>
 
 enum { HEADER = 64, PACKET = HEADER + 256, DATA = 64, PERFORMANCE = 4, SUBNET = 1 };
+enum { COUNTERS = 0x12, COUNTERS_EXTENDED = 0x1d, WIDE_ERRORS = 72 };
 enum { CLASS_PORT_INFO = 1, NODE_DESCRIPTION = 0x10, PORT_INFO = 0x15, EXTENDED_SPEEDS = 0x1f, PORT_INFO_EXTENDED = 0x33 };
 
 static int is_umad(int fd) { return fd >= 1024 && fd < 2048; }
@@ -47,10 +49,41 @@ ssize_t write(int fd, const void *buf, size_t count)
 	return next(fd, packet, count);
 }
 
+/* Port 1 has something in every byte, port 2 in a few, port 3 in none, and so on round. */
+static void fill(uint8_t *data, unsigned lid, uint8_t port, uint8_t attribute)
+{
+	unsigned seed = (lid * 256 + port) * 2654435761u + attribute;
+
+	for (int i = 0; i < 192; i++) {
+		int is_used = port % 3 == 1 || (port % 3 == 2 && rand_r(&seed) % 8 == 0) || (port == 255 && lid % 2);
+		/* The C tool's buffer has no room for these counts if they are long. */
+		data[i] = is_used && (attribute != EXTENDED_SPEEDS || i % 4 == 3) ? rand_r(&seed) : 0;
+	}
+	data[1] = port;
+}
+
+/* No 64-bit counter is absurd, even in a sum, and none is lower than its namesake in PortCounters. */
+static void agree_with_counters(uint8_t *data, unsigned lid, uint8_t port)
+{
+	/* The offset, length and mask of each in PortCounters, in the order of PortCountersExtended. */
+	static const uint8_t narrow[][3] = { { 4, 2, 255 }, { 6, 1, 255 }, { 7, 1, 255 }, { 8, 2, 255 }, { 10, 2, 255 },
+		{ 12, 2, 255 }, { 14, 2, 255 }, { 16, 1, 255 }, { 17, 1, 255 }, { 19, 1, 0xf0 }, { 19, 1, 0x0f },
+		{ 22, 2, 255 }, { 40, 4, 255 }, { 20, 2, 255 } };
+	uint8_t counters[192];
+
+	fill(counters, lid, port, COUNTERS);
+	for (int at = 8; at < 184; at += 8)
+		data[at] &= 0x0f;
+	for (int i = 0; i < 14; i++)
+		for (int byte = 0; byte < narrow[i][1]; byte++)
+			if (counters[narrow[i][0] + byte] & narrow[i][2])
+				data[WIDE_ERRORS + 8 * i + 3] |= 1;
+}
+
 static void answer(uint8_t *mad)
 {
 	uint8_t *data = mad + DATA, attribute = mad[17] = mad[20], port = mad[21];
-	unsigned lid = mad[22] << 8 | mad[23], seed = (lid * 256 + port) * 2654435761u + attribute;
+	unsigned lid = mad[22] << 8 | mad[23];
 
 	memset(mad + 20, 0, 4);
 	if (attribute == CLASS_PORT_INFO) {
@@ -58,13 +91,12 @@ static void answer(uint8_t *mad)
 		memcpy(data + 2, (uint8_t[]){ mask >> 8, mask, mask2 >> 24, mask2 >> 16, mask2 >> 8, mask2 }, 6);
 		return;
 	}
-	/* Port 1 has something in every byte, port 2 in a few, port 3 in none, and so on round. */
-	for (int i = 0; i < 192; i++) {
-		int is_used = port % 3 == 1 || (port % 3 == 2 && rand_r(&seed) % 8 == 0) || (port == 255 && lid % 2);
-		/* The C tool's buffer has no room for these counts if they are long. */
-		data[i] = is_used && (attribute != EXTENDED_SPEEDS || i % 4 == 3) ? rand_r(&seed) : 0;
-	}
-	data[1] = port;
+	fill(data, lid, port, attribute);
+	if (attribute != COUNTERS_EXTENDED)
+		return;
+	agree_with_counters(data, lid, port);
+	if (getenv("AGENT_STUCK"))
+		memset(data + WIDE_ERRORS, 0, 192 - WIDE_ERRORS);
 }
 
 ssize_t read(int fd, void *buf, size_t count)

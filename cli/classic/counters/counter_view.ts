@@ -1,6 +1,11 @@
 /** How perfquery shows, sums and resets each attribute. */
 import { hex } from "../../../base/text.ts";
-import { CounterReading, COUNTERS, CounterSupport } from "../../../fabric/counters/reading.ts";
+import {
+  type CounterName,
+  CounterReading,
+  COUNTERS,
+  CounterSupport,
+} from "../../../fabric/counters/reading.ts";
 import type { JsonObject } from "../../../fabric/naming/describe.ts";
 import {
   ALL_PORTS,
@@ -16,9 +21,11 @@ import { attributeJson, counterKeys, readingJson } from "../../core/counter_json
 
 export interface CounterView {
   readonly attribute: Attribute;
+  /** Whether PortCounters must be read too, as `basic`, since it may hold errors that the attribute lacks. */
+  readonly needsBasic?: boolean;
   /** `place` is as in `Lid 4 port 1`. */
-  text(place: string, data: Uint8Array): string;
-  json(data: Uint8Array): JsonObject;
+  text(place: string, data: Uint8Array, basic?: Uint8Array): string;
+  json(data: Uint8Array, basic?: Uint8Array): JsonObject;
   /** The mask to send for the one that was typed, if any. Absent where there is nothing to reset. */
   resetMask?(typed: bigint | undefined): bigint;
   /** The classic words for a failure. */
@@ -59,8 +66,14 @@ export function basicView(classPortInfo: Uint8Array): CounterView {
   };
 }
 
+/** The counters whose 64-bit value is absurd, or lower than that in PortCounters. */
+export function misreported(reading: CounterReading): CounterName[] {
+  const { support: { wide }, extended } = reading;
+  return COUNTERS.filter((name) => wide[name] && wide[name]!.get(extended!) !== reading.value(name));
+}
+
 export function extendedView(classPortInfo: Uint8Array): CounterView {
-  const { narrow, capabilityMask, capabilityMask2 } = CounterSupport.of(classPortInfo);
+  const { narrow, wide, capabilityMask, capabilityMask2 } = CounterSupport.of(classPortInfo);
   const keys = Object.keys(PortCountersExtended.fields);
   const errorsFrom = keys.indexOf("counterSelect2");
   const byCastFrom = keys.indexOf("unicastXmitPackets");
@@ -74,12 +87,14 @@ export function extendedView(classPortInfo: Uint8Array): CounterView {
     (narrow.qp1Dropped ? Reset.ExtendedQp1Dropped : 0);
   return {
     attribute: PortCountersExtended,
-    text: (place, data) =>
-      `# Port extended counters: ${place} (${masks})\n` +
-      PortCountersExtended.dump(
-        Object.fromEntries(shown.map((key) => [key, PortCountersExtended.field(key).get(data)])),
-      ),
-    json: (data) => readingJson(new CounterReading(classPortInfo, undefined, data), COUNTERS),
+    needsBasic: wide.symbolErrors !== undefined,
+    text(place, data, basic): string {
+      const counts = Object.fromEntries(shown.map((key) => [key, PortCountersExtended.field(key).get(data)]));
+      const reading = new CounterReading(classPortInfo, basic, data);
+      for (const name of misreported(reading)) counts[name] = reading.value(name);
+      return `# Port extended counters: ${place} (${masks})\n${PortCountersExtended.dump(counts)}`;
+    },
+    json: (data, basic) => readingJson(new CounterReading(classPortInfo, basic, data), COUNTERS),
     resetMask: (typed) => (typed ?? FIRST_SELECTOR) | BigInt(errors),
     cannotRead: "perfextquery",
     cannotReset: "perf ext reset",

@@ -1,12 +1,13 @@
 import { InputError } from "../../../base/errors.ts";
 import { guidText, parseInteger, parseKey } from "../../../base/text.ts";
-import { CounterSupport } from "../../../fabric/counters/reading.ts";
+import { CounterReading, CounterSupport, counterText } from "../../../fabric/counters/reading.ts";
 import { readEndPort } from "../../../fabric/routing/destinations.ts";
 import type { JsonObject } from "../../../fabric/naming/describe.ts";
 import {
   ALL_PORTS,
   PerformanceCapability,
   PerformanceClassPortInfo,
+  PortCounters,
 } from "../../../mad/attributes/counters.ts";
 import { NodeInfo, NodeType, SwitchInfo } from "../../../mad/attributes/node.ts";
 import {
@@ -32,7 +33,14 @@ import { ClassicFailure, orClassicFailure, UsageError } from "../../core/failure
 import { jsonText } from "../../core/output.ts";
 import { loadNames, nameMapOption } from "../../core/settings_file.ts";
 import { choiceOptions, chosenAttribute, usesRsFec } from "./counter_choice.ts";
-import { basicView, type CounterView, extendedView, optionalView, sumOf } from "./counter_view.ts";
+import {
+  basicView,
+  type CounterView,
+  extendedView,
+  misreported,
+  optionalView,
+  sumOf,
+} from "./counter_view.ts";
 
 const OPTIONS = {
   extended: flag("-x, --extended", "show the 64-bit counters"),
@@ -84,18 +92,28 @@ export default command({
     const { view, ports, isSummed } = await plan(mad, route, classPortInfo, listed, options, context);
     const resetMask = writes ? view.resetMask?.(mask) : undefined;
     const shown: JsonObject[] = [];
-    const show = (port: number, data: Uint8Array): void => {
-      if (context.json) shown.push({ port, ...view.json(data) });
-      else context.out.write(view.text(`${portIdText(route)} port ${port}`, data));
+    const show = (port: number, data: Uint8Array, basic?: Uint8Array): void => {
+      const place = `${portIdText(route)} port ${port}`;
+      if (basic) warnOfMisreported(place, new CounterReading(classPortInfo, basic, data), writes, context);
+      // A script that adds up what it reads and resets must not be given, each time, counts that are not reset.
+      const counted = writes ? undefined : basic;
+      if (context.json) shown.push({ port, ...view.json(data, counted) });
+      else context.out.write(view.text(place, data, counted));
     };
     if (!options.resetOnly || !view.resetMask) {
-      const outcomes = await Promise.all(ports.map((port) => read(view.attribute, port)));
+      const readAll = (attribute: AttributeSpec): Promise<Outcome<Uint8Array>[]> =>
+        Promise.all(ports.map((port) => read(attribute, port)));
+      const dataOf = (outcome: Outcome<Uint8Array>): Uint8Array => orFail(view.cannotRead, outcome);
+      const [outcomes, basics] = await Promise.all([
+        readAll(view.attribute),
+        view.needsBasic ? readAll(PortCounters) : undefined,
+      ]);
       if (isSummed) {
-        show(
-          ALL_PORTS,
-          sumOf(view.attribute, outcomes.map((outcome) => orFail(view.cannotRead, outcome))),
-        );
-      } else outcomes.forEach((outcome, index) => show(ports[index], orFail(view.cannotRead, outcome)));
+        const sums = sumOf(view.attribute, outcomes.map(dataOf));
+        show(ALL_PORTS, sums, basics && sumOf(PortCounters, basics.map(dataOf)));
+      } else {ports.forEach((port, index) =>
+          show(port, dataOf(outcomes[index]), basics && dataOf(basics[index]))
+        );}
     }
     if (context.json) {
       const { capabilityMask, capabilityMask2 } = CounterSupport.of(classPortInfo);
@@ -121,6 +139,16 @@ export default command({
     return 0;
   },
 });
+
+function warnOfMisreported(place: string, reading: CounterReading, resets: boolean, context: Context): void {
+  const counts = misreported(reading).map((name) => counterText(reading, name));
+  if (counts.length === 0) return;
+  const outcome = resets ? "this reset leaves PortCounters as it is" : "the counts shown are corrected";
+  context.warn(
+    `${place} has ${counts.join(", ")}, which its 64-bit counters do not show; ${outcome}. ` +
+      "Clearing them takes -R both with and without -x",
+  );
+}
 
 function orFail<T>(classic: string, outcome: Outcome<T>): T {
   if (outcome.ok) return outcome.value;
