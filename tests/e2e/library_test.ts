@@ -1,4 +1,6 @@
 /** The library against ibsim and OpenSM, with Debian's tools reading back what it did. */
+import { NoticeType } from "../../mad/attributes/notice.ts";
+import { SaStatus } from "../../mad/wire/classes.ts";
 import { assert } from "../lab/assert.ts";
 import { fatTree } from "../lab/fabrics.ts";
 import { BINARY, Scratch, until } from "../lab/process.ts";
@@ -89,7 +91,7 @@ Deno.test("the library on ibsim", async (test) => {
         guid: (await sa.get(ib.GuidInfoRecord, { lid, block: 0 })).guids[0] === session.port.guid,
         version: (await sa.classPortInfo()).classVersion,
         state: (await sm.get(ib.SmInfo, smLid)).state,
-        none: await sa.get(ib.NodeRecord, { lid: 999 }).catch((error) => error.status === ib.SaStatus.NoRecords),
+        none: await sa.get(ib.NodeRecord, { lid: 999 }).catch((error) => error.status === ${SaStatus.NoRecords}),
       };`);
     assert.deepEqual(found, {
       ...{
@@ -153,7 +155,7 @@ Deno.test("the library on ibsim", async (test) => {
     // ibsim hands requests only to a client that says it is a subnet manager.
     env.SIM_SET_ISSM = "1";
     const seen = await script(`
-      const reports = await sa.subscribe({ type: ib.NoticeType.SubnetManagement }), seen = [];
+      const reports = await sa.subscribe({ type: ${NoticeType.SubnetManagement} }), seen = [];
       const member = { mgid: "ff12:1234::7", portGid: session.gid, joinState: 1 };
       await sa.set(ib.McMemberRecord, { ...member, qkey: 1, pkey: 0xffff, sl: 0, flowLabel: 0, trafficClass: 0 });
       await sa.delete(ib.McMemberRecord, member);

@@ -12,6 +12,7 @@ import { irregularFabric } from "../lab/fabrics.ts";
 import { FaultInjector } from "../lab/faults.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
+import { Watchdog } from "../lab/watchdog.ts";
 
 const encode = (text) => new TextEncoder().encode(text);
 const fixture = (name) => Deno.readFileSync(`${ROOT}/fixtures/${name}`);
@@ -155,13 +156,17 @@ const TARGETS = {
 
 const SECONDS = Number(Deno.env.get("FUZZ_SECONDS") ?? 0) / Object.keys(TARGETS).length;
 const FIRST_SEED = Number(Deno.env.get("FUZZ_SEED") ?? 1), BRIEF_ROUNDS = 80;
+/** An input takes well under a second. The rest is for a busy machine. */
+const STALL_SECONDS = 60;
 
 for (const [name, target] of Object.entries(TARGETS)) {
   Deno.test(`mutated ${name} are read or refused`, async () => {
     using scratch = new Scratch();
+    using watchdog = new Watchdog(STALL_SECONDS);
     const deadline = Date.now() + 1000 * SECONDS;
     let accepted = 0;
     for (let seed = FIRST_SEED; seed < FIRST_SEED + BRIEF_ROUNDS || Date.now() < deadline; seed++) {
+      watchdog.watch(`mutated ${name}, FUZZ_SEED=${seed}`);
       const [args, ...wires] = await target(new Random(seed), scratch),
         { stdout, stderr, status } = await ibtool(
           args.map((arg) => arg.replace(/^OUT/, `${scratch.path}/out`)),

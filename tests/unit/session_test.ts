@@ -1,4 +1,5 @@
 /** The library on the model, which has what ibsim lacks: long tables, keys and reports. */
+import { SaStatus } from "../../mad/wire/classes.ts";
 import * as ib from "../../mod.ts";
 import { assert } from "../lab/assert.ts";
 import { irregularFabric } from "../lab/fabrics.ts";
@@ -22,7 +23,7 @@ Deno.test("long tables hold the whole fabric, and what a file lacks is not inven
   const [{ lid, ports }] = switches;
   assert.equal((await sa.getTable(ib.PortInfoRecord, { endPortLid: lid })).length, ports + 1);
   assert.deepEqual(await sa.getTable(ib.NodeRecord, { description: "nobody" }), []);
-  await assert.rejects(sa.get(ib.NodeRecord), { status: ib.SaStatus.TooManyRecords });
+  await assert.rejects(sa.get(ib.NodeRecord), { status: SaStatus.TooManyRecords });
   for (
     const record of [
       ...[
