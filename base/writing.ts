@@ -1,6 +1,6 @@
-/** Writes files so that nothing is lost, and nobody gains access. */
-import { IbtoolError, reasonOf } from "./errors.ts";
-import { descriptorOf, followLinks, pathOfOpenFile, statOf } from "./paths.ts";
+/** Writing to streams and to files in place. `ffi/replace_file.ts` replaces a whole file. */
+import { IbtoolError } from "./errors.ts";
+import { descriptorOf, statOf } from "./paths.ts";
 
 export interface Sink {
   writeSync(bytes: Uint8Array): number;
@@ -10,64 +10,40 @@ export function writeAll(file: Sink, bytes: Uint8Array): void {
   for (let written = 0; written < bytes.length;) written += file.writeSync(bytes.subarray(written));
 }
 
-/** Opens a file to be written in place. It is emptied, unless it is a descriptor, which may lead to a log. */
-export function openInPlace(path: string, mode = 0o666): Deno.FsFile {
-  if (descriptorOf(path) !== undefined) return Deno.openSync(path, { append: true });
-  return Deno.openSync(path, { write: true, create: true, truncate: true, mode });
+/** Who may read a file. By default, those whom the umask or the old file allows. */
+export interface Access {
+  /** For a file that holds keys. */
+  readonly isOwnerOnly?: boolean;
 }
 
-/** Throws for a link that loops, or that the kernel refuses to follow, as it does for another user's in /tmp. */
-function existingAt(path: string): Deno.FileInfo | undefined {
-  try {
-    return Deno.statSync(path);
-  } catch (error) {
-    if (error instanceof Deno.errors.NotFound) return undefined;
-    throw error;
-  }
+const ANY_WRITER = 0o222;
+
+export function modeFor({ isOwnerOnly }: Access): number {
+  return isOwnerOnly ? 0o600 : 0o666;
 }
 
-/** Only root may give a file away, so another user keeps what they can. */
-function copyOwnerAndMode({ uid, gid, mode }: Deno.FileInfo, file: Deno.FsFile): void {
-  // Not by its name, which the folder's owner could turn into a link to any file meanwhile.
-  const path = pathOfOpenFile(file);
-  for (const [owner, group] of [[null, gid], [uid, null]]) {
-    try {
-      Deno.chownSync(path, owner, group);
-    } catch {
-      continue;
-    }
-  }
-  Deno.chmodSync(path, mode! & 0o777);
-}
-
-/** Whether {@link replaceFile} makes a new file here, and so never waits for a reader. */
+/** Whether the path is a plain file, or would become one, so that writing never waits for a reader. */
 export function isReplaceable(path: string): boolean {
   return descriptorOf(path) === undefined && (statOf(path)?.isFile ?? true);
 }
 
-/**
- * Replaces a file atomically, keeping its owner, group and mode, and any symbolic link to it.
- * A device, a pipe or a descriptor is written in place.
- */
-export function replaceFile(path: string, content: string | Uint8Array, modeIfNew = 0o666): void {
-  const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
-  let temporary: string | undefined;
-  try {
-    if (!isReplaceable(path)) {
-      using stream = openInPlace(path);
-      return writeAll(stream, bytes);
-    }
-    const existing = existingAt(path);
-    const target = followLinks(path);
-    const sibling = target.replace(/[^/]*$/, `.ibtool-${crypto.randomUUID()}`);
-    using file = Deno.openSync(sibling, { write: true, createNew: true, mode: existing ? 0o600 : modeIfNew });
-    temporary = sibling;
-    if (existing) copyOwnerAndMode(existing, file);
-    writeAll(file, bytes);
-    file.syncSync();
-    Deno.renameSync(temporary, target);
-  } catch (error) {
-    if (temporary) Deno.removeSync(temporary);
-    throw new IbtoolError(`cannot write ${path}: ${reasonOf(error)}`);
-  }
+/** The kernel lets root write such a file, and lets the folder's owner rename another over it. */
+export function isReadOnly(path: string): boolean {
+  const mode = isReplaceable(path) ? statOf(path)?.mode : undefined;
+  return typeof mode === "number" && (mode & ANY_WRITER) === 0;
+}
+
+export function refuseReadOnly(path: string): void {
+  if (isReadOnly(path)) throw new IbtoolError("it is read-only");
+}
+
+/** Opens a file to be written in place. It is emptied, unless `append` is set or it is a descriptor, which may lead to a log. */
+export function openInPlace(path: string, options: Access & { readonly append?: boolean } = {}): Deno.FsFile {
+  if (descriptorOf(path) !== undefined) return Deno.openSync(path, { append: true });
+  refuseReadOnly(path);
+  const { append = false, isOwnerOnly } = options;
+  const mode = modeFor(options);
+  // This also masks every entry of its ACL.
+  if (isOwnerOnly && statOf(path)?.isFile) Deno.chmodSync(path, mode);
+  return Deno.openSync(path, { write: true, create: true, append, truncate: !append, mode });
 }

@@ -1,17 +1,11 @@
 /** The options that choose a port or a fabric file, and the connection that they lead to. */
 import { counted, parseInteger, parseKey, unsignedOf } from "../../base/text.ts";
 import { type Config, DEFAULT_CONFIG_PATH, parseConfig } from "../../fabric/files/config.ts";
-import {
-  openWire,
-  type Session,
-  WiredSession,
-  type Workings,
-  workingsOf,
-} from "../../fabric/library/session.ts";
+import { type FabricConnection, openModel } from "../../fabric/library/connection.ts";
 import { promptSecret } from "../../ffi/libc.ts";
-import type { AdministrationClient } from "../../mad/clients/administration.ts";
-import type { MadClient } from "../../mad/engine/client.ts";
-import type { PortChoice } from "../../mad/transport/local_ports.ts";
+import { AdministrationClient } from "../../mad/clients/administration.ts";
+import { MadClient } from "../../mad/engine/client.ts";
+import { NoInfiniBandError, type PortChoice } from "../../mad/transport/local_ports.ts";
 import type { Transport } from "../../mad/transport/transport.ts";
 import { UmadTransport } from "../../mad/transport/umad_transport.ts";
 import { isUnicastLid } from "../../mad/wire/route.ts";
@@ -99,9 +93,8 @@ export type ConnectionValues = Partial<OptionValues<typeof connectionOptions>> &
   readonly outstanding?: number;
 };
 
-/** A session, with what commands use of it at hand. */
-export interface Connection extends Workings {
-  readonly session: Session;
+/** A connection, with what commands use beside it. */
+export interface Connection extends FabricConnection {
   readonly sa: AdministrationClient;
   /** `ibdiag.conf`, with the command line applied over it. */
   readonly config: Config;
@@ -133,11 +126,20 @@ export async function connect(
 
 /** Closes a connection when the run ends. With `-v`, a command that sweeps then says what it sent and lost. */
 export function keepOpen(connection: Connection, options: ConnectionValues, context: Context): Connection {
-  context.own(connection.session);
+  context.own(connection.mad);
   if (options.verbose && "outstanding" in options && !connection.capture) {
     context.own({ [Symbol.dispose]: () => context.warn(trafficText(connection.mad)) });
   }
   return connection;
+}
+
+export function openLocalPort(choice: PortChoice, { environment }: Context): Transport {
+  try {
+    return environment.openPort?.(choice) ?? UmadTransport.open(choice);
+  } catch (error) {
+    if (error instanceof NoInfiniBandError) error.message += ". To read a saved fabric, give --fabric FILE";
+    throw error;
+  }
 }
 
 /** Does all the waiting of {@link connect}. The result opens a port at once, which its caller must close. */
@@ -148,16 +150,19 @@ export async function prepareConnection(
 ): Promise<(choice?: PortChoice) => Connection> {
   const { fabric, pkeyIndex, outstanding, smLid } = options;
   const { timeoutMs, mKey, saKey } = config;
-  const model = fabric === undefined ? undefined : await openWire({ fabric });
+  const model = fabric === undefined ? undefined : await openModel(fabric);
   const wrap = await wireWrapper(options, context);
   return (choice = config) => {
-    const transport = model?.transport ?? context.environment.openPort?.(choice) ??
-      UmadTransport.open(choice);
-    const session = new WiredSession(
-      { transport: wrap(transport), capture: model?.capture },
-      { write: writes, timeoutMs, mKey, saKey, pkeyIndex, outstanding, smLid },
-    );
-    return { ...workingsOf(session), session, sa: session.sa, config };
+    const transport = model?.transport ?? openLocalPort(choice, context);
+    const mad = new MadClient(wrap(transport), {
+      readOnly: !writes,
+      timeoutMs,
+      mKey,
+      saKey,
+      pkeyIndex,
+      outstanding,
+    });
+    return { mad, capture: model?.capture, sa: new AdministrationClient(mad, smLid), config };
   };
 }
 

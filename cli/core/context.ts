@@ -1,7 +1,8 @@
-import { isReplaceable, replaceFile } from "../../base/writing.ts";
+import { type Access, isReplaceable } from "../../base/writing.ts";
 import { statOf } from "../../base/paths.ts";
 import { printable } from "../../base/text.ts";
 import { monotonicMs } from "../../base/time.ts";
+import { replaceFile } from "../../ffi/replace_file.ts";
 import type { PortChoice } from "../../mad/transport/local_ports.ts";
 import type { Transport } from "../../mad/transport/transport.ts";
 import { Output, type Stream } from "./output.ts";
@@ -111,11 +112,11 @@ export class Context implements Disposable {
    * Writes an output that file_roles.ts lists. A file is replaced atomically, and a signal that comes meanwhile
    * ends the program only after it.
    */
-  save(path: string, content: string | Uint8Array, modeIfNew?: number): void {
+  save(path: string, content: string | Uint8Array, access?: Access): void {
     if (!this.files.isOutput(path)) throw new Error(`${path} is not listed as an output of ${this.program}`);
     const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
     if (outputDescriptorOf(path) !== undefined) return new Output(this.streamAt(path)!).writeBytes(bytes);
-    const replace = (): void => replaceFile(path, bytes, modeIfNew);
+    const replace = (): void => replaceFile(path, bytes, access);
     if (this.#ownsProcess && isReplaceable(path)) deferringSignals(replace);
     else replace();
   }

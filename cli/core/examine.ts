@@ -3,7 +3,7 @@ import { chosenChecks, type Diagnosis, requireCheckName } from "../../fabric/che
 import type { CheckSettings } from "../../fabric/check/evidence.ts";
 import { CHECK_NAMES, IMPLICIT_CHECK } from "../../fabric/check/list.ts";
 import { DEFAULT_THRESHOLDS_PATH, parseThresholds } from "../../fabric/counters/thresholds.ts";
-import { diagnoseSession } from "../../fabric/library/check.ts";
+import { diagnoseFabric } from "../../fabric/library/check.ts";
 import { readFabricFile } from "../../fabric/library/files.ts";
 import { flag, type OptionValues, repeated, value } from "./command.ts";
 import { connect, type Connection, connectionOptions } from "./connection.ts";
@@ -107,7 +107,7 @@ function jobHosts(hosts: string | undefined): string {
 
 /** Checks the fabric of one connection, with progress on a terminal. */
 export async function examineOver(
-  { session, mad, config, capture }: Connection,
+  { mad, config, capture }: Connection,
   settings: CheckSettings,
   { interval, risingOnly, sl, hosts, job }: Partial<ExamineValues>,
   context: Context,
@@ -115,7 +115,7 @@ export async function examineOver(
   if (risingOnly && !interval) throw new UsageError("--rising-only needs --interval");
   if (capture && interval) context.incomplete("--interval is ignored: the counters in a file do not change");
   using _progress = showProgress(mad, context);
-  return await diagnoseSession(session, {
+  return await diagnoseFabric({ mad, capture }, {
     ...settings,
     mlnxExtPortInfo: config.mlnxExtPortInfo,
     hosts: job ? jobHosts(hosts) : hosts,

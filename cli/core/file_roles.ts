@@ -1,14 +1,11 @@
 /** Which words of a command line name files, and what is written to each. */
+import type { NewFile } from "../../fabric/files/kept_files.ts";
 import type { Options } from "./command.ts";
 
 /** What a command writes to one of its files. */
-export interface Writing {
-  /** The form of saved fabric, as `savedFormOf` names it, if it is one. */
-  readonly form?: string;
+export interface Writing extends NewFile {
   /** It would garble a terminal. */
   readonly isBinary?: boolean;
-  /** A C tool has this output, and scripts rely on what that lets them overwrite. */
-  readonly isClassic?: boolean;
 }
 
 export interface NamedFile {
@@ -19,6 +16,7 @@ export interface NamedFile {
 
 const TEXT: Writing = {};
 const SNAPSHOT: Writing = { form: "snapshot", isBinary: true };
+const ANONYMIZED_SNAPSHOT: Writing = { ...SNAPSHOT, isAnonymized: true };
 const CACHE: Writing = { form: "cache", isBinary: true, isClassic: true };
 
 /** By the option, or by a command and its option. Any other option that takes a `<file>` is an input. */
@@ -75,7 +73,8 @@ export function namedFiles(
   const operandFiles = operands.flatMap((path, index) => {
     const role = OPERANDS[command]?.[firstRole + index] ?? "word";
     if (role === "word") return [];
-    return role === "input" ? { path } : { path, writing: role };
+    if (role === "input") return { path };
+    return { path, writing: role === SNAPSHOT && values.anonymize ? ANONYMIZED_SNAPSHOT : role };
   });
   return [...operandFiles, ...optionFiles(command, options, values)];
 }

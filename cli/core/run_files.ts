@@ -1,5 +1,5 @@
 /** Refuses, before a command starts, a command line that would lose a file. */
-import { isReplaceable } from "../../base/writing.ts";
+import { isReadOnly } from "../../base/writing.ts";
 import {
   descriptorOf,
   followLinks,
@@ -35,17 +35,6 @@ function refusalOf(output: NamedFile, other: NamedFile): UsageError {
   return new UsageError(`${name} is also an input of this run, and would be lost; write to another file`);
 }
 
-/** The form of saved fabric that writing to this path would replace. */
-async function replacedFormOf(path: string): Promise<string | undefined> {
-  if (path === STANDARD_STREAM || !isReplaceable(path) || !statOf(path)?.size) return undefined;
-  const { savedFormOf } = await import("../../fabric/files/fabric_file.ts");
-  return await savedFormOf(path);
-}
-
-function mayReplace({ form, isClassic }: Writing, replaced: string): boolean {
-  return isClassic ? replaced !== "snapshot" : replaced === form;
-}
-
 /** The files that one run reads and writes. */
 export class RunFiles {
   readonly #outputs: NamedFile[] = [];
@@ -78,16 +67,25 @@ export class RunFiles {
   }
 
   async #admitOutput(path: string, writing: Writing, inputs: readonly NamedFile[]): Promise<void> {
-    const replaced = await replacedFormOf(path);
     const output = { path, writing };
+    const isNew = path === STANDARD_STREAM || !statOf(path);
+    // The readers of fabric files are loaded only if there is something to lose.
+    const keptFiles = isNew ? undefined : await import("../../fabric/files/kept_files.ts");
+    const kept = await keptFiles?.keptKindAt(path);
     // As in `ibnetdiscover --diff c --cache c`, which brings a cache up to date.
-    const isUpdate = writing.isClassic && replaced !== undefined && replaced === writing.form;
+    const isUpdate = writing.isClassic && kept !== undefined && kept === writing.form;
     const other = [...this.#outputs, ...isUpdate ? [] : inputs].find((other) => collide(output, other));
     if (other) throw refusalOf(output, other);
-    if (replaced !== undefined && !mayReplace(writing, replaced)) {
+    const loss = keptFiles?.lossOf(path, kept, writing);
+    const mayMeanInput = !writing.form && kept !== keptFiles?.KEY_FILE;
+    if (loss) {
       throw new UsageError(
-        `${path} is a ${replaced}, and would be lost; read it with --fabric, or write to another file`,
+        `${loss}; ${mayMeanInput ? "read it with --fabric, or " : ""}write to another file`,
       );
+    }
+    // A classic command fails as its C tool does, once it comes to write.
+    if (!isNew && !writing.isClassic && isReadOnly(path)) {
+      throw new UsageError(`${path} is read-only; write to another file`);
     }
     this.#outputs.push(output);
   }

@@ -35,11 +35,11 @@ export const serviceLevelOption = {
 
 /** Discovers the fabric, with progress on a terminal. Follow it with {@link reportGaps}. */
 export async function scan(
-  { session, mad, config }: Connection,
+  { mad, capture, config }: Connection,
   context: Context,
   options: DiscoverOptions & WalkOptions = {},
 ): Promise<Walk> {
-  const walk = await scanFabric(session, {
+  const walk = await scanFabric({ mad, capture }, {
     mlnxExtPortInfo: config.mlnxExtPortInfo,
     onProgress: (nodes) => context.progress(() => `scanning: ${nodes} nodes, ${mad.statistics.sent} MADs`),
     ...options,

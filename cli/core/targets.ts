@@ -13,7 +13,7 @@ export const TARGET_HELP =
   "A target is a host (gpu001), an adapter (gpu001/mlx5_0), a switch by its short name, " +
   "a port (leaf-1/17, or with its label), a GUID, a LID, or a Slurm host list (gpu[001-016]).";
 
-const resolvers = new WeakMap<Connection["session"], TargetResolver>();
+const resolvers = new WeakMap<Connection["mad"], TargetResolver>();
 
 /** Scans the fabric, once for a connection. */
 export async function resolverOf(
@@ -21,13 +21,13 @@ export async function resolverOf(
   context: Context,
   names: NameMap,
 ): Promise<TargetResolver> {
-  const { session, capture } = connection;
-  if (!resolvers.has(session)) {
+  const { mad, capture } = connection;
+  if (!resolvers.has(mad)) {
     const isOnlyForNames = { switchInfo: false, mlnxExtPortInfo: false };
     const { topology } = await scan(connection, context, capture ? {} : isOnlyForNames);
-    resolvers.set(session, new TargetResolver(topology, names));
+    resolvers.set(mad, new TargetResolver(topology, names));
   }
-  return resolvers.get(session)!;
+  return resolvers.get(mad)!;
 }
 
 /** The one port with a LID that a target stands for. */

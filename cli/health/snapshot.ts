@@ -1,12 +1,13 @@
 import { distinct } from "../../base/collections.ts";
 import { InputError } from "../../base/errors.ts";
-import { readBytes, statOf } from "../../base/files.ts";
+import { readBytes } from "../../base/files.ts";
 import { shortList } from "../../base/lists.ts";
+import { STANDARD_STREAM } from "../../base/paths.ts";
 import { counted } from "../../base/text.ts";
 import { type Capture, has } from "../../fabric/capture/capture.ts";
 import type { SweepSettings } from "../../fabric/check/live.ts";
 import { VERSION } from "../../fabric/files/snapshot/format.ts";
-import { captureSession, snapshotBytes } from "../../fabric/library/snapshot.ts";
+import { captureFabric, refuseLoss, snapshotBytes } from "../../fabric/library/snapshot.ts";
 import { PhysicalLayer, type PortPhysical } from "../../fabric/physical/layer.ts";
 import type { PhysicalSettings } from "../../fabric/physical/settings.ts";
 import { nodesText, WHY_NO_ANSWER } from "../../fabric/physical/text.ts";
@@ -26,16 +27,16 @@ import { showProgress } from "../core/progress.ts";
 import { reportGaps, reportUnrest, scanOptions, serviceLevelOption } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
 
-const MACHINE_ID = "/etc/machine-id";
-const OWNER_ONLY = 0o600;
+/** As long as the HMAC that it keys. */
+const SECRET_BYTES = 32;
 
 async function sweep(
-  { session, mad, config }: Connection,
+  { mad, capture, config }: Connection,
   settings: SweepSettings & PhysicalSettings,
   context: Context,
-): ReturnType<typeof captureSession> {
+): ReturnType<typeof captureFabric> {
   using _progress = showProgress(mad, context);
-  return await captureSession(session, { ...settings, mlnxExtPortInfo: config.mlnxExtPortInfo });
+  return await captureFabric({ mad, capture }, { ...settings, mlnxExtPortInfo: config.mlnxExtPortInfo });
 }
 
 function readSecret(path: string): Uint8Array<ArrayBuffer> {
@@ -46,10 +47,8 @@ function readSecret(path: string): Uint8Array<ArrayBuffer> {
   return secret;
 }
 
-/** What stays the same on one machine, and is not in an anonymized snapshot. */
-function localSecret({ topology }: Capture): Uint8Array<ArrayBuffer> {
-  const machine = statOf(MACHINE_ID)?.size ? readSecret(MACHINE_ID) : [];
-  return Uint8Array.from([...machine, ...new TextEncoder().encode(`ibtool ${topology.origin.guid}`)]);
+function randomSecret(): Uint8Array {
+  return crypto.getRandomValues(new Uint8Array(SECRET_BYTES));
 }
 
 async function saveKey(
@@ -59,7 +58,7 @@ async function saveKey(
   context: Context,
 ): Promise<void> {
   const { disguiseBy, keyEntries } = await import("../../fabric/sources/sweep/anonymize.ts");
-  context.save(path, keyText(keyEntries(topology, disguiseBy(secret))), OWNER_ONLY);
+  context.save(path, keyText(keyEntries(topology, disguiseBy(secret))), { isOwnerOnly: true });
 }
 
 /** What `--physical` did not get, but for what devices do not support. */
@@ -80,11 +79,11 @@ export default command({
   options: {
     anonymize: flag(
       "--anonymize",
-      "replace names, GUIDs and serial numbers; snapshots from one machine and port get the same ones",
+      "replace names, GUIDs and serial numbers with random ones",
     ),
     secretFile: value<string>(
       "--secret-file <file>",
-      "with --anonymize, derive the replacements from this file, on any machine",
+      "with --anonymize, derive the replacements from this file, so that snapshots can be compared",
     ),
     physical: flag(
       "--physical",
@@ -119,12 +118,15 @@ export default command({
     const settings = { sl: options.sl, physical: options.physical, vendorKeys: loadVendorKeys(options) };
     const { capture, unrest } = await sweep(await connect(options, context), settings, context);
     const { topology } = capture;
-    const secret = options.anonymize ? ownSecret ?? localSecret(capture) : undefined;
+    const secret = options.anonymize ? ownSecret ?? randomSecret() : undefined;
+    // The command line did not tell that the file to convert is anonymized.
+    if (capture.isAnonymized && file !== STANDARD_STREAM) await refuseLoss(file, true);
     const bytes = await snapshotBytes(capture, secret);
+    // First, since a key that is left by a failed run would be in the way of the next.
+    context.save(file, bytes);
     if (secret && options.anonymizeKey !== undefined) {
       await saveKey(options.anonymizeKey, capture, secret, context);
     }
-    context.save(file, bytes);
 
     reportUnrest(unrest, names, context);
     reportGaps(topology, names, context);

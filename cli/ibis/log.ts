@@ -1,6 +1,6 @@
 /** The log file of `ibis_opts`, in OpenSM's line format. */
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
-import { writeAll } from "../../base/writing.ts";
+import { openInPlace, writeAll } from "../../base/writing.ts";
 import { hex } from "../../base/text.ts";
 import type { Environment } from "../core/context.ts";
 
@@ -21,7 +21,7 @@ export type Log = (level: number, text: string) => void;
 export function openLog(path: string, { stdout, stderr }: Environment): Log {
   const streams = new Map([["stderr", stderr], ["stdout", stdout], ["-", stdout]]);
   try {
-    const file = streams.get(path) ?? Deno.createSync(path);
+    const file = streams.get(path) ?? openInPlace(path);
     return (level, text) =>
       writeAll(file, new TextEncoder().encode(`${stamp(new Date())} 0x${hex(level, 2)} -> ${text}`));
   } catch (error) {

@@ -4,7 +4,7 @@ import { printable } from "../../base/text.ts";
 import { type Finding, findingJson, isFault } from "../../fabric/check/finding.ts";
 import { Focus } from "../../fabric/check/focus.ts";
 import { awaitPort, setPhysicalState } from "../../fabric/impact/drain.ts";
-import { diagnoseSession } from "../../fabric/library/check.ts";
+import { diagnoseFabric } from "../../fabric/library/check.ts";
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { endJson, portJson, statesText } from "../../fabric/naming/describe.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
@@ -64,12 +64,12 @@ function disabledPortsOf(operands: readonly string[], topology: Topology, names:
 
 /** The enabled ports as a new scan sees them, with what is wrong there. */
 async function recheck(
-  { session, config }: Connection,
+  { mad, capture, config }: Connection,
   enabled: readonly FabricPort[],
   { interval = INTERVAL_SECONDS, sl }: OptionValues<typeof OPTIONS>,
   names: NameMap,
 ): Promise<{ ports: FabricPort[]; findings: Finding[]; areCounted: boolean }> {
-  const { evidence, findings } = await diagnoseSession(session, {
+  const { evidence, findings } = await diagnoseFabric({ mad, capture }, {
     names,
     only: ["silent", "links", "speed", "settings", "flapping", "errors"],
     mlnxExtPortInfo: config.mlnxExtPortInfo,

@@ -1,10 +1,10 @@
 /** What `run` and `shell` share: the library, with the command line as the defaults of its sessions. */
 import { IbtoolError } from "../../base/errors.ts";
-import { openWire, Session, type SessionOptions } from "../../fabric/library/session.ts";
-import { PacketLog } from "../../mad/trace/packet_log.ts";
+import { openModel, type Wire } from "../../fabric/library/connection.ts";
+import { Session, type SessionOptions } from "../../fabric/library/session.ts";
 import * as library from "../../mod.ts";
 import { flag, type OptionValues } from "../core/command.ts";
-import { configOf, connectionOptions, keyOption, wireWrapper } from "../core/connection.ts";
+import { configOf, connectionOptions, keyOption, openLocalPort, wireWrapper } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 
 export const hostOptions = {
@@ -30,8 +30,10 @@ export async function hostedLibrary(
       const choosesPort = "device" in given || "portGuid" in given;
       // --fabric holds even for a script that names a port: a rehearsal must never reach the live fabric.
       const merged = { ...defaults, ...choosesPort ? {} : { device, port }, fabric, ...given };
-      const { transport, capture } = await openWire(merged);
-      return context.own(new HostedSession({ transport: wrap(transport), capture }, merged, PacketLog));
+      const { transport, capture }: Wire = merged.fabric === undefined
+        ? { transport: openLocalPort(merged, context) }
+        : await openModel(merged.fabric);
+      return context.own(new HostedSession({ transport: wrap(transport), capture }, merged));
     }
   }
   Object.defineProperty(HostedSession, "name", { value: "Session" });

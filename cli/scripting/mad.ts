@@ -3,6 +3,7 @@ import { CONGESTION_CONTROL } from "../../mad/attributes/congestion.ts";
 import { modifierOf, placingOf, type Where } from "../../mad/attributes/modifier.ts";
 import { genericNotice, type TrapNumber, TRAPS } from "../../mad/attributes/notice.ts";
 import { ATTRIBUTES } from "../../mad/attributes/registry.ts";
+import { ManagementClient } from "../../mad/clients/management.ts";
 import { TableCutError } from "../../mad/clients/sa_tables.ts";
 import { isSubnetManagement, PERFORMANCE, SUBNET_ADMINISTRATION } from "../../mad/wire/classes.ts";
 import type { Attribute, ShowOptions } from "../../mad/wire/layout.ts";
@@ -119,7 +120,8 @@ async function askNode(
     throw new UsageError("set needs at least one field=value");
   }
   const connection = await open(options, context);
-  const { mad, session: { sm } } = connection;
+  const { mad } = connection;
+  const sm = new ManagementClient(mad);
   const route = await resolveDestination(destination, connection, context);
   const get = (): Promise<Row> =>
     isSmp ? sm.get(attribute, route, where) : mad.get(attribute, route, { modifier, select: fields });
@@ -138,7 +140,7 @@ async function sendTrap(text: string, words: string[], options: Options, context
   const route = destination
     ? await resolveDestination(destination, connection, context)
     : connection.sa.route;
-  const repressed = await connection.session.sm.trap(notice, route);
+  const repressed = await new ManagementClient(connection.mad).trap(notice, route);
   if (!repressed) context.incomplete("no subnet manager repressed the trap, so it may not have arrived");
   return { json: () => ({ trap: number, repressed }), text: (out) => out.line(`sent trap ${number}`) };
 }

@@ -8,7 +8,8 @@ import { THRESHOLD_COUNTERS, type ThresholdCounter, Thresholds } from "../counte
 import type { Plan } from "../plan/plan.ts";
 import { NameMap } from "../naming/name_map.ts";
 import { readFabricFile } from "./files.ts";
-import { type Session, workingsOf } from "./session.ts";
+import type { FabricConnection } from "./connection.ts";
+import type { Session } from "./session.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 export interface CheckOptions {
@@ -45,12 +46,11 @@ function thresholdsOf(limits: NonNullable<CheckOptions["thresholds"]>): Threshol
   return new Thresholds(settings);
 }
 
-/** Checks a session's fabric file as it was saved, or its live fabric as it is. */
-export async function diagnoseSession(
-  session: Session,
+/** Checks a fabric file as it was saved, or a live fabric as it is. */
+export async function diagnoseFabric(
+  { mad, capture }: FabricConnection,
   settings: CheckSettings & SweepSettings,
 ): Promise<Diagnosis> {
-  const { mad, capture } = workingsOf(session);
   return capture ? diagnose(capture, settings) : await diagnoseLive(mad, settings);
 }
 
@@ -70,7 +70,7 @@ export async function check(session: Session, options: CheckOptions = {}): Promi
   const { only, skip, baseline, plans, hosts, thresholds, intervalSeconds, risingOnly, physical, sl } =
     options;
   if (risingOnly && !intervalSeconds) throw new InputError("risingOnly needs intervalSeconds");
-  const diagnosis = await diagnoseSession(session, {
+  const diagnosis = await diagnoseFabric(session.connection, {
     only,
     skip,
     baseline: typeof baseline === "string" ? await readFabricFile(baseline) : baseline as Capture | undefined,

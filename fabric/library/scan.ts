@@ -4,7 +4,8 @@ import { type DiscoverOptions, type Walk, walkFabric } from "../discovery/discov
 import { AT_REST, type Unrest, untilSteady } from "../discovery/steady.ts";
 import { islandsOf } from "../topology/islands.ts";
 import type { Gap, Topology } from "../topology/topology.ts";
-import { type Session, workingsOf } from "./session.ts";
+import type { FabricConnection } from "./connection.ts";
+import type { Session } from "./session.ts";
 
 /** The nodes of a file that no scan can reach. */
 function gapsBetweenIslands(saved: Topology): Gap[] {
@@ -21,10 +22,9 @@ function gapsBetweenIslands(saved: Topology): Gap[] {
 
 /** A scan of the whole of a live fabric is repeated if the fabric changes meanwhile. */
 export async function scanFabric(
-  session: Session,
+  { mad, capture }: FabricConnection,
   options: DiscoverOptions & WalkOptions,
 ): Promise<Walk & { unrest: Unrest }> {
-  const { mad, capture } = workingsOf(session);
   const isWhole = !options.from && !options.maxHops;
   if (isWhole && !capture) {
     const { result, unrest } = await untilSteady(mad, (round) => round.discover(options), options);
@@ -53,5 +53,5 @@ export async function discover(
   session: Session,
   options: Pick<DiscoverOptions, "from" | "maxHops" | "signal"> = {},
 ): Promise<Topology> {
-  return (await scanFabric(session, options)).topology;
+  return (await scanFabric(session.connection, options)).topology;
 }

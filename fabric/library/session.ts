@@ -6,17 +6,16 @@ import type { Subscription } from "../../mad/clients/reports.ts";
 import { MadClient } from "../../mad/engine/client.ts";
 import type { Settings } from "../../mad/engine/engine.ts";
 import { Log, LogLevel } from "../../mad/trace/log.ts";
-import type { PacketLog } from "../../mad/trace/packet_log.ts";
+import { PacketLog } from "../../mad/trace/packet_log.ts";
 import { listLocalDevices, type PortChoice } from "../../mad/transport/local_ports.ts";
-import type { LocalPort, Transport } from "../../mad/transport/transport.ts";
+import type { LocalPort } from "../../mad/transport/transport.ts";
 import { UmadTransport } from "../../mad/transport/umad_transport.ts";
 import { BaseboardClient } from "../../mad/vendor/baseboard.ts";
 import { VendorSpecificClient } from "../../mad/vendor/mellanox/client.ts";
 import { ConfigSpaceClient } from "../../mad/vendor/mellanox/config_space.ts";
 import type { Keys } from "../../mad/wire/classes.ts";
 import { gidOf } from "../../mad/wire/gid.ts";
-import type { Capture } from "../capture/capture.ts";
-import { readFabricFile } from "./files.ts";
+import { type FabricConnection, openModel, type Wire } from "./connection.ts";
 
 export interface SessionOptions extends PortChoice, Keys {
   /** A topology file, cache or snapshot, or `sample`, to answer in place of the live fabric. */
@@ -43,24 +42,6 @@ export interface SessionOptions extends PortChoice, Keys {
   readonly showKeys?: boolean;
 }
 
-/** What a session sends over. */
-export interface Wire {
-  readonly transport: Transport;
-  /** What the fabric file holds, where one answers in place of the live fabric. */
-  readonly capture?: Capture;
-}
-
-/** What the library and the commands use of a session, and scripts do not see. */
-export interface Workings extends Pick<Wire, "capture"> {
-  readonly mad: MadClient;
-}
-
-const workings = new WeakMap<Session, Workings>();
-
-export function workingsOf(session: Session): Workings {
-  return workings.get(session)!;
-}
-
 /**
  * One local port, or one fabric file, with a client for each management class. Ask for everything at once:
  * the session paces the requests, tries again, and matches the replies.
@@ -82,10 +63,9 @@ export class Session implements Disposable {
   readonly bbm: BaseboardClient;
   /** The local port, as it was when the session opened. */
   readonly port: LocalPort;
-  /** The timeout and the keys. A change applies from the next packet on. */
-  readonly settings: Settings;
   readonly log: Log;
-  readonly #packets: PacketLog | undefined;
+  readonly #connection: FabricConnection;
+  readonly #packets: PacketLog;
   readonly #subscriptions = new Set<Subscription>();
 
   /** Every port of this machine's readable devices, RoCE ports too. */
@@ -95,20 +75,16 @@ export class Session implements Disposable {
 
   /** Opens the first active InfiniBand port that fits the options, or the fabric file. */
   static async open(options: SessionOptions = {}): Promise<Session> {
-    const { PacketLog } = await import("../../mad/trace/packet_log.ts");
-    return new Session(await openWire(options), options, PacketLog);
+    const { fabric } = options;
+    const wire = fabric === undefined ? { transport: UmadTransport.open(options) } : await openModel(fabric);
+    return new Session(wire, options);
   }
 
-  /** Commands pass no `Packets`: they trace the wire themselves, and start sooner without that module. */
-  protected constructor(
-    { transport, capture }: Wire,
-    options: SessionOptions,
-    Packets: typeof PacketLog | undefined,
-  ) {
+  protected constructor({ transport, capture }: Wire, options: SessionOptions) {
     const { logFile, logLevels = logFile ? LogLevel.Error | LogLevel.Info : LogLevel.None } = options;
     try {
-      this.log = new Log(logLevels, logFile);
-      this.#packets = Packets && new Packets(this.log, options);
+      this.log = new Log(logLevels, logFile, { isOwnerOnly: options.showKeys });
+      this.#packets = new PacketLog(this.log, options);
     } catch (error) {
       transport[Symbol.dispose]();
       throw error;
@@ -116,7 +92,7 @@ export class Session implements Disposable {
     const { timeoutMs, tries, outstanding, pkeyIndex } = options;
     const { mKey, smKey, saKey, vendorKey, baseboardKey, congestionKey } = options;
     const keys = { mKey, smKey, saKey, vendorKey, baseboardKey, congestionKey };
-    const mad = new MadClient(this.#packets?.tap(transport) ?? transport, {
+    const mad = new MadClient(this.#packets.tap(transport), {
       readOnly: !options.write,
       timeoutMs,
       tries,
@@ -124,18 +100,27 @@ export class Session implements Disposable {
       pkeyIndex,
       ...keys,
     });
-    workings.set(this, { mad, capture });
+    this.#connection = { mad, capture };
     this.sm = new ManagementClient(mad);
     this.sa = new AdministrationClient(mad, options.smLid, this.#subscriptions);
     this.pm = new PerformanceClient(mad);
     this.cr = new ConfigSpaceClient(mad);
     this.vs = new VendorSpecificClient(mad);
     this.bbm = new BaseboardClient(mad);
-    this.settings = mad.settings;
     const { smiDevice: _, siblings: __, ...port } = mad.port;
     const { device, number, guid } = port;
     this.port = port;
     this.log.write(LogLevel.Info, `opened ${device} port ${number}, GUID ${guidText(guid)}`);
+  }
+
+  /** The timeout and the keys. A change applies from the next packet on. */
+  get settings(): Settings {
+    return this.#connection.mad.settings;
+  }
+
+  /** @internal What the library's own functions work on. */
+  get connection(): FabricConnection {
+    return this.#connection;
   }
 
   /** The local port's GID, as joins and service records need it. */
@@ -146,27 +131,13 @@ export class Session implements Disposable {
   /** Ends the subscriptions, cancels what is unfinished, and closes the port. */
   close(): void {
     for (const subscription of this.#subscriptions) subscription.close();
-    workingsOf(this).mad[Symbol.dispose]();
+    this.#connection.mad[Symbol.dispose]();
     this.log.write(LogLevel.Info, "closed");
     this.log[Symbol.dispose]();
-    this.#packets?.[Symbol.dispose]();
+    this.#packets[Symbol.dispose]();
   }
 
   [Symbol.dispose](): void {
     this.close();
   }
-}
-
-/** A session on a wire that is already open, which it then owns. */
-export class WiredSession extends Session {
-  public constructor(wire: Wire, options: SessionOptions) {
-    super(wire, options, undefined);
-  }
-}
-
-export async function openWire(options: SessionOptions): Promise<Wire> {
-  if (options.fabric === undefined) return { transport: UmadTransport.open(options) };
-  const { FabricModel } = await import("../model/model.ts");
-  const capture = await readFabricFile(options.fabric);
-  return { transport: new FabricModel(capture), capture };
 }

@@ -1,5 +1,5 @@
 import { IbtoolError, InputError } from "../../base/errors.ts";
-import { replaceFile } from "../../base/writing.ts";
+import { replaceFile } from "../../ffi/replace_file.ts";
 import type { Capture } from "../capture/capture.ts";
 import { diagnoseLive, type SweepSettings } from "../check/live.ts";
 import { AT_REST, type Unrest } from "../discovery/steady.ts";
@@ -9,7 +9,8 @@ import { diffFabrics, type DiffJson, diffJson } from "../topology/diff.ts";
 import { NameMap } from "../naming/name_map.ts";
 import type { Topology } from "../topology/topology.ts";
 import { readFabricFile } from "./files.ts";
-import { type Session, workingsOf } from "./session.ts";
+import type { FabricConnection } from "./connection.ts";
+import type { Session } from "./session.ts";
 
 /** One view of a fabric: its topology, and the tables and counters that were read with it. */
 export interface Snapshot {
@@ -21,11 +22,10 @@ export interface Snapshot {
 }
 
 /** A live fabric is checked too, since it is by confirming the findings that a sweep learns of changes. */
-export async function captureSession(
-  session: Session,
+export async function captureFabric(
+  { mad, capture }: FabricConnection,
   settings: SweepSettings & PhysicalSettings,
 ): Promise<{ capture: Capture; unrest: Unrest }> {
-  const { mad, capture } = workingsOf(session);
   if (capture) return { capture, unrest: AT_REST };
   const { evidence } = await diagnoseLive(mad, { ...settings, names: new NameMap(), forSnapshot: true });
   if (evidence.links.length === 0) {
@@ -53,7 +53,7 @@ export async function takeSnapshot(
   session: Session,
   options: { readonly sl?: number; readonly physical?: boolean } = {},
 ): Promise<Snapshot> {
-  return (await captureSession(session, { sl: options.sl, physical: options.physical })).capture;
+  return (await captureFabric(session.connection, { sl: options.sl, physical: options.physical })).capture;
 }
 
 /** Reads a snapshot, or any other fabric file as one that holds only a topology. */
@@ -61,7 +61,7 @@ export function readSnapshot(path: string): Promise<Snapshot> {
   return readFabricFile(path);
 }
 
-/** Replaces the file atomically. With `anonymizeWith`, names, GUIDs and serial numbers give way to ones derived from that secret. */
+/** Replaces the file, unless it is a key or another kind of saved fabric. With `anonymizeWith`, names, GUIDs and serial numbers give way to ones derived from that secret. */
 export async function saveSnapshot(
   snapshot: Snapshot,
   path: string,
@@ -71,7 +71,16 @@ export async function saveSnapshot(
     throw new InputError("the secret is empty; it can be any text that others cannot guess");
   }
   const secret = anonymizeWith === undefined ? undefined : new TextEncoder().encode(anonymizeWith);
-  replaceFile(path, await snapshotBytes(snapshot as Capture, secret));
+  const capture = snapshot as Capture;
+  await refuseLoss(path, secret !== undefined || capture.isAnonymized);
+  replaceFile(path, await snapshotBytes(capture, secret));
+}
+
+/** Throws an `InputError` if a snapshot must not replace what is at the path. */
+export async function refuseLoss(path: string, isAnonymized: boolean | undefined): Promise<void> {
+  const { keptKindAt, lossOf } = await import("../files/kept_files.ts");
+  const loss = lossOf(path, await keptKindAt(path), { form: "snapshot", isAnonymized });
+  if (loss) throw new InputError(`${loss}; write to another file`);
 }
 
 /** With a secret, they are anonymized. */

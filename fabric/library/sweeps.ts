@@ -4,7 +4,7 @@ import { countedPorts, CounterReader, type CounterSweep } from "../counters/swee
 import { Tracer, traceTarget, wayTo } from "../routing/trace.ts";
 import { NameMap } from "../naming/name_map.ts";
 import { type FabricNode, type FabricPort, Topology } from "../topology/topology.ts";
-import { type Session, workingsOf } from "./session.ts";
+import type { Session } from "./session.ts";
 
 /**
  * Reads the counters of some ports, or of every port of a topology, and resets none. The widest counters that each
@@ -25,7 +25,7 @@ export function sweepCounters(
   ports: Topology | readonly FabricPort[],
   { sl }: { readonly sl?: number } = {},
 ): Promise<CounterSweep> {
-  const reader = new CounterReader(workingsOf(session).mad, { sl });
+  const reader = new CounterReader(session.connection.mad, { sl });
   return reader.sweep(ports instanceof Topology ? countedPorts(ports.nodes) : ports);
 }
 
@@ -53,7 +53,7 @@ export interface Hop {
  * ```
  */
 export async function traceRoute(session: Session, fromLid: number, toLid: number): Promise<Hop[]> {
-  const tracer = new Tracer(workingsOf(session).mad, new NameMap());
+  const tracer = new Tracer(session.connection.mad, new NameMap());
   const [source, destination] = [fromLid, toLid].map((lid) => traceTarget(lidRoute(lid).lid));
   const first = await tracer.start(await tracer.routeTo(source));
   const stops = wayTo(await tracer.unicast(first, destination));

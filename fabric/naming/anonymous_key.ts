@@ -3,7 +3,8 @@ import { InputError } from "../../base/errors.ts";
 import { numberedLines } from "../../base/files.ts";
 import { guidOf, guidText, printable } from "../../base/text.ts";
 
-const HEADING = "# ibtool anonymization key 1: anonymous GUID, real GUID, anonymous name, real name";
+const TITLE = "# ibtool anonymization key";
+const HEADING = `${TITLE} 1: anonymous GUID, real GUID, anonymous name, real name`;
 
 /** A node, or without names a port. */
 export interface KeyEntry {
@@ -18,6 +19,11 @@ export interface AnonymousKey {
   readonly realGuids: ReadonlyMap<bigint, bigint>;
   /** By real node GUID. */
   readonly anonymousNames: ReadonlyMap<bigint, string>;
+}
+
+/** A spreadsheet saves the first line in quotes. */
+export function isKeyText(firstLine: string): boolean {
+  return firstLine.replace(/^"/, "").startsWith(TITLE);
 }
 
 export function keyText(entries: readonly KeyEntry[]): string {
@@ -37,7 +43,7 @@ export function parseAnonymousKey(text: string, source: string): AnonymousKey {
     const [anonymousGuid, guid] = [anonymous, real].map(guidOf);
     if (anonymousGuid === undefined || guid === undefined) {
       throw new InputError(
-        `${source} line ${number} is no part of a key that \`snapshot --anonymize-key\` writes`,
+        `${source} line ${number} is no part of the key to an anonymized snapshot`,
       );
     }
     realGuids.set(anonymousGuid, guid);

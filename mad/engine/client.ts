@@ -249,7 +249,7 @@ export class MadClient implements Disposable {
     const { attribute, route, data } = request;
     if (this.#closed) throw new MadError("cancelled", request, "the port is closed");
     if (this.#readOnly && changesDevice(request)) {
-      throw new MadError("not-sent", request, "it would change the device, which needs --write");
+      throw new MadError("not-sent", request, "it would change the device, and the session is read-only");
     }
     const isSmp = isSubnetManagement(attribute.class.id);
     if (route.kind === "directed" && (!isSmp || route.path.length > MAX_HOPS)) {

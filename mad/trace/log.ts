@@ -1,5 +1,5 @@
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
-import { writeAll } from "../../base/writing.ts";
+import { type Access, openInPlace, writeAll } from "../../base/writing.ts";
 import { printable } from "../../base/text.ts";
 import { writeToStandardError } from "./standard_error.ts";
 
@@ -28,9 +28,9 @@ export class Log implements Disposable {
   #file: Deno.FsFile | undefined;
 
   /** `levels` may be changed at any time. */
-  constructor(public levels: number, path?: string) {
+  constructor(public levels: number, path?: string, access: Access = {}) {
     try {
-      if (path !== undefined) this.#file = Deno.openSync(path, { append: true, create: true });
+      if (path !== undefined) this.#file = openInPlace(path, { ...access, append: true });
     } catch (error) {
       throw new IbtoolError(`cannot write ${path}: ${reasonOf(error)}`);
     }

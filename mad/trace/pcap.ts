@@ -51,7 +51,7 @@ export class PcapFile implements Disposable {
     stream?: Sink,
   ) {
     try {
-      this.#file = stream ? undefined : openInPlace(path, options.showKeys ? 0o600 : 0o666);
+      this.#file = stream ? undefined : openInPlace(path, { isOwnerOnly: options.showKeys });
       this.#sink = stream ?? this.#file;
       this.#length = this.#file?.statSync().size ?? 0;
       // The magic number, version 2.4, no time zone, no accuracy.

@@ -100,8 +100,7 @@ function portsFitting(
       );
     }
     throw new NoInfiniBandError(
-      "no InfiniBand device found; load the adapter's driver (such as `modprobe mlx5_ib`), " +
-        "or read a saved fabric with --fabric FILE",
+      "no InfiniBand device found; load the adapter's driver (such as `modprobe mlx5_ib`)",
     );
   }
   // A switch has only its management port 0, whichever port is asked for.

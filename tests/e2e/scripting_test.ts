@@ -189,8 +189,8 @@ Deno.test("a script that fails gets one line and status 1", async () => {
       ["import 'left-pad'", /can import only/],
       ["await new Promise(() => {})", /nothing will settle/],
       [`${open}({ write: true })`, /needs --write/],
-      [`${open}(); await session.sm.set(ib.PortInfo, "0", { hoqLife: 1 })`, /needs --write/],
-      [`${open}(); await session.vs.flashStop(1)`, /needs --write/],
+      [`${open}(); await session.sm.set(ib.PortInfo, "0", { hoqLife: 1 })`, /the session is read-only/],
+      [`${open}(); await session.vs.flashStop(1)`, /the session is read-only/],
       [`${open}(); await session.sm.get(ib.NodeInfo, "7")`, /a target is a LID/],
     ]
   ) {

@@ -29,6 +29,8 @@ Deno.test("imports point one way", () => {
       const target = resolve(path, specifier), layer = layerOf(path);
       // Scripts are handed the library itself.
       if (target === "mod.ts" && path.startsWith("cli/scripting/")) continue;
+      // A script saves its files as a command does.
+      if (target === "ffi/replace_file.ts" && path.startsWith("fabric/library/")) continue;
       assert(
         layerOf(target) === layer || MAY_IMPORT[layer].includes(layerOf(target)),
         `${path} imports ${target}`,

@@ -47,7 +47,10 @@ export default command({
     // The C tool shows its own unanswered request, which is all zeros.
     const reply = isLost ? new Uint8Array(MAD_BYTES) : result;
     if (statusOf(reply)) context.incomplete();
-    const data = reply.subarray(SUBNET_MANAGEMENT.dataOffset).subarray(0, DATA_BYTES);
+    // The text is the C tool's, keys and all. Finding them loads every attribute, which the text need not wait for.
+    const hidesKeys = context.json && !options.showKeys;
+    const shown = hidesKeys ? (await import("../../../mad/trace/dissect.ts")).withoutKeys(reply) : reply;
+    const data = shown.subarray(SUBNET_MANAGEMENT.dataOffset).subarray(0, DATA_BYTES);
     return {
       text(out): void {
         if (options.string) out.line(printable(cString(data)));
