@@ -8,7 +8,7 @@ import {
   ORDERS,
   type PortSample,
 } from "../../fabric/monitor/activity.ts";
-import { LostLinks } from "../../fabric/monitor/lost_links.ts";
+import { EventTracker } from "../../fabric/monitor/events.ts";
 import { WatchedPorts } from "../../fabric/monitor/watched.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import { SYSFS_DEVICES } from "../../ffi/sysfs.ts";
@@ -22,7 +22,7 @@ import { UsageError } from "../core/failures.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { monitorOptions, openMonitor, problemLog, problemsOf } from "./monitoring.ts";
 import { Screen } from "./screen.ts";
-import { type Frame, FRAME_LINES, frameJson, frameLines } from "./top_view.ts";
+import { clockText, type Frame, FRAME_LINES, frameJson, frameLines } from "./top_view.ts";
 
 const INTERVAL_SECONDS = 2;
 const ROWS = 10;
@@ -94,14 +94,19 @@ async function openSource(options: TopOptions, context: Context): Promise<Source
   const hasText = ({ node }: FabricPort): boolean => matches(names.name(node), guidText(node.guid));
   const watched = new WatchedPorts(options.match ? [options.match] : [], names, hasText);
   const monitor = await openMonitor(options, context, { watched });
-  const lostLinks = new LostLinks(names, (port) => watched.has(port));
+  const tracker = new EventTracker(names, (port) => watched.has(port));
   let isFirst = true;
   const read: Source["read"] = async () => {
     const seen = await monitor.observe();
     if (seen.failure && isFirst) throw seen.failure;
     isFirst = false;
     const unmatched = watched.failure ? [`nothing matches --match: ${watched.failure.message}`] : [];
-    const problems = [...unmatched, ...lostLinks.update(seen.capture?.topology), ...problemsOf(seen, names)];
+    tracker.update(seen);
+    const blindness = seen.failure ? [] : tracker.blindness ?? [];
+    const lost = tracker.history.lost.map(({ link, lostAt }) =>
+      `the link ${link.name} was lost at ${clockText(new Date(lostAt!))}`
+    );
+    const problems = [unmatched, blindness, lost, problemsOf(seen, names)].flat();
     return { samples: fabricSamples(seen, names), problems };
   };
   return { kind: "fabric", read };

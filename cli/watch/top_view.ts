@@ -6,8 +6,8 @@ import {
   busiest,
   FLOWS,
   mostErrors,
+  type NamedPort,
   type Order,
-  type Place,
   total,
   utilization,
 } from "../../fabric/monitor/activity.ts";
@@ -46,8 +46,8 @@ function fit(text: string, width: number): string {
   return [...characters.slice(0, head), "~", ...characters.slice(head + 1 - width)].join("");
 }
 
-function placeText(place: Place | undefined): string {
-  return place ? `${printable(switchName(place.name)) || place.guid}[${place.port}]` : "";
+function portText(end: NamedPort | undefined): string {
+  return end ? `${printable(switchName(end.name)) || end.guid}/${end.port}` : "";
 }
 
 function errorsText({ sample: { errors, saturated }, newErrors }: Activity): string {
@@ -57,6 +57,11 @@ function errorsText({ sample: { errors, saturated }, newErrors }: Activity): str
     .map((name) => `${printable(name)} ${saturated.includes(name) ? "saturated" : errors[name] ?? 0}`).join(
       ", ",
     );
+}
+
+/** `03:12:45`, in local time. */
+export function clockText(time: Date): string {
+  return time.toTimeString().slice(0, 8);
 }
 
 const NUMBER_WIDTH = 8;
@@ -70,8 +75,8 @@ export function frameLines(frame: Frame, { order, columns, rows, totalRows, colo
     Math.min(rows, Math.max(Math.floor(totalRows / 2), totalRows - (allBusy.length || 1))),
   );
   const busy = allBusy.slice(0, Math.min(rows, totalRows - (faulty.length || 1)));
-  const places = [...busy, ...faulty].flatMap(({ sample }) => [placeText(sample), placeText(sample.peer)]);
-  const longest = places.reduce((most, text) => Math.max(most, text.length), 0);
+  const portTexts = [...busy, ...faulty].flatMap(({ sample }) => [portText(sample), portText(sample.peer)]);
+  const longest = portTexts.reduce((most, text) => Math.max(most, text.length), 0);
   const hasPeers = frame.source === "fabric";
   const showsPackets = !hasPeers || columns >= 100;
   const room = (columns - NUMBER_WIDTH * (showsPackets ? 6 : 4)) / (hasPeers ? 2 : 1) - 1;
@@ -83,7 +88,7 @@ export function frameLines(frame: Frame, { order, columns, rows, totalRows, colo
   const busyRow = (activity: Activity): string => {
     const { sample, perSecond: { xmitBytes, rcvBytes, xmitPackets, rcvPackets, xmitWait } } = activity;
     const used = utilization(activity);
-    const text = row(placeText(sample), placeText(sample.peer), [
+    const text = row(portText(sample), portText(sample.peer), [
       scaled(xmitBytes && 8 * xmitBytes),
       scaled(rcvBytes && 8 * rcvBytes),
       used === undefined ? "-" : `${(100 * used).toFixed(0)}%`,
@@ -96,14 +101,14 @@ export function frameLines(frame: Frame, { order, columns, rows, totalRows, colo
     const { sample, newErrors } = activity;
     const added = total(newErrors);
     const numbers = [scaled(added), scaled(total(sample.errors))];
-    const text = row(placeText(sample), placeText(sample.peer), numbers, errorsText(activity));
+    const text = row(portText(sample), portText(sample.peer), numbers, errorsText(activity));
     return added ? colors.red(text) : text;
   };
   const more = problems.length > 1 ? `${counted(problems.length, "problem")}, the first: ` : "";
   const ports = counted(activities.length, hasPeers ? "port" : "local port");
   return [
     colors.bold(
-      `ibtool top  ${frame.time.toTimeString().slice(0, 8)}  ${ports}, ${allFaulty.length} with errors`,
+      `ibtool top  ${clockText(frame.time)}  ${ports}, ${allFaulty.length} with errors`,
     ),
     problems.length ? colors.red(printable(more + problems[0]).slice(0, columns)) : "",
     colors.bold(order === "wait" ? "Most congested" : "Busiest"),

@@ -1,86 +1,30 @@
 import { shortList } from "../../base/lists.ts";
-import { counted, printable } from "../../base/text.ts";
+import { counted } from "../../base/text.ts";
 import { monotonicMs, sleep } from "../../base/time.ts";
-import { countsText, EventTracker, type FabricEvent } from "../../fabric/monitor/events.ts";
-import type { Counts, LinkRecord } from "../../fabric/monitor/link_log.ts";
+import { counterLabel } from "../../fabric/counters/reading.ts";
+import type { FabricEvent } from "../../fabric/history/event.ts";
+import { WATCHED_COUNTERS } from "../../fabric/monitor/counter_events.ts";
+import { EventTracker } from "../../fabric/monitor/events.ts";
+import type { Observation } from "../../fabric/monitor/monitor.ts";
 import { WatchedPorts } from "../../fabric/monitor/watched.ts";
-import type { JsonObject } from "../../fabric/naming/describe.ts";
+import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { command } from "../core/command.ts";
-import type { Context } from "../core/context.ts";
 import { secondsOption } from "../core/duration.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { interruption } from "../core/signals.ts";
-import { tableLines } from "../core/table.ts";
 import { TARGET_HELP } from "../core/targets.ts";
+import { writeEvent, writeEventSummary } from "./event_output.ts";
 import { monitorOptions, openMonitor, problemLog, problemsOf } from "./monitoring.ts";
 
 const INTERVAL_SECONDS = 10;
 
-/** In local time with its offset, as system logs have it, so that the two can be laid side by side. */
-function timestamp(time: Date): string {
-  const local = new Date(time.getTime() - 60_000 * time.getTimezoneOffset());
-  return local.toISOString().slice(0, 19) + /[+-]\d{4}/.exec(time.toTimeString())![0];
-}
-
-function countsJson(counts: Counts): JsonObject {
-  return Object.fromEntries(Object.entries(counts).map(([name, count]) => [name, String(count)]));
-}
-
-function writeEvent(
-  { out, json }: Context,
-  { kind, text, links = [], nodes = [], counts }: FabricEvent,
-): void {
-  const time = new Date();
-  if (!json) out.line(`${timestamp(time)} ${kind.padEnd(15)} ${printable(text)}`);
-  else {
-    const ends = links.map(({ from, to }) => ({ from, to }));
-    out.jsonLine({
-      time: time.toISOString(),
-      event: kind,
-      text,
-      links: ends,
-      nodes,
-      counters: counts && countsJson(counts),
-    });
-  }
-  out.flush();
-}
-
-function writeSummary(
-  { out, json }: Context,
-  all: readonly LinkRecord[],
-  events: number,
-  seconds: number,
-): void {
-  const weight = ({ downs, flaps, slowdowns }: LinkRecord): number => downs + flaps + slowdowns;
-  const records = all.filter((record) => weight(record) || !record.isUp || countsText(record.errors))
-    .sort((a, b) => weight(b) - weight(a));
-  if (json) {
-    const links = records.map(({ from, to, downs, flaps, slowdowns, errors, isUp }) => ({
-      from,
-      to,
-      downs: downs + flaps,
-      slowdowns,
-      errors: countsJson(errors),
-      up: isUp,
-    }));
-    return out.jsonLine({ time: new Date().toISOString(), event: "summary", seconds, events, links });
-  }
-  const rows = records.map(({ spelling, downs, flaps, slowdowns, errors, isUp }) => [
-    spelling,
-    String(downs + flaps),
-    String(slowdowns),
-    isUp ? "up" : "gone",
-    countsText(errors),
-  ]);
-  out.line(
-    `${events ? "\n" : ""}${counted(events, "event")} in ${seconds} s${
-      rows.length ? `, on ${counted(rows.length, "link")}:` : "."
-    }`,
-  );
-  if (rows.length) {
-    out.line(tableLines([["LINK", "WENT DOWN", "SLOWED", "NOW", "NEW ERRORS"], ...rows]).join("\n"));
-  }
+/** A counter that has stopped shows no more flaps or errors, and a quiet log must not be taken for a healthy link. */
+function saturationProblems({ readings }: Observation, names: NameMap): string[] {
+  return [...readings].flatMap(([port, reading]) => {
+    const stopped = WATCHED_COUNTERS.filter((name) => reading.isSaturated(name)).map(counterLabel);
+    if (stopped.length === 0 || !port.peer) return [];
+    return `${names.port(port)} cannot show a rise of ${stopped.join(", ")}: saturated until it is reset`;
+  });
 }
 
 export default command({
@@ -92,7 +36,7 @@ export default command({
   options: {
     interval: secondsOption(
       "-i, --interval <seconds>",
-      `the time between two looks (default: ${INTERVAL_SECONDS})`,
+      `the time between two polls (default: ${INTERVAL_SECONDS})`,
       0.1,
     ),
     duration: secondsOption("--duration <seconds>", "end after this long, as in 90 or 8h"),
@@ -120,20 +64,25 @@ export default command({
     const start = monotonicMs();
     const end = start + 1000 * duration;
     let events = 0;
+    const report = (found: readonly FabricEvent[]): void => {
+      for (const event of found) writeEvent(context, event);
+      events += found.length;
+    };
+    const logSaturation = problemLog(context);
     let isLast = false;
     for (let seen = first;; seen = await monitor.observe()) {
-      for (const event of tracker.update(seen, monotonicMs())) {
-        writeEvent(context, event);
-        events++;
-      }
+      report(tracker.update(seen));
+      if (!tracker.blindness) logSaturation(saturationProblems(seen, names));
       if (isLast) break;
-      // Even a look that overruns leaves the fabric a short rest.
+      // Even a poll that overruns leaves the fabric a short rest.
       const rest = 1000 * Math.max(interval - seen.seconds, interval / 4);
       await sleep(Math.min(rest, end - monotonicMs()), stop.signal);
       if (stop.signal.aborted) break;
       isLast = monotonicMs() >= end;
     }
-    writeSummary(context, tracker.log.records, events, Math.round((monotonicMs() - start) / 1000));
+    report(tracker.finish());
+    const seconds = Math.round((monotonicMs() - start) / 1000);
+    writeEventSummary(context, tracker.history, { events, seconds, time: Date.now() });
     if (events) context.incomplete();
     return 0;
   },

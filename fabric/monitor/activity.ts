@@ -1,21 +1,21 @@
 /** Rates and new errors from successive readings of ports, wherever those come from. */
 import { guidText } from "../../base/text.ts";
 import { counterLabel, type CounterName, ERROR_COUNTERS, growth } from "../counters/reading.ts";
+import { portKey } from "../history/port_key.ts";
 import { rateGbps } from "../topology/link.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Observation } from "./monitor.ts";
-import { portKey } from "./port_history.ts";
 
 export const FLOWS = ["xmitBytes", "rcvBytes", "xmitPackets", "rcvPackets", "xmitWait"] as const;
 export type Flow = typeof FLOWS[number];
 
-export type Place = { readonly name: string; readonly guid?: string; readonly port: number };
+export type NamedPort = { readonly name: string; readonly guid?: string; readonly port: number };
 
 /** One reading of one port. */
-export interface PortSample extends Place {
+export interface PortSample extends NamedPort {
   readonly key: string;
-  readonly peer?: Place;
+  readonly peer?: NamedPort;
   /** Whether the peer was read too, so that its sending stands for this port's receiving. */
   readonly isPeerRead?: boolean;
   readonly rateGbps?: number;
@@ -114,7 +114,7 @@ export function mostErrors(activities: readonly Activity[]): Activity[] {
 }
 
 export function fabricSamples({ readings }: Observation, names: NameMap): PortSample[] {
-  const place = ({ node, number }: FabricPort): Place => ({
+  const named = ({ node, number }: FabricPort): NamedPort => ({
     name: names.name(node),
     guid: guidText(node.guid),
     port: number,
@@ -143,13 +143,13 @@ export function fabricSamples({ readings }: Observation, names: NameMap): PortSa
       rcvPackets: running("rcvPackets"),
       xmitWait: running("xmitWait"),
     };
-    const { name, guid } = place(port);
+    const { name, guid } = named(port);
     return {
       key: portKey(port),
       name,
       guid,
       port: port.number,
-      peer: peer && place(peer),
+      peer: peer && named(peer),
       isPeerRead: peer && readings.has(peer),
       rateGbps: port.isLinkUp ? rateGbps(port) : undefined,
       at: reading.at,

@@ -3,10 +3,10 @@ import { InputError } from "../../base/errors.ts";
 import { monotonicMs } from "../../base/time.ts";
 import type { Capture } from "../capture/capture.ts";
 import { AttributeStore } from "../capture/store.ts";
+import { portKey } from "../history/port_key.ts";
 import { diffFabrics } from "../topology/diff.ts";
 import { reachableFrom } from "../topology/islands.ts";
 import { connect, type FabricPort, Topology } from "../topology/topology.ts";
-import { portKey } from "./port_history.ts";
 
 function takeOver(port: FabricPort, { info, mlnxInfo }: FabricPort): void {
   port.info = info;

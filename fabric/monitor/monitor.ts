@@ -10,6 +10,7 @@ import { countedPorts, type CounterSweep, gapOf } from "../counters/sweep.ts";
 import type { Change } from "../discovery/changes.ts";
 import type { DiscoverOptions } from "../discovery/discover.ts";
 import { type Round, untilSteady } from "../discovery/steady.ts";
+import { portKey } from "../history/port_key.ts";
 import { managers } from "../sources/managers.ts";
 import { portCounters } from "../sources/port_counters.ts";
 import { captureOf, gather } from "../sources/sweep/gather.ts";
@@ -33,6 +34,8 @@ export interface Observation extends CounterSweep {
   readonly ports: readonly FabricPort[];
   /** Why not even the local node could be read. */
   readonly failure?: MadError | LocalPortError;
+  /** When the poll ended, in Unix milliseconds. */
+  readonly time: number;
   /** Of the latest scan, which may have been before this sweep. */
   readonly scanSeconds: number;
   /** Of this sweep, with any scan. */
@@ -50,7 +53,7 @@ interface View {
 }
 
 /** A node that answers on and off causes a scan at most this often. */
-const FITFUL_SECONDS = 60;
+const FLAKY_RESCAN_SECONDS = 60;
 
 export class FabricMonitor implements Disposable {
   #mad: MadClient;
@@ -58,7 +61,7 @@ export class FabricMonitor implements Disposable {
   #scans = 0;
   #scanSeconds = 0;
   /** When each place last caused a scan by its silence, or by the end of it. */
-  readonly #fitful = new Map<string, number>();
+  readonly #flakyAt = new Map<string, number>();
 
   /** `open` chooses a local port and opens it. It is called again whenever that port is gone or not active. */
   constructor(readonly open: () => MadClient, readonly options: MonitorOptions) {
@@ -73,10 +76,11 @@ export class FabricMonitor implements Disposable {
   /** One at a time. What does not answer is part of the result. */
   async observe(): Promise<Observation> {
     const start = monotonicMs();
-    let seen = await this.#tryToLook();
-    if (this.#mad.portFailure) seen = await this.#tryToLook();
+    let seen = await this.#tryToPoll();
+    if (this.#mad.portFailure) seen = await this.#tryToPoll();
     return {
       ...seen,
+      time: Date.now(),
       scanSeconds: this.#scanSeconds,
       scans: this.#scans,
       seconds: (monotonicMs() - start) / 1000,
@@ -87,11 +91,11 @@ export class FabricMonitor implements Disposable {
     this.#mad[Symbol.dispose]();
   }
 
-  async #tryToLook(): Promise<Omit<Observation, "scanSeconds" | "seconds" | "scans">> {
+  async #tryToPoll(): Promise<Omit<Observation, "time" | "scanSeconds" | "seconds" | "scans">> {
     try {
       this.#choosePortAgain();
       const isNews = (change: Change): boolean => this.#isNews(change);
-      const { result, unrest } = await untilSteady(this.#mad, (round) => this.#look(round), { isNews });
+      const { result, unrest } = await untilSteady(this.#mad, (round) => this.#poll(round), { isNews });
       const { capture, counters } = this.#view!;
       return {
         ...withoutMovedLids(result, unrest.unsettled),
@@ -121,13 +125,13 @@ export class FabricMonitor implements Disposable {
   #isNews({ kind, port }: Change): boolean {
     if (kind !== "silent" && kind !== "heard") return true;
     const now = monotonicMs();
-    const place = kind === "silent" ? `${port.node.guid}` : `${port.node.guid}/${port.number}`;
-    if (now - (this.#fitful.get(place) ?? -Infinity) < 1000 * FITFUL_SECONDS) return false;
-    this.#fitful.set(place, now);
+    const place = kind === "silent" ? `${port.node.guid}` : portKey(port);
+    if (now - (this.#flakyAt.get(place) ?? -Infinity) < 1000 * FLAKY_RESCAN_SECONDS) return false;
+    this.#flakyAt.set(place, now);
     return true;
   }
 
-  async #look(round: Round): Promise<CounterSweep> {
+  async #poll(round: Round): Promise<CounterSweep> {
     const kept = this.#view;
     const isFresh = round.number === 1 && kept &&
       monotonicMs() - kept.scannedAt < 1000 * this.options.rescanSeconds;
@@ -145,7 +149,7 @@ export class FabricMonitor implements Disposable {
     for (const [port, reading] of sweep.readings) {
       const before = earlier.get(port)?.count("linkDowned");
       if (before !== undefined && before < reading.count("linkDowned")!) {
-        round.note({ kind: "state", port, text: "fell" });
+        round.note({ kind: "state", port, text: "went down" });
       }
     }
     // Only now can it be known that the counters came from the ports that were meant.

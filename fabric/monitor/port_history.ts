@@ -4,13 +4,15 @@ import { monotonicMs } from "../../base/time.ts";
 import { NodeType } from "../../mad/attributes/node.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import type { CounterReading } from "../counters/reading.ts";
+import { portKey } from "../history/port_key.ts";
 import { activeSpeed, activeWidth, type Speed } from "../topology/link.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort, Gap, Topology } from "../topology/topology.ts";
 import type { Observation } from "./monitor.ts";
 
 /** Plain values: a reference to a port would keep the whole of an old topology alive. */
-export interface End {
+export interface KnownEnd {
+  readonly key: string;
   /** The port's GUID, which all of a switch's ports share. */
   readonly guid: string;
   readonly port: number;
@@ -19,15 +21,18 @@ export interface End {
   readonly lid: number;
 }
 
-const TYPES: Readonly<Record<number, End["type"]>> = { [NodeType.Switch]: "SW", [NodeType.Router]: "RT" };
+const TYPES: Readonly<Record<number, KnownEnd["type"]>> = {
+  [NodeType.Switch]: "SW",
+  [NodeType.Router]: "RT",
+};
 
 /** The state, or the physical state, of a port that cannot be seen. */
 const UNKNOWN_STATE = 0;
 
 export interface KnownPort {
-  readonly end: End;
+  readonly end: KnownEnd;
   /** What it is cabled to, or last was. */
-  peer?: End;
+  peer?: KnownEnd;
   state: number;
   physicalState: number;
   /** 0 and undefined unless the link is up. */
@@ -40,15 +45,6 @@ export interface KnownPort {
   /** When it, and when its cable, were first missed. */
   lostAt?: number;
   unpluggedAt?: number;
-}
-
-/** A port's identity, which outlasts a scan. */
-export function portKey(port: FabricPort): string {
-  return `${guidText(port.guid)}/${port.number}`;
-}
-
-function endKey({ guid, port }: End): string {
-  return `${guid}/${port}`;
 }
 
 export class PortHistory {
@@ -96,7 +92,7 @@ export class PortHistory {
       this.#inSight.set(port, known);
     }
     const lost = [...before].filter(([key]) => !current.has(key)).map(([key, known]): [string, KnownPort] => {
-      const isDown = known.peer && current.get(endKey(known.peer))?.state === PortState.Down;
+      const isDown = known.peer && current.get(known.peer.key)?.state === PortState.Down;
       const state = isDown ? PortState.Down : UNKNOWN_STATE;
       const lostAt = known.lostAt ?? now;
       const link = { state, physicalState: UNKNOWN_STATE, lanes: 0, speed: undefined };
@@ -112,7 +108,7 @@ export class PortHistory {
     // A peer that has turned up elsewhere was moved, not lost.
     for (const known of this.#known.values()) {
       const isRemembered = (known.unpluggedAt ?? known.lostAt) !== undefined;
-      if (isRemembered && known.peer && !cabled.has(endKey(known.end)) && cabled.has(endKey(known.peer))) {
+      if (isRemembered && known.peer && !cabled.has(known.end.key) && cabled.has(known.peer.key)) {
         known.peer = undefined;
       }
     }
@@ -131,8 +127,10 @@ export class PortHistory {
     };
   }
 
-  #end({ node, guid, number, lid }: FabricPort): End {
+  #end(port: FabricPort): KnownEnd {
+    const { node, guid, number, lid } = port;
     const type = TYPES[node.type] ?? "CA";
-    return { guid: guidText(guid), port: number, name: this.names.name(node).trim(), type, lid };
+    const name = this.names.name(node).trim();
+    return { key: portKey(port), guid: guidText(guid), port: number, name, type, lid };
   }
 }

@@ -1,7 +1,7 @@
+import { portKey } from "../history/port_key.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { portsOf, TargetResolver, UnknownTargetError } from "../naming/targets.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
-import { portKey } from "./port_history.ts";
 
 /** The ports at both ends of the links of some targets. A port stays watched when its link goes. */
 export class WatchedPorts {

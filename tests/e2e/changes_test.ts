@@ -150,7 +150,7 @@ Deno.test("the exporter and top, while the fabric changes", async ({ step }) => 
     assert.equal((await frameAfter()).ports, 4);
     assert.equal((await frameAfter('ReLink "l1-1"')).ports, 8);
     const { problems } = await frameAfter('Unlink "h1-0-1"[1]');
-    assert.match(problems.join(), /^the link between "l1-0" port 2 and "h1-0-1" port 1 was lost at/);
+    assert.match(problems.join(), /^the link l1-0\/2 - h1-0-1 was lost at/);
     assert.deepEqual((await frameAfter('ReLink "h1-0-1"[1]')).problems, []);
     top.kill();
   });
@@ -169,7 +169,7 @@ Deno.test("watch and drain on ibsim", async ({ step }) => {
       const [command, text] of [
         ['Unlink "l1-0"[3]', "link-down"],
         ['ReLink "l1-0"[3]', "link-up"],
-        ['PerformanceSet "l1-0"[3] PortCounters.LinkDownedCounter=4', "went down 3 times between two looks"],
+        ['PerformanceSet "l1-0"[3] PortCounters.LinkDownedCounter=4', "went down 3 times between two polls"],
         ['Unlink "l1-1"', 'switch "l1-1" is lost'],
       ]
     ) {

@@ -1,6 +1,8 @@
 /** The events of `watch`, and the findings that the exporter keeps standing, on a model that changes. */
 import { decodeSnapshot } from "../../fabric/files/snapshot/reader.ts";
 import { encodeSnapshot } from "../../fabric/files/snapshot/writer.ts";
+import { eventJson } from "../../fabric/history/event.ts";
+import { LinkHistory } from "../../fabric/history/link_history.ts";
 import { FabricChecker } from "../../fabric/monitor/checker.ts";
 import { EventTracker } from "../../fabric/monitor/events.ts";
 import { FabricMemory } from "../../fabric/monitor/memory.ts";
@@ -19,9 +21,9 @@ const fabric = twoLevels();
 const [leaf1, leaf2] = ["leaf1", "leaf2"].map((name) => fabric.nodes.find((node) => node.name === name));
 fabric.cable(fabric.add("Ca", "host1-0 mlx5_1", 1), 1, leaf2, 9);
 
-const sound = () => soundCapture(fabric);
+const healthy = () => soundCapture(fabric);
 const without = (...choosers) => going(fabric, (capture) => choosers.flatMap((choose) => choose(capture)))[2];
-const changed = (change, capture = sound()) => (change(capture), capture);
+const changed = (change, capture = healthy()) => (change(capture), capture);
 const setLink = (name, port, values) => (capture) =>
   portOf(capture, name, port).ends.forEach(({ info }) => PortInfo.encode(values, info));
 const counting = (name, port, values, capture) =>
@@ -36,8 +38,8 @@ function monitorOf(stages, options = {}) {
   return (stage) => (changing.stage = stage, monitor);
 }
 
-/** The events at each stage after the first, a hundred seconds apart. */
-async function eventsOf(stages, targets = []) {
+/** The events at each stage after the first, `spacing` milliseconds apart. */
+async function eventsOf(stages, targets = [], spacing = 100_000) {
   const watched = new WatchedPorts(targets, names),
     tracker = new EventTracker(names, (port) => watched.has(port));
   const at = monitorOf(stages, {
@@ -45,11 +47,14 @@ async function eventsOf(stages, targets = []) {
     choose: (ports, topology) => watched.choose(ports, topology),
   });
   const events = [];
-  for (const stage of stages.keys()) events.push(tracker.update(await at(stage).observe(), 1e5 * stage));
+  for (const stage of stages.keys()) {
+    events.push(tracker.update({ ...await at(stage).observe(), time: spacing * stage }));
+  }
   assert.deepEqual(events.shift(), []);
   return {
     kinds: events.map((all) => all.map(({ kind }) => kind).join()),
     texts: events.flat().map(({ text }) => text),
+    events: events.flat(),
     tracker,
   };
 }
@@ -57,14 +62,14 @@ async function eventsOf(stages, targets = []) {
 Deno.test("a cable is one event, and so are a dead switch and a host with all its adapters", async () => {
   const host = [cableAt("leaf1", 1), cableAt("leaf2", 9)];
   const { kinds, texts } = await eventsOf([
-    sound(),
+    healthy(),
     without(cableAt("leaf1", 17)),
-    sound(),
+    healthy(),
     without(cablesOf("leaf3")),
-    sound(),
+    healthy(),
     without(...host),
-    sound(),
-    sound(),
+    healthy(),
+    healthy(),
   ]);
   assert.deepEqual(kinds, ["link-down", "link-up", "node-lost", "node-back", "node-lost", "node-back", ""]);
   assert.deepEqual([texts[2], texts[4]], [
@@ -76,9 +81,9 @@ Deno.test("a cable is one event, and so are a dead switch and a host with all it
 Deno.test("a link that slows, or comes back slower, and the loss of the local link", async () => {
   const slow = () => changed(setLink("leaf1", 17, { widthActive: 1 }));
   const stages = [
-    sound(),
+    healthy(),
     slow(),
-    sound(),
+    healthy(),
     without(cableAt("leaf1", 17)),
     slow(),
     without(cablesOf("host0-0")),
@@ -94,21 +99,21 @@ Deno.test("a link that slows, or comes back slower, and the loss of the local li
   ]);
 });
 
-Deno.test("flaps between two looks are counted from the counters, once for both ends and not again if seen", async () => {
-  const fell = (times, capture) =>
+Deno.test("flaps between two polls are counted from the counters, once for both ends and not again if seen", async () => {
+  const downed = (times, capture) =>
     counting("spine0", 3, { linkDowned: times }, counting("leaf1", 17, { linkDowned: 5 + times }, capture));
   const { kinds, texts, tracker } = await eventsOf([
-    fell(0),
-    fell(3),
-    fell(4, without(cableAt("leaf1", 17))),
-    fell(4),
+    downed(0),
+    downed(3),
+    downed(4, without(cableAt("leaf1", 17))),
+    downed(4),
   ]);
   assert.deepEqual(kinds, ["link-flapped", "link-down", "link-up"]);
-  assert.match(texts[0], /went down 3 times between two looks/);
-  assert.deepEqual(tracker.log.records.map(({ downs, flaps }) => downs + flaps), [4]);
+  assert.match(texts[0], /went down 3 times between two polls/);
+  assert.deepEqual(tracker.history.troubled.map(({ downs }) => downs), [4]);
 });
 
-Deno.test("what a link discards while it falls and returns is in its summary, and is no further event", async () => {
+Deno.test("what a link discards while it goes down and returns is in its summary, and is no further event", async () => {
   const discarding = (count, capture) => counting("leaf1", 17, { xmitDiscards: count }, capture);
   const { kinds, tracker } = await eventsOf([
     discarding(0),
@@ -117,7 +122,7 @@ Deno.test("what a link discards while it falls and returns is in its summary, an
     discarding(9),
   ]);
   assert.deepEqual(kinds, ["link-down", "link-up", ""]);
-  assert.deepEqual(tracker.log.records.map(({ errors }) => errors), [{ xmitDiscards: 9n }]);
+  assert.deepEqual(tracker.history.troubled.map(({ errors }) => errors), [{ xmitDiscards: 9n }]);
 });
 
 Deno.test("only errors that rise are events, and only on what is watched", async () => {
@@ -134,6 +139,81 @@ Deno.test("only errors that rise are events, and only on what is watched", async
   assert.match(texts[0], /"host1-1 mlx5_0" port 1 has new errors: SymbolErrorCounter \+7/);
 });
 
+Deno.test("errors wait a minute for their next event, and none is lost when polling ends", async () => {
+  const erring = (count) => counting("leaf1", 2, { symbolErrors: count });
+  const { kinds, tracker } = await eventsOf([0, 1, 3, 7, 15, 31].map(erring), [], 20_000);
+  assert.deepEqual(kinds, ["errors-rising", "", "", "errors-rising", ""]);
+  assert.deepEqual(tracker.finish().map(({ time, counters }) => [time, counters]), [[100_000, {
+    symbolErrors: 16n,
+  }]]);
+  assert.deepEqual(tracker.history.troubled.map(({ errors }) => errors), [{ symbolErrors: 31n }]);
+});
+
+Deno.test("an event has the time of its poll, and of the last poll that could have seen it", async () => {
+  const blind = () => without(cablesOf("host0-0"));
+  const { events } = await eventsOf(
+    [healthy(), healthy(), blind(), blind(), without(cableAt("leaf1", 17))],
+    [],
+    10,
+  );
+  assert.deepEqual(events.map(({ kind, after, time }) => [kind, after, time]), [
+    ["local-port-down", 10, 20],
+    ["local-port-up", 10, 40],
+    ["link-down", 10, 40],
+  ]);
+});
+
+Deno.test("saved events give the same history with no fabric at hand", async () => {
+  const slow = (capture) => changed(setLink("leaf3", 17, { widthActive: 1 }), capture);
+  const { events, tracker } = await eventsOf([
+    healthy(),
+    without(cablesOf("leaf3")),
+    slow(),
+    slow(counting("leaf2", 3, { linkDowned: 2, symbolErrors: 5 })),
+    slow(without(cableAt("leaf1", 17))),
+  ]);
+  const history = new LinkHistory();
+  for (const line of events.map((event) => JSON.stringify(eventJson(event)))) {
+    const { time, event, links, counters = {} } = JSON.parse(line);
+    const gains = Object.fromEntries(Object.entries(counters).map(([name, gain]) => [name, BigInt(gain)]));
+    history.add({ time: Date.parse(time), kind: event, links, counters: gains });
+  }
+  const rowsOf = ({ troubled }) => troubled.map(({ link, ...summary }) => ({ name: link.name, ...summary }));
+  const rows = rowsOf(history);
+  assert.deepEqual(rows, rowsOf(tracker.history));
+  assert.deepEqual([rows.length, rows[0], rows[1]], [
+    14,
+    { name: "leaf3/17 - spine0/7", downs: 1, slowdowns: 1, errors: {}, lostAt: undefined },
+    {
+      name: "leaf2/3 - host2-2/mlx5_0",
+      downs: 2,
+      slowdowns: 0,
+      errors: { symbolErrors: 5n },
+      lostAt: undefined,
+    },
+  ]);
+  assert.deepEqual(history.lost.map(({ link, lostAt }) => [link.name, lostAt]), [[
+    "leaf1/17 - spine0/3",
+    400_000,
+  ]]);
+});
+
+Deno.test("a lost link whose ports get other links is no longer missed, but stays in the summary", () => {
+  const history = new LinkHistory();
+  const add = (kind, ...ends) => {
+    const [from, to] = ends.map((name) => ({ name, port: 1 }));
+    history.add({ time: 1, kind, links: [{ name: ends.join(" - "), from, to }] });
+  };
+  add("link-down", "a", "b");
+  add("link-down", "only one end is known");
+  add("link-up", "a", "c");
+  add("link-up", "d", "b");
+  assert.deepEqual([history.lost, history.troubled].map((all) => all.map(({ link }) => link.name)), [
+    ["only one end is known"],
+    ["a - b", "only one end is known"],
+  ]);
+});
+
 Deno.test("a master that goes, and a new one", async () => {
   const masterOn = (name) =>
     changed((capture) => {
@@ -146,7 +226,7 @@ Deno.test("a master that goes, and a new one", async () => {
       capture.attributes.set(node, SmInfo, { port: 1 }, SmInfo.encode({ state: SmState.Master }));
       for (const port of capture.topology.endPorts) PortInfo.encode({ smLid: lid }, port.info);
     });
-  const { kinds, texts } = await eventsOf([sound(), masterOn(), masterOn("host3-1")], ["host2-2"]);
+  const { kinds, texts } = await eventsOf([healthy(), masterOn(), masterOn("host3-1")], ["host2-2"]);
   assert.deepEqual(kinds, ["no-master", "new-master"]);
   assert.match(texts[1], /now on "host3-1 mlx5_0"/);
 });
@@ -179,7 +259,7 @@ Deno.test("a lost or slowed link stands, across restarts, until it is mended", a
   const out = () => without(cableAt("leaf1", 17)),
     slow = () => changed(setLink("leaf1", 17, { extendedSpeedActive: 2 }));
   const [lost, slowed] = ["lost-link leaf1/17 - spine0/3", "slowed-link leaf1/17 - spine0/3"];
-  assert.deepEqual(await standingOf([sound(), out(), out(), slow(), slow(), sound()], [2, 4]), [
+  assert.deepEqual(await standingOf([healthy(), out(), out(), slow(), slow(), healthy()], [2, 4]), [
     "",
     lost,
     lost,
@@ -198,7 +278,7 @@ Deno.test("a dead spine is one finding, a drained cable none, and blindness mend
       port.info.slice(),
     );
   }, without(cableAt("leaf1", 17)));
-  assert.deepEqual(await standingOf([sound(), without(cablesOf("spine1")), sound(), drained]), [
+  assert.deepEqual(await standingOf([healthy(), without(cablesOf("spine1")), healthy(), drained]), [
     "",
     "lost-node spine1",
     "",
@@ -207,7 +287,13 @@ Deno.test("a dead spine is one finding, a drained cable none, and blindness mend
   const errors = "link-errors host3-1/mlx5_0 - leaf3/2",
     erring = () => counting("leaf3", 2, { symbolErrors: 99 });
   assert.deepEqual(
-    await standingOf([erring(), without(cablesOf("leaf3")), without(cablesOf("host0-0")), erring(), sound()]),
+    await standingOf([
+      erring(),
+      without(cablesOf("leaf3")),
+      without(cablesOf("host0-0")),
+      erring(),
+      healthy(),
+    ]),
     [
       errors,
       `${errors}; lost-node leaf3`,
@@ -223,7 +309,7 @@ Deno.test("a finding keeps its labels when later faults are gathered with it", a
     changed((capture) => hosts.forEach((host) => setLink(host, 1, { state: PortState.Initialize })(capture)));
   const all = ["host1-1", "host1-2", "host2-1", "host2-2", "host3-1"];
   const [, one, five, two] = await standingOf([
-    sound(),
+    healthy(),
     idle("host2-2"),
     idle(...all),
     idle("host2-2", "host3-1"),

@@ -1,7 +1,7 @@
 /** The exporter's metrics. Names and labels are those of treydock/infiniband_exporter, where it has them. */
 import { counterLabel, type CounterName, COUNTERS } from "../../counters/reading.ts";
 import type { Observation } from "../../monitor/monitor.ts";
-import type { End, KnownPort } from "../../monitor/port_history.ts";
+import type { KnownEnd, KnownPort } from "../../monitor/port_history.ts";
 import { laneMbps } from "../../topology/link.ts";
 import { type Exposition, type Labels, labels, NO_LABELS } from "./exposition.ts";
 
@@ -43,12 +43,12 @@ export const PHYSICAL_STATE_HELP =
 type Kind = "switch" | "hca";
 
 /** Labels are the same from sweep to sweep, and making them costs more than the rest of a sample. */
-const portLabels = new WeakMap<End, Labels>();
-const uplinkLabels = new WeakMap<End, Labels>();
+const portLabels = new WeakMap<KnownEnd, Labels>();
+const uplinkLabels = new WeakMap<KnownEnd, Labels>();
 
 function remembered(
-  cache: WeakMap<End, Labels>,
-  end: End,
+  cache: WeakMap<KnownEnd, Labels>,
+  end: KnownEnd,
   values: () => Parameters<typeof labels>[0],
 ): Labels {
   if (!cache.has(end)) cache.set(end, labels(values()));
@@ -147,9 +147,9 @@ function devicesOf(ports: readonly KnownPort[]): Device[] {
   return [...devices.values()];
 }
 
-const infoLabels = new WeakMap<End, Labels>();
-const collectorLabels = new WeakMap<End, Labels>();
-const guidLabels = new WeakMap<End, Labels>();
+const infoLabels = new WeakMap<KnownEnd, Labels>();
+const collectorLabels = new WeakMap<KnownEnd, Labels>();
+const guidLabels = new WeakMap<KnownEnd, Labels>();
 
 function writeDevices(out: Exposition, kind: Kind, devices: readonly Device[]): void {
   out.metric(`infiniband_${kind}_info`, "The name and the LID.");
