@@ -11,7 +11,6 @@ import {
   total,
   utilization,
 } from "../../fabric/monitor/activity.ts";
-import { switchName } from "../../fabric/naming/hosts.ts";
 import type { Json } from "../../mad/wire/field.ts";
 import { SYSFS_ERROR_FILES } from "../../rdma/sysfs_counters.ts";
 import type { Colors } from "../core/colors.ts";
@@ -47,7 +46,7 @@ function fit(text: string, width: number): string {
 }
 
 function portText(end: NamedPort | undefined): string {
-  return end ? `${printable(switchName(end.name)) || end.guid}/${end.port}` : "";
+  return end ? printable(end.spelling ?? `${end.name}/${end.port}`) : "";
 }
 
 function errorsText({ sample: { errors, saturated }, newErrors }: Activity): string {
@@ -141,7 +140,7 @@ function activityJson(activity: Activity): Json {
     name,
     guid,
     port,
-    peer,
+    peer: peer && { name: peer.name, guid: peer.guid, port: peer.port },
     rateGbps,
     ...Object.fromEntries(FLOWS.map((flow) => [`${flow}PerSecond`, perSecond[flow]])),
     utilization: utilization(activity),

@@ -1,16 +1,29 @@
 /** Rates and new errors from successive readings of ports, wherever those come from. */
 import { guidText } from "../../base/text.ts";
-import { counterLabel, type CounterName, ERROR_COUNTERS, growth } from "../counters/reading.ts";
+import {
+  counterLabel,
+  type CounterName,
+  type CounterReading,
+  ERROR_COUNTERS,
+  growth,
+} from "../counters/reading.ts";
 import { portKey } from "../history/port_key.ts";
 import { rateGbps } from "../topology/link.ts";
 import type { NameMap } from "../naming/name_map.ts";
+import { portSpelling } from "../naming/targets.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Observation } from "./monitor.ts";
 
 export const FLOWS = ["xmitBytes", "rcvBytes", "xmitPackets", "rcvPackets", "xmitWait"] as const;
 export type Flow = typeof FLOWS[number];
 
-export type NamedPort = { readonly name: string; readonly guid?: string; readonly port: number };
+export interface NamedPort {
+  readonly name: string;
+  readonly guid?: string;
+  readonly port: number;
+  /** `leaf-2/14`, as commands take it. Absent for a port of this machine. */
+  readonly spelling?: string;
+}
 
 /** One reading of one port. */
 export interface PortSample extends NamedPort {
@@ -21,8 +34,9 @@ export interface PortSample extends NamedPort {
   readonly rateGbps?: number;
   /** In milliseconds. */
   readonly at: number;
-  /** What the port lacks, or has saturated, is undefined. */
-  readonly flows: Readonly<Partial<Record<Flow, bigint>>>;
+  /** A port of the fabric has a `reading`. One from sysfs has `flows`, less those that it lacks or has saturated. */
+  readonly reading?: CounterReading;
+  readonly flows?: Readonly<Partial<Record<Flow, bigint>>>;
   /** Those that are not zero, by the name that the device's documents use. */
   readonly errors: Readonly<Record<string, bigint>>;
   readonly saturated: readonly string[];
@@ -36,19 +50,45 @@ export interface Activity {
   readonly newErrors: Readonly<Record<string, bigint>>;
 }
 
+/** The counter behind each flow, and how many of the flow's units it counts as one. */
+const FLOW_COUNTERS: Readonly<Record<Flow, readonly [CounterName, unit: bigint]>> = {
+  xmitBytes: ["xmitData", 4n],
+  rcvBytes: ["rcvData", 4n],
+  xmitPackets: ["xmitPackets", 1n],
+  rcvPackets: ["rcvPackets", 1n],
+  xmitWait: ["xmitWait", 1n],
+};
+const COUNTERS_BY_LABEL = new Map(ERROR_COUNTERS.map((name) => [counterLabel(name), name]));
+
+/** Undefined if the port lacks the flow, or has saturated it. */
+function flowGain(sample: PortSample, earlier: PortSample, flow: Flow): bigint | undefined {
+  if (sample.reading && earlier.reading) {
+    const [name, unit] = FLOW_COUNTERS[flow];
+    const gain = sample.reading.since(earlier.reading, name);
+    return gain && gain * unit;
+  }
+  const now = sample.flows?.[flow];
+  const then = earlier.flows?.[flow];
+  return now === undefined || then === undefined ? undefined : growth(now, then);
+}
+
+function errorGain(sample: PortSample, earlier: PortSample, label: string): bigint {
+  return sample.reading && earlier.reading
+    ? sample.reading.gain(earlier.reading, COUNTERS_BY_LABEL.get(label)!)
+    : growth(sample.errors[label], earlier.errors[label] ?? 0n);
+}
+
 function advance(sample: PortSample, before: Activity | undefined): Activity {
   const perSecond: Partial<Record<Flow, number>> = {};
   const newErrors = { ...before?.newErrors };
   if (!before) return { sample, perSecond, newErrors };
   for (const flow of FLOWS) {
-    const now = sample.flows[flow];
-    const then = before.sample.flows[flow];
-    if (now === undefined || then === undefined) continue;
-    perSecond[flow] = 1000 * Number(growth(now, then)) / (sample.at - before.sample.at);
+    const gain = flowGain(sample, before.sample, flow);
+    if (gain !== undefined) perSecond[flow] = 1000 * Number(gain) / (sample.at - before.sample.at);
   }
-  for (const [name, count] of Object.entries(sample.errors)) {
-    const added = growth(count, before.sample.errors[name] ?? 0n);
-    if (added) newErrors[name] = (newErrors[name] ?? 0n) + added;
+  for (const label of Object.keys(sample.errors)) {
+    const gain = errorGain(sample, before.sample, label);
+    if (gain) newErrors[label] = (newErrors[label] ?? 0n) + gain;
   }
   return { sample, perSecond, newErrors };
 }
@@ -114,48 +154,26 @@ export function mostErrors(activities: readonly Activity[]): Activity[] {
 }
 
 export function fabricSamples({ readings }: Observation, names: NameMap): PortSample[] {
-  const named = ({ node, number }: FabricPort): NamedPort => ({
-    name: names.name(node),
-    guid: guidText(node.guid),
-    port: number,
+  const named = (port: FabricPort): NamedPort => ({
+    name: names.name(port.node),
+    guid: guidText(port.node.guid),
+    port: port.number,
+    spelling: portSpelling(port, names),
   });
+  const shown = [...ERROR_COUNTERS, ...FLOWS.map((flow) => FLOW_COUNTERS[flow][0])];
   return Array.from(readings, ([port, reading]): PortSample => {
-    const errors: Record<string, bigint> = {};
-    const saturated: string[] = [];
     const { peer } = port;
-    const running = (name: CounterName, unit = 1n): bigint | undefined => {
-      if (reading.isSaturated(name)) {
-        saturated.push(counterLabel(name));
-        return undefined;
-      }
-      const value = reading.value(name);
-      return value && value * unit;
-    };
-    for (const name of ERROR_COUNTERS) {
-      if (!reading.count(name)) continue;
-      errors[counterLabel(name)] = reading.value(name)!;
-      if (reading.isSaturated(name)) saturated.push(counterLabel(name));
-    }
-    const flows = {
-      xmitBytes: running("xmitData", 4n),
-      rcvBytes: running("rcvData", 4n),
-      xmitPackets: running("xmitPackets"),
-      rcvPackets: running("rcvPackets"),
-      xmitWait: running("xmitWait"),
-    };
-    const { name, guid } = named(port);
+    const errors = ERROR_COUNTERS.filter((name) => reading.count(name));
     return {
       key: portKey(port),
-      name,
-      guid,
-      port: port.number,
+      ...named(port),
       peer: peer && named(peer),
       isPeerRead: peer && readings.has(peer),
       rateGbps: port.isLinkUp ? rateGbps(port) : undefined,
       at: reading.at,
-      flows,
-      errors,
-      saturated,
+      reading,
+      errors: Object.fromEntries(errors.map((name) => [counterLabel(name), reading.value(name)!])),
+      saturated: shown.filter((name) => reading.isSaturated(name)).map(counterLabel),
     };
   });
 }

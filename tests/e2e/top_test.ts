@@ -33,7 +33,7 @@ Deno.test("top on ibsim", async ({ step }) => {
     const { stdout, status } = await top(BINARY, "-n 1 --match H1-1-1");
     assert.equal(status, 0);
     assert.match(stdout, /2 ports, 1 with errors/);
-    assert.match(stdout, /l1-1\[2\] +h1-1-1\[1\] +0 +65.5k +SymbolErrorCounter saturated/);
+    assert.match(stdout, /l1-1\/2 +h1-1-1 +0 +65.5k +SymbolErrorCounter saturated/);
     assert.ok(!stdout.includes("\x1b"));
   });
 
@@ -54,9 +54,9 @@ Deno.test("top on ibsim", async ({ step }) => {
     await tmux("new-session", "-d", "-x", "80", "-y", "24", "-c", path, "sh -i");
     try {
       await type(check, "Enter", "sh top; check", "Enter");
-      await shows(/h0-0-0\[1\] +l0-0\[1\] +\d[^]*l1-0\[1\] +h1-0-0\[1\] +0 +9 +PortRcvErrors 9\n.*q quit/);
+      await shows(/h0-0-0 +l0-0\/1 +\d[^]*l1-0\/1 +h1-0-0 +0 +9 +PortRcvErrors 9\n.*q quit/);
       await simulator.console('PerformanceSet "l1-0"[1] PortCounters.PortRcvErrors=14');
-      await shows(/COUNTERS\nl1-0\[1\] +h1-0-0\[1\] +5 +14 /);
+      await shows(/COUNTERS\nl1-0\/1 +h1-0-0 +5 +14 /);
       await type("s");
       await shows(/Most congested/);
       await tmux("resize-window", "-x", "120", "-y", "12");

@@ -183,7 +183,7 @@ Deno.test("saved events give the same history with no fabric at hand", async () 
   assert.deepEqual(rows, rowsOf(tracker.history));
   assert.deepEqual([rows.length, rows[0], rows[1]], [
     14,
-    { name: "leaf3/17 - spine0/7", downs: 1, slowdowns: 1, errors: {}, lostAt: undefined },
+    { name: "spine0/7 - leaf3/17", downs: 1, slowdowns: 1, errors: {}, lostAt: undefined },
     {
       name: "leaf2/3 - host2-2/mlx5_0",
       downs: 2,
@@ -193,7 +193,7 @@ Deno.test("saved events give the same history with no fabric at hand", async () 
     },
   ]);
   assert.deepEqual(history.lost.map(({ link, lostAt }) => [link.name, lostAt]), [[
-    "leaf1/17 - spine0/3",
+    "spine0/3 - leaf1/17",
     400_000,
   ]]);
 });
