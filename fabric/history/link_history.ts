@@ -65,6 +65,7 @@ export class LinkHistory {
   /** Events must come in the order of their times. */
   add({ time, kind, links, counters = {} }: FabricEvent): void {
     const state = EVENT_KINDS[kind];
+    const lostAt = state === "down" ? time : undefined;
     const { linkDowned = 0n, ...errors } = counters;
     for (const link of links) {
       const before = this.of(link);
@@ -76,7 +77,7 @@ export class LinkHistory {
         downs: before.downs + Number(wentDown) + Number(linkDowned),
         slowdowns: before.slowdowns + Number(hasSlowed),
         errors: sumOfGains(before.errors, errors),
-        lostAt: state === undefined ? before.lostAt : state === "down" ? time : undefined,
+        lostAt: state ? lostAt : before.lostAt,
       });
       for (const port of state ? portKeysOf(link) : []) this.#linkKeys.set(port, key);
     }

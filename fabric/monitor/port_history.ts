@@ -5,7 +5,7 @@ import { NodeType } from "../../mad/attributes/node.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import type { CounterReading } from "../counters/reading.ts";
 import { portKey } from "../history/port_key.ts";
-import { activeSpeed, activeWidth, type Speed } from "../topology/link.ts";
+import { activeSpeed, activeWidth, type ByteRates, byteRates, NO_RATES } from "../topology/link.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort, Gap, Topology } from "../topology/topology.ts";
 import type { Observation } from "./monitor.ts";
@@ -35,9 +35,8 @@ export interface KnownPort {
   peer?: KnownEnd;
   state: number;
   physicalState: number;
-  /** 0 and undefined unless the link is up. */
-  lanes: number;
-  speed?: Speed;
+  /** 0 unless the link is up, and undefined at a speed with no name. */
+  rates?: ByteRates;
   /** The latest, or the last from before it went down. */
   reading?: CounterReading;
   /** Why the latest sweep has no reading. */
@@ -95,7 +94,7 @@ export class PortHistory {
       const isDown = known.peer && current.get(known.peer.key)?.state === PortState.Down;
       const state = isDown ? PortState.Down : UNKNOWN_STATE;
       const lostAt = known.lostAt ?? now;
-      const link = { state, physicalState: UNKNOWN_STATE, lanes: 0, speed: undefined };
+      const link = { state, physicalState: UNKNOWN_STATE, rates: NO_RATES };
       // A host that is switched off is no failure of the sweep.
       const failure = isDown && known.end.type !== "SW" ? undefined : "out-of-sight";
       return [key, { ...known, ...link, lostAt, failure }];
@@ -122,8 +121,7 @@ export class PortHistory {
       peer: peer && this.#end(peer),
       state,
       physicalState,
-      lanes: isUp ? activeWidth(port).lanes : 0,
-      speed: isUp ? activeSpeed(port) : undefined,
+      rates: isUp ? byteRates({ width: activeWidth(port), speed: activeSpeed(port) }) : NO_RATES,
     };
   }
 

@@ -43,7 +43,7 @@ export interface Speed {
   readonly name?: string;
   /** The nominal Gb/s of one lane, from which products are named: 4X HDR is 200. */
   readonly laneGbps: number;
-  /** Where they differ from the nominal rate: see {@link laneMbps}. */
+  /** Where they differ from the nominal rate: see {@link byteRates}. */
   readonly signalledMbps?: number;
   readonly dataMbps?: number;
 }
@@ -200,9 +200,36 @@ export function signallingText({ field, code }: Speed): string {
   return { base: speedText, extended: extendedSpeedText, extended2: extendedSpeed2Text }[field](code);
 }
 
-/** Mb/s of one lane, as signalled and as left for data after encoding. */
-export function laneMbps({ laneGbps, signalledMbps, dataMbps }: Speed): { signalled: number; data: number } {
-  return { signalled: signalledMbps ?? 1000 * laneGbps, data: dataMbps ?? 1000 * laneGbps };
+/** What a link carries, in bytes a second. */
+export interface ByteRates {
+  readonly signalled: number;
+  /** What the encoding leaves for data: 32 of the 40 Gb/s of 4X QDR. */
+  readonly data: number;
+}
+
+/** Of a link that is down. */
+export const NO_RATES: ByteRates = { signalled: 0, data: 0 };
+
+const BYTES_PER_MEGABIT = 125_000;
+
+/** Undefined for a speed with no name. */
+export function byteRates({ width: { lanes }, speed }: Mode): ByteRates | undefined {
+  if (speed.name === undefined) return undefined;
+  const rate = (laneMbps = 1000 * speed.laneGbps): number => lanes * laneMbps * BYTES_PER_MEGABIT;
+  return { signalled: rate(speed.signalledMbps), data: rate(speed.dataMbps) };
+}
+
+/** The mode in a text such as `40 Gb/sec (4X QDR)`, from sysfs. Older kernels leave out the name of SDR. */
+export function modeInText(text: string): Mode | undefined {
+  const [, lanes, name = "SDR"] = /\b(\d+)X(?: (\w+))?/.exec(text) ?? [];
+  const width = WIDTHS.find((width) => width.lanes === Number(lanes));
+  const speed = SPEEDS.find((speed) => speed.name === name);
+  return width && speed && { width, speed };
+}
+
+/** Bytes a second at a nominal rate. That of Ethernet is its data rate. */
+export function nominalByteRate(gbps: number): number {
+  return 1000 * gbps * BYTES_PER_MEGABIT;
 }
 
 /** Makes a port's bytes state a width and speed, and no support for better. For files that hold only those. */

@@ -13,13 +13,20 @@ const ZERO = 0x30;
 const VALUE_BYTES = 32;
 
 /** A set of labels, ready to be used in many samples. */
-export type Labels = Uint8Array;
+export interface Labels {
+  readonly bytes: Uint8Array;
+  /** Equal for the sets that Prometheus takes as equal: it ignores their order, and a label that is empty. */
+  readonly identity: string;
+}
 
 export function labels(values: Readonly<Record<string, string | number>>): Labels {
   const pairs = Object.entries(values).map(([name, value]) =>
     `${name}="${typeof value === "number" ? value : printable(value).replace(/["\\]/g, "\\$&")}"`
   );
-  return encoder.encode(pairs.length ? `{${pairs.join(",")}}` : "");
+  return {
+    bytes: encoder.encode(pairs.length ? `{${pairs.join(",")}}` : ""),
+    identity: pairs.filter((pair) => !/^\w+=""$/.test(pair)).sort().join(),
+  };
 }
 
 export const NO_LABELS: Labels = labels({});
@@ -33,9 +40,13 @@ export interface ExpositionOptions {
   readonly skipsZeros?: boolean;
 }
 
+/** No series is written twice: node_exporter would refuse it, and Prometheus would drop it or fail a rule. */
 export class Exposition {
   /** The labels of every sample, less the closing brace. */
-  readonly #common: Labels;
+  readonly #common: Uint8Array;
+  readonly #metricNames = new Set<string>();
+  /** The labels that the current metric has had. */
+  #written = new Set<string>();
   #isWanted = true;
   #skipsZeros = false;
   #bytes: Uint8Array<ArrayBuffer>;
@@ -44,7 +55,7 @@ export class Exposition {
   #heading = "";
 
   constructor(expectedBytes: number, readonly options: ExpositionOptions = {}) {
-    this.#common = labels(options.labels ?? {}).subarray(0, -1);
+    this.#common = labels(options.labels ?? {}).bytes.subarray(0, -1);
     this.#bytes = new Uint8Array(expectedBytes);
   }
 
@@ -54,6 +65,9 @@ export class Exposition {
 
   /** Begins a metric, which is a counter if its name ends in `_total`. One with no samples leaves no trace. */
   metric(name: string, help: string): this {
+    if (this.#metricNames.has(name)) throw new Error(`the metric ${name} was begun twice`);
+    this.#metricNames.add(name);
+    this.#written = new Set();
     this.#name = encoder.encode(name);
     this.#isWanted = this.options.wants?.(name) ?? true;
     this.#skipsZeros = this.options.skipsZeros === true && name.endsWith("_total");
@@ -63,9 +77,11 @@ export class Exposition {
     return this;
   }
 
-  /** An undefined value is no sample. */
-  sample(labels: Labels, value: number | bigint | undefined): void {
+  /** An undefined value is no sample. Of samples with the same labels, the first counts. */
+  sample({ bytes: labels, identity }: Labels, value: number | bigint | undefined): void {
     if (value === undefined || !this.#isWanted || (this.#skipsZeros && !value)) return;
+    if (this.#written.has(identity)) return;
+    this.#written.add(identity);
     if (this.#heading) this.#append(encoder.encode(this.#heading));
     this.#heading = "";
     this.#append(this.#name);

@@ -1,3 +1,4 @@
+import { distinct } from "../../../base/collections.ts";
 import type { StandingFinding } from "../../monitor/standing.ts";
 import { type Exposition, labels } from "./exposition.ts";
 
@@ -8,12 +9,21 @@ export function writeFindings(
   completeness: ReadonlyMap<string, boolean>,
 ): void {
   out.metric("infiniband_finding", "A finding of ibtool check. Its labels stay the same while it lasts.");
-  for (const { check, kind, severity, where } of findings) {
-    out.sample(labels({ check, kind, severity, where }), 1);
-  }
+  const labelsOf = ({ check, kind, severity, where }: StandingFinding): Record<string, string> => ({
+    check,
+    kind,
+    severity,
+    where,
+  });
+  // Findings with the same labels, such as two unmet expectations of one host, are one series that says both.
+  const series = [...Map.groupBy(findings, (finding) => labels(labelsOf(finding)).identity).values()];
+  for (const [first] of series) out.sample(labels(labelsOf(first)), 1);
   out.metric("infiniband_finding_info", "What a finding is about, what it says now, and what to do.");
-  for (const { check, kind, severity, where, subject, title, action } of findings) {
-    out.sample(labels({ check, kind, severity, where, subject, title, action }), 1);
+  for (const alike of series) {
+    const [first] = alike;
+    const title = distinct(alike.map(({ title }) => title)).join("; ");
+    const action = distinct(alike.map(({ action }) => action)).join(" ");
+    out.sample(labels({ ...labelsOf(first), subject: first.subject, title, action }), 1);
   }
   out.metric(
     "infiniband_check_complete",

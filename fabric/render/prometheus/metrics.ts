@@ -2,7 +2,7 @@
 import { counterLabel, type CounterName, COUNTERS } from "../../counters/reading.ts";
 import type { Observation } from "../../monitor/monitor.ts";
 import type { KnownEnd, KnownPort } from "../../monitor/port_history.ts";
-import { laneMbps } from "../../topology/link.ts";
+import type { ByteRates } from "../../topology/link.ts";
 import { type Exposition, type Labels, labels, NO_LABELS } from "./exposition.ts";
 
 export const COUNTER_METRICS: Readonly<Record<CounterName, string>> = {
@@ -30,17 +30,23 @@ export const COUNTER_METRICS: Readonly<Record<CounterName, string>> = {
   multicastRcvPackets: "multicast_receive_packets",
 };
 
-/** Bytes a second; 0 for a link that is down, and undefined for a speed with no name. */
-function linkRate({ lanes, speed }: KnownPort, which: "signalled" | "data"): number | undefined {
-  if (lanes === 0) return 0;
-  return speed?.name === undefined ? undefined : lanes * laneMbps(speed)[which] * 125_000;
+/** Writes the two rates of each link. `prefix` ends in `switch_port` or `hca`. */
+export function writeRates(
+  out: Exposition,
+  prefix: string,
+  links: readonly (readonly [Labels, Partial<ByteRates> | undefined])[],
+): void {
+  out.metric(`${prefix}_rate_bytes_per_second`, "The data rate of the link.");
+  for (const [id, rates] of links) out.sample(id, rates?.data);
+  out.metric(`${prefix}_raw_rate_bytes_per_second`, "The signalling rate of the link.");
+  for (const [id, rates] of links) out.sample(id, rates?.signalled);
 }
 
 export const STATE_HELP = "0 unknown, 1 down, 2 initializing, 3 armed, 4 active.";
 export const PHYSICAL_STATE_HELP =
   "0 unknown, 1 sleep, 2 polling, 3 disabled, 4 training, 5 link up, 6 error recovery.";
 
-type Kind = "switch" | "hca";
+type DeviceKind = "switch" | "hca";
 
 /** Labels are the same from sweep to sweep, and making them costs more than the rest of a sample. */
 const portLabels = new WeakMap<KnownEnd, Labels>();
@@ -57,7 +63,7 @@ function remembered(
 
 function writeCounters(
   out: Exposition,
-  kind: Kind,
+  kind: DeviceKind,
   ports: readonly KnownPort[],
   ids: readonly Labels[],
 ): void {
@@ -86,7 +92,7 @@ function writeCounters(
   for (const id of saturated) out.sample(id, 1);
 }
 
-function writePorts(out: Exposition, kind: Kind, ports: readonly KnownPort[]): void {
+function writePorts(out: Exposition, kind: DeviceKind, ports: readonly KnownPort[]): void {
   const ids = ports.map(({ end }) => remembered(portLabels, end, () => ({ guid: end.guid, port: end.port })));
   const each = (
     name: string,
@@ -104,12 +110,7 @@ function writePorts(out: Exposition, kind: Kind, ports: readonly KnownPort[]): v
     (port) => port.physicalState,
   );
   if (kind === "switch") {
-    each("rate_bytes_per_second", "The data rate of the link.", (port) => linkRate(port, "data"));
-    each(
-      "raw_rate_bytes_per_second",
-      "The signalling rate of the link.",
-      (port) => linkRate(port, "signalled"),
-    );
+    writeRates(out, "infiniband_switch_port", ports.map(({ rates }, index) => [ids[index], rates]));
   }
   out.metric(`infiniband_${kind}_uplink_info`, "What a port is cabled to, or last was.");
   for (const { end, peer } of ports) {
@@ -151,7 +152,7 @@ const infoLabels = new WeakMap<KnownEnd, Labels>();
 const collectorLabels = new WeakMap<KnownEnd, Labels>();
 const guidLabels = new WeakMap<KnownEnd, Labels>();
 
-function writeDevices(out: Exposition, kind: Kind, devices: readonly Device[]): void {
+function writeDevices(out: Exposition, kind: DeviceKind, devices: readonly Device[]): void {
   out.metric(`infiniband_${kind}_info`, "The name and the LID.");
   for (const { port: { end } } of devices) {
     out.sample(remembered(infoLabels, end, () => ({ guid: end.guid, [kind]: end.name, lid: end.lid })), 1);
@@ -164,20 +165,17 @@ function writeDevices(out: Exposition, kind: Kind, devices: readonly Device[]): 
   for (const device of devices) out.sample(collector(device), Number(device.failed));
   if (kind === "switch") return;
   const guid = ({ end }: KnownPort): Labels => remembered(guidLabels, end, () => ({ guid: end.guid }));
-  out.metric("infiniband_hca_rate_bytes_per_second", "The data rate of the link.");
-  for (const { port } of devices) out.sample(guid(port), linkRate(port, "data"));
-  out.metric("infiniband_hca_raw_rate_bytes_per_second", "The signalling rate of the link.");
-  for (const { port } of devices) out.sample(guid(port), linkRate(port, "signalled"));
+  writeRates(out, "infiniband_hca", devices.map(({ port }) => [guid(port), port.rates]));
 }
 
-interface Collector {
+interface CollectorStatus {
   readonly id: Labels;
   readonly seconds: number;
   readonly timeouts: number;
   readonly errors: number;
 }
 
-function scanCollector({ capture, failure, scanSeconds }: Observation): Collector {
+function scanCollector({ capture, failure, scanSeconds }: Observation): CollectorStatus {
   const misses = capture?.topology.gaps ?? [failure!];
   const timeouts = misses.filter((miss) => "kind" in miss && miss.kind === "timeout").length;
   // A scan that failed altogether is an error, whatever its cause.
@@ -185,14 +183,18 @@ function scanCollector({ capture, failure, scanSeconds }: Observation): Collecto
   return { id: labels({ collector: "ibnetdiscover" }), seconds: scanSeconds, timeouts, errors };
 }
 
-function writeExporter(out: Exposition, collectors: readonly Collector[], seen: Observation): void {
-  const each = (name: string, help: string, value: (collector: Collector) => number): void => {
+function writeExporter(out: Exposition, collectors: readonly CollectorStatus[], seen: Observation): void {
+  const each = (name: string, help: string, value: (collector: CollectorStatus) => number): void => {
     out.metric(`infiniband_exporter_${name}`, help);
     for (const collector of collectors) out.sample(collector.id, value(collector));
   };
   each("collector_duration_seconds", "How long the latest scan or sweep took.", ({ seconds }) => seconds);
-  each("collect_timeouts", "Places that did not answer.", ({ timeouts }) => timeouts);
-  each("collect_errors", "Places that could not be read for another reason.", ({ errors }) => errors);
+  each("collect_timeouts", "Nodes and ports that did not answer.", ({ timeouts }) => timeouts);
+  each(
+    "collect_errors",
+    "Nodes and ports that could not be read for another reason.",
+    ({ errors }) => errors,
+  );
   each("last_execution", "The Unix time of the latest sweep.", () => Math.floor(Date.now() / 1000));
   out.metric("infiniband_exporter_scans_total", "Scans of the topology.").sample(NO_LABELS, seen.scans);
   out.metric("infiniband_exporter_duplicate_guids", "GUIDs that several nodes claim; only one node is shown.")
@@ -203,7 +205,7 @@ function writeExporter(out: Exposition, collectors: readonly Collector[], seen: 
 export const BYTES_PER_PORT = 3000;
 
 export function writeFabric(out: Exposition, ports: readonly KnownPort[], seen: Observation): void {
-  const collectors = (["switch", "hca"] as const).map((kind): Collector => {
+  const collectors = (["switch", "hca"] as const).map((kind): CollectorStatus => {
     const ofKind = ports.filter(({ end }) => (end.type === "SW") === (kind === "switch"));
     const devices = devicesOf(ofKind);
     writePorts(out, kind, ofKind);

@@ -1,4 +1,4 @@
-/** The exporter's metrics of the physical layer. They change only with a costly pass, so they are made once for each. */
+/** The exporter's metrics of the physical layer. They change only with a full check, so they are made once for each. */
 import { memoized } from "../../../base/collections.ts";
 import { guidText } from "../../../base/text.ts";
 import type { Capture } from "../../capture/capture.ts";
@@ -52,17 +52,15 @@ interface Metric {
   readonly samples: readonly (readonly [Labels, number])[];
 }
 
-/** Twins have one set of labels, which a metric takes only once. */
 function metricsOf<Subject>(
   prefix: string,
   gauges: readonly Gauge<Subject>[],
   subjects: readonly (readonly [id: Parameters<typeof labels>[0], Subject])[],
 ): Metric[] {
-  const unique = new Map(subjects.map((entry) => [Object.values(entry[0]).join(), entry]));
   return gauges.map(({ name, help, readingsOf }) => ({
     name: `infiniband_${prefix}_${name}`,
     help,
-    samples: [...unique.values()].flatMap(([id, subject]) =>
+    samples: subjects.flatMap(([id, subject]) =>
       readingsOf(subject).flatMap(([value, own]) =>
         value === undefined ? [] : [[labels({ ...id, ...own }), value] as const]
       )
