@@ -92,3 +92,22 @@ export function hostPorts(choice: HostChoice, root = SYSFS_DEVICES): HostPort[] 
     );
   });
 }
+
+export function portName({ device, number }: HostPort): string {
+  return `${device.name} port ${number}`;
+}
+
+const ACTIVE = 4;
+
+export function isActive({ state }: HostPort): boolean {
+  return state === ACTIVE;
+}
+
+/**
+ * The ports that have cables of their own. Virtual functions share their card's, and so do the planes that a
+ * multi-plane adapter shows again as a device for subnet management.
+ */
+export function physicalPorts(ports: readonly HostPort[]): HostPort[] {
+  const real = ports.filter(({ device }) => !device.isVirtualFunction && !/^smi\d+$/.test(device.name));
+  return real.length ? real : [...ports];
+}

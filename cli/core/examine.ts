@@ -1,28 +1,21 @@
 /** From the command line to a diagnosis, for every command that shows one. */
-import { chosenChecks, type Diagnosis, requireCheckName } from "../../fabric/check/diagnose.ts";
+import type { Diagnosis } from "../../fabric/check/diagnose.ts";
 import type { CheckSettings } from "../../fabric/check/evidence.ts";
-import { CHECK_NAMES, IMPLICIT_CHECK } from "../../fabric/check/list.ts";
+import { CHECKS } from "../../fabric/check/list.ts";
 import { DEFAULT_THRESHOLDS_PATH, parseThresholds } from "../../fabric/counters/thresholds.ts";
 import { diagnoseFabric } from "../../fabric/library/check.ts";
 import { readFabricFile } from "../../fabric/library/files.ts";
-import { flag, type OptionValues, repeated, value } from "./command.ts";
+import { flag, type OptionValues, value } from "./command.ts";
 import { connect, type Connection, connectionOptions } from "./connection.ts";
 import type { Context } from "./context.ts";
 import { secondsOption } from "./duration.ts";
-import { ExitError, failingWith, UsageError } from "./failures.ts";
+import { UsageError } from "./failures.ts";
 import { physicalOptions, physicalSettingsOf } from "./physical_options.ts";
 import { planOptions, planSettingsOf, saveWorklist, worklistOption } from "./plan_options.ts";
 import { showProgress } from "./progress.ts";
 import { scanOptions, serviceLevelOption } from "./scan.ts";
 import { loadNames, readSettings } from "./settings_file.ts";
-
-/** The exit status when no verdict could be reached. */
-export const INCONCLUSIVE = 3;
-
-function parseChecks(text: string): string[] {
-  const names = text.toLowerCase().split(/[\s,]+/).filter(Boolean);
-  return (names.length ? names : [text]).map(requireCheckName);
-}
+import { checkChoiceOf, checkChoiceOptions, orInconclusive } from "./verdicts.ts";
 
 /** What to check, and what to hold the fabric against. */
 export const checkOptions = {
@@ -32,12 +25,8 @@ export const checkOptions = {
   ),
   ...planOptions,
   ...physicalOptions,
-  only: repeated(
-    "--only <checks>",
-    `run only these, separated by commas: ${CHECK_NAMES.join(", ")}`,
-    parseChecks,
-  ),
-  skip: repeated("--skip <checks>", "leave out these checks", parseChecks),
+  ...checkChoiceOptions,
+  only: { ...checkChoiceOptions.only, help: `${checkChoiceOptions.only.help}: ${CHECKS.names.join(", ")}` },
   thresholdFile: value(
     "--threshold-file <file>",
     `limits for the error counters (default: ${DEFAULT_THRESHOLDS_PATH})`,
@@ -65,21 +54,12 @@ export const examineOptions = {
 };
 export type ExamineValues = OptionValues<typeof examineOptions>;
 
-/** Runs `action`; if a file or the port cannot be read, the run ends with {@link INCONCLUSIVE}. */
-export function orInconclusive<T>(action: () => T | Promise<T>): Promise<T> {
-  return failingWith((cause) => new ExitError(cause.message, INCONCLUSIVE), action);
-}
-
 /** Reads the files that {@link checkOptions} name. */
 export async function checkSettingsOf(
   options: OptionValues<typeof checkOptions> & { readonly nodeNameMap?: string },
   context: Context,
 ): Promise<CheckSettings> {
-  const only = options.only.flat();
-  const skip = options.skip.flat();
-  if (chosenChecks({ only, skip }).every((check) => check === IMPLICIT_CHECK)) {
-    throw new UsageError("--only and --skip leave no check to run");
-  }
+  const { only, skip } = checkChoiceOf(options, CHECKS);
   if (only.includes("baseline") && options.baseline === undefined) {
     throw new UsageError("the baseline check needs --baseline");
   }

@@ -1,4 +1,4 @@
-import { parseExpectations } from "../../rdma/host_check.ts";
+import { parseExpectations } from "../../rdma/check/expectations.ts";
 import { value } from "./command.ts";
 
 export const expectOption = {

@@ -1,23 +1,18 @@
-import { type Diagnosis, incompleteChecks, verdictOf } from "../../fabric/check/diagnose.ts";
+import { verdictOf } from "../../diagnosis/verdict.ts";
+import { incompleteChecks } from "../../fabric/check/diagnose.ts";
 import { diagnosisJson } from "../../fabric/check/json.ts";
 import { command, flag, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
-import { examine, examineOptions, INCONCLUSIVE, orInconclusive } from "../core/examine.ts";
+import { examine, examineOptions } from "../core/examine.ts";
 import { UsageError } from "../core/failures.ts";
 import { expectOption } from "../core/host_options.ts";
+import { orInconclusive, STATUS_OF } from "../core/verdicts.ts";
 import { writeDiagnosis } from "./check_text.ts";
 import { checkLocal } from "./local_check.ts";
-import { examineSubnets, subnetsJson, writeSubnets } from "./subnets.ts";
-
-/** A fault in one subnet outweighs the lack of a verdict on another. */
-function statusOf(diagnoses: readonly Diagnosis[], hasFailures = false): number {
-  const verdicts = diagnoses.map(verdictOf);
-  if (verdicts.includes("faulty")) return 1;
-  return hasFailures || verdicts.includes("inconclusive") ? INCONCLUSIVE : 0;
-}
+import { examineSubnets, subnetsJson, subnetsVerdict, writeSubnets } from "./subnets.ts";
 
 const ONLY_LOCAL = ["expect", "state"];
-const ALSO_LOCAL = ["local", "device", "port", "json", "verbose", "strict"];
+const ALSO_LOCAL = ["local", "device", "port", "json", "verbose", "strict", "only", "skip"];
 
 function requireLocalOrNot(isLocal: boolean, fabric: string | undefined, { given }: Context): void {
   if (!isLocal && given.some((key) => ONLY_LOCAL.includes(key))) {
@@ -26,7 +21,9 @@ function requireLocalOrNot(isLocal: boolean, fabric: string | undefined, { given
   if (
     isLocal && (fabric !== undefined || given.some((key) => ![...ONLY_LOCAL, ...ALSO_LOCAL].includes(key)))
   ) {
-    throw new UsageError("--local looks at no fabric, and takes only --expect, --state, -C, -P and --json");
+    throw new UsageError(
+      "--local looks at no fabric, and takes only --expect, --state, --only, --skip, -C, -P and --json",
+    );
   }
 }
 
@@ -45,7 +42,7 @@ export default command({
   operands: "[file]",
   details:
     "It only reads. A file is checked in place of the live fabric, as with --fabric. The exit status is 0 " +
-    "when the fabric is sound (advice does not count), 1 for faults, 2 for usage, and 3 when there is no verdict: " +
+    "when the fabric is healthy (advice does not count), 1 for faults, 2 for usage, and 3 when there is no verdict: " +
     "no fabric was seen, or the main checks could not run.",
   examples: [
     "",
@@ -69,7 +66,7 @@ export default command({
       const subnets = await examineSubnets(options, context);
       if (subnets.diagnoses.flatMap(incompleteChecks).length) context.incomplete();
       return {
-        status: statusOf(subnets.diagnoses, subnets.failures.length > 0),
+        status: STATUS_OF[subnetsVerdict(subnets)],
         text: (out) => writeSubnets(out, subnets, isVerbose),
         json: () => subnetsJson(subnets),
       };
@@ -77,7 +74,7 @@ export default command({
     const diagnosis = await examine(options, context);
     if (incompleteChecks(diagnosis).length) context.incomplete();
     return {
-      status: statusOf([diagnosis]),
+      status: STATUS_OF[verdictOf(diagnosis)],
       text: (out) => writeDiagnosis(out, diagnosis, isVerbose),
       json: () => diagnosisJson(diagnosis),
     };

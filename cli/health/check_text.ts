@@ -1,6 +1,7 @@
 /** A diagnosis for people: the findings, worst first; what was examined and what was not; and then the verdict. */
 import { counted } from "../../base/text.ts";
-import { type Diagnosis, verdictOf } from "../../fabric/check/diagnose.ts";
+import { verdictOf } from "../../diagnosis/verdict.ts";
+import type { Diagnosis } from "../../fabric/check/diagnose.ts";
 import type { Finding } from "../../fabric/check/finding.ts";
 import { summaryOf } from "../../fabric/check/json.ts";
 import { type Colors, colorsFor } from "../core/colors.ts";

@@ -3,42 +3,47 @@ import { tally } from "../../base/collections.ts";
 import { IbtoolError } from "../../base/errors.ts";
 import { MIB, readText, statOf } from "../../base/files.ts";
 import { counted, printable } from "../../base/text.ts";
-import { SYSFS_DEVICES } from "../../ffi/sysfs.ts";
-import { checkHost, type Expectation, type HostFinding, physicalPorts } from "../../rdma/host_check.ts";
-import { hostStateText, parseHostState, readHostState, risenErrors } from "../../rdma/host_errors.ts";
+import { isFault } from "../../diagnosis/severity.ts";
+import { verdictJson, verdictOf } from "../../diagnosis/verdict.ts";
+import { diagnoseHost, HOST_CHECKS, type HostDiagnosis, hostEvidenceOf } from "../../rdma/check/diagnose.ts";
+import { errors } from "../../rdma/check/errors.ts";
+import type { Expectation } from "../../rdma/check/expectations.ts";
+import { type HostEvidence, hostFindingJson } from "../../rdma/check/finding.ts";
+import { hostStateText, parseHostState, readHostState } from "../../rdma/check/state.ts";
 import { type HostChoice, type HostPort, hostPorts } from "../../rdma/host_ports.ts";
 import { colorsFor } from "../core/colors.ts";
-import type { Report } from "../core/command.ts";
+import type { OptionValues, Report } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
-import { INCONCLUSIVE } from "../core/examine.ts";
-import { severityText } from "../core/finding_text.ts";
+import { omissionLines, severityText, writeFinding } from "../core/diagnosis_text.ts";
+import type { Output } from "../core/output.ts";
+import { checkChoiceOf, type checkChoiceOptions, STATUS_OF } from "../core/verdicts.ts";
 
-export interface LocalValues extends HostChoice {
+export interface LocalValues extends HostChoice, OptionValues<typeof checkChoiceOptions> {
   readonly expect?: readonly Expectation[];
   readonly state?: string;
+  readonly verbose: number;
 }
 
-/** A state file that cannot be used hides no other fault. */
-function checkErrors(
+/** Reads the state file and replaces it. One that cannot be used hides no other fault. */
+function exchangeState(
   ports: readonly HostPort[],
   path: string,
   context: Context,
-): { risen: HostFinding[]; failure?: string } {
-  let risen: HostFinding[] = [];
+): Pick<HostEvidence, "states"> & { failure?: string } {
+  let states: HostEvidence["states"];
   try {
     const earlier = statOf(path)?.size ? parseHostState(readText(path, MIB), path) : undefined;
-    const now = readHostState(ports);
-    if (earlier) risen = risenErrors(ports, now, earlier);
-    context.save(path, hostStateText(now, earlier));
-    return { risen };
+    states = { now: readHostState(ports), earlier };
+    context.save(path, hostStateText(states.now, earlier));
+    return { states };
   } catch (error) {
     if (!(error instanceof IbtoolError)) throw error;
-    return { risen, failure: error.message };
+    return { states, failure: error.message };
   }
 }
 
-/** It holds no name, GUID or time, so that sound hosts of one kind all print the same. */
-function soundLine(ports: readonly HostPort[]): string {
+/** It holds no name, GUID or time, so that healthy hosts of one kind all print the same. */
+function healthyLine(ports: readonly HostPort[]): string {
   const rates = [...tally(ports.map(({ rateGbps = 0 }) => rateGbps))].sort(([a], [b]) => b - a);
   const parts = rates.map(([gbps, count]) =>
     `${counted(count, "port")} active${gbps ? ` at ${gbps} Gb/s` : ""}`
@@ -58,36 +63,37 @@ function portJson({ device, number, linkLayer, statesText, rateGbps }: HostPort)
   };
 }
 
+/** One line for each finding, which a prolog can give as its reason; `-v` adds the evidence and the remedy. */
+function writeHostDiagnosis(out: Output, diagnosis: HostDiagnosis, isVerbose: boolean): void {
+  const { findings, unchecked, blindSpots, whyInconclusive, evidence } = diagnosis;
+  for (const finding of findings) {
+    if (isVerbose) writeFinding(out, finding);
+    else out.line(`${severityText(finding.severity, colorsFor(out))} ${printable(finding.title)}`);
+  }
+  for (const line of omissionLines(unchecked, blindSpots)) out.line(line);
+  if (findings.some(isFault)) return;
+  out.line(whyInconclusive ? `No verdict: ${printable(whyInconclusive)}.` : healthyLine(evidence.used));
+}
+
 export function checkLocal(options: LocalValues, context: Context): Report {
-  const ports = physicalPorts(hostPorts(options));
-  const { findings, used } = checkHost(ports, options.expect);
-  const { risen = [], failure } = options.state === undefined
-    ? {}
-    : checkErrors(used, options.state, context);
-  findings.push(...risen);
-  if (failure && findings.length) context.warn(failure);
-  const noPort = ports.length
-    ? undefined
-    : `${SYSFS_DEVICES} has no port${options.device ? ` of ${options.device}` : ""}`;
-  const whyInconclusive = findings.length ? undefined : noPort ?? failure;
-  const verdict = findings.length ? "faulty" : "sound";
+  const choice = checkChoiceOf(options, HOST_CHECKS);
+  const evidence = hostEvidenceOf(hostPorts(options), options.expect);
+  // A run that does not judge the counts must not use up their rise.
+  const judgesCounts = HOST_CHECKS.chosen(choice).includes(errors);
+  const { states, failure } = options.state !== undefined && judgesCounts
+    ? exchangeState(evidence.used, options.state, context)
+    : {};
+  const judged = diagnoseHost({ ...evidence, states }, { ...options, ...choice });
+  const diagnosis = { ...judged, whyInconclusive: judged.whyInconclusive ?? failure };
+  const verdict = verdictOf(diagnosis);
+  if (failure && verdict === "faulty") context.warn(failure);
   return {
-    status: whyInconclusive ? INCONCLUSIVE : Number(findings.length > 0),
-    text(out): void {
-      const colors = colorsFor(out);
-      for (const { severity, title } of findings) {
-        out.line(`${severityText(severity, colors)} ${printable(title)}`);
-      }
-      if (findings.length === 0) {
-        out.line(whyInconclusive ? `No verdict: ${printable(whyInconclusive)}.` : soundLine(used));
-      }
-    },
+    status: STATUS_OF[verdict],
+    text: (out) => writeHostDiagnosis(out, diagnosis, options.verbose > 0),
     json: () => ({
-      findings: findings.map((finding) => ({ check: "local", ...finding })),
-      sound: !whyInconclusive && verdict === "sound",
-      verdict: whyInconclusive ? "inconclusive" : verdict,
-      whyInconclusive,
-      ports: ports.map(portJson),
+      findings: diagnosis.findings.map(hostFindingJson),
+      ...verdictJson(diagnosis),
+      ports: evidence.ports.map(portJson),
     }),
   };
 }

@@ -1,16 +1,18 @@
 /** `check --all-subnets`: one check from each active local port that no earlier check has met. */
 import { IbtoolError } from "../../base/errors.ts";
 import { counted, printable } from "../../base/text.ts";
-import { type Diagnosis, type Verdict, verdictOf } from "../../fabric/check/diagnose.ts";
+import { jointVerdict, type Verdict, verdictOf } from "../../diagnosis/verdict.ts";
+import type { Diagnosis } from "../../fabric/check/diagnose.ts";
 import { diagnosisJson } from "../../fabric/check/json.ts";
 import { unmetLocalPorts } from "../../fabric/check/scope.ts";
 import type { JsonObject } from "../../fabric/naming/describe.ts";
 import { colorsFor } from "../core/colors.ts";
 import { keepOpen, prepareConnection } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
-import { checkSettingsOf, examineOver, type ExamineValues, orInconclusive } from "../core/examine.ts";
+import { checkSettingsOf, examineOver, type ExamineValues } from "../core/examine.ts";
 import { ExitError, UsageError } from "../core/failures.ts";
 import type { Output } from "../core/output.ts";
+import { orInconclusive } from "../core/verdicts.ts";
 import { writeDiagnosis } from "./check_text.ts";
 
 export interface Subnets {
@@ -52,9 +54,12 @@ export function examineSubnets(options: ExamineValues, context: Context): Promis
   });
 }
 
-function countOf({ diagnoses, failures }: Subnets, verdict: Verdict): number {
-  const judged = diagnoses.filter((diagnosis) => verdictOf(diagnosis) === verdict).length;
-  return judged + (verdict === "inconclusive" ? failures.length : 0);
+function verdictsOf({ diagnoses, failures }: Subnets): Verdict[] {
+  return [...diagnoses.map(verdictOf), ...failures.map((): Verdict => "inconclusive")];
+}
+
+export function subnetsVerdict(subnets: Subnets): Verdict {
+  return jointVerdict(verdictsOf(subnets));
 }
 
 export function writeSubnets(out: Output, subnets: Subnets, isVerbose: boolean): void {
@@ -69,7 +74,7 @@ export function writeSubnets(out: Output, subnets: Subnets, isVerbose: boolean):
     out.line(`Could not check from ${device} port ${port}: ${printable(reason)}.`);
   }
   const total = counted(subnets.diagnoses.length + subnets.failures.length, "subnet");
-  const count = (verdict: Verdict): number => countOf(subnets, verdict);
+  const count = (verdict: Verdict): number => verdictsOf(subnets).filter((own) => own === verdict).length;
   out.line(
     `${total}: ${count("sound")} sound, ${count("faulty")} with faults, ${
       count("inconclusive")
@@ -79,7 +84,7 @@ export function writeSubnets(out: Output, subnets: Subnets, isVerbose: boolean):
 
 export function subnetsJson(subnets: Subnets): JsonObject {
   const each = subnets.diagnoses.map(diagnosisJson);
-  const verdict = (["faulty", "inconclusive"] as const).find((worst) => countOf(subnets, worst)) ?? "sound";
+  const verdict = subnetsVerdict(subnets);
   return {
     findings: each.flatMap(({ findings }) => findings),
     sound: verdict === "sound",

@@ -1,7 +1,7 @@
 /** What `show` and `path` share: one check of the fabric, and its findings for the part that was asked about. */
+import { uncheckedJson } from "../../diagnosis/verdict.ts";
 import { type Diagnosis, incompleteChecks } from "../../fabric/check/diagnose.ts";
 import { type Finding, findingJson, type Subject } from "../../fabric/check/finding.ts";
-import { uncheckedJson } from "../../fabric/check/json.ts";
 import { scopeJson } from "../../fabric/check/scope.ts";
 import type { CounterReading } from "../../fabric/counters/reading.ts";
 import type { JsonObject } from "../../fabric/naming/describe.ts";

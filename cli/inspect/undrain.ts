@@ -1,7 +1,8 @@
 import { InputError } from "../../base/errors.ts";
 import { shortList } from "../../base/lists.ts";
 import { printable } from "../../base/text.ts";
-import { type Finding, findingJson, isFault } from "../../fabric/check/finding.ts";
+import { isFault } from "../../diagnosis/severity.ts";
+import { type Finding, findingJson } from "../../fabric/check/finding.ts";
 import { Focus } from "../../fabric/check/focus.ts";
 import { awaitPort, setPhysicalState } from "../../fabric/impact/drain.ts";
 import { diagnoseFabric } from "../../fabric/library/check.ts";

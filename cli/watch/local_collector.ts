@@ -11,8 +11,8 @@ import {
   PHYSICAL_STATE_HELP,
   STATE_HELP,
 } from "../../fabric/render/prometheus/metrics.ts";
-import { SYSFS_DEVICES } from "../../ffi/sysfs.ts";
-import { checkHost, type Expectation, physicalPorts } from "../../rdma/host_check.ts";
+import { diagnoseHost, hostEvidenceOf, whyNoPort } from "../../rdma/check/diagnose.ts";
+import type { Expectation } from "../../rdma/check/expectations.ts";
 import { type HostChoice, type HostPort, hostPorts } from "../../rdma/host_ports.ts";
 import {
   isErrorFile,
@@ -89,21 +89,20 @@ function writePorts(out: Exposition, rows: readonly Row[]): void {
 export function localCollector(
   options: HostChoice & { readonly expect?: readonly Expectation[] },
 ): Collector {
-  const noPort = `${SYSFS_DEVICES} has no port${options.device ? ` of ${options.device}` : ""}`;
+  const noPort = whyNoPort(options);
   if (hostPorts(options).length === 0) throw new IbtoolError(noPort);
   return (format) => {
     const start = monotonicMs();
     const ports = hostPorts(options);
     const out = new Exposition(BYTES_PER_PORT * (ports.length + 5), format);
-    const findings = checkHost(physicalPorts(ports), options.expect).findings
-      .map((finding) => ({
-        ...finding,
-        check: "local",
-        subject: "host",
-        action: "Run ibtool check --local on that host.",
-      }));
+    const { device, port, expect } = options;
+    const { findings, checked } = diagnoseHost(hostEvidenceOf(ports, expect), { device, port });
     writePorts(out, ports.map(rowOf));
-    writeFindings(out, findings, new Map([["local", ports.length > 0]]));
+    writeFindings(
+      out,
+      findings.map((finding) => ({ ...finding, subject: "host" })),
+      new Map(checked.map((check) => [check, ports.length > 0])),
+    );
     out.metric("infiniband_exporter_last_execution", "The Unix time of the latest sweep.")
       .sample(labels({ collector: "local" }), Math.floor(Date.now() / 1000));
     return Promise.resolve({

@@ -1,4 +1,5 @@
 /** What a check declares. `list.ts` puts the checks in order. */
+import type { BaseCheck } from "../../diagnosis/check.ts";
 import type { Need } from "../capture/capture.ts";
 import type { Source } from "../capture/source.ts";
 import type { Topology } from "../topology/topology.ts";
@@ -11,13 +12,14 @@ export interface OnDemand {
   sources(settings: CheckSettings): readonly Source[];
   /** Where to read them in a routine check: links, each by either end, and switches. */
   suspects?(findings: readonly Finding[]): readonly Subject[];
-  /** The check has nothing else to go by, so that naming it reads them everywhere too. */
-  readonly isEssential?: boolean;
+  /**
+   * The source without which the check has nothing to go by, and what it tells, as in "bit error rates". Naming such
+   * a check reads its sources everywhere too.
+   */
+  readonly essential?: { readonly source: Source; readonly topic: string };
 }
 
-export interface Check {
-  /** As `--only` and `--skip` take it. */
-  readonly name: string;
+export interface Check extends BaseCheck<Evidence, Findings> {
   /** Without these it cannot run. The sources among them are gathered for it, and read again to confirm it. */
   readonly needs?: readonly Need[];
   /** Sources that are gathered for it on a live fabric, though it can do without them. */
@@ -25,11 +27,8 @@ export interface Check {
   readonly onDemand?: OnDemand;
   /** On a live fabric there is no all-clear unless it has run. */
   readonly isMain?: boolean;
-  /** What it finds leaves the forwarding tables out of date, so that bad routes there are its effects. */
-  readonly upsetsRoutes?: boolean;
-  /** False where it has nothing to look at, and is not worth a word. It runs all the same if asked for by name. */
-  applies?(evidence: Evidence): boolean;
-  run(evidence: Evidence, findings: Findings): void;
+  /** It judges what counters gain over time, so a monitor gives it two readings that lie well apart. */
+  readonly needsInterval?: boolean;
 }
 
 export function check(definition: Check): Check {

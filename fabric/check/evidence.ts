@@ -1,4 +1,5 @@
 /** All that goes into the checks. */
+import type { CheckChoice } from "../../diagnosis/check.ts";
 import type { OpenPort } from "../../mad/transport/transport.ts";
 import type { Capture } from "../capture/capture.ts";
 import type { Thresholds } from "../counters/thresholds.ts";
@@ -11,11 +12,8 @@ import type { Diagnosis } from "./diagnose.ts";
 import type { Subject } from "./finding.ts";
 
 /** What the operator chooses. */
-export interface CheckSettings extends PlanSettings, PhysicalSettings {
+export interface CheckSettings extends CheckChoice, PlanSettings, PhysicalSettings {
   readonly names: NameMap;
-  /** The checks to run; all by default. */
-  readonly only?: readonly string[];
-  readonly skip?: readonly string[];
   /** A host list. Only what concerns these hosts, and the links between them, is reported. */
   readonly hosts?: string;
   /** Links and switches whose registers are read, as if they had a finding. It is given the routine diagnosis. */

@@ -1,11 +1,13 @@
-/** What a check reports. */
+/** What a check of the fabric reports. */
+import {
+  type BaseFinding,
+  type BaseFindingJson,
+  baseFindingJson,
+  type BaseMeasurement,
+} from "../../diagnosis/finding.ts";
 import { briefNodeJson, type EndJson, endJson, type NodeJson } from "../naming/describe.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { type FabricNode, FabricPort } from "../topology/topology.ts";
-
-/** Worst first. `critical` stops traffic, `warning` harms it, and `advice` is no fault. */
-export const SEVERITIES = ["critical", "warning", "advice"] as const;
-export type Severity = typeof SEVERITIES[number];
 
 /** An end that is not in the fabric, such as one that only a cabling plan has. */
 export interface AbsentEnd {
@@ -28,50 +30,18 @@ export interface Link {
   readonly note?: string;
 }
 
-/** A figure that a finding rests on. */
-export interface Measurement {
-  /** Such as `symbolErrors`. */
-  readonly name: string;
-  /** A counter is a bigint, whatever its width. */
-  readonly value: number | bigint;
-  /** What the value was held against. */
-  readonly limit?: number | bigint;
-  readonly unit?: string;
-  /** For a counter's gain: the time over which it was gained, or when the baseline was taken. */
-  readonly seconds?: number;
-  readonly since?: string;
-  readonly where?: End | FabricNode;
-}
+export type Measurement = BaseMeasurement<End | FabricNode>;
 
 /** Something in the fabric that a finding can be about. */
 export type Subject = FabricPort | FabricNode;
 
-/** One cause. Its texts may hold names from the fabric: safe for a terminal, but not escaped for markup. */
-export interface Finding {
-  readonly check: string;
-  /** Which of the check's faults it is, such as `duplicate-lid`. */
-  readonly kind: string;
-  /** The worst of all that it explains. */
-  severity: Severity;
-  readonly title: string;
+export interface Finding extends BaseFinding<End | FabricNode> {
   /** The links to look at; for a loop, in its order. */
   readonly links: readonly Link[];
   /** The nodes to look at, where the fault is not in a link. */
   readonly nodes: readonly FabricNode[];
-  readonly evidence: string[];
-  readonly measurements: Measurement[];
-  /** What to do. */
-  readonly action: string;
-  /** Whole command lines that help to do it. */
-  readonly commands: readonly string[];
   /** The ports and nodes of this fabric that it names or rests on. */
   readonly subjects: readonly Subject[];
-  /** Forwarding tables are expected to be out of date around it. */
-  readonly upsetsRoutes: boolean;
-}
-
-export function isFault({ severity }: Pick<Finding, "severity">): boolean {
-  return severity !== "advice";
 }
 
 export function isPort(thing: End | Subject | undefined): thing is FabricPort {
@@ -99,28 +69,9 @@ export function endText(end: End, names: NameMap): string {
   return port === undefined ? `"${end.name}"` : `"${end.name}" port ${port}`;
 }
 
-/** Counters are decimal strings, as everywhere in JSON. */
-export type MeasurementJson = {
-  name: string;
-  value: number | string;
-  limit?: number | string;
-  unit?: string;
-  seconds?: number;
-  since?: string;
-  where?: EndJson;
-};
-
-export type FindingJson = {
-  check: string;
-  kind: string;
-  severity: Severity;
-  title: string;
+export type FindingJson = BaseFindingJson<EndJson> & {
   links: { from: EndJson; to?: EndJson; note?: string }[];
   nodes: NodeJson[];
-  evidence: string[];
-  measurements: MeasurementJson[];
-  action: string;
-  commands: string[];
 };
 
 function anyEndJson(end: End, names: NameMap): EndJson {
@@ -128,37 +79,18 @@ function anyEndJson(end: End, names: NameMap): EndJson {
   return end.owner ? briefNodeJson(end.owner, names) : { name: end.name, port: end.port, label: end.label };
 }
 
-function figureJson(figure: number | bigint): number | string {
-  return typeof figure === "bigint" ? String(figure) : figure;
-}
-
-function measurementJson({ value, limit, where, ...rest }: Measurement, names: NameMap): MeasurementJson {
-  const whereJson = (): EndJson =>
-    "isSwitch" in where! ? briefNodeJson(where, names) : anyEndJson(where!, names);
-  return {
-    ...rest,
-    value: figureJson(value),
-    limit: limit === undefined ? undefined : figureJson(limit),
-    where: where && whereJson(),
-  };
-}
-
 export function findingJson(finding: Finding, names: NameMap): FindingJson {
-  const { check, kind, severity, title, links, nodes, evidence, measurements, action, commands } = finding;
-  return {
-    check,
-    kind,
-    severity,
-    title,
-    links: links.map(({ from, to, note }) => ({
+  const places = {
+    links: finding.links.map(({ from, to, note }) => ({
       from: anyEndJson(from, names),
       to: to && anyEndJson(to, names),
       note,
     })),
-    nodes: nodes.map((node) => briefNodeJson(node, names)),
-    evidence,
-    measurements: measurements.map((measurement) => measurementJson(measurement, names)),
-    action,
-    commands: [...commands],
+    nodes: finding.nodes.map((node) => briefNodeJson(node, names)),
   };
+  return baseFindingJson(
+    finding,
+    places,
+    (where): EndJson => "isSwitch" in where ? briefNodeJson(where, names) : anyEndJson(where, names),
+  );
 }

@@ -6,8 +6,6 @@ import type { Evidence } from "./evidence.ts";
 import { type End, endsOf, type Finding, isPort, type Link, ownerOf } from "./finding.ts";
 
 const FEW_PLACES = 4;
-/** These concern every node, wherever their cause is. */
-const OF_THE_WHOLE_FABRIC = ["no-master", "many-masters", "local-port-down"];
 
 /** The switches from which the links of `ports` lead on, away from the hosts among them. */
 function climbingSwitches(ports: ReadonlySet<FabricPort>): Set<FabricNode> {
@@ -59,13 +57,13 @@ export class Focus {
   narrow(findings: readonly Finding[]): Finding[] {
     return findings.flatMap((finding) => {
       const places = finding.links.length + finding.nodes.length;
-      if (places === 0 || OF_THE_WHOLE_FABRIC.includes(finding.kind)) return finding;
+      if (places === 0 || finding.traits.concernsAll) return finding;
       const links = finding.links.filter((link) => this.#hasLink(link, finding));
       const nodes = finding.nodes.filter((node) => this.#hasNode(node));
       if (links.length === 0 && nodes.every((node) => isOnlyAnEnd(node, finding))) {
         return finding.measurements.some(({ where }) => this.#hasAbsent(where)) ? finding : [];
       }
-      const isWhole = places <= FEW_PLACES || finding.kind.endsWith("-loop") ||
+      const isWhole = places <= FEW_PLACES || finding.traits.isCycle ||
         links.length + nodes.length === places;
       if (isWhole) return finding;
       return {
@@ -101,10 +99,11 @@ export class Focus {
     return this.#nodes.has(present!) || this.#hosts.has(this.#hostOf(node));
   }
 
-  #hasLink({ from, to }: Link, { kind, links }: Finding): boolean {
+  #hasLink({ from, to }: Link, { traits, links }: Finding): boolean {
     const isSwitch = (end: End): boolean => !isPort(end) || end.node.isSwitch;
-    // Many ports behind which nothing answers lead to a switch.
-    const joinsSwitches = to ? isSwitch(from) && isSwitch(to) : kind === "silent-node" && links.length > 1;
+    const joinsSwitches = to
+      ? isSwitch(from) && isSwitch(to)
+      : traits.hidesFarEnd === true && links.length > 1;
     if (this.#hasAbsent(from) || this.#hasAbsent(to)) return true;
     const lacksUplink = (node: FabricNode | undefined, end: End | undefined): boolean =>
       joinsSwitches && this.#climbing.has(node!) && !hasHosts(end === from ? to : from);

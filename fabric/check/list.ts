@@ -1,5 +1,8 @@
-/** Every check. They run in this order, causes before their effects, so that each can leave out what is explained. */
+/** Every check of a fabric. */
+import { CheckList } from "../../diagnosis/check.ts";
 import type { Check } from "./check.ts";
+import type { Evidence } from "./evidence.ts";
+import type { Findings } from "./findings.ts";
 import balance from "./routes/balance.ts";
 import baseline from "./cabling/baseline.ts";
 import ber from "./hardware/ber.ts";
@@ -28,7 +31,11 @@ import sm from "./subnet/sm.ts";
 import speed from "./links/speed.ts";
 import structure from "./cabling/structure.ts";
 
-export const CHECKS: readonly Check[] = [
+function whyUnable({ needs = [] }: Check, { capture }: Evidence): string | undefined {
+  return needs.map((need) => need.whyMissing(capture)).find(Boolean);
+}
+
+export const CHECKS: CheckList<Evidence, Findings, Check> = new CheckList([
   silent,
   changes,
   sm,
@@ -56,12 +63,4 @@ export const CHECKS: readonly Check[] = [
   partitions,
   firmware,
   hardware,
-];
-
-/** It belongs to every live sweep, since the other findings cannot be read without it. */
-export const IMPLICIT_CHECK: Check = changes;
-
-/** What `--only` and `--skip` take. */
-export const CHECK_NAMES: readonly string[] = CHECKS.filter((check) => check !== IMPLICIT_CHECK).map((
-  { name },
-) => name);
+], whyUnable);

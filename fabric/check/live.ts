@@ -1,5 +1,6 @@
 /** Sweeps a live fabric, checks it, and confirms each finding before it is believed. */
 import { distinct } from "../../base/collections.ts";
+import { isFault } from "../../diagnosis/severity.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
 import type { Capture } from "../capture/capture.ts";
 import { type Depth, isSource, type Source } from "../capture/source.ts";
@@ -12,9 +13,9 @@ import { confirm, type Grounds } from "../sources/sweep/confirm.ts";
 import { captureOf, gather, type Wanted } from "../sources/sweep/gather.ts";
 import { confirmLids } from "../sources/sweep/physical.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";
-import { chosenChecks, diagnose, type Diagnosis } from "./diagnose.ts";
+import { diagnose, type Diagnosis } from "./diagnose.ts";
 import type { CheckSettings, LiveFacts } from "./evidence.ts";
-import { type Finding, isFault, isPort } from "./finding.ts";
+import { type Finding, isPort } from "./finding.ts";
 import { CHECKS } from "./list.ts";
 import { gatherOnDemand } from "./on_demand.ts";
 
@@ -33,7 +34,7 @@ const SUBJECTS_OF_ADVICE = 16;
 /** The sources that the chosen checks want. One that was asked for by name is read thoroughly. */
 export function sourcesFor(settings: CheckSettings, topology: Topology): Wanted {
   const depth: Depth = settings.only?.length ? "thorough" : "routine";
-  const sources = chosenChecks(settings).flatMap((
+  const sources = CHECKS.chosen(settings).flatMap((
     check,
   ) => [...check.needs?.filter(isSource) ?? [], ...check.uses?.(topology, settings) ?? []]);
   return new Map(sources.map((source): [Source, Depth] => [source, depth]));
@@ -47,7 +48,7 @@ function groundsOf(finding: Finding): Grounds {
     // The LID of a switch's port is that of its port 0.
     ports: [...ports, ...[...nodes, ...ports.map(({ node }) => node)].flatMap((node) => node.endPorts)],
     nodes: distinct([...nodes, ...ports.map(({ node }) => node)]),
-    sources: CHECKS.find(({ name }) => name === finding.check)?.needs?.filter(isSource) ?? [],
+    sources: CHECKS.named(finding.check)?.needs?.filter(isSource) ?? [],
   };
 }
 
@@ -107,7 +108,7 @@ export async function diagnoseLive(
   settings: CheckSettings & SweepSettings,
 ): Promise<Diagnosis> {
   const { mlnxExtPortInfo, onProgress, sl, intervalSeconds, forSnapshot, vendorKeys } = settings;
-  chosenChecks(settings);
+  CHECKS.chosen(settings);
   let interval: LiveFacts["interval"];
   const { result, unrest } = await untilSteady(mad, async (round) => {
     const { topology } = await round.discover({ mlnxExtPortInfo, onProgress });

@@ -7,13 +7,14 @@ import { SOURCES } from "../sources/table.ts";
 import { gatherPhysical, type PhysicalChoice } from "../sources/sweep/physical.ts";
 import type { FabricNode } from "../topology/topology.ts";
 import type { Check } from "./check.ts";
-import { chosenChecks, type Diagnosis } from "./diagnose.ts";
+import type { Diagnosis } from "./diagnose.ts";
 import type { CheckSettings } from "./evidence.ts";
 import { isPort } from "./finding.ts";
+import { CHECKS } from "./list.ts";
 
 /** Whether the operator wants a check's costly sources read for the whole fabric. */
 function isWantedWhole({ name, onDemand }: Check, { physical, only }: CheckSettings): boolean {
-  return physical === true || (onDemand?.isEssential === true && only?.includes(name) === true);
+  return physical === true || (onDemand?.essential !== undefined && only?.includes(name) === true);
 }
 
 /** The result shares the store of the diagnosed capture. */
@@ -27,7 +28,7 @@ export async function gatherOnDemand(
   const { vendorKeys } = evidence;
   const asked = evidence.closeLook?.(routine) ?? [];
   const options: PhysicalChoice = { depth, sl, vendorKeys, signal: round.signal };
-  const checks = chosenChecks(evidence).filter(({ onDemand }) => onDemand);
+  const checks = CHECKS.chosen(evidence).filter(({ onDemand }) => onDemand);
   const sourcesOf = ({ onDemand }: Check): readonly Source[] => onDemand!.sources(evidence);
   const whole = checks.filter((check) => isWantedWhole(check, evidence)).flatMap(sourcesOf)
     .filter((source) => !has(evidence.capture, source));

@@ -11,15 +11,16 @@ import { modules } from "../sources/modules.ts";
 import { switchHealth } from "../sources/switch_health.ts";
 import { isInChip } from "../topology/internal_links.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
+import type { Check } from "./check.ts";
 import type { Diagnosis } from "./diagnose.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Findings } from "./findings.ts";
 
-const TOPICS: readonly [check: string, Source, what: string][] = [
-  ["ber", linkQuality, "bit error rates"],
-  ["optics", modules, "optics"],
-  ["hardware", switchHealth, "switch hardware"],
-];
+interface Topic {
+  readonly check: string;
+  readonly source: Source;
+  readonly topic: string;
+}
 
 export const layerOf: (evidence: Evidence) => PhysicalLayer = memoized(({ capture }: Evidence) =>
   new PhysicalLayer(capture)
@@ -66,12 +67,11 @@ export function isCovered(
     coverage.filter(({ lack }) => lack && lack !== "not supported").map(({ node }) => node),
   );
   if (!has(capture, source)) {
-    const [check] = TOPICS.find(([, own]) => own === source)!;
     const reason =
       "the file does not hold the registers of the whole fabric; `snapshot --physical` saves them";
     if (!hasAny) {
       findings.cannotRun(evidence.live ? "no register of a link with a finding could be read" : reason);
-    } else if (physical || only?.includes(check)) findings.missed(reason);
+    } else if (physical || only?.includes(findings.check)) findings.missed(reason);
   } else if (!hasAny) {
     findings.cannotRun(
       unheard.length ? `no node answered; ${WHY_NO_ANSWER}` : "not supported by any device of this fabric",
@@ -83,11 +83,12 @@ export function isCovered(
 }
 
 /** The nodes that cannot tell something that a check which ran would have looked at. */
-function unsupportedNodes({ evidence, checked }: Diagnosis): FabricNode[] {
+function unsupportedNodes({ evidence, checked }: Diagnosis, topics: readonly Topic[]): FabricNode[] {
   const { capture, topology } = evidence;
   const layer = layerOf(evidence);
-  const [ber, optics, hardware] = TOPICS.map(([check, source]) =>
-    checked.includes(check) && has(capture, source)
+  const judged = topics.filter(({ check, source }) => checked.includes(check) && has(capture, source));
+  const [ber, optics, hardware] = [linkQuality, modules, switchHealth].map((source) =>
+    judged.some((topic) => topic.source === source)
   );
   const ends = ber || optics
     ? physicalLinks(evidence).filter(({ peer }) => peer).flatMap((link) => layer.link(link))
@@ -102,23 +103,29 @@ function unsupportedNodes({ evidence, checked }: Diagnosis): FabricNode[] {
   ]);
 }
 
-function unreadText({ evidence, skipped, unchecked, checked }: Diagnosis): string | undefined {
+function unreadText(
+  { evidence, skipped, unchecked, checked }: Diagnosis,
+  topics: readonly Topic[],
+): string | undefined {
   const isTold = (check: string): boolean =>
     skipped.includes(check) || unchecked.some((entry) => entry.check === check);
-  const unread = TOPICS.filter(([check, source]) => !has(evidence.capture, source) && !isTold(check));
+  const unread = topics.filter(({ check, source }) => !has(evidence.capture, source) && !isTold(check));
   if (unread.length === 0) return undefined;
-  const what = unread.map(([, , what]) => what).join(", ").replace(/, (?!.*,)/, " and ");
-  const isPartlyRead = unread.some(([check]) => checked.includes(check));
+  const what = unread.map(({ topic }) => topic).join(", ").replace(/, (?!.*,)/, " and ");
+  const isPartlyRead = unread.some(({ check }) => checked.includes(check));
   const which = counted(linksRead(evidence).length, "link") + (evidence.closeLook ? "" : " with a finding");
   const but = isPartlyRead ? `, but for ${which}` : "";
   return `${what}, which --physical reads${but}`;
 }
 
 /** Adds to what was not looked at. It is said here, and not by the three checks, so that it is said once. */
-export function withPhysicalScope(diagnosis: Diagnosis): Diagnosis {
-  const unsupported = unsupportedNodes(diagnosis);
+export function withPhysicalScope(diagnosis: Diagnosis, checks: readonly Check[]): Diagnosis {
+  const topics = checks.flatMap(({ name, onDemand }) =>
+    onDemand?.essential ? { check: name, ...onDemand.essential } : []
+  );
+  const unsupported = unsupportedNodes(diagnosis, topics);
   const omissions = [
-    unreadText(diagnosis) ?? [],
+    unreadText(diagnosis, topics) ?? [],
     unsupported.length
       ? `registers that are not supported by ${nodesText(unsupported, diagnosis.evidence.names)}`
       : [],

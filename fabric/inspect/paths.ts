@@ -1,8 +1,9 @@
 /** The ways between two targets, hop by hop, with what is known of each link. */
 import { InputError } from "../../base/errors.ts";
+import { isFault, SEVERITIES } from "../../diagnosis/severity.ts";
 import { has } from "../capture/capture.ts";
 import type { Diagnosis } from "../check/diagnose.ts";
-import { type Finding, isFault, SEVERITIES } from "../check/finding.ts";
+import type { Finding } from "../check/finding.ts";
 import { Focus } from "../check/focus.ts";
 import { COUNTER_KINDS } from "../check/links/symptoms.ts";
 import { ERROR_COUNTERS } from "../counters/reading.ts";

@@ -4,9 +4,10 @@ import { monotonicMs } from "../../base/time.ts";
 import type { Capture } from "../capture/capture.ts";
 import { isSource } from "../capture/source.ts";
 import type { Check } from "../check/check.ts";
-import { chosenChecks, diagnose, type Diagnosis } from "../check/diagnose.ts";
+import { diagnose, type Diagnosis } from "../check/diagnose.ts";
 import { type CheckSettings, isLocalPortDown } from "../check/evidence.ts";
-import { IMPLICIT_CHECK } from "../check/list.ts";
+import links from "../check/links/links.ts";
+import { CHECKS } from "../check/list.ts";
 import { diagnoseLive, type SweepSettings } from "../check/live.ts";
 import { ERROR_COUNTERS } from "../counters/reading.ts";
 import { AT_REST } from "../discovery/steady.ts";
@@ -31,11 +32,10 @@ export interface CheckerOptions {
 
 /** After a change in the cabling, the costly checks come no sooner than this. */
 const MIN_COSTLY_SECONDS = 60;
-const CONGESTION = "congestion";
 
-/** Congestion is judged between two costly passes, since between scrapes it would come and go. */
-function isCostly({ name, needs = [], onDemand }: Check): boolean {
-  return name === CONGESTION || onDemand?.isEssential === true ||
+/** What needs an interval is judged between two costly passes, since between scrapes it would come and go. */
+function isCostly({ needsInterval, needs = [], onDemand }: Check): boolean {
+  return needsInterval === true || onDemand?.essential !== undefined ||
     needs.some((need) => isSource(need) && need !== managers && need !== portCounters);
 }
 
@@ -64,7 +64,7 @@ export class FabricChecker {
 
   constructor(readonly monitor: FabricMonitor, readonly options: CheckerOptions) {
     const checks = Map.groupBy(
-      chosenChecks(options.settings).filter((check) => check !== IMPLICIT_CHECK),
+      CHECKS.chosen(options.settings).filter(({ isImplicit }) => !isImplicit),
       isCostly,
     );
     this.#cheap = checks.get(false)?.map(({ name }) => name) ?? [];
@@ -93,11 +93,9 @@ export class FabricChecker {
   #goBlind(capture: Capture | undefined): void {
     for (const check of this.completeness.keys()) this.completeness.set(check, false);
     this.#topology = undefined;
-    if (capture) {
-      this.findings.update(diagnose(capture, { names: this.options.settings.names, only: ["links"] }), [
-        "links",
-      ]);
-    }
+    if (!capture) return;
+    const only = [links.name];
+    this.findings.update(diagnose(capture, { names: this.options.settings.names, only }), only);
   }
 
   async #runCheap(seen: Observation): Promise<void> {
@@ -133,12 +131,11 @@ export class FabricChecker {
       const earlier = this.costlyCapture;
       this.costlyCapture = capture;
       this.#warnOfNewGaps(diagnosis);
-      this.#take(diagnosis, this.#costly.filter((name) => name !== CONGESTION || !live));
-      if (!earlier || !live || !this.#costly.includes(CONGESTION)) return;
-      const settings = { ...this.#settings, only: [CONGESTION] };
-      this.#take(diagnose(capture, settings, { ...live, interval: { start: earlier, seconds } }), [
-        CONGESTION,
-      ]);
+      const overTime = live ? this.#costly.filter((name) => CHECKS.named(name)!.needsInterval) : [];
+      this.#take(diagnosis, this.#costly.filter((name) => !overTime.includes(name)));
+      if (!earlier || !live || overTime.length === 0) return;
+      const settings = { ...this.#settings, only: overTime };
+      this.#take(diagnose(capture, settings, { ...live, interval: { start: earlier, seconds } }), overTime);
     } catch (error) {
       if (!(error instanceof IbtoolError)) throw error;
       this.options.warn(`the costly checks could not run: ${error.message}`);

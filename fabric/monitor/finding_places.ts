@@ -16,13 +16,10 @@ export interface Spot {
   readonly port?: number;
 }
 
-const OF_THE_WHOLE_FABRIC = ["no-master", "many-masters"];
-
 export function placesOf(finding: Finding): Places {
-  const { kind, links } = finding;
-  if (OF_THE_WHOLE_FABRIC.includes(kind)) return { links: [], nodes: [] };
-  // Its nodes are only the switches at the ends.
-  return kind === "missing-cable" && links.length > 0 ? { links, nodes: [] } : finding;
+  const { traits: { isNamedBy }, links } = finding;
+  if (isNamedBy === "fabric") return { links: [], nodes: [] };
+  return isNamedBy === "links" && links.length > 0 ? { links, nodes: [] } : finding;
 }
 
 function spotOf(end: End): Spot {

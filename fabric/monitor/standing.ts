@@ -1,6 +1,8 @@
 /** Findings that stand from one check to the next, each under a name that stays the same while its fault lasts. */
+import type { Traits } from "../../diagnosis/kind.ts";
+import { isFault, type Severity, worseOf } from "../../diagnosis/severity.ts";
 import type { Diagnosis } from "../check/diagnose.ts";
-import { type Finding, isFault, SEVERITIES, type Severity } from "../check/finding.ts";
+import type { Finding } from "../check/finding.ts";
 import { CHECKS } from "../check/list.ts";
 import { countersOf, portCounters } from "../sources/port_counters.ts";
 import {
@@ -25,6 +27,7 @@ export interface StandingFinding {
 }
 
 interface Entry extends StandingFinding {
+  readonly traits: Traits;
   readonly spots: readonly Spot[];
 }
 
@@ -35,17 +38,17 @@ function keysOf(finding: Pick<Finding, "check" | "kind" | "severity">, spots: re
 
 /** Whether the check did not run, or saw none of the places. What is lost is rightly absent. */
 function isOutOfSight(
-  { check, kind, spots }: Entry,
+  { check, traits, spots }: Entry,
   { checked, evidence: { capture, topology } }: Diagnosis,
 ): boolean {
   if (!checked.includes(check)) return true;
-  const readsCounters = CHECKS.find(({ name }) => name === check)?.needs?.includes(portCounters);
+  const readsCounters = CHECKS.named(check)?.needs?.includes(portCounters);
   const isSeen = ({ guid, port }: Spot): boolean => {
     const node = guid === undefined ? topology.origin : topology.node(guid);
     if (!node || port === undefined) return node !== undefined;
     return readsCounters ? countersOf(capture).has(node.ports[port]!) : node.ports[port]?.isRead === true;
   };
-  return !kind.startsWith("lost-") && !spots.some(isSeen);
+  return !traits.isLoss && !spots.some(isSeen);
 }
 
 /** A finding may gather many faults. Gives the places of those that have no entry yet, if there are any. */
@@ -80,18 +83,19 @@ export class StandingFindings {
     const lasting = this.#entries.flatMap((entry) => {
       const finding = keysOf(entry, entry.spots).map((key) => byKey.get(key)).find(Boolean);
       if (!finding) return !checks.includes(entry.check) || isOutOfSight(entry, diagnosis) ? entry : [];
-      const worst = SEVERITIES.find((level) => level === entry.severity || level === finding.severity)!;
+      const worst = worseOf(entry.severity, finding.severity);
       return { ...entry, severity: worst, title: finding.title, action: finding.action };
     });
     const known = new Set(lasting.flatMap((entry) => keysOf(entry, entry.spots)));
     const fresh = findings.flatMap((finding) => {
-      const { check, kind, severity, title, action } = finding;
+      const { check, kind, traits, severity, title, action } = finding;
       const places = newPlacesOf(finding, known);
       if (!places) return [];
       const where = whereOf(places, diagnosis.evidence.names);
       return {
         check,
         kind,
+        traits,
         severity,
         title,
         action,

@@ -1,8 +1,8 @@
 /** Fabrics with faults planted in them, and what `check` makes of those. */
+import { isFault } from "../../diagnosis/severity.ts";
 import type { Capture } from "../../fabric/capture/capture.ts";
 import { diagnose } from "../../fabric/check/diagnose.ts";
 import type { CheckSettings } from "../../fabric/check/evidence.ts";
-import { isFault } from "../../fabric/check/finding.ts";
 import { configure } from "../../fabric/files/sample/configure.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";

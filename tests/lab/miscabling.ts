@@ -1,6 +1,6 @@
 /** Faults to plant in the sites of `sites.ts`, and what the structure check must say of each. */
+import { isFault } from "../../diagnosis/severity.ts";
 import { AttributeStore } from "../../fabric/capture/store.ts";
-import { isFault } from "../../fabric/check/finding.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
 import { diagnosisOf } from "./health.ts";
 import { shuffled } from "./sites.ts";

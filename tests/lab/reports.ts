@@ -34,7 +34,7 @@ export function withFindings(diagnosis: Diagnosis, drafts: readonly Partial<Find
     action: "Mend it.",
     commands: [],
     subjects: [],
-    upsetsRoutes: false,
+    traits: {},
     ...draft,
   }));
   return { ...diagnosis, findings };

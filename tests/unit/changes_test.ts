@@ -1,5 +1,6 @@
 /** A fabric that changes during a sweep: the verdict is true of one of its states, or names the change. */
-import { isFault, isPort } from "../../fabric/check/finding.ts";
+import { isFault } from "../../diagnosis/severity.ts";
+import { isPort } from "../../fabric/check/finding.ts";
 import { diagnoseLive } from "../../fabric/check/live.ts";
 import { FabricMonitor } from "../../fabric/monitor/monitor.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";

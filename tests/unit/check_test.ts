@@ -1,6 +1,6 @@
 /** What ibsim cannot show, and the false alarms that real fabrics invite. */
+import { isFault } from "../../diagnosis/severity.ts";
 import { AttributeStore } from "../../fabric/capture/store.ts";
-import { isFault } from "../../fabric/check/finding.ts";
 import { diagnoseLive } from "../../fabric/check/live.ts";
 import { setPKeys } from "../../fabric/files/sample/configure.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";

@@ -3,13 +3,14 @@ import { ROOT } from "../lab/process.ts";
 import { sourceFiles } from "../lab/source_tree.ts";
 
 const MAY_IMPORT = {
-  cli: ["fabric", "mad", "rdma", "ffi", "base"],
-  fabric: ["mad", "base"],
+  cli: ["fabric", "mad", "rdma", "diagnosis", "ffi", "base"],
+  fabric: ["mad", "diagnosis", "base"],
   mad: ["ffi", "base"],
-  rdma: ["ffi", "base"],
+  rdma: ["diagnosis", "ffi", "base"],
+  diagnosis: ["base"],
   ffi: ["base"],
   base: ["deno.json"],
-  "mod.ts": ["fabric", "mad", "rdma", "ffi", "base"],
+  "mod.ts": ["fabric", "mad", "rdma", "diagnosis", "ffi", "base"],
 };
 
 const FILES = sourceFiles(Object.keys(MAY_IMPORT));

@@ -1,6 +1,7 @@
 /** What the structure check says, and how it works with the other checks. */
 import { guidText } from "../../base/text.ts";
-import { findingJson, isFault } from "../../fabric/check/finding.ts";
+import { isFault } from "../../diagnosis/severity.ts";
+import { findingJson } from "../../fabric/check/finding.ts";
 import { diagnoseLive } from "../../fabric/check/live.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
 import { placesOf, whereOf } from "../../fabric/monitor/finding_places.ts";

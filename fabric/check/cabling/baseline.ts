@@ -8,6 +8,15 @@ import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
 import { bySuspect, clusters, fewOrAll, suspectTitle } from "../grouping.ts";
+import {
+  FOREIGN_BASELINE,
+  LOST_LINK,
+  LOST_NODE,
+  MOVED_LINK,
+  REPLACED_CABLE,
+  REPLACED_NODE,
+  SLOWED_LINK,
+} from "./kinds.ts";
 import { Losses, type Then } from "./losses.ts";
 import { linkAction } from "../remedies.ts";
 import { reportReplacedCables } from "./replaced_cables.ts";
@@ -29,7 +38,7 @@ function reportMoves(
   const touched = ({ before, after }: Alteration): FabricPort[] => [...losses.endsNow(before), ...after.ends];
   for (const moves of fewOrAll(clusters(moved, touched), 8).map((groups) => groups.flat())) {
     findings.report({
-      kind: "moved-link",
+      kind: MOVED_LINK,
       severity: "warning",
       title: moves.length > 1
         ? `${moves.length} cables have moved`
@@ -58,7 +67,7 @@ function reportSlowed({ names }: Evidence, findings: Findings, slowed: readonly 
   for (const suspects of bySuspect(places)) {
     const { items } = suspects;
     findings.report({
-      kind: "slowed-link",
+      kind: SLOWED_LINK,
       severity: "warning",
       title: suspectTitle(suspects, names, "has slowed", "have slowed"),
       links: items,
@@ -75,7 +84,7 @@ function reportSlowed({ names }: Evidence, findings: Findings, slowed: readonly 
 
 export default check({
   name: "baseline",
-  upsetsRoutes: true,
+  kinds: [LOST_LINK, LOST_NODE, REPLACED_NODE, MOVED_LINK, SLOWED_LINK, REPLACED_CABLE, FOREIGN_BASELINE],
   onDemand: { sources: ({ baseline }) => baseline && has(baseline, modules) ? [modules] : [] },
   applies: ({ baseline }) => baseline !== undefined,
   run(evidence, findings): void {
@@ -84,7 +93,7 @@ export default check({
     const diff = diffFabrics(baseline, evidence.topology);
     if (diff.lostNodes.length === baseline.nodes.length) {
       findings.report({
-        kind: "foreign-baseline",
+        kind: FOREIGN_BASELINE,
         severity: "warning",
         title: "The baseline has no node in common with this fabric",
         evidence: ["It is of another fabric, or only one of the two is anonymized."],

@@ -1,12 +1,13 @@
 /** What changed while the fabric was being checked. The other checks judge the fabric as it was afterwards. */
 import { counted } from "../../../base/text.ts";
+import { isFault } from "../../../diagnosis/severity.ts";
 import { type Change, changeText } from "../../discovery/changes.ts";
 import { diffFabrics } from "../../topology/diff.ts";
 import type { FabricPort, Topology } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import { type Evidence, isLocalPortDown } from "../evidence.ts";
-import { isFault } from "../finding.ts";
 import type { Findings } from "../findings.ts";
+import { FABRIC_CHANGED, LOST_LINK, LOST_NODE, REPLACED_NODE } from "./kinds.ts";
 import { Losses, type Then } from "./losses.ts";
 import { linkAction, RESEAT } from "../remedies.ts";
 
@@ -32,14 +33,14 @@ function reportFallen(evidence: Evidence, findings: Findings, ports: readonly Fa
   const fallen = ports.filter((port) => !findings.causeAt(port));
   if (fallen.length === 0) return;
   const lostSwitch = findings.all.find(({ kind, severity }) =>
-    kind === "lost-node" && severity === "critical"
+    kind === LOST_NODE.name && severity === "critical"
   );
   if (lostSwitch) {
     findings.absorb(lostSwitch, { evidence: [`${counted(fallen.length, "more port")} went down with it.`] });
     return findings.explain(lostSwitch, fallen);
   }
   findings.report({
-    kind: "lost-link",
+    kind: LOST_LINK,
     severity: "warning",
     title: fallen.length > 2
       ? `${fallen.length} ports went down during the check`
@@ -64,7 +65,7 @@ function reportChanges(evidence: Evidence, findings: Findings, changes: readonly
   const hasBounced = changes.some(isAlarming);
   const isSettled = !changes.some((change) => live!.unrest.unsettled.includes(change));
   const finding = findings.report({
-    kind: "fabric-changed",
+    kind: FABRIC_CHANGED,
     severity: hasBounced ? "warning" : "advice",
     title: changes.length > 1
       ? `The fabric changed in ${changes.length} places during the check`
@@ -85,7 +86,8 @@ function reportChanges(evidence: Evidence, findings: Findings, changes: readonly
 
 export default check({
   name: "changes",
-  upsetsRoutes: true,
+  kinds: [FABRIC_CHANGED, LOST_LINK, LOST_NODE, REPLACED_NODE],
+  isImplicit: true,
   run(evidence, findings): void {
     const { topology, live } = evidence;
     // All is out of sight then, and the finding about the local port says why.

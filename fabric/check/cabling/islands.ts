@@ -2,11 +2,13 @@
 import { counted } from "../../../base/text.ts";
 import { islandsOf } from "../../topology/islands.ts";
 import { check } from "../check.ts";
+import { SEPARATE_FABRICS } from "./kinds.ts";
 
 const SHOWN = 6;
 
 export default check({
   name: "islands",
+  kinds: [SEPARATE_FABRICS],
   // A live sweep reaches only the part that it starts in.
   applies: ({ live, topology }) => !live && islandsOf(topology).length > 1,
   run({ topology, names }, findings): void {
@@ -17,7 +19,7 @@ export default check({
     }
     const landmarks = islands.map((nodes) => nodes.find(({ isSwitch }) => isSwitch) ?? nodes[0]);
     findings.report({
-      kind: "separate-fabrics",
+      kind: SEPARATE_FABRICS,
       severity: "warning",
       title: `The file holds ${islands.length} separate fabrics, which no link joins`,
       nodes: landmarks,

@@ -2,16 +2,18 @@
 import { distinct } from "../../../base/collections.ts";
 import { shortList } from "../../../base/lists.ts";
 import { counted } from "../../../base/text.ts";
+import type { Severity } from "../../../diagnosis/severity.ts";
 import { has, PORT_STATES } from "../../capture/capture.ts";
 import { statesText } from "../../naming/describe.ts";
 import type { FabricDiff } from "../../topology/diff.ts";
 import { hostName, isAggregationNode } from "../../naming/hosts.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import type { Evidence } from "../evidence.ts";
-import type { Finding, Severity } from "../finding.ts";
+import type { Finding } from "../finding.ts";
 import type { Findings, Place } from "../findings.ts";
 import { byCommonCause, bySuspect, fewOrAll, type LinkGroup, suspectTitle } from "../grouping.ts";
 import { linkAction } from "../remedies.ts";
+import { LOST_LINK, LOST_NODE, REPLACED_NODE } from "./kinds.ts";
 
 /** How to speak of the earlier view. */
 export interface Then {
@@ -86,7 +88,7 @@ export class Losses {
     for (const suspects of bySuspect(links.map((link) => this.#place(link)))) {
       const { node, items } = suspects;
       this.findings.report({
-        kind: "lost-link",
+        kind: LOST_LINK,
         severity: "warning",
         title: node
           ? `Switch ${this.evidence.names.node(node)} has lost ${items.length} links${titleEnd}`
@@ -124,7 +126,7 @@ export class Losses {
     const evidence = [`Gone ${since}: ${counted(links.length, "link")}.`];
     if (along.length) evidence.push(`Out of sight behind: ${this.#nodesText(along)}.`);
     const finding = this.findings.report({
-      kind: `${verb}-node`,
+      kind: isReplaced ? REPLACED_NODE : LOST_NODE,
       severity: switches.length ? lostSwitch : lostHost,
       title: `${subject} ${verb}${titleEnd}`,
       links: edge.map((link) => this.#place(link)),

@@ -2,12 +2,35 @@
 import { counted } from "../../../base/text.ts";
 import { comparePlans } from "../../plan/compare.ts";
 import { check } from "../check.ts";
+import {
+  AMBIGUOUS_NAME,
+  FACTORY_NAME,
+  FOREIGN_PLAN,
+  MISSING_CABLE,
+  MISSING_SWITCH,
+  PLAN_ERROR,
+  SWAPPED_CABLES,
+  UNKNOWN_NAME,
+  UNPLANNED_CABLE,
+  WRONG_PORT,
+} from "./kinds.ts";
 import { PlanCableReport } from "./plan_cables.ts";
 import { reportNames, reportRows } from "./plan_names.ts";
 
 export default check({
   name: "plan",
-  upsetsRoutes: true,
+  kinds: [
+    SWAPPED_CABLES,
+    WRONG_PORT,
+    MISSING_CABLE,
+    MISSING_SWITCH,
+    UNPLANNED_CABLE,
+    UNKNOWN_NAME,
+    PLAN_ERROR,
+    FOREIGN_PLAN,
+    FACTORY_NAME,
+    AMBIGUOUS_NAME,
+  ],
   applies: ({ plans = [] }) => plans.length > 0,
   run(evidence, findings): void {
     const { topology, plans = [], names, links } = evidence;

@@ -11,6 +11,7 @@ import type { FabricPort } from "../../topology/topology.ts";
 import type { End, Finding, Link } from "../finding.ts";
 import type { Findings } from "../findings.ts";
 import { fewOrAll } from "../grouping.ts";
+import { MISSING_CABLE, MISSING_SWITCH, SWAPPED_CABLES, UNPLANNED_CABLE, WRONG_PORT } from "./kinds.ts";
 
 /** So many missing switches are still told one by one. */
 const FEW_SWITCHES = 8;
@@ -83,7 +84,7 @@ export class PlanCableReport {
     const moves = swaps.flat();
     const [one, other] = swaps[0].map(({ from }) => this.names.port(from));
     this.findings.report({
-      kind: "swapped-cables",
+      kind: SWAPPED_CABLES,
       severity: "warning",
       title: swaps.length > 1
         ? `${swaps.length} pairs of cables are swapped`
@@ -101,7 +102,7 @@ export class PlanCableReport {
     const [{ stays, from, to }] = moves;
     const targets = moves.flatMap((move) => socketAt(move.to) ?? []);
     this.findings.report({
-      kind: "wrong-port",
+      kind: WRONG_PORT,
       severity: "warning",
       title: moves.length > 1
         ? `${moves.length} cables are in the wrong port`
@@ -131,7 +132,7 @@ export class PlanCableReport {
     const evidence = [`The plan has ${counted(intents.length, "cable")} there, and none is seen.`];
     if (switches.length > 1) evidence.unshift(`They are ${shortList(quotedNames, 2 * FEW_SWITCHES)}.`);
     this.findings.report({
-      kind: "missing-switch",
+      kind: MISSING_SWITCH,
       severity: "critical",
       title: switches.length > 1
         ? `${switches.length} switches of the plan are missing`
@@ -151,7 +152,7 @@ export class PlanCableReport {
     const [a, b] = intents[0].sides.map((side) => sideText(side, names));
     const isAnyAbsent = intents.some(({ sides }) => sides.some(({ spot }) => spot.kind === "absent"));
     this.findings.report({
-      kind: "missing-cable",
+      kind: MISSING_CABLE,
       severity: "warning",
       title: intents.length > 1
         ? `${intents.length} planned cables are missing`
@@ -170,7 +171,7 @@ export class PlanCableReport {
     const links = sockets.map((socket) => ({ from: socket, to: cabling.farEnd(socket)! }));
     const [{ from, to }] = links;
     this.findings.report({
-      kind: "unplanned-cable",
+      kind: UNPLANNED_CABLE,
       severity: "warning",
       title: links.length > 1
         ? `${links.length} cables are not in the plan`

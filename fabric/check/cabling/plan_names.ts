@@ -10,6 +10,7 @@ import type { NameMap } from "../../naming/name_map.ts";
 import type { Link } from "../finding.ts";
 import type { Findings } from "../findings.ts";
 import { fewOrAll } from "../grouping.ts";
+import { AMBIGUOUS_NAME, FACTORY_NAME, FOREIGN_PLAN, PLAN_ERROR, UNKNOWN_NAME } from "./kinds.ts";
 import { namedBy, plannedLink } from "./plan_cables.ts";
 
 function reportStrangers({ strangers, cabling }: Comparison, names: NameMap, findings: Findings): void {
@@ -23,7 +24,7 @@ function reportStrangers({ strangers, cabling }: Comparison, names: NameMap, fin
   const unnamed = byKind.get(true);
   if (unnamed) {
     findings.report({
-      kind: "factory-name",
+      kind: FACTORY_NAME,
       severity: "advice",
       title: `${
         counted(unnamed.length, "adapter on a planned port has", "adapters on planned ports have")
@@ -37,7 +38,7 @@ function reportStrangers({ strangers, cabling }: Comparison, names: NameMap, fin
   for (const group of fewOrAll(byKind.get(false) ?? [])) {
     const [{ socket, planned }] = group;
     findings.report({
-      kind: "unknown-name",
+      kind: UNKNOWN_NAME,
       severity: "warning",
       title: group.length > 1
         ? `${group.length} ports lead to other devices than the plan names`
@@ -58,7 +59,7 @@ function reportStandIns({ standIns }: Comparison, names: NameMap, findings: Find
   for (const [isUnnamed, group] of Map.groupBy(standIns, ({ node }) => isFactoryName(names.name(node)))) {
     const subject = counted(group.length, "planned switch has", "planned switches have");
     findings.report({
-      kind: isUnnamed ? "factory-name" : "unknown-name",
+      kind: isUnnamed ? FACTORY_NAME : UNKNOWN_NAME,
       severity: isUnnamed ? "advice" : "warning",
       title: `${subject} ${isUnnamed ? "a factory name" : "another name in the fabric"}`,
       nodes: group.map(({ node }) => node),
@@ -76,7 +77,7 @@ export function reportNames(comparison: Comparison, names: NameMap, findings: Fi
   for (const { path, cables } of foreign) {
     const examples = cables[0].ends.map(({ device }) => `"${printable(device)}"`);
     findings.report({
-      kind: "foreign-plan",
+      kind: FOREIGN_PLAN,
       severity: "warning",
       title: `The plan ${printable(path)} has no name in common with this fabric`,
       evidence: [
@@ -91,7 +92,7 @@ export function reportNames(comparison: Comparison, names: NameMap, findings: Fi
   reportStrangers(comparison, names, findings);
   if (unknown.length === 0) return;
   findings.report({
-    kind: "unknown-name",
+    kind: UNKNOWN_NAME,
     severity: "warning",
     title: `${counted(unknown.length, "planned cable has", "planned cables have")} neither end in the fabric`,
     links: unknown.map((intent) => plannedLink(intent, [])),
@@ -108,7 +109,7 @@ function linksOf(remarks: readonly Remark[]): Link[] {
 export function reportRows({ errors, doubts }: Comparison, findings: Findings): void {
   if (errors.length) {
     findings.report({
-      kind: "plan-error",
+      kind: PLAN_ERROR,
       severity: "warning",
       title: `${counted(errors.length, "row")} of the plan cannot be right`,
       links: linksOf(errors),
@@ -119,7 +120,7 @@ export function reportRows({ errors, doubts }: Comparison, findings: Findings): 
   }
   if (doubts.length === 0) return;
   findings.report({
-    kind: "ambiguous-name",
+    kind: AMBIGUOUS_NAME,
     severity: "advice",
     title: `${
       counted(doubts.length, "row of the plan names", "rows of the plan name")

@@ -7,6 +7,7 @@ import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import { fewOrAll } from "../grouping.ts";
+import { LOST_PLANE } from "./kinds.ts";
 
 /** Each multi-plane adapter port, by its first plane. */
 function multiPlanePorts({ links }: Evidence): FabricPort[] {
@@ -25,7 +26,7 @@ function dueCount({ node }: FabricPort): number {
 
 export default check({
   name: "planes",
-  upsetsRoutes: true,
+  kinds: [LOST_PLANE],
   applies: ({ links }) => links.some(isPlane),
   run(evidence, findings): void {
     const { names } = evidence;
@@ -46,7 +47,7 @@ export default check({
         `linked on ${counted(linkedPlanes(port).length, "plane")} of ${dueCount(port)}: ` +
         linkedPlanes(port).map(({ number }) => number).join(", ");
       findings.report({
-        kind: "lost-plane",
+        kind: LOST_PLANE,
         severity: "warning",
         title: group.length > 1
           ? `${group.length} multi-plane ports have lost a plane`

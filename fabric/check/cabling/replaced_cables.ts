@@ -10,6 +10,7 @@ import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
 import { fewOrAll } from "../grouping.ts";
 import { layerOf, linksRead } from "../physical_scope.ts";
+import { REPLACED_CABLE } from "./kinds.ts";
 
 interface Replacement {
   readonly port: FabricPort;
@@ -53,7 +54,7 @@ export function reportReplacedCables(evidence: Evidence, findings: Findings, bas
   }
   for (const group of fewOrAll(unexplained)) {
     findings.report({
-      kind: "replaced-cable",
+      kind: REPLACED_CABLE,
       severity: "advice",
       title: group.length > 1
         ? `${group.length} links have another cable or transceiver`

@@ -2,6 +2,18 @@
 import { QUORUM } from "../../structure/blocks.ts";
 import { structureOf } from "../../structure/structure.ts";
 import { check } from "../check.ts";
+import {
+  FACTORY_NAME,
+  LOOPED_CABLE,
+  MISPLACED_CABLE,
+  MISSING_ADAPTER,
+  MISSING_CABLE,
+  MISSING_SWITCH,
+  SWAPPED_CABLES,
+  SWAPPED_RAILS,
+  UNEVEN_OVERSUBSCRIPTION,
+  WRONG_RAIL,
+} from "./kinds.ts";
 import { adapterDrafts } from "./structure/adapters.ts";
 import { factoryNameDrafts, oversubscriptionDrafts } from "./structure/advice.ts";
 import { cableDrafts } from "./structure/cables.ts";
@@ -9,7 +21,18 @@ import { switchDrafts } from "./structure/switches.ts";
 
 export default check({
   name: "structure",
-  upsetsRoutes: true,
+  kinds: [
+    SWAPPED_RAILS,
+    WRONG_RAIL,
+    MISSING_ADAPTER,
+    MISSING_CABLE,
+    MISSING_SWITCH,
+    MISPLACED_CABLE,
+    SWAPPED_CABLES,
+    LOOPED_CABLE,
+    FACTORY_NAME,
+    UNEVEN_OVERSUBSCRIPTION,
+  ],
   run({ topology, names }, findings): void {
     const structure = structureOf(topology, names);
     if (structure.levels.length === 0 && structure.cabling.boxes.length > QUORUM) {

@@ -2,6 +2,8 @@
 import { distinct, memoized } from "../../../base/collections.ts";
 import { shortList } from "../../../base/lists.ts";
 import { counted } from "../../../base/text.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
+import type { Severity } from "../../../diagnosis/severity.ts";
 import { has } from "../../capture/capture.ts";
 import { BerJudge, type Rating } from "../../physical/ber_judge.ts";
 import type { PortPhysical } from "../../physical/layer.ts";
@@ -14,9 +16,13 @@ import type { FabricPort } from "../../topology/topology.ts";
 import { annotate, type PhysicalFault, reportFaults, suspectLinks, type Wording } from "./cable_findings.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
-import type { Measurement, Severity } from "../finding.ts";
+import type { Measurement } from "../finding.ts";
 import type { Effect, Findings } from "../findings.ts";
 import { isCovered, layerOf, linksRead, physicalLinks } from "../physical_scope.ts";
+
+const HIGH_BER = findingKind("high-ber");
+const BER_NEAR_LIMIT = findingKind("ber-near-limit");
+const UNCORRECTABLE_BLOCKS = findingKind("uncorrectable-blocks");
 
 /** The standard counters do not say how old they are, so it takes many blocks, and many more than like ports have. */
 const MIN_UNCORRECTABLE = 1000;
@@ -33,21 +39,21 @@ interface Ailment extends Wording {
 
 /** Worst first. */
 const AILMENTS: readonly Ailment[] = [{
-  kind: "high-ber",
+  kind: HIGH_BER,
   severity: "warning",
   singular: "has a high bit error rate",
   plural: "have high bit error rates",
   switchAction: SWITCH_ACTION,
   affects: (end, judgement) => judgement.has(end, "over"),
 }, {
-  kind: "ber-near-limit",
+  kind: BER_NEAR_LIMIT,
   severity: "advice",
   singular: "has a bit error rate near its limit",
   plural: "have bit error rates near their limits",
   switchAction: SWITCH_ACTION,
   affects: (end, judgement) => judgement.has(end, "near"),
 }, {
-  kind: "uncorrectable-blocks",
+  kind: UNCORRECTABLE_BLOCKS,
   severity: "advice",
   singular: "has many blocks that FEC could not correct",
   plural: "have many blocks that FEC could not correct",
@@ -159,7 +165,12 @@ function sayWhatWasNotJudged(judgement: Judgement, ends: readonly PortPhysical[]
 
 export default check({
   name: "ber",
-  onDemand: { sources: () => LINK_SOURCES, suspects: suspectLinks, isEssential: true },
+  kinds: [HIGH_BER, BER_NEAR_LIMIT, UNCORRECTABLE_BLOCKS],
+  onDemand: {
+    sources: () => LINK_SOURCES,
+    suspects: suspectLinks,
+    essential: { source: linkQuality, topic: "bit error rates" },
+  },
   applies: (evidence) =>
     evidence.physical || has(evidence.capture, linkQuality) || linksRead(evidence).length > 0,
   run(evidence, findings): void {

@@ -1,16 +1,17 @@
 /** The findings that are about cables, to which the physical layer adds its evidence. */
 import { guidText } from "../../../base/text.ts";
+import type { Kind } from "../../../diagnosis/kind.ts";
+import { isFault } from "../../../diagnosis/severity.ts";
 import { onePerCable } from "../../physical/cables.ts";
 import type { Suspicion } from "../../physical/suspects.ts";
 import { isInChip } from "../../topology/internal_links.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { Evidence } from "../evidence.ts";
-import { type Finding, isFault, isPort, type Measurement, type Subject } from "../finding.ts";
+import { type Finding, isPort, type Measurement, type Subject } from "../finding.ts";
 import type { Effect, Findings } from "../findings.ts";
 import { bySuspect, type Suspects, suspectTitle } from "../grouping.ts";
 import { commandLine, linkAction } from "../remedies.ts";
 
-const CABLE_CHECKS = ["silent", "links", "baseline", "plan", "planes", "speed", "flapping", "errors"];
 /** Without `--physical`, so many links are read for one finding, and for all together. */
 const LINKS_PER_FINDING = 8;
 const MAX_LINKS = 256;
@@ -18,7 +19,7 @@ const MAX_LINKS = 256;
 const LINKS_IN_DETAIL = 2;
 
 function isAboutCables(finding: Finding): boolean {
-  return isFault(finding) && CABLE_CHECKS.includes(finding.check);
+  return isFault(finding) && finding.traits.suspectsCable === true;
 }
 
 /** Each once, by one end. */
@@ -55,7 +56,7 @@ export interface PhysicalFault extends Required<Effect> {
 }
 
 export interface Wording {
-  readonly kind: string;
+  readonly kind: Kind;
   /** What one link does, and what several do. */
   readonly singular: string;
   readonly plural: string;

@@ -1,12 +1,16 @@
 /** Boards of one model that run different firmware. */
 import { shortList } from "../../../base/lists.ts";
 import { counted, hex, printable } from "../../../base/text.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { hasVendorClass } from "../../physical/vendor_class.ts";
 import { firmware, storedFirmware } from "../../sources/firmware.ts";
 import { check } from "../check.ts";
 
+const MIXED_FIRMWARE = findingKind("mixed-firmware");
+
 export default check({
   name: "firmware",
+  kinds: [MIXED_FIRMWARE],
   needs: [firmware],
   run({ capture, topology, names }, findings): void {
     const askable = topology.nodes.filter(hasVendorClass);
@@ -27,7 +31,7 @@ export default check({
       const [{ node, psid }] = boards;
       const model = `device 0x${hex(node.deviceId, 4)}, PSID "${printable(psid)}"`;
       findings.report({
-        kind: "mixed-firmware",
+        kind: MIXED_FIRMWARE,
         severity: "advice",
         title: `${
           node.isSwitch ? "Switches" : "Adapters"

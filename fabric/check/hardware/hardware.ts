@@ -1,5 +1,7 @@
 /** Switches that are too hot, or whose fans or power supplies have failed. */
 import { printable } from "../../../base/text.ts";
+import { findingKind, type Kind } from "../../../diagnosis/kind.ts";
+import type { Severity } from "../../../diagnosis/severity.ts";
 import { has } from "../../capture/capture.ts";
 import type { SwitchHealth } from "../../physical/switch_health.ts";
 import { quantityText, switchText } from "../../physical/text.ts";
@@ -8,10 +10,15 @@ import type { FabricNode } from "../../topology/topology.ts";
 import { cablesCommand } from "./cable_findings.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
-import type { Measurement, Severity } from "../finding.ts";
+import type { Measurement } from "../finding.ts";
 import type { Findings } from "../findings.ts";
 import { fewOrAll } from "../grouping.ts";
 import { isCovered, layerOf } from "../physical_scope.ts";
+
+const FAN_FAULT = findingKind("fan-fault");
+const SWITCH_HOT = findingKind("switch-hot");
+const POWER_SUPPLY = findingKind("power-supply");
+const SWITCH_WAS_HOT = findingKind("switch-was-hot");
 
 const SWITCHES_IN_DETAIL = 10;
 
@@ -21,7 +28,7 @@ interface Symptom {
 }
 
 interface Ailment {
-  readonly kind: string;
+  readonly kind: Kind;
   readonly severity: Severity;
   readonly singular: string;
   readonly plural: string;
@@ -46,7 +53,7 @@ function heatSymptoms({ sensors }: SwitchHealth, reading: "temperature" | "peak"
 
 /** Causes before their effects: a switch gets one finding, of the first of these that it has. */
 const AILMENTS: readonly Ailment[] = [{
-  kind: "fan-fault",
+  kind: FAN_FAULT,
   severity: "warning",
   singular: "has a failing fan",
   plural: "have failing fans",
@@ -57,14 +64,14 @@ const AILMENTS: readonly Ailment[] = [{
       measurement: rpm === undefined ? undefined : { name: `fan${index}`, value: rpm, unit: "rpm" },
     })),
 }, {
-  kind: "switch-hot",
+  kind: SWITCH_HOT,
   severity: "warning",
   singular: "is too hot",
   plural: "are too hot",
   action: "Look at the cooling of the rack, and for whatever blocks the air, before the heat shuts it down.",
   symptomsOf: (health) => heatSymptoms(health, "temperature"),
 }, {
-  kind: "power-supply",
+  kind: POWER_SUPPLY,
   severity: "advice",
   singular: "may have lost a power supply",
   plural: "may each have lost a power supply",
@@ -74,7 +81,7 @@ const AILMENTS: readonly Ailment[] = [{
     supplies.filter(({ readsAsSound }) => !readsAsSound)
       .map(({ index }) => ({ text: `supply ${index} does not read as those of sound switches do` })),
 }, {
-  kind: "switch-was-hot",
+  kind: SWITCH_WAS_HOT,
   severity: "advice",
   singular: "has been too hot",
   plural: "have been too hot",
@@ -117,7 +124,8 @@ function report(evidence: Evidence, findings: Findings, switches: readonly Ailin
 
 export default check({
   name: "hardware",
-  onDemand: { sources: () => [switchHealth], isEssential: true },
+  kinds: [FAN_FAULT, SWITCH_HOT, POWER_SUPPLY, SWITCH_WAS_HOT],
+  onDemand: { sources: () => [switchHealth], essential: { source: switchHealth, topic: "switch hardware" } },
   applies(evidence): boolean {
     const isWhole = evidence.physical || has(evidence.capture, switchHealth);
     return evidence.topology.switches.some((node) => isWhole || layerOf(evidence).health(node));

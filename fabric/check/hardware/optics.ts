@@ -1,5 +1,6 @@
 /** Modules that are beyond their own limits or have failed, and lanes without light. */
 import { counted } from "../../../base/text.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { has } from "../../capture/capture.ts";
 import type { PortPhysical } from "../../physical/layer.ts";
 import { type Excursion, excursionsOf } from "../../physical/optical_faults.ts";
@@ -14,20 +15,24 @@ import type { Evidence } from "../evidence.ts";
 import type { Measurement } from "../finding.ts";
 import { isCovered, layerOf, linksRead, physicalLinks } from "../physical_scope.ts";
 
+const RECEIVE_POWER = findingKind("receive-power");
+const MODULE_TEMPERATURE = findingKind("module-temperature");
+const MODULE_FAULT = findingKind("module-fault");
+
 const HEAT: Wording = {
-  kind: "module-temperature",
+  kind: MODULE_TEMPERATURE,
   singular: "has a module beyond its temperature limits",
   plural: "have modules beyond their temperature limits",
   switchAction: "Look at the switch's fans, and at the air that reaches it.",
 };
 const MODULE: Wording = {
-  kind: "module-fault",
+  kind: MODULE_FAULT,
   singular: "has a faulty module",
   plural: "have faulty modules",
   switchAction: "Look at the switch's power and log, and see that its firmware supports these modules.",
 };
 const LIGHT: Wording = {
-  kind: "receive-power",
+  kind: RECEIVE_POWER,
   singular: "receives too little or too much light",
   plural: "receive too little or too much light",
   switchAction: "Look at what their fibres share, such as a trunk or a patch panel.",
@@ -86,7 +91,12 @@ function hasUnknownLanes({ port, module }: PortPhysical): boolean {
 
 export default check({
   name: "optics",
-  onDemand: { sources: () => [modules, linkQuality], suspects: suspectLinks, isEssential: true },
+  kinds: [RECEIVE_POWER, MODULE_TEMPERATURE, MODULE_FAULT],
+  onDemand: {
+    sources: () => [modules, linkQuality],
+    suspects: suspectLinks,
+    essential: { source: modules, topic: "optics" },
+  },
   applies: (evidence) =>
     evidence.physical || has(evidence.capture, modules) || linksRead(evidence).length > 0,
   run(evidence, findings): void {

@@ -1,4 +1,5 @@
 /** Ports that wait long for credits. Every busy port waits a little, so waiting is judged against traffic. */
+import { findingKind } from "../../../diagnosis/kind.ts";
 import type { CounterReading } from "../../counters/reading.ts";
 import { countersOf, portCounters } from "../../sources/port_counters.ts";
 import type { FabricPort } from "../../topology/topology.ts";
@@ -6,6 +7,8 @@ import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Measurement } from "../finding.ts";
 import { countedLinks, givenLimit, hasCounters, readingsOf, sinceBaseline } from "./symptoms.ts";
+
+const CONGESTION = findingKind("congestion");
 
 const MIN_TICKS = 100_000n;
 const MIN_TICKS_A_SECOND = 1000;
@@ -67,6 +70,8 @@ function waitAt(evidence: Evidence, port: FabricPort): Wait | undefined {
 
 export default check({
   name: "congestion",
+  kinds: [CONGESTION],
+  needsInterval: true,
   needs: [portCounters],
   run(evidence, findings): void {
     if (!hasCounters(evidence, findings)) return;
@@ -86,7 +91,7 @@ export default check({
       lines.push("The waiting may be long past; --interval tells whether it still goes on.");
     }
     findings.report({
-      kind: "congestion",
+      kind: CONGESTION,
       severity: isFault ? "warning" : "advice",
       title: `There ${isFault ? "is" : "has been"} congestion at ${where}`,
       links: waits,

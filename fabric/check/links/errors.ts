@@ -1,4 +1,5 @@
 /** Links that damage data, and ports that drop packets. */
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { counterLabel } from "../../counters/reading.ts";
 import { portCounters } from "../../sources/port_counters.ts";
 import { check } from "../check.ts";
@@ -15,6 +16,9 @@ import {
   type Symptom,
   unexplained,
 } from "./symptoms.ts";
+
+const LINK_ERRORS = findingKind("link-errors", { suspectsCable: true });
+const DROPPED_PACKETS = findingKind("dropped-packets", { suspectsCable: true });
 
 const FLOODED =
   "Management packets came faster than the port could take them: look for a tool that floods it.";
@@ -40,7 +44,7 @@ function isDamaging({ symptoms }: AilingLink): boolean {
 function reportDrops({ names }: Evidence, findings: Findings, symptoms: readonly Symptom[]): void {
   for (const [counter, alike] of Map.groupBy(symptoms, ({ counter }) => counter)) {
     findings.report({
-      kind: "dropped-packets",
+      kind: DROPPED_PACKETS,
       severity: alike.every(({ isTolerable }) => isTolerable) ? "advice" : "warning",
       title: `Packets were dropped at ${
         alike.length > 1 ? `${alike.length} ports` : names.port(alike[0].end)
@@ -55,6 +59,7 @@ function reportDrops({ names }: Evidence, findings: Findings, symptoms: readonly
 
 export default check({
   name: "errors",
+  kinds: [LINK_ERRORS, DROPPED_PACKETS],
   needs: [portCounters],
   isMain: true,
   run(evidence, findings): void {
@@ -66,7 +71,7 @@ export default check({
       }))
       .filter(({ symptoms }) => symptoms.length);
     reportAiling(evidence, findings, ailing.filter(isDamaging), {
-      kind: "link-errors",
+      kind: LINK_ERRORS,
       singular: () => "has errors",
       plural: "have errors",
       action: "Clean and reseat the cable, and clear the counters. If they rise again, replace it.",

@@ -1,5 +1,6 @@
 /** Links that keep going down. */
 import { counted } from "../../../base/text.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { portCounters } from "../../sources/port_counters.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
@@ -11,6 +12,8 @@ import {
   sinceBaseline,
   type Symptom,
 } from "./symptoms.ts";
+
+const FLAPPING_LINK = findingKind("flapping-link", { suspectsCable: true });
 
 function isFall({ counter }: Symptom): boolean {
   return counter === "linkDowned";
@@ -26,11 +29,12 @@ function flappingText(evidence: Evidence, { symptoms }: AilingLink): string {
 
 export default check({
   name: "flapping",
+  kinds: [FLAPPING_LINK],
   needs: [portCounters],
   run(evidence, findings): void {
     if (!hasCounters(evidence, findings)) return;
     reportAiling(evidence, findings, ailingLinks(evidence).filter(({ symptoms }) => symptoms.some(isFall)), {
-      kind: "flapping-link",
+      kind: FLAPPING_LINK,
       singular: (link) => flappingText(evidence, link),
       plural: "are flapping",
       action:

@@ -1,6 +1,7 @@
 /** Links that are not active. A port that is only polling has no cable, as far as anyone can tell. */
 import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
+import { findingKind, type Kind } from "../../../diagnosis/kind.ts";
 import { PhysicalState, PortState } from "../../../mad/attributes/port_info.ts";
 import { PORT_STATES } from "../../capture/capture.ts";
 import { statesText } from "../../naming/describe.ts";
@@ -10,6 +11,15 @@ import { type Evidence, isLocalPortDown } from "../evidence.ts";
 import type { Findings, Place } from "../findings.ts";
 import { bySuspect, fewOrAll, suspectTitle } from "../grouping.ts";
 import { portStateCommand, RESWEEP } from "../remedies.ts";
+
+const LINK_NOT_ACTIVE = findingKind("link-not-active", { suspectsCable: true, upsetsRoutes: true });
+const LINK_NOT_TRAINING = findingKind("link-not-training", { suspectsCable: true, upsetsRoutes: true });
+export const LOCAL_PORT_DOWN: Kind = findingKind("local-port-down", {
+  concernsAll: true,
+  suspectsCable: true,
+  upsetsRoutes: true,
+});
+const PORT_DISABLED = findingKind("port-disabled", { suspectsCable: true, upsetsRoutes: true });
 
 const LINK_ERROR_RECOVERY = 6;
 const MAX_COMMANDS = 3;
@@ -27,7 +37,7 @@ function reportLocalPort({ names, live }: Evidence, findings: Findings, local: F
     ? `${live.localPort.device} port ${live.localPort.number} of ${names.node(local.node)}`
     : names.port(local);
   findings.report({
-    kind: "local-port-down",
+    kind: LOCAL_PORT_DOWN,
     severity: "critical",
     title: `The local port, ${device}, ${fall ? "went down during the check" : "is down"}`,
     links: [{ from: local, to: far, note: statesText(local) }],
@@ -40,7 +50,7 @@ function reportLocalPort({ names, live }: Evidence, findings: Findings, local: F
 function reportInactive({ names }: Evidence, findings: Findings, places: readonly Place[]): void {
   const report = (title: string, links: readonly Place[]): void => {
     findings.report({
-      kind: "link-not-active",
+      kind: LINK_NOT_ACTIVE,
       severity: "critical",
       title,
       links,
@@ -65,7 +75,7 @@ function reportInactive({ names }: Evidence, findings: Findings, places: readonl
 function reportTraining({ names }: Evidence, findings: Findings, places: readonly Place[]): void {
   for (const suspects of bySuspect(places)) {
     findings.report({
-      kind: "link-not-training",
+      kind: LINK_NOT_TRAINING,
       severity: "warning",
       title: suspectTitle(suspects, names, "fails to come up", "fail to come up"),
       links: suspects.items,
@@ -80,7 +90,7 @@ function reportDisabled(evidence: Evidence, findings: Findings, places: readonly
   if (places.length === 0) return;
   const few = places.length <= MAX_COMMANDS ? places : [];
   const finding = findings.report({
-    kind: "port-disabled",
+    kind: PORT_DISABLED,
     severity: "advice",
     title: `${counted(places.length, "port is", "ports are")} disabled`,
     links: places,
@@ -94,9 +104,9 @@ function reportDisabled(evidence: Evidence, findings: Findings, places: readonly
 
 export default check({
   name: "links",
+  kinds: [LINK_NOT_ACTIVE, LINK_NOT_TRAINING, LOCAL_PORT_DOWN, PORT_DISABLED],
   needs: [PORT_STATES],
   isMain: true,
-  upsetsRoutes: true,
   run(evidence, findings): void {
     const { topology, links } = evidence;
     if (isLocalPortDown(topology)) return reportLocalPort(evidence, findings, topology.localPort!);

@@ -1,4 +1,5 @@
 /** Links whose ends disagree on the MTU or on the virtual lanes (VLs), or that have less of either than their like. */
+import { findingKind, type Kind } from "../../../diagnosis/kind.ts";
 import { PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
 import type { Field } from "../../../mad/wire/field.ts";
 import { PORT_INFO } from "../../capture/capture.ts";
@@ -10,9 +11,16 @@ import type { Findings } from "../findings.ts";
 import { clearMajority, fewOrAll, linkKind } from "../grouping.ts";
 import { RESWEEP } from "../remedies.ts";
 
+const MTU_MISMATCH = findingKind("mtu-mismatch");
+const VLS_MISMATCH = findingKind("vls-mismatch");
+const LOW_MTU = findingKind("low-mtu");
+const LOW_VLS = findingKind("low-vls");
+
 interface Setting {
   /** In kinds and measurements. */
   readonly key: string;
+  readonly mismatchKind: Kind;
+  readonly lowKind: Kind;
   readonly title: string;
   readonly inUse: Field<number>;
   readonly capability: Field<number>;
@@ -24,6 +32,8 @@ interface Setting {
 
 const SETTINGS: readonly Setting[] = [{
   key: "mtu",
+  mismatchKind: MTU_MISMATCH,
+  lowKind: LOW_MTU,
   title: "MTU",
   inUse: PortInfo.fields.neighborMtu,
   capability: PortInfo.fields.mtuCap,
@@ -32,6 +42,8 @@ const SETTINGS: readonly Setting[] = [{
   harm: "Packets that are longer than the smaller MTU are dropped.",
 }, {
   key: "vls",
+  mismatchKind: VLS_MISMATCH,
+  lowKind: LOW_VLS,
   title: "number of VLs",
   inUse: PortInfo.fields.operationalVls,
   capability: PortInfo.fields.vlCap,
@@ -63,7 +75,7 @@ function reportMismatches(
   for (const group of fewOrAll(links)) {
     const which = group.length > 1 ? `${group.length} links` : `the link ${names.between(group[0])}`;
     findings.report({
-      kind: `${key}-mismatch`,
+      kind: setting.mismatchKind,
       severity: "warning",
       title: `The ends of ${which} disagree on the ${title}`,
       links: group.map((port) => ({ port, note: `${inUseAt(setting, port).join(" and ")} ${unit}` })),
@@ -100,7 +112,7 @@ function reportLow(
       ? `${group.length} links have`
       : `The link ${names.between(group[0])} has`;
     findings.report({
-      kind: `low-${key}`,
+      kind: setting.lowKind,
       severity: isChosen ? "advice" : "warning",
       title: `${subject} a lower ${title} than both ends can do`,
       links: group.map((port) => ({ port, note: `${inUse(port)} ${unit}; both ends can do ${canDo(port)}` })),
@@ -121,6 +133,7 @@ function reportLow(
 
 export default check({
   name: "settings",
+  kinds: [MTU_MISMATCH, VLS_MISMATCH, LOW_MTU, LOW_VLS],
   needs: [PORT_INFO],
   run(evidence, findings): void {
     // The subnet manager sets both when it makes a link active.

@@ -4,6 +4,7 @@
  */
 import { tally } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import { has, PORT_INFO } from "../../capture/capture.ts";
 import { isInChip } from "../../topology/internal_links.ts";
@@ -17,6 +18,9 @@ import type { Findings } from "../findings.ts";
 import { bySuspect, clearMajority, linkKind, suspectTitle } from "../grouping.ts";
 import { linkAction, portStateCommand } from "../remedies.ts";
 
+const SLOW_LINK = findingKind("slow-link", { suspectsCable: true });
+const LINKS_COULD_BE_FASTER = findingKind("links-could-be-faster");
+
 interface RatedLink {
   readonly port: FabricPort;
   readonly active: Mode;
@@ -25,7 +29,7 @@ interface RatedLink {
 }
 
 /** The links between the same two models. */
-interface Kind {
+interface PeerLinks {
   readonly links: readonly RatedLink[];
   /** By {@link modeText}. */
   readonly byMode: ReadonlyMap<string, readonly RatedLink[]>;
@@ -34,7 +38,7 @@ interface Kind {
 }
 
 interface SlowLink extends RatedLink {
-  readonly kind: Kind;
+  readonly kind: PeerLinks;
 }
 
 /** So many links at one lower rate are a class, if they are this share of their kind or keep company on a switch. */
@@ -58,7 +62,7 @@ function rate(links: readonly FabricPort[], bestOf: (link: FabricPort) => Mode):
   });
 }
 
-function kindOf(links: readonly RatedLink[]): Kind {
+function kindOf(links: readonly RatedLink[]): PeerLinks {
   const byMode = Map.groupBy(links, ({ active }) => modeText(active));
   const majority = clearMajority(links.map(({ active }) => modeText(active)));
   return {
@@ -95,7 +99,7 @@ function isSplit({ port, active }: RatedLink): boolean {
 }
 
 /** The links of a kind that run below their best by design. */
-function chosenAmong({ links, byMode, usual }: Kind): Set<RatedLink> {
+function chosenAmong({ links, byMode, usual }: PeerLinks): Set<RatedLink> {
   const chosen = new Set(links.filter((link) => isSplit(link) && link.active.speed === link.best.speed));
   for (const alike of byMode.values()) {
     const { active } = alike[0];
@@ -156,7 +160,7 @@ function reportFaults(
         "Reseat the cable at both ends. If the link stays slow, replace the cable with one rated for it.",
       );
     findings.report({
-      kind: "slow-link",
+      kind: SLOW_LINK,
       severity: "warning",
       title: suspectTitle(suspects, evidence.names, `is degraded to ${modeText(active)}`, "are degraded"),
       links: items.map((link) => ({
@@ -189,7 +193,7 @@ function reportChosen(findings: Findings, slow: readonly SlowLink[]): void {
     ({ active, best }) => `${modeText(active)}, and could at ${modeText(best)}`,
   );
   findings.report({
-    kind: "links-could-be-faster",
+    kind: LINKS_COULD_BE_FASTER,
     severity: "advice",
     title: `${counted(slow.length, "link")} could be wider or faster`,
     // One of each class: on a simulator, this is every link.
@@ -205,6 +209,7 @@ function reportChosen(findings: Findings, slow: readonly SlowLink[]): void {
 
 export default check({
   name: "speed",
+  kinds: [SLOW_LINK, LINKS_COULD_BE_FASTER],
   run(evidence, findings): void {
     const knowsSupport = has(evidence.capture, PORT_INFO);
     const isUp = (link: FabricPort): boolean => link.ends.every((end) => end.isRead && end.isLinkUp);

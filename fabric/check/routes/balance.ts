@@ -1,4 +1,5 @@
 /** Links that could share a switch's traffic evenly, and do not. */
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { routesAdaptively } from "../../physical/adaptive_routing.ts";
 import type { RouteAnalysis } from "../../routing/analysis.ts";
 import { managers } from "../../sources/managers.ts";
@@ -9,6 +10,8 @@ import { adaptiveLines, adaptiveRoutingFor } from "./adaptive.ts";
 import { check } from "../check.ts";
 import { checkableRoutes } from "./checkable_routes.ts";
 import { fewOrAll } from "../grouping.ts";
+
+const UNBALANCED_UPLINKS = findingKind("unbalanced-uplinks");
 
 /** The busiest link must have this many times its share, and this many more destinations than the idlest. */
 const OVERLOAD = 1.75;
@@ -59,9 +62,10 @@ function lopsidedLinks(
 
 export default check({
   name: "balance",
+  kinds: [UNBALANCED_UPLINKS],
   needs: [unicast],
   uses: () => [managers],
-  onDemand: adaptiveRoutingFor(({ check }) => check === "balance"),
+  onDemand: adaptiveRoutingFor(({ kind }) => kind === UNBALANCED_UPLINKS.name),
   run(evidence, findings): void {
     const { names, live } = evidence;
     const routes = checkableRoutes(evidence, findings);
@@ -83,7 +87,7 @@ export default check({
       const nodes = group.map(([port]) => port.node);
       const states = nodes.flatMap((node) => routesAdaptively(evidence.capture, node) ?? []);
       findings.report({
-        kind: "unbalanced-uplinks",
+        kind: UNBALANCED_UPLINKS,
         severity: states.length && states.every(Boolean) ? "advice" : "warning",
         title: `The uplinks of ${
           group.length > 1 ? `${group.length} switches` : `switch ${name}`

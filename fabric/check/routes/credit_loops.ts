@@ -1,5 +1,7 @@
 /** Routes that can deadlock. */
 import { distinct } from "../../../base/collections.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
+import { isFault } from "../../../diagnosis/severity.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import { findCreditLoop, type LoopStep } from "../../routing/credit_loop.ts";
 import { managers } from "../../sources/managers.ts";
@@ -8,7 +10,8 @@ import { unicast } from "../../sources/unicast.ts";
 import { adaptiveLines, adaptiveRoutingFor } from "./adaptive.ts";
 import { check } from "../check.ts";
 import { checkableRoutes } from "./checkable_routes.ts";
-import { isFault } from "../finding.ts";
+
+const CREDIT_LOOP = findingKind("credit-loop", { isCycle: true });
 
 /** Routing engines such as lash and dfsssp break loops by giving routes different service levels (SLs). */
 const WORDINGS = {
@@ -48,9 +51,10 @@ function wordingFor(
 
 export default check({
   name: "credit-loops",
+  kinds: [CREDIT_LOOP],
   needs: [unicast],
   uses: () => [managers, serviceLevels],
-  onDemand: adaptiveRoutingFor((finding) => finding.check === "credit-loops" && isFault(finding)),
+  onDemand: adaptiveRoutingFor((finding) => finding.kind === CREDIT_LOOP.name && isFault(finding)),
   run(evidence, findings): void {
     const routes = checkableRoutes(evidence, findings);
     const loop = routes ? findCreditLoop(routes) : [];
@@ -60,7 +64,7 @@ export default check({
     if (wording === WORDINGS.unread) findings.missed("the service levels of a credit loop are unread");
     const switches = [...loop, loop[0]].map(({ port }) => evidence.names.node(port.node));
     findings.report({
-      kind: "credit-loop",
+      kind: CREDIT_LOOP,
       severity: wording.severity,
       title: `The routes form a credit loop of ${loop.length} links${wording.caveat}`,
       links: loop.map(({ port, slid, dlid }, index) => {

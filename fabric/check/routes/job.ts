@@ -1,6 +1,7 @@
 /** What only the hosts of one job have to fear: a host that is absent, and links that their own routes overload. */
 import { hostlist, sortedByName } from "../../../base/lists.ts";
 import { counted, printable } from "../../../base/text.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { adaptiveRouting } from "../../sources/adaptive_routing.ts";
 import { unicast } from "../../sources/unicast.ts";
 import { activeGbps } from "../../topology/link.ts";
@@ -9,6 +10,9 @@ import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
 import { type Job, jobOf } from "../job.ts";
+
+const ABSENT_HOST = findingKind("absent-host");
+const OVERLOADED_LINK = findingKind("overloaded-link");
 
 /** From so many times the load of a host's own link. */
 const OVERLOAD = 1.5;
@@ -41,7 +45,7 @@ function reportOverloads({ names }: Evidence, findings: Findings, job: Job): voi
   const [worst] = overloads;
   const which = overloads.length > 1 ? `${overloads.length} links` : `the link ${names.between(worst.port)}`;
   findings.report({
-    kind: "overloaded-link",
+    kind: OVERLOADED_LINK,
     severity: "advice",
     title: `The routes between these hosts overload ${which}`,
     links: overloads.map(({ port, routes, load }) => ({
@@ -60,6 +64,7 @@ function reportOverloads({ names }: Evidence, findings: Findings, job: Job): voi
 
 export default check({
   name: "job",
+  kinds: [ABSENT_HOST, OVERLOADED_LINK],
   uses: (_topology, { hosts }) => hosts === undefined ? [] : [unicast, adaptiveRouting],
   applies: ({ hosts }) => hosts !== undefined,
   run(evidence, findings): void {
@@ -68,7 +73,7 @@ export default check({
     const { absent, whyAllPaths } = job;
     if (absent.length) {
       findings.report({
-        kind: "absent-host",
+        kind: ABSENT_HOST,
         severity: "critical",
         title: `${printable(hostlist(sortedByName(absent, String)))} ${
           absent.length > 1 ? "are" : "is"

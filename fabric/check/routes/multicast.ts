@@ -2,6 +2,7 @@
 import { distinct } from "../../../base/collections.ts";
 import { shortList } from "../../../base/lists.ts";
 import { counted, hex } from "../../../base/text.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { FIRST_MULTICAST_LID } from "../../../mad/attributes/tables.ts";
 import { carriesData } from "../../routing/channels.ts";
 import { Forwarding } from "../../routing/forwarding.ts";
@@ -14,6 +15,9 @@ import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
 import { RESWEEP } from "../remedies.ts";
+
+const MULTICAST_UNREACHED = findingKind("multicast-unreached");
+const MULTICAST_LOOP = findingKind("multicast-loop", { isCycle: true });
 
 interface Group extends TreeFaults {
   readonly mlid: number;
@@ -48,7 +52,7 @@ function reportLoops(findings: Findings, looping: readonly Group[]): void {
   if (looping.length === 0) return;
   const [{ loop, mlid }] = looping;
   findings.report({
-    kind: "multicast-loop",
+    kind: MULTICAST_LOOP,
     severity: "critical",
     title: `The tree of ${groupsText(looping)} has a loop`,
     links: loop.map((port) => ({ port, note: `forwards 0x${hex(mlid)} around the loop` })),
@@ -65,7 +69,9 @@ function reportCutOff({ names }: Evidence, findings: Findings, broken: readonly 
   const who = members.length > 1 ? `${members.length} members are` : `${names.port(members[0])} is`;
   const [{ mlid, cutOff, members: all }] = broken;
   const title = `${who} not reached in ${groupsText(broken)}`;
-  const cause = deadExits.map((port) => findings.causeAt(port)).find((finding) => finding?.upsetsRoutes);
+  const cause = deadExits.map((port) => findings.causeAt(port)).find((finding) =>
+    finding?.traits.upsetsRoutes
+  );
   if (cause) {
     return findings.absorb(cause, {
       severity: "critical",
@@ -73,7 +79,7 @@ function reportCutOff({ names }: Evidence, findings: Findings, broken: readonly 
     });
   }
   findings.report({
-    kind: "multicast-unreached",
+    kind: MULTICAST_UNREACHED,
     severity: "critical",
     title,
     links: [
@@ -99,6 +105,7 @@ function reportCutOff({ names }: Evidence, findings: Findings, broken: readonly 
 
 export default check({
   name: "multicast",
+  kinds: [MULTICAST_UNREACHED, MULTICAST_LOOP],
   needs: [multicast],
   run(evidence, findings): void {
     const { capture, topology, names } = evidence;

@@ -1,6 +1,8 @@
 /** Unicast routes that end nowhere, or loop. */
 import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
+import { findingKind, type Kind } from "../../../diagnosis/kind.ts";
+import { isFault } from "../../../diagnosis/severity.ts";
 import { routesAdaptively } from "../../physical/adaptive_routing.ts";
 import type { RouteFault } from "../../routing/analysis.ts";
 import { managers } from "../../sources/managers.ts";
@@ -11,13 +13,18 @@ import { adaptiveLines, adaptiveRoutingFor } from "./adaptive.ts";
 import { check } from "../check.ts";
 import { checkableRoutes } from "./checkable_routes.ts";
 import type { Evidence } from "../evidence.ts";
-import { type Finding, isFault } from "../finding.ts";
+import type { Finding } from "../finding.ts";
 import type { Findings } from "../findings.ts";
 import { clusters, fewOrAll } from "../grouping.ts";
 import { RESWEEP } from "../remedies.ts";
 
+const MISSING_ROUTE = findingKind("missing-route");
+const DEAD_ROUTE = findingKind("dead-route");
+const MISDIRECTED_ROUTE = findingKind("misdirected-route");
+const ROUTING_LOOP = findingKind("routing-loop", { isCycle: true });
+
 interface Wording {
-  readonly kind: string;
+  readonly kind: Kind;
   /** `where` is one switch or many, and `entries` a count with its noun. */
   title(where: string, entries: string, isPlural: boolean): string;
   readonly action: string;
@@ -25,24 +32,24 @@ interface Wording {
 
 const WORDINGS: Readonly<Record<RouteFault["kind"], Wording>> = {
   "no-entry": {
-    kind: "missing-route",
+    kind: MISSING_ROUTE,
     title: (where, entries, isPlural) =>
       `Routes end nowhere: ${where} ${isPlural ? "lack" : "lacks"} ${entries}`,
     action: `${RESWEEP}.`,
   },
   "dead-port": {
-    kind: "dead-route",
+    kind: DEAD_ROUTE,
     title: (where, entries) =>
       `Routes end nowhere: ${entries} of ${where} lead to a port that carries no data`,
     action: `If a cable or a switch was lost there, restore it. ${RESWEEP}.`,
   },
   "wrong-node": {
-    kind: "misdirected-route",
+    kind: MISDIRECTED_ROUTE,
     title: (where, entries) => `Routes end at the wrong node: ${entries} of ${where}`,
     action: `${RESWEEP}, and see whether cables have moved.`,
   },
   "loop": {
-    kind: "routing-loop",
+    kind: ROUTING_LOOP,
     title: (where) => `Routes loop through ${where}`,
     action: `${RESWEEP}, and look for a second subnet manager.`,
   },
@@ -130,6 +137,7 @@ function isAboutRoutes(finding: Finding): boolean {
 
 export default check({
   name: "routes",
+  kinds: [MISSING_ROUTE, DEAD_ROUTE, MISDIRECTED_ROUTE, ROUTING_LOOP],
   needs: [unicast],
   // Routes to switches are judged from where the master is.
   uses: () => [managers],
@@ -140,7 +148,7 @@ export default check({
     if (adaptive.length) findings.notLookedAt("the other paths that adaptive routing may take");
     const causeOf = ({ node, ports }: RouteFault): Finding | undefined =>
       [findings.causeIn(node), ...ports.map((port) => findings.causeAt(port))].find((cause) =>
-        cause?.upsetsRoutes
+        cause?.traits.upsetsRoutes
       );
     const byCause = Map.groupBy(checkableRoutes(evidence, findings)?.faults ?? [], causeOf);
     for (const [cause, faults] of byCause) if (cause) addToCause(evidence, findings, cause, faults);

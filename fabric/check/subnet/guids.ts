@@ -1,17 +1,20 @@
 /** GUIDs that more than one node has. */
 import { distinct } from "../../../base/collections.ts";
 import { guidText } from "../../../base/text.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
 import type { FabricNode } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import { whereabouts } from "../findings.ts";
 
+const DUPLICATE_GUID = findingKind("duplicate-guid", { upsetsRoutes: true });
+
 export default check({
   name: "guids",
-  upsetsRoutes: true,
+  kinds: [DUPLICATE_GUID],
   run({ topology }, findings): void {
     const report = (what: string, guid: bigint, nodes: readonly FabricNode[]): void => {
       findings.report({
-        kind: "duplicate-guid",
+        kind: DUPLICATE_GUID,
         severity: "critical",
         title: `${nodes.length} nodes have the duplicate ${what} ${guidText(guid)}`,
         links: nodes.flatMap(whereabouts),

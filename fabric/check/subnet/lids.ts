@@ -1,12 +1,16 @@
 /** LIDs that two ports share, and ports that have none. */
 import { distinct } from "../../../base/collections.ts";
 import { shortList } from "../../../base/lists.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { islandsOf } from "../../topology/islands.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
 import { clusters, fewOrAll } from "../grouping.ts";
+
+const DUPLICATE_LID = findingKind("duplicate-lid");
+const NO_LID = findingKind("no-lid");
 
 /** A port that the subnet manager has not reached has whatever LID it had before, or none. */
 function isExplained(port: FabricPort, findings: Findings): boolean {
@@ -31,7 +35,7 @@ function reportDuplicates({ topology }: Evidence, findings: Findings, ports: rea
     const twins = groups.flat();
     const lids = distinct(twins.flatMap(shared)).sort((a, b) => a - b);
     findings.report({
-      kind: "duplicate-lid",
+      kind: DUPLICATE_LID,
       severity: "critical",
       title: `${twins.length} ports have the duplicate LID${lids.length > 1 ? "s" : ""} ${shortList(lids)}`,
       links: twins.map((port) => ({ port, note: `LID ${port.lid}${port.lmc ? `, LMC ${port.lmc}` : ""}` })),
@@ -51,7 +55,7 @@ function reportMissing({ names }: Evidence, findings: Findings, ports: readonly 
     const { isSwitch } = first.node;
     const one = isSwitch ? `Switch ${names.node(first.node)}` : names.port(first);
     findings.report({
-      kind: "no-lid",
+      kind: NO_LID,
       severity: "critical",
       title: group.length > 1
         ? `${group.length} ${isSwitch ? "switches" : "ports"} have no LID`
@@ -66,6 +70,7 @@ function reportMissing({ names }: Evidence, findings: Findings, ports: readonly 
 
 export default check({
   name: "lids",
+  kinds: [DUPLICATE_LID, NO_LID],
   run(evidence, findings): void {
     const { topology, capture } = evidence;
     if (topology.lidOwners.size === 0 && capture.isFromText) {

@@ -1,10 +1,13 @@
 /** Host names that more than one adapter has. Its own description counts, not a name map's: other software sees that. */
 import { distinct } from "../../../base/collections.ts";
 import { printable } from "../../../base/text.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { isFactoryName, isHost } from "../../naming/hosts.ts";
 import type { FabricNode } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import { whereabouts } from "../findings.ts";
+
+const DUPLICATE_NAME = findingKind("duplicate-name");
 
 /** The ports of one card can show as nodes of their own. */
 function areDifferentCards(nodes: readonly FabricNode[]): boolean {
@@ -17,6 +20,7 @@ function isBare(name: string): boolean {
 
 export default check({
   name: "names",
+  kinds: [DUPLICATE_NAME],
   run({ topology }, findings): void {
     const named = topology.nodes.filter((node) =>
       isHost(node) && !isFactoryName(node.description) && !findings.causeIn(node)
@@ -29,7 +33,7 @@ export default check({
     for (const [name, nodes] of groups) {
       if (!areDifferentCards(nodes) || (isCustom && isBare(name))) continue;
       findings.report({
-        kind: "duplicate-name",
+        kind: DUPLICATE_NAME,
         severity: "warning",
         title: `${nodes.length} adapters have the duplicate name "${printable(name)}"`,
         links: nodes.flatMap(whereabouts),

@@ -1,6 +1,7 @@
 /** P_Key tables that keep a host from using the fabric as the subnet manager meant it to. */
 import { shortList } from "../../../base/lists.ts";
 import { counted, hex } from "../../../base/text.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { FULL_MEMBER, PARTITION_BITS } from "../../counters/membership.ts";
 import { managers, masterPorts } from "../../sources/managers.ts";
 import {
@@ -16,6 +17,10 @@ import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
 import { fewOrAll } from "../grouping.ts";
 import { RESWEEP } from "../remedies.ts";
+
+const PARTITION_MISMATCH = findingKind("partition-mismatch");
+const NO_MANAGEMENT_PARTITION = findingKind("no-management-partition");
+const NO_FULL_MEMBER = findingKind("no-full-member");
 
 const DEFAULT_PARTITION = 0x7fff;
 
@@ -51,7 +56,7 @@ function reportBlocked({ names }: Evidence, findings: Findings, blocked: readonl
       ? `at the two ends of ${group.length} links`
       : names.between(group[0].port);
     findings.report({
-      kind: "partition-mismatch",
+      kind: PARTITION_MISMATCH,
       severity: "warning",
       title: `The partitions differ ${where}`,
       links: group.map(({ port, keys, allowed }) => ({
@@ -76,7 +81,7 @@ function reportUnmanaged({ names, capture }: Evidence, findings: Findings, hosts
   for (const group of fewOrAll(cutOff)) {
     const subject = group.length > 1 ? `${group.length} ports share` : `${names.port(group[0].port)} shares`;
     findings.report({
-      kind: "no-management-partition",
+      kind: NO_MANAGEMENT_PARTITION,
       severity: "warning",
       title: `${subject} no partition with the subnet manager`,
       links: group.map(({ port, keys }) => ({ port, note: `P_Keys ${keysText(keys)}` })),
@@ -92,7 +97,7 @@ function reportLeaderless(findings: Findings, hosts: readonly Host[]): void {
     // The full member of the default partition is the subnet manager, which may run on a switch.
     if (partition === DEFAULT_PARTITION || members.some(({ key }) => key & FULL_MEMBER)) continue;
     findings.report({
-      kind: "no-full-member",
+      kind: NO_FULL_MEMBER,
       severity: "advice",
       title: `Partition ${keysText([partition])} has no full member`,
       links: members.map(({ port }) => ({ port })),
@@ -106,6 +111,7 @@ function reportLeaderless(findings: Findings, hosts: readonly Host[]): void {
 
 export default check({
   name: "partitions",
+  kinds: [PARTITION_MISMATCH, NO_MANAGEMENT_PARTITION, NO_FULL_MEMBER],
   needs: [partitions],
   uses: () => [managers],
   run(evidence, findings): void {

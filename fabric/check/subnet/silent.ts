@@ -2,6 +2,7 @@
 import { distinct } from "../../../base/collections.ts";
 import { shortList } from "../../../base/lists.ts";
 import { counted } from "../../../base/text.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { NodeInfo } from "../../../mad/attributes/node.ts";
 import { PortState } from "../../../mad/attributes/port_info.ts";
 import { pathText } from "../../../mad/wire/route.ts";
@@ -12,7 +13,15 @@ import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
 import { clusters, fewOrAll } from "../grouping.ts";
+import { LOCAL_PORT_DOWN } from "../links/links.ts";
 import { cluesBeyond, formerPeer, NO_CLUE } from "./silent_clues.ts";
+
+const SILENT_NODE = findingKind("silent-node", {
+  hidesFarEnd: true,
+  suspectsCable: true,
+  upsetsRoutes: true,
+});
+const PARTLY_SILENT_NODE = findingKind("partly-silent-node", { suspectsCable: true, upsetsRoutes: true });
 
 /** A switch that fails this many queries has died during the scan, and takes what is behind it along. */
 const DYING_GAPS = 3;
@@ -78,7 +87,7 @@ function reportUnseen(
     return { port: ports[index], note: notes.join("; ") || undefined };
   });
   findings.report({
-    kind: "silent-node",
+    kind: SILENT_NODE,
     severity: "critical",
     title: title(),
     links,
@@ -93,7 +102,7 @@ function reportUnseen(
 /** The state of a virtual function that its host has not enabled. Nothing leaves it, so nothing answers. */
 function reportVirtualFunction({ names }: Evidence, findings: Findings, local: FabricPort): void {
   findings.report({
-    kind: "local-port-down",
+    kind: LOCAL_PORT_DOWN,
     severity: "critical",
     title: `The local port, ${names.port(local)}, is LinkUp but Down`,
     links: [{ port: local }],
@@ -116,7 +125,7 @@ function reportDying({ names }: Evidence, findings: Findings, node: FabricNode, 
     ...ports.filter((port) => port.node !== node && !nodes.includes(port.node)),
   ];
   findings.report({
-    kind: "silent-node",
+    kind: SILENT_NODE,
     severity: "critical",
     title: `Switch ${names.node(node)} stopped answering during the scan`,
     links: entrances.flatMap((port) => port ? { port } : []),
@@ -134,7 +143,7 @@ function reportPartial({ names }: Evidence, findings: Findings, gaps: readonly G
     port === undefined ? attribute : `${attribute} of port ${port}`;
   const subject = nodes.length > 1 ? `${nodes.length} nodes answer` : `${names.node(nodes[0])} answers`;
   findings.report({
-    kind: "partly-silent-node",
+    kind: PARTLY_SILENT_NODE,
     severity: "warning",
     title: `${subject} only some queries`,
     links: nodes.flatMap((node) => {
@@ -187,9 +196,9 @@ function reportFailures(evidence: Evidence, findings: Findings, gaps: readonly G
 
 export default check({
   name: "silent",
+  kinds: [SILENT_NODE, PARTLY_SILENT_NODE, LOCAL_PORT_DOWN],
   // The tables tell which silent ports belong together.
   uses: ({ gaps }) => gaps.length > 1 ? [unicast] : [],
-  upsetsRoutes: true,
   run(evidence, findings): void {
     const { topology: { gaps, localPort }, names } = evidence;
     for (const [reason, alike] of Map.groupBy(gaps.filter((gap) => !isFailure(gap)), (gap) => gap.reason)) {

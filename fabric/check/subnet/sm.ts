@@ -1,5 +1,6 @@
 /** A subnet needs exactly one master subnet manager (SM). */
 import { counted } from "../../../base/text.ts";
+import { findingKind } from "../../../diagnosis/kind.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import { isUnicastLid } from "../../../mad/wire/route.ts";
 import type { Capture } from "../../capture/capture.ts";
@@ -8,6 +9,13 @@ import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings, Place } from "../findings.ts";
+
+const NO_MASTER = findingKind("no-master", { concernsAll: true, isNamedBy: "fabric", upsetsRoutes: true });
+const MANY_MASTERS = findingKind("many-masters", {
+  concernsAll: true,
+  isNamedBy: "fabric",
+  upsetsRoutes: true,
+});
 
 const STATES = ["not active", "discovering", "standby", "master"];
 
@@ -46,7 +54,7 @@ function reportNoMaster({ capture, topology, links, names }: Evidence, findings:
       : "Traffic still flows, but no new connection can be resolved, and no change will be routed.",
   );
   findings.report({
-    kind: "no-master",
+    kind: NO_MASTER,
     severity: "critical",
     title: "There is no master subnet manager",
     links: ports.map((port) => managerPlace(capture, port)),
@@ -59,15 +67,15 @@ function reportNoMaster({ capture, topology, links, names }: Evidence, findings:
 
 export default check({
   name: "sm",
+  kinds: [NO_MASTER, MANY_MASTERS],
   needs: [managers],
   isMain: true,
-  upsetsRoutes: true,
   run(evidence, findings): void {
     const masters = masterPorts(evidence.capture);
     if (masters.length === 0) return reportNoMaster(evidence, findings);
     if (masters.length === 1) return;
     findings.report({
-      kind: "many-masters",
+      kind: MANY_MASTERS,
       severity: "critical",
       title: `${masters.length} subnet managers are master at once`,
       links: masters.map((port) => managerPlace(evidence.capture, port)),

@@ -1,8 +1,9 @@
 /** The map. Sound cables are bundled and hosts are counted, so that only what is wrong is drawn singly. */
 import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
-import { type Finding, isFault } from "../../check/finding.ts";
 import { isHost } from "../../topology/roles.ts";
+import { isFault } from "../../../diagnosis/severity.ts";
+import type { Finding } from "../../check/finding.ts";
 import { findingId, nodeId } from "./anchors.ts";
 import { Badges } from "./badges.ts";
 import { cablesOf, type PageNode, type PagePort } from "./inventory.ts";

@@ -1,6 +1,7 @@
 /** Which findings concern each port and node. A finding is known by its place in the list, worst first. */
 import { append, distinct } from "../../../base/collections.ts";
-import { type Finding, isFault } from "../../check/finding.ts";
+import { isFault } from "../../../diagnosis/severity.ts";
+import type { Finding } from "../../check/finding.ts";
 import { type Inventory, isCable, isPlaced, type PageNode, type PagePort } from "./inventory.ts";
 
 /** What one finding is about. */

@@ -1,8 +1,9 @@
 /** The top of the page: what was found, and what was not checked. */
 import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
-import { type Diagnosis, verdictOf } from "../../check/diagnose.ts";
-import { SEVERITIES } from "../../check/finding.ts";
+import { SEVERITIES } from "../../../diagnosis/severity.ts";
+import { verdictOf } from "../../../diagnosis/verdict.ts";
+import type { Diagnosis } from "../../check/diagnose.ts";
 import { summaryOf } from "../../check/json.ts";
 import { notLookedAt, scopeText } from "../../check/scope.ts";
 import { cablesOf, type Inventory } from "./inventory.ts";

@@ -10,6 +10,7 @@ import { areSwapped, type WrongRail } from "../../../structure/wrong_rails.ts";
 import type { NameMap } from "../../../naming/name_map.ts";
 import type { Link } from "../../finding.ts";
 import type { Draft, Findings } from "../../findings.ts";
+import { MISSING_ADAPTER, SWAPPED_RAILS, WRONG_RAIL } from "../kinds.ts";
 import { isAnyExcused, isExcused, portsOf } from "./excuses.ts";
 import { boxText, endOf, majorityOf, nodesOf, socketText } from "./wording.ts";
 
@@ -59,7 +60,7 @@ function railDraft(wrong: readonly WrongRail[], names: NameMap): Draft {
       printable(device) || "an adapter"
     } on ${boxText(home.box, names)}.`;
   return {
-    kind: isSwap ? "swapped-rails" : "wrong-rail",
+    kind: isSwap ? SWAPPED_RAILS : WRONG_RAIL,
     severity: "warning",
     title: railTitle(wrong, isSwap),
     links: wrong.map((one) => ({ port: one.adapter.port, note: `it belongs on ${homeText(one)}` })),
@@ -89,7 +90,7 @@ function shortDraft(title: string, hosts: readonly ShortHost[]): Draft {
     );
   }
   return {
-    kind: "missing-adapter",
+    kind: MISSING_ADAPTER,
     severity: "warning",
     title,
     links: hosts.flatMap((short) => short.lacking.map((adapter) => linkOf(short, adapter))),

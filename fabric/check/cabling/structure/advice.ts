@@ -6,6 +6,7 @@ import { isFactoryName } from "../../../naming/hosts.ts";
 import type { NameMap } from "../../../naming/name_map.ts";
 import { type FabricNode, UNREAD } from "../../../topology/topology.ts";
 import type { Draft } from "../../findings.ts";
+import { FACTORY_NAME, UNEVEN_OVERSUBSCRIPTION } from "../kinds.ts";
 import { boxText, majorityOf, nodesOf, tierCount } from "./wording.ts";
 
 export function factoryNameDrafts({ cabling: { boxes } }: Structure, names: NameMap): Draft[] {
@@ -23,7 +24,7 @@ export function factoryNameDrafts({ cabling: { boxes } }: Structure, names: Name
     if (count === 0) return;
     const [one, many] = nouns;
     drafts.push({
-      kind: "factory-name",
+      kind: FACTORY_NAME,
       severity: "advice",
       title: count > 1 ? `${count} ${many} have factory names` : `1 ${one} has a factory name`,
       evidence: [
@@ -67,7 +68,7 @@ export function oversubscriptionDrafts({ oversubscription }: Structure, names: N
     `${counted(leaf.portsToTier(1).length, "uplink")}: ${rounded(ratio)}:1 in bandwidth.`
   );
   return [{
-    kind: "uneven-oversubscription",
+    kind: UNEVEN_OVERSUBSCRIPTION,
     severity: "advice",
     title: `${subject} more oversubscribed than most`,
     nodes: nodesOf(leaves.map(({ leaf }) => leaf)),

@@ -13,6 +13,7 @@ import type { FabricPort } from "../../../topology/topology.ts";
 import type { Link, Measurement } from "../../finding.ts";
 import type { Draft, Findings } from "../../findings.ts";
 import { clusters } from "../../grouping.ts";
+import { LOOPED_CABLE, MISPLACED_CABLE, MISSING_CABLE, SWAPPED_CABLES } from "../kinds.ts";
 import { isUnseen, portsOf } from "./excuses.ts";
 import { boxText, endOf, majorityOf, nodesOf, socketText, tierCount, tierNoun } from "./wording.ts";
 
@@ -61,7 +62,7 @@ function missingDraft(title: string, cables: readonly MissingCable[], names: Nam
     );
   }
   return {
-    kind: "missing-cable",
+    kind: MISSING_CABLE,
     severity: "warning",
     title,
     links: cables.map((cable) => linkOf(cable, names)),
@@ -171,9 +172,9 @@ function strayDraft(
   const move = isSwap
     ? "Exchange one end of each, so that they run as above."
     : `Move ${strays.length > 1 ? "each" : "it"} to where a cable is missing.`;
-  const otherKind = isSwap ? "swapped-cables" : "misplaced-cable";
+  const otherKind = isSwap ? SWAPPED_CABLES : MISPLACED_CABLE;
   return {
-    kind: isLoop ? "looped-cable" : otherKind,
+    kind: isLoop ? LOOPED_CABLE : otherKind,
     severity: "warning",
     title: title(),
     links,

@@ -8,6 +8,7 @@ import type { Vacancy } from "../../../structure/vacancies.ts";
 import type { NameMap } from "../../../naming/name_map.ts";
 import type { Link } from "../../finding.ts";
 import type { Draft, Findings } from "../../findings.ts";
+import { MISSING_SWITCH } from "../kinds.ts";
 import { candidatePorts, isAnyExcused, isExcused } from "./excuses.ts";
 import { boxText, endOf, majorityOf, nodesOf, tierCount, tierNoun } from "./wording.ts";
 
@@ -84,7 +85,7 @@ function draftOf(missing: MissingSwitch, names: NameMap): Draft {
   const located = ports.length > 0 ? [] : neighbours.map(({ box }) => box);
   const hosts = rails ? kinOf(rails.group) : [];
   return {
-    kind: "missing-switch",
+    kind: MISSING_SWITCH,
     severity: isCertain ? "warning" : "advice",
     title: titleOf(missing, names),
     links,

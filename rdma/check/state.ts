@@ -1,13 +1,12 @@
-/** The errors that this machine's ports have gained since an earlier run, which left their counts in a state file. */
-import { InputError } from "../base/errors.ts";
-import { type HostFinding, portName } from "./host_check.ts";
-import type { HostPort } from "./host_ports.ts";
-import { readCounts } from "./sysfs_counters.ts";
+/** The state file of `check --local`, in which a run leaves its ports' error counts for the next. */
+import { InputError } from "../../base/errors.ts";
+import type { HostPort } from "../host_ports.ts";
+import { readCounts } from "../sysfs_counters.ts";
 
 const FORMAT = "ibtool-local-state";
 const VERSION = 1;
 
-/** Those that a bad link raises. The rest, such as `out_of_buffer`, are raised by applications on sound hosts too. */
+/** Those that a bad link raises. The rest, such as `out_of_buffer`, are raised by applications on healthy hosts too. */
 const DAMAGE = new Set([
   "symbol_error",
   "link_error_recovery",
@@ -61,22 +60,4 @@ export function parseHostState(text: string, source: string): HostState {
     throw refusal;
   }
   throw refusal;
-}
-
-/** A counter that has fallen was reset, as by a restart, and counts from 0. */
-export function risenErrors(ports: readonly HostPort[], now: HostState, earlier: HostState): HostFinding[] {
-  return ports.flatMap((port) => {
-    const gains = Object.entries(now.ports[port.key] ?? {}).flatMap(([name, text]) => {
-      const count = BigInt(text);
-      const then = BigInt(earlier.ports[port.key]?.[name] ?? text);
-      const gain = count >= then ? count - then : count;
-      return gain ? { name, value: String(gain), limit: "0" } : [];
-    });
-    if (gains.length === 0) return [];
-    const since = earlier.time.replace(/T(\d+:\d+).*/, " $1 UTC");
-    const title = `${portName(port)} has new errors since ${since}: ${
-      gains.map(({ name, value }) => `${name} +${value}`).join(", ")
-    }`;
-    return { kind: "errors-rising", severity: "warning", where: port.key, title, measurements: gains };
-  });
 }
