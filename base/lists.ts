@@ -39,7 +39,7 @@ export function hostlist(names: readonly string[]): string {
 }
 
 /** Twice the adapters of a full subnet. A name that is listed again counts again. */
-const MAX_HOSTS = 100_000;
+export const MAX_HOSTS = 100_000;
 /** The most that DNS allows. */
 const MAX_NAME_LENGTH = 255;
 

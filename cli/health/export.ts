@@ -1,6 +1,6 @@
 import { IbtoolError } from "../../base/errors.ts";
-import { shortList } from "../../base/lists.ts";
-import { counted, guidText } from "../../base/text.ts";
+import { hostlist, shortList } from "../../base/lists.ts";
+import { counted, guidText, printable } from "../../base/text.ts";
 import { csvText } from "../../fabric/render/csv.ts";
 import { dotText } from "../../fabric/render/dot.ts";
 import { sortedNodes } from "../../fabric/render/order.ts";
@@ -8,6 +8,7 @@ import { distortionText, slurmText, slurmTree } from "../../fabric/render/slurm.
 import { endJson, type JsonObject, nodeJson, portJson } from "../../fabric/naming/describe.ts";
 import { scanJson } from "../../fabric/topology/gaps.ts";
 import { isAppliance } from "../../fabric/topology/description.ts";
+import { TargetResolver } from "../../fabric/naming/targets.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { Cabling } from "../../fabric/cabling/cabling.ts";
 import { type FabricNode, linksAmong, type Topology } from "../../fabric/topology/topology.ts";
@@ -15,6 +16,7 @@ import { command, flag, type OptionValues } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/failures.ts";
+import { hostsOption } from "../core/hosts_option.ts";
 import { jsonText } from "../core/output.ts";
 import { patternOption } from "../core/pattern_option.ts";
 import { reportGaps, scan, scanOptions } from "../core/scan.ts";
@@ -23,7 +25,8 @@ import { loadNames } from "../core/settings_file.ts";
 const formatOptions = {
   switchesOnly: flag("--switches-only", "dot and csv: leave out all but the switches"),
   allPorts: flag("--all-ports", "csv: a row for every port, up or down, in place of one for each cable"),
-  hosts: patternOption("--hosts <regex>", "slurm: only the hosts whose names match"),
+  hosts: hostsOption("slurm: only these hosts"),
+  match: patternOption("--match <regex>", "slurm: only the hosts whose names match"),
 };
 type FormatOptions = OptionValues<typeof formatOptions>;
 
@@ -58,6 +61,20 @@ function reportLeftOut(adapters: readonly FabricNode[], names: NameMap, context:
   }
 }
 
+/** A host that is down cannot be placed, so the file lacks it. */
+function listedAdapters(list: string, topology: Topology, names: NameMap, context: Context): Set<FabricNode> {
+  if (/^\^|[*+?|\\]|\$$/.test(list) && !list.includes("\n")) {
+    throw new UsageError("--hosts takes a host list; --match takes a regular expression");
+  }
+  const { found, unknown } = new TargetResolver(topology, names).hostList(list);
+  if (unknown.length) {
+    context.incomplete(
+      `left out ${counted(unknown.length, "host")} that the fabric lacks: ${printable(hostlist(unknown))}`,
+    );
+  }
+  return new Set(found.flatMap(({ nodes }) => nodes));
+}
+
 const FORMATS: Readonly<Record<string, Format>> = {
   dot: {
     takes: ["switchesOnly"],
@@ -82,14 +99,19 @@ const FORMATS: Readonly<Record<string, Format>> = {
     },
   },
   slurm: {
-    takes: ["hosts"],
-    make(topology, names, { hosts }, context) {
-      const tree = slurmTree(topology, names, hosts);
-      const { switches, unnamed, distortion } = tree;
+    takes: ["hosts", "match"],
+    make(topology, names, { hosts, match }, context) {
+      const listed = hosts === undefined ? undefined : listedAdapters(hosts, topology, names, context);
+      const isListed = (node: FabricNode): boolean => listed?.has(node) ?? true;
+      const tree = slurmTree(topology, names, (host, node) => isListed(node) && (match?.test(host) ?? true));
+      const { switches, distortion } = tree;
+      const unnamed = tree.unnamed.filter(isListed);
       reportLeftOut(unnamed, names, context);
       if (distortion) context.warn(distortionText(distortion));
       if (switches.length === 0) {
-        throw new IbtoolError(`no switch has a host ${hosts ? "that matches --hosts" : "with a name"}`);
+        throw new IbtoolError(
+          `no switch has a host ${hosts || match ? "that was asked for" : "with a name"}`,
+        );
       }
       const guids = (nodes: readonly FabricNode[]): string[] => nodes.map(({ guid }) => guidText(guid));
       return {
@@ -111,7 +133,8 @@ export default command({
   examples: [
     "dot --switches-only | dot -Tsvg >fabric.svg",
     "csv cables.csv",
-    "slurm --hosts '^gpu' topology.conf",
+    "slurm --hosts 'gpu[001-128]' topology.conf",
+    "slurm --match '^gpu' topology.conf",
   ],
   options: { ...formatOptions, ...scanOptions, ...connectionOptions },
   async run(options, [name = "", file, extra], context) {

@@ -9,6 +9,7 @@ import { nodesText, switchSummary, WHY_NO_ANSWER } from "../../fabric/physical/t
 import { modules } from "../../fabric/sources/modules.ts";
 import { briefNodeJson, type JsonObject, rateJson } from "../../fabric/naming/describe.ts";
 import { scanJson } from "../../fabric/topology/gaps.ts";
+import { TargetResolver } from "../../fabric/naming/targets.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { command, flag, value } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
@@ -73,11 +74,15 @@ function writeListing(
     if (lines.length) out.line([`Switch ${names.place(node)}`, ...lines].join("\n  ") + "\n");
   }
   if (isOneLink) out.write(linkText(cables[0], names));
-  else out.write(cables.length ? cablesTable(cables, names) : "No cable was found.\n");
+  else {out.write(
+      cables.length
+        ? cablesTable(cables, new TargetResolver(layer.capture.topology, names))
+        : "No cable was found.\n",
+    );}
 }
 
 export default command({
-  operands: "[target]",
+  operands: "[target...]",
   options: {
     serial: value("--serial <text>", "only the cables that have this in a serial number", parseSerial),
     sort: value(
@@ -92,7 +97,7 @@ export default command({
     ...connectionOptions,
   },
   details:
-    "It only reads. The target is a host, a switch, a port such as leaf-1/3, a GUID, a LID or a host list. " +
+    "It only reads. A target is a host, a switch, a port such as leaf-1/3, a GUID, a LID or a host list. " +
     "One link is shown in full, lane by lane, and a switch with its temperatures and fans.",
   examples: [
     "--fabric sample",
@@ -102,16 +107,13 @@ export default command({
     "--serial MT2243FT01234",
     "--csv >cables.csv",
   ],
-  async run(options, [target, extra], context) {
-    if (extra !== undefined) {
-      throw new UsageError(`unexpected argument "${extra}"; quote a name that has spaces`);
-    }
+  async run(options, operands, context) {
     if (options.csv && context.json) throw new UsageError("give --csv or --json, and not both");
     const { serial, sl } = options;
     const names = loadNames(options, context);
     const vendorKeys = loadVendorKeys(options);
     const connection = await connect(options, context);
-    const listing = await readCables(connection, { target, serial, names, sl, vendorKeys }, context);
+    const listing = await readCables(connection, { operands, serial, names, sl, vendorKeys }, context);
     const { layer, switches } = listing;
     const { topology } = layer.capture;
     reportGaps(topology, names, context);

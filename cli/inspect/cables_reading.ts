@@ -25,7 +25,8 @@ import { reportUnrest } from "../core/scan.ts";
 import { portSortKey } from "./cables_table.ts";
 
 export interface Query {
-  readonly target?: string;
+  /** The targets. With none, all cables are listed. */
+  readonly operands: readonly string[];
   readonly serial?: string;
   readonly names: NameMap;
   readonly sl?: number;
@@ -52,11 +53,11 @@ function firstEnd(link: FabricPort, names: NameMap): FabricPort {
 /** `read` adds to the capture; a file has nothing to add. */
 async function listingOf(
   capture: Capture,
-  { target, serial, names }: Query,
+  { operands, serial, names }: Query,
   read: (choice: PhysicalChoice) => Promise<unknown>,
 ): Promise<Listing> {
   const { topology } = capture;
-  const targets = target === undefined ? undefined : new TargetResolver(topology, names).all(target);
+  const targets = operands.length ? new TargetResolver(topology, names).ofWords(operands) : undefined;
   const switches =
     targets?.flatMap(({ nodes, port }) => port ? [] : nodes.filter(({ isSwitch }) => isSwitch)) ?? [];
   const namedPort = targets?.length === 1 ? targets[0].port : undefined;

@@ -10,7 +10,7 @@ import { csvTable } from "../../fabric/render/csv.ts";
 import { rateJson } from "../../fabric/naming/describe.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { labelOf } from "../../fabric/naming/port_labels.ts";
-import { nodeSpelling, portSpelling } from "../../fabric/naming/targets.ts";
+import type { TargetResolver } from "../../fabric/naming/targets.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import { alignedLines } from "../core/table.ts";
 
@@ -63,12 +63,12 @@ export function alignedText(rows: readonly (readonly (string | undefined)[])[], 
 }
 
 /** As a target is typed. */
-function endText({ port }: PortPhysical, names: NameMap): string {
+function endText({ port }: PortPhysical, resolver: TargetResolver): string {
   const label = labelOf(port);
-  return label ? `${nodeSpelling(port.node, names)}/${label}` : portSpelling(port, names);
+  return label ? `${resolver.spelling(port.node)}/${label}` : resolver.spelling(port);
 }
 
-export function cablesTable(cables: readonly Cable[], names: NameMap): string {
+export function cablesTable(cables: readonly Cable[], resolver: TargetResolver): string {
   const headings = [
     "From",
     "To",
@@ -86,8 +86,8 @@ export function cablesTable(cables: readonly Cable[], names: NameMap): string {
     ({ ends: [from, to], vendors, parts, serials, length, temperature, weakest, ber }) => {
       const noLink = from.port.isLinkUp ? "(no answer)" : "(no link)";
       return [
-        endText(from, names),
-        to ? endText(to, names) : noLink,
+        endText(from, resolver),
+        to ? endText(to, resolver) : noLink,
         vendors.join(", "),
         parts.join(", "),
         serials.join(", "),

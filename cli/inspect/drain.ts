@@ -9,13 +9,7 @@ import { scanJson } from "../../fabric/topology/gaps.ts";
 import { hostName } from "../../fabric/topology/description.ts";
 import { isInternal } from "../../fabric/topology/internal_links.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
-import {
-  nodeSpelling,
-  portsOf,
-  portSpelling,
-  type Target,
-  TargetResolver,
-} from "../../fabric/naming/targets.ts";
+import { nodeSpelling, portsOf, TargetResolver } from "../../fabric/naming/targets.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import { PhysicalState } from "../../mad/attributes/port_info.ts";
 import { command, flag } from "../core/command.ts";
@@ -28,12 +22,13 @@ import { rateText } from "./inspection.ts";
 const VERIFY_SECONDS = 5;
 
 /** One end of the one link that a target has. */
-function linkOf(targets: readonly Target[], names: NameMap): FabricPort {
-  const ports = targets.flatMap(portsOf);
+function linkOf(operands: readonly string[], resolver: TargetResolver): FabricPort {
+  const { names } = resolver;
+  const ports = resolver.ofWords(operands).flatMap(portsOf);
   const linked = ports.filter((port) => port.peer && port.planes.find(({ peer }) => peer) === port);
   if (linked.length === 1) return linked[0];
   if (linked.length > 1) {
-    const choices = shortList(linked.map((port) => portSpelling(port, names)), 8);
+    const choices = shortList(linked.map((port) => resolver.spelling(port)), 8);
     throw new InputError(
       `that is ${linked.length} links, and one is drained at a time: give one of ${choices}`,
     );
@@ -108,11 +103,8 @@ export default command({
     const { mad, capture } = connection;
     const { topology } = await scan(connection, context);
     reportGaps(topology, names, context);
-    const drain = planDrain(
-      topology,
-      linkOf(new TargetResolver(topology, names).ofWords(operands), names),
-      names,
-    );
+    const resolver = new TargetResolver(topology, names);
+    const drain = planDrain(topology, linkOf(operands, resolver), names);
     const { ends } = drain;
     const danger = refusalOf(drain, names);
     const refusal = options.force ? undefined : danger;
@@ -129,9 +121,7 @@ export default command({
     };
     const which = ends.map((end) => names.port(end)).join(" and ");
     const choice = mad.port.siblings?.length ? `-C ${mad.port.device} -P ${mad.port.number} ` : "";
-    const undo = `ibtool undrain ${choice}${
-      ends.map(({ node, number }) => `${guidText(node.guid)}/${number}`).join(" ")
-    } --write`;
+    const undo = `ibtool undrain ${choice}${ends.map((end) => resolver.operand(end)).join(" ")} --write`;
     let isDrained = false;
     if (danger && !refusal) lines.push(`Forced, though ${danger}.`);
     if (refusal) context.warn(`refused, since ${refusal}; --force overrides that`);

@@ -9,7 +9,7 @@ import { type Hop, pathsBetween, type RailPaths, type Way } from "../../fabric/i
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { unicast } from "../../fabric/sources/unicast.ts";
 import { endJson, type JsonObject, rateJson, statesText } from "../../fabric/naming/describe.ts";
-import { nodeSpelling, portSpelling } from "../../fabric/naming/targets.ts";
+import type { TargetResolver } from "../../fabric/naming/targets.ts";
 import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
 import { colorsFor } from "../core/colors.ts";
 import { command } from "../core/command.ts";
@@ -47,14 +47,18 @@ function exitsOf(rails: readonly RailPaths[]): FabricPort[] {
   return rails.flatMap(({ there, back }) => [...there.hops, ...back.hops]).map(({ exit }) => exit);
 }
 
-function hopRow({ capture, names }: Evidence, { exit, findings, isWeakest }: Hop): string[] {
+function hopRow(
+  { capture }: Evidence,
+  resolver: TargetResolver,
+  { exit, findings, isWeakest }: Hop,
+): string[] {
   const counters = countersOf(capture);
   const errors = exit.ends.filter((end) => errorsText(counters.get(end)))
-    .map((end) => `${portSpelling(end, names)}: ${errorsText(counters.get(end))}`);
+    .map((end) => `${resolver.spelling(end)}: ${errorsText(counters.get(end))}`);
   return [
     isWeakest ? "weakest" : " ",
-    portSpelling(exit, names),
-    exit.peer ? portSpelling(exit.peer, names) : `(${statesText(exit)})`,
+    resolver.spelling(exit),
+    exit.peer ? resolver.spelling(exit.peer) : `(${statesText(exit)})`,
     rateText(exit),
     waitText(counters.get(exit)),
     errors.join("; "),
@@ -62,13 +66,19 @@ function hopRow({ capture, names }: Evidence, { exit, findings, isWeakest }: Hop
   ];
 }
 
-function writeWay(out: Output, evidence: Evidence, { source, target, hops, outcome }: Way): void {
-  const { names } = evidence;
+function writeWay(
+  out: Output,
+  evidence: Evidence,
+  resolver: TargetResolver,
+  { source, target, hops, outcome }: Way,
+): void {
   const colors = colorsFor(out);
   const spell = (port: FabricPort): string =>
-    `${port.number ? portSpelling(port, names) : nodeSpelling(port.node, names)} (LID ${port.lid})`;
+    `${resolver.spelling(port.number ? port : port.node)} (LID ${port.lid})`;
   out.line(colors.bold(`From ${spell(source)} to ${spell(target)}`));
-  const lines = hops.length ? tableLines([HEADINGS, ...hops.map((hop) => hopRow(evidence, hop))]) : [];
+  const lines = hops.length
+    ? tableLines([HEADINGS, ...hops.map((hop) => hopRow(evidence, resolver, hop))])
+    : [];
   for (const [index, line] of lines.entries()) {
     out.line(hops[index - 1]?.isWeakest ? colors.yellow(line) : line);
   }
@@ -102,10 +112,13 @@ export default command({
     `${TARGET_HELP} Two hosts are followed on each rail. The exit status is 1 if a route does not arrive.`,
   examples: ["gpu001 gpu017", "gpu001/mlx5_0 storage-1", "gpu-01 gpu-12 --fabric sample"],
   async run(options, operands, context) {
-    if (operands.length !== 2) throw new UsageError("give two targets, such as two hosts");
+    const usage = "give two targets, such as two hosts";
+    if (operands.length < 2) throw new UsageError(usage);
     const railsOf = (diagnosis: Diagnosis): RailPaths[] => {
       const resolver = resolverOf(diagnosis);
-      return pathsBetween(diagnosis, resolver.one(operands[0]), resolver.one(operands[1]));
+      const words = resolver.joined(operands);
+      if (words.length !== 2) throw new UsageError(usage);
+      return pathsBetween(diagnosis, resolver.one(words[0]), resolver.one(words[1]));
     };
     const { diagnosis } = await inspect(
       options,
@@ -114,6 +127,7 @@ export default command({
         exitsOf(railsOf(routine)).flatMap((exit) => exit.node.isSwitch ? [exit, exit.node] : [exit]),
     );
     const { evidence } = diagnosis;
+    const resolver = resolverOf(diagnosis);
     const rails = railsOf(diagnosis);
     const ways = rails.flatMap(({ there, back }) => [there, back]);
     const exits = exitsOf(rails);
@@ -123,7 +137,7 @@ export default command({
     return {
       status: ways.every(({ outcome }) => outcome === "arrives") ? 0 : 1,
       text(out): void {
-        for (const way of ways) writeWay(out, evidence, way);
+        for (const way of ways) writeWay(out, evidence, resolver, way);
         if (caveat) out.line(caveat + "\n");
         writeVerdict(out, diagnosis, findings, options.verbose > 0);
       },

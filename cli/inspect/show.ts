@@ -15,7 +15,7 @@ import { storedFirmware } from "../../fabric/sources/firmware.ts";
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { type JsonObject, nodeJson, portJson, statesText, typeName } from "../../fabric/naming/describe.ts";
 import { labelOf } from "../../fabric/naming/port_labels.ts";
-import { portsOf, portSpelling, type Target } from "../../fabric/naming/targets.ts";
+import { portsOf, type Target, type TargetResolver } from "../../fabric/naming/targets.ts";
 import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
 import { PhysicalState } from "../../mad/attributes/port_info.ts";
 import { colorsFor } from "../core/colors.ts";
@@ -39,6 +39,7 @@ import {
 interface View extends Evidence {
   readonly readings: Readings;
   readonly layer: PhysicalLayer;
+  readonly resolver: TargetResolver;
 }
 
 function nodeRow({ capture, names }: View, node: FabricNode): string[] {
@@ -54,7 +55,7 @@ function nodeRow({ capture, names }: View, node: FabricNode): string[] {
   ];
 }
 
-function portRow({ capture, names, readings, layer }: View, port: FabricPort): string[] {
+function portRow({ capture, resolver, readings, layer }: View, port: FabricPort): string[] {
   const reading = readings.get(port);
   const bytes = (name: "xmitData" | "rcvData"): string => {
     if (reading?.isSaturated(name)) return "saturated";
@@ -62,11 +63,11 @@ function portRow({ capture, names, readings, layer }: View, port: FabricPort): s
   };
   const state = port.isActive && port.isRead ? "Active" : statesText(port);
   return [
-    portSpelling(port, names),
+    resolver.spelling(port),
     labelOf(port) ?? "",
     has(capture, PORT_STATES) ? state : "",
     port.peer ? rateText(port) : "",
-    port.peer ? portSpelling(port.peer, names) : "-",
+    port.peer ? resolver.spelling(port.peer) : "-",
     layer.port(port).module?.serial ?? "",
     ratesColumn(layer.port(port)) ?? "",
     bytes("xmitData"),
@@ -124,7 +125,7 @@ function writeTarget(out: Output, view: View, target: Target): void {
     ? linkSummary(view.layer.link(target.port), view.names)
     : target.nodes.flatMap((node) => node.isSwitch ? switchSummary(view.layer, node) : []);
   if (details.length) out.line(details.join("\n") + "\n");
-  const empty = ports.filter(isEmpty).map((port) => portSpelling(port, view.names));
+  const empty = ports.filter(isEmpty).map((port) => view.resolver.spelling(port));
   if (empty.length) out.line(`Without a link: ${printable(hostlist(empty))}\n`);
 }
 
@@ -162,13 +163,15 @@ export default command({
       (routine) => resolverOf(routine).ofWords(operands).flatMap(subjectsOf),
     );
     const { evidence } = diagnosis;
-    const targets = resolverOf(diagnosis).ofWords(operands);
+    const resolver = resolverOf(diagnosis);
+    const targets = resolver.ofWords(operands);
     const ports = targets.flatMap(portsOf);
     const ends = distinct(ports.flatMap((port) => port.ends));
     // A check reads only the errors.
     const reader = new CounterReader(mad, { store: evidence.capture.attributes, sl: options.sl });
     const view = {
       ...evidence,
+      resolver,
       layer: layerOf(evidence),
       readings: capture ? countersOf(capture) : (await reader.sweep(ends)).readings,
     };

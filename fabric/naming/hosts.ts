@@ -1,4 +1,4 @@
-import { append, distinct, memoized } from "../../base/collections.ts";
+import { distinct } from "../../base/collections.ts";
 import {
   foldName,
   isAppliance,
@@ -6,7 +6,6 @@ import {
   parseDescription,
   switchName,
 } from "../topology/description.ts";
-import type { FabricNode, Topology } from "../topology/topology.ts";
 
 export { foldName, hostName, isAppliance, isFactoryName, switchName } from "../topology/description.ts";
 export { isAggregationNode, isHost, terminalPorts } from "../topology/roles.ts";
@@ -33,16 +32,4 @@ export function aliasesOf(description: string, isSwitch: boolean): string[] {
   const hosts = domain ? [`${host}.${domain}`, host] : [host];
   const adapters = device ? hosts.flatMap((host) => [`${host} ${device}`, `${host}/${device}`]) : [];
   return distinct([whole, ...hosts, ...adapters]);
-}
-
-const aliasIndex = memoized(({ nodes }: Topology) => {
-  const index = new Map<string, FabricNode[]>();
-  for (const node of nodes) {
-    for (const alias of aliasesOf(node.description, node.isSwitch)) append(index, alias, node);
-  }
-  return index;
-});
-
-export function nodesNamed(topology: Topology, name: string): FabricNode[] {
-  return [...aliasIndex(topology).get(foldName(name)) ?? []];
 }

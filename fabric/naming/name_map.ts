@@ -25,6 +25,12 @@ export class NameMap {
     return this.names.get(node.guid) ?? node.description;
   }
 
+  /** All that may be typed for the node. */
+  allNames(node: FabricNode): string[] {
+    const others = [this.names.get(node.guid), this.key?.anonymousNames.get(node.guid)];
+    return [node.description, ...others.filter((name) => name !== undefined)];
+  }
+
   /** For a terminal, as the classic tools print it. */
   label(node: Pick<FabricNode, "guid" | "asciiDescription">): string {
     const mapped = this.names.size ? this.names.get(node.guid) : undefined;

@@ -1,8 +1,8 @@
 /** Finds in the fabric what a plan calls an end. */
-import { append, distinct } from "../../base/collections.ts";
+import { distinct } from "../../base/collections.ts";
 import { printable } from "../../base/text.ts";
-import { aliasesOf } from "../naming/hosts.ts";
-import { foldName, hostName, isFactoryName, switchName } from "../topology/description.ts";
+import { foldName, hostName, isFactoryName, parseDescription, switchName } from "../topology/description.ts";
+import { NameIndex } from "../topology/name_index.ts";
 import { isAggregationNode, terminalPorts } from "../topology/roles.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { barePortText, isSplitReadyQuantum, portNumberOf } from "../naming/port_labels.ts";
@@ -51,7 +51,7 @@ function boardName(chassis: string, slot: string, chip = "1"): string {
 }
 
 export class SpotFinder {
-  readonly #byAlias = new Map<string, FabricNode[]>();
+  readonly #index: NameIndex;
   readonly #spots = new Map<string, Spot>();
   /** The switches whose ports the plan counts by their cages. */
   readonly #countedByCage = new Set<string>();
@@ -60,12 +60,8 @@ export class SpotFinder {
   readonly anyAdapter: Spot;
 
   constructor(readonly cabling: Cabling, readonly names: NameMap, ends: readonly PlannedEnd[]) {
-    for (const node of cabling.topology.nodes.filter((node) => !isAggregationNode(node))) {
-      const aliases = distinct([node.description, names.name(node)]).flatMap((name) =>
-        aliasesOf(name, node.isSwitch)
-      );
-      for (const alias of distinct(aliases)) append(this.#byAlias, alias, node);
-    }
+    const cabled = cabling.topology.nodes.filter((node) => !isAggregationNode(node));
+    this.#index = new NameIndex(cabled, (node) => names.allNames(node));
     const sockets = new Set(terminalPorts(cabling.topology.nodes));
     this.anyAdapter = {
       kind: "loose",
@@ -116,18 +112,18 @@ export class SpotFinder {
     return { kind: "absent", device: switchName(device), port };
   }
 
-  /** The plan may have the whole of a name, such as a host's domain, of which the fabric has a part. */
+  /** The plan may have the whole of a name, such as a switch's model, of which the fabric has a part. */
   #named(device: string): FabricNode[] {
     const short = switchName(device);
     const standIn = this.#standIns.get(foldName(short));
     if (standIn) return [standIn];
-    const inDomain = /^[^\s.]+\.[a-z][^\s/]*$/i.test(device);
-    const names = [device, short, device.replace(/\/U1$/i, ""), inDomain ? hostName(device) ?? "" : device];
-    return names.map((name) => this.#byAlias.get(foldName(name))).find(Boolean) ?? [];
+    const { chassis, slot, chip } = parseDescription(device);
+    const names = [device, short, ...chip === 1 && !slot ? [chassis] : []];
+    return names.map((name) => this.#index.nodes(name)).find(({ length }) => length > 0) ?? [];
   }
 
   #adapterName(node: FabricNode): string {
-    return foldName(this.names.name(node)).replace(/^\S+ ?/, "");
+    return foldName(parseDescription(this.names.name(node)).device);
   }
 
   #isNamedLike(node: FabricNode, adapter: string): boolean {
@@ -175,7 +171,7 @@ export class SpotFinder {
       return this.#among(labelled, true, `several ports of ${quoted(host)} have that label`);
     }
     const own = (name: string): FabricNode[] =>
-      [name, `${host} ${name}`].flatMap((alias) => this.#byAlias.get(foldName(alias)) ?? [])
+      [name, `${host} ${name}`].flatMap((alias) => this.#index.nodes(alias))
         .filter((node) => nodes.includes(node));
     const [, adapter = port, number = ""] = (own(port).length === 0 && ADAPTER_AND_PORT.exec(port)) || [];
     const adapters = distinct(own(adapter));

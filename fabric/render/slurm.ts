@@ -5,9 +5,10 @@
 import { append, commonest, distinct, tally } from "../../base/collections.ts";
 import { hostlist, sortedByName } from "../../base/lists.ts";
 import { counted, hex } from "../../base/text.ts";
-import { hostName, isFactoryName, switchName } from "../topology/description.ts";
+import { isFactoryName, switchName } from "../topology/description.ts";
 import { isHost } from "../topology/roles.ts";
 import { alike, holders } from "../cabling/likeness.ts";
+import { hostNames } from "../naming/host_names.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { Cabling } from "../cabling/cabling.ts";
 import { neighbours } from "../cabling/tiers.ts";
@@ -147,15 +148,18 @@ function addBranches(
   }
 }
 
-export function slurmTree(topology: Topology, names: NameMap, wanted?: RegExp): SlurmTree {
+export type HostFilter = (host: string, adapter: FabricNode) => boolean;
+
+export function slurmTree(topology: Topology, names: NameMap, isWanted?: HostFilter): SlurmTree {
   const nodes = sortedNodes(topology.nodes, names);
   const switches = nodes.filter((node) => node.isSwitch);
+  const named = hostNames(nodes, names);
   const hostOf = new Map<FabricNode, string>();
   const unnamed: FabricNode[] = [];
   for (const node of nodes.filter(isHost)) {
-    const name = hostName(names.name(node)) ?? "";
+    const name = named.get(node) ?? "";
     if (!/^\w[\w.-]*$/.test(name)) unnamed.push(node);
-    else if (wanted?.test(name) !== false) hostOf.set(node, name);
+    else if (isWanted?.(name, node) !== false) hostOf.set(node, name);
   }
   const tiers = new Cabling(topology, names).chipTiers();
   const lines = new Lines();

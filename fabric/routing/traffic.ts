@@ -2,7 +2,8 @@
 import { append } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
 import type { NameMap } from "../naming/name_map.ts";
-import { deviceOf, type Target } from "../naming/targets.ts";
+import type { Target } from "../naming/targets.ts";
+import { parseDescription } from "../topology/description.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { Forwarding } from "./forwarding.ts";
 
@@ -23,7 +24,7 @@ export function railsOf(hosts: readonly (readonly FabricPort[])[], names: NameMa
   const byDevice = new Map<string, FabricPort[]>();
   const byPlace = new Map<number, FabricPort[]>();
   for (const ports of hosts) {
-    const devices = ports.map((port) => `${deviceOf(names.name(port.node))}/${port.number}`);
+    const devices = ports.map((port) => `${parseDescription(names.name(port.node)).device}/${port.number}`);
     for (const [place, port] of ports.entries()) {
       append(byDevice, `${devices[place]}/${place - devices.indexOf(devices[place])}`, port);
       append(byPlace, place, port);

@@ -115,6 +115,13 @@ export function switchName(text: string): string {
   return [chassis, slot, chip === 1 ? undefined : `U${chip}`].filter(Boolean).join("/");
 }
 
+/** The names of one chip, shortest first: `core/L01`, `core/L01/U1`. */
+export function switchNames(text: string): string[] {
+  const { chassis, slot, chip } = parseDescription(text);
+  const board = slot ? `${chassis}/${slot}` : chassis;
+  return [...(chip ?? 1) === 1 ? [board] : [], ...chip === undefined ? [] : [`${board}/U${chip}`]];
+}
+
 /** A name as it is compared: in lower case, with single spaces. */
 export function foldName(name: string): string {
   return name.trim().replace(/\s+/g, " ").toLowerCase();

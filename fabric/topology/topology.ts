@@ -5,8 +5,8 @@ import { NodeInfo, NodeType, SwitchInfo } from "../../mad/attributes/node.ts";
 import { PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import type { MadErrorKind } from "../../mad/wire/errors.ts";
 import { type DirectedRoute, extendRoute, isUnicastLid, type Route } from "../../mad/wire/route.ts";
-import { nodesNamed } from "../naming/hosts.ts";
 import { isInternal } from "./internal_links.ts";
+import { NameIndex } from "./name_index.ts";
 
 export const ATTRIBUTE_BYTES = 64;
 /** Stands for an attribute that was not read. Never written to. */
@@ -225,6 +225,7 @@ export class Topology {
   gaps: readonly Gap[] = [];
   maxHops = 0;
   #byGuid: Map<bigint, FabricNode> | undefined;
+  #byName: NameIndex | undefined;
   #lidOwners: Map<number, FabricPort[]> | undefined;
 
   /**
@@ -283,7 +284,8 @@ export class Topology {
 
   /** The nodes with this description, short switch name or host name, in any case. A host may have many. */
   named(name: string): FabricNode[] {
-    return nodesNamed(this, name);
+    this.#byName ??= new NameIndex(this.nodes);
+    return this.#byName.nodes(name);
   }
 
   /** The node at the end of a route from the origin, if it is known. */

@@ -155,7 +155,7 @@ Deno.test("names and ports are found as people write them", async () => {
       ["leaf-7,IB1/17/2,core-A/L06/U2,20.0", "core-A/L06/U2,20,leaf-7,34", "leaf-7,11/1,core-A/L06,20"],
       ["gpu01,gpu01.example.org mlx5_0,leaf-7,1", "GPU01,mlx5_1/2,leaf-7,1/1/2"],
       ["gpu01 mlx5_0,,leaf-7,1", "gpu01/mlx5_1,Port 2,leaf-7,2"],
-      ["gpu01.other.org,mlx5_0,leaf-7,1", "gpu01,mlx5_1 port 2,leaf-7,2"],
+      ["gpu01.example.org,mlx5_0,leaf-7,1", "gpu01,mlx5_1 port 2,leaf-7,2"],
       ["login.example.org,IB Port 1,split,3/2", "split,21,leaf-7,1/32/2"],
       ["login,,split,6", "split,41,leaf-7,64", "core-A/L06/U2,22,MF0;core-A:MCS8500/S02/U1,1"],
     ]
@@ -163,6 +163,11 @@ Deno.test("names and ports are found as people write them", async () => {
     const { own } = await checkPlans(fabric, HEADER + rows.join("\n"));
     assert.deepEqual(own.filter(({ kind }) => kind !== "unplanned-cable"), [], rows.join(" "));
   }
+  const { own: [elsewhere] } = await checkPlans(
+    fabric,
+    HEADER + "gpu01.other.org,mlx5_0,leaf-7,1\ngpu01,mlx5_1/2,leaf-7,2",
+  );
+  assert.equal(elsewhere.kind, "unknown-name");
   const { own: [wrong], worklist } = await checkPlans(
     fabric,
     HEADER + "leaf-7,1/17/2,core-A,Blade 6_Port 2/19",
