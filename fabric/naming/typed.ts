@@ -42,7 +42,7 @@ const LONGEST_PORT_TEXT = 512;
 
 /** `leaf-1/3`, `leaf-1/1/2/1`, `leaf-1 port 3`, `leaf-1:3` and `leaf-1[3]`, cut at each place where that can be done. */
 export function nodeAndPortCuts(text: string): [node: string, port: string][] {
-  if (text.length > LONGEST_PORT_TEXT) return [];
+  if (text.length > LONGEST_PORT_TEXT || typedLid(text)) return [];
   const bare = text.replace(/\[([^[\]]+)\]$/, "/$1");
   return Array.from(
     bare.matchAll(/\/|:|\s+(?:port|plane)\s*/gi),
