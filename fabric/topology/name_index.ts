@@ -75,7 +75,7 @@ export class NameIndex {
     for (const node of nodes) {
       for (const [alias, entry] of namesOf(node).flatMap((name) => entriesOf(node, name))) {
         const key = keyOf(alias);
-        if (this.#entries.get(key)?.at(-1)!.node !== node) append(this.#entries, key, entry);
+        if (this.#entries.get(key)?.at(-1)?.node !== node) append(this.#entries, key, entry);
       }
     }
   }
