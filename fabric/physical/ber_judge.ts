@@ -1,7 +1,7 @@
-/** Whether a port's bit error rates are too high: by a limit, or else by the ports that are like it. */
+/** Whether a port's bit error rates are too high: by a limit, so that no number of bad links can excuse each other. */
 import { append } from "../../base/collections.ts";
 import { rateGbps } from "../topology/link.ts";
-import { type BerLimit, berLimitOf, mediumOf } from "./ber_limits.ts";
+import { BER_CEILINGS, type BerLimit, berLimitOf, mediumOf } from "./ber_limits.ts";
 import type { PortPhysical } from "./layer.ts";
 import { BER_KINDS, type BerKind } from "./link_quality.ts";
 
@@ -11,40 +11,38 @@ export const MIN_SECONDS = 120;
 const MIN_ERRORS = 100;
 /** NVIDIA warns from this share of a limit on. */
 const WARNING_SHARE = 0.5;
-const MIN_LIKES = 5;
+const MIN_PEERS = 5;
 /** On a real fabric of 30,000 ports, 99 in 100 had a raw BER within 25 times the median. */
 const OUTLIER_FACTOR = 1000;
-/** However clean its likes are, a link below these does no harm. */
-const HARMLESS: Readonly<Record<BerKind, number>> = { raw: 1e-8, effective: 1e-11, symbol: 1e-12 };
+/** However clean its peers are, a raw BER below this is not worth a word. */
+const HARMLESS_RAW_BER = 1e-8;
 
 export interface Rating {
   readonly kind: BerKind;
   readonly value: number;
-  /** Undefined where there is no limit, and there are too few like ports to make one. */
-  readonly limit?: number;
-  /** Where the limit comes from like ports. */
-  readonly likes?: { readonly count: number; readonly median: number };
-  /** `early` means that too little has been counted to tell. */
-  readonly verdict: "fine" | "near" | "over" | "early" | "no limit";
+  readonly limit: number;
+  /** For a raw BER that has only the ceiling as its limit, and stands far above that of the port's peers. */
+  readonly peers?: { readonly count: number; readonly median: number };
+  /** `near` also holds wherever there are `peers`. `early` means that too little has been counted to tell. */
+  readonly verdict: "fine" | "near" | "over" | "early";
 }
 
-function likenessOf(end: PortPhysical, kind: BerKind): string {
-  return `${kind} ${end.chipNanometres} ${end.speed} ${end.fec?.code} ${mediumOf(end)}`;
+/** Equal for peers. */
+function hardwareOf(end: PortPhysical): string {
+  return `${end.chipNanometres} ${end.speed} ${end.fec?.code} ${mediumOf(end)}`;
 }
 
 export class BerJudge {
-  /** In rising order. */
-  readonly #ratesOfLikes = new Map<string, number[]>();
+  /** By {@link hardwareOf}, in rising order. */
+  readonly #rawRates = new Map<string, number[]>();
 
   /** `ends` are all the ports with which one may be compared. */
   constructor(ends: readonly PortPhysical[], readonly limits?: readonly BerLimit[]) {
-    for (const end of ends.filter(({ ber }) => ber && ber.seconds >= MIN_SECONDS)) {
-      for (const kind of BER_KINDS) {
-        const value = end.ber![kind];
-        if (value !== undefined) append(this.#ratesOfLikes, likenessOf(end, kind), value);
-      }
+    for (const end of ends) {
+      const { raw, seconds = 0 } = end.ber ?? {};
+      if (raw !== undefined && seconds >= MIN_SECONDS) append(this.#rawRates, hardwareOf(end), raw);
     }
-    for (const rates of this.#ratesOfLikes.values()) rates.sort((a, b) => a - b);
+    for (const rates of this.#rawRates.values()) rates.sort((a, b) => a - b);
   }
 
   /** One for each rate that the port tells. */
@@ -54,22 +52,22 @@ export class BerJudge {
 
   #rate(end: PortPhysical, kind: BerKind): Rating {
     const { seconds, receivedBits, [kind]: value = 0 } = end.ber!;
-    const { limit, likes } = this.#limitOf(end, kind);
-    const rating = { kind, value, limit, likes };
+    const ownLimit = berLimitOf(end, kind, this.limits);
+    const limit = ownLimit ?? BER_CEILINGS[kind];
+    const peers = kind === "raw" && ownLimit === undefined ? this.#cleanerPeers(end, value) : undefined;
+    const rating = { kind, value, limit, peers };
     if (seconds < MIN_SECONDS) return { ...rating, verdict: "early" };
-    if (limit === undefined) return { ...rating, verdict: value > HARMLESS[kind] ? "no limit" : "fine" };
-    if (value <= (likes ? limit : WARNING_SHARE * limit)) return { ...rating, verdict: "fine" };
+    if (value <= WARNING_SHARE * limit && !peers) return { ...rating, verdict: "fine" };
     const bits = Number(receivedBits) || seconds * (rateGbps(end.port) ?? 0) * 1e9;
     if (value * bits < MIN_ERRORS) return { ...rating, verdict: value > limit ? "early" : "fine" };
     return { ...rating, verdict: value > limit ? "over" : "near" };
   }
 
-  #limitOf(end: PortPhysical, kind: BerKind): Pick<Rating, "limit" | "likes"> {
-    const limit = berLimitOf(end, kind, this.limits);
-    const rates = this.#ratesOfLikes.get(likenessOf(end, kind)) ?? [];
-    if (limit !== undefined || rates.length < MIN_LIKES) return { limit };
+  #cleanerPeers(end: PortPhysical, raw: number): Rating["peers"] {
+    const rates = this.#rawRates.get(hardwareOf(end)) ?? [];
+    if (rates.length < MIN_PEERS) return undefined;
     const median = rates[(rates.length - 1) >> 1];
-    const fromLikes = Number((OUTLIER_FACTOR * median).toPrecision(2));
-    return { limit: Math.max(fromLikes, HARMLESS[kind]), likes: { count: rates.length, median } };
+    const standsOut = raw > Math.max(OUTLIER_FACTOR * median, HARMLESS_RAW_BER);
+    return standsOut ? { count: rates.length, median } : undefined;
   }
 }

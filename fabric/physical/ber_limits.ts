@@ -40,6 +40,12 @@ const NVIDIA_ROWS: readonly Row[] = [
   [16, "EDR", [0], { raw: 1e-13, effective: 1e-13, symbol: 1e-13 }],
 ];
 
+/**
+ * For a port that no row fits, such as one of XDR. The raw and the effective rate are the most that NVIDIA allows any
+ * link, and the symbol rate is the most that the InfiniBand specification does.
+ */
+export const BER_CEILINGS: Readonly<Record<BerKind, number>> = { raw: 1e-5, effective: 1e-11, symbol: 1e-12 };
+
 /** A port whose module is unknown gets the limits of optics, which are never the stricter. */
 export function mediumOf({ module }: PortPhysical): Medium {
   return module && isCopper(module) ? "copper" : "optical";

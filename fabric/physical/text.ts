@@ -63,11 +63,10 @@ export function identityLines(ends: readonly PortPhysical[], names: NameMap): st
     : known.map(({ port }, index) => `${names.port(port)}: ${texts[index]}`);
 }
 
-function ratingRemark({ verdict, limit, likes }: Rating): string {
+function ratingRemark({ verdict, limit, peers }: Rating): string {
   if (verdict !== "over" && verdict !== "near") return "";
-  return likes
-    ? ` (the median of ${likes.count} like ports is ${berText(likes.median)})`
-    : ` (limit ${berText(limit!)})`;
+  const median = peers ? `; the median of its ${peers.count} peers is ${berText(peers.median)}` : "";
+  return ` (limit ${berText(limit)}${median})`;
 }
 
 /** `raw BER 3e-5 (limit 1e-5), effective 2e-15, symbol 0, over 12 days`. Only with `ratings` does it give limits. */

@@ -127,20 +127,19 @@ Deno.test("a file's limits go before NVIDIA's, however it was typed", () => {
   assert.equal(warnings.length, 6);
 });
 
-Deno.test("without a limit a port is judged by its likes, and without likes it is said to be unjudged", () => {
+Deno.test("without a limit of its own, a port is held to the ceilings, and compared with its peers below them", () => {
   const capture = fabric();
   setChips(capture, 5, { speed: 0x100, fec: 11 });
   setBer(capture, trunk(capture), { rawBer: berField(1, 6) });
   assert.deepEqual(kinds(capture), []);
+  for (const port of linked(capture)) setBer(capture, port, { rawBer: berField(1, 10) });
+  setBer(capture, trunk(capture), { rawBer: berField(1, 6) });
+  assert.deepEqual(kinds(capture), ["advice ber-near-limit"]);
+  assert.match(only(capture).text, /raw BER 1e-6 \(limit 1e-5; the median of its 24 peers is 1e-10\)/);
   setBer(capture, trunk(capture), { rawBer: berField(2, 4) });
-  assert.match(only(capture).text, /raw BER 2e-4 \(the median of 24 like ports is \de-\d\)/);
   setPortRegister(capture, trunk(capture), R.OperationPage, { fec: 5 });
-  const { findings, unchecked } = diagnosisOf(capture);
-  assert.deepEqual(findings, []);
-  assert.match(
-    unchecked.find(({ check }) => check === "ber").reason,
-    /^1 port has no limit, and too few like ports/,
-  );
+  assert.deepEqual(kinds(capture), ["warning high-ber"]);
+  assert.match(only(capture).text, /raw BER 2e-4 \(limit 1e-5\)/);
 });
 
 Deno.test("a short time, or a handful of errors, is no evidence", () => {

@@ -24,9 +24,11 @@ const HIGH_BER = findingKind("high-ber");
 const BER_NEAR_LIMIT = findingKind("ber-near-limit");
 const UNCORRECTABLE_BLOCKS = findingKind("uncorrectable-blocks");
 
-/** The standard counters do not say how old they are, so it takes many blocks, and many more than like ports have. */
+/** The standard counters do not say how old they are, so it takes many blocks, and many more than other ports have. */
 const MIN_UNCORRECTABLE = 1000;
 const TIMES_THE_MEDIAN = 100;
+/** So many count however many the other ports have. */
+const MAX_UNCORRECTABLE = 1_000_000;
 /** A lane with this many times the errors of any other is the one at fault. */
 const LANE_DOMINANCE = 10;
 
@@ -48,8 +50,8 @@ const AILMENTS: readonly Ailment[] = [{
 }, {
   kind: BER_NEAR_LIMIT,
   severity: "advice",
-  singular: "has a bit error rate near its limit",
-  plural: "have bit error rates near their limits",
+  singular: "has a raised bit error rate",
+  plural: "have raised bit error rates",
   switchAction: SWITCH_ACTION,
   affects: (end, judgement) => judgement.has(end, "near"),
 }, {
@@ -79,9 +81,10 @@ class Judgement {
     );
     const judge = new BerJudge(ends, evidence.berLimits);
     this.#ratings = memoized((end: PortPhysical) => judge.ratings(end));
-    this.#uncorrectableLimit = Math.max(
-      MIN_UNCORRECTABLE,
-      TIMES_THE_MEDIAN * (counts[(counts.length - 1) >> 1] ?? 0),
+    const median = counts[(counts.length - 1) >> 1] ?? 0;
+    this.#uncorrectableLimit = Math.min(
+      Math.max(MIN_UNCORRECTABLE, TIMES_THE_MEDIAN * median),
+      MAX_UNCORRECTABLE,
     );
   }
 
@@ -150,17 +153,14 @@ class Judgement {
 }
 
 function sayWhatWasNotJudged(judgement: Judgement, ends: readonly PortPhysical[], findings: Findings): void {
-  const reasons = [
-    ["early", "counted for too short a time since the last clear"],
-    ["no limit", "no limit, and too few like ports; --ber-limits can give one"],
-  ] as const;
-  for (const [verdict, reason] of reasons) {
-    const unjudged = ends.filter((end) => judgement.has(end, verdict) && !judgement.has(end, "over"));
-    const which = shortList(unjudged.map(({ port }) => judgement.evidence.names.port(port)));
-    if (unjudged.length) {
-      findings.missed(`${counted(unjudged.length, "port has", "ports have")} ${reason} (${which})`);
-    }
-  }
+  const early = ends.filter((end) => judgement.has(end, "early") && !judgement.has(end, "over"));
+  if (early.length === 0) return;
+  const which = shortList(early.map(({ port }) => judgement.evidence.names.port(port)));
+  findings.missed(
+    `${
+      counted(early.length, "port has", "ports have")
+    } counted for too short a time since the last clear (${which})`,
+  );
 }
 
 export default check({
