@@ -1,25 +1,63 @@
 /** The multicast forwarding table (MFT) of each switch. */
-import { FIRST_MULTICAST_LID, MulticastForwardingTable } from "../../mad/attributes/tables.ts";
-import { byModifier, NOTHING_TO_SCRUB, source } from "../capture/source.ts";
-import {
-  LIDS_PER_MULTICAST_BLOCK,
-  multicastRange,
-  MulticastTable,
-  multicastTableOf,
-} from "../routing/tables.ts";
+import { MulticastForwardingTable } from "../../mad/attributes/tables.ts";
+import { byModifier, type Gathering, NOTHING_TO_SCRUB, source } from "../capture/source.ts";
+import { multicastTableOf, PORTS_PER_MASK } from "../routing/tables.ts";
 import type { FabricNode } from "../topology/topology.ts";
 import { gatherTables } from "./unicast.ts";
 
+/** Whether to read the block with this attribute modifier. */
+type Choice = (node: FabricNode) => (modifier: number) => boolean;
+
+/** A modifier holds the number of a block of 32 groups, and above it the position of a mask of 16 ports. */
+const POSITION_SHIFT = 28;
+
+function blockOf(modifier: number): number {
+  return modifier & (1 << POSITION_SHIFT) - 1;
+}
+
 /**
- * A routine check reads one block, since whole tables can take more MADs than all else. Subnet managers give out
- * the lowest LIDs first, so it holds the broadcast groups of IP over InfiniBand.
+ * A group that is in use has a member, so it shows in a mask of ports that lead to end ports. The first block, which
+ * has the broadcast groups of IP over InfiniBand, is always in use.
  */
-function firstBlockOf({ switchInfo, portCount }: FabricNode): MulticastTable {
-  const { first, last } = multicastRange(switchInfo);
-  return new MulticastTable({
-    first,
-    last: Math.min(last, FIRST_MULTICAST_LID + LIDS_PER_MULTICAST_BLOCK - 1),
-  }, portCount);
+const showsGroupsInUse: Choice = (node) => {
+  const toMembers = node.externalPorts.filter(({ peer }) => peer && !peer.node.isSwitch);
+  const positions = new Set(toMembers.map(({ number }) => Math.floor(number / PORTS_PER_MASK)));
+  if (node.hasEnhancedPort0) positions.add(0);
+  return (modifier) => blockOf(modifier) === 0 || positions.has(modifier >>> POSITION_SHIFT);
+};
+
+/** Gives the numbers of the blocks in which it found a group. */
+async function gatherChosen(gathering: Gathering, choice: Choice): Promise<Set<number>> {
+  const inUse = new Set<number>();
+  await gatherTables(gathering, multicastTableOf, (node, table) => {
+    const isChosen = choice(node);
+    for (const { modifier, data } of table.blocks()) {
+      if (!isChosen(modifier)) continue;
+      gathering.recorder.store.set(node, table.attribute, { modifier }, data.slice());
+      if (data.some(Boolean)) inUse.add(blockOf(modifier));
+    }
+  }, choice);
+  return inUse;
+}
+
+/**
+ * A table ends at the switch's MulticastFDBTop, which the SM keeps just above the groups in use. Where a switch has
+ * none, its whole table takes more MADs than all else, so a routine check leaves out the blocks that no member uses.
+ */
+async function gather(gathering: Gathering): Promise<void> {
+  const { depth, nodes, capture } = gathering;
+  // A few switches, read again to confirm a finding, may have no member to show what is in use.
+  if (depth !== "routine" || nodes.length < capture.topology.nodes.length) {
+    await gatherChosen(gathering, () => () => true);
+    return;
+  }
+  const inUse = await gatherChosen(gathering, showsGroupsInUse);
+  inUse.delete(0);
+  if (inUse.size === 0) return;
+  await gatherChosen(gathering, (node) => {
+    const isRead = showsGroupsInUse(node);
+    return (modifier) => inUse.has(blockOf(modifier)) && !isRead(modifier);
+  });
 }
 
 export const multicast = source({
@@ -29,14 +67,5 @@ export const multicast = source({
   stage: "last",
   isSteady: true,
   stored: [{ attribute: MulticastForwardingTable, keyOf: byModifier, scrub: NOTHING_TO_SCRUB }],
-  gather: (gathering) =>
-    gatherTables(
-      gathering,
-      gathering.depth === "routine" ? firstBlockOf : multicastTableOf,
-      (node, table) => {
-        for (const { modifier, data } of table.blocks()) {
-          gathering.recorder.store.set(node, table.attribute, { modifier }, data);
-        }
-      },
-    ),
+  gather,
 });

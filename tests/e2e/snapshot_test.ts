@@ -51,10 +51,9 @@ Deno.test("reading commands print the same from a snapshot as from the fabric, s
     const command = [...BINARY, ...line.split(" ")];
     const live = await simulator.run(command), file = await simulator.run([...command, "--fabric", "saved"]);
     assert.ok(live.stdout.length > 20, `${line}: ${live.stderr}`);
-    // A file has no local device, and has all the multicast groups.
+    // A file has no local device.
     const unscoped = ({ stdout }) =>
-      undated(stdout).replace(/^Examined .*?: subnet|^ *"device": "ibsim0",\n/gm, "")
-        .replace(/(; |,\n *")multicast groups beyond.*?\)"?/, "");
+      undated(stdout).replace(/^Examined .*?: subnet|^ *"device": "ibsim0",\n/gm, "");
     assertSameText(unscoped(file), unscoped(live), line);
     assertSameText(ours(file.stderr), ours(live.stderr), `stderr of ${line}`);
     assert.equal(file.status, live.status, line);

@@ -30,7 +30,10 @@ function groupsText(groups: readonly Group[]): string {
     : `multicast group ${mlids[0]}`;
 }
 
-/** The groups whose entries were read from all these switches, and the switches that lack some. */
+/**
+ * The groups whose entries were read from all these switches, and the switches that lack some. A routine check does
+ * not read all of a block that no member uses.
+ */
 function groupsIn(
   tables: ReadonlyMap<FabricNode, MulticastTable>,
 ): { groups: Group[]; unread: Set<FabricNode> } {
@@ -38,11 +41,13 @@ function groupsIn(
   const unread = new Set<FabricNode>();
   const last = Math.max(...Array.from(tables.values(), (table) => table.last));
   for (let start = FIRST_MULTICAST_LID; start <= last; start += LIDS_PER_MULTICAST_BLOCK) {
+    const inUse = new Map([...tables].filter(([, table]) => table.usesBlockOf(start)));
+    if (inUse.size === 0) continue;
     const lacking = [...tables].filter(([, table]) => start <= table.last && !table.has(start));
     for (const [node] of lacking) unread.add(node);
-    const inUse = lacking.length ? [] : [...tables].filter(([, table]) => table.usesBlockOf(start));
-    for (let mlid = start; inUse.length && mlid < start + LIDS_PER_MULTICAST_BLOCK; mlid++) {
-      groups.push({ mlid, ...examineTree(new Map(inUse), mlid) });
+    if (lacking.length) continue;
+    for (let mlid = start; mlid < start + LIDS_PER_MULTICAST_BLOCK; mlid++) {
+      groups.push({ mlid, ...examineTree(inUse, mlid) });
     }
   }
   return { groups, unread };
@@ -114,15 +119,13 @@ export default check({
     const regions = joinedGroups(active, carriesData).map((switches) =>
       groupsIn(new Map(switches.map((node) => [node, forwarding.multicastTable(node)])))
     );
-    const unread = regions.flatMap((region) => [...region.unread]);
-    const failed = unread.filter((node) => forwarding.hasMulticastFailure(node));
-    if (failed.length) {
+    const unread = distinct([
+      ...regions.flatMap((region) => [...region.unread]),
+      ...active.filter((node) => forwarding.hasMulticastFailure(node)),
+    ]);
+    if (unread.length) {
       findings.missed(
-        `the multicast table of ${shortList(failed.map((node) => names.node(node)))} was not read in full`,
-      );
-    } else if (unread.length) {
-      findings.notLookedAt(
-        `multicast groups beyond the first ${LIDS_PER_MULTICAST_BLOCK} (--only multicast reads all)`,
+        `the multicast table of ${shortList(unread.map((node) => names.node(node)))} was not read in full`,
       );
     }
     const groups = regions.flatMap((region) => region.groups);
