@@ -41,17 +41,25 @@ function withdrawUnsettled({ live }: Evidence, findings: Findings): Finding[] {
   return findings.all.filter((finding) => !withdrawn.includes(finding));
 }
 
+/** By its name, or by `--physical`. */
+function isAskedFor(name: string, { only = [], physical = false }: CheckSettings): boolean {
+  return only.includes(name) || (physical && CHECKS.named(name)!.onDemand?.essential !== undefined);
+}
+
 function whyInconclusive(
-  { topology, links, live }: Evidence,
+  evidence: Evidence,
   checked: readonly string[],
   unchecked: readonly Unchecked[],
 ): string | undefined {
+  const { topology, links, live } = evidence;
   if (isLocalPortDown(topology)) return "the local port is down, so no fabric was seen";
   if (links.length === 0) return "no fabric was seen, only a node without links";
   if (checked.length === 0) return "no check could run";
   const failed = unchecked.filter(({ isPartial }) => !isPartial).map(({ check }) => check);
   const main = live ? failed.filter((name) => CHECKS.named(name)!.isMain) : [];
-  return main.length ? `the main checks could not all run (${main.join(", ")})` : undefined;
+  if (main.length) return `the main checks could not all run (${main.join(", ")})`;
+  const asked = failed.filter((name) => isAskedFor(name, evidence));
+  return asked.length ? `what was asked for could not run (${asked.join(", ")})` : undefined;
 }
 
 export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveFacts): Diagnosis {
