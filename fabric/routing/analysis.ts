@@ -4,14 +4,18 @@
  */
 import { NO_ROUTE } from "../../mad/attributes/tables.ts";
 import { isAggregationNode } from "../topology/roles.ts";
+import { Cabling } from "../cabling/cabling.ts";
+import { NameMap } from "../naming/name_map.ts";
 import { joinedGroups } from "../topology/islands.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 import { carriesData, Channels, DOWN, UNSEEN } from "./channels.ts";
 import type { Forwarding } from "./forwarding.ts";
 
+const FAULT_KINDS = ["loop", "no-entry", "wrong-node", "dead-port"] as const;
+
 /** The routes that go wrong at one place, in one way. */
 export interface RouteFault {
-  readonly kind: "no-entry" | "dead-port" | "wrong-node" | "loop";
+  readonly kind: typeof FAULT_KINDS[number];
   readonly node: FabricNode;
   /** The exit, where the switch has such a port; for a loop, all its exits in order. */
   readonly ports: readonly FabricPort[];
@@ -20,6 +24,11 @@ export interface RouteFault {
   count: number;
   /** Whether packets of a host or of the subnet manager come this way, and not only a switch's own. */
   affectsHosts: boolean;
+  /**
+   * The routes that lack an entry start and end above the leaves, so they may have to go down and up again. Engines
+   * such as updn and ftree leave those out. The subnet manager's packets do not count for `affectsHosts` then.
+   */
+  readonly isAboveLeaves: boolean;
 }
 
 /** A route that leaves one link for the next. */
@@ -66,12 +75,17 @@ export class RouteAnalysis {
   #walks = 0;
   /** Walks after this one are towards the current destination. */
   #since = 0;
+  /** The switch of the current destination. */
+  #target = 0;
+  readonly #topology: Topology;
+  #tiers?: ReadonlyMap<FabricNode, number>;
 
   /** `managers` are the ports of the master subnet manager, which must reach every switch. */
   constructor(topology: Topology, forwarding: Forwarding, managers: readonly FabricPort[]) {
     const channels = new Channels(topology);
     const { switches, next, count } = channels;
     this.channels = channels;
+    this.#topology = topology;
     this.#forwarding = forwarding;
     this.unread = switches.filter((node) => !forwarding.isRead(node));
     this.#tables = switches.map((node) => forwarding.linearTable(node));
@@ -155,6 +169,7 @@ export class RouteAnalysis {
     const holds = new Int32Array(switches.length);
     for (const { lid, isHost, lastChannels } of destinations) {
       this.#since = this.#walks;
+      this.#target = owner[lastChannels[0]];
       for (const channel of lastChannels) {
         this.#endsAt[channel] = lid;
         holds[regions[owner[channel]]] = lid;
@@ -186,7 +201,9 @@ export class RouteAnalysis {
       const table = this.#tables[at];
       const exit = lid < table.length ? table[lid] : NO_ROUTE;
       const channel = first[at] + exit;
-      if (exit === NO_ROUTE || channel >= first[at + 1]) return this.#failEntry(at, exit, lid, sender, slid);
+      if (exit === NO_ROUTE || channel >= first[at + 1]) {
+        return this.#failEntry(at, at === start, exit, lid, sender, slid);
+      }
       this.#path[length] = channel;
       length++;
       if (slid) this.#entries[channel]++;
@@ -213,10 +230,17 @@ export class RouteAnalysis {
     }
   }
 
-  #failEntry(index: number, exit: number, lid: number, sender: Sender, slid: number): void {
+  #failEntry(index: number, isStart: boolean, exit: number, lid: number, sender: Sender, slid: number): void {
     const isNeeded = sender !== "nobody" || slid !== 0 || exit !== NO_ROUTE;
     if (!isNeeded || !this.#forwarding.isRead(this.channels.switches[index], lid)) return;
-    this.#fail(exit === NO_ROUTE ? "no-entry" : "dead-port", index, [], lid, sender);
+    if (exit !== NO_ROUTE) return this.#fail("dead-port", index, [], lid, sender);
+    const isAboveLeaves = isStart && !this.#isLeaf(index) && !this.#isLeaf(this.#target);
+    this.#fail("no-entry", index, [], lid, sender, isAboveLeaves);
+  }
+
+  #isLeaf(index: number): boolean {
+    this.#tiers ??= new Cabling(this.#topology, new NameMap()).chipTiers();
+    return this.#tiers.get(this.channels.switches[index]) === 0;
   }
 
   /** A loop starts at its lowest channel, so that it is the same from wherever it is entered. */
@@ -228,18 +252,33 @@ export class RouteAnalysis {
     this.#fail("loop", owner[loop[lowest]], [...loop.slice(lowest), ...loop.slice(0, lowest)], lid, sender);
   }
 
-  #fail(kind: RouteFault["kind"], index: number, exits: number[], lid: number, sender: Sender): void {
+  #fail(
+    kind: RouteFault["kind"],
+    index: number,
+    exits: number[],
+    lid: number,
+    sender: Sender,
+    isAboveLeaves = false,
+  ): void {
     const { channels } = this;
-    const key = 4 * (exits[0] ?? channels.first[index]) +
-      ["loop", "no-entry", "wrong-node", "dead-port"].indexOf(kind);
+    const way = isAboveLeaves ? FAULT_KINDS.length : FAULT_KINDS.indexOf(kind);
+    const key = (FAULT_KINDS.length + 1) * (exits[0] ?? channels.first[index]) + way;
     let fault = this.#faults.get(key);
     if (!fault) {
       const ports = exits.map((channel) => channels.portOf(channel));
-      fault = { kind, node: channels.switches[index], ports, lids: [], count: 0, affectsHosts: false };
+      fault = {
+        kind,
+        node: channels.switches[index],
+        ports,
+        lids: [],
+        count: 0,
+        affectsHosts: false,
+        isAboveLeaves,
+      };
       this.#faults.set(key, fault);
     }
     if (fault.lids.length < LIDS_KEPT) fault.lids.push(lid);
     fault.count++;
-    fault.affectsHosts ||= sender !== "nobody";
+    fault.affectsHosts ||= sender === "host" || (sender === "manager" && !isAboveLeaves);
   }
 }

@@ -2,9 +2,11 @@
 import { findingKind } from "../../../diagnosis/kind.ts";
 import { routesAdaptively } from "../../physical/adaptive_routing.ts";
 import type { RouteAnalysis } from "../../routing/analysis.ts";
+import { Forwarding } from "../../routing/forwarding.ts";
 import { managers } from "../../sources/managers.ts";
 import { unicast } from "../../sources/unicast.ts";
 import { rateGbps } from "../../topology/link.ts";
+import { isHost } from "../../topology/roles.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import { adaptiveLines, adaptiveRoutingFor } from "./adaptive.ts";
 import { check } from "../check.ts";
@@ -41,11 +43,37 @@ function isLopsided(counts: readonly number[]): boolean {
   return most >= OVERLOAD * mean(counts) && most - Math.min(...counts) >= MIN_SPREAD;
 }
 
+/** The switches that have hosts, each with the LID of one, and with how many LIDs they have. */
+function hostLidsByLeaf({ channels, edges }: RouteAnalysis): { lid: number; count: number }[] {
+  return Array.from(edges, ([index, lid]) => {
+    const ends = channels.switches[index].externalPorts.flatMap(({ peer }) => peer ?? []);
+    return { lid, count: ends.filter(({ node }) => isHost(node)).flatMap(({ lids }) => lids).length };
+  });
+}
+
+/**
+ * The most destinations that one of these links has under an engine that routes each leaf as if it were as full as
+ * the fullest, as ftree does. The first hosts of all leaves may then share a link.
+ */
+function shareIfFull(
+  ports: readonly FabricPort[],
+  leaves: readonly { lid: number; count: number }[],
+  forwarding: Forwarding,
+): number {
+  const fullest = Math.max(...leaves.map(({ count }) => count));
+  const behind = leaves.filter(({ lid }) => ports.includes(forwarding.exit(ports[0].node, lid)!));
+  const fromOneLeaf = Math.ceil(fullest / ports.length);
+  const spread = behind.reduce((sum, { count }) => sum + Math.min(count, fromOneLeaf), 0);
+  // The leaves that are not behind these links take their turns too.
+  return Math.min(spread, Math.ceil(leaves.length * fullest / ports.length));
+}
+
 /** A group of the switch's equally good links that is lopsided, the busiest first. */
 function lopsidedLinks(
   routes: RouteAnalysis,
   position: Int32Array,
   node: FabricNode,
+  allowance: (ports: readonly FabricPort[]) => number,
 ): FabricPort[] | undefined {
   const { channels } = routes;
   const farSwitch = (port: FabricPort): number => channels.next[channels.channelOf(port)!];
@@ -55,7 +83,8 @@ function lopsidedLinks(
   // Engines balance either the table or the routes in use, and the other is then uneven by design.
   const lopsided = [...groups.values()].find((ports) =>
     isLopsided(ports.map((port) => routes.entriesOf(port))) &&
-    isLopsided(ports.map((port) => routes.loadOf(port)))
+    isLopsided(ports.map((port) => routes.loadOf(port))) &&
+    Math.max(...ports.map((port) => routes.entriesOf(port))) > allowance(ports)
   );
   return lopsided?.sort((a, b) => routes.loadOf(b) - routes.loadOf(a));
 }
@@ -71,9 +100,14 @@ export default check({
     const routes = checkableRoutes(evidence, findings);
     if (!routes) return;
     const position = positions(routes);
+    const leaves = hostLidsByLeaf(routes);
+    const forwarding = new Forwarding(evidence.capture);
+    const allowance = (ports: readonly FabricPort[]): number => shareIfFull(ports, leaves, forwarding);
     const upset = new Set([...routes.unread, ...routes.faults.map(({ node }) => node)]);
     const lopsided = routes.channels.switches.filter((node) => !upset.has(node))
-      .map((node) => lopsidedLinks(routes, position, node) ?? []).filter(({ length }) => length > 0);
+      .map((node) => lopsidedLinks(routes, position, node, allowance) ?? []).filter(({ length }) =>
+        length > 0
+      );
     if (lopsided.length && live?.unrest.changes.some(({ kind }) => kind === "up" || kind === "state")) {
       return findings.missed(
         "a link came up during the check, and the subnet manager may not have routed over it yet",

@@ -55,6 +55,26 @@ const WORDINGS: Readonly<Record<RouteFault["kind"], Wording>> = {
   },
 };
 
+/** No new sweep adds the routes that the engine leaves out. */
+const ABOVE_LEAVES: Wording = {
+  kind: MISSING_ROUTE,
+  title: (where, entries, isPlural) =>
+    `Routes between spines are left out: ${where} ${isPlural ? "lack" : "lacks"} ${entries}`,
+  action: "Set connect_roots TRUE in opensm.conf (opensm -z), or move what is attached to a spine to a leaf.",
+};
+
+function harmText({ isAboveLeaves }: RouteFault, affectsHosts: boolean): string[] {
+  const harm = affectsHosts
+    ? "Packets on these routes never arrive."
+    : "No traffic between hosts comes this way.";
+  if (!isAboveLeaves) return [harm];
+  return [
+    "The engines updn and ftree give no route that goes down and up again, so an SM or a tool on a spine cannot " +
+    "reach the other spines by LID.",
+    harm,
+  ];
+}
+
 function entryCount(faults: readonly RouteFault[]): number {
   return faults.reduce((sum, { count }) => sum + count, 0);
 }
@@ -63,8 +83,8 @@ const ADAPTED = "traffic that is routed adaptively may still arrive, and the res
 
 function report(evidence: Evidence, findings: Findings, faults: readonly RouteFault[]): void {
   const { topology, names } = evidence;
-  const [{ kind }] = faults;
-  const wording = WORDINGS[kind];
+  const [{ kind, isAboveLeaves }] = faults;
+  const wording = isAboveLeaves ? ABOVE_LEAVES : WORDINGS[kind];
   const ownerOf = (lid: number): FabricPort => topology.lidOwners.get(lid)![0];
   const destinations = ({ lids, count }: RouteFault): string => {
     const named = lids.map((lid) => `LID ${lid} (${names.node(ownerOf(lid).node)})`);
@@ -93,7 +113,7 @@ function report(evidence: Evidence, findings: Findings, faults: readonly RouteFa
       ...portless.slice(0, 4).map((fault) =>
         `${names.node(fault.node)} ${lacks} for ${destinations(fault)}.`
       ),
-      affectsHosts ? "Packets on these routes never arrive." : "No traffic between hosts comes this way.",
+      ...harmText(faults[0], affectsHosts),
       ...adaptiveLines(evidence, nodes, ADAPTED),
     ],
     measurements: faults.map(({ node, ports, count }) => ({
@@ -152,7 +172,11 @@ export default check({
       );
     const byCause = Map.groupBy(checkableRoutes(evidence, findings)?.faults ?? [], causeOf);
     for (const [cause, faults] of byCause) if (cause) addToCause(evidence, findings, cause, faults);
-    for (const [kind, alike] of Map.groupBy(byCause.get(undefined) ?? [], ({ kind }) => kind)) {
+    const unexplained = byCause.get(undefined) ?? [];
+    const leftOut = unexplained.filter(({ isAboveLeaves }) => isAboveLeaves);
+    const broken = unexplained.filter(({ isAboveLeaves }) => !isAboveLeaves);
+    if (leftOut.length) report(evidence, findings, leftOut);
+    for (const [kind, alike] of Map.groupBy(broken, ({ kind }) => kind)) {
       // One lost cable or switch shows at all its ends, and one new host on every switch.
       const groups = kind === "dead-port" ? [alike] : clusters(alike, ({ node, lids }) => [node, ...lids]);
       for (const group of fewOrAll(groups)) report(evidence, findings, group.flat());
