@@ -1,4 +1,4 @@
-/** Links whose ends disagree on the MTU or on the virtual lanes (VLs), or that have less of either than their like. */
+/** Links whose ends disagree on the MTU or on the virtual lanes (VLs), or that have less of either than their peers. */
 import { findingKind, type Kind } from "../../../diagnosis/kind.ts";
 import { PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
 import type { Field } from "../../../mad/wire/field.ts";
@@ -8,7 +8,7 @@ import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
-import { clearMajority, fewOrAll, linkKind } from "../grouping.ts";
+import { fewOrAll, linkKind } from "../grouping.ts";
 import { RESWEEP } from "../remedies.ts";
 
 const MTU_MISMATCH = findingKind("mtu-mismatch");
@@ -51,10 +51,6 @@ const SETTINGS: readonly Setting[] = [{
   unit: "VLs",
   harm: "Packets on a VL that one end lacks are dropped.",
 }];
-
-/** So many links that are all set lower were set so on purpose, if they are a fair share of their kind. */
-const CLASS_SIZE = 4;
-const CLASS_SHARE = 0.1;
 
 /** 0 for a code that is not defined. */
 function amountOf({ amounts }: Setting, field: Field<number>, port: FabricPort): number {
@@ -101,28 +97,27 @@ function reportLow(
 ): void {
   const { key, title, unit } = setting;
   const inUse = (link: FabricPort): number => inUseAt(setting, link)[0];
-  const usual = clearMajority(alike.map(inUse));
-  if (!usual) return;
+  const highest = alike.reduce((most, link) => Math.max(most, inUse(link)), 0);
+  const agreeing = alike.filter((link) => inUse(link) === highest).length;
   const canDo = (link: FabricPort): number =>
     Math.min(...link.ends.map((end) => amountOf(setting, setting.capability, end)));
-  const low = alike.filter((link) => inUse(link) < Math.min(usual.value, canDo(link)));
-  const isChosen = low.length >= Math.max(CLASS_SIZE, CLASS_SHARE * alike.length);
+  const low = alike.filter((link) => inUse(link) < Math.min(highest, canDo(link)));
   for (const group of fewOrAll(low)) {
     const subject = group.length > 1
       ? `${group.length} links have`
       : `The link ${names.between(group[0])} has`;
     findings.report({
       kind: setting.lowKind,
-      severity: isChosen ? "advice" : "warning",
+      severity: "warning",
       title: `${subject} a lower ${title} than both ends can do`,
       links: group.map((port) => ({ port, note: `${inUse(port)} ${unit}; both ends can do ${canDo(port)}` })),
       evidence: [
-        `${usual.count} of the ${alike.length} links between these models have ${usual.value} ${unit}.`,
+        `${agreeing} of the ${alike.length} links between these models have ${highest} ${unit}.`,
       ],
       measurements: group.map((port) => ({
         name: key,
         value: inUse(port),
-        limit: usual.value,
+        limit: highest,
         unit,
         where: port,
       })),
