@@ -59,12 +59,25 @@ function entriesOf<K, V>(byNode: Map<FabricNode, Map<K, V>>, node: FabricNode): 
 
 /** What each node and the subnet administrator answered, or how they failed to. */
 export class AttributeStore {
-  readonly subnet: SubnetStore = new SubnetStore();
-  readonly #kinds: AttributeKind[] = [];
-  readonly #kindIndexes = new Map<number, number>();
+  #kinds: AttributeKind[] = [];
+  #kindIndexes = new Map<number, number>();
   readonly #answers = new Map<FabricNode, Map<Slot, Answer>>();
   /** A full subnet has millions of forwarding blocks, so they are kept end to end, and not one by one. */
   readonly #tables = new Map<FabricNode, Map<number, Uint8Array>>();
+
+  constructor(readonly subnet: SubnetStore = new SubnetStore()) {}
+
+  /** A store for the nodes of a copied topology, which holds the very same answers. */
+  sharedWith(copies: ReadonlyMap<FabricNode, FabricNode>): AttributeStore {
+    const store = new AttributeStore(this.subnet);
+    store.#kinds = this.#kinds;
+    store.#kindIndexes = this.#kindIndexes;
+    for (const [node, copy] of copies) {
+      if (this.#answers.has(node)) store.#answers.set(copy, this.#answers.get(node)!);
+      if (this.#tables.has(node)) store.#tables.set(copy, this.#tables.get(node)!);
+    }
+    return store;
+  }
 
   get(node: FabricNode, attribute: AttributeKind, key: Key = {}): Uint8Array | undefined {
     const answer = this.answer(node, attribute, key);

@@ -1,7 +1,7 @@
 /** Repeats a sweep during which the fabric changed, so that its result is true of one state of the fabric. */
 import type { MadClient } from "../../mad/engine/client.ts";
-import { reachableFrom } from "../topology/islands.ts";
 import { type FabricPort, Topology } from "../topology/topology.ts";
+import { walk } from "../topology/walk.ts";
 import { type Change, rereadAll } from "./changes.ts";
 import type { WalkOptions } from "./classic_walk.ts";
 import { type DiscoverOptions, type Walk, walkFabric } from "./discover.ts";
@@ -55,7 +55,11 @@ export class Round implements Disposable {
   get seen(): Topology | undefined {
     const { topology, origin } = this.#watch;
     if (topology || !origin) return topology;
-    return new Topology(reachableFrom(origin), origin, origin.isSwitch ? 0 : origin.externalPorts[0]?.number);
+    return new Topology(
+      [...walk([origin]).keys()],
+      origin,
+      origin.isSwitch ? 0 : origin.externalPorts[0]?.number,
+    );
   }
 
   /** Discovers the whole fabric. No directed route crosses a link that has fallen before, if another way exists. */

@@ -14,8 +14,8 @@ import { isAggregationNode, isHost } from "../topology/roles.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { cableKey } from "../topology/planes.ts";
 import { Cabling } from "../cabling/cabling.ts";
-import { neighbours } from "../cabling/tiers.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
+import { walk } from "../topology/walk.ts";
 
 const POLL_MS = 200;
 
@@ -38,24 +38,15 @@ function reachableWithout(
   { origin, localPort }: Topology,
   isOut: (port: FabricPort) => boolean,
 ): Set<FabricNode> {
-  const reached = new Set([origin]);
-  for (const node of reached) {
-    const local = node === origin ? localPort?.planes ?? [] : [];
-    for (const port of node.isSwitch ? node.externalPorts : local) {
-      // A link that is not active carries no data, so it is no other way.
-      if (port.peer && port.isActive && !isOut(port)) reached.add(port.peer.node);
-    }
-  }
-  return reached;
+  const forwards = (port: FabricPort): boolean =>
+    port.node.isSwitch || localPort?.planes.includes(port) === true;
+  // A link that is not active carries no data, so it is no other way.
+  return new Set(walk([origin], (port) => forwards(port) && port.isActive && !isOut(port)).keys());
 }
 
 function adaptersBelow(top: FabricNode, tiers: ReadonlyMap<FabricNode, number>): FabricNode[] {
-  const below = new Set([top]);
-  const tierOf = (node: FabricNode): number => tiers.get(node) ?? -1;
-  for (const node of below) {
-    for (const next of neighbours(node)) if (tierOf(next) < tierOf(node)) below.add(next);
-  }
-  return [...below].filter(isHost);
+  const tierOf = ({ node }: FabricPort): number => tiers.get(node) ?? -1;
+  return [...walk([top], (port, peer) => tierOf(peer) < tierOf(port)).keys()].filter(isHost);
 }
 
 /** `named` is either end of a link. It is the one disabled, if both would do. */

@@ -1,16 +1,14 @@
 /** The ways between two targets, hop by hop, with what is known of each link. */
 import { InputError } from "../../base/errors.ts";
 import { isFault, SEVERITIES } from "../../diagnosis/severity.ts";
-import { has } from "../capture/capture.ts";
 import type { Diagnosis } from "../check/diagnose.ts";
 import type { Finding } from "../check/finding.ts";
 import { Focus } from "../check/focus.ts";
 import { COUNTER_KINDS } from "../check/links/symptoms.ts";
 import { ERROR_COUNTERS } from "../counters/reading.ts";
 import { Forwarding, type Path } from "../routing/forwarding.ts";
-import { aShortestPath, endPortsOf, railsOf } from "../routing/traffic.ts";
+import { endPortsOf, railsOf } from "../routing/rails.ts";
 import { countersOf } from "../sources/port_counters.ts";
-import { unicast } from "../sources/unicast.ts";
 import { rateJson } from "../naming/describe.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import type { Target } from "../naming/targets.ts";
@@ -47,12 +45,6 @@ function pairsOf(a: Target, b: Target, names: NameMap): FabricPort[][] {
   return distinctPairs;
 }
 
-function pathOf({ evidence: { capture } }: Diagnosis, source: FabricPort, target: FabricPort): Path {
-  if (has(capture, unicast)) return new Forwarding(capture).path(source, target);
-  const exits = aShortestPath(source, target);
-  return { exits: exits ?? [], outcome: exits ? "arrives" : "broken" };
-}
-
 /** Higher is weaker: first by the worst fault, then by a lower rate, by errors, and by waiting. */
 function weaknessOf({ evidence }: Diagnosis, exit: FabricPort, findings: readonly Finding[]): number[] {
   const counters = countersOf(evidence.capture);
@@ -71,11 +63,12 @@ function compare(a: readonly number[], b: readonly number[]): number {
 
 export function pathsBetween(diagnosis: Diagnosis, a: Target, b: Target): RailPaths[] {
   const { evidence, findings } = diagnosis;
+  const forwarding = new Forwarding(evidence.capture);
   return pairsOf(a, b, evidence.names).map(([one, other]) => {
     const ways = [[one, other], [other, one]].map(([source, target]) => ({
       source,
       target,
-      ...pathOf(diagnosis, source, target),
+      ...forwarding.likelyPath(source, target),
     }));
     const links = new Map(
       ways.flatMap(({ exits }) => exits).map((exit) => {

@@ -5,8 +5,8 @@ import type { Capture } from "../capture/capture.ts";
 import { AttributeStore } from "../capture/store.ts";
 import { portKey } from "../history/port_key.ts";
 import { diffFabrics } from "../topology/diff.ts";
-import { reachableFrom } from "../topology/islands.ts";
 import { connect, type FabricPort, Topology } from "../topology/topology.ts";
+import { walk } from "../topology/walk.ts";
 
 function takeOver(port: FabricPort, { info, mlnxInfo }: FabricPort): void {
   port.info = info;
@@ -27,7 +27,7 @@ function withLinks(best: Topology, lost: readonly FabricPort[]): Topology {
     connect(a, b);
   }
   return new Topology(
-    [...new Set([...best.nodes, ...reachableFrom(best.origin)])],
+    [...new Set([...best.nodes, ...walk([best.origin]).keys()])],
     best.origin,
     best.originPort,
   );

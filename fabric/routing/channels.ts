@@ -49,6 +49,11 @@ export class Channels {
     return this.switches[index].ports[channel - this.first[index]]!;
   }
 
+  /** Undefined for a node that is no switch with an active link. */
+  indexOf(node: FabricNode): number | undefined {
+    return this.#indexes.get(node);
+  }
+
   /** Undefined for a port that is not an active switch's. */
   channelOf({ node, number }: FabricPort): number | undefined {
     const index = this.#indexes.get(node);
@@ -62,12 +67,12 @@ export class Channels {
     return channels.filter((channel) => this.next[channel] === END_NODE);
   }
 
-  /** By switch: one more than the hops from this one, or 0 if no active links lead there. */
-  distancesFrom(start: number): Int32Array {
+  /** By switch: one more than the hops from the nearest of these, or 0 if no active links lead there. */
+  distancesFrom(...starts: number[]): Int32Array {
     const { first, next } = this;
     const distances = new Int32Array(this.switches.length);
-    const queue = [start];
-    distances[start] = 1;
+    const queue = starts;
+    for (const start of starts) distances[start] = 1;
     for (let head = 0; head < queue.length; head++) {
       const at = queue[head];
       const end = first[at + 1];

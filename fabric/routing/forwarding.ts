@@ -1,3 +1,5 @@
+import { memoized } from "../../base/collections.ts";
+import { lazy } from "../../base/lazy.ts";
 import { SwitchInfo } from "../../mad/attributes/node.ts";
 import {
   LIDS_PER_LINEAR_BLOCK,
@@ -8,7 +10,9 @@ import {
 import { MAX_HOPS } from "../../mad/wire/route.ts";
 import type { Capture } from "../capture/capture.ts";
 import { type AttributeKind, type AttributeStore, codeOf } from "../capture/store.ts";
+import { routesAdaptively } from "../physical/adaptive_routing.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
+import { Channels } from "./channels.ts";
 import { type MulticastTable, multicastTableOf, unicastRange } from "./tables.ts";
 
 /** The way that the linear forwarding tables give a packet. */
@@ -21,12 +25,74 @@ export interface Path {
 
 const NO_TABLE = new Uint8Array(0);
 
-/** The forwarding tables that a capture holds. Under adaptive routing, a path is one of several. */
+/**
+ * Where the switches of a capture send packets. The forwarding tables give each LID one exit. Under adaptive
+ * routing, or where no table was read, any exit on a shortest path is taken to serve.
+ */
 export class Forwarding {
+  readonly #capture: Capture;
   readonly #store: AttributeStore;
+  /** What takes a pass over the fabric is worked out on first use. */
+  readonly #channels = lazy(() => new Channels(this.#capture.topology));
+  readonly #tables = lazy(() => this.channels.switches.map((node) => this.linearTable(node)));
+  readonly #hasTables = lazy(() =>
+    this.#capture.topology.switches.some((node) => this.#store.table(node, LinearForwardingTable))
+  );
+  readonly #isAdaptive = lazy(() =>
+    this.#capture.topology.switches.some((node) => routesAdaptively(this.#capture, node))
+  );
+  readonly #lastChannels = memoized((target: FabricPort) => this.channels.lastChannels(target));
+  /** By the switches at which a target is cabled, which the hosts of a leaf share. */
+  readonly #distances = new Map<string, Int32Array>();
 
-  constructor({ attributes }: Pick<Capture, "attributes">) {
-    this.#store = attributes;
+  /** By switch: one more than the hops to the switch of an end port, or 0 if no active links lead there. */
+  readonly distancesTo: (target: FabricPort) => Int32Array = memoized((target: FabricPort) => {
+    const homes = this.#lastChannels(target).map((channel) => this.channels.owner[channel]);
+    const distances = this.#distances.get(homes.join()) ?? this.channels.distancesFrom(...homes);
+    this.#distances.set(homes.join(), distances);
+    return distances;
+  });
+
+  constructor(capture: Capture) {
+    this.#capture = capture;
+    this.#store = capture.attributes;
+  }
+
+  get channels(): Channels {
+    return this.#channels();
+  }
+
+  /** Why packets are taken to spread over all shortest paths. Undefined where the tables decide. */
+  get whySpread(): string | undefined {
+    if (this.#isAdaptive()) return "adaptive routing is on";
+    return this.#hasTables() ? undefined : "the forwarding tables were not read";
+  }
+
+  /** Every port by which a switch may send a packet on to an end port. */
+  exits(node: FabricNode, target: FabricPort, lid: number = target.lid): FabricPort[] {
+    if (!this.whySpread) return [this.exit(node, lid) ?? []].flat();
+    const index = this.channels.indexOf(node);
+    const channels = index === undefined ? [] : this.shortestChannels(index, target);
+    return channels.map((channel) => this.channels.portOf(channel));
+  }
+
+  /** The channels of a switch, by its index, that lie on a shortest path to an end port. */
+  shortestChannels(at: number, target: FabricPort): number[] {
+    const { first, next, owner } = this.channels;
+    const distances = this.distancesTo(target);
+    if (distances[at] <= 1) return this.#lastChannels(target).filter((channel) => owner[channel] === at);
+    const exits: number[] = [];
+    for (let channel = first[at]; channel < first[at + 1]; channel++) {
+      if (next[channel] >= 0 && distances[next[channel]] < distances[at]) exits.push(channel);
+    }
+    return exits;
+  }
+
+  /** As {@link exit}, by a switch's index, for loops over millions of routes. */
+  staticChannel(at: number, lid: number): number | undefined {
+    const { first } = this.channels;
+    const exit = this.#tables()[at][lid] ?? NO_ROUTE;
+    return exit !== NO_ROUTE && first[at] + exit < first[at + 1] ? first[at] + exit : undefined;
   }
 
   /** The exit port of each LID, for loops over millions of entries. Where {@link isRead} says no, it is `NO_ROUTE`. */
@@ -51,15 +117,30 @@ export class Forwarding {
     return number === NO_ROUTE ? undefined : node.ports[number];
   }
 
-  /** Follows a packet from an end port to another's LID, by default its base LID. */
+  /** Follows the tables from an end port to another's LID, by default its base LID. */
   path(source: FabricPort, target: FabricPort, lid: number = target.lid): Path {
+    return this.#follow(source, target, (node) => this.exit(node, lid), (node) => this.isRead(node, lid));
+  }
+
+  /** The path of the tables or, where none was read, one shortest path. */
+  likelyPath(source: FabricPort, target: FabricPort): Path {
+    if (this.#hasTables()) return this.path(source, target);
+    return this.#follow(source, target, (node) => this.exits(node, target)[0], () => true);
+  }
+
+  #follow(
+    source: FabricPort,
+    target: FabricPort,
+    exitOf: (node: FabricNode) => FabricPort | undefined,
+    isKnown: (node: FabricNode) => boolean,
+  ): Path {
     const exits: FabricPort[] = [];
     let at = source;
     while (!target.planes.includes(at) && exits.length <= MAX_HOPS) {
       const { node } = at;
       if (!node.isSwitch && exits.length > 0) break;
-      const exit = node.isSwitch ? this.exit(node, lid) : at;
-      if (!exit) return { exits, outcome: this.isRead(node, lid) ? "broken" : "unknown" };
+      const exit = node.isSwitch ? exitOf(node) : at;
+      if (!exit) return { exits, outcome: isKnown(node) ? "broken" : "unknown" };
       if (exit.number === 0) return { exits, outcome: exit === target ? "arrives" : "broken" };
       exits.push(exit);
       if (!exit.ends.every((end) => end.isActive)) return { exits, outcome: "broken" };

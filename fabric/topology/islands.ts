@@ -16,12 +16,3 @@ export function joinedGroups(
 export function islandsOf({ nodes, origin }: Topology): FabricNode[][] {
   return joinedGroups([origin, ...nodes]);
 }
-
-/** A node, and all that links lead to from it. */
-export function reachableFrom(origin: FabricNode): FabricNode[] {
-  const found = new Set([origin]);
-  for (const node of found) {
-    for (const { peer } of node.externalPorts) if (peer) found.add(peer.node);
-  }
-  return [...found];
-}

@@ -24,7 +24,7 @@ function gbpsOf(port: FabricPort): number {
 /** When every host sends to every other as fast as it can: what each link is offered, as a multiple of its rate. */
 function loadsOf({ rails }: Job): Map<FabricPort, { load: number; routes: number }> {
   const loads = new Map<FabricPort, { load: number; routes: number }>();
-  for (const { ports, routes = [] } of rails) {
+  for (const { ports, routes } of rails) {
     const gbpsOfRoute = Math.max(...ports.map(gbpsOf)) / (ports.length - 1);
     for (const [exit, count] of routes) {
       if (!exit.peer?.node.isSwitch) continue;
