@@ -10,6 +10,7 @@ import { connect, type Connection, connectionOptions } from "./connection.ts";
 import type { Context } from "./context.ts";
 import { secondsOption } from "./duration.ts";
 import { UsageError } from "./failures.ts";
+import { hostsOption } from "./hosts_option.ts";
 import { physicalOptions, physicalSettingsOf } from "./physical_options.ts";
 import { planOptions, planSettingsOf, saveWorklist, worklistOption } from "./plan_options.ts";
 import { showProgress } from "./progress.ts";
@@ -36,10 +37,7 @@ export const checkOptions = {
 export const examineOptions = {
   ...checkOptions,
   ...worklistOption,
-  hosts: value(
-    "--hosts <list>",
-    "only what concerns these hosts, as in gpu[001-016], and the links between them",
-  ),
+  hosts: hostsOption("only what concerns these hosts and the links between them"),
   job: flag("--job", "as --hosts, with the nodes of the Slurm job that this runs in"),
   interval: secondsOption(
     "--interval <seconds>",

@@ -7,7 +7,7 @@ import { allSucceed } from "./results.ts";
 import { type Shell, toLid } from "./shell.ts";
 import { type Arguments, MULTI_MAX } from "./values.ts";
 
-type Target = readonly [lid: number, port: number];
+type LidAndPort = readonly [lid: number, port: number];
 type Counters = typeof PortCounters | typeof PortCountersExtended;
 
 const basic = PortCounters.fields;
@@ -75,18 +75,18 @@ const extendedText = formatter(
   " ",
 );
 
-function one(args: Arguments): Target[] {
+function one(args: Arguments): LidAndPort[] {
   return [[args.number("lid", 16), args.number("port_select", 8)]];
 }
 
-function many(args: Arguments): Target[] {
+function many(args: Arguments): LidAndPort[] {
   const lids = args.lids();
   const ports = args.numbers("port_select_list", 8, "decimal", lids.length);
   return lids.map((lid, index) => [lid, ports[index]]);
 }
 
 export function definePerformanceCommands(shell: Shell): void {
-  const send = (attribute: Counters, method: number, targets: Target[]): Outcome<Uint8Array>[] =>
+  const send = (attribute: Counters, method: number, targets: LidAndPort[]): Outcome<Uint8Array>[] =>
     shell.exchange(targets.map(([lid, portSelect]) => ({
       attribute,
       method,
@@ -94,11 +94,11 @@ export function definePerformanceCommands(shell: Shell): void {
       // Both attributes start with these two fields.
       data: PortCounters.encode({ portSelect, counterSelect: 0xffff }),
     })));
-  const read = (attribute: Counters, targets: Target[]): string => {
+  const read = (attribute: Counters, targets: LidAndPort[]): string => {
     const text = attribute === PortCounters ? basicText : extendedText;
     return send(attribute, Method.Get, targets).map(text).join("");
   };
-  const clear = (targets: Target[], failure: string): number => {
+  const clear = (targets: LidAndPort[], failure: string): number => {
     allSucceed(send(PortCounters, Method.Set, targets), failure);
     return 0;
   };

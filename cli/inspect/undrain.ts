@@ -9,7 +9,7 @@ import { diagnoseFabric } from "../../fabric/library/check.ts";
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { endJson, portJson, statesText } from "../../fabric/naming/describe.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
-import { portsOf, portSpelling, TargetResolver, UnknownTargetError } from "../../fabric/naming/targets.ts";
+import { portsOf, TargetResolver, UnknownTargetError } from "../../fabric/naming/targets.ts";
 import type { FabricPort, Topology } from "../../fabric/topology/topology.ts";
 import { PhysicalState } from "../../mad/attributes/port_info.ts";
 import { command, flag, type OptionValues } from "../core/command.ts";
@@ -47,12 +47,13 @@ function isDisabled(port: FabricPort): boolean {
 
 /** What was beyond a disabled port is out of sight, so the errors list the ports that could be meant. */
 function disabledPortsOf(operands: readonly string[], topology: Topology, names: NameMap): FabricPort[] {
+  const resolver = new TargetResolver(topology, names);
   const all = topology.nodes.flatMap((node) => node.externalPorts).filter(isDisabled);
   const hint = all.length
-    ? `the disabled ports are ${shortList(all.map((port) => portSpelling(port, names)), 12)}`
+    ? `the disabled ports are ${shortList(all.map((port) => resolver.spelling(port)), 12)}`
     : "no port is disabled";
   try {
-    return new TargetResolver(topology, names).ofWords(operands).flatMap((target) => {
+    return resolver.ofWords(operands).flatMap((target) => {
       const ports = portsOf(target).filter(isDisabled);
       if (ports.length === 1 || (target.port && ports.length)) return ports;
       const fault = ports.length ? `has ${ports.length} disabled ports, so name one` : "is not disabled";

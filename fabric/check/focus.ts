@@ -1,6 +1,7 @@
 /** Narrows findings to those that concern one part of the fabric. */
 import { distinct } from "../../base/collections.ts";
-import { foldName, hostName, isHost } from "../naming/hosts.ts";
+import { foldName, hostName } from "../topology/description.ts";
+import { isHost } from "../topology/roles.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { Evidence } from "./evidence.ts";
 import { type End, endsOf, type Finding, isPort, type Link, ownerOf } from "./finding.ts";

@@ -1,6 +1,7 @@
 /** How many symptoms become few findings. */
 import { commonest, distinct } from "../../base/collections.ts";
-import { hostName, isHost } from "../naming/hosts.ts";
+import { hostName } from "../topology/description.ts";
+import { isHost } from "../topology/roles.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { cableKey } from "../topology/planes.ts";

@@ -2,7 +2,7 @@
 import type { Severity } from "../../diagnosis/severity.ts";
 import { type VerdictJson, verdictJson } from "../../diagnosis/verdict.ts";
 import { type ScanJson, scanJson } from "../topology/gaps.ts";
-import { isHost } from "../naming/hosts.ts";
+import { isHost } from "../topology/roles.ts";
 import type { Diagnosis } from "./diagnose.ts";
 import { type FindingJson, findingJson } from "./finding.ts";
 import { type ScopeJson, scopeJson } from "./scope.ts";

@@ -2,7 +2,7 @@
 import { distinct } from "../../base/collections.ts";
 import { printable } from "../../base/text.ts";
 import { type End, endsOf, type Finding, isPort, type Link, nodesAt } from "../check/finding.ts";
-import { hostName } from "../naming/hosts.ts";
+import { hostName } from "../topology/description.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { nodeSpelling, portSpelling } from "../naming/targets.ts";
 import type { FabricNode } from "../topology/topology.ts";

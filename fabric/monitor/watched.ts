@@ -28,7 +28,7 @@ export class WatchedPorts {
     const resolver = new TargetResolver(topology, this.names);
     const matching = this.alsoMatches ? ports.filter(this.alsoMatches) : [];
     const failures: UnknownTargetError[] = [];
-    const lists = this.typed.flatMap((text) => {
+    const lists = resolver.joined(this.typed).flatMap((text) => {
       try {
         return matching.length ? [] : resolver.some(text);
       } catch (error) {

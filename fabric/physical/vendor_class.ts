@@ -6,7 +6,7 @@ import type { Request } from "../../mad/wire/packet.ts";
 import { isUnicastLid, type LidRoute } from "../../mad/wire/route.ts";
 import { askIfScoutsAnswer, briefly, type Patience } from "../capture/scouts.ts";
 import { byModifier, type Gathering, NOTHING_TO_SCRUB, type Stored } from "../capture/source.ts";
-import { isAggregationNode } from "../naming/hosts.ts";
+import { isAggregationNode } from "../topology/roles.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 
 export const STORED_GENERAL_INFO: Stored = {

@@ -104,6 +104,16 @@ export function isAggregationName(text: string): boolean {
   return /\baggregation node\b/i.test(text);
 }
 
+/** `MF0;leaf-1:Q3400_RA/U1/RT`. */
+export function isBuiltInRouterName(text: string): boolean {
+  return MANAGED_PREFIX.test(text) && text.endsWith("/RT");
+}
+
+/** The firmware of a managed switch wrote it for a chip. */
+export function isManagedChipName(text: string): boolean {
+  return MANAGED_PREFIX.test(text) && /\/U\d+$/.test(text);
+}
+
 export function hostName(text: string): string | undefined {
   return parseDescription(text).host;
 }

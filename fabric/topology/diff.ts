@@ -1,15 +1,6 @@
 /** What changed in the cabling between two views of a fabric. Nodes are known by GUID, links by their ends. */
 import { NodeInfo } from "../../mad/attributes/node.ts";
-import {
-  briefNodeJson,
-  type EndJson,
-  endJson,
-  type NodeJson,
-  type RateJson,
-  rateJson,
-} from "../naming/describe.ts";
 import { activeGbps } from "./link.ts";
-import type { NameMap } from "../naming/name_map.ts";
 import { type FabricNode, type FabricPort, linksAmong, type Topology } from "./topology.ts";
 
 /** The same port, then and now. */
@@ -116,42 +107,4 @@ function takeMoves(
 /** Whether a lost link may only be hidden: an end of it is still up, but nothing answers there. */
 export function isUnseen(link: FabricPort, after: Topology): boolean {
   return link.ends.map((end) => after.counterpart(end)).some((end) => end?.isLinkUp && !end.peer);
-}
-
-export type LinkJson = { from: EndJson; to: EndJson } & RateJson;
-export type AlterationJson = { before: LinkJson; after: LinkJson };
-
-/** The differences between two views of a fabric, as plain data. */
-export type DiffJson = {
-  same: boolean;
-  lostNodes: NodeJson[];
-  newNodes: NodeJson[];
-  lost: (LinkJson & { unseen: boolean })[];
-  new: LinkJson[];
-  moved: AlterationJson[];
-  slowed: AlterationJson[];
-  faster: AlterationJson[];
-};
-
-export function diffJson(diff: FabricDiff, after: Topology, names: NameMap): DiffJson {
-  const nodeJson = (node: FabricNode): NodeJson => briefNodeJson(node, names);
-  const linkJson = (link: FabricPort): LinkJson => ({
-    from: endJson(link, names),
-    to: endJson(link.peer!, names),
-    ...rateJson(link),
-  });
-  const alterationJson = ({ before, after }: Alteration): AlterationJson => ({
-    before: linkJson(before),
-    after: linkJson(after),
-  });
-  return {
-    same: Object.values(diff).every((list) => list.length === 0),
-    lostNodes: diff.lostNodes.map(nodeJson),
-    newNodes: diff.newNodes.map(nodeJson),
-    lost: diff.lost.map((link) => ({ ...linkJson(link), unseen: isUnseen(link, after) })),
-    new: diff.added.map(linkJson),
-    moved: diff.moved.map(alterationJson),
-    slowed: diff.slowed.map(alterationJson),
-    faster: diff.faster.map(alterationJson),
-  };
 }

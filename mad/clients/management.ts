@@ -9,7 +9,7 @@ import { Method } from "../wire/classes.ts";
 import { type Outcome, unwrap } from "../wire/errors.ts";
 import type { Attribute, AttributeSpec, Fields, Values } from "../wire/layout.ts";
 import { type Route, routeText } from "../wire/route.ts";
-import { routeOf, type Target } from "./target.ts";
+import { type Address, routeOf } from "./target.ts";
 
 const WRITABLE = new Map<AttributeSpec, { orders: readonly string[]; settings: readonly string[] }>([
   [PortInfo, { orders: PORT_ACTIONS, settings: PORT_SETTINGS }],
@@ -29,7 +29,7 @@ export class ManagementClient {
   /** Reads an attribute. Rejects with a `MadError`. */
   async get<F extends Fields>(
     attribute: Attribute<F>,
-    target: Target,
+    target: Address,
     where: Where = {},
   ): Promise<Values<F>> {
     const modifier = modifierOf(attribute, where);
@@ -40,7 +40,7 @@ export class ManagementClient {
   /** As {@link get}, but a failure is a result, so that one silent node does not hide the others. */
   async tryGet<F extends Fields>(
     attribute: Attribute<F>,
-    target: Target,
+    target: Address,
     where: Where = {},
   ): Promise<Outcome<Values<F>>> {
     const modifier = modifierOf(attribute, where);
@@ -55,7 +55,7 @@ export class ManagementClient {
    */
   async set<F extends Fields>(
     attribute: Attribute<F>,
-    target: Target,
+    target: Address,
     changes: Partial<Values<F>>,
     where: Where = {},
   ): Promise<Values<F>> {
@@ -78,7 +78,7 @@ export class ManagementClient {
    * Sends a notice as a trap, once, by default from the local port to its subnet manager. Resolves to whether
    * that repressed it within the timeout. `genericNotice` makes the notice of a standard trap.
    */
-  async trap(notice: Partial<Notice>, target: Target = this.#mad.port.smLid): Promise<boolean> {
+  async trap(notice: Partial<Notice>, target: Address = this.#mad.port.smLid): Promise<boolean> {
     const { lid, number } = this.#mad.port;
     const producerType = number === 0 ? ProducerType.Switch : ProducerType.Adapter;
     const data = Notice.encode({ producerType, issuerLid: lid, ...notice });

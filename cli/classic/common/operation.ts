@@ -6,7 +6,7 @@ import type { Attribute, AttributeSpec, Fields, Values } from "../../../mad/wire
 import type { Report } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
 import { ClassicFailure, orClassicFailure } from "../../core/failures.ts";
-import { routeJson, type Target } from "./target.ts";
+import { type Addressee, routeJson } from "./target.ts";
 import { type Say, transcribed } from "./transcript.ts";
 
 export interface Named {
@@ -41,7 +41,7 @@ export function findOperation(table: readonly Operation[], typed: string): Opera
 export interface Invocation {
   /** The operation's name as it was typed, which failures repeat. */
   readonly typed: string;
-  readonly target: Target;
+  readonly target: Addressee;
   /** Those after the destination. */
   readonly operands: readonly string[];
   readonly showKeys?: boolean;

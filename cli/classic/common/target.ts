@@ -26,7 +26,7 @@ export const targetOptions = {
 };
 export const strictOption = { strict: flag("--strict", "exit with 1 if anything went unanswered or unread") };
 
-export interface Target extends Connection, Destination {
+export interface Addressee extends Connection, Destination {
   /** The route as headings spell it. */
   readonly label: string;
   readonly names: NameMap;
@@ -49,7 +49,7 @@ export async function reach(
   options: ConnectionValues & { readonly nodeNameMap?: string },
   context: Context,
   aim: Aim,
-): Promise<Target> {
+): Promise<Addressee> {
   const { destination = "", unresolved = "can't resolve destination port" } = aim;
   const connection = await connectClassic(options, context, { writes: aim.writes });
   const names = loadNames(options, context);

@@ -10,11 +10,11 @@ import { command, flag, repeated, value } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
 import { ClassicFailure, orClassicFailure, UsageError } from "../../core/failures.ts";
 import {
+  type Addressee,
   numberOperand,
   reach,
   routeJson,
   strictOption,
-  type Target,
   targetOptions,
 } from "../common/target.ts";
 import { lowerHex, range, type Say, transcribed } from "../common/transcript.ts";
@@ -121,7 +121,7 @@ async function tolerantly(context: Context, action: () => Promise<Result>): Prom
   }
 }
 
-async function showGroups({ mad, route }: Target, port: number, say: Say): Promise<Result> {
+async function showGroups({ mad, route }: Addressee, port: number, say: Say): Promise<Result> {
   const info = await mad.get(mellanox.CounterGroupInfo, route, { modifier: port });
   const masks = info.masks.slice(0, info.groupCount);
   say(`counter_group_info:\n${info.groupCount} counter groups\n`);
@@ -129,14 +129,19 @@ async function showGroups({ mad, route }: Target, port: number, say: Say): Promi
   return { port, groupMasks: masks };
 }
 
-async function setGroups({ mad, route }: Target, port: number, selects: number[], say: Say): Promise<Result> {
+async function setGroups(
+  { mad, route }: Addressee,
+  port: number,
+  selects: number[],
+  say: Say,
+): Promise<Result> {
   say(`counter_groups_config: configuring group0 ${selects[0]} group1 ${selects[1]}\n`);
   await mad.set(mellanox.ConfigCounterGroup, route, { selects }, { modifier: port });
   return { port, groups: (await mad.get(mellanox.ConfigCounterGroup, route, { modifier: port })).selects };
 }
 
 async function accessWords(
-  { mad, route }: Target,
+  { mad, route }: Addressee,
   words: readonly ConfigWord[],
   method: number,
 ): Promise<ConfigWord[]> {
@@ -150,7 +155,7 @@ async function accessWords(
 }
 
 async function showWords(
-  target: Target,
+  target: Addressee,
   wanted: readonly ConfigWord[],
   method: number,
   say: Say,
@@ -194,7 +199,7 @@ function showGeneral(info: mellanox.GeneralInfo, say: Say): Result {
   };
 }
 
-async function showXmitWait(target: Target, deviceId: number, say: Say): Promise<Json> {
+async function showXmitWait(target: Addressee, deviceId: number, say: Say): Promise<Json> {
   if (deviceId !== INFINISCALE_3) {
     throw new ClassicFailure(`Unsupported device ID ${lowerHex(deviceId)}`, "-w needs an InfiniScale III");
   }

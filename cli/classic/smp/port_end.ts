@@ -17,7 +17,7 @@ import type { Request } from "../../../mad/wire/packet.ts";
 import type { Route } from "../../../mad/wire/route.ts";
 import { portIdText } from "../../core/destination.ts";
 import { ClassicFailure, orClassicFailure } from "../../core/failures.ts";
-import { routeJson, type Target } from "../common/target.ts";
+import { type Addressee, routeJson } from "../common/target.ts";
 
 type Keys = readonly (keyof PortInfo)[];
 
@@ -40,14 +40,14 @@ export class PortEnd {
   mlnxInfo: Uint8Array | undefined;
 
   private constructor(
-    readonly target: Target,
+    readonly target: Addressee,
     readonly route: Route,
     readonly node: NodeInfo,
     readonly port: number,
   ) {}
 
   /** With no `port`, the one by which the route enters the node. */
-  static async find(target: Target, route: Route, port?: number): Promise<PortEnd> {
+  static async find(target: Addressee, route: Route, port?: number): Promise<PortEnd> {
     const node = await orClassicFailure("smp query nodeinfo failed", () => target.mad.get(NodeInfo, route));
     return new PortEnd(target, route, node, port ?? node.localPort);
   }

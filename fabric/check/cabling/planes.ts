@@ -1,7 +1,7 @@
 /** Multi-plane (XDR) ports that have lost a plane. */
 import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
-import { isHost } from "../../naming/hosts.ts";
+import { isHost } from "../../topology/roles.ts";
 import { isPlane } from "../../topology/planes.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";

@@ -2,7 +2,8 @@
 import { distinct } from "../../../base/collections.ts";
 import { printable } from "../../../base/text.ts";
 import { findingKind } from "../../../diagnosis/kind.ts";
-import { isFactoryName, isHost } from "../../naming/hosts.ts";
+import { isFactoryName, parseDescription } from "../../topology/description.ts";
+import { isHost } from "../../topology/roles.ts";
 import type { FabricNode } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import { whereabouts } from "../findings.ts";
@@ -15,7 +16,7 @@ function areDifferentCards(nodes: readonly FabricNode[]): boolean {
 }
 
 function isBare(name: string): boolean {
-  return !/\s/.test(name);
+  return parseDescription(name).device === "";
 }
 
 export default check({

@@ -4,7 +4,7 @@ import { InputError } from "../../../base/errors.ts";
 import { printable } from "../../../base/text.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { isUnicastLid } from "../../../mad/wire/route.ts";
-import { foldName } from "../../topology/description.ts";
+import { foldName, isBuiltInRouterName, isManagedChipName } from "../../topology/description.ts";
 import { cagePortNumber } from "../../naming/port_labels.ts";
 import type { Topology } from "../../topology/topology.ts";
 import { buildTopology } from "./builder.ts";
@@ -14,8 +14,6 @@ import { NodeIds } from "./identity.ts";
 
 /** The four planes of an XDR port. */
 const MOST_ADAPTER_PORTS = 4;
-const MANAGED_SWITCH = /^MF\d+;.*\/U\d+$/;
-const BUILT_IN_ROUTER = /^MF\d+;.*\/RT$/;
 
 /** An end of a line, with the line. */
 interface Sighting {
@@ -34,12 +32,12 @@ function endKey(end: ShownEnd): string {
 
 /** For a node that has no heading, from the sightings that share its GUID, or else its LID and description. */
 function apparentType(sightings: readonly Sighting[]): number {
-  if (BUILT_IN_ROUTER.test(sightings[0].end.description)) return NodeType.Router;
+  if (isBuiltInRouterName(sightings[0].end.description)) return NodeType.Router;
   const ports = distinct(sightings.map(({ end }) => end.port));
   const arePlanes = sightings.some(({ line }) => line.speed?.field === "extended2");
   const isSwitch = ports.length > (arePlanes ? MOST_ADAPTER_PORTS : 1) ||
     ports.some((port) => Number(port) > MOST_ADAPTER_PORTS) ||
-    MANAGED_SWITCH.test(sightings[0].end.description);
+    isManagedChipName(sightings[0].end.description);
   return isSwitch ? NodeType.Switch : NodeType.Adapter;
 }
 
