@@ -1,20 +1,35 @@
-/** Replaces what identifies a site. Each stand-in is a keyed hash, so one secret gives the same ones every time. */
+/**
+ * Replaces what identifies a site. Each stand-in is a keyed hash, so one secret gives the same ones every time.
+ * Of each attribute only the fields are kept, so a source scrubs its fields and need not think of reserved bytes.
+ */
 import { createHmac } from "node:crypto";
 import { distinct } from "../../../base/collections.ts";
-import { NodeDescription, NodeInfo } from "../../../mad/attributes/node.ts";
-import { PortInfo } from "../../../mad/attributes/port_info.ts";
+import { NodeDescription, NodeInfo, SwitchInfo } from "../../../mad/attributes/node.ts";
+import { MlnxExtPortInfo, PortInfo } from "../../../mad/attributes/port_info.ts";
 import { DEFAULT_SUBNET_PREFIX } from "../../../mad/wire/gid.ts";
+import type { Layout } from "../../../mad/wire/layout.ts";
+import { onlyFields } from "../../../mad/wire/only_fields.ts";
 import type { Capture } from "../../capture/capture.ts";
-import type { Disguise } from "../../capture/source.ts";
-import { AttributeStore } from "../../capture/store.ts";
+import type { Disguise, Stored } from "../../capture/source.ts";
+import { AttributeStore, type Key } from "../../capture/store.ts";
 import { isRecords, type SubnetStore } from "../../capture/subnet_store.ts";
-import { recordStoredAs, storedAs } from "../table.ts";
+import { DISCOVERED, recordStoredAs, storedAs } from "../table.ts";
 import type { KeyEntry } from "../../naming/anonymous_key.ts";
-import { isAggregationNode, isFactoryName } from "../../naming/hosts.ts";
-import { type FabricNode, type Gap, type Topology, UNREAD } from "../../topology/topology.ts";
+import { parseDescription } from "../../topology/description.ts";
+import { isAggregationNode } from "../../topology/roles.ts";
+import {
+  ATTRIBUTE_BYTES,
+  type FabricNode,
+  type FabricPort,
+  type Gap,
+  type Topology,
+  UNREAD,
+} from "../../topology/topology.ts";
 
 /** A device's name, which follows the host's in a description, and tells nothing of the site. */
 const DEVICE = /^(HCA-|mlx\d_|hfi1_|qib|mthca)\d{1,3}$/;
+/** A label that only numbers a port, such as `1/17/2` or `sw17p2`. A file may give any other text too. */
+const NUMBERING = /^[a-z]{0,2}\d{1,3}((\/|p|pl|s)\d{1,3}){0,3}$/i;
 /** No maker's GUIDs start so: the byte marks them as locally administered. */
 const LOCAL_GUID = 0x02n << 56n;
 
@@ -37,10 +52,11 @@ export function anonymousName(node: FabricNode, disguise: Disguise): string {
   const { description } = node;
   if (node.isSwitch) return `switch-${disguise.word(description)}`;
   if (isAggregationNode(node)) return "Aggregation Node";
-  if (isFactoryName(description)) return "localhost";
-  const [, host, rest] = /^(\S*)\s*(.*)$/s.exec(description.trim())!;
-  return `host-${disguise.word(host)} ${rest === "" || DEVICE.test(rest) ? rest : disguise.word(rest)}`
-    .trim();
+  const { isFactory, host, domain, device } = parseDescription(description);
+  if (isFactory) return "localhost";
+  if (host === undefined) return `host-${disguise.word(description)}`;
+  const shownDevice = device === "" || DEVICE.test(device) ? device : disguise.word(device);
+  return `host-${disguise.word(domain ? `${host}.${domain}` : host)} ${shownDevice}`.trim();
 }
 
 /** Only the fields of NodeInfo are kept, and not whatever follows them. */
@@ -54,11 +70,38 @@ function anonymousNodeInfo(info: Uint8Array, disguise: Disguise): Uint8Array {
   }, info.fill(0));
 }
 
+function fieldsIfRead(layout: Layout, bytes: Uint8Array): Uint8Array {
+  return bytes === UNREAD ? bytes : onlyFields(layout, bytes);
+}
+
+function scrubPort(port: FabricPort): void {
+  const { gidPrefix } = PortInfo.fields;
+  port.info = fieldsIfRead(PortInfo, port.info);
+  port.mlnxInfo = fieldsIfRead(MlnxExtPortInfo, port.mlnxInfo);
+  if (gidPrefix.get(port.info)) gidPrefix.set(port.info, DEFAULT_SUBNET_PREFIX);
+  if (!NUMBERING.test(port.label ?? "")) port.label = undefined;
+}
+
 /** These reasons name a file and a node that it left out, or a GUID. */
 function anonymousReason({ kind, reason }: Gap): string {
   return kind === "not-captured"
     ? "not captured in the fabric file"
     : reason.replace(/,? 0x[0-9a-f]{16}/g, "");
+}
+
+function scrubbed(stored: Stored, bytes: Uint8Array, disguise: Disguise, key: Required<Key>): Uint8Array {
+  const copy = onlyFields(stored.attribute, bytes);
+  stored.scrub(copy, disguise, key);
+  return copy;
+}
+
+function scrubbedTable(stored: Stored, blocks: Uint8Array, disguise: Disguise): Uint8Array {
+  const copy = new Uint8Array(blocks.length);
+  for (let at = 0; at < blocks.length; at += ATTRIBUTE_BYTES) {
+    const key = { port: 0, modifier: at / ATTRIBUTE_BYTES, page: 0 };
+    copy.set(scrubbed(stored, blocks.subarray(at, at + ATTRIBUTE_BYTES), disguise, key), at);
+  }
+  return copy;
 }
 
 /** An attribute that no source knows how to scrub is left out. */
@@ -69,13 +112,18 @@ function copyAnswers(
   store: AttributeStore,
   disguise: Disguise,
 ): void {
-  for (const { attribute, blocks } of known.tablesOf(from)) store.setTable(to, attribute, blocks);
+  for (const { attribute, blocks } of known.tablesOf(from)) {
+    const stored = storedAs(attribute);
+    if (stored) store.setTable(to, attribute, scrubbedTable(stored, blocks, disguise));
+  }
   for (const { attribute, key, answer } of known.answersOf(from)) {
     const stored = storedAs(attribute);
     if (!stored) continue;
-    const copy = answer instanceof Uint8Array ? answer.slice() : answer;
-    if (copy instanceof Uint8Array) stored.scrub(copy, disguise, key);
-    store.set(to, attribute, key, copy);
+    if (!(answer instanceof Uint8Array)) store.set(to, attribute, key, answer);
+    // The topology has these, scrubbed. Of them, the store needs only the failures.
+    else if (!DISCOVERED.includes(stored)) {
+      store.set(to, attribute, key, scrubbed(stored, answer, disguise, key));
+    }
   }
 }
 
@@ -83,12 +131,15 @@ function copyRecords(from: SubnetStore, to: SubnetStore, disguise: Disguise): vo
   for (const { query, answer } of from.entries()) {
     const stored = recordStoredAs(query.attribute);
     if (!stored) continue;
-    const scrubbed = (bytes: Uint8Array): Uint8Array => {
-      const copy = stored.attribute.encode(stored.attribute.decode(bytes));
+    const scrubbedRecord = (bytes: Uint8Array): Uint8Array => {
+      const copy = onlyFields(stored.attribute, bytes);
       stored.scrub(copy, disguise);
       return copy;
     };
-    to.set({ ...query, data: scrubbed(query.data) }, isRecords(answer) ? answer.map(scrubbed) : answer);
+    to.set(
+      { ...query, data: scrubbedRecord(query.data) },
+      isRecords(answer) ? answer.map(scrubbedRecord) : answer,
+    );
   }
 }
 
@@ -102,16 +153,15 @@ export function anonymize(capture: Capture, disguise: Disguise): Capture {
     const node = topology.nodes[index];
     const description = anonymousName(real, disguise);
     if (node.descriptionBytes !== UNREAD) node.descriptionBytes = NodeDescription.encode({ description });
-    for (const port of node.ports) {
-      if (port && PortInfo.fields.gidPrefix.get(port.info)) {
-        PortInfo.fields.gidPrefix.set(port.info, DEFAULT_SUBNET_PREFIX);
-      }
-    }
+    node.switchInfo = fieldsIfRead(SwitchInfo, node.switchInfo);
+    for (const port of node.ports) if (port) scrubPort(port);
     copyAnswers(real, node, capture.attributes, attributes, disguise);
   }
   copyRecords(capture.attributes.subnet, attributes.subnet, disguise);
   topology.gaps = topology.gaps.map((gap) => ({ ...gap, reason: anonymousReason(gap) }));
-  return { ...capture, topology, attributes, obstacles: undefined, isAnonymized: true };
+  // Each member by name, so that a new one does not leave the site unexamined.
+  const { parts, isFromText, hasStates, takenAt } = capture;
+  return { topology, attributes, parts, isFromText, hasStates, takenAt, isAnonymized: true };
 }
 
 /** What {@link anonymize} makes of each node, and of each port that has a GUID of its own. */
