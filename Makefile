@@ -4,6 +4,8 @@ export DENO_NO_UPDATE_CHECK := 1
 PREFIX ?= /usr/local
 TESTS ?= tests
 FUZZ_SECONDS ?= 300
+# The version of Deno that the binary must hold: the pinned one, or 1.41.0. Empty: the first that can be had.
+RUNTIME ?=
 
 VERSION := $(shell sed -n 's/.*"version": "\(.*\)".*/\1/p' deno.json)
 ARCH := $(shell dpkg --print-architecture)
@@ -13,11 +15,11 @@ SOURCES := mod.ts deno.json LICENSE $(wildcard scripts/*.ts) $(shell find $(SOUR
 LAB_PACKAGES := ibsim-utils opensm infiniband-diags ibutils gcc libc6-dev time
 TEST_PACKAGES := $(LAB_PACKAGES) libibumad-dev libibmad-dev libmnl-dev librdmacm-dev linux-libc-dev tcl8.6-dev \
 	iproute2 rdmacm-utils ibverbs-utils ibverbs-providers libtcl8.6 tshark qemu-system-x86 busybox-static kmod cpio xz-utils \
-	prometheus chromium fonts-dejavu-core graphviz tmux git man-db zsh fish
+	prometheus chromium fonts-dejavu-core graphviz tmux git man-db zsh fish acl attr
 # Today's C tools, beside Debian's, and the glibc of RHEL 8.
 TEST_TOOLS := .tools/rdma-core-65.0/installed .tools/sysroot_linux-64-2.28/installed
 
-.PHONY: run build test test-quick test-tools check fmt docs fuzz bench dist dist-arm64 install
+.PHONY: run build test test-quick test-tools check fmt docs fuzz bench dist dist-arm64 install FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -38,6 +40,7 @@ test-tools: $(TEST_TOOLS)
 check: $(DENO)
 	$(DENO) fmt --check
 	$(DENO) lint
+	scripts/lint-shell
 	$(DENO) check -q mod.ts $(SOURCE_DIRS) scripts bench
 
 fmt: $(DENO)
@@ -75,15 +78,19 @@ $(DENO): package-lock.json
 .tools/sysroot_linux-64-%/installed:
 	@scripts/install-conda-package sysroot_linux-64=$* $(@D)
 
+# It changes when RUNTIME does, so that a binary with another runtime is built again.
+.tools/runtime: FORCE | $(DENO)
+	@echo "$(RUNTIME)" | cmp -s - $@ || echo "$(RUNTIME)" >$@
+
 .tools/lib-%:
 	@scripts/fetch-libraries $* $@
 
-dist/ibtool: $(DENO) .tools/lib-$(ARCH) $(SOURCES)
+dist/ibtool: $(DENO) .tools/runtime .tools/lib-$(ARCH) $(SOURCES)
 	@mkdir -p dist
-	$(DENO) run -A scripts/build.ts $@ --libraries .tools/lib-$(ARCH)
+	$(DENO) run -A scripts/build.ts $@ --libraries .tools/lib-$(ARCH) --runtime "$(RUNTIME)"
 
 dist/ibtool-arm64: dist/ibtool .tools/lib-arm64
-	$(DENO) run -A scripts/build.ts $@ --libraries .tools/lib-arm64 --target aarch64-unknown-linux-gnu
+	$(DENO) run -A scripts/build.ts $@ --libraries .tools/lib-arm64 --runtime "$(RUNTIME)" --target aarch64-unknown-linux-gnu
 
 dist/$(RELEASE)-$(ARCH)/ibtool: dist/ibtool README.md $(wildcard docs/* packaging/*)
 	scripts/stage $< $(@D)

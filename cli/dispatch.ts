@@ -45,7 +45,9 @@ export async function dispatch(
     const { runCommand } = await import("./core/runner.ts");
     return await runCommand(entry, linked ? calledAs : entry.name, linked ? args : rest, environment);
   }
-  if (first === "--version" || first === "-V") return say(stdout, `ibtool ${VERSION}\n`, 0);
+  if (first === "--version" || first === "-V") {
+    return say(stdout, `ibtool ${VERSION}\nruntime: Deno ${Deno.version.deno}\n`, 0);
+  }
   if (first === "--help" || first === "-h" || first === "help") return say(stdout, overview(), 0);
   if (first === undefined) return say(stderr, overview(), 2);
   const hint = first.startsWith("-") ? "options go after the command" : "see `ibtool --help`";

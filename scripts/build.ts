@@ -1,8 +1,9 @@
 /**
- * Builds an executable: `build.ts OUTPUT [--target TRIPLE --libraries DIR] [--entry FILE]`.
+ * Builds an executable: `build.ts OUTPUT [--target TRIPLE --libraries DIR] [--entry FILE] [--runtime VERSION]`.
  *
  * The pinned Deno compiles it if it can download its runtime. Where it cannot, Deno 1.41.0 does, the newest
- * whose own executable also serves as a runtime. A bad runtime compiles without complaint, so the result is run.
+ * whose own executable also serves as a runtime. `--runtime` demands one of the two. A bad runtime compiles without
+ * complaint, so the result is run.
  */
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
@@ -66,6 +67,7 @@ async function fallbackCompiler(): Promise<{ deno: string; runtime: string }> {
     "-q",
     "-p",
     prefix,
+    "--override-channels",
     "-c",
     "conda-forge",
     `deno=${FALLBACK_VERSION}`,
@@ -95,7 +97,15 @@ function disableRuntimeCaches(program: string): void {
   Deno.writeFileSync(program, bytes);
 }
 
-async function compile(main: string, output: string, target: string | undefined): Promise<void> {
+async function compile(
+  main: string,
+  output: string,
+  { target, runtime: demanded }: { target?: string; runtime?: string },
+): Promise<void> {
+  const available = target ? [Deno.version.deno] : [Deno.version.deno, FALLBACK_VERSION];
+  if (demanded && !available.includes(demanded)) {
+    throw new Error(`the runtime can be Deno ${available.join(" or ")}, not ${demanded}`);
+  }
   const args = [
     "compile",
     "-A",
@@ -106,11 +116,11 @@ async function compile(main: string, output: string, target: string | undefined)
     "--output",
     output,
   ];
-  if (target) {
-    await run(Deno.execPath(), [...args, "--target", target, main]);
+  if (target || demanded === Deno.version.deno) {
+    await run(Deno.execPath(), [...args, ...target ? ["--target", target] : [], main]);
     return;
   }
-  if (!statOf(NO_RUNTIME_MARK)) {
+  if (!demanded && !statOf(NO_RUNTIME_MARK)) {
     try {
       await run(Deno.execPath(), [...args, main]);
       return;
@@ -134,7 +144,12 @@ async function compile(main: string, output: string, target: string | undefined)
 const { values, positionals: [output] } = parseArgs({
   args: Deno.args,
   allowPositionals: true,
-  options: { target: { type: "string" }, libraries: { type: "string" }, entry: { type: "string" } },
+  options: {
+    target: { type: "string" },
+    libraries: { type: "string" },
+    entry: { type: "string" },
+    runtime: { type: "string" },
+  },
 });
 const work = Deno.makeTempDirSync();
 try {
@@ -142,7 +157,7 @@ try {
   await compile(
     await bundle(values.entry ?? `${work}/entry.ts`, `${work}/ibtool`),
     `${output}.new`,
-    values.target,
+    values,
   );
   const version = values.target || values.entry
     ? "ibtool"

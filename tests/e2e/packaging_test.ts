@@ -54,7 +54,9 @@ Deno.test("the release unpacks, checks out, and runs elsewhere on the libraries 
   for (const command of COMMANDS) {
     assert(manual.stdout.includes(`ibtool ${command.name} [options]`), command.name);
   }
-  assert.equal(await mustRun([`${scratch.path}/prefix/bin/ibtool`, "--version"]), `ibtool ${VERSION}\n`);
+  const [version, runtime] = (await mustRun([`${scratch.path}/prefix/bin/ibtool`, "--version"])).split("\n");
+  assert.equal(version, `ibtool ${VERSION}`);
+  assert.match(runtime, /^runtime: Deno \d+\.\d+\.\d+$/);
   assert.equal(Deno.statSync(`${ROOT}/dist/ibtool`).mode & 0o777, 0o755);
   assert.doesNotMatch(await mustRun(["readelf", "-d", "ibtool"], { cwd }), /RPATH|RUNPATH/);
 
