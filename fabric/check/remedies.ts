@@ -1,7 +1,7 @@
 /** What to do about a link, and the command lines for it, which must work as they are printed. */
 import { guidText, hex } from "../../base/text.ts";
 import { Reset } from "../../mad/clients/performance.ts";
-import type { CounterReading } from "../counters/reading.ts";
+import type { CounterName, CounterReading } from "../counters/reading.ts";
 import { isInChassis, isInChip } from "../topology/internal_links.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Evidence } from "./evidence.ts";
@@ -36,10 +36,20 @@ export function portStateCommand(
   return commandLine(evidence, "ibportstate", ...operandsOf(port), ...words);
 }
 
-/** Resets the error counters of one port, and leaves its traffic counters. */
-export function clearErrorsCommands(evidence: Evidence, port: FabricPort, reading: CounterReading): string[] {
+/** Resets these counters of one port, and with any error counter the others. Its traffic counters stay. */
+export function clearCountersCommands(
+  evidence: Evidence,
+  port: FabricPort,
+  reading: CounterReading,
+  counters: readonly CounterName[],
+): string[] {
   const clear = (mask: number, ...flags: string[]): string =>
     commandLine(evidence, "perfquery", "-R", ...flags, ...operandsOf(port), "0x" + hex(mask, 4));
-  const basic = clear(Reset.Errors);
+  const masks: Partial<Record<CounterName, number>> = {
+    xmitWait: Reset.XmitWait,
+    qp1Dropped: Reset.Qp1Dropped,
+  };
+  const basic = clear(counters.reduce((mask, name) => mask | (masks[name] ?? Reset.Errors), 0));
+  // Whatever its mask, perfquery -x resets all the 64-bit error counters, and PortXmitWait.
   return reading.support.wide.symbolErrors ? [basic, clear(Reset.ExtendedErrors, "-x")] : [basic];
 }

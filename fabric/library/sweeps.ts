@@ -7,8 +7,8 @@ import { type FabricNode, type FabricPort, Topology } from "../topology/topology
 import type { Session } from "./session.ts";
 
 /**
- * Reads the counters of some ports, or of every port of a topology, and resets none. The widest counters that each
- * node has are used. A port that gives none is listed in `gaps`.
+ * Reads the counters of some ports, or of every port of a topology, and resets none. An error counter is the larger
+ * of its values in PortCounters and PortCountersExtended. A port that gives no counters is listed in `gaps`.
  *
  * ```ts
  * import { discover, Session, sweepCounters } from "@ibtool/ibtool";

@@ -40,3 +40,9 @@ export function storedFirmware({ attributes }: Capture, node: FabricNode): Firmw
   const numbers = firmwareVersionOf(info);
   return numbers.some(Boolean) ? { version: numbers.join("."), psid: info.psid } : undefined;
 }
+
+/** The seconds since a node's firmware started, which also cleared its counters. Undefined if it does not tell. */
+export function uptimeOf({ attributes }: Capture, node: FabricNode): number | undefined {
+  const data = attributes.get(node, GeneralInfo);
+  return (data && GeneralInfo.fields.uptime.get(data)) || undefined;
+}

@@ -6,7 +6,8 @@ import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Measurement } from "../finding.ts";
-import { countedLinks, givenLimit, hasCounters, readingsOf, sinceBaseline } from "./symptoms.ts";
+import { countedLinks, givenLimit, hasCounters, readingsOf, sinceBaseline } from "./readings.ts";
+import { reportUnmeasured, SATURATED_COUNTER } from "./unmeasured.ts";
 
 const CONGESTION = findingKind("congestion");
 
@@ -24,20 +25,20 @@ interface Wait {
   readonly measurement: Measurement;
 }
 
-/** The ticks waited and the words sent since an earlier reading, or else since the counters were reset. */
+/** The least ticks waited, and the words sent, since an earlier reading or else since the counters were reset. */
 function usage(now: CounterReading, then: CounterReading | undefined): { ticks: bigint; words: bigint } {
-  const ticks = then && now.since(then, "xmitWait");
-  if (ticks === undefined) return { ticks: now.value("xmitWait")!, words: now.value("xmitData") ?? 0n };
-  return { ticks, words: now.since(then!, "xmitData") ?? 0n };
+  if (!then) return { ticks: now.value("xmitWait")!, words: now.value("xmitData") ?? 0n };
+  return { ticks: now.gain(then, "xmitWait"), words: now.since(then, "xmitData") ?? 0n };
 }
 
 function waitAt(evidence: Evidence, port: FabricPort): Wait | undefined {
   const { now, start, base } = readingsOf(evidence, port);
-  const isSaturated = now!.isSaturated("xmitWait");
-  const saturated = isSaturated ? " (saturated)" : "";
+  const isMeasuredSince = (then?: CounterReading): boolean =>
+    Boolean(then && now!.since(then, "xmitWait") !== undefined);
+  const saturated = now!.isSaturated("xmitWait") ? " (saturated)" : "";
   const given = givenLimit(evidence, "xmitWait");
-  const seconds = start && !isSaturated ? evidence.live!.interval!.seconds : undefined;
-  if (seconds !== undefined) {
+  if (start) {
+    const { seconds } = evidence.live!.interval!;
     const { ticks, words } = usage(now!, start);
     const limit = BigInt(Math.ceil(MIN_TICKS_A_SECOND * seconds));
     const measurement = { name: "xmitWait", value: ticks, limit, seconds, where: port };
@@ -47,9 +48,9 @@ function waitAt(evidence: Evidence, port: FabricPort): Wait | undefined {
     }
   }
   // Waiting that has stopped is no news, unless the operator set a threshold for the count.
-  if (evidence.risingOnly || (seconds !== undefined && given === undefined)) return undefined;
-  const { ticks, words } = usage(now!, base);
-  const isGain = base !== undefined && !isSaturated;
+  if (evidence.risingOnly || (isMeasuredSince(start) && given === undefined)) return undefined;
+  const isGain = isMeasuredSince(base);
+  const { ticks, words } = usage(now!, isGain ? base : undefined);
   const limit = given ?? MIN_TICKS;
   if (ticks <= limit || (given === undefined && ticks * WORDS_PER_TICK <= words)) return undefined;
   const count = isGain ? `+${ticks} ${sinceBaseline(evidence)}` : ticks;
@@ -70,7 +71,7 @@ function waitAt(evidence: Evidence, port: FabricPort): Wait | undefined {
 
 export default check({
   name: "congestion",
-  kinds: [CONGESTION],
+  kinds: [CONGESTION, SATURATED_COUNTER],
   needsInterval: true,
   needs: [portCounters],
   run(evidence, findings): void {
@@ -80,8 +81,9 @@ export default check({
     const waits = ports.filter((port) => readings.get(port)?.count("xmitWait")).flatMap((port) =>
       waitAt(evidence, port) ?? []
     );
+    reportUnmeasured(evidence, findings, ["xmitWait"]);
     if (waits.length === 0) return;
-    waits.sort((a, b) => Number(b.ticks - a.ticks));
+    waits.sort((a, b) => Number(b.isFault) - Number(a.isFault) || Number(b.ticks - a.ticks));
     const isFault = waits.some((wait) => wait.isFault);
     const where = waits.length > 1 ? `${waits.length} ports` : evidence.names.port(waits[0].port);
     const lines = [

@@ -1,21 +1,22 @@
 /** Links that damage data, and ports that drop packets. */
 import { findingKind } from "../../../diagnosis/kind.ts";
-import { counterLabel } from "../../counters/reading.ts";
+import { counterLabel, ERROR_COUNTERS } from "../../counters/reading.ts";
 import { portCounters } from "../../sources/port_counters.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
+import { measurementsOf, reportAiling, unexplained } from "./ailing.ts";
+import { hasCounters } from "./readings.ts";
 import {
   type AilingLink,
   ailingLinks,
+  areTolerable,
   COUNTER_KINDS,
   type ErrorCounter,
-  hasCounters,
-  measurementsOf,
-  reportAiling,
   type Symptom,
-  unexplained,
+  worstFirst,
 } from "./symptoms.ts";
+import { reportUnmeasured, SATURATED_COUNTER } from "./unmeasured.ts";
 
 const LINK_ERRORS = findingKind("link-errors", { suspectsCable: true });
 const DROPPED_PACKETS = findingKind("dropped-packets", { suspectsCable: true });
@@ -31,7 +32,7 @@ const DROP_ACTIONS: Partial<Record<ErrorCounter, string>> = {
     "Packets were sent in a partition that the port is not in: check the partition setup.",
   rcvConstraintErrors: "Packets came in a partition that the port is not in: check the partition setup.",
   rcvSwitchRelayErrors:
-    "Multicast raises this counter on sound fabrics. If traffic is lost, look at the routes.",
+    "Multicast raises this counter on healthy fabrics. If traffic is lost, look at the routes.",
   vl15Dropped: FLOODED,
   qp1Dropped: FLOODED,
 };
@@ -40,12 +41,16 @@ function isDamaging({ symptoms }: AilingLink): boolean {
   return symptoms.some(({ counter }) => COUNTER_KINDS[counter] === "cable");
 }
 
-/** Drops spread from their cause to many ports, so each counter makes one finding. */
+/** Drops spread from their cause to many ports, so each counter makes one fault, and one piece of advice. */
 function reportDrops({ names }: Evidence, findings: Findings, symptoms: readonly Symptom[]): void {
-  for (const [counter, alike] of Map.groupBy(symptoms, ({ counter }) => counter)) {
+  const ranked = worstFirst(symptoms, (symptom) => [symptom]);
+  for (
+    const alike of Map.groupBy(ranked, ({ counter, isTolerable }) => `${counter} ${isTolerable}`).values()
+  ) {
+    const [{ counter }] = alike;
     findings.report({
       kind: DROPPED_PACKETS,
-      severity: alike.every(({ isTolerable }) => isTolerable) ? "advice" : "warning",
+      severity: areTolerable(alike) ? "advice" : "warning",
       title: `Packets were dropped at ${
         alike.length > 1 ? `${alike.length} ports` : names.port(alike[0].end)
       }`,
@@ -59,7 +64,7 @@ function reportDrops({ names }: Evidence, findings: Findings, symptoms: readonly
 
 export default check({
   name: "errors",
-  kinds: [LINK_ERRORS, DROPPED_PACKETS],
+  kinds: [LINK_ERRORS, DROPPED_PACKETS, SATURATED_COUNTER],
   needs: [portCounters],
   isMain: true,
   run(evidence, findings): void {
@@ -78,5 +83,9 @@ export default check({
     });
     const dropping = unexplained(evidence, findings, ailing.filter((link) => !isDamaging(link)));
     reportDrops(evidence, findings, dropping.flatMap(({ symptoms }) => symptoms));
+    // Otherwise a saturated counter is a symptom, and has been reported.
+    if (evidence.risingOnly) {
+      reportUnmeasured(evidence, findings, ERROR_COUNTERS.filter((name) => name !== "linkDowned"));
+    }
   },
 });

@@ -1,27 +1,16 @@
 /** What the error counters say of each link. Both ends of a cable, and all their counters, are judged together. */
-import { distinct, memoized } from "../../../base/collections.ts";
-import { shortList } from "../../../base/lists.ts";
-import { counted } from "../../../base/text.ts";
-import { type Capture, timeText } from "../../capture/capture.ts";
-import {
-  counterLabel,
-  type CounterName,
-  type CounterReading,
-  ERROR_COUNTERS,
-  growth,
-} from "../../counters/reading.ts";
-import { countersOf, portCounters } from "../../sources/port_counters.ts";
-import { isAggregationNode } from "../../naming/hosts.ts";
+import { memoized } from "../../../base/collections.ts";
+import { counterLabel, ERROR_COUNTERS } from "../../counters/reading.ts";
+import { countersOf } from "../../sources/port_counters.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Measurement } from "../finding.ts";
-import type { Draft, Findings } from "../findings.ts";
-import { bySuspect, suspectTitle } from "../grouping.ts";
-import { clearErrorsCommands, linkAction } from "../remedies.ts";
+import { countedLinks, gainSinceBaseline, givenLimit, readingsOf, sinceBaseline } from "./readings.ts";
+import { DOWNS_OF_A_RESTART, restartDowns } from "./restarts.ts";
 
 export type ErrorCounter = typeof ERROR_COUNTERS[number];
 
-/** What each counter points to. `noise` also grows on sound fabrics. */
+/** What each counter points to. `noise` also grows on healthy fabrics. */
 export const COUNTER_KINDS: Readonly<Record<ErrorCounter, "cable" | "drops" | "noise">> = {
   symbolErrors: "cable",
   linkErrorRecoveries: "cable",
@@ -40,14 +29,25 @@ export const COUNTER_KINDS: Readonly<Record<ErrorCounter, "cable" | "drops" | "n
 
 /** The thresholds that apply where the thresholds file gives none. */
 const USUAL_LIMITS = { cable: 10n, drops: 100n, noise: 100n } as const;
-/** A host's link falls once or twice with each restart. */
-const FALLS_OF_A_RESTART = 2n;
+
+/** A switch discards what it holds for a link that goes down, and what comes until the routes have changed. */
+const DISCARDS_OF_A_LINK_DOWN = 100;
+/** How many packets one count roughly costs, if more than one: a link that is down, or retrains, loses many. */
+const HARM_OF_A_COUNT: Partial<Record<ErrorCounter, number>> = {
+  linkDowned: 10_000,
+  linkErrorRecoveries: 100,
+};
 
 export interface Symptom {
   readonly end: FabricPort;
   readonly counter: ErrorCounter;
   /** Worth a word, but no fault. */
   readonly isTolerable: boolean;
+  /** It would not be worth a word, but for restarts at the far end. */
+  readonly isFromRestarts: boolean;
+  readonly isRising: boolean;
+  /** Only for ranking: the count, less what restarts explain, weighted by what one count costs. */
+  readonly harm: number;
   /** What it has gained since the baseline, where that is what counts. */
   readonly gain?: bigint;
   readonly text: string;
@@ -59,60 +59,34 @@ export interface AilingLink {
   readonly symptoms: readonly Symptom[];
 }
 
-/** The threshold that the thresholds file sets for a counter. */
-export function givenLimit({ thresholds }: Evidence, counter: CounterName): bigint | undefined {
-  return thresholds?.settings.findLast(([name]) => name === counter)?.[1];
-}
-
-/** The same port's counters in another capture. They belong to its GUID, whatever its LID. */
-function readingIn(capture: Capture | undefined, port: FabricPort): CounterReading | undefined {
-  const then = capture?.topology.counterpart(port);
-  return then && countersOf(capture!).get(then);
-}
-
-/** A port's counters now, at the start of `--interval`, and in the baseline. */
-export function readingsOf(
-  { capture, live, baseline }: Evidence,
-  port: FabricPort,
-): { now?: CounterReading; start?: CounterReading; base?: CounterReading } {
-  const start = live?.interval?.start;
-  // If its LID has moved, the first reading may be of another port.
-  const isSameLid = start?.topology.counterpart(port)?.lid === port.lid;
-  return {
-    now: countersOf(capture).get(port),
-    start: isSameLid ? readingIn(start, port) : undefined,
-    base: readingIn(baseline, port),
-  };
-}
-
-/** `since 2025-01-01 00:00 UTC`. */
-export function sinceBaseline({ baseline }: Evidence): string {
-  return `since ${timeText(baseline!) ?? "the baseline"}`;
-}
-
 function limitOf(evidence: Evidence, counter: ErrorCounter, isGain: boolean): bigint {
   const usual = isGain && counter === "linkDowned" ? 0n : USUAL_LIMITS[COUNTER_KINDS[counter]];
   return givenLimit(evidence, counter) ?? usual;
 }
 
+/** How much of a counter restarts at the far end may have caused. A threshold that is set for discards holds. */
+function fromRestarts(evidence: Evidence, end: FabricPort, counter: ErrorCounter): number {
+  const isDiscards = counter === "xmitDiscards" && givenLimit(evidence, counter) === undefined;
+  if (!isDiscards && counter !== "linkDowned") return 0;
+  const downs = restartDowns(evidence).get(end) ?? 0;
+  return isDiscards ? downs * DISCARDS_OF_A_LINK_DOWN : downs;
+}
+
 function symptomOf(evidence: Evidence, end: FabricPort, counter: ErrorCounter): Symptom | undefined {
   const { now, start, base } = readingsOf(evidence, end);
   const value = now!.value(counter)!;
-  const grownSince = (reading?: CounterReading): bigint | undefined => {
-    const then = reading?.value(counter);
-    return then === undefined ? undefined : growth(value, then);
-  };
-  const rise = grownSince(start);
-  const gain = grownSince(base);
+  const rise = start ? now!.gain(start, counter) : 0n;
+  const gain = gainSinceBaseline(evidence, end, counter);
+  const count = gain ?? value;
   const limit = limitOf(evidence, counter, gain !== undefined);
   const isSaturated = now!.isSaturated(counter);
-  const isOver = (gain ?? value) > limit;
+  const isOver = count > limit;
   // What a port counted before its cable was pulled is history, unless the baseline shows it to be recent.
-  const isHistory = !end.isLinkUp && (gain === undefined || gain <= FALLS_OF_A_RESTART);
+  const isHistory = !end.isLinkUp && (gain === undefined || gain <= DOWNS_OF_A_RESTART);
   if (!rise && (evidence.risingOnly || isHistory || !(isOver || isSaturated))) return undefined;
 
   const since = gain === undefined ? undefined : evidence.baseline!.takenAt;
-  const measurements: Measurement[] = [{ name: counter, value: gain ?? value, limit, since, where: end }];
+  const measurements: Measurement[] = [{ name: counter, value: count, limit, since, where: end }];
   const remarks: string[] = [];
   if (gain !== undefined) remarks.push(`+${gain} ${sinceBaseline(evidence)}`);
   if (isSaturated) remarks.push("saturated");
@@ -122,14 +96,28 @@ function symptomOf(evidence: Evidence, end: FabricPort, counter: ErrorCounter): 
     remarks.push(`rising: +${rise} in ${seconds} s`);
     measurements.push({ name: counter, value: rise, limit: 0n, seconds, where: end });
   }
+  const isPast = !rise && !isSaturated;
+  const restarts = isPast ? Math.min(Number(count), fromRestarts(evidence, end, counter)) : 0;
+  if (restarts) remarks.push(`up to ${restarts} from restarts`);
+  const unexplained = Number(count) - restarts;
+  const isOneRestart = counter === "linkDowned" && isPast && gain !== undefined &&
+    unexplained <= DOWNS_OF_A_RESTART && end.ends.some(({ node }) => !node.isSwitch);
+  const isFromRestarts = restarts > 0 && (unexplained <= limit || isOneRestart);
   const isNoise = COUNTER_KINDS[counter] === "noise" && !isSaturated &&
     (givenLimit(evidence, counter) === undefined || !isOver);
-  const isRestart = counter === "linkDowned" && gain !== undefined && gain <= FALLS_OF_A_RESTART && !rise &&
-    end.ends.some(({ node }) => !node.isSwitch);
   // A counter that was already saturated in the baseline hides whatever has happened since.
-  const isBlind = isSaturated && gain === 0n && !rise;
-  const text = `${counterLabel(counter)} ${value}${remarks.length ? ` (${remarks.join(", ")})` : ""}`;
-  return { end, counter, isTolerable: isNoise || isRestart || isBlind, gain, text, measurements };
+  const isBlind = isSaturated && gain === 0n && !rise && base!.isSaturated(counter);
+  return {
+    end,
+    counter,
+    isTolerable: isNoise || isOneRestart || isFromRestarts || isBlind,
+    isFromRestarts,
+    isRising: rise > 0n,
+    harm: unexplained * (HARM_OF_A_COUNT[counter] ?? 1),
+    gain,
+    text: `${counterLabel(counter)} ${value}${remarks.length ? ` (${remarks.join(", ")})` : ""}`,
+    measurements,
+  };
 }
 
 function symptomsAt(evidence: Evidence, end: FabricPort): Symptom[] {
@@ -138,120 +126,28 @@ function symptomsAt(evidence: Evidence, end: FabricPort): Symptom[] {
   return counting.flatMap((counter) => symptomOf(evidence, end, counter) ?? []);
 }
 
-/** Each link, and each port without one. Counters come by LID, so a port that shares its LID is left out. */
-export const countedLinks: (evidence: Evidence) => FabricPort[] = memoized(
-  ({ topology, links }: Evidence) => {
-    const loose = topology.nodes.flatMap((node) => node.externalPorts.filter(({ peer }) => !peer));
-    const hasOwnLid = ({ lid }: FabricPort): boolean => (topology.lidOwners.get(lid)?.length ?? 0) < 2;
-    return [...links, ...loose].filter((port) => port.ends.every(hasOwnLid));
-  },
-);
-
 export const ailingLinks: (evidence: Evidence) => AilingLink[] = memoized((evidence: Evidence) =>
   countedLinks(evidence)
     .map((port) => ({ port, symptoms: port.ends.flatMap((end) => symptomsAt(evidence, end)) }))
     .filter(({ symptoms }) => symptoms.length)
 );
 
-const unreadPorts = memoized((evidence: Evidence) => {
-  const readings = countersOf(evidence.capture);
-  const isDue = (end: FabricPort): boolean =>
-    end.peer !== undefined && end.isActive && !isAggregationNode(end.node) && end.planes[0] === end;
-  return countedLinks(evidence).flatMap((port) => port.ends).filter((end) =>
-    !readings.has(end) && isDue(end)
-  );
-});
-
-/** Says which ports could not be read, and returns whether any could. */
-export function hasCounters(evidence: Evidence, findings: Findings): boolean {
-  const { capture, names } = evidence;
-  const obstacle = capture.obstacles?.get(portCounters.name);
-  const unread = unreadPorts(evidence);
-  const nodes = distinct(unread.map(({ node }) => node));
-  const readCount = countersOf(capture).size;
-  // A host always answers itself, so its own counters show nothing of the fabric.
-  const isOnlyLocal = unread.length > 0 &&
-    [...countersOf(capture).keys()].every(({ node }) => node === capture.topology.origin);
-  if (readCount === 0 || isOnlyLocal) {
-    findings.cannotRun(
-      obstacle ?? "no counters could be read, which takes an active local port, LIDs and routes",
-    );
-    return false;
-  }
-  if (unread.length) {
-    const which = `${counted(unread.length, "port")} of ${shortList(nodes.map((node) => names.node(node)))}`;
-    findings.missed(`no counters came for ${which}${obstacle ? `: ${obstacle}` : ""}`);
-  }
-  return true;
+export function areTolerable(symptoms: readonly Symptom[]): boolean {
+  return symptoms.every(({ isTolerable }) => isTolerable);
 }
 
-/** `"leaf-1" port 3: SymbolErrorCounter 12 (threshold 10)`, for each end. */
-function symptomLines({ names }: Evidence, symptoms: readonly Symptom[]): string[] {
-  const byEnd = Map.groupBy(symptoms, ({ end }) => end);
-  return Array.from(byEnd, ([end, own]) => `${names.port(end)}: ${own.map(({ text }) => text).join(", ")}`);
-}
-
-export function measurementsOf(symptoms: readonly Symptom[]): Measurement[] {
-  return symptoms.flatMap(({ measurements }) => measurements);
-}
-
-/** The links that no earlier finding is about. The counters of the others become evidence in those findings. */
-export function unexplained(
-  evidence: Evidence,
-  findings: Findings,
-  links: readonly AilingLink[],
-): AilingLink[] {
-  return links.filter(({ port, symptoms }) => {
-    const cause = findings.causeAt(port);
-    if (!cause) return true;
-    const isTold = ({ counter, end }: Symptom): boolean =>
-      cause.measurements.some(({ name, where }) => name === counter && where === end);
-    const news = symptoms.filter((symptom) => !isTold(symptom));
-    const severity = news.every(({ isTolerable }) => isTolerable) ? "advice" : "warning";
-    findings.absorb(cause, {
-      severity,
-      evidence: symptomLines(evidence, news),
-      measurements: measurementsOf(news),
-    });
-    return false;
+/** So that a list that is cut short keeps the worst: faults, then what is rising now, then the greatest harm. */
+export function worstFirst<T>(items: readonly T[], symptomsOf: (item: T) => readonly Symptom[]): T[] {
+  const ranked = items.map((item) => {
+    const symptoms = symptomsOf(item);
+    const faults = symptoms.filter(({ isTolerable }) => !isTolerable);
+    return {
+      item,
+      isFault: Number(faults.length > 0),
+      isRising: Number(faults.some(({ isRising }) => isRising)),
+      harm: (faults.length ? faults : symptoms).reduce((sum, { harm }) => sum + harm, 0),
+    };
   });
-}
-
-/** How a check speaks of ailing links. */
-export interface Ailment extends Pick<Draft, "kind" | "action"> {
-  /** What one link does, as in `has errors`. */
-  singular(link: AilingLink): string;
-  readonly plural: string;
-}
-
-export function reportAiling(
-  evidence: Evidence,
-  findings: Findings,
-  links: readonly AilingLink[],
-  ailment: Ailment,
-): void {
-  const readings = countersOf(evidence.capture);
-  for (const suspects of bySuspect(unexplained(evidence, findings, links))) {
-    const { node, items } = suspects;
-    const symptoms = items.flatMap((link) => link.symptoms);
-    const ends = distinct(symptoms.map(({ end }) => end));
-    findings.report({
-      kind: ailment.kind,
-      severity: symptoms.every(({ isTolerable }) => isTolerable) ? "advice" : "warning",
-      title: suspectTitle(suspects, evidence.names, ailment.singular(items[0]), ailment.plural),
-      links: items.map(({ port, symptoms }) => ({
-        port,
-        note: node && symptomLines(evidence, symptoms).join("; "),
-      })),
-      evidence: node
-        ? ["Most of its links are affected, so the cause is the switch."]
-        : symptomLines(evidence, symptoms),
-      measurements: measurementsOf(symptoms),
-      action: node
-        ? "Look at the switch's power, temperature and log."
-        : linkAction(items[0].port, ailment.action),
-      commands: node ? [] : ends.flatMap((end) => clearErrorsCommands(evidence, end, readings.get(end)!)),
-      explains: items.map(({ port }) => port),
-    });
-  }
+  ranked.sort((a, b) => b.isFault - a.isFault || b.isRising - a.isRising || b.harm - a.harm);
+  return ranked.map(({ item }) => item);
 }
