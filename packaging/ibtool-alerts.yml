@@ -3,21 +3,21 @@
 groups:
   - name: infiniband
     rules:
-      # Both ends of every cable, by name.
+      # Both ends of every cable, by name. After a restart of Prometheus a port can have two for some minutes,
+      # so a join takes one of them with topk.
       - record: infiniband:link:info
         expr: |
           label_replace(infiniband_switch_uplink_info, "name", "$1", "switch", "(.*)")
           or label_replace(infiniband_hca_uplink_info, "name", "$1", "hca", "(.*)")
 
-      # The faults, each with its subject. One is held while its exporter is down, or has not yet run its check.
+      # The faults, each with its subject. One is held while its exporter is down, or has yet to run its check.
+      # This rule has no join, which one series too many from any exporter would fail for all of them.
       - record: infiniband:fault
         expr: |
-          infiniband_finding{severity!="advice"} * ignoring (subject, title, action) group_left (subject) infiniband_finding_info
+          max without (title, action) (infiniband_finding_info{severity!="advice"})
           or ignoring (subject) infiniband_finding{severity!="advice"}
-          or ignoring (subject) (
-            (infiniband:fault unless ignoring (kind, severity, where, subject) infiniband_check_complete)
-            and on (job, instance) up
-          )
+          or ignoring (subject) (infiniband:fault and on (job, instance) up == 0)
+          or ignoring (subject) (infiniband:fault and ignoring (kind, severity, where, subject) infiniband_check_pending)
 
       - alert: InfinibandExporterDown
         expr: |
@@ -27,7 +27,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} has stopped reporting on the fabric"
-          description: "Look at the log of ibtool exporter."
+          description: "Read the log of ibtool exporter."
 
       - alert: InfinibandScanIncomplete
         expr: |
@@ -38,10 +38,10 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Part of the fabric does not answer {{ $labels.instance }}"
-          description: "Look at the log of ibtool exporter, and run ibtool check."
+          description: "Read the log of ibtool exporter, and run ibtool check."
 
       - alert: InfinibandSubnetManager
-        expr: max without (check, kind, severity, subject) (infiniband:fault{check="sm"})
+        expr: max without (check, kind, severity, subject) (infiniband:fault{kind=~"no-master|many-masters"})
         for: 1m
         labels: { severity: critical }
         annotations:
@@ -53,7 +53,7 @@ groups:
       - alert: InfinibandSwitchUnreachable
         expr: |
           max without (check, kind, severity, subject) (
-            infiniband:fault{kind=~"lost-node|silent-node|missing-switch", subject!="host"}
+            infiniband:fault{kind=~"lost-node|silent-node", subject!="host"} or infiniband:fault{kind="missing-switch"}
           )
         for: 2m
         labels: { severity: critical }
@@ -109,7 +109,10 @@ groups:
 
       # Symbol errors, receive errors, link error recoveries, link integrity errors and buffer overruns.
       - alert: InfinibandLinkErrors
-        expr: max without (check, kind, severity, subject) (infiniband:fault{kind="link-errors"} or infiniband:fault{check="ber"})
+        expr: |
+          max without (check, kind, severity, subject) (
+            infiniband:fault{kind=~"link-errors|errors-rising"} or infiniband:fault{check="ber"}
+          )
         labels: { severity: warning }
         annotations:
           summary: "The link {{ $labels.where }} is damaging data"
@@ -135,9 +138,10 @@ groups:
       - alert: InfinibandFault
         expr: |
           infiniband:fault{
-            check!~"sm|ber",
-            kind!~"(lost|silent)-node|lost-(link|plane)|missing-(switch|cable|adapter|ports)|(link|port)-not-active",
-            kind!~"link-not-training|port-down|slow(ed)?-link|slow-port|flapping-link|link-errors|dropped-packets|congestion"
+            check!="ber",
+            kind!~"no-master|many-masters|lost-node|silent-node|missing-switch|lost-link|missing-cable|link-not-training",
+            kind!~"missing-adapter|port-down|missing-ports|link-not-active|port-not-active",
+            kind!~"slow-link|slowed-link|slow-port|lost-plane|flapping-link|link-errors|errors-rising|dropped-packets|congestion"
           }
         for: 5m
         annotations:
@@ -147,8 +151,9 @@ groups:
       # An error counter that is saturated is a finding already.
       - alert: InfinibandCounterSaturated
         expr: |
-          {__name__=~"infiniband_(switch|hca)_port_saturated", counter=~".*(Data|Pkts)"}
-          * on (job, instance, guid, port) group_left (name, uplink, uplink_port) infiniband:link:info
+          max without () ({__name__=~"infiniband_(switch|hca)_port_saturated", counter=~".*(Data|Pkts)"})
+          * on (job, instance, guid, port) group_left (name, uplink, uplink_port)
+          topk by (job, instance, guid, port) (1, infiniband:link:info)
         for: 1h
         labels: { severity: info }
         annotations:

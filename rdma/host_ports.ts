@@ -33,6 +33,8 @@ export interface HostPort {
   readonly state: number;
   readonly physicalState: number;
   readonly statesText: string;
+  /** As the kernel gives it, such as `40 Gb/sec (4X QDR)`, and the nominal Gb/s in it. */
+  readonly rateText: string;
   readonly rateGbps?: number;
   readonly lid: number;
 }
@@ -64,6 +66,7 @@ function readPort(device: HostDevice, number: number, root: string): HostPort {
   const read = (file: string): string => readSysfs(`${path}/${file}`, root) ?? "";
   const states = [read("state"), read("phys_state")];
   const linkLayer = read("link_layer") || "InfiniBand";
+  const rateText = read("rate");
   const portGuid = linkLayer === "InfiniBand" ? guidOf(read("gids/0").slice(-19)) : undefined;
   return {
     device,
@@ -75,7 +78,8 @@ function readPort(device: HostDevice, number: number, root: string): HostPort {
     state: parseInt(states[0]) || 0,
     physicalState: parseInt(states[1]) || 0,
     statesText: states.map((text) => text.replace(/^\d+: */, "") || "unreadable").join("/"),
-    rateGbps: parseFloat(read("rate")) || undefined,
+    rateText,
+    rateGbps: parseFloat(rateText) || undefined,
     lid: Number(read("lid")) || 0,
   };
 }

@@ -52,7 +52,7 @@ function requireSense({ listen, once, textfile, interval, local, expect }: Value
   }
   if (expect && !local) throw new UsageError("--expect needs --local");
   const isOfFabric = (key: string): boolean =>
-    given.includes(key) && !["device", "port", "strict"].includes(key);
+    given.includes(key) && !["device", "port", "state", "strict"].includes(key);
   const misfit = Object.entries(fabricCollectorOptions).find(([key]) => isOfFabric(key))?.[1];
   if (local && misfit) throw new UsageError(`--local does not go with ${/--\S+/.exec(misfit.flags)}`);
 }
@@ -114,7 +114,9 @@ export default command({
     const { listen, once, textfile, interval } = options;
     if (operands.length) throw new UsageError(`unexpected argument "${operands[0]}"`);
     requireSense(options, context);
-    const collect = options.local ? localCollector(options) : await fabricCollector(options, context);
+    const collect = options.local
+      ? localCollector(options, context)
+      : await fabricCollector(options, context);
     const format = formatOf(options);
     const log = problemLog(context);
     const sweep = shared(async () => {

@@ -25,7 +25,7 @@ const COSTLY_SECONDS = 300;
 export const fabricCollectorOptions = {
   state: value<string>(
     "--state <file>",
-    "remember here, across restarts, every link that has been seen and its best rate",
+    "remember here, across restarts, every link that has been seen and its best rate; with --local, the error counts",
   ),
   forget: secondsOption(
     "--forget <seconds>",
@@ -49,7 +49,8 @@ async function openMemory({ state, forget = Infinity }: Values): Promise<FabricM
 
 export async function fabricCollector(options: Values, context: Context): Promise<Collector> {
   const { state, sl } = options;
-  const needsChecks = ["state", "costlyInterval", ...Object.keys(checkOptions)];
+  // `--state` is not among them, since the shipped units always give it.
+  const needsChecks = ["costlyInterval", ...Object.keys(checkOptions)];
   const misfit = Object.entries(fabricCollectorOptions)
     .find(([key]) => options.noChecks && needsChecks.includes(key) && context.given.includes(key))?.[1];
   if (misfit) throw new UsageError(`--skip-checks does not go with ${/--\S+/.exec(misfit.flags)}`);
@@ -81,7 +82,7 @@ export async function fabricCollector(options: Values, context: Context): Promis
     const findings = checker?.findings.all ?? [];
     const out = new Exposition(BYTES_PER_PORT * (ports.length + 5), format);
     writeFabric(out, ports, seen);
-    if (checker) writeFindings(out, findings, checker.completeness);
+    if (checker) writeFindings(out, findings, checker.completeness, [...checker.pending]);
     if (settings.physical && checker?.costlyCapture) writePhysical(out, checker.costlyCapture);
     const { seconds, scans, failure } = seen;
     const problems = problemsOf(seen, names);

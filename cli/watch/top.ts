@@ -13,6 +13,7 @@ import { WatchedPorts } from "../../fabric/monitor/watched.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import { SYSFS_DEVICES } from "../../ffi/sysfs.ts";
 import { isInfiniBand, listLocalDevices } from "../../mad/transport/local_ports.ts";
+import { hostPorts } from "../../rdma/host_ports.ts";
 import { localSamples } from "../../rdma/sysfs_counters.ts";
 import { colorsFor } from "../core/colors.ts";
 import { command, flag, type OptionValues, value } from "../core/command.ts";
@@ -20,6 +21,7 @@ import type { Context } from "../core/context.ts";
 import { secondsOption } from "../core/duration.ts";
 import { UsageError } from "../core/failures.ts";
 import { loadNames } from "../core/settings_file.ts";
+import { localRates } from "./local_rates.ts";
 import { monitorOptions, openMonitor, problemLog, problemsOf } from "./monitoring.ts";
 import { Screen } from "./screen.ts";
 import { clockText, type Frame, FRAME_LINES, frameJson, frameLines } from "./top_view.ts";
@@ -86,7 +88,9 @@ async function openSource(options: TopOptions, context: Context): Promise<Source
       if (matching.length === 0 && wanted) {
         problems.push(`nothing matches --match: no local device has "${options.match}" in its name`);
       }
-      return Promise.resolve({ samples: matching, problems });
+      const rates = new Map(hostPorts(options).map((port) => [port.key, localRates(port)?.data]));
+      const withRates = matching.map((sample) => ({ ...sample, dataRate: rates.get(sample.key) }));
+      return Promise.resolve({ samples: withRates, problems });
     };
     return { kind: "local", read };
   }

@@ -25,7 +25,7 @@ export interface Frame {
   readonly problems: readonly string[];
 }
 
-export interface View {
+export interface FrameLayout {
   readonly order: Order;
   readonly columns: number;
   /** The most ports in each table, and in both together. */
@@ -65,7 +65,7 @@ export function clockText(time: Date): string {
 
 const NUMBER_WIDTH = 8;
 
-export function frameLines(frame: Frame, { order, columns, rows, totalRows, colors }: View): string[] {
+export function frameLines(frame: Frame, { order, columns, rows, totalRows, colors }: FrameLayout): string[] {
   const { activities, problems, hasRates } = frame;
   const allBusy = busiest(activities, order);
   const allFaulty = mostErrors(activities);

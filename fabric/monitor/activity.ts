@@ -8,7 +8,7 @@ import {
   growth,
 } from "../counters/reading.ts";
 import { portKey } from "../history/port_key.ts";
-import { rateGbps } from "../topology/link.ts";
+import { activeMode, byteRates, modeGbps } from "../topology/link.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { portSpelling } from "../naming/targets.ts";
 import type { FabricPort } from "../topology/topology.ts";
@@ -31,7 +31,9 @@ export interface PortSample extends NamedPort {
   readonly peer?: NamedPort;
   /** Whether the peer was read too, so that its sending stands for this port's receiving. */
   readonly isPeerRead?: boolean;
+  /** The nominal rate, and the bytes a second that it leaves for data. */
   readonly rateGbps?: number;
+  readonly dataRate?: number;
   /** In milliseconds. */
   readonly at: number;
   /** A port of the fabric has a `reading`. One from sysfs has `flows`, less those that it lacks or has saturated. */
@@ -108,12 +110,12 @@ export class ActivityTracker {
   }
 }
 
-/** The share of the link that the busier direction takes. */
+/** The share of the link's data rate that the busier direction takes. */
 export function utilization(
-  { sample: { rateGbps }, perSecond: { xmitBytes, rcvBytes } }: Activity,
+  { sample: { dataRate }, perSecond: { xmitBytes, rcvBytes } }: Activity,
 ): number | undefined {
-  if (!rateGbps || (xmitBytes ?? rcvBytes) === undefined) return undefined;
-  return 8 * Math.max(xmitBytes ?? 0, rcvBytes ?? 0) / (rateGbps * 1e9);
+  if (!dataRate || (xmitBytes ?? rcvBytes) === undefined) return undefined;
+  return Math.max(xmitBytes ?? 0, rcvBytes ?? 0) / dataRate;
 }
 
 export function total(counts: Readonly<Record<string, bigint>>): number {
@@ -163,13 +165,15 @@ export function fabricSamples({ readings }: Observation, names: NameMap): PortSa
   const shown = [...ERROR_COUNTERS, ...FLOWS.map((flow) => FLOW_COUNTERS[flow][0])];
   return Array.from(readings, ([port, reading]): PortSample => {
     const { peer } = port;
+    const mode = port.isLinkUp ? activeMode(port) : undefined;
     const errors = ERROR_COUNTERS.filter((name) => reading.count(name));
     return {
       key: portKey(port),
       ...named(port),
       peer: peer && named(peer),
       isPeerRead: peer && readings.has(peer),
-      rateGbps: port.isLinkUp ? rateGbps(port) : undefined,
+      rateGbps: (mode && modeGbps(mode)) || undefined,
+      dataRate: mode && byteRates(mode)?.data,
       at: reading.at,
       reading,
       errors: Object.fromEntries(errors.map((name) => [counterLabel(name), reading.value(name)!])),

@@ -52,6 +52,8 @@ export class FabricChecker {
   readonly findings: StandingFindings = new StandingFindings();
   /** For each check that has been tried: whether it saw all that it looks at. */
   readonly completeness: Map<string, boolean> = new Map();
+  /** The checks that have yet to run. */
+  readonly pending: Set<string>;
   /** What the latest costly pass read. */
   costlyCapture: Capture | undefined;
   readonly #cheap: readonly string[];
@@ -59,7 +61,7 @@ export class FabricChecker {
   #topology: Topology | undefined;
   #fingerprint = "";
   #costlyAt = -Infinity;
-  #costlyDue = -Infinity;
+  #nextCostlyAt = -Infinity;
   #running: Promise<void> | undefined;
 
   constructor(readonly monitor: FabricMonitor, readonly options: CheckerOptions) {
@@ -69,6 +71,7 @@ export class FabricChecker {
     );
     this.#cheap = checks.get(false)?.map(({ name }) => name) ?? [];
     this.#costly = checks.get(true)?.map(({ name }) => name) ?? [];
+    this.pending = new Set([...this.#cheap, ...this.#costly]);
   }
 
   /** Waits for the costly checks only the first time; later they run meanwhile, and show in a later sweep. */
@@ -76,7 +79,7 @@ export class FabricChecker {
     const { capture } = seen;
     if (!capture || isLocalPortDown(capture.topology)) return this.#goBlind(capture);
     await this.#runCheap(seen);
-    if (this.#costly.length === 0 || this.#running || monotonicMs() < this.#costlyDue) return;
+    if (this.#costly.length === 0 || this.#running || monotonicMs() < this.#nextCostlyAt) return;
     const isFirst = this.#costlyAt === -Infinity;
     this.#running = this.#runCostly().finally(() => {
       this.#running = undefined;
@@ -105,7 +108,7 @@ export class FabricChecker {
     const isNew = topology !== this.#topology || memory.isDue;
     const fingerprint = fingerprintOf(seen);
     if (!isNew && fingerprint === this.#fingerprint) return;
-    if (isNew) this.#costlyDue = Math.min(this.#costlyDue, this.#costlyAt + 1000 * MIN_COSTLY_SECONDS);
+    if (isNew) this.#nextCostlyAt = Math.min(this.#nextCostlyAt, this.#costlyAt + 1000 * MIN_COSTLY_SECONDS);
     if (isNew && !settings.baseline && memory.absorb(topology)) await this.options.remember(memory.capture!);
     this.#topology = topology;
     this.#fingerprint = fingerprint;
@@ -122,7 +125,7 @@ export class FabricChecker {
     const start = monotonicMs();
     const seconds = Math.max(1, Math.round((start - this.#costlyAt) / 1000));
     this.#costlyAt = start;
-    this.#costlyDue = start + 1000 * costlySeconds;
+    this.#nextCostlyAt = start + 1000 * costlySeconds;
     try {
       const diagnosis = saved
         ? diagnose(saved, this.#settings)
@@ -156,6 +159,7 @@ export class FabricChecker {
     const { checked, unchecked } = diagnosis;
     this.findings.update(diagnosis, checks);
     for (const name of checks) {
+      this.pending.delete(name);
       const isIncomplete = unchecked.some(({ check }) => check === name);
       if (isIncomplete || checked.includes(name)) this.completeness.set(name, !isIncomplete);
     }

@@ -66,12 +66,8 @@ function newPlacesOf(finding: Finding, known: ReadonlySet<string>): Places | und
 export class StandingFindings {
   #entries: Entry[] = [];
 
-  /** Twins have one name, and a metric takes each set of labels once. */
-  get all(): StandingFinding[] {
-    const byLabels = new Map(
-      this.#entries.map((entry) => [[entry.check, entry.kind, entry.severity, entry.where].join(), entry]),
-    );
-    return [...byLabels.values()];
+  get all(): readonly StandingFinding[] {
+    return this.#entries;
   }
 
   /** Takes the findings of the checks that are named. What a check could not see is not taken for mended. */

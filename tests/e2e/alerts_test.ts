@@ -1,5 +1,6 @@
 /** The shipped rules and dashboard, under a real Prometheus that scrapes the exporter on ibsim. */
 import { assert } from "../lab/assert.ts";
+import { dashboardQueries } from "../lab/dashboard.ts";
 import { Exporter, samples } from "../lab/exporter.ts";
 import { fatTree } from "../lab/fabrics.ts";
 import { BINARY, ibtool, mustRun, ROOT, run, until } from "../lab/process.ts";
@@ -104,22 +105,8 @@ Deno.test("alerts and the dashboard, under Prometheus", async ({ step }) => {
 
   await step("each query of the dashboard gives data", async () => {
     await simulator.console('PerformanceSet "l1-0"[1] PortCounters.SymbolErrorCounter=5');
-    const { panels, templating } = JSON.parse(
-      Deno.readTextFileSync(`${ROOT}/packaging/ibtool-dashboard.json`),
-    );
-    const variables = templating.list.filter(({ type }) => type === "query").map(({ query }) =>
-      /^label_values\((.*), \w+\)$/.exec(query)[1]
-    );
-    for (
-      const expr of [
-        ...variables,
-        ...panels.flatMap(({ targets = [] }) => targets.map(({ expr }) => expr)),
-      ]
-    ) {
-      const filled = expr.replaceAll("$instance", ".*").replaceAll("$node", "l1-0").replace(
-        /\$__(range|rate_interval)/g,
-        "5m",
-      );
+    for (const { expr } of dashboardQueries()) {
+      const filled = expr.replaceAll("$instance", ".*").replaceAll("$node", "l1-0");
       await until(`data for ${filled}`, async () => {
         const { status, error, data } = await query(filled);
         assert.equal(status, "success", `${filled}: ${error}`);

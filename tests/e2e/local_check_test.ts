@@ -70,7 +70,7 @@ Deno.test("each fault is one line: a port that is down, one that is slow, and a 
   assert.deepEqual(await check(machine), [
     1,
     down,
-    "WARNING mlx5_2 port 1 runs at 200 Gb/s, where its like run at 400",
+    "WARNING mlx5_2 port 1 runs at 200 Gb/s, where its peers run at 400",
     pcie,
   ]);
   assert.deepEqual(await check(machine, "--expect", "4x400"), [
@@ -146,4 +146,51 @@ Deno.test("exporter --local serves the host's own ports and findings, under a la
   assert.equal(valueOf("hca_port_transmit_data_bytes_total", { device: "mlx5_0" }), "40");
   assert.equal(valueOf("hca_port_driver_errors_total", { device: "mlx5_0", counter: "out_of_buffer" }), "1");
   assert.equal(valueOf("finding", { kind: "port-down", where: "mlx5_1/1" }), "1");
+});
+
+async function localScrape(machine, ...flags) {
+  const { status, stdout, stderr } = await machine.run([
+    ...BINARY,
+    "exporter",
+    "--local",
+    "--once",
+    ...flags,
+  ]);
+  assert.equal(status, 0, stderr);
+  return stdout;
+}
+
+Deno.test("two unmet expectations are one series, which says both", async () => {
+  using machine = await machineWith();
+  const text = await localScrape(machine, "--expect", "6x400,2x200");
+  const [finding, info] = ["finding", "finding_info"].map((name) => samples(text, name));
+  assert.deepEqual([finding.length, info.length], [1, 1]);
+  assert.match(info[0].labels.title, /400 Gb\/s.* says 6; .*200 Gb\/s.* says 2/);
+});
+
+Deno.test("a local port's rate is its data rate, as in a fabric's metrics", async () => {
+  const QDR = { rate: "40 Gb/sec (4X QDR)" };
+  using machine = await machineWith({
+    mlx5_0: [QDR],
+    mlx5_1: [{ ...QDR, ...ETHERNET }],
+    mlx5_2: [{ rate: "10 Gb/sec (4X)" }],
+    mlx5_3: [DOWN],
+  });
+  const text = await localScrape(machine);
+  const gbps = (name) => samples(text, `hca_${name}_bytes_per_second`).map(({ value }) => 8 * value / 1e9);
+  assert.deepEqual([gbps("rate"), gbps("raw_rate")], [[32, 40, 8, 0], [40, 10, 0]]);
+});
+
+Deno.test("exporter --local keeps new errors as a finding for an hour", async () => {
+  using machine = await machineWith();
+  const state = `${machine.scratch.path}/state`;
+  const rising = async () =>
+    samples(await localScrape(machine, "--state", state), "finding", { kind: "errors-rising" })
+      .map(({ labels }) => labels.where).join();
+  assert.equal(await rising(), "");
+  machine.scratch.write("/sys/class/infiniband/mlx5_2/ports/1/counters/symbol_error", "9\n");
+  assert.deepEqual([await rising(), await rising()], ["mlx5_2/1", "mlx5_2/1"]);
+  const time = new Date(Date.now() - 3601_000).toISOString();
+  Deno.writeTextFileSync(state, JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(state)), time }));
+  assert.deepEqual([await rising(), await rising()], ["mlx5_2/1", ""]);
 });

@@ -13,13 +13,13 @@ const ZERO = 0x30;
 const VALUE_BYTES = 32;
 
 /** A set of labels, ready to be used in many samples. */
-export interface Labels {
+export interface LabelSet {
   readonly bytes: Uint8Array;
   /** Equal for the sets that Prometheus takes as equal: it ignores their order, and a label that is empty. */
   readonly identity: string;
 }
 
-export function labels(values: Readonly<Record<string, string | number>>): Labels {
+export function labels(values: Readonly<Record<string, string | number>>): LabelSet {
   const pairs = Object.entries(values).map(([name, value]) =>
     `${name}="${typeof value === "number" ? value : printable(value).replace(/["\\]/g, "\\$&")}"`
   );
@@ -29,7 +29,7 @@ export function labels(values: Readonly<Record<string, string | number>>): Label
   };
 }
 
-export const NO_LABELS: Labels = labels({});
+export const NO_LABELS: LabelSet = labels({});
 
 export interface ExpositionOptions {
   /** On every sample. */
@@ -78,7 +78,7 @@ export class Exposition {
   }
 
   /** An undefined value is no sample. Of samples with the same labels, the first counts. */
-  sample({ bytes: labels, identity }: Labels, value: number | bigint | undefined): void {
+  sample({ bytes: labels, identity }: LabelSet, value: number | bigint | undefined): void {
     if (value === undefined || !this.#isWanted || (this.#skipsZeros && !value)) return;
     if (this.#written.has(identity)) return;
     this.#written.add(identity);

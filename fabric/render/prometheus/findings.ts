@@ -2,11 +2,12 @@ import { distinct } from "../../../base/collections.ts";
 import type { StandingFinding } from "../../monitor/standing.ts";
 import { type Exposition, labels } from "./exposition.ts";
 
-/** `completeness` says of each check whether it saw all that it looks at. */
+/** `completeness` says of each check whether it saw all that it looks at. Those that are `pending` have yet to run. */
 export function writeFindings(
   out: Exposition,
   findings: readonly StandingFinding[],
   completeness: ReadonlyMap<string, boolean>,
+  pending: readonly string[] = [],
 ): void {
   out.metric("infiniband_finding", "A finding of ibtool check. Its labels stay the same while it lasts.");
   const labelsOf = ({ check, kind, severity, where }: StandingFinding): Record<string, string> => ({
@@ -30,4 +31,6 @@ export function writeFindings(
     "1 if a check saw all that it looks at, and 0 if not. Absent until it has run.",
   );
   for (const [check, isComplete] of completeness) out.sample(labels({ check }), Number(isComplete));
+  out.metric("infiniband_check_pending", "1 for a check that has yet to run since the exporter started.");
+  for (const check of pending) out.sample(labels({ check }), 1);
 }

@@ -3,7 +3,7 @@ import { counterLabel, type CounterName, COUNTERS } from "../../counters/reading
 import type { Observation } from "../../monitor/monitor.ts";
 import type { KnownEnd, KnownPort } from "../../monitor/port_history.ts";
 import type { ByteRates } from "../../topology/link.ts";
-import { type Exposition, type Labels, labels, NO_LABELS } from "./exposition.ts";
+import { type Exposition, labels, type LabelSet, NO_LABELS } from "./exposition.ts";
 
 export const COUNTER_METRICS: Readonly<Record<CounterName, string>> = {
   symbolErrors: "symbol_error",
@@ -34,7 +34,7 @@ export const COUNTER_METRICS: Readonly<Record<CounterName, string>> = {
 export function writeRates(
   out: Exposition,
   prefix: string,
-  links: readonly (readonly [Labels, Partial<ByteRates> | undefined])[],
+  links: readonly (readonly [LabelSet, Partial<ByteRates> | undefined])[],
 ): void {
   out.metric(`${prefix}_rate_bytes_per_second`, "The data rate of the link.");
   for (const [id, rates] of links) out.sample(id, rates?.data);
@@ -49,14 +49,14 @@ export const PHYSICAL_STATE_HELP =
 type DeviceKind = "switch" | "hca";
 
 /** Labels are the same from sweep to sweep, and making them costs more than the rest of a sample. */
-const portLabels = new WeakMap<KnownEnd, Labels>();
-const uplinkLabels = new WeakMap<KnownEnd, Labels>();
+const portLabels = new WeakMap<KnownEnd, LabelSet>();
+const uplinkLabels = new WeakMap<KnownEnd, LabelSet>();
 
 function remembered(
-  cache: WeakMap<KnownEnd, Labels>,
+  cache: WeakMap<KnownEnd, LabelSet>,
   end: KnownEnd,
   values: () => Parameters<typeof labels>[0],
-): Labels {
+): LabelSet {
   if (!cache.has(end)) cache.set(end, labels(values()));
   return cache.get(end)!;
 }
@@ -65,11 +65,11 @@ function writeCounters(
   out: Exposition,
   kind: DeviceKind,
   ports: readonly KnownPort[],
-  ids: readonly Labels[],
+  ids: readonly LabelSet[],
 ): void {
   // The format goes metric by metric, but reading port by port is far kinder to the processor's cache.
   const table = COUNTERS.map(() => new Float64Array(ports.length));
-  const saturated: Labels[] = [];
+  const saturated: LabelSet[] = [];
   ports.forEach(({ reading, end: { guid, port } }, row) =>
     COUNTERS.forEach((name, column) => {
       const count = reading?.count(name) ?? NaN;
@@ -148,28 +148,28 @@ function devicesOf(ports: readonly KnownPort[]): Device[] {
   return [...devices.values()];
 }
 
-const infoLabels = new WeakMap<KnownEnd, Labels>();
-const collectorLabels = new WeakMap<KnownEnd, Labels>();
-const guidLabels = new WeakMap<KnownEnd, Labels>();
+const infoLabels = new WeakMap<KnownEnd, LabelSet>();
+const collectorLabels = new WeakMap<KnownEnd, LabelSet>();
+const guidLabels = new WeakMap<KnownEnd, LabelSet>();
 
 function writeDevices(out: Exposition, kind: DeviceKind, devices: readonly Device[]): void {
   out.metric(`infiniband_${kind}_info`, "The name and the LID.");
   for (const { port: { end } } of devices) {
     out.sample(remembered(infoLabels, end, () => ({ guid: end.guid, [kind]: end.name, lid: end.lid })), 1);
   }
-  const collector = ({ port: { end } }: Device): Labels =>
+  const collector = ({ port: { end } }: Device): LabelSet =>
     remembered(collectorLabels, end, () => ({ collector: kind, guid: end.guid }));
   out.metric(`infiniband_${kind}_collect_timeout`, "1 if it did not answer for its counters.");
   for (const device of devices) out.sample(collector(device), Number(device.timedOut));
   out.metric(`infiniband_${kind}_collect_error`, "1 if its counters could not be read for another reason.");
   for (const device of devices) out.sample(collector(device), Number(device.failed));
   if (kind === "switch") return;
-  const guid = ({ end }: KnownPort): Labels => remembered(guidLabels, end, () => ({ guid: end.guid }));
+  const guid = ({ end }: KnownPort): LabelSet => remembered(guidLabels, end, () => ({ guid: end.guid }));
   writeRates(out, "infiniband_hca", devices.map(({ port }) => [guid(port), port.rates]));
 }
 
 interface CollectorStatus {
-  readonly id: Labels;
+  readonly id: LabelSet;
   readonly seconds: number;
   readonly timeouts: number;
   readonly errors: number;

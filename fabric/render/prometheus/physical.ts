@@ -6,7 +6,7 @@ import { PhysicalLayer, type PortPhysical } from "../../physical/layer.ts";
 import { BER_KINDS } from "../../physical/link_quality.ts";
 import { weakestLane } from "../../physical/optical_faults.ts";
 import type { SwitchHealth } from "../../physical/switch_health.ts";
-import { type Exposition, type Labels, labels } from "./exposition.ts";
+import { type Exposition, labels, type LabelSet } from "./exposition.ts";
 
 type Reading = readonly [value: number | undefined, ownLabels?: Parameters<typeof labels>[0]];
 
@@ -49,7 +49,7 @@ const SWITCH_GAUGES: readonly Gauge<SwitchHealth>[] = [{
 interface Metric {
   readonly name: string;
   readonly help: string;
-  readonly samples: readonly (readonly [Labels, number])[];
+  readonly samples: readonly (readonly [LabelSet, number])[];
 }
 
 function metricsOf<Subject>(
