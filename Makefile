@@ -5,7 +5,8 @@ PREFIX ?= /usr/local
 TESTS ?= tests
 FUZZ_SECONDS ?= 300
 # The version of Deno that the binary must hold: the pinned one, or 1.41.0. Empty: the first that can be had.
-RUNTIME ?=
+# It is remembered, so that a later `make install` does not build another.
+RUNTIME ?= $(file <.tools/runtime)
 
 VERSION := $(shell sed -n 's/.*"version": "\(.*\)".*/\1/p' deno.json)
 ARCH := $(shell dpkg --print-architecture)

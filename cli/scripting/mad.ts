@@ -1,7 +1,7 @@
 import { hex, parseInteger } from "../../base/text.ts";
 import { CONGESTION_CONTROL } from "../../mad/attributes/congestion.ts";
 import { modifierOf, placingOf, type Where } from "../../mad/attributes/modifier.ts";
-import { genericNotice, type TrapNumber, TRAPS } from "../../mad/attributes/notice.ts";
+import { genericNotice, type TrapNumber, TRAPS, withoutDetailKey } from "../../mad/attributes/notice.ts";
 import { ATTRIBUTES } from "../../mad/attributes/registry.ts";
 import { ManagementClient } from "../../mad/clients/management.ts";
 import { TableCutError } from "../../mad/clients/sa_tables.ts";
@@ -52,9 +52,10 @@ function listing(attributes: readonly Attribute[]): Report {
 }
 
 function one(attribute: Attribute, row: Row, show: ShowOptions): Report {
+  const shown = show.showKeys ? row : withoutDetailKey(row);
   return {
-    json: () => ({ attribute: attribute.name, fields: attribute.json(row, show) }),
-    text: (out) => out.write(attribute.dump(row, show)),
+    json: () => ({ attribute: attribute.name, fields: attribute.json(shown, show) }),
+    text: (out) => out.write(attribute.dump(shown, show)),
   };
 }
 

@@ -2,6 +2,7 @@ import process from "node:process";
 import { createInterface } from "node:readline";
 import { IbtoolError } from "../../base/errors.ts";
 import { bytesToHex, guidText, printable } from "../../base/text.ts";
+import { withoutDetailKey } from "../../mad/attributes/notice.ts";
 import { command } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/failures.ts";
@@ -11,7 +12,7 @@ import { evaluate, isUnfinished } from "./evaluate.ts";
 import { failureText, hostedLibrary, hostOptions } from "./host.ts";
 import { Loader } from "./loader.ts";
 
-const KEY_FIELD = /^(m|sm|vendor|baseboard|congestion)Key$|^key$/;
+const KEY_FIELD = /^(m|sm|sa|vendor|baseboard|congestion)Key$|^key$/;
 const BANNER = "`session` is open, and the library's names are defined. Tab completes; Ctrl-D ends.";
 
 /** Completes a chain of names, such as `session.sm.g`. */
@@ -34,7 +35,7 @@ function withoutKeys(value: unknown, depth = 0): unknown {
   const isKey = (name: string, item: unknown): boolean =>
     KEY_FIELD.test(name) && (typeof item === "bigint" || item instanceof Uint8Array);
   return Object.fromEntries(
-    Object.entries(value).filter(([name, item]) => !isKey(name, item))
+    Object.entries(withoutDetailKey(value)).filter(([name, item]) => !isKey(name, item))
       .map(([name, item]) => [name, withoutKeys(item, depth + 1)]),
   );
 }

@@ -131,6 +131,13 @@ export function detailsLayoutOf(notice: Pick<Notice, "isGeneric" | "trapNumber">
   return notice.isGeneric ? TRAPS[notice.trapNumber as TrapNumber]?.details : undefined;
 }
 
+/** The fields of any attribute, less the M_Key that the raw details of trap 256 hold. */
+export function withoutDetailKey<T extends object>(fields: T): T {
+  const notice = fields as Notice;
+  if (!(notice.details instanceof Uint8Array) || detailsLayoutOf(notice) !== BadMKeyDetails) return fields;
+  return { ...fields, details: BadMKeyDetails.encode({ mKey: 0n }, notice.details.slice()) };
+}
+
 /** The fields of a generic notice that follow from its number and details. */
 export function genericNotice<N extends TrapNumber>(
   trapNumber: N,

@@ -120,7 +120,8 @@ Deno.test("--anonymize leaves no name or GUID, and keeps the findings and the di
     );
     return `${plain}.anon`;
   };
-  const before = await hide("before"), text = await unpacked(before);
+  const secret = ["--secret-file", scratch.write("secret", "words")];
+  const before = await hide("before", ...secret), text = await unpacked(before);
   const inHex = (word: string) => [...word].map((letter) => hex(letter.charCodeAt(0), 2)).join("");
   for (const word of ["host0", "leaf", "spine", "secret", "room"]) {
     assert.ok(!text.includes(inHex(word)) && !text.includes(word), word);
@@ -129,11 +130,11 @@ Deno.test("--anonymize leaves no name or GUID, and keeps the findings and the di
   const { findings } = JSON.parse((await ibtool(["check", before, "--json"])).stdout);
   assert.deepEqual(findings.map(({ kind }) => kind), ["duplicate-name", "factory-name"]);
 
-  const foreign = await hide("foreign", "--secret-file", scratch.write("secret", "words"));
+  const foreign = await hide("foreign");
   assert.match((await ibtool(["check", before, "--baseline", foreign])).stdout, /no node in common/);
   unplug(portOf(capture, "leaf2", 17));
   assert.match(
-    (await ibtool(["diff", before, await hide("after")])).stdout,
+    (await ibtool(["diff", before, await hide("after", ...secret)])).stdout,
     /^lost link +"switch-.*\n1 lost link\.\n$/,
   );
 });

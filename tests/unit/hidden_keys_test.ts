@@ -53,13 +53,13 @@ Deno.test("no command's JSON or trace shows the M_Key or the SM_Key", () =>
 Deno.test("--show_keys shows them", () =>
   checkAll(SHOWING, async (args) => assert.match(await printed([...args, "--show_keys"]), SPELLINGS)));
 
-Deno.test("the shell does not show the keys of its session", async () => {
+Deno.test("the shell does not show the keys of its session, or the one in a notice", async () => {
   for (const json of [[], ["--json"]]) {
     const keys = ["--m_key", "--smkey", "--vendor-key"].flatMap((flag) => [flag, `0x${hex(KEY)}`]);
     const { stdout } = await run([...FROM_SOURCE, "shell", "--fabric", "sample", ...keys, ...json], {
-      stdin: "session\nsession.settings\n",
+      stdin: "session\nsession.settings\ngenericNotice(256, { mKey: session.settings.mKey })\n",
     });
-    assert.match(stdout, /timeoutMs/);
+    assert.match(stdout, /timeoutMs.*trapNumber/s);
     assert.doesNotMatch(stdout, SPELLINGS);
   }
 });
