@@ -10,7 +10,7 @@ import {
 import { PortRcvErrorDetails, PortXmitDiscardDetails } from "../../mad/attributes/optional_counters.ts";
 import { PathRecord } from "../../mad/attributes/service_records.ts";
 import { localGidOf } from "../../mad/clients/administration.ts";
-import { Reset, resetCounters, selectPort } from "../../mad/clients/performance.ts";
+import { Reset, resetCounters } from "../../mad/clients/performance.ts";
 import { isCutTable, recordsOf } from "../../mad/clients/sa_tables.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
 import { Method } from "../../mad/wire/classes.ts";
@@ -143,7 +143,7 @@ class NodeSurvey {
       reading.extended ??= await this.#read(PortCountersExtended, port);
     }
     for (const name of this.options.details ? exceeded : []) {
-      if (DETAILS[name]) details[name] = await this.#readWhole(DETAILS[name]!, port);
+      if (DETAILS[name]) details[name] = await this.#read(DETAILS[name]!, port);
     }
     return { port, reading, exceeded, details };
   }
@@ -189,19 +189,6 @@ class NodeSurvey {
       BigInt(mask),
     );
     return outcome.ok ? [] : [gapOf(attribute, port, outcome.error)];
-  }
-
-  /** With the bytes beyond the attribute's end, since the classic text takes one kind of details for the other. */
-  async #readWhole(attribute: AttributeSpec, port: FabricPort): Promise<Uint8Array | undefined> {
-    const { reader } = this;
-    const outcome = await reader.mad.tryGetBytes({
-      attribute,
-      route: reader.routeTo(port),
-      data: selectPort(port.number),
-    });
-    if (outcome.ok) return outcome.value;
-    this.#gaps.push(gapOf(attribute, port, outcome.error));
-    return undefined;
   }
 
   async #read(attribute: AttributeSpec, port: FabricPort): Promise<Uint8Array | undefined> {

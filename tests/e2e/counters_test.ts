@@ -1,3 +1,4 @@
+import { PortRcvErrorDetails, PortXmitDiscardDetails } from "../../mad/attributes/optional_counters.ts";
 import { assert, assertSameText } from "../lab/assert.ts";
 import { assertAllSame, assertSameFromSource, withEach } from "../lab/classic_table.ts";
 import { compareWithOracles } from "../lab/classic_tools.ts";
@@ -28,9 +29,17 @@ const NOT_IN_IBSIM = [
   "-c",
 ];
 
+const DETAIL_LABELS = [PortRcvErrorDetails, PortXmitDiscardDetails]
+  .flatMap(({ fields }) => Object.values(fields).map(({ label }) => label));
+
+/** The C tools show VL15Dropped as QP1Dropped, and read each kind of details by the layout of the other. */
+const withoutClassicFaults = (text) =>
+  text.replace(/^(QP1Dropped:\.+)\d+(?=\nVL15Dropped)/gm, "$1N")
+    .replace(new RegExp(` \\[(${DETAIL_LABELS.join("|")}) == \\d+\\]`, "g"), "");
+
 /** ibsim counts the queries themselves as traffic. */
 const withoutTraffic = (text) =>
-  text.replace(/(Port(?:Unicast)?(?:Xmit|Rcv)(?:Data|Pkts):\.+)\d+/g, "$1N")
+  withoutClassicFaults(text).replace(/(Port(?:Unicast)?(?:Xmit|Rcv)(?:Data|Pkts):\.+)\d+/g, "$1N")
     .replace(/ \[Port(?:Unicast)?(?:Xmit|Rcv)(?:Data|Pkts) == [^\]]*\]/g, "");
 
 Deno.test("perfquery and ibqueryerrors on an irregular fabric", async (t) => {
@@ -119,6 +128,7 @@ Deno.test("perfquery and ibqueryerrors on an irregular fabric", async (t) => {
       { mask: withoutTraffic },
     );
     assert.match(output, /SymbolErrorCounter:\.+65535/);
+    assert.match(output, /QP1Dropped:\.+0\nVL15Dropped:\.+40\n/);
   });
 
   await t.step("ibqueryerrors equals the C tool", async () => {
@@ -159,6 +169,7 @@ Deno.test("perfquery and ibqueryerrors on an irregular fabric", async (t) => {
       ]),
       { mask: withoutTraffic },
     );
+    assert.match(output, /\[PortRcvErrors == 7\] \[PortMalformedPktErrors == 5\] \[PortLoopingErrors == 2\]/);
     assert.match(output, /port ALL: \[SymbolErrorCounter == 65535\]/);
     // The C tool hangs on ibsim when -G names a switch, so its -D is the reference.
     const theirs = await simulator.run(["env", "ibqueryerrors", "-r", "-D", "0,1"]);
@@ -215,6 +226,7 @@ Deno.test("perfquery and ibqueryerrors on an irregular fabric", async (t) => {
       const { path } = simulator.scratch;
       await buildShim("counter_agent.c", `${path}/agent.so`);
       const agent = (mask, mask2, more = {}) => ({
+        mask: withoutClassicFaults,
         env: {
           LD_PRELOAD: `${path}/agent.so ${simulator.env.LD_PRELOAD}`,
           AGENT_MASK: mask,
@@ -244,7 +256,7 @@ Deno.test("perfquery and ibqueryerrors on an irregular fabric", async (t) => {
         };
         const { ours } = await compareWithOracles(
           args,
-          {},
+          { mask: withoutClassicFaults },
           (oracle) => withSets(oracle.command(args)),
           () => withSets([...BINARY, ...args]),
         );

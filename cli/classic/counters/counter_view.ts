@@ -53,8 +53,7 @@ export function basicView(classPortInfo: Uint8Array): CounterView {
     text(place, data): string {
       const counts = PortCounters.decode(data);
       if (!narrow.xmitWait) counts.xmitWait = 0;
-      // libibmad misreads VL15Dropped as QP1Dropped. Its text is kept; the JSON has the true count.
-      counts.qp1Dropped = counts.vl15Dropped;
+      if (!narrow.qp1Dropped) counts.qp1Dropped = 0;
       return `# Port counters: ${place} (CapMask: ${capitalHex(capabilityMask, 2)})\n${
         PortCounters.dump(counts)
       }`;

@@ -13,7 +13,7 @@ import { ALL_PORTS } from "../../../mad/attributes/counters.ts";
 import type { Report } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
 import { attributeJson, readingJson } from "../../core/counter_json.ts";
-import { ErrorText, showsDetails } from "./error_text.ts";
+import { ErrorText } from "./error_text.ts";
 
 export interface ErrorResults {
   readonly topology: Topology;
@@ -54,12 +54,6 @@ export function warnOfFailures(findings: readonly NodeFindings[], names: NameMap
     );
     context.incomplete(
       `${[...attributes].join(", ")} of ${counted(unsaved.length, "node")}: not captured in the fabric file`,
-    );
-  }
-  if (!context.json && findings.some(({ ports }) => ports.some(showsDetails))) {
-    context.warn(
-      "as in the classic tool, receive error details and discard details bear each other's names; " +
-        "--json, `perfquery -E` and `perfquery -D` name them rightly",
     );
   }
 }

@@ -7,23 +7,16 @@ import {
   type CounterReading,
   TRAFFIC_COUNTERS,
 } from "../../../fabric/counters/reading.ts";
+import { DETAILS } from "../../../fabric/counters/stored.ts";
 import type { ThresholdCounter } from "../../../fabric/counters/thresholds.ts";
 import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricPort } from "../../../fabric/topology/topology.ts";
 import { ALL_PORTS } from "../../../mad/attributes/counters.ts";
-import { PortRcvErrorDetails, PortXmitDiscardDetails } from "../../../mad/attributes/optional_counters.ts";
-import type { Layout } from "../../../mad/wire/layout.ts";
 import { counterKeys } from "../../core/counter_json.ts";
 import { padNumber } from "../../core/output.ts";
 import { couldBeText, linkStateText } from "../common/link_text.ts";
 
 const PREFIXES = ["", "K", "M", "G", "T", "P", "E"];
-
-/** The classic tool reads each attribute of details by the other's table, and its output is kept. */
-const DETAIL_LABELS: Partial<Record<ThresholdCounter, Layout>> = {
-  rcvErrors: PortXmitDiscardDetails,
-  xmitDiscards: PortRcvErrorDetails,
-};
 
 /** `1.500K`, or for words of data `6.000KB`: in single precision, with ties rounded to even, as C does. */
 export function scaledText(count: bigint, isData: boolean): string {
@@ -42,14 +35,9 @@ function countText(reading: CounterReading, name: CounterName, isScaled = true):
   return ` [${counterLabel(name)} == ${count}${isScaled ? ` (${scaledText(count, isData)})` : ""}]`;
 }
 
-/** Whether a port's text has any of its details. */
-export function showsDetails({ details }: PortFinding): boolean {
-  return Object.entries(details).some(([name, data]) => detailsText(name as ThresholdCounter, data) !== "");
-}
-
 function detailsText(name: ThresholdCounter, data: Uint8Array | undefined): string {
   if (!data) return "";
-  const layout = DETAIL_LABELS[name]!;
+  const layout = DETAILS[name]!;
   return counterKeys(layout).map((key) => layout.field(key)).map((field) =>
     field.get(data) ? ` [${field.label} == ${field.get(data)}]` : ""
   ).join("");
