@@ -47,10 +47,13 @@ function witnesses(evidence: Evidence): Witness[] {
   });
 }
 
-/** The count that more than half of these ports reach. It survives a port that someone has cleared. */
+/** The count that more than half of these reach. It survives a port that someone has cleared. */
+function lowerMedian(counts: readonly number[]): number {
+  return counts.toSorted((a, b) => a - b)[(counts.length - 1) >> 1];
+}
+
 function sharedDowns(alike: readonly Witness[]): number {
-  const counts = alike.map(({ downs }) => downs).sort((a, b) => a - b);
-  return counts[(counts.length - 1) >> 1];
+  return lowerMedian(alike.map(({ downs }) => downs));
 }
 
 /** For how long a port had been counting when its far end last started. Negative if the far end is older. */
@@ -88,12 +91,14 @@ function allowances(evidence: Evidence, hostLinks: readonly Witness[]): Map<Fabr
   );
   const allowed = new Map<FabricPort, number>();
   for (const rails of byHost.values()) {
-    const ofHost = rails.length > 1 ? sharedDowns(rails) : inFabric;
+    const isLone = rails.length === 1;
+    const ofHost = isLone ? inFabric : sharedDowns(rails);
+    const atItsSwitches = isLone ? inFabric : lowerMedian(rails.map(({ port }) => atSwitch.get(port.node)!));
     for (const { port } of rails) {
       // A switch that has been up for longer than the others has seen more restarts of all its hosts.
-      const headStart = ofHost && inFabric ? Math.max(0, atSwitch.get(port.node)! - inFabric) : 0;
-      if (!isSteady(evidence, port)) allowed.set(port, RAIL_SPREAD * (ofHost + headStart));
-      else if (rails.length > 1) allowed.set(port, STEADY_RAIL_SPREAD * (ofHost + headStart));
+      const seniority = atItsSwitches ? Math.max(1, atSwitch.get(port.node)! / atItsSwitches) : 1;
+      if (!isSteady(evidence, port)) allowed.set(port, RAIL_SPREAD * seniority * ofHost);
+      else if (!isLone) allowed.set(port, STEADY_RAIL_SPREAD * seniority * ofHost);
     }
   }
   return allowed;
