@@ -4,7 +4,7 @@ import type { Cargo } from "../ffi/library.ts";
 
 const SONAMES = ["libibumad.so.3", "libmnl.so.0"];
 /** The npm packages that the bundle holds. */
-const BUNDLED = ["commander", "fflate", "papaparse", "picocolors", "read-excel-file", "saxen", "sucrase"];
+const BUNDLED = ["commander", "fflate", "papaparse", "picocolors", "saxen", "sucrase"];
 /** Those that sucrase brings with it. */
 const BUNDLED_BY_SUCRASE = [
   "lines-and-columns",

@@ -51,9 +51,14 @@ export async function planSettingsOf(options: PlanValues): Promise<PlanSettings>
     throw new UsageError("--all-subnets does not go with --plan; choose a subnet with -C and -P");
   }
   if (worklist !== undefined) requireWorklist(worklist, options);
-  const { readPlan } = await import("../../fabric/plan/read_plan.ts");
+  const { NoTableError, readPlan } = await import("../../fabric/plan/read_plan.ts");
   const plans: Plan[] = [];
-  for (const path of paths) plans.push(await readPlan(path, { columns, sheets }));
+  try {
+    for (const path of paths) plans.push(await readPlan(path, { columns, sheets }));
+  } catch (error) {
+    if (error instanceof NoTableError) error.message += "; name its columns with --plan-columns";
+    throw error;
+  }
   return { plans };
 }
 

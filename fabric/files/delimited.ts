@@ -1,15 +1,33 @@
 /** The one module that uses papaparse. Load it only when a table is read. */
 import { parse } from "./papaparse.cjs";
 
-export interface DelimitedRows {
-  /** Blank rows too, so that they count as in a spreadsheet. */
-  readonly rows: string[][];
-  /** The number, from 1, of the row in which a quote opens and never closes. */
-  readonly unclosedRow?: number;
+/**
+ * Hands each row to `take` with its number, and keeps none. Gives the number of the row in which a quote opens and
+ * never closes.
+ */
+export function forEachDelimitedRow(
+  text: string,
+  delimiter: string,
+  take: (cells: string[], number: number) => void,
+): number | undefined {
+  let number = 0;
+  let unclosedRow: number | undefined;
+  parse(text.replace(/\r+\n?/g, "\n"), {
+    delimiter,
+    newline: "\n",
+    // The fast mode splits the whole text at once.
+    fastMode: false,
+    step({ data, errors }): void {
+      take(data, ++number);
+      if (errors.some(({ code }) => code === "MissingQuotes")) unclosedRow = number;
+    },
+  });
+  return unclosedRow;
 }
 
-export function delimitedRows(text: string, delimiter: string): DelimitedRows {
-  const { data, errors } = parse(text.replace(/\r+\n?/g, "\n"), { delimiter, newline: "\n" });
-  const unclosed = errors.find(({ code }) => code === "MissingQuotes");
-  return { rows: data, unclosedRow: unclosed && (unclosed.row ?? 0) + 1 };
+/** Blank rows too, so that they count as in a spreadsheet. */
+export function delimitedRows(text: string, delimiter: string): { rows: string[][] } {
+  const rows: string[][] = [];
+  forEachDelimitedRow(text, delimiter, (cells) => rows.push(cells));
+  return { rows };
 }

@@ -1,4 +1,6 @@
-export function parse(
-  text: string,
-  options: { delimiter: string; newline: string },
-): { data: string[][]; errors: { code: string; row?: number }[] };
+export function parse(text: string, options: {
+  delimiter: string;
+  newline: string;
+  fastMode: boolean;
+  step(row: { data: string[]; errors: { code: string }[] }): void;
+}): void;

@@ -17,6 +17,8 @@ export interface TableLayout {
   readonly ends: readonly [EndColumns, EndColumns];
   /** The columns about the cable itself, with their headings. */
   readonly details: readonly (readonly [column: number, heading: string])[];
+  /** The columns that may say that a cable is no part of the fabric, such as "Protocol" or "Status". */
+  readonly kinds: readonly number[];
 }
 
 type Role = keyof EndColumns;
@@ -29,6 +31,8 @@ interface Heading {
   readonly noun?: string;
   /** It could head a column about anything, as "Name" can. */
   readonly isVague: boolean;
+  /** It has no noun but "name". */
+  readonly isName?: boolean;
 }
 
 const wordSet = (text: string): ReadonlySet<string> => new Set(text.split(" "));
@@ -45,15 +49,19 @@ const ROLES: readonly (readonly [Role, ReadonlySet<string>])[] = [
   ["location", wordSet("location loc position")],
   ["port", wordSet("port interface intf")],
   ["adapter", wordSet("hca nic adapter ca")],
-  ["device", new Set([...NOUNS, ...wordSet("device dev system equipment")])],
+  ["device", new Set([...NOUNS, ...wordSet("device dev system equipment parent")])],
 ];
 const VAGUE = wordSet("name description desc");
 const FILLERS = wordSet("ib infiniband side end point endpoint number num no nr id label fields connected 1");
-const KNOWN = [...SIDES, ...ROLES.map(([, words]) => words), VAGUE, FILLERS];
+/** NetBox's word for a port, with which it also starts the headings of that port's device, rack and id. */
+const TERMINATION = "termination";
+const KNOWN = [...SIDES, ...ROLES.map(([, words]) => words), VAGUE, FILLERS, wordSet(TERMINATION)];
 /** Words that people run together in lower case, as in `srcport`. */
 const RUN_TOGETHER = /(?<=[a-z]{2})(?=(?:device|port|name|rack|switch)$)/;
 const DETAIL =
   /cable|length|label|tag|serial|part|\bpn\b|\bsn\b|colou?r|bundle|media|optic|transceiver|link ?(type|id)/i;
+const KIND = /protocol|network|fabric|technology|media|type|status/i;
+const KIND_OF_DEVICE = /(device|node|host|server|system).?(type|status)/i;
 const LONGEST_HEADING = 60;
 
 function wordsOf(text: string): string[] {
@@ -71,10 +79,14 @@ function headingOf(text: string, column: number): Heading | undefined {
   const role = ROLES.find(([, set]) => has(set))?.[0];
   const noun = words.find((word) => NOUNS.has(word))?.replace("hostname", "host");
   if (role) return { column, role, side, noun, isVague: false };
+  if (words.includes(TERMINATION)) {
+    return words.includes("id") ? undefined : { column, role: "port", side, isVague: false };
+  }
   // "From" alone heads the device, and "Source label" does not.
   const isBareSide = side !== undefined &&
     !words.some((word) => /^(label|id|number|num|no|nr|\d)$/.test(word));
-  return has(VAGUE) || isBareSide ? { column, role: "device", side, isVague: true } : undefined;
+  const isName = words.includes("name");
+  return has(VAGUE) || isBareSide ? { column, role: "device", side, isVague: true, isName } : undefined;
 }
 
 /** The two columns that name the devices, if just two can be told. */
@@ -122,10 +134,19 @@ function layoutWith(
   for (const [role, alike] of Map.groupBy(headings, ({ role }) => role)) {
     if (role !== "device") assign(ends, devices, alike);
   }
+  // Beside `side_a_device`, `side_a_name` is the port's.
+  for (const { column, side, isName } of headings) {
+    const end = ends[side ?? -1];
+    if (isName && end && column !== end.device && end.adapter === undefined) end.port ??= column;
+  }
   const used = new Set(ends.flatMap(Object.values));
+  const others = [...cells.entries()].filter(([column]) => !used.has(column));
   return {
     ends,
-    details: [...cells.entries()].filter(([column, text]) => !used.has(column) && DETAIL.test(text)),
+    details: others.filter(([, text]) => DETAIL.test(text)),
+    kinds: others.filter(([, text]) => KIND.test(text) && !KIND_OF_DEVICE.test(text)).map(([column]) =>
+      column
+    ),
   };
 }
 
@@ -148,6 +169,11 @@ export function recognizedLayout(cells: readonly string[]): TableLayout | undefi
   const isPlain = devices.every(({ side }) => side !== undefined) &&
     !cells.some((text) => /^\d+$/.test(text));
   return isPlain || hasPortColumn(layout) ? layout : undefined;
+}
+
+/** The columns of the devices and their ports. */
+export function keyColumns({ ends }: TableLayout): number[] {
+  return ends.flatMap(({ device, port, adapter }) => [device, port ?? [], adapter ?? []].flat());
 }
 
 export function hasPortColumn({ ends }: TableLayout): boolean {
@@ -190,7 +216,7 @@ function layoutAt(cells: readonly string[], columns: readonly (number | undefine
     headingOf(cells[column] ?? "", column) ?? { column, role: "device", isVague: true }
   );
   const places = headingsOf(cells).filter(({ role, column }) =>
-    role !== "port" && role !== "adapter" && !columns.includes(column)
+    ["rack", "unit", "location"].includes(role) && !columns.includes(column)
   );
   return layoutWith(cells, ends, devices, places);
 }

@@ -19,11 +19,31 @@ export interface PlannedCable {
   readonly details?: ReadonlyMap<string, string>;
 }
 
-export interface Plan {
-  readonly path: string;
-  readonly cables: readonly PlannedCable[];
+/** A row that gives no cable. */
+export interface UnusedRow {
+  readonly row: string;
+  readonly reason: string;
+}
+
+/** Each row of a plan is in one of these lists. */
+export interface PlanContent {
+  readonly cables: PlannedCable[];
   /** The ports that it lists with nothing at the far end. */
-  readonly freePorts: readonly PlannedEnd[];
+  readonly freePorts: PlannedEnd[];
+  /** Rows that are meant to give a cable, and have to be corrected. */
+  readonly unread: UnusedRow[];
+  /** Rows that are about something else. The reason is a plural noun, such as "Ethernet cables". */
+  readonly leftOut: UnusedRow[];
+}
+
+export function emptyContent(): PlanContent {
+  return { cables: [], freePorts: [], unread: [], leftOut: [] };
+}
+
+export interface Plan extends PlanContent {
+  readonly path: string;
+  /** The sheets of a workbook that were not read, though nobody chose among them. */
+  readonly skippedSheets: readonly { readonly name: string; readonly isHidden: boolean }[];
 }
 
 /** What `--plan` adds to the settings of a check. */
@@ -37,6 +57,6 @@ export type PlanColumns = readonly string[];
 export interface PlanOptions {
   /** For tables whose headings are not recognized. One set for each layout. */
   readonly columns?: readonly PlanColumns[];
-  /** The sheets of a workbook to read. By default, all that have a table of cables. */
+  /** The sheets of a workbook to read. By default, all that are visible and have a table of cables. */
   readonly sheets?: readonly string[];
 }

@@ -2,28 +2,44 @@
 import {
   type EndColumns,
   hasPortColumn,
+  keyColumns,
   letteredLayout,
   namedLayout,
   recognizedLayout,
   type TableLayout,
 } from "./headings.ts";
-import type { PlanColumns, PlannedCable, PlannedEnd } from "./plan.ts";
+import {
+  emptyContent,
+  type PlanColumns,
+  type PlanContent,
+  type PlannedCable,
+  type PlannedEnd,
+} from "./plan.ts";
+import { flawOf, otherKindOf } from "./row_kinds.ts";
+import type { SheetRow } from "./sheet.ts";
 
-export interface Table {
-  readonly cables: PlannedCable[];
-  readonly freePorts: PlannedEnd[];
-}
+/** A table's headings are within so many rows of the top, not counting blank ones. */
+const ROWS_ABOVE_HEADINGS = 1000;
+const NOTES = "titles, totals or notes";
+const NO_DEVICE = "one end has a port and no device";
 
 /** What people put where there is nothing. */
-const NOTHING = /^(-+|[–—]|n\/?a|none|null|empty|free|spare|unused|reserved|tbd|not? ?(used|connected))$/i;
+const NOTHING = /^(-+|[–—]|n\/?a|none|null|empty|free|spare|unused|reserved|not? ?(used|connected))$/i;
 
 /** How a comment starts, or the sums under a table. */
 const NO_CABLE = /^(#\s*[^\d\s]|((sub|grand) ?)?(totals?|sum)\b(?![-_.]))/i;
 
+const PLAIN_CELL = /^[\w/.-]*$/;
+
 /** Less invisible marks, quotes that follow a space, and the apostrophe that keeps a cell from being a formula. */
 function cleanCell(cell: string): string {
+  if (PLAIN_CELL.test(cell)) return cell;
   return cell.replace(/[\u200b\ufeff]/g, "").replace(/\s+/g, " ").trim().replace(/^["“](.*)["”]$/, "$1")
     .replace(/^'(?=\d)/, "").replace(/(^|;)'(?=[\s"]*[=+\-@＝＋－＠])/g, "$1").trim();
+}
+
+function cleanCells({ cells }: SheetRow): string[] {
+  return cells.map(cleanCell);
 }
 
 function endOf(cells: readonly string[], columns: EndColumns, above: PlannedEnd | undefined): PlannedEnd {
@@ -44,21 +60,23 @@ function endOf(cells: readonly string[], columns: EndColumns, above: PlannedEnd 
   };
 }
 
-function keyCells(cells: readonly string[], { ends }: TableLayout): string[] {
-  return ends.flatMap(({ device, port, adapter }) => [device, port, adapter]).map((column) =>
-    cells[column ?? -1] ?? ""
-  );
+function keyCells(cells: readonly string[], layout: TableLayout): string[] {
+  return keyColumns(layout).map((column) => cells[column] ?? "");
 }
 
 class TableReader {
-  readonly table: Table = { cables: [], freePorts: [] };
+  readonly #content = emptyContent();
   layout: TableLayout | undefined;
   /** The headings of the devices and ports, by which their repeats are known. */
   #keys = "";
   #above: readonly string[] = [];
   #endsAbove: readonly PlannedEnd[] = [];
 
-  constructor(readonly columns: readonly PlanColumns[]) {}
+  /** For each end, the cables whose device is left blank, and how often it is written again instead. */
+  readonly #dittos = [0, 1].map(() => ({ blank: new Set<PlannedCable>(), repeats: 0 }));
+
+  /** `place` names the sheet, as it stands before `row 17`. */
+  constructor(readonly columns: readonly PlanColumns[], readonly place: string) {}
 
   /** Whether the row is a row of headings, which then apply. */
   takesHeadings(cells: readonly string[]): boolean {
@@ -68,7 +86,7 @@ class TableReader {
     const layout = this.#layoutOf(cells);
     if (!layout) return false;
     // A heading that is merged over two rows has its text in the upper one.
-    const whole = this.table.cables.length ? undefined : this.#layoutOf(mergedWith(cells, above));
+    const whole = this.#content.cables.length ? undefined : this.#layoutOf(mergedWith(cells, above));
     this.layout = whole ?? layout;
     this.#keys = keyCells(cells, this.layout).join();
     this.#endsAbove = [];
@@ -84,17 +102,56 @@ class TableReader {
     return layout && hasPortColumn(layout) ? layout : undefined;
   }
 
-  addRow(cells: readonly string[], row: string): void {
+  addRow({ number, cells: written }: SheetRow, cells: readonly string[]): void {
     const layout = this.layout!;
-    if (NO_CABLE.test(cells.find(Boolean) ?? "")) return;
+    const row = `${this.place} row ${number}`;
+    const flaw = flawOf(written, cells, layout);
+    if (!flaw && NO_CABLE.test(cells.find(Boolean) ?? "")) return this.#leaveOut(row, NOTES);
     const [a, b] = layout.ends.map((columns, side) => endOf(cells, columns, this.#endsAbove[side]));
-    if (a.device && b.device) {
-      const details = layout.details.flatMap(([column, heading]) =>
-        cells[column] ? [[heading, cells[column]] as const] : []
-      );
-      this.table.cables.push({ ends: [a, b], row, details: new Map(details) });
-    } else this.table.freePorts.push(...[a, b].filter(({ device, port }) => device && port));
-    this.#endsAbove = [a, b].map((end, side) => end.device ? end : this.#endsAbove[side]);
+    const kind = otherKindOf(cells, layout, [a, b]);
+    const isCable = a.device !== "" && b.device !== "";
+    const free = [a, b].find(({ device, port }) => device && port);
+    const isNameless = [a, b].some(({ device, port }, side) =>
+      port && !device && !cells[layout.ends[side].device]
+    );
+    if (kind) this.#leaveOut(row, kind);
+    else if (flaw) this.#content.unread.push({ row, reason: flaw });
+    else if (isCable) this.#addCable([a, b], cells, row);
+    else if (free && isNameless) this.#content.unread.push({ row, reason: NO_DEVICE });
+    else if (free) this.#content.freePorts.push(free);
+    else this.#leaveOut(row, NOTES);
+    // Under a row that could not be read, nothing tells what a blank cell stands for.
+    this.#endsAbove = flaw ? [] : [a, b].map((end, side) => end.device ? end : this.#endsAbove[side]);
+  }
+
+  #leaveOut(row: string, reason: string): void {
+    this.#content.leftOut.push({ row, reason });
+  }
+
+  #addCable(ends: PlannedCable["ends"], cells: readonly string[], row: string): void {
+    const layout = this.layout!;
+    const details = layout.details.flatMap(([column, heading]) =>
+      cells[column] ? [[heading, cells[column]] as const] : []
+    );
+    const cable = { ends, row, details: details.length ? new Map(details) : undefined };
+    this.#content.cables.push(cable);
+    for (const [side, dittos] of this.#dittos.entries()) {
+      if (!cells[layout.ends[side].device]) dittos.blank.add(cable);
+      else if (ends[side].device === this.#endsAbove[side]?.device) dittos.repeats++;
+    }
+  }
+
+  /** In a column that mostly spells a repeated device out, a blank cell is an omission. */
+  content(): PlanContent {
+    const { cables, unread } = this.#content;
+    const omitted = new Set(
+      this.#dittos.flatMap(({ blank, repeats }) => repeats > blank.size ? [...blank] : []),
+    );
+    return {
+      ...this.#content,
+      cables: cables.filter((cable) => !omitted.has(cable)),
+      unread: [...unread, ...Array.from(omitted, ({ row }) => ({ row, reason: NO_DEVICE }))],
+    };
   }
 }
 
@@ -107,34 +164,41 @@ function mergedWith(cells: readonly string[], above: readonly string[]): readonl
 }
 
 /** With no headings to go by, the table starts at the first row that has a number for a port. */
-function letteredTable(rows: readonly string[][], columns: PlanColumns, place: string): Table | undefined {
+function letteredTable(
+  rows: readonly SheetRow[],
+  columns: PlanColumns,
+  place: string,
+): PlanContent | undefined {
   const bare = letteredLayout([], columns);
   if (!bare) return undefined;
   const ports = bare.ends.map(({ device, port }) => port ?? device);
-  const start = rows.findIndex((cells) =>
+  const start = rows.map(cleanCells).findIndex((cells) =>
     bare.ends.every(({ device }) => cells[device]) && ports.some((column) => /\d/.test(cells[column] ?? ""))
   );
   if (start < 0) return undefined;
-  const headings = rows[start - 1] ?? [];
-  const reader = new TableReader([]);
+  const headings = start ? cleanCells(rows[start - 1]) : [];
+  const reader = new TableReader([], place);
   reader.layout = letteredLayout(headings, columns);
-  for (let index = start; index < rows.length; index++) {
-    const isRepeat = keyCells(rows[index], bare).join() === keyCells(headings, bare).join();
-    if (!isRepeat) reader.addRow(rows[index], `${place} row ${index + 1}`);
+  for (const row of rows.slice(start)) {
+    const cells = cleanCells(row);
+    if (keyCells(cells, bare).join() !== keyCells(headings, bare).join()) reader.addRow(row, cells);
   }
-  return reader.table;
+  return reader.content();
 }
 
 /** Undefined if the sheet has no table of cables. `place` names the sheet, as it stands before `row 17`. */
 export function tableOf(
-  sheet: readonly (readonly string[])[],
+  rows: readonly SheetRow[],
   place: string,
   columns: readonly PlanColumns[],
-): Table | undefined {
-  const rows = sheet.map((cells) => cells.map(cleanCell));
-  const reader = new TableReader(columns);
-  for (const [index, cells] of rows.entries()) {
-    if (!reader.takesHeadings(cells) && reader.layout) reader.addRow(cells, `${place} row ${index + 1}`);
+): PlanContent | undefined {
+  const reader = new TableReader(columns, place);
+  for (const [index, row] of rows.entries()) {
+    if (!reader.layout && index >= ROWS_ABOVE_HEADINGS) break;
+    const cells = cleanCells(row);
+    if (cells.some(Boolean) && !reader.takesHeadings(cells) && reader.layout) reader.addRow(row, cells);
   }
-  return reader.layout ? reader.table : columns.map((set) => letteredTable(rows, set, place)).find(Boolean);
+  return reader.layout
+    ? reader.content()
+    : columns.map((set) => letteredTable(rows, set, place)).find(Boolean);
 }

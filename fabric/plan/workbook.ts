@@ -1,69 +1,176 @@
-/** The one module that uses read-excel-file and fflate. Load it only when a workbook is read. */
+/**
+ * The text of an xlsx workbook's cells. The one module that uses fflate and saxen: load it only when a workbook is read.
+ * The xlsx libraries build each sheet's whole rectangle before anything can limit it, and do not tell what is hidden.
+ */
 import { InputError, reasonOf } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { printable } from "../../base/text.ts";
-import { MAX_FABRIC_FILE_BYTES } from "../topology/limits.ts";
 import { columnIndex } from "./headings.ts";
-import { readWorkbook, unzipSync, zipSync } from "./xlsx_reader.cjs";
+import { MAX_PLAN_BYTES, RowCollector, type SheetRow } from "./sheet.ts";
+import { unzipSync, XmlParser } from "./xlsx_reader.cjs";
 
-/** Far more than the cables of a full subnet take. */
-const MAX_CELLS = 20_000_000;
-const FILLED_CELL = /<(?:\w+:)?c\s[^<>]*?\br="([A-Z]+)(\d+)"[^<>]*(?<!\/)>/g;
+/** The size of a sheet in the xlsx format. */
+const LAST_ROW = 1 << 20;
+const COLUMNS = 1 << 14;
+/** Stands for the value of a formula that a script wrote and no spreadsheet has computed. */
+const UNCOMPUTED = "#UNCOMPUTED!";
 
 export interface Sheet {
   readonly name: string;
-  readonly rows: string[][];
+  readonly isHidden: boolean;
+  /** Reads the sheet, which can be done once. */
+  rows(): SheetRow[];
 }
 
-/** The reader fills the whole rectangle up to the last cell that holds something. */
-function requireCompact(sheet: Uint8Array): void {
-  let columns = 0;
-  let rows = 0;
-  for (const [, column, row] of new TextDecoder().decode(sheet).matchAll(FILLED_CELL)) {
-    columns = Math.max(columns, columnIndex(column) + 1);
-    rows = Math.max(rows, Number(row));
-  }
-  if (columns * rows <= MAX_CELLS) return;
-  throw new InputError(
-    `a sheet spans ${rows} rows and ${columns} columns; delete the cells beyond its table`,
-  );
+type Attributes = Readonly<Record<string, string | undefined>>;
+
+interface Visitor {
+  open?(tag: string, attributes: () => Attributes): void;
+  /** `text` is that of the `t` and `v` elements since the last cell or string began. */
+  close?(tag: string, text: string): void;
 }
 
-/**
- * The same archive without compression. The reader would otherwise unpack without a limit, and in Node's worker
- * threads, which the binary lacks.
- */
-function uncompressed(bytes: Uint8Array): Uint8Array {
-  let total = 0;
-  const parts = unzipSync(bytes, {
-    filter({ name, originalSize }): boolean {
-      if (!/\.(xml|rels)$/.test(name)) return false;
-      total += originalSize;
-      if (total <= MAX_FABRIC_FILE_BYTES) return true;
-      throw new InputError(`it unpacks to more than the limit of ${MAX_FABRIC_FILE_BYTES / MIB} MiB`);
-    },
+function localName(name: string): string {
+  return name.slice(name.indexOf(":") + 1);
+}
+
+function walk(xml: Uint8Array, visitor: Visitor): void {
+  const parser = new XmlParser();
+  let text = "";
+  let isValue = false;
+  // A phonetic guide has `t` elements too.
+  let isGuide = false;
+  parser.on("openTag", (name, attributes, decode) => {
+    const tag = localName(name);
+    if (tag === "c" || tag === "si") text = "";
+    isGuide ||= tag === "rPh";
+    isValue = (tag === "t" || tag === "v") && !isGuide;
+    visitor.open?.(tag, () => {
+      const plain: Record<string, string> = {};
+      for (const [key, value] of Object.entries(attributes())) plain[localName(key)] = decode(value);
+      return plain;
+    });
   });
-  if (!parts["xl/workbook.xml"]) {
-    throw new InputError("it is some other zip file; save the plan as xlsx or CSV");
+  parser.on("text", (piece, decode) => text += isValue ? decode(piece) : "");
+  parser.on("cdata", (piece) => text += isValue ? piece : "");
+  parser.on("closeTag", (name) => {
+    const tag = localName(name);
+    isValue = false;
+    isGuide &&= tag !== "rPh";
+    visitor.close?.(tag, text);
+  });
+  parser.parse(new TextDecoder().decode(xml));
+}
+
+/** Excel writes a carriage return as `_x000D_`. */
+function unescaped(text: string): string {
+  return text.replace(/_x([\da-f]{4})_/gi, (_, code) => String.fromCharCode(parseInt(code, 16)));
+}
+
+class Workbook {
+  readonly #parts: Map<string, Uint8Array>;
+  readonly #strings: string[] = [];
+  readonly #collector: RowCollector;
+
+  constructor(bytes: Uint8Array, readonly source: string) {
+    let total = 0;
+    this.#collector = new RowCollector(source);
+    this.#parts = new Map(Object.entries(unzipSync(bytes, {
+      filter({ name, originalSize }): boolean {
+        if (!/\.(xml|rels)$/.test(name)) return false;
+        total += originalSize;
+        if (total <= MAX_PLAN_BYTES) return true;
+        throw new Error(`it unpacks to more than the limit of ${MAX_PLAN_BYTES / MIB} MiB`);
+      },
+    })));
   }
-  Object.values(parts).forEach(requireCompact);
-  return zipSync(parts, { level: 0 });
+
+  sheets(): Sheet[] {
+    if (!this.#parts.has("xl/workbook.xml")) {
+      throw new Error("it is some other zip file; save the plan as xlsx or CSV");
+    }
+    const relations = this.#elements("xl/_rels/workbook.xml.rels", "Relationship");
+    const pathOf = (target = ""): string => target.startsWith("/") ? target.slice(1) : `xl/${target}`;
+    const paths = new Map(relations.map(({ Id, Target }) => [Id, pathOf(Target)]));
+    const shared = relations.find(({ Type }) => Type?.endsWith("/sharedStrings"));
+    if (shared && this.#parts.has(pathOf(shared.Target))) {
+      this.#walk(pathOf(shared.Target), {
+        close: (tag, text) => tag === "si" && this.#strings.push(unescaped(text)),
+      });
+    }
+    return this.#elements("xl/workbook.xml", "sheet").map(({ name = "", state = "visible", id }) => ({
+      name,
+      isHidden: state !== "visible",
+      rows: () => guarded(this.source, () => this.#rowsOf(paths.get(id) ?? name)),
+    }));
+  }
+
+  #walk(path: string, visitor: Visitor): void {
+    const xml = this.#parts.get(path);
+    if (!xml) throw new Error(`its part ${path} is missing`);
+    this.#parts.delete(path);
+    walk(xml, visitor);
+  }
+
+  #elements(path: string, wanted: string): Attributes[] {
+    const elements: Attributes[] = [];
+    this.#walk(path, { open: (tag, attributes) => tag === wanted && elements.push(attributes()) });
+    return elements;
+  }
+
+  /** A row or a cell that does not give its place follows the one before it. */
+  #rowsOf(path: string): SheetRow[] {
+    let cells: string[] = [];
+    let row = 0;
+    let column = -1;
+    let type = "n";
+    let isFormula = false;
+    this.#walk(path, {
+      open(tag, attributes): void {
+        isFormula = tag === "f" || (isFormula && tag !== "c");
+        if (tag === "row") {
+          row = Number(attributes().r ?? row + 1);
+          column = -1;
+          if (!(row <= LAST_ROW)) throw new Error(`it has a row ${row}, and a sheet ends at row ${LAST_ROW}`);
+        } else if (tag === "c") {
+          const { r: place, t = "n" } = attributes();
+          column = place ? columnIndex(place.replace(/\d+$/, "")) : column + 1;
+          type = t;
+          if (!(column >= 0 && column < COLUMNS)) throw new Error(`row ${row} has a cell outside the sheet`);
+        }
+      },
+      close: (tag, text): void => {
+        if (tag === "c") {
+          const value = this.#valueOf(text, type, isFormula);
+          if (value) cells[column] = value;
+        } else if (tag === "row") {
+          this.#collector.add(row, cells);
+          cells = [];
+        }
+      },
+    });
+    return this.#collector.take();
+  }
+
+  #valueOf(text: string, type: string, isFormula: boolean): string {
+    if (text === "") return isFormula && type === "n" ? UNCOMPUTED : "";
+    if (type === "s") return this.#strings[Number(text)] ?? "#REF!";
+    return type === "n" && Number.isFinite(Number(text)) ? String(Number(text)) : unescaped(text);
+  }
 }
 
-function cellText(cell: unknown): string {
-  return cell instanceof Date ? cell.toJSON()?.slice(0, 10) ?? "" : String(cell ?? "");
-}
-
-export async function sheetsOf(bytes: Uint8Array, source: string): Promise<Sheet[]> {
+/** The libraries throw plain errors at a damaged file. */
+function guarded<T>(source: string, read: () => T): T {
   try {
-    const sheets = await readWorkbook(
-      uncompressed(bytes).buffer as ArrayBuffer,
-    );
-    return sheets.map(({ sheet, data }) => ({ name: sheet, rows: data.map((cells) => cells.map(cellText)) }));
+    return read();
   } catch (error) {
-    // The libraries throw plain errors at a damaged file.
+    if (error instanceof InputError) throw error;
     throw new InputError(
       `${source} is not a usable xlsx workbook: ${printable(reasonOf(error).slice(0, 200))}`,
     );
   }
+}
+
+export function sheetsOf(bytes: Uint8Array, source: string): Sheet[] {
+  return guarded(source, () => new Workbook(bytes, source).sheets());
 }

@@ -71,7 +71,7 @@ Deno.test("the usual headings are recognized", async () => {
 
 Deno.test("columns can be named by heading or by letter", async () => {
   const german = "Gerät;Anschluss;Gerät;Anschluss\n" + ROWS.replaceAll(",", ";");
-  await assert.rejects(planOf(german), /name its columns with --plan-columns/);
+  await assert.rejects(planOf(german), /no table with headings/);
   assert.deepEqual(
     cablesOf(await planOf(german, { columns: [["gerät", "Anschluss", "Gerät", "Anschluss"]] })),
     CABLES,
@@ -93,7 +93,7 @@ Deno.test("a workbook gives the cables of each sheet, through titles and merged 
     "leaf-1 2 - gpu-05 mlx5_0",
     "LEAF-2 1 - head-02 1",
     "leaf-1 13 - spine-1 1",
-    "leaf-1 2002-01-17 - spine-2 1",
+    "leaf-1 37273 - spine-2 1",
   ]);
   const { row, ends, details } = plan.cables[2];
   assert.deepEqual([row, ends.map(({ rack }) => rack), [...details]], ['plan.xlsx sheet "Hosts" row 7', [
