@@ -5,10 +5,12 @@ import { barePortText, labelOf } from "../naming/port_labels.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 import { type Absences, absencesOf } from "./absences.ts";
 import { Cabling } from "../cabling/cabling.ts";
+import { pinNumberedAdapters } from "./adapter_numbers.ts";
 import { coveredCables } from "./coverage.ts";
 import { type Intent, resolveCables, socketAt, type StandIn } from "./intents.ts";
 import { Matching, type Move, type Remark, type Stranger, type Swap } from "./matching.ts";
-import type { Plan, PlannedEnd } from "./plan.ts";
+import { inWorkingOrder } from "./move_order.ts";
+import type { Plan, PlannedEnd, UnusedRow } from "./plan.ts";
 import { SpotFinder } from "./spots.ts";
 
 export interface Comparison {
@@ -19,9 +21,11 @@ export interface Comparison {
   readonly foreign: readonly Plan[];
   readonly standIns: readonly StandIn[];
   readonly swaps: readonly Swap[];
+  /** In an order in which they can be made. */
   readonly moves: readonly Move[];
   readonly strangers: readonly Stranger[];
   readonly errors: readonly Remark[];
+  readonly unread: readonly UnusedRow[];
   readonly doubts: readonly Remark[];
   readonly absences: Absences;
   /** The cables, each by one socket, that the plans cover and do not have. */
@@ -69,6 +73,7 @@ export function comparePlans(topology: Topology, plans: readonly Plan[], names: 
   const resolved = resolveCables(own.flatMap(({ cables }) => cables), finder);
   const intents = inOrder(resolved.intents);
   adoptLabels(intents);
+  pinNumberedAdapters(intents, cabling, names);
   const { swaps, moves, strangers, errors, doubts, open, taken } = new Matching(intents, cabling);
   const free = new Set(
     own.flatMap(({ freePorts }) => freePorts).flatMap((written) =>
@@ -85,7 +90,11 @@ export function comparePlans(topology: Topology, plans: readonly Plan[], names: 
       [cable, cabling.farEnd(cable)!],
       (end) => `${end.node.isSwitch ? "a" : "b"}${placeText(end)}`,
     )[0];
-  const unplanned = coveredCables(spare, cabling, { intents, taken, free }).map(steadyEnd);
+  const unread = plans.flatMap(({ unread }) => unread);
+  // Any of them may be the cable of a row that could not be read.
+  const unplanned = unread.length
+    ? []
+    : coveredCables(spare, cabling, { intents, taken, free }).map(steadyEnd);
   return {
     cabling,
     intents,
@@ -95,9 +104,10 @@ export function comparePlans(topology: Topology, plans: readonly Plan[], names: 
       const [one, other] = sortedByName(swap, ({ from }) => placeText(from));
       return [one, other];
     }),
-    moves: sortedByName(moves, ({ stays }) => placeText(stays)),
+    moves: inWorkingOrder(sortedByName(moves, ({ stays }) => placeText(stays))),
     strangers,
     errors,
+    unread,
     doubts,
     absences: absencesOf([...open], cabling),
     unplanned: sortedByName(unplanned, placeText),

@@ -36,6 +36,13 @@ export function socketAt({ spot }: Side): FabricPort | undefined {
   return spot.kind === "exact" ? spot.socket : undefined;
 }
 
+/** The ports of a host, if the end is any of them. */
+export function hostSocketsAt({ spot }: Side): FabricPort[] {
+  return spot.kind === "loose" && spot.isOneDevice
+    ? [...spot.sockets].filter(({ node }) => !node.isSwitch)
+    : [];
+}
+
 export function socketsOf({ sides }: Intent): FabricPort[] {
   return sides.flatMap((side) => socketAt(side) ?? []);
 }

@@ -1,11 +1,11 @@
 /** Pairs each planned cable with the cable in the fabric that is meant to be it. */
-import { append } from "../../base/collections.ts";
+import { append, tally } from "../../base/collections.ts";
 import { hostName } from "../topology/description.ts";
 import { isHost } from "../topology/roles.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Cabling } from "../cabling/cabling.ts";
-import { accepts, bothWays, type Intent, type Side, socketAt, socketsOf } from "./intents.ts";
+import { accepts, bothWays, hostSocketsAt, type Intent, type Side, socketAt, socketsOf } from "./intents.ts";
 
 /** A cable that has one plug where it belongs, and the other not. */
 export interface Move {
@@ -60,14 +60,21 @@ export class Matching {
     }
     for (const intent of this.open) this.#settle(intent);
     for (const intent of this.open) this.#refuse(intent);
-    for (const intent of this.open) this.#narrow(intent);
+    const rowsByHost = tally(
+      intents.flatMap(({ sides }) => sides).flatMap((side) => hostSocketsAt(side)[0] ?? []),
+    );
+    for (const intent of this.open) this.#narrow(intent, rowsByHost);
     for (const intent of this.open) this.#swap(intent);
     // The surest first, so that a cable is not taken for another's.
     for (const least of [3, 2, 1, 0]) for (const intent of this.open) this.#move(intent, least);
     for (const intent of this.open) this.#meetStranger(intent);
     this.#findDisplaced();
     // What is left at the ports of a faulty row may well be what the row meant.
-    for (const { intent } of this.errors) for (const socket of socketsOf(intent)) this.#take(intent, socket);
+    for (const { intent } of this.errors) {
+      for (const socket of [...socketsOf(intent), ...intent.sides.flatMap(hostSocketsAt)]) {
+        this.#take(intent, socket);
+      }
+    }
   }
 
   #take(intent: Intent, socket: FabricPort): void {
@@ -109,19 +116,33 @@ export class Matching {
     this.open.delete(intent);
   }
 
-  /** Where a row names only a host, its adapter is one that no other row accounts for. */
-  #narrow(intent: Intent): void {
+  /**
+   * Where a row names only a host, its adapter is one that no other row accounts for: the only such at the planned
+   * switch, or the last of a host whose every port has a row. Any other choice would be a guess.
+   */
+  #narrow(intent: Intent, rowsByHost: ReadonlyMap<FabricPort, number>): void {
     for (const [near, far] of bothWays(intent)) {
-      const { spot } = far;
       const own = socketAt(near);
       if (own && !own.node.isSwitch && this.taken.has(own)) near.spot = absentAdapter(near);
-      if (spot.kind !== "loose" || !spot.isOneDevice || [...spot.sockets][0]?.node.isSwitch) continue;
-      const spare = [...spot.sockets].filter((socket) =>
-        this.#spareFarEnd(socket) && !this.#claims.has(socket)
-      );
-      const socket = spare.find((socket) => this.cabling.farEnd(socket)!.node === own?.node) ?? spare[0];
-      far.spot = socket ? { kind: "exact", socket } : absentAdapter(far);
-      if (socket) this.#claims.set(socket, [intent]);
+      const sockets = hostSocketsAt(far);
+      if (sockets.length === 0) continue;
+      const unclaimed = sockets.filter((socket) => !this.#claims.has(socket));
+      const spare = unclaimed.filter((socket) => this.#spareFarEnd(socket));
+      const nearby = spare.filter((socket) => this.cabling.farEnd(socket)!.node === own?.node);
+      const isLast = spare.length === 1 && rowsByHost.get(sockets[0])! >= unclaimed.length;
+      const socket = nearby.length === 1 ? nearby[0] : isLast ? spare[0] : undefined;
+      if (socket) {
+        far.spot = { kind: "exact", socket };
+        this.#claims.set(socket, [intent]);
+      } else if (spare.length === 0) far.spot = absentAdapter(far);
+      else {
+        this.errors.push({
+          intent,
+          reason: "no adapter of the host is there, and the row does not say which belongs",
+        });
+        this.open.delete(intent);
+        return;
+      }
     }
   }
 

@@ -25,6 +25,9 @@ export interface UnusedRow {
   readonly reason: string;
 }
 
+/** Why a row is left out that has no device at one end or both. */
+export const NOTES = "titles, totals or notes";
+
 /** Each row of a plan is in one of these lists. */
 export interface PlanContent {
   readonly cables: PlannedCable[];

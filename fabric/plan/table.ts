@@ -10,6 +10,7 @@ import {
 } from "./headings.ts";
 import {
   emptyContent,
+  NOTES,
   type PlanColumns,
   type PlanContent,
   type PlannedCable,
@@ -20,7 +21,6 @@ import type { SheetRow } from "./sheet.ts";
 
 /** A table's headings are within so many rows of the top, not counting blank ones. */
 const ROWS_ABOVE_HEADINGS = 1000;
-const NOTES = "titles, totals or notes";
 const NO_DEVICE = "one end has a port and no device";
 
 /** What people put where there is nothing. */

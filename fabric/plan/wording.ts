@@ -6,7 +6,7 @@ import type { NameMap } from "../naming/name_map.ts";
 import { barePortText } from "../naming/port_labels.ts";
 import type { Cabling } from "../cabling/cabling.ts";
 import { type Intent, type Side, socketAt, socketsOf } from "./intents.ts";
-import type { Stranger } from "./matching.ts";
+import type { Move, Stranger } from "./matching.ts";
 
 /** `mlx5_0` or `HCA-1`, and no label. */
 const ADAPTER = /^(?!sw\d|blade|l\d)[a-z][\w-]*$/;
@@ -29,6 +29,13 @@ export function sideText(side: Side, names: NameMap): string {
   const { name, port, label } = writtenEnd(side);
   const which = label ?? port;
   return printable(which === undefined ? `"${name}"` : `"${name}" port ${which}`);
+}
+
+/** `taken by the cable from "gpu-05 mlx5_0" port 1`, if the port to which a plug has to move holds another cable. */
+export function takenBy({ to }: Move, cabling: Cabling, names: NameMap): string | undefined {
+  const target = socketAt(to);
+  const far = target && cabling.farEnd(target);
+  return far && `taken by the cable from ${names.port(far)}`;
 }
 
 /** What the fabric has in place of a missing cable, as clauses. */

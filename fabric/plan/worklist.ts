@@ -6,9 +6,8 @@ import { labelOf } from "../naming/port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { Comparison } from "./compare.ts";
 import { type Intent, type Side, socketAt } from "./intents.ts";
-import type { Move } from "./matching.ts";
-import type { PlannedEnd } from "./plan.ts";
-import { insteadOf, isUnnamedAdapter, sideText, writtenEnd } from "./wording.ts";
+import type { PlannedCable, PlannedEnd } from "./plan.ts";
+import { insteadOf, isUnnamedAdapter, sideText, takenBy, writtenEnd } from "./wording.ts";
 
 /** Where to go: the device, the port, the rack, the unit and the location. */
 type Whereabouts = readonly string[];
@@ -18,10 +17,15 @@ interface Task {
   readonly from: Whereabouts;
   readonly to: Whereabouts;
   readonly note: string;
-  readonly intents: readonly Intent[];
+  readonly cables: readonly Omit<PlannedCable, "ends">[];
 }
 
 const PLACE_HEADINGS = ["device", "port", "rack", "unit", "location"];
+const NOWHERE = PLACE_HEADINGS.map(() => "");
+
+function sentence(text: string): string {
+  return text && text.replace(/^[a-z]/, (letter) => letter.toUpperCase()) + ".";
+}
 
 /** The word keeps a spreadsheet from taking a label such as 1/17/2 for a date. */
 function portCell(number: number | undefined, label: string | undefined): string {
@@ -43,9 +47,9 @@ class TaskMaker {
     this.#plannedNames = new Map(comparison.standIns.map(({ node, planned }) => [node, planned]));
   }
 
-  /** In an order in which most ports are free by the time that they are needed. */
+  /** In an order in which each port is free by the time that it is needed. */
   tasks(): Task[] {
-    const { cabling, unplanned, swaps, moves, absences, strangers, errors } = this.comparison;
+    const { cabling, unplanned, swaps, absences, strangers, errors, unread } = this.comparison;
     const { names } = this;
     const missing = [
       ...absences.cables,
@@ -59,7 +63,7 @@ class TaskMaker {
         from: this.#socket(socket),
         to: this.#socket(cabling.farEnd(socket)!),
         note: "The plan does not have this cable. Make sure that it is not needed before you pull it.",
-        intents: [],
+        cables: [],
       })),
       ...swaps.map(([one, other]): Task => ({
         action: "swap",
@@ -68,9 +72,9 @@ class TaskMaker {
         note: `Exchange the two plugs. Their cables come from ${names.port(one.stays)} and ${
           names.port(other.stays)
         }.`,
-        intents: [one.intent, other.intent],
+        cables: [one.intent.cable, other.intent.cable],
       })),
-      ...moves.map((move) => this.#move(move)),
+      ...this.#moves(),
       ...missing.map((intent) => this.#ofRow("connect", intent, insteadOf(intent, cabling, names))),
       ...misnamed.map(({ intent, socket }) =>
         this.#ofRow("identify", intent, [
@@ -78,27 +82,48 @@ class TaskMaker {
         ])
       ),
       ...errors.map(({ intent, reason }) => this.#ofRow("correct plan", intent, [reason])),
+      ...unread.map(({ row, reason }): Task => ({
+        action: "correct plan",
+        from: NOWHERE,
+        to: NOWHERE,
+        note: sentence(reason),
+        cables: [{ row }],
+      })),
     ];
   }
 
-  #move({ intent, stays, from, to }: Move): Task {
-    const { cabling } = this.comparison;
-    const target = socketAt(to);
-    const isInUse = target !== undefined && cabling.farEnd(target) !== undefined;
-    return {
-      action: "move",
-      from: this.#socket(from),
-      to: this.#side(to),
-      note: `The other plug stays in ${this.names.port(stays)}.` +
-        (isInUse ? ` Another row frees ${sideText(to, this.names)}.` : ""),
-      intents: [intent],
-    };
+  #moves(): Task[] {
+    const { cabling, unplanned, moves } = this.comparison;
+    const { names } = this;
+    const freed = new Set(unplanned.flatMap((socket) => [socket, cabling.farEnd(socket)]));
+    const toBeFreed = new Set(moves.map(({ from }) => from));
+    return moves.map((move) => {
+      const { intent, stays, from, to } = move;
+      const notes = [`The other plug stays in ${names.port(stays)}.`];
+      const taken = takenBy(move, cabling, names);
+      if (taken) {
+        const target = socketAt(to)!;
+        const remedy = freed.has(target)
+          ? "A row above frees it."
+          : toBeFreed.has(target)
+          ? "Unplug that, and a row below puts it in its place."
+          : "No row frees it: find out where that cable belongs first.";
+        notes.push(`${sideText(to, names)} is ${taken}.`, remedy);
+      }
+      freed.add(from);
+      return {
+        action: "move",
+        from: this.#socket(from),
+        to: this.#side(to),
+        note: notes.join(" "),
+        cables: [intent.cable],
+      };
+    });
   }
 
   #ofRow(action: Task["action"], intent: Intent, clauses: readonly string[]): Task {
     const [from, to] = intent.sides.map((side) => this.#side(side));
-    const note = clauses.join("; ").replace(/^[a-z]/, (letter) => letter.toUpperCase());
-    return { action, from, to, note: note && note + ".", intents: [intent] };
+    return { action, from, to, note: sentence(clauses.join("; ")), cables: [intent.cable] };
   }
 
   #socket(socket: FabricPort, written?: PlannedEnd): Whereabouts {
@@ -127,15 +152,13 @@ class TaskMaker {
 /** The headings, and then the tasks. The plans' own columns about a cable keep their headings. */
 export function worklistRows(comparison: Comparison, names: NameMap): string[][] {
   const details = distinct(comparison.intents.flatMap(({ cable }) => [...cable.details?.keys() ?? []]));
-  const rows = new TaskMaker(comparison, names).tasks().map(({ action, from, to, note, intents }) => [
+  const rows = new TaskMaker(comparison, names).tasks().map(({ action, from, to, note, cables }) => [
     action,
     ...from,
     ...to,
-    ...details.map((heading) =>
-      intents.flatMap(({ cable }) => cable.details?.get(heading) ?? []).join(" and ")
-    ),
+    ...details.map((heading) => cables.flatMap((cable) => cable.details?.get(heading) ?? []).join(" and ")),
     note,
-    distinct(intents.map(({ cable }) => cable.row)).join(" and "),
+    distinct(cables.map(({ row }) => row)).join(" and "),
   ]);
   const toHeadings = PLACE_HEADINGS.map((heading) => "to_" + heading);
   return [["action", ...PLACE_HEADINGS, ...toHeadings, ...details, "note", "plan_row"], ...rows];

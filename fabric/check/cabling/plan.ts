@@ -15,7 +15,8 @@ import {
   WRONG_PORT,
 } from "./kinds.ts";
 import { PlanCableReport } from "./plan_cables.ts";
-import { reportNames, reportRows } from "./plan_names.ts";
+import { reportNames } from "./plan_names.ts";
+import { reportRows } from "./plan_rows.ts";
 
 export default check({
   name: "plan",
@@ -40,7 +41,7 @@ export default check({
     const { absences: { unseen }, uncoveredCount, foreign } = comparison;
     new PlanCableReport(comparison, names, findings).report();
     reportNames(comparison, names, findings);
-    reportRows(comparison, findings);
+    reportRows(comparison, plans, names, findings);
     if (unseen.length) {
       findings.missed(
         `${counted(unseen.length, "planned cable is", "planned cables are")} in a part that was not seen`,

@@ -5,7 +5,7 @@ import type { MissingSwitch } from "../../plan/absences.ts";
 import type { Comparison } from "../../plan/compare.ts";
 import { type Intent, type Side, socketAt, socketsOf } from "../../plan/intents.ts";
 import type { Move, Swap } from "../../plan/matching.ts";
-import { insteadOf, sideText, writtenEnd } from "../../plan/wording.ts";
+import { insteadOf, sideText, takenBy, writtenEnd } from "../../plan/wording.ts";
 import type { NameMap } from "../../naming/name_map.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { End, Finding, Link } from "../finding.ts";
@@ -72,11 +72,13 @@ export class PlanCableReport {
     return false;
   }
 
-  #movedLink({ stays, from, to, intent }: Move): Link {
+  #movedLink({ stays, from, to, intent }: Move, taken?: string): Link {
     return {
       from: stays,
       to: from,
-      note: `should lead to ${sideText(to, this.names)} (${intent.cable.row})`,
+      note: `should lead to ${sideText(to, this.names)} (${intent.cable.row})${
+        taken ? `, which is ${taken}` : ""
+      }`,
     };
   }
 
@@ -100,6 +102,7 @@ export class PlanCableReport {
   #reportMoves(moves: readonly Move[]): void {
     const { names, comparison: { cabling } } = this;
     const [{ stays, from, to }] = moves;
+    const taken = takenBy(moves[0], cabling, names);
     const targets = moves.flatMap((move) => socketAt(move.to) ?? []);
     this.findings.report({
       kind: WRONG_PORT,
@@ -107,12 +110,13 @@ export class PlanCableReport {
       title: moves.length > 1
         ? `${moves.length} cables are in the wrong port`
         : `The cable of ${names.port(stays)} is in the wrong port`,
-      links: moves.map((move) => this.#movedLink(move)),
+      links: moves.map((move) => this.#movedLink(move, takenBy(move, cabling, names))),
       evidence: ["One end is where the plan has it, and the other is not."],
       measurements: [{ name: "cables", value: moves.length }],
       action: moves.length > 1
-        ? `Move each plug to its planned port, or correct the plan. ${WORKLIST}`
-        : `Move the plug from ${names.port(from)} to ${sideText(to, names)}, or correct the plan.`,
+        ? `Move each plug to its planned port, in this order, or correct the plan. ${WORKLIST}`
+        : `Move the plug from ${names.port(from)} to ${sideText(to, names)}, or correct the plan.` +
+          (taken ? ` That port is ${taken}, so free it first.` : ""),
       explains: [
         ...moves.flatMap((move) => [move.stays, move.from]),
         ...targets.filter((port) => !cabling.farEnd(port)),

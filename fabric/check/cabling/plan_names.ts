@@ -1,19 +1,20 @@
-/** The names and rows of a plan that do not fit the fabric. */
-import { shortList } from "../../../base/lists.ts";
+/** The names of a plan that do not fit the fabric. */
 import { counted, printable } from "../../../base/text.ts";
 import type { Comparison } from "../../plan/compare.ts";
 import type { StandIn } from "../../plan/intents.ts";
-import type { Remark, Stranger } from "../../plan/matching.ts";
+import type { Stranger } from "../../plan/matching.ts";
 import { isUnnamedAdapter, sideText } from "../../plan/wording.ts";
 import { isFactoryName } from "../../naming/hosts.ts";
 import type { NameMap } from "../../naming/name_map.ts";
 import type { Link } from "../finding.ts";
 import type { Findings } from "../findings.ts";
 import { fewOrAll } from "../grouping.ts";
-import { AMBIGUOUS_NAME, FACTORY_NAME, FOREIGN_PLAN, PLAN_ERROR, UNKNOWN_NAME } from "./kinds.ts";
+import { FACTORY_NAME, FOREIGN_PLAN, UNKNOWN_NAME } from "./kinds.ts";
 import { namedBy, plannedLink } from "./plan_cables.ts";
+import { severityOfUnconfirmed } from "./plan_rows.ts";
 
-function reportStrangers({ strangers, cabling }: Comparison, names: NameMap, findings: Findings): void {
+function reportStrangers(comparison: Comparison, names: NameMap, findings: Findings): void {
+  const { strangers, cabling } = comparison;
   const linkOf = ({ socket, planned, intent }: Stranger): Link => ({
     from: socket,
     to: cabling.farEnd(socket),
@@ -25,7 +26,7 @@ function reportStrangers({ strangers, cabling }: Comparison, names: NameMap, fin
   if (unnamed) {
     findings.report({
       kind: FACTORY_NAME,
-      severity: "advice",
+      severity: severityOfUnconfirmed(comparison, names),
       title: `${
         counted(unnamed.length, "adapter on a planned port has", "adapters on planned ports have")
       } a factory name`,
@@ -100,37 +101,4 @@ export function reportNames(comparison: Comparison, names: NameMap, findings: Fi
     measurements: [{ name: "cables", value: unknown.length }],
     action: "If that part is built, check its power and its uplinks, and the names in the plan.",
   });
-}
-
-function linksOf(remarks: readonly Remark[]): Link[] {
-  return remarks.map(({ intent, reason }) => plannedLink(intent, [reason]));
-}
-
-export function reportRows({ errors, doubts }: Comparison, findings: Findings): void {
-  if (errors.length) {
-    findings.report({
-      kind: PLAN_ERROR,
-      severity: "warning",
-      title: `${counted(errors.length, "row")} of the plan cannot be right`,
-      links: linksOf(errors),
-      evidence: ["Their cables were not compared."],
-      measurements: [{ name: "rows", value: errors.length }],
-      action: "Correct the plan.",
-    });
-  }
-  if (doubts.length === 0) return;
-  findings.report({
-    kind: AMBIGUOUS_NAME,
-    severity: "advice",
-    title: `${
-      counted(doubts.length, "row of the plan names", "rows of the plan name")
-    } an end that can be several ports`,
-    links: linksOf(doubts),
-    evidence: ["The fabric has such a cable, but one in the wrong port of the same name would fit as well."],
-    measurements: [{ name: "rows", value: doubts.length }],
-    action:
-      "Give each device a name of its own, and write an adapter as its description has it, such as mlx5_0.",
-  });
-  const rows = shortList(doubts.map(({ intent }) => intent.cable.row), 1);
-  findings.missed(`some rows are ambiguous (${rows})`);
 }
