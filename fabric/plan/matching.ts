@@ -130,8 +130,8 @@ export class Matching {
       const spare = unclaimed.filter((socket) => this.#spareFarEnd(socket));
       const nearby = spare.filter((socket) => this.cabling.farEnd(socket)!.node === own?.node);
       const isLast = spare.length === 1 && rowsByHost.get(sockets[0])! >= unclaimed.length;
-      const socket = nearby.length === 1 ? nearby[0] : isLast ? spare[0] : undefined;
-      if (socket) {
+      if (nearby.length === 1 || isLast) {
+        const socket = nearby[0] ?? spare[0];
         far.spot = { kind: "exact", socket };
         this.#claims.set(socket, [intent]);
       } else if (spare.length === 0) far.spot = absentAdapter(far);

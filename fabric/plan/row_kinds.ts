@@ -69,7 +69,7 @@ export function flawOf(
   if (error) return `a device or a port is the spreadsheet error ${printable(error)}`;
   const undecided = keys.find((cell) => UNDECIDED.test(cell));
   if (undecided) return `a device or a port is only "${undecided}"`;
-  if (hasOtherDelimiter(written, layout)) return "its cells are separated otherwise than the headings";
+  if (hasOtherDelimiter(written, layout)) return "the delimiter is not that of the headings";
   const isToPanel = layout.kinds.some((column) => PANEL_PORT.test(cells[column] ?? ""));
   return isToPanel ? "it ends at a patch panel; give the devices at both ends of the whole path" : undefined;
 }

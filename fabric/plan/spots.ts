@@ -29,7 +29,8 @@ export type Spot =
 const BLADE_PORT = /^(?:blade[\s_]*|l)(\d+)[\s_/,-]+(?:port[\s_]*|u(?=\d+\/))?(?:(\d+)\/)?p?(\d+)$/i;
 /** Only the switch can say which port a label of an XDR switch is. */
 const XDR_LABEL = /^sw\d+p\d/;
-const DATE = /^\d{4}-\d\d-\d\d|^\d\d?[/.]\d\d?[/.]20\d\d$|^\d\d?[-. ][a-z]{3}\b|^[a-z]{3}-\d\d$/i;
+/** A workbook holds a date as a number of days. */
+const DATE = /^\d{5}$|^\d{4}-\d\d-\d\d|^\d\d?[/.]\d\d?[/.]20\d\d$|^\d\d?[-. ][a-z]{3}\b|^[a-z]{3}-\d\d$/i;
 /** `mlx5_0/1`, `mlx5_0:1` and `mlx5_0 port 1`. */
 const ADAPTER_AND_PORT = /^(.+?)\s*(?:[/:]\s*(?:port\s*|p)?|\sport\s*)(\d+)$/i;
 /** `leaf-1/3`, `leaf-1:1/2/1`, `leaf-1[3]` and `leaf-1 port 3`. */

@@ -51,8 +51,11 @@ function walk(xml: Uint8Array, visitor: Visitor): void {
       return plain;
     });
   });
-  parser.on("text", (piece, decode) => text += isValue ? decode(piece) : "");
-  parser.on("cdata", (piece) => text += isValue ? piece : "");
+  const addText = (piece: string): void => {
+    if (isValue) text += piece;
+  };
+  parser.on("text", (piece, decode) => addText(decode(piece)));
+  parser.on("cdata", addText);
   parser.on("closeTag", (name) => {
     const tag = localName(name);
     isValue = false;

@@ -97,19 +97,16 @@ class TaskMaker {
     const { names } = this;
     const freed = new Set(unplanned.flatMap((socket) => [socket, cabling.farEnd(socket)]));
     const toBeFreed = new Set(moves.map(({ from }) => from));
+    const remedyAt = (target: FabricPort): string => {
+      if (freed.has(target)) return "A row above frees it.";
+      if (toBeFreed.has(target)) return "Unplug that, and a row below puts it in its place.";
+      return "No row frees it: find out where that cable belongs first.";
+    };
     return moves.map((move) => {
       const { intent, stays, from, to } = move;
       const notes = [`The other plug stays in ${names.port(stays)}.`];
       const taken = takenBy(move, cabling, names);
-      if (taken) {
-        const target = socketAt(to)!;
-        const remedy = freed.has(target)
-          ? "A row above frees it."
-          : toBeFreed.has(target)
-          ? "Unplug that, and a row below puts it in its place."
-          : "No row frees it: find out where that cable belongs first.";
-        notes.push(`${sideText(to, names)} is ${taken}.`, remedy);
-      }
+      if (taken) notes.push(`${sideText(to, names)} is ${taken}.`, remedyAt(socketAt(to)!));
       freed.add(from);
       return {
         action: "move",

@@ -221,7 +221,7 @@ Deno.test("swapped rails are put right at the host, and a host's name alone stil
     "gpu2 mlx5_0",
     "gpu2 mlx5_1",
   ]]);
-  const counted = plan.replace(/ mlx5_(\d),Port 1/g, (_, rail) => `,Port ${Number(rail) + 1}`);
+  const lettered = plan.replace(/ mlx5_(\d),Port 1/g, (_, rail) => `,Slot ${"ABC"[rail]}`);
   for (
     const [spoil, expected] of [
       [() => {}, []],
@@ -233,7 +233,7 @@ Deno.test("swapped rails are put right at the host, and a host's name alone stil
       ]],
     ]
   ) {
-    assert.deepEqual((await checkPlans(spoiled(spoil, rails()), counted)).kinds, [
+    assert.deepEqual((await checkPlans(spoiled(spoil, rails()), lettered)).kinds, [
       ...expected,
       "ambiguous-name",
     ]);
