@@ -34,7 +34,7 @@ export const fabricCollectorOptions = {
   noChecks: flag("--skip-checks", "publish no findings"),
   costlyInterval: secondsOption(
     "--check-interval <seconds>",
-    "run the costly checks, such as routes, this often (default: 5m)",
+    "run the checks that read tables and registers, such as routes, this often (default: 5m)",
     1,
   ),
   ...checkOptions,

@@ -1,7 +1,7 @@
 import { shortList } from "../../base/lists.ts";
 import { counted } from "../../base/text.ts";
 import { monotonicMs, sleep } from "../../base/time.ts";
-import { counterLabel } from "../../fabric/counters/reading.ts";
+import { counterLabel, type CounterName } from "../../fabric/counters/reading.ts";
 import type { FabricEvent } from "../../fabric/history/event.ts";
 import { WATCHED_COUNTERS } from "../../fabric/monitor/counter_events.ts";
 import { EventTracker } from "../../fabric/monitor/events.ts";
@@ -21,9 +21,11 @@ const INTERVAL_SECONDS = 10;
 /** A counter that has stopped shows no more flaps or errors, and a quiet log must not be taken for a healthy link. */
 function saturationProblems({ readings }: Observation, names: NameMap): string[] {
   return [...readings].flatMap(([port, reading]) => {
-    const stopped = WATCHED_COUNTERS.filter((name) => reading.isSaturated(name)).map(counterLabel);
+    const hasStopped = (name: CounterName): boolean =>
+      reading.isSaturated(name) && reading.since(reading, name) === undefined;
+    const stopped = WATCHED_COUNTERS.filter(hasStopped).map(counterLabel);
     if (stopped.length === 0 || !port.peer) return [];
-    return `${names.port(port)} cannot show a rise of ${stopped.join(", ")}: saturated until it is reset`;
+    return `${names.port(port)} has saturated ${stopped.join(", ")}; no rise can be seen there until a reset`;
   });
 }
 
@@ -55,8 +57,10 @@ export default command({
     const first = await monitor.observe();
     if (first.failure ?? watched.failure) throw first.failure ?? watched.failure;
     if (watched.absent.length) context.incomplete(`not in the fabric now: ${shortList(watched.absent, 8)}`);
-    // Later problems are events.
-    problemLog(context)(problemsOf(first, names));
+    const log = problemLog(context);
+    const logProblems = (seen: Observation): void =>
+      log([...problemsOf(seen, names), ...saturationProblems(seen, names)]);
+    logProblems(first);
     using stop = interruption();
     context.warn(
       `watching ${counted(first.ports.filter(({ peer }) => peer).length, "linked port")} every ${interval} s`,
@@ -68,11 +72,10 @@ export default command({
       for (const event of found) writeEvent(context, event);
       events += found.length;
     };
-    const logSaturation = problemLog(context);
     let isLast = false;
     for (let seen = first;; seen = await monitor.observe()) {
       report(tracker.update(seen));
-      if (!tracker.blindness) logSaturation(saturationProblems(seen, names));
+      if (!tracker.blindness) logProblems(seen);
       if (isLast) break;
       // Even a poll that overruns leaves the fabric a short rest.
       const rest = 1000 * Math.max(interval - seen.seconds, interval / 4);

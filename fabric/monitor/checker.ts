@@ -141,7 +141,7 @@ export class FabricChecker {
       this.#take(diagnose(capture, settings, { ...live, interval: { start: earlier, seconds } }), overTime);
     } catch (error) {
       if (!(error instanceof IbtoolError)) throw error;
-      this.options.warn(`the costly checks could not run: ${error.message}`);
+      this.options.warn(`the checks that read tables and registers could not run: ${error.message}`);
     }
   }
 

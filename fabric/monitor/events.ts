@@ -24,9 +24,9 @@ function masterEvents(
   const keysOf = (ports: readonly FabricPort[]): string => ports.map(portKey).sort().join();
   if (keysOf(earlier) === keysOf(now)) return [];
   if (now.length === 0) return [ofTheFabric("no-master", "there is no master subnet manager")];
-  const places = now.map(({ node, lid }) => `${names.node(node)} (LID ${lid})`);
+  const masters = now.map(({ node, lid }) => `${names.node(node)} (LID ${lid})`);
   return [{
-    ...ofTheFabric("new-master", `the master subnet manager is now on ${places.join(" and ")}`),
+    ...ofTheFabric("new-master", `the master subnet manager is now on ${masters.join(" and ")}`),
     nodes: now.map(({ node }) => briefNodeJson(node, names)),
   }];
 }

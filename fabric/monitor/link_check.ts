@@ -7,7 +7,7 @@ import { managerPorts } from "../sources/managers.ts";
 import { isBeyondPort } from "../topology/gaps.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 
-/** The ports that tell of a change, for one who reads the counters of some ports. */
+/** The ports to read again in each poll, since any change that concerns the counted ports shows at one of them. */
 export interface Sentinels {
   /** One end of each watched link, every port at which a link could come up, and those of subnet managers. */
   readonly links: readonly FabricPort[];

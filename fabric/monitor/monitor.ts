@@ -60,7 +60,7 @@ export class FabricMonitor implements Disposable {
   #view: View | undefined;
   #scans = 0;
   #scanSeconds = 0;
-  /** When each place last caused a scan by its silence, or by the end of it. */
+  /** When each node or port last caused a scan by its silence, or by the end of it. */
   readonly #flakyAt = new Map<string, number>();
 
   /** `open` chooses a local port and opens it. It is called again whenever that port is gone or not active. */
@@ -125,9 +125,9 @@ export class FabricMonitor implements Disposable {
   #isNews({ kind, port }: Change): boolean {
     if (kind !== "silent" && kind !== "heard") return true;
     const now = monotonicMs();
-    const place = kind === "silent" ? `${port.node.guid}` : portKey(port);
-    if (now - (this.#flakyAt.get(place) ?? -Infinity) < 1000 * FLAKY_RESCAN_SECONDS) return false;
-    this.#flakyAt.set(place, now);
+    const key = kind === "silent" ? `${port.node.guid}` : portKey(port);
+    if (now - (this.#flakyAt.get(key) ?? -Infinity) < 1000 * FLAKY_RESCAN_SECONDS) return false;
+    this.#flakyAt.set(key, now);
     return true;
   }
 

@@ -6,14 +6,14 @@ import type { Finding } from "../check/finding.ts";
 import { CHECKS } from "../check/list.ts";
 import { countersOf, portCounters } from "../sources/port_counters.ts";
 import {
+  type Affected,
+  affectedBy,
+  type Anchor,
+  anchorsOf,
   commonNode,
-  type Places,
-  placesOf,
-  type Spot,
-  spotsOf,
   subjectOf,
   whereOf,
-} from "./finding_places.ts";
+} from "./affected.ts";
 
 export interface StandingFinding {
   readonly check: string;
@@ -21,45 +21,45 @@ export interface StandingFinding {
   readonly severity: Severity;
   /** The cable or the node, as the commands take it. */
   readonly where: string;
-  readonly subject: string;
+  readonly subject: ReturnType<typeof subjectOf>;
   readonly title: string;
   readonly action: string;
 }
 
 interface Entry extends StandingFinding {
   readonly traits: Traits;
-  readonly spots: readonly Spot[];
+  readonly anchors: readonly Anchor[];
 }
 
-/** One kind of fault at one place. Advice that becomes a fault is another matter. */
-function keysOf(finding: Pick<Finding, "check" | "kind" | "severity">, spots: readonly Spot[]): string[] {
-  return spots.map(({ key }) => `${finding.check} ${finding.kind} ${isFault(finding)} ${key}`);
+/** One kind of fault at one port or node. Advice that becomes a fault is another matter. */
+function keysOf(finding: Pick<Finding, "check" | "kind" | "severity">, anchors: readonly Anchor[]): string[] {
+  return anchors.map(({ key }) => `${finding.check} ${finding.kind} ${isFault(finding)} ${key}`);
 }
 
-/** Whether the check did not run, or saw none of the places. What is lost is rightly absent. */
+/** Whether the check did not run, or saw none of its ports and nodes. What is lost is rightly absent. */
 function isOutOfSight(
-  { check, traits, spots }: Entry,
+  { check, traits, anchors }: Entry,
   { checked, evidence: { capture, topology } }: Diagnosis,
 ): boolean {
   if (!checked.includes(check)) return true;
   const readsCounters = CHECKS.named(check)?.needs?.includes(portCounters);
-  const isSeen = ({ guid, port }: Spot): boolean => {
+  const isSeen = ({ guid, port }: Anchor): boolean => {
     const node = guid === undefined ? topology.origin : topology.node(guid);
     if (!node || port === undefined) return node !== undefined;
     return readsCounters ? countersOf(capture).has(node.ports[port]!) : node.ports[port]?.isRead === true;
   };
-  return !traits.isLoss && !spots.some(isSeen);
+  return !traits.isLoss && !anchors.some(isSeen);
 }
 
-/** A finding may gather many faults. Gives the places of those that have no entry yet, if there are any. */
-function newPlacesOf(finding: Finding, known: ReadonlySet<string>): Places | undefined {
-  const isNew = (places: Partial<Places>): boolean =>
-    !keysOf(finding, spotsOf(places)).some((key) => known.has(key));
-  const places = placesOf(finding);
-  if (isNew(places)) return places;
-  const nodes = places.nodes.filter((node) => isNew({ nodes: [node] }));
-  const isAboutNodes = places.nodes.length > 0 || commonNode(places) !== undefined;
-  const links = isAboutNodes ? [] : places.links.filter((link) => isNew({ links: [link] }));
+/** A finding may gather many faults. Gives the links and nodes of those that have no entry yet, if there are any. */
+function newlyAffectedBy(finding: Finding, known: ReadonlySet<string>): Affected | undefined {
+  const isNew = (affected: Partial<Affected>): boolean =>
+    !keysOf(finding, anchorsOf(affected)).some((key) => known.has(key));
+  const affected = affectedBy(finding);
+  if (isNew(affected)) return affected;
+  const nodes = affected.nodes.filter((node) => isNew({ nodes: [node] }));
+  const isAboutNodes = affected.nodes.length > 0 || commonNode(affected) !== undefined;
+  const links = isAboutNodes ? [] : affected.links.filter((link) => isNew({ links: [link] }));
   return nodes.length + links.length > 0 ? { nodes, links } : undefined;
 }
 
@@ -70,24 +70,26 @@ export class StandingFindings {
     return this.#entries;
   }
 
-  /** Takes the findings of the checks that are named. What a check could not see is not taken for mended. */
+  /** Takes the findings of the checks that are named. What a check could not see is not taken to be repaired. */
   update(diagnosis: Diagnosis, checks: readonly string[]): void {
     const findings = diagnosis.findings.filter(({ check }) => checks.includes(check));
     const byKey = new Map(
-      findings.flatMap((finding) => keysOf(finding, spotsOf(placesOf(finding))).map((key) => [key, finding])),
+      findings.flatMap((finding) =>
+        keysOf(finding, anchorsOf(affectedBy(finding))).map((key) => [key, finding])
+      ),
     );
     const lasting = this.#entries.flatMap((entry) => {
-      const finding = keysOf(entry, entry.spots).map((key) => byKey.get(key)).find(Boolean);
+      const finding = keysOf(entry, entry.anchors).map((key) => byKey.get(key)).find(Boolean);
       if (!finding) return !checks.includes(entry.check) || isOutOfSight(entry, diagnosis) ? entry : [];
       const worst = worseOf(entry.severity, finding.severity);
       return { ...entry, severity: worst, title: finding.title, action: finding.action };
     });
-    const known = new Set(lasting.flatMap((entry) => keysOf(entry, entry.spots)));
+    const known = new Set(lasting.flatMap((entry) => keysOf(entry, entry.anchors)));
     const fresh = findings.flatMap((finding) => {
       const { check, kind, traits, severity, title, action } = finding;
-      const places = newPlacesOf(finding, known);
-      if (!places) return [];
-      const where = whereOf(places, diagnosis.evidence.names);
+      const affected = newlyAffectedBy(finding, known);
+      if (!affected) return [];
+      const where = whereOf(affected, diagnosis.evidence.names);
       return {
         check,
         kind,
@@ -96,8 +98,8 @@ export class StandingFindings {
         title,
         action,
         where,
-        subject: subjectOf(places),
-        spots: spotsOf(places),
+        subject: subjectOf(affected),
+        anchors: anchorsOf(affected),
       };
     });
     this.#entries = [...lasting, ...fresh];

@@ -4,7 +4,7 @@ import { isFault } from "../../diagnosis/severity.ts";
 import { findingJson } from "../../fabric/check/finding.ts";
 import { diagnoseLive } from "../../fabric/check/live.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
-import { placesOf, whereOf } from "../../fabric/monitor/finding_places.ts";
+import { affectedBy, whereOf } from "../../fabric/monitor/affected.ts";
 import { anonymize, disguiseBy } from "../../fabric/sources/sweep/anonymize.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";
 import { Topology } from "../../fabric/topology/topology.ts";
@@ -309,7 +309,7 @@ Deno.test("switches with one factory name are told apart where their ports are n
   const ends = findings.map((finding) => findingJson(finding, names).links[0].from);
   assert.deepEqual(ends.map(({ guid, port }) => [guid, port]).sort(), guids.map((guid) => [guid, undefined]));
   assert.deepEqual(
-    findings.map((finding) => whereOf(placesOf(finding), names)).sort(),
+    findings.map((finding) => whereOf(affectedBy(finding), names)).sort(),
     guids.map((guid) => `${guid} - core-A`),
   );
 });

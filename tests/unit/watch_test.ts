@@ -15,6 +15,7 @@ import { MadClient } from "../../mad/engine/client.ts";
 import { assert } from "../lab/assert.ts";
 import { cableAt, cablesOf, ChangingFabric, going, setCounters } from "../lab/changing_fabric.ts";
 import { portOf, soundCapture, twoLevels } from "../lab/health.ts";
+import { ibtool, Scratch } from "../lab/process.ts";
 
 const names = new NameMap();
 const fabric = twoLevels();
@@ -212,6 +213,17 @@ Deno.test("a lost link whose ports get other links is no longer missed, but stay
     ["only one end is known"],
     ["a - b", "only one end is known"],
   ]);
+});
+
+Deno.test("watch says which counters are saturated, since they can show no event", async () => {
+  using scratch = new Scratch();
+  const watch = async (capture) => {
+    const file = scratch.write("fabric", await encodeSnapshot(capture));
+    return await ibtool(["watch", "--fabric", file, "--duration", "0.1", "--strict"]);
+  };
+  const { status, stderr } = await watch(counting("leaf1", 17, { linkDowned: 255 }));
+  assert.equal(stderr.match(/"leaf1" port 17 has saturated LinkDownedCounter;/g).length, 1);
+  assert.deepEqual([status, (await watch(healthy())).status], [1, 0]);
 });
 
 Deno.test("a master that goes, and a new one", async () => {
