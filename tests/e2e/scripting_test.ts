@@ -15,7 +15,7 @@ for (const [name, build] of BUILDS) {
     const path = scratch.write(
       "a dir/main.ts",
       `\ufeff#!/usr/bin/env -S ibtool run\r
-       import { NodeInfo, Session, type Target } from "@ibtool/ibtool";\r
+       import { NodeInfo, Session, type FabricNode } from "@ibtool/ibtool";\r
        import { basename } from "node:path";
        import names from "./lib/names.json" with { type: "json" };
        import { Colour, viaCycle } from "./lib/slow.ts";
@@ -26,7 +26,7 @@ for (const [name, build] of BUILDS) {
          return \`{\${"require('x') using c = import.meta"}\`;
        }
        using session = await Session.open();
-       const { nodeType } = await session.sm.get(NodeInfo, names.first as Target);
+       const { nodeType } = await session.sm.get(NodeInfo, names.first as FabricNode["route"]);
        console.log(await inner(), nodeType, Colour.Red, viaCycle(), (await import("./lib/slow.ts")).late);
        setTimeout(() => console.log(basename(import.meta.filename), import.meta.main, ...Deno.args), 20); // end`,
     );
@@ -65,7 +65,7 @@ const HELPER = `console.log("helper ran");
   export declare const ambient: number;
   namespace Inner { export type Nested = 1 }
   export { hidden as shown, type Shape as Outline }
-  export { discover as scan, Target } from "ibtool";
+  export { discover as scan, FabricPort } from "ibtool";
   export * from "./more.js";
   export * as more from "./more.js";
   export type * from "./types.ts";`;
@@ -130,7 +130,7 @@ for (const [name, build] of BUILDS) {
   Deno.test(`every form of export can be imported, and types need no marker (${name})`, async () => {
     const source = `
       import { first, second, third, later, generate, Base, Colour, shown, scan, fromMore, more } from "./helper.ts"
-      import { Shape, Pair, Outline, Target, OnlyType, ambient, type Unchecked } from "./helper.ts"
+      import { Shape, Pair, Outline, FabricPort, OnlyType, ambient, type Unchecked } from "./helper.ts"
       import { OnlyType as Again } from "./types.ts"
       import type { AlsoUnchecked } from "ibtool"
       import type from "./more.js"
