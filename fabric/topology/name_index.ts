@@ -87,11 +87,9 @@ export class NameIndex {
 
   /** Each thing that has the name: a host with its adapters, a chassis with its chips, or one node. */
   things(name: string): FabricNode[][] {
-    const { host = [], chassis = [], node = [] } = Object.groupBy(
-      this.#find(name),
-      ({ whole }) => whole ?? "node",
-    );
-    return [...hostsAmong(host), ...chassisAmong(chassis), ...node.map((entry) => [entry])]
+    const kinds = Map.groupBy(this.#find(name), ({ whole }) => whole);
+    const alone = kinds.get(undefined)?.map((entry) => [entry]) ?? [];
+    return [...hostsAmong(kinds.get("host") ?? []), ...chassisAmong(kinds.get("chassis") ?? []), ...alone]
       .filter(({ length }) => length > 0).map((entries) => entries.map(({ node }) => node));
   }
 

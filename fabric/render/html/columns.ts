@@ -15,7 +15,7 @@ export interface Column {
   /** Its name in the page's data, and the class of its cells. */
   readonly key: string;
   readonly heading: string;
-  /** A column without it holds links, which page/table.js makes. */
+  /** A column without it holds links, which page/table.ts makes. */
   readonly text?: (port: PagePort) => string;
 }
 

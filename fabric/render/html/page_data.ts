@@ -1,21 +1,17 @@
-/** What the page's script needs. page/data.js unpacks it. */
-import { distinct } from "../../../base/collections.ts";
+/** What the page's script needs. page/data.ts unpacks it. */
 import { guidText, printable } from "../../../base/text.ts";
-import type { Json } from "../../../mad/wire/field.ts";
-import { aliasesOf } from "../../naming/hosts.ts";
-import { foldName } from "../../topology/description.ts";
 import type { Column } from "./columns.ts";
 import type { PageNode, PagePort } from "./inventory.ts";
 import type { PageModel } from "./model.ts";
+import type { FieldValue, NodeRecord, Packed, PageData, PortRecord } from "./page/data.ts";
 
-type Value = string | number | boolean;
-type Fields<T> = Readonly<Record<string, (item: T) => Value>>;
+type Fields<T, R> = { readonly [Name in keyof R]: (item: T) => R[Name] };
 
 /** Records, field by field. Most say the same few things, so a field lists its values once, and each run of them. */
-function pack<T>(items: readonly T[], fields: Fields<T>): Json {
+function pack<T, R extends Record<string, FieldValue>>(items: readonly T[], fields: Fields<T, R>): Packed {
   return Object.fromEntries(
-    Object.entries(fields).map(([name, valueOf]) => {
-      const places = new Map<Value, number>();
+    Object.entries<(item: T) => FieldValue>(fields).map(([name, valueOf]) => {
+      const places = new Map<FieldValue, number>();
       const runs: [place: number, length: number][] = [];
       for (const value of items.map(valueOf)) {
         if (!places.has(value)) places.set(value, places.size);
@@ -28,17 +24,10 @@ function pack<T>(items: readonly T[], fields: Fields<T>): Json {
   );
 }
 
-/** What the commands would take for the node, apart from what the page calls it. One a line. */
-function aliasText({ name, source }: PageNode, label: string): string {
-  const written = [name, source?.description ?? name].map(printable);
-  const aliases = distinct(written.flatMap((text) => aliasesOf(text, source?.isSwitch ?? false)));
-  return aliases.filter((alias) => alias !== foldName(label)).join("\n");
-}
-
 export function pageData(
   { diagnosis, inventory, marks, labels }: PageModel,
   columns: readonly Column[],
-): Json {
+): PageData {
   const { nodes, ports } = inventory;
   const indexOf = new Map(ports.map((port, index) => [port, index]));
   const texts = columns.flatMap(({ key, text }) =>
@@ -46,21 +35,28 @@ export function pageData(
   );
   return {
     columns: columns.map(({ key }) => key),
-    nodes: pack(nodes, {
+    nodes: pack<PageNode, NodeRecord>(nodes, {
       name: ({ index }) => labels[index].long,
       mapName: ({ index, source }) => source?.isSwitch ? labels[index].short : "",
-      aliases: (node) => aliasText(node, labels[node.index].long),
+      description: ({ name, source }) => printable(source?.description ?? name),
+      mappedName: ({ name, source }) => source && name !== source.description ? printable(name) : "",
       guid: ({ source }) => source ? guidText(source.guid) : "",
+      type: ({ source }) => source?.type ?? 0,
+      portCount: ({ source }) => source?.portCount ?? 0,
+      vendorId: ({ source }) => source?.vendorId ?? 0,
+      deviceId: ({ source }) => source?.deviceId ?? 0,
       host: ({ host }) => printable(host ?? ""),
       isMissing: ({ isMissing }) => isMissing,
     }),
-    ports: pack(ports, {
-      ...Object.fromEntries(texts),
+    ports: pack<PagePort, PortRecord>(ports, {
       nodeIndex: ({ node }) => node.index,
       peerIndex: ({ peer }) => peer ? indexOf.get(peer)! : -1,
-      lidCount: ({ source }) => source?.lids.length ?? 0,
+      number: ({ number }) => number ?? 0,
+      label: ({ label }) => printable(label ?? ""),
+      lmc: ({ source }) => source?.lmc ?? 0,
       isMissing: ({ isMissing }) => isMissing,
     }),
+    cells: pack(ports, Object.fromEntries(texts)),
     findings: marks.concerns.map((concern, index) => ({
       severity: diagnosis.findings[index].severity,
       nodeIndexes: concern.nodes.map((node) => node.index),

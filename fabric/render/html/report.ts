@@ -3,7 +3,7 @@ import { VERSION } from "../../../base/version.ts";
 import { timeText } from "../../capture/capture.ts";
 import type { Diagnosis } from "../../check/diagnose.ts";
 import { hostName, switchName } from "../../topology/description.ts";
-import { SCRIPT, STYLE } from "./assets.ts";
+import { pageScript, STYLE } from "./assets.ts";
 import { cableColumns, type Column, columnsOf, type OptionalColumn } from "./columns.ts";
 import { FindingList } from "./findings.ts";
 import { FabricMap } from "./map.ts";
@@ -64,6 +64,6 @@ ${new FabricMap(model).draw()}</section>
 ${portsMarkup(columns)}
 <footer>Made by ibtool ${VERSION}</footer>
 <script id="data" type="application/json">${new Markup(data)}</script>
-<script type="module">${SCRIPT}</script></body></html>
+<script type="module">${pageScript()}</script></body></html>
 `.source;
 }

@@ -1,6 +1,15 @@
-// What an address picks out: its `rows` for the table, and its `nodes` and `cables` for the map.
+/** What an address picks out: its `rows` for the table, and its `nodes` and `cables` for the map. */
+import type { ShownFabric, ShownFinding, ShownNode, ShownPort } from "./data.ts";
 
-function ofFinding(finding, fabric) {
+export interface Selected {
+  readonly name: string;
+  readonly finding?: ShownFinding;
+  readonly nodes: readonly ShownNode[];
+  readonly cables: readonly ShownPort[];
+  readonly rows: readonly ShownPort[];
+}
+
+function ofFinding(finding: ShownFinding, fabric: ShownFabric): Selected {
   const { number, nodes, ports } = finding;
   const linked = new Set(ports.map(({ node }) => node));
   const others = nodes.filter((node) => !linked.has(node)).flatMap((node) => node.ports);
@@ -9,7 +18,7 @@ function ofFinding(finding, fabric) {
 }
 
 /** An adapter brings the other rails of its host along. */
-function ofNode({ name, host, machine }) {
+function ofNode({ name, host, machine }: ShownNode): Selected {
   const ports = machine.flatMap((node) => node.ports);
   const state = machine.every(({ isMissing }) => isMissing) ? " (missing)" : "";
   return {
@@ -21,7 +30,7 @@ function ofNode({ name, host, machine }) {
 }
 
 /** Undefined for the whole fabric. */
-export function selectionAt(id, fabric) {
+export function selectionAt(id: string, fabric: ShownFabric): Selected | undefined {
   const finding = fabric.findings.find((finding) => finding.id === id);
   if (finding) return ofFinding(finding, fabric);
   const node = fabric.nodes.find((node) => node.id === id);

@@ -1,5 +1,7 @@
-// A row below the leaves, for the hosts of a selection and for ends that the fabric lacks.
-import { addShape } from "./shapes.js";
+/** A row below the leaves, for the hosts of a selection and for ends that the fabric lacks. */
+import { parseDescription } from "../../../topology/description.ts";
+import type { ShownNode } from "./data.ts";
+import { addShape, type Rectangle } from "./shapes.ts";
 
 const MOST_MACHINES = 4;
 const MOST_ADAPTERS = 24;
@@ -8,24 +10,26 @@ const ADAPTER = { height: 22, gap: 4 };
 const MACHINE_GAP = 24;
 const CHARACTER_WIDTH = 6.2;
 
-function byName(a, b) {
+export type Boxes = ReadonlyMap<ShownNode, Rectangle>;
+
+function byName(a: ShownNode, b: ShownNode): number {
   return a.name.localeCompare(b.name, "en", { numeric: true });
 }
 
-function middleOf(adapters, switchBoxes, width) {
+function middleOf(adapters: readonly ShownNode[], switchBoxes: Boxes, width: number): number {
   const leaves = adapters.flatMap(({ ports }) => ports).flatMap(({ peer }) =>
-    switchBoxes.get(peer?.node) ?? []
+    (peer && switchBoxes.get(peer.node)) ?? []
   );
   if (leaves.length === 0) return width / 2;
   return leaves.reduce((sum, box) => sum + box.x + box.width / 2, 0) / leaves.length;
 }
 
 /** An adapter goes by its device where its host's name stands below it. */
-function adapterName({ name, machine }) {
-  return machine.length > 1 ? name.replace(/^\S+ /, "") : name;
+function adapterName({ name, machine }: ShownNode): string {
+  return (machine.length > 1 && parseDescription(name).device) || name;
 }
 
-function drawAdapter(node, box, isChosen, parent) {
+function drawAdapter(node: ShownNode, box: Rectangle, isChosen: boolean, parent: Element): void {
   const name = adapterName(node);
   const most = Math.floor(box.width / CHARACTER_WIDTH);
   const classes = ["adapter", isChosen ? "lit" : "", node.isMissing ? "missing" : ""];
@@ -37,12 +41,17 @@ function drawAdapter(node, box, isChosen, parent) {
 }
 
 /** Draws the machines of those `ends` that have no place on the map, if they are few. Returns each adapter's box. */
-export function hostBoxes(ends, switchBoxes, { width, bottom }, parent) {
-  const boxes = new Map();
+export function hostBoxes(
+  ends: readonly ShownNode[],
+  switchBoxes: Boxes,
+  { width, bottom }: { width: number; bottom: number },
+  parent: Element,
+): Boxes {
+  const boxes = new Map<ShownNode, Rectangle>();
   const machines = [...new Set(ends.filter((node) => !switchBoxes.has(node)).map(({ machine }) => machine))];
   const count = machines.flat().length;
   if (count === 0 || machines.length > MOST_MACHINES || count > MOST_ADAPTERS) return boxes;
-  const middle = (adapters) => middleOf(adapters, switchBoxes, width);
+  const middle = (adapters: readonly ShownNode[]): number => middleOf(adapters, switchBoxes, width);
   const gaps = MACHINE_GAP * machines.length;
   const longest = Math.max(...machines.flat().map((node) => adapterName(node).length));
   const pitch = Math.min(CHARACTER_WIDTH * longest + 30, (width - gaps) / count);
@@ -54,7 +63,7 @@ export function hostBoxes(ends, switchBoxes, { width, bottom }, parent) {
     if (adapters.length > 1) addShape(parent, "text", label, adapters[0].host);
     for (const node of [...adapters].sort(byName)) {
       boxes.set(node, { x, y, width: pitch - ADAPTER.gap, height: ADAPTER.height });
-      drawAdapter(node, boxes.get(node), ends.includes(node), parent);
+      drawAdapter(node, boxes.get(node)!, ends.includes(node), parent);
       x += pitch;
     }
     x += MACHINE_GAP;
