@@ -12,6 +12,8 @@ VERSION := $(shell sed -n 's/.*"version": "\(.*\)".*/\1/p' deno.json)
 ARCH := $(shell dpkg --print-architecture)
 RELEASE := ibtool-$(VERSION)-linux
 SOURCE_DIRS := $(wildcard base diagnosis ffi mad rdma fabric cli)
+# The report's script is checked apart, so that no other code sees the DOM's types.
+PAGE := fabric/render/html/page
 SOURCES := mod.ts deno.json LICENSE $(wildcard scripts/*.ts) $(shell find $(SOURCE_DIRS) -type f)
 LAB_PACKAGES := ibsim-utils opensm infiniband-diags ibutils gcc libc6-dev time
 TEST_PACKAGES := $(LAB_PACKAGES) libibumad-dev libibmad-dev libmnl-dev librdmacm-dev linux-libc-dev tcl8.6-dev \
@@ -42,7 +44,8 @@ check: $(DENO)
 	$(DENO) fmt --check
 	$(DENO) lint
 	scripts/lint-shell
-	$(DENO) check -q mod.ts $(SOURCE_DIRS) scripts bench
+	$(DENO) check -q mod.ts scripts bench $$(find $(SOURCE_DIRS) -name '*.ts' -not -path '$(PAGE)/*')
+	$(DENO) check -q $(PAGE)/main.ts
 
 fmt: $(DENO)
 	$(DENO) fmt -q

@@ -9,6 +9,7 @@ import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { reasonOf } from "../base/errors.ts";
 import { statOf } from "../base/files.ts";
+import { bundledPageScript } from "../fabric/render/html/page_bundle.ts";
 import { readCargo } from "./cargo.ts";
 
 const FALLBACK_VERSION = "1.41.0";
@@ -49,6 +50,7 @@ async function bundle(entry: string, folder: string): Promise<string> {
   await run(".tools/esbuild", [
     `main=${entry}`,
     `--outdir=${folder}`,
+    `--define:BUILT_PAGE_SCRIPT=${JSON.stringify(bundledPageScript())}`,
     ...["--bundle", "--splitting", "--format=esm", "--platform=node", "--target=es2022"],
     ...["--minify-whitespace", "--minify-syntax", "--log-level=error"],
   ]);

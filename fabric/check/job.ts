@@ -30,7 +30,7 @@ export interface Job {
 export const jobOf: (evidence: Evidence) => Job | undefined = memoized((evidence: Evidence) => {
   const { hosts: list, topology, names, capture } = evidence;
   if (list === undefined) return undefined;
-  const { found: hosts, unknown: absent } = new TargetResolver(topology, names).some(list);
+  const { found: hosts, unknown: absent } = new TargetResolver(topology, names).hostList(list);
   const forwarding = new Forwarding(capture);
   const rails = railsOf(hosts.map((host) => endPortsOf(host, names)), names)
     .map((ports): Rail => ({ ports, routes: loadOf(forwarding, allToAll(ports)) }));

@@ -172,7 +172,7 @@ Deno.test("the page", async (t) => {
     await found(browser, "no such port");
     assert.match(
       (await textsOf(browser, "#count"))[0],
-      /nothing in this report is called or holds “no such port”/,
+      /no row holds “no such port”; nothing that answers in the fabric has the name/,
     );
   });
 

@@ -1,7 +1,7 @@
 // What the report's page holds and finds, without a browser.
 import { diagnose } from "../../fabric/check/diagnose.ts";
-import { fabricOf } from "../../fabric/render/html/page/data.js";
-import { PortSearch } from "../../fabric/render/html/page/search.js";
+import { fabricOf } from "../../fabric/render/html/page/data.ts";
+import { PortSearch } from "../../fabric/render/html/page/search.ts";
 import { reportHtml } from "../../fabric/render/html/report.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";
 import { portsOf, TargetResolver } from "../../fabric/naming/targets.ts";
@@ -14,7 +14,7 @@ import { cablingDiagnosis, diagnosisOf, portNamed, railFabric, withFindings } fr
 import { directorSite } from "../lab/sites.ts";
 
 const dataOf = (html) => fabricOf(JSON.parse(/id="data"[^>]*>([^<]*)/.exec(html)[1]));
-const placeOf = ({ node, port }) => `${node.name}/${port}`;
+const placeOf = ({ node, cells }) => `${node.name}/${cells.port}`;
 const missingOf = ({ ports }) =>
   ports.filter(({ isMissing }) => isMissing).map((port) =>
     `${placeOf(port)} ${port.peer ? placeOf(port.peer) : ""}`
@@ -34,25 +34,45 @@ Deno.test("the search finds the ports that the commands find, in each of their s
     ...["12", "lid 12", "LID:12", "lid=3", "0xc"],
     ...["0x0002c90300000040", "0x2c90300000041", "0002c90300000040", "0002:c903:0000:0041"],
     ...["00:02:C9:03:00:00:00:40", "S-0002c90300000030", "fe80:0000:0000:0000:0002:c903:0000:0041"],
+    ...["gpu03.example.org", "fe80::2:c903:0:41", "gpu01 gpu02", "gpu01 slots=8"],
     ...["gpu[01-03,06]", "gpu01,rail-2/1", "rail-[0-1]", "rail-1/[2-4]", "gpu0[1-2] mlx5_[2-3]"],
   ];
   for (const typed of spellings) {
     const wanted = resolver.all(typed).flatMap(portsOf).map(({ node, number }) =>
       `${node.description}/${number}`
     );
-    const found = search.find(typed).map((port) => placeOf(port).replace(/ \[.*/, ""));
+    const found = search.find(typed).ports.map((port) => placeOf(port).replace(/ \[.*/, ""));
     assert.deepEqual(found.sort(), wanted.sort(), typed);
   }
   for (
     const pasted of [names.port, names.link].map((name) => name.call(names, portNamed(topology, "rail-1", 3)))
   ) {
-    assert.deepEqual(search.find(pasted.split(" <->")[0]).map(placeOf), ["rail-1/3 [1/2/1]"], pasted);
+    assert.deepEqual(search.find(pasted.split(" <->")[0]).ports.map(placeOf), ["rail-1/3 [1/2/1]"], pasted);
   }
-  assert.deepEqual(search.find("c903:0000:0041").map(placeOf), ["gpu01 mlx5_0/1"]);
+  assert.deepEqual(search.find("c903:0000:0041").ports.map(placeOf), ["gpu01 mlx5_0/1"]);
   for (
     const odd of ["gpu[", "gpu[9-1]", "gpu[a-b]", "g[0-999999999][0-999999999]", "rail-1/99", "(", "lid 999"]
   ) {
-    assert.deepEqual(search.find(odd), [], odd);
+    assert.deepEqual(search.find(odd).ports, [], odd);
+  }
+});
+
+Deno.test("the search says what a command says of a name that is absent, mistyped or ambiguous", () => {
+  const builder = new FabricBuilder(), leaf = builder.add("Switch", "leaf", 8);
+  ["luna-0421/mlx5_0", "luna-0421/mlx5_1", "db.a.org mlx5_0", "db.b.org mlx5_0"].forEach((name, index) =>
+    builder.cable(leaf, index + 1, builder.add("Ca", name, 1), 1)
+  );
+  const search = new PortSearch(dataOf(reportHtml(diagnosisOf(builder))));
+  for (
+    const [typed, rows, complaint] of [
+      ["luna-[0421,9999]", 2, /has the name, GUID or LID "luna-9999"/],
+      ["luna-421", 0, /the nearest name is "luna-0421"/],
+      ["db", 2, /"db" is ambiguous/],
+      ["db.c.org", 0, /nothing that answers/],
+    ]
+  ) {
+    assert.equal(search.find(typed).ports.length, rows, typed);
+    assert.match(search.find(typed).complaint, complaint);
   }
 });
 
@@ -71,8 +91,8 @@ Deno.test("a cable that a finding names and the fabric lacks is listed at both e
     "spine-3/4 rail-2/11",
   ]);
   // The cable that the port does have keeps its row, and is not blamed.
-  const rows = new PortSearch(fabric).find("rail-0/9");
-  assert.deepEqual(rows.map(({ state, findings }) => [state, findings.length]), [["not captured", 0], [
+  const rows = new PortSearch(fabric).find("rail-0/9").ports;
+  assert.deepEqual(rows.map(({ cells, findings }) => [cells.state, findings.length]), [["not captured", 0], [
     "Missing",
     1,
   ]]);
@@ -82,8 +102,10 @@ Deno.test("all that the baseline has lost is listed, though findings name only i
   const fabric = dataOf(reportHtml(diagnosisOf(railFabric(["rail-2", "mlx5_2"]), railFabric())));
   assert.equal(fabric.nodes.filter(({ isMissing }) => isMissing).length, 1 + 6);
   assert.equal(missingOf(fabric).length, 2 * (2 + 6));
-  const rails = new PortSearch(fabric).find("gpu04").map((port) => `${placeOf(port)} ${port.state}`);
-  assert.deepEqual([rails.length, rails[0], rails[3]], [
+  const rails = new PortSearch(fabric).find("gpu04").ports.map((port) =>
+    `${placeOf(port)} ${port.cells.state}`
+  );
+  assert.deepEqual([rails.length, rails[0], rails[2]], [
     4,
     "gpu04 mlx5_0/1 not captured",
     "gpu04 mlx5_2/1 Missing",
@@ -121,7 +143,7 @@ Deno.test("an optional column can be searched, and is left out where no port has
     serial,
   ]);
   assert.deepEqual([html.includes(">Cable serial<"), html.includes(">BER<")], [true, false]);
-  assert.deepEqual(new PortSearch(dataOf(html)).find("mt20ft5x").map(placeOf), ["gpu02 mlx5_0/1"]);
+  assert.deepEqual(new PortSearch(dataOf(html)).find("mt20ft5x").ports.map(placeOf), ["gpu02 mlx5_0/1"]);
 });
 
 Deno.test("switches that share a name are told apart, and found by their names on the map", () => {
@@ -132,8 +154,10 @@ Deno.test("switches that share a name are told apart, and found by their names o
   );
   const fabric = dataOf(reportHtml(diagnosisOf(builder))), search = new PortSearch(fabric);
   assert.equal(new Set(fabric.nodes.map(({ name }) => name)).size, 6);
-  for (const node of fabric.nodes) assert.deepEqual(search.find(node.mapName), node.ports, node.mapName);
-  assert.equal(search.find(factory).length, 4);
+  for (const node of fabric.nodes) {
+    assert.deepEqual(search.find(node.mapName).ports, node.ports, node.mapName);
+  }
+  assert.equal(search.find(factory).ports.length, 4);
 });
 
 Deno.test("every switch of any fabric gets a place, and so does every one that it has lost", () => {
