@@ -7,7 +7,7 @@ import type { WalkOptions } from "../../fabric/discovery/classic_walk.ts";
 import type { DiscoverOptions, Walk } from "../../fabric/discovery/discover.ts";
 import type { Unrest } from "../../fabric/discovery/steady.ts";
 import { scanFabric } from "../../fabric/library/scan.ts";
-import { scanProblems } from "../../fabric/topology/gaps.ts";
+import { scanProblems } from "../../fabric/naming/gaps.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";
 import type { Topology } from "../../fabric/topology/topology.ts";
 import { flag, value } from "./command.ts";

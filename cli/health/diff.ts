@@ -2,7 +2,7 @@ import { counted, printable } from "../../base/text.ts";
 import { readTopology } from "../../fabric/library/files.ts";
 import { type Alteration, diffFabrics, type FabricDiff, isUnseen } from "../../fabric/topology/diff.ts";
 import { diffJson } from "../../fabric/naming/diff_json.ts";
-import { scanJson } from "../../fabric/topology/gaps.ts";
+import { scanJson } from "../../fabric/naming/gaps.ts";
 import { activeMode, modeText } from "../../fabric/topology/link.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import type { FabricPort, Topology } from "../../fabric/topology/topology.ts";

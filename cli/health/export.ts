@@ -6,7 +6,7 @@ import { dotText } from "../../fabric/render/dot.ts";
 import { sortedNodes } from "../../fabric/render/order.ts";
 import { distortionText, slurmText, slurmTree } from "../../fabric/render/slurm.ts";
 import { endJson, type JsonObject, nodeJson, portJson } from "../../fabric/naming/describe.ts";
-import { scanJson } from "../../fabric/topology/gaps.ts";
+import { scanJson } from "../../fabric/naming/gaps.ts";
 import { isAppliance } from "../../fabric/topology/description.ts";
 import { TargetResolver } from "../../fabric/naming/targets.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";

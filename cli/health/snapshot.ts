@@ -15,7 +15,7 @@ import { modules } from "../../fabric/sources/modules.ts";
 import { unanswered } from "../../fabric/sources/sweep/gather.ts";
 import { keyText } from "../../fabric/naming/anonymous_key.ts";
 import { briefNodeJson } from "../../fabric/naming/describe.ts";
-import { scanJson } from "../../fabric/topology/gaps.ts";
+import { scanJson } from "../../fabric/naming/gaps.ts";
 import { MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { command, flag, value } from "../core/command.ts";

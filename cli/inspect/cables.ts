@@ -8,7 +8,7 @@ import type { Lack, PortPhysical } from "../../fabric/physical/layer.ts";
 import { nodesText, switchSummary, WHY_NO_ANSWER } from "../../fabric/physical/text.ts";
 import { modules } from "../../fabric/sources/modules.ts";
 import { briefNodeJson, type JsonObject, rateJson } from "../../fabric/naming/describe.ts";
-import { scanJson } from "../../fabric/topology/gaps.ts";
+import { scanJson } from "../../fabric/naming/gaps.ts";
 import { TargetResolver } from "../../fabric/naming/targets.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { command, flag, value } from "../core/command.ts";

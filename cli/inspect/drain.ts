@@ -5,7 +5,7 @@ import { counted, guidText, printable } from "../../base/text.ts";
 import { reroute } from "../../fabric/discovery/discover.ts";
 import { awaitPort, type Drain, planDrain, setPhysicalState } from "../../fabric/impact/drain.ts";
 import { briefNodeJson, endJson, rateJson, statesText } from "../../fabric/naming/describe.ts";
-import { scanJson } from "../../fabric/topology/gaps.ts";
+import { scanJson } from "../../fabric/naming/gaps.ts";
 import { hostName } from "../../fabric/topology/description.ts";
 import { isInternal } from "../../fabric/topology/internal_links.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";

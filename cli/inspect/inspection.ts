@@ -5,7 +5,7 @@ import { type Finding, findingJson, type Subject } from "../../fabric/check/find
 import { scopeJson } from "../../fabric/check/scope.ts";
 import type { CounterReading } from "../../fabric/counters/reading.ts";
 import type { JsonObject } from "../../fabric/naming/describe.ts";
-import { scanJson } from "../../fabric/topology/gaps.ts";
+import { scanJson } from "../../fabric/naming/gaps.ts";
 import { activeMode, modeText } from "../../fabric/topology/link.ts";
 import { TargetResolver } from "../../fabric/naming/targets.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";

@@ -2,7 +2,7 @@
 import { counted } from "../../base/text.ts";
 import { FabricMonitor, type Observation } from "../../fabric/monitor/monitor.ts";
 import type { WatchedPorts } from "../../fabric/monitor/watched.ts";
-import { gapTexts, scanProblems } from "../../fabric/topology/gaps.ts";
+import { gapTexts, scanProblems } from "../../fabric/naming/gaps.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
 import { flag, type OptionValues } from "../core/command.ts";

@@ -1,7 +1,7 @@
 /** A diagnosis as plain data, which is what `check --json` prints and the library returns. */
 import type { Severity } from "../../diagnosis/severity.ts";
 import { type VerdictJson, verdictJson } from "../../diagnosis/verdict.ts";
-import { type ScanJson, scanJson } from "../topology/gaps.ts";
+import { type ScanJson, scanJson } from "../naming/gaps.ts";
 import { isHost } from "../topology/roles.ts";
 import type { Diagnosis } from "./diagnose.ts";
 import { type FindingJson, findingJson } from "./finding.ts";

@@ -4,7 +4,7 @@ import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import type { Round } from "../discovery/steady.ts";
 import { managerPorts } from "../sources/managers.ts";
-import { isBeyondPort } from "../topology/gaps.ts";
+import { isBeyondPort } from "../naming/gaps.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 
 /** The ports to read again in each poll, since any change that concerns the counted ports shows at one of them. */

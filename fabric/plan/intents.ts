@@ -1,6 +1,6 @@
 /** The cables of the plans, each once, with their ends found in the fabric. */
 import { tally } from "../../base/collections.ts";
-import { foldName, switchName } from "../topology/description.ts";
+import { foldName, isAggregationName, parseDescription } from "../topology/description.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import { portNumberOf } from "../naming/port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
@@ -30,7 +30,9 @@ export interface StandIn {
 }
 
 /** A director's fabric board, and what a switch has built in. */
-const INNER_PART = /\/S\d+(\/U\d+)?$|\baggregation node\b/i;
+function isInnerPart(name: string): boolean {
+  return parseDescription(name).slot?.[0] === "S" || isAggregationName(name);
+}
 
 export function socketAt({ spot }: Side): FabricPort | undefined {
   return spot.kind === "exact" ? spot.socket : undefined;
@@ -61,7 +63,7 @@ export function accepts({ spot }: Side, socket: FabricPort | undefined): boolean
 function isInnerLink(intent: Intent): boolean {
   return bothWays(intent).some(([near, far]) => {
     const socket = socketAt(near);
-    return INNER_PART.test(switchName(near.written.device)) ||
+    return isInnerPart(near.written.device) ||
       (socket && isInternal(socket) && accepts(far, socket.peer));
   });
 }

@@ -5,7 +5,7 @@ export const DEFAULT_SUBNET_PREFIX = 0xfe80n << 48n;
 
 /** The shortest form of an IPv6 address. The URL parser is the runtime's only reader of them. */
 function shortest(address: string): string {
-  return new URL(`http://[${address}]`).hostname.slice(1, -1);
+  return new URL(`ws://[${address}]`).hostname.slice(1, -1);
 }
 
 export function gidText(bytes: Uint8Array): string {
@@ -14,7 +14,7 @@ export function gidText(bytes: Uint8Array): string {
 }
 
 export function parseGid(text: string): Uint8Array {
-  if (!/^[0-9a-f:.]+$/i.test(text) || !URL.canParse(`http://[${text}]`)) {
+  if (!/^[0-9a-f:.]+$/i.test(text) || !URL.canParse(`ws://[${text}]`)) {
     throw new InputError(`"${text}" is not a GID; write it as fe80::2:c903:a1:b2c3`);
   }
   const [head, tail = []] = shortest(text).split("::").map((part) => part ? part.split(":") : []);

@@ -98,7 +98,13 @@ Deno.test("rails and spines merge, whatever is unplugged; a spine's host hangs b
     "SwitchName=s2-hosts Nodes=admin",
     "SwitchName=s1 Switches=a1,b1,s2-hosts",
   ]);
-  assert.doesNotMatch((await exported(fabric, "slurm", "--hosts", "^gpu")).stdout, /admin|hosts/);
+  assert.doesNotMatch((await exported(fabric, "slurm", "--match", "^gpu")).stdout, /admin|hosts/);
+  const listed = await exported(fabric, "slurm", "--hosts", "gpu[08-11,15]");
+  assert.deepEqual(settings(listed.stdout).slice(0, 2), [
+    "SwitchName=a1 Nodes=gpu[08-09]",
+    "SwitchName=b1 Nodes=gpu[10-11]",
+  ]);
+  assert.match(listed.stderr, /left out 1 host that the fabric lacks: gpu15/);
   const { nodes } = JSON.parse((await exported(fabric, "dot", "--json")).stdout);
   assert.deepEqual(nodes.filter(({ tier }) => tier > 0).map(({ name }) => name), ["s1", "s2"]);
 });
@@ -147,11 +153,11 @@ Deno.test("the binary exports a live fat tree, and says what it could not see", 
 });
 
 Deno.test("export refuses what it cannot do", async () => {
-  for (const args of ["", "png", "dot --all-ports", "slurm --hosts (", "csv a b"]) {
+  for (const args of ["", "png", "dot --all-ports", "slurm --match (", "slurm --hosts ^gpu", "csv a b"]) {
     assert.equal((await exported(oddFabric(), ...args.split(" "))).status, 2, args);
   }
   assert.match(
-    (await exported(oddFabric(), "slurm", "--hosts", "^none")).stderr,
+    (await exported(oddFabric(), "slurm", "--match", "^none")).stderr,
     /no switch has a host that/,
   );
 });

@@ -2,7 +2,7 @@ import { discover } from "../../fabric/discovery/discover.ts";
 import { decodeCache, encodeCache } from "../../fabric/files/cache.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
 import { TopologyWriter } from "../../fabric/files/topology_text/writer.ts";
-import { scanProblems } from "../../fabric/topology/gaps.ts";
+import { scanProblems } from "../../fabric/naming/gaps.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";

@@ -6,7 +6,7 @@ import { counterLabel, TRAFFIC_COUNTERS } from "../../../fabric/counters/reading
 import { DETAILS } from "../../../fabric/counters/stored.ts";
 import type { Thresholds } from "../../../fabric/counters/thresholds.ts";
 import { type JsonObject, portJson, typeName } from "../../../fabric/naming/describe.ts";
-import { gapJson, scanJson, sharedGapTexts } from "../../../fabric/topology/gaps.ts";
+import { gapJson, scanJson, sharedGapTexts } from "../../../fabric/naming/gaps.ts";
 import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricPort, Gap, Topology } from "../../../fabric/topology/topology.ts";
 import { ALL_PORTS } from "../../../mad/attributes/counters.ts";

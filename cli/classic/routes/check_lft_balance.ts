@@ -5,7 +5,7 @@ import { type DumpedTable, readRouteDump } from "../../../fabric/classic/route_d
 import { readTopology } from "../../../fabric/library/files.ts";
 import { destinationsIn } from "../../../fabric/routing/destinations.ts";
 import { streamTables, unicastTableOf } from "../../../fabric/routing/tables.ts";
-import { scanJson } from "../../../fabric/topology/gaps.ts";
+import { scanJson } from "../../../fabric/naming/gaps.ts";
 import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import { type Topology, UNREAD } from "../../../fabric/topology/topology.ts";
 import type { MadClient } from "../../../mad/engine/client.ts";

@@ -1,7 +1,7 @@
 import { IbtoolError } from "../../../base/errors.ts";
 import { destinationsIn } from "../../../fabric/routing/destinations.ts";
 import { streamTables } from "../../../fabric/routing/tables.ts";
-import { scanJson } from "../../../fabric/topology/gaps.ts";
+import { scanJson } from "../../../fabric/naming/gaps.ts";
 import { UNREAD } from "../../../fabric/topology/topology.ts";
 import { pathText } from "../../../mad/wire/route.ts";
 import { requireCaptured } from "../../core/captured.ts";

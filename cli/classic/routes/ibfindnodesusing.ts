@@ -3,7 +3,7 @@ import { guidOf, guidText, printable } from "../../../base/text.ts";
 import { type Destinations, destinationsIn } from "../../../fabric/routing/destinations.ts";
 import { readTables, type UnicastTable, unicastTableOf } from "../../../fabric/routing/tables.ts";
 import { endJson, type JsonObject } from "../../../fabric/naming/describe.ts";
-import { scanJson } from "../../../fabric/topology/gaps.ts";
+import { scanJson } from "../../../fabric/naming/gaps.ts";
 import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricNode, FabricPort, Topology } from "../../../fabric/topology/topology.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";

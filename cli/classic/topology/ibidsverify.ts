@@ -1,7 +1,7 @@
 import { hex } from "../../../base/text.ts";
 import { type IdentifierFault, identifierFaults } from "../../../fabric/classic/identifiers.ts";
 import { endJson, typeName } from "../../../fabric/naming/describe.ts";
-import { scanJson } from "../../../fabric/topology/gaps.ts";
+import { scanJson } from "../../../fabric/naming/gaps.ts";
 import { command } from "../../core/command.ts";
 import { connect } from "../../core/connection.ts";
 import { reportGaps, scan } from "../../core/scan.ts";

@@ -2,7 +2,7 @@ import { distinct } from "../../../base/collections.ts";
 import { guidOf, parseInteger } from "../../../base/text.ts";
 import { readTopology } from "../../../fabric/library/files.ts";
 import { nodeJson } from "../../../fabric/naming/describe.ts";
-import { scanJson } from "../../../fabric/topology/gaps.ts";
+import { scanJson } from "../../../fabric/naming/gaps.ts";
 import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import { neighbours } from "../../../fabric/cabling/tiers.ts";
 import type { FabricNode, FabricPort, Topology } from "../../../fabric/topology/topology.ts";

@@ -6,7 +6,7 @@ import { TopologyWriter } from "../../../fabric/files/topology_text/writer.ts";
 import { readTopology } from "../../../fabric/library/files.ts";
 import { type Chassis, groupChassis } from "../../../fabric/cabling/chassis/chassis.ts";
 import { type JsonObject, nodeJson } from "../../../fabric/naming/describe.ts";
-import { scanJson } from "../../../fabric/topology/gaps.ts";
+import { scanJson } from "../../../fabric/naming/gaps.ts";
 import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricNode, Topology } from "../../../fabric/topology/topology.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";

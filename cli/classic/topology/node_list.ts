@@ -3,7 +3,7 @@ import { guidText } from "../../../base/text.ts";
 import { switchComment, typeWord } from "../../../fabric/files/topology_text/writer.ts";
 import { readTopology } from "../../../fabric/library/files.ts";
 import { nodeJson } from "../../../fabric/naming/describe.ts";
-import { scanJson } from "../../../fabric/topology/gaps.ts";
+import { scanJson } from "../../../fabric/naming/gaps.ts";
 import type { FabricNode } from "../../../fabric/topology/topology.ts";
 import { type Command, command } from "../../core/command.ts";
 import { connect, connectionOptions } from "../../core/connection.ts";

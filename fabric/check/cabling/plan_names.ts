@@ -4,7 +4,7 @@ import type { Comparison } from "../../plan/compare.ts";
 import type { StandIn } from "../../plan/intents.ts";
 import type { Stranger } from "../../plan/matching.ts";
 import { isUnnamedAdapter, sideText } from "../../plan/wording.ts";
-import { isFactoryName } from "../../naming/hosts.ts";
+import { isFactoryName } from "../../topology/description.ts";
 import type { NameMap } from "../../naming/name_map.ts";
 import type { Link } from "../finding.ts";
 import type { Findings } from "../findings.ts";

@@ -7,7 +7,7 @@ import { NodeInfo } from "../../../mad/attributes/node.ts";
 import { PortState } from "../../../mad/attributes/port_info.ts";
 import { pathText } from "../../../mad/wire/route.ts";
 import { unicast } from "../../sources/unicast.ts";
-import { isBeyondPort } from "../../topology/gaps.ts";
+import { isBeyondPort } from "../../naming/gaps.ts";
 import type { FabricNode, FabricPort, Gap, Topology } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";

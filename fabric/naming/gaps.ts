@@ -3,9 +3,9 @@ import { distinct } from "../../base/collections.ts";
 import { counted, guidText } from "../../base/text.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { pathText } from "../../mad/wire/route.ts";
-import { endJson, type JsonObject } from "../naming/describe.ts";
-import type { NameMap } from "../naming/name_map.ts";
-import type { FabricNode, FabricPort, Gap, Topology } from "./topology.ts";
+import { endJson, type JsonObject } from "./describe.ts";
+import type { NameMap } from "./name_map.ts";
+import type { FabricNode, FabricPort, Gap, Topology } from "../topology/topology.ts";
 
 /** Whether the gap stands for whatever lies beyond its port, and not for an attribute of its own node. */
 export function isBeyondPort({ attribute }: Gap): boolean {
