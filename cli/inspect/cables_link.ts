@@ -66,11 +66,14 @@ function histogramText(bins: readonly Bin[]): string {
 
 function qualityRows(end: PortPhysical): Row[] {
   const { fec, ber, berLack, histogram, fecCounters } = end;
-  const symbolErrors = ber?.symbolErrors === undefined ? "" : `, ${ber.symbolErrors} symbol`;
+  const errors = (["effective", "symbol"] as const).flatMap((kind) => {
+    const count = ber?.[`${kind}Errors`];
+    return count === undefined ? [] : `${count} ${kind}`;
+  });
   return [
     ["FEC", fec?.name],
     ["Error rates", ratesText(end) ?? berLack],
-    ["Errors", ber && `${ber.effectiveErrors} effective${symbolErrors}`],
+    ["Errors", errors.join(", ") || undefined],
     ["FEC histogram", histogram && histogramText(histogram)],
     ["FEC counters", fecCounters && fecCountersText(fecCounters)],
     ...historyTexts(end).map((text): Row => ["Note", text]),

@@ -39,7 +39,7 @@ export class BerJudge {
   /** `ends` are all the ports with which one may be compared. */
   constructor(ends: readonly PortPhysical[], readonly limits?: readonly BerLimit[]) {
     for (const end of ends) {
-      const { raw, seconds = 0 } = end.ber ?? {};
+      const { raw, seconds = Infinity } = end.ber ?? {};
       if (raw !== undefined && seconds >= MIN_SECONDS) append(this.#rawRates, hardwareOf(end), raw);
     }
     for (const rates of this.#rawRates.values()) rates.sort((a, b) => a - b);
@@ -51,14 +51,15 @@ export class BerJudge {
   }
 
   #rate(end: PortPhysical, kind: BerKind): Rating {
-    const { seconds, receivedBits, [kind]: value = 0 } = end.ber!;
+    // A file that does not say for how long a port has counted is taken at its word.
+    const { seconds = Infinity, receivedBits, [kind]: value = 0 } = end.ber!;
     const ownLimit = berLimitOf(end, kind, this.limits);
     const limit = ownLimit ?? BER_CEILINGS[kind];
     const peers = kind === "raw" && ownLimit === undefined ? this.#cleanerPeers(end, value) : undefined;
     const rating = { kind, value, limit, peers };
     if (seconds < MIN_SECONDS) return { ...rating, verdict: "early" };
     if (value <= WARNING_SHARE * limit && !peers) return { ...rating, verdict: "fine" };
-    const bits = Number(receivedBits) || seconds * (rateGbps(end.port) ?? 0) * 1e9;
+    const bits = Number(receivedBits) || seconds * (rateGbps(end.port) || 1) * 1e9;
     if (value * bits < MIN_ERRORS) return { ...rating, verdict: value > limit ? "early" : "fine" };
     return { ...rating, verdict: value > limit ? "over" : "near" };
   }

@@ -10,6 +10,7 @@ import { type Gathering, type ReadBy, type Source, source } from "../capture/sou
 import type { Answer } from "../capture/store.ts";
 import { isInChip } from "../topology/internal_links.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
+import { STORED_LISTED } from "./listed.ts";
 import {
   lastLocalPort,
   offersRegisters,
@@ -111,7 +112,7 @@ export function registerSource(
     isOptional: true,
     isOnDemand: true,
     readBy,
-    stored: STORED_REGISTERS,
+    stored: [...STORED_REGISTERS, ...STORED_LISTED],
     async gather(gathering): Promise<void> {
       const shared = sharedBy(gathering.capture);
       shared.devices ??= findDevices(gathering);

@@ -11,8 +11,8 @@ export function portPhysicalJson(end: PortPhysical, names: NameMap): JsonObject 
     ...plain,
     ber: ber && {
       ...ber,
-      receivedBits: String(ber.receivedBits),
-      effectiveErrors: String(ber.effectiveErrors),
+      receivedBits: ber.receivedBits?.toString(),
+      effectiveErrors: ber.effectiveErrors?.toString(),
       symbolErrors: ber.symbolErrors?.toString(),
     },
     histogram: histogram?.map((bin) => ({ ...bin, blocks: String(bin.blocks) })),

@@ -26,6 +26,7 @@ import {
   type Troubleshooting,
 } from "./link_history.ts";
 import { type FecCounters, type LinkQuality, storedFecCounters, storedQuality } from "./link_quality.ts";
+import { isListed, listedModule, listedQuality } from "./listed.ts";
 import { type Module, moduleOf } from "./module.ts";
 import {
   lacksCapabilityMask,
@@ -108,6 +109,7 @@ export class PhysicalLayer {
     const info = this.capture.attributes.get(node, PerformanceClassPortInfo);
     const mask = info ? PerformanceClassPortInfo.fields.capabilityMask.get(info) : 0;
     if (this.#hasRegisters(node)) return true;
+    if (node.externalPorts.some((port) => isListed(this.capture.attributes, port))) return true;
     const offersFecCounters = (mask & PerformanceCapability.RsFecCounters) !== 0;
     return offersFecCounters &&
       node.externalPorts.some((port) => storedFecCounters(this.capture.attributes, port));
@@ -121,6 +123,7 @@ export class PhysicalLayer {
   #decode(port: FabricPort): PortPhysical {
     const { attributes: store } = this.capture;
     const { node } = port;
+    if (isListed(store, port)) return this.#listed(port);
     const fecCounters = port.isLinkUp ? storedFecCounters(store, port) : undefined;
     const local = this.#hasRegisters(node) ? this.#localPorts(node).get(port) : undefined;
     if (local === undefined) {
@@ -142,6 +145,18 @@ export class PhysicalLayer {
     };
   }
 
+  #listed(port: FabricPort): PortPhysical {
+    const module = listedModule(this.capture.attributes, port);
+    const quality = listedQuality(this.capture.attributes, port);
+    return {
+      port,
+      ...quality,
+      module,
+      moduleLack: module ? undefined : "not read",
+      berLack: port.isLinkUp && !quality?.ber ? "not read" : undefined,
+    };
+  }
+
   /** A switch that went through all its local ports, and did not name this one, has none for it. */
   #whyUnmapped(node: FabricNode): Lack {
     const hasNoPlib = registerAnswer(this.capture.attributes, node, PortMapping, 1) === NO_SUCH_REGISTER;
@@ -151,7 +166,10 @@ export class PhysicalLayer {
 
   #lackOf(node: FabricNode, register: Register, index: number): Lack {
     const { attributes: store } = this.capture;
-    if (!hasVendorClass(node)) return "not supported";
+    // A list of links may not say who made a node.
+    if (!hasVendorClass(node)) {
+      return this.capture.isFromText && !node.vendorId ? "not read" : "not supported";
+    }
     if (lacksCapabilityMask(store, node)) return "not read";
     if (!offersRegisters(store, node)) return lackFrom(store.answer(node, GeneralInfo));
     const answer = registerAnswer(store, node, register, index);

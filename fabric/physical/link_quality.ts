@@ -9,7 +9,7 @@ import {
 } from "../../mad/vendor/mellanox/registers.ts";
 import type { AttributeStore } from "../capture/store.ts";
 import { activeSpeed, activeWidth, SPEEDS } from "../topology/link.ts";
-import type { FabricPort } from "../topology/topology.ts";
+import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import { bitsOf, storedRegister } from "./stored_registers.ts";
 
 /** Before FEC, after FEC, and after FEC and retransmission. */
@@ -20,9 +20,10 @@ export type BerKind = typeof BER_KINDS[number];
 export interface Ber extends Readonly<Partial<Record<BerKind, number>>> {
   /** By lane of the port. Empty where the device does not tell. */
   readonly rawByLane: readonly number[];
-  readonly seconds: number;
-  readonly receivedBits: bigint;
-  readonly effectiveErrors: bigint;
+  /** A device tells these three, and ibdiagnet's files may not. */
+  readonly seconds?: number;
+  readonly receivedBits?: bigint;
+  readonly effectiveErrors?: bigint;
   readonly symbolErrors?: bigint;
 }
 
@@ -74,6 +75,14 @@ const FEC_NAMES = [
   "interleaved RS(272,258) with PLR",
 ];
 
+export function fecOf(code: number): LinkQuality["fec"] {
+  return { code, name: FEC_NAMES[code] ?? `code ${code}` };
+}
+
+export function chipNanometresOf(store: AttributeStore, node: FabricNode): number | undefined {
+  return NANOMETRES[storedRegister(store, node, ChipInfo)?.technology ?? 0];
+}
+
 /** Undefined for a field of zeros, which is what firmware gives that lacks it. */
 function rateOf(field: number): number | undefined {
   const exponent = field >> 8;
@@ -116,13 +125,13 @@ export function storedQuality(
   const operation = storedRegister(store, node, OperationPage, local);
   const statistics = storedRegister(store, node, PhysicalStatistics, local);
   if (!port.isLinkUp || !(operation || statistics)) return undefined;
-  const chipNanometres = NANOMETRES[storedRegister(store, node, ChipInfo)?.technology ?? 0];
+  const chipNanometres = chipNanometresOf(store, node);
   const ber = statistics && berOf(statistics, activeWidth(port).lanes, chipNanometres);
   const speed = SPEEDS[bitsOf(operation?.speed ?? 0).at(-1) ?? -1] ?? activeSpeed(port);
   return {
     chipNanometres,
     speed: speed.name,
-    fec: operation && { code: operation.fec, name: FEC_NAMES[operation.fec] ?? `code ${operation.fec}` },
+    fec: operation && fecOf(operation.fec),
     ber: BER_KINDS.some((kind) => ber?.[kind] !== undefined) ? ber : undefined,
     histogram: storedHistogram(store, port, local),
   };

@@ -3,13 +3,15 @@ import { asciiString } from "../../base/text.ts";
 import type { LaneMapping, ModulePage } from "../../mad/vendor/mellanox/registers.ts";
 import { signed16 } from "./stored_registers.ts";
 
-export type ModuleKind =
-  | "transceiver"
-  | "active optical cable"
-  | "active copper cable"
-  | "passive copper cable"
-  | "backplane"
-  | "unidentified module";
+export const MODULE_KINDS = [
+  "transceiver",
+  "active optical cable",
+  "active copper cable",
+  "passive copper cable",
+  "backplane",
+  "unidentified module",
+] as const;
+export type ModuleKind = typeof MODULE_KINDS[number];
 
 /** A module's own alarm limits. */
 export type Limits = { readonly low: number; readonly high: number };
@@ -23,7 +25,8 @@ export type Lane = {
   readonly txBias?: number;
 };
 
-export type Quantity = "temperature" | "voltage" | "rxPower" | "txPower" | "txBias";
+export const QUANTITY_NAMES = ["temperature", "voltage", "rxPower", "txPower", "txBias"] as const;
+export type Quantity = typeof QUANTITY_NAMES[number];
 
 export type Module = {
   readonly kind: ModuleKind;
@@ -81,7 +84,7 @@ const STATES = [undefined, "low power", "powering up", "ready", "powering down",
 const PASSIVE_COPPER = [0x0a, 0x0b];
 const ACTIVE_COPPER = [0x0c, 0x0d, 0x0e, 0x0f, 0x12, 0x13, 0x14];
 /** No power, and no limit of one, is so many dBm; in microwatts, some limit or lane always is. */
-const MOST_DBM = 40;
+export const MOST_DBM = 40;
 
 function isCmis({ form }: ModulePage): boolean {
   return CMIS_FORMS.includes(FORMS[form]);
@@ -155,7 +158,7 @@ export function moduleOf(
   const valueOf = (quantity: Quantity, raw: number): number | undefined =>
     isMeasured(quantity) ? scales[quantity](raw) : undefined;
   const limits: Partial<Record<Quantity, Limits>> = {};
-  for (const quantity of Object.keys(scales) as Quantity[]) {
+  for (const quantity of QUANTITY_NAMES) {
     const [high, low] = page[`${quantity}Limits`].map(scales[quantity]);
     if (high > low && isMeasured(quantity)) limits[quantity] = { low, high };
   }

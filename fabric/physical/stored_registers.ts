@@ -31,7 +31,7 @@ function keyOf({ modifier, data = new Uint8Array(AccessRegister.bytes) }: Arriva
   return isOurs ? registerKey(register, index) : { modifier, page: UNLISTED_PAGE };
 }
 
-function anonymousSerial(serial: string, disguise: Disguise): string {
+export function anonymousSerial(serial: string, disguise: Disguise): string {
   return serial.trim() && `SN${disguise.word(serial.trim()).toUpperCase()}`;
 }
 
@@ -78,6 +78,19 @@ export function storedRegister<F extends Fields>(
 ): Values<F> | undefined {
   const answer = registerAnswer(store, node, register, index);
   return answer instanceof Uint8Array ? register.decode(answer, REGISTER_OFFSET) : undefined;
+}
+
+/** Changes these fields of a register, and makes it if the node has none. */
+export function storeRegister<F extends Fields>(
+  store: AttributeStore,
+  node: FabricNode,
+  register: Register<F>,
+  values: Partial<Values<F>>,
+  index = 0,
+): void {
+  const known = store.get(node, AccessRegister, registerKey(register, index));
+  if (known) register.encode(values, known.subarray(REGISTER_OFFSET));
+  else store.set(node, AccessRegister, registerKey(register, index), register.image(index, values));
 }
 
 export function offersRegisters(store: AttributeStore, node: FabricNode): boolean {

@@ -77,9 +77,8 @@ export function ratesText({ ber }: PortPhysical, ratings: readonly Rating[] = []
     return `${kind}${index ? "" : " BER"} ${berText(ber[kind]!)}${rating ? ratingRemark(rating) : ""}`;
   });
   const isEarly = ratings.some(({ verdict }) => verdict === "early");
-  return `${rates.join(", ")}, over ${durationText(ber.seconds)}${
-    isEarly ? ", which is too short to judge" : ""
-  }`;
+  if (ber.seconds !== undefined) rates.push(`over ${durationText(ber.seconds)}`);
+  return rates.join(", ") + (isEarly ? ", which is too short to judge" : "");
 }
 
 /** `3e-5 / 2e-15`: the raw and the effective rate, for a table. */

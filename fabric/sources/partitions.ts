@@ -9,7 +9,7 @@ import { PARTITION_BITS } from "../counters/membership.ts";
 import { isAggregationNode } from "../topology/roles.ts";
 import type { FabricPort } from "../topology/topology.ts";
 
-const KEYS_PER_BLOCK = 32;
+export const KEYS_PER_BLOCK = 32;
 /** Devices have room for 128 keys or fewer. This keeps an impossible capacity from costing 2,048 MADs a port. */
 const MAX_BLOCKS = 16;
 

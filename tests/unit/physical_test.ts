@@ -1,6 +1,7 @@
 // The checks ber, optics and hardware; replaced cables; adaptive routing; and `cables`.
 import { readCapture } from "../../fabric/files/fabric_file.ts";
-import { berField, setPortRegister, setRegister } from "../../fabric/files/sample/equip.ts";
+import { berField, setPortRegister } from "../../fabric/files/sample/equip.ts";
+import { storeRegister } from "../../fabric/physical/stored_registers.ts";
 import { encodeSnapshot } from "../../fabric/files/snapshot/writer.ts";
 import { parseBerLimits } from "../../fabric/physical/ber_limits.ts";
 import { PhysicalLayer } from "../../fabric/physical/layer.ts";
@@ -34,7 +35,9 @@ const setModule = (capture, port, values) => setPortRegister(capture, port, R.Mo
 const addErrors = ({ attributes }, { node, number }) =>
   PortCounters.encode({ symbolErrors: 999 }, attributes.get(node, PortCounters, { port: number }));
 const setChips = (capture, technology, operation) => {
-  for (const node of capture.topology.nodes) setRegister(capture, node, R.ChipInfo, { technology });
+  for (const node of capture.topology.nodes) {
+    storeRegister(capture.attributes, node, R.ChipInfo, { technology });
+  }
   for (const port of linked(capture)) setPortRegister(capture, port, R.OperationPage, operation);
 };
 const isVendorSmp = ({ mad }) => mad[16] === 0xff && (mad[17] === 0x17 || mad[17] === 0x20);
@@ -163,7 +166,7 @@ Deno.test("a short time, or a handful of errors, is no evidence", () => {
 
 Deno.test("a chip of 28 nm has no symbol BER, and counts effective errors in its place", () => {
   const capture = fabric(), port = trunk(capture);
-  setRegister(capture, port.node, R.ChipInfo, { technology: 2 });
+  storeRegister(capture.attributes, port.node, R.ChipInfo, { technology: 2 });
   setBer(capture, port, { symbolErrors: 7n, symbolBer: berField(1, 3) });
   const { ber } = new PhysicalLayer(capture).port(port);
   assert.deepEqual([ber.symbol, ber.symbolErrors, ber.effectiveErrors], [undefined, undefined, 7n]);
@@ -361,7 +364,7 @@ Deno.test("a switch gets one finding for its fans, heat and supplies, and none i
   const withLeaf = (...changes) => {
     const capture = fabric();
     for (const [register, values, index] of changes) {
-      setRegister(capture, nodeOf(capture, "leaf1"), register, values, index);
+      storeRegister(capture.attributes, nodeOf(capture, "leaf1"), register, values, index);
     }
     return capture;
   };

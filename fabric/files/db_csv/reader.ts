@@ -3,19 +3,32 @@ import { InputError } from "../../../base/errors.ts";
 import { guidText } from "../../../base/text.ts";
 import { Capability, PhysicalState, PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
 import type { Capture } from "../../capture/capture.ts";
-import { AttributeStore } from "../../capture/store.ts";
-import { portCounters } from "../../sources/port_counters.ts";
 import { connect, type FabricNode, type FabricPort, type Gap } from "../../topology/topology.ts";
 import { blank, DOWN_PORT_INFO, MAX_LABEL, NodeMaker, requirePort, unanswered } from "../assembly.ts";
+import { readCableSection } from "../supplements/cables.ts";
+import { readCounterSection } from "../supplements/counters.ts";
+import { readFirmwareSection } from "../supplements/firmware.ts";
+import { readQualitySections } from "../supplements/link_quality.ts";
+import { readManagerSection } from "../supplements/managers.ts";
+import { readPartitionSection } from "../supplements/partitions.ts";
+import { Supplement } from "../supplements/supplement.ts";
+import { readSwitchSections } from "../supplements/switches.ts";
 import { allowSpeeds, holdsWholePortInfo, nodeInfoOf, readPortInfo, switchInfoOf } from "./attributes.ts";
-import { storeCounters } from "./counters.ts";
-import { type Row, Sections } from "./sections.ts";
+import { FABRIC_SECTIONS, type Row, Sections } from "./sections.ts";
 
-const WANTED = ["NODES", "PORTS", "LINKS", "SWITCHES", "PORT_HIERARCHY_INFO", "PM_INFO"];
+const SUPPLEMENTS = [
+  readCounterSection,
+  readManagerSection,
+  readFirmwareSection,
+  readPartitionSection,
+  readSwitchSections,
+  readCableSection,
+  readQualitySections,
+];
 
 export function parseDbCsv(text: string, source: string): Capture {
-  const sections = new Sections(text, source, WANTED);
-  for (const name of ["NODES", "LINKS"]) {
+  const sections = new Sections(text, source);
+  for (const name of FABRIC_SECTIONS) {
     if (!sections.has(name)) throw new InputError(`${source} holds no fabric: it has no section ${name}`);
   }
   return new DbCsvReader(sections).read();
@@ -24,10 +37,8 @@ export function parseDbCsv(text: string, source: string): Capture {
 class DbCsvReader {
   readonly #maker = new NodeMaker();
   readonly #nodes = new Map<bigint, FabricNode>();
-  readonly #attributes = new AttributeStore();
   #hasStates = false;
   #hasPortInfo = false;
-  #hasCounters = false;
 
   constructor(readonly sections: Sections) {}
 
@@ -42,19 +53,17 @@ class DbCsvReader {
     sections.forEachRow("SWITCHES", (row) => {
       this.#node(row, "NodeGUID").switchInfo = switchInfoOf(row);
     });
+    const supplement = new Supplement(nodes);
     sections.forEachRow("PORT_HIERARCHY_INFO", (row) => {
-      const port = this.#knownPort(row);
+      const port = supplement.portOf(row);
       if (port) port.label = row.value("Label")?.slice(0, MAX_LABEL);
     });
-    sections.forEachRow("PM_INFO", (row) => {
-      const port = this.#knownPort(row);
-      if (port && storeCounters(row, port, this.#attributes)) this.#hasCounters = true;
-    });
+    for (const read of SUPPLEMENTS) read(sections, supplement);
     const origin = this.#origin();
     return {
       topology: this.#maker.topology(gaps, origin, origin.isSwitch ? origin.ports[0] : undefined),
-      attributes: this.#attributes,
-      parts: this.#hasCounters ? [portCounters.name] : undefined,
+      attributes: supplement.attributes,
+      parts: supplement.parts,
       isFromText: !this.#hasPortInfo,
       hasStates: this.#hasStates,
     };
@@ -83,11 +92,6 @@ class DbCsvReader {
     const node = this.#nodes.get(guid);
     if (!node) throw new InputError(`the section NODES lacks ${guidText(guid)}`);
     return node;
-  }
-
-  #knownPort(row: Row): FabricPort | undefined {
-    const number = row.number("PortNum") ?? row.number("PortNumber");
-    return this.#nodes.get(row.required("NodeGUID"))?.ports[number ?? -1];
   }
 
   #addPort(row: Row): void {

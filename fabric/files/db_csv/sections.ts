@@ -2,20 +2,32 @@
 import { InputError } from "../../../base/errors.ts";
 import { numberedLines } from "../../../base/files.ts";
 import { printable } from "../../../base/text.ts";
+import type { Field } from "../../../mad/wire/field.ts";
 import { atLine } from "../assembly.ts";
 import { delimitedRows } from "../delimited.ts";
 
 /** How ibdiagnet says that it has no value. */
 const ABSENT = /^(N\/?A|-1|ERR|0xf{15}e|)$/i;
+/** Every run has each of these once. */
+export const FABRIC_SECTIONS: readonly string[] = ["NODES", "LINKS"];
 const MARK = /^\s*(START|END)_(\w+)[\s,;]*$/;
 
-/** A row, whose cells are found by the names of their columns, in any case. */
+/** ibdiagnet's files spell one name with spaces, with underscores or with neither, and in any case. */
+export function columnKey(name: string): string {
+  return name.replace(/[\s_]/g, "").toLowerCase();
+}
+
+/** Of the names that the readers ask for, which they do millions of times. */
+const KEYS = new Map<string, string>();
+
+/** A row, whose cells are found by the names of their columns. */
 export class Row {
   constructor(readonly columns: ReadonlyMap<string, number>, readonly cells: readonly string[]) {}
 
   /** Exactly as it stands. */
   text(column: string): string | undefined {
-    return this.cells[this.columns.get(column.toLowerCase()) ?? -1];
+    if (!KEYS.has(column)) KEYS.set(column, columnKey(column));
+    return this.cells[this.columns.get(KEYS.get(column)!) ?? -1];
   }
 
   value(column: string): string | undefined {
@@ -38,6 +50,18 @@ export class Row {
     return value === undefined ? undefined : Number(value);
   }
 
+  /** The number at the start of a cell such as `-5C`, `7.242 mA` or `3e-8`. */
+  real(column: string): number | undefined {
+    const value = parseFloat(this.value(column) ?? "");
+    return Number.isFinite(value) ? value : undefined;
+  }
+
+  /** As much of a text as the field has room for. */
+  clipped(column: string, { bits }: Field<string>): string | undefined {
+    const text = this.value(column);
+    return text?.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bits / 8)).read);
+  }
+
   required(column: string): bigint {
     const value = this.bigint(column);
     if (value === undefined) throw new InputError(`${column} is missing`);
@@ -53,17 +77,17 @@ interface Section {
 export class Sections {
   readonly #sections = new Map<string, Section>();
 
-  /** Keeps only the `wanted` ones. A file that holds several runs gives the last. */
-  constructor(text: string, readonly source: string, wanted: readonly string[]) {
-    let open: { name: string; section?: Section } | undefined;
+  /** A file that holds several runs gives the last. */
+  constructor(text: string, readonly source: string) {
+    let open: { name: string; section: Section } | undefined;
     for (const [line, lineNumber] of numberedLines(text)) {
       const [, mark, name] = MARK.exec(line) ?? [];
       if (mark === "START") {
-        if (this.#sections.has(name)) this.#sections.clear();
-        open = { name, section: wanted.includes(name) ? { lines: [], lineNumbers: [] } : undefined };
-        if (open.section) this.#sections.set(name, open.section);
+        if (FABRIC_SECTIONS.includes(name) && this.#sections.has(name)) this.#sections.clear();
+        open = { name, section: { lines: [], lineNumbers: [] } };
+        this.#sections.set(name, open.section);
       } else if (mark === "END") open = undefined;
-      else if (open?.section && /[^\s,;]/.test(line)) {
+      else if (open && /[^\s,;]/.test(line)) {
         open.section.lines.push(line.trim());
         open.section.lineNumbers.push(lineNumber);
       }
@@ -81,7 +105,7 @@ export class Sections {
     if (lines.length === 0) return;
     const delimiter = /[,;\t]/.exec(lines[0])?.[0] ?? ",";
     const { rows } = delimitedRows(lines.join("\n"), delimiter);
-    const columns = new Map(rows[0].map((column, index) => [column.trim().toLowerCase(), index]));
+    const columns = new Map(rows[0].map((column, index) => [columnKey(column), index]));
     for (let index = 1; index < rows.length; index++) {
       atLine(this.source, lineNumbers[index], () => {
         if (rows[index].some((cell) => cell.includes("\n"))) throw new InputError("a quote is not closed");

@@ -1,6 +1,5 @@
 /** Gives a made-up fabric the registers of sound HDR hardware: cables, optics, error rates and switch sensors. */
 import {
-  AccessRegister,
   AdaptiveRoutingInfo,
   CAPABILITY_BLOCK,
   GeneralInfo,
@@ -8,11 +7,11 @@ import {
   SmpGeneralInfo,
   VendorCapability,
 } from "../../../mad/vendor/mellanox/attributes.ts";
-import { type Register, REGISTER_OFFSET } from "../../../mad/vendor/mellanox/register.ts";
+import type { Register } from "../../../mad/vendor/mellanox/register.ts";
 import * as registers from "../../../mad/vendor/mellanox/registers.ts";
 import type { Fields, Values } from "../../../mad/wire/layout.ts";
 import type { Capture } from "../../capture/capture.ts";
-import { registerKey } from "../../physical/stored_registers.ts";
+import { storeRegister } from "../../physical/stored_registers.ts";
 import { hasVendorClass } from "../../physical/vendor_class.ts";
 import { SOURCES } from "../../sources/table.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
@@ -34,19 +33,6 @@ export function berField(coefficient: number, exponent: number): number {
   return exponent << 8 | coefficient;
 }
 
-/** Changes these fields of a register, and makes it if the node has none. */
-export function setRegister<F extends Fields>(
-  { attributes }: Capture,
-  node: FabricNode,
-  register: Register<F>,
-  values: Partial<Values<F>>,
-  index = 0,
-): void {
-  const known = attributes.get(node, AccessRegister, registerKey(register, index));
-  if (known) register.encode(values, known.subarray(REGISTER_OFFSET));
-  else attributes.set(node, AccessRegister, registerKey(register, index), register.image(index, values));
-}
-
 /** As on real switches, local ports are not in the order of the InfiniBand ports. */
 function localPortOf({ node, number }: FabricPort): number {
   return node.isSwitch ? node.portCount + 1 - number : number;
@@ -58,7 +44,7 @@ export function setPortRegister<F extends Fields>(
   register: Register<F>,
   values: Partial<Values<F>>,
 ): void {
-  setRegister(capture, port.node, register, values, localPortOf(port));
+  storeRegister(capture.attributes, port.node, register, values, localPortOf(port));
 }
 
 /** From 0 to below `range`, and always the same for one port. */
@@ -128,25 +114,25 @@ function equipSwitch(capture: Capture, node: FabricNode): void {
   const own = node.ports[0]!;
   const degrees = 55 + spread(own, 0, 9);
   const serial = serialOf(own);
-  setRegister(capture, node, registers.SystemInfo, {
+  storeRegister(capture.attributes, node, registers.SystemInfo, {
     serial,
     part: "SAMPLE-HDR",
     revision: "A1",
     product: "Sample switch",
   });
-  setRegister(capture, node, registers.Sensors, { present: 1n });
-  setRegister(capture, node, registers.Temperature, {
+  storeRegister(capture.attributes, node, registers.Sensors, { present: 1n });
+  storeRegister(capture.attributes, node, registers.Temperature, {
     name: "asic",
     now: 8 * degrees,
     peak: 8 * (degrees + 4),
     limit: 8 * 105,
   });
-  setRegister(capture, node, registers.Fans, { present: 2 ** (FANS + 1) - 2 });
-  setRegister(capture, node, registers.FanAlarms, {});
+  storeRegister(capture.attributes, node, registers.Fans, { present: 2 ** (FANS + 1) - 2 });
+  storeRegister(capture.attributes, node, registers.FanAlarms, {});
   for (let fan = 1; fan <= FANS; fan++) {
-    setRegister(capture, node, registers.FanSpeed, { rpm: 5400 + spread(own, fan, 900) }, fan);
+    storeRegister(capture.attributes, node, registers.FanSpeed, { rpm: 5400 + spread(own, fan, 900) }, fan);
   }
-  setRegister(capture, node, registers.PowerSupplies, {
+  storeRegister(capture.attributes, node, registers.PowerSupplies, {
     presence: [5, 5],
     output: [1, 1],
     hasWatts: [1, 1],
@@ -169,7 +155,10 @@ export function equip(capture: Capture): Capture {
       {},
       GeneralInfo.encode({ capabilityMask }, attributes.get(node, GeneralInfo)),
     );
-    setRegister(capture, node, registers.ChipInfo, { technology: CHIP_16_NM, uptimeSeconds: UPTIME_SECONDS });
+    storeRegister(capture.attributes, node, registers.ChipInfo, {
+      technology: CHIP_16_NM,
+      uptimeSeconds: UPTIME_SECONDS,
+    });
     for (const port of node.externalPorts) equipPort(capture, port);
     if (node.isSwitch) equipSwitch(capture, node);
   }

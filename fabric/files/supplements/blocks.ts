@@ -1,0 +1,67 @@
+/** The blocks of `.cables`, `.pm` and `.nodes_info`: a heading between two rules, and then a value on each line. */
+import { numberedLines } from "../../../base/files.ts";
+import { atLine, MAX_LINE } from "../assembly.ts";
+import { columnKey, Row } from "../db_csv/sections.ts";
+
+const VALUE = /^([^:=#]+)[:=](.*)$/;
+const PORT_HEADING = /^Port=(\d{1,3})\s+Lid=(0x[0-9a-f]{1,4})\s+GUID=(0x[0-9a-f]{1,16})\b(.*)$/i;
+
+export interface PortHeading {
+  readonly number: number;
+  readonly lid: number;
+  /** That of the port. */
+  readonly guid: bigint;
+  readonly deviceId?: number;
+  /** ibdiagnet's name for the node, such as `leaf-1/U1`. */
+  readonly name: string;
+  /** Such as `1/17/2`, where it is more than the number. */
+  readonly label?: string;
+}
+
+export function portHeadingOf(line: string): PortHeading | undefined {
+  const [, number, lid, guid, rest] = PORT_HEADING.exec(line) ?? [];
+  if (!guid) return undefined;
+  const [, deviceId, path] = /^(?:\s*dev(?:ice)?=(\d+))?\s*(?:Port Name=)?(.*)$/i.exec(rest)!;
+  const [, name = path, label] = /^(.*)\/P(\d[\d/]{0,15})$/.exec(path) ?? [];
+  return {
+    number: Number(number),
+    lid: Number(lid),
+    guid: BigInt(guid),
+    deviceId: deviceId === undefined ? undefined : Number(deviceId),
+    name,
+    label: label?.includes("/") ? label : undefined,
+  };
+}
+
+/**
+ * Hands over each block as a row. Less spaces and underscores, the names of its values are those of the columns of a
+ * db_csv, but for the `aliases`. An `InputError` from `take` gets the block's line.
+ */
+export function forEachBlock<Heading>(
+  text: string,
+  source: string,
+  headingOf: (line: string) => Heading | undefined,
+  take: (heading: Heading, row: Row) => void,
+  aliases: Readonly<Record<string, string>> = {},
+): void {
+  let block: { heading: Heading; lineNumber: number; values: Map<string, string> } | undefined;
+  const finish = (): void => {
+    if (!block) return;
+    const { heading, lineNumber, values } = block;
+    const columns = new Map(Array.from(values.keys(), (name, index) => [name, index]));
+    atLine(source, lineNumber, () => take(heading, new Row(columns, [...values.values()])));
+  };
+  for (const [raw, lineNumber] of numberedLines(text)) {
+    const line = raw.slice(0, MAX_LINE).trim();
+    const heading = headingOf(line);
+    if (heading !== undefined) {
+      finish();
+      block = { heading, lineNumber, values: new Map() };
+    } else if (block) {
+      const [, name, value] = VALUE.exec(line) ?? [];
+      const key = name && columnKey(name);
+      if (key) block.values.set(columnKey(Object.hasOwn(aliases, key) ? aliases[key] : key), value.trim());
+    }
+  }
+  finish();
+}

@@ -1,0 +1,47 @@
+/** Port counters, from the section PM_INFO or from a `.pm` file. */
+import { DETAILS } from "../../counters/stored.ts";
+import { portCounters } from "../../sources/port_counters.ts";
+import type { FabricPort } from "../../topology/topology.ts";
+import { storeCounters } from "../db_csv/counters.ts";
+import type { Row, Sections } from "../db_csv/sections.ts";
+import { forEachBlock, portHeadingOf } from "./blocks.ts";
+import type { Supplement } from "./supplement.ts";
+
+const ALIASES = {
+  linkdowncounter: "LinkDownedCounter",
+  portxmitdiscard: "PortXmitDiscards",
+  excessivebuffererrors: "ExcessiveBufferOverrunErrors",
+};
+
+/** The causes of receive errors and of discards. Like a device, the files count 0 for a cause that is not supported. */
+function storeDetails({ attributes }: Supplement, { node, number }: FabricPort, row: Row): void {
+  for (const attribute of Object.values(DETAILS)) {
+    const counts = Object.entries(attribute.fields).flatMap(([name, { label = "", bits }]) => {
+      const count = row.number(label.replace("Pkt", "Packet"));
+      return count === undefined ? [] : [[name, Math.min(count, 2 ** bits - 1)] as const];
+    });
+    if (!counts.some(([, count]) => count)) continue;
+    const details = attribute.encode({ ...Object.fromEntries(counts), portSelect: number });
+    attributes.set(node, attribute, { port: number }, details);
+  }
+}
+
+function storeRow(supplement: Supplement, port: FabricPort | undefined, row: Row): void {
+  if (!port || !storeCounters(row, port, supplement.attributes)) return;
+  storeDetails(supplement, port, row);
+  supplement.add(portCounters);
+}
+
+export function readCounterSection(sections: Sections, supplement: Supplement): void {
+  sections.forEachRow("PM_INFO", (row) => storeRow(supplement, supplement.portOf(row), row));
+}
+
+export function readCounterFile(text: string, source: string, supplement: Supplement): void {
+  forEachBlock(
+    text,
+    source,
+    portHeadingOf,
+    ({ guid, number }, row) => storeRow(supplement, supplement.port(guid, number), row),
+    ALIASES,
+  );
+}
