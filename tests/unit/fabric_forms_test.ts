@@ -337,5 +337,6 @@ Deno.test("a listing's narrow link is a fault only if it could be wider, in any 
     diagnosisOf(await captureOf(text), { only: ["speed"] }).findings.map(({ kind }) => kind);
   assert.deepEqual(await kindsIn(listed(8, "")), []);
   assert.deepEqual(await kindsIn(listed(8, "Could be 4X")), ["slow-link"]);
-  assert.deepEqual(await kindsIn(listed(1, "Could be 4X")), ["links-could-be-faster"]);
+  assert.deepEqual(await kindsIn(listed(1, "Could be 4X")), ["slow-link"]);
+  assert.deepEqual(await kindsIn(listed(0, "Could be 4X")), ["links-could-be-faster"]);
 });

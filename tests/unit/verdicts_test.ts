@@ -50,7 +50,7 @@ Deno.test("a link inside a chip or a chassis is never called a cable", async () 
   assert.doesNotMatch(action, /cable/);
 });
 
-Deno.test("one link a step down is slow, but many that share a lower rate are not", async () => {
+Deno.test("one link a step down is slow, but a kind of host that is all on split ports is not", async () => {
   assert.deepEqual(kinds(await checkFile(fixture("one-ddr-among-qdr"))), ["slow-link"]);
   const withSplit = (count) => {
     const fabric = twoLevels(), leaf = fabric.nodes.find(({ name }) => name === "leaf1");

@@ -2,7 +2,7 @@
 import { memoized } from "../../../base/collections.ts";
 import type { Capture } from "../../capture/capture.ts";
 import { stemOf } from "../../structure/naming.ts";
-import { hostAndDevice } from "../../naming/hosts.ts";
+import { parseDescription } from "../../topology/description.ts";
 import {
   activeMode,
   bestSpeed,
@@ -30,21 +30,24 @@ export function supported(link: FabricPort): Mode {
 }
 
 /** Port lists and iblinkinfo listings have no device ids. */
-export function hasNoModel({ model, systemGuid }: FabricNode): boolean {
+function hasNoModel({ model, systemGuid }: FabricNode): boolean {
   return model === 0 && systemGuid === 0n;
 }
 
 /**
- * Equal for nodes that can be expected to reach one speed. Without a model, a switch is only like itself, and an
- * adapter is like those of its maker that have the same device in the same kind of host.
+ * Equal for nodes that can be expected to reach one speed. Without a model, those are the nodes of one maker with
+ * like names: switches with as many ports, or adapters that have the same driver.
  */
 function speedClassOf(node: FabricNode): string | number | FabricNode {
   if (!hasNoModel(node)) return node.model;
-  const named = node.isSwitch ? undefined : hostAndDevice(node.description);
-  return named ? `${node.guid >> BITS_AFTER_OUI} ${stemOf(named.host)} ${named.device}` : node;
+  const maker = node.guid >> BITS_AFTER_OUI;
+  const { host, device, chassis, model } = parseDescription(node.description);
+  if (node.isSwitch) return `${maker} ${node.portCount} ${model ?? stemOf(chassis)}`;
+  const driver = device.includes("_") ? device.split("_")[0] : stemOf(device);
+  return host === undefined ? node : `${maker} ${stemOf(host)} ${driver}`;
 }
 
-/** The best that the nodes at the ends of a link, or their like, reach on any of these links, at 4X. */
+/** The best that the nodes at the ends of a link, or their peers, reach on any of these links, at 4X. */
 function reachedAmong(
   links: readonly FabricPort[],
   classOf: (node: FabricNode) => unknown,

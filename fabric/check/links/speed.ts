@@ -1,51 +1,36 @@
 /**
- * Links that run below what they could. That is a fault if the link is the odd one out among its like, or tried for
- * more and failed. Where many links share a lower rate, someone chose their cables or settings so.
+ * Links that run below what they could. That is a fault, however many do, where a peer is faster. Where all the
+ * links of a role share a lower rate, someone chose their cables or settings so.
  */
-import { tally } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
 import { findingKind } from "../../../diagnosis/kind.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import { has, PORT_INFO } from "../../capture/capture.ts";
+import type { NameMap } from "../../naming/name_map.ts";
 import { isInChip } from "../../topology/internal_links.ts";
 import { activeMode, type Mode, modeGbps, modeText, SPEEDS } from "../../topology/link.ts";
-import { isPlane } from "../../topology/planes.ts";
+import { cableKey, isPlane } from "../../topology/planes.ts";
 import type { FabricPort } from "../../topology/topology.ts";
-import { bestInText, FOUR_LANES, hasNoModel, isListing, lesser, supported } from "./best_modes.ts";
+import { bestInText, FOUR_LANES, isListing, supported } from "./best_modes.ts";
+import { dataRate, type PeerRate, Peers, peersAmong } from "./link_peers.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
-import { bySuspect, clearMajority, linkKind, suspectTitle } from "../grouping.ts";
+import { bySuspect, fewOrAll, suspectTitle } from "../grouping.ts";
 import { linkAction, portStateCommand } from "../remedies.ts";
 
 const SLOW_LINK = findingKind("slow-link", { suspectsCable: true });
 const LINKS_COULD_BE_FASTER = findingKind("links-could-be-faster");
 
-interface RatedLink {
+interface SlowLink {
   readonly port: FabricPort;
   readonly active: Mode;
   /** What both ends support or, where a file does not say, what their models reach elsewhere in it. */
   readonly best: Mode;
+  readonly peers: Peers;
+  readonly expected: PeerRate;
 }
 
-/** The links between the same two models. */
-interface PeerLinks {
-  readonly links: readonly RatedLink[];
-  /** By {@link modeText}. */
-  readonly byMode: ReadonlyMap<string, readonly RatedLink[]>;
-  /** What most of them run at, if there is a clear majority. */
-  readonly usual?: { readonly mode: Mode; readonly count: number };
-}
-
-interface SlowLink extends RatedLink {
-  readonly kind: PeerLinks;
-}
-
-/** So many links at one lower rate are a class, if they are this share of their kind or keep company on a switch. */
-const CLASS_SIZE = 4;
-const CLASS_SHARE = 0.05;
-/** No product is sold at less than half its chip's rate, so there it takes this share to make a class. */
-const LARGE_SHARE = 0.25;
 /** Quantum and Quantum-2 have so many ports when they are set up to split them. */
 const SPLIT_READY_PORTS = [81, 129];
 
@@ -53,27 +38,27 @@ function isBelow(mode: Mode, other: Mode): boolean {
   return mode.width.lanes < other.width.lanes || SPEEDS.indexOf(mode.speed) < SPEEDS.indexOf(other.speed);
 }
 
-/** A plane has its share of the cable's lanes, whatever its ports claim to support. */
-function rate(links: readonly FabricPort[], bestOf: (link: FabricPort) => Mode): RatedLink[] {
-  return links.map((port) => {
+/** Those that run below their best. A plane has its share of the cable's lanes, whatever its ports claim to support. */
+function slowAmong(
+  links: readonly FabricPort[],
+  bestOf: (link: FabricPort) => Mode,
+  names: NameMap,
+): SlowLink[] {
+  const slow = links.flatMap((port) => {
     const active = activeMode(port)!;
-    const best = bestOf(port);
-    return { port, active, best: isPlane(port) ? { ...best, width: active.width } : best };
+    const best = isPlane(port) ? { ...bestOf(port), width: active.width } : bestOf(port);
+    return isBelow(active, best) ? { port, active, best } : [];
+  });
+  if (slow.length === 0) return [];
+  const peersOf = peersAmong(links, names);
+  return slow.map((link) => {
+    const peers = peersOf.get(link.port)!;
+    return { ...link, peers, expected: peers.rateWithin(link.best) };
   });
 }
 
-function kindOf(links: readonly RatedLink[]): PeerLinks {
-  const byMode = Map.groupBy(links, ({ active }) => modeText(active));
-  const majority = clearMajority(links.map(({ active }) => modeText(active)));
-  return {
-    links,
-    byMode,
-    usual: majority && { mode: byMode.get(majority.value)![0].active, count: majority.count },
-  };
-}
-
 /** Whether the ports' own settings rule out the best that they support. */
-function isHeldBack({ port, active, best }: RatedLink): boolean {
+function isHeldBack({ port, active, best }: SlowLink): boolean {
   const { widthEnabled, speedEnabled, extendedSpeedEnabled } = PortInfo.fields;
   const allows = (field: typeof widthEnabled, code: number): boolean =>
     port.ends.every(({ info }) => field.get(info) & code);
@@ -91,99 +76,109 @@ function isHeldBack({ port, active, best }: RatedLink): boolean {
 }
 
 /** A split cage gives an odd and an even port. One that is not split has only the odd one. */
-function isSplit({ port, active }: RatedLink): boolean {
+function isSplit({ port, active }: SlowLink): boolean {
   return active.width.lanes === 2 &&
     port.ends.some(({ node, number }) =>
       SPLIT_READY_PORTS.includes(node.portCount) && (number % 2 === 0 || node.ports[number + 1]?.isLinkUp)
     );
 }
 
-/** The links of a kind that run below their best by design. */
-function chosenAmong({ links, byMode, usual }: PeerLinks): Set<RatedLink> {
-  const chosen = new Set(links.filter((link) => isSplit(link) && link.active.speed === link.best.speed));
-  for (const alike of byMode.values()) {
-    const { active } = alike[0];
-    const share = alike.length / links.length;
-    if (alike.length < CLASS_SIZE || active.width.lanes === 1) continue;
-    const isFarBelow = usual !== undefined && modeGbps(active) < modeGbps(usual.mode) / 2;
-    const atSwitch = tally(alike.map(({ port }) => port.node));
-    for (const link of alike) {
-      const isClass = isFarBelow
-        ? share >= LARGE_SHARE
-        : share >= CLASS_SHARE || atSwitch.get(link.port.node)! > 1;
-      if (isClass) chosen.add(link);
-    }
-  }
-  return chosen;
+function isBehindPeers({ active, expected }: SlowLink): boolean {
+  return dataRate(active) < dataRate(expected.mode);
 }
 
-/** For a link that is below its best, and not by design. */
-function isFault(link: SlowLink, knowsSupport: boolean): boolean {
-  const { active, best, kind: { usual } } = link;
-  if (usual && isBelow(active, lesser(usual.mode, best))) return true;
-  // One chip is sold at several rates, such as HDR and HDR100, but none at less than half.
-  if (!knowsSupport) return modeGbps(active) < modeGbps(best) / 2;
+/** `all` are the links of the whole fabric. */
+function isFault(link: SlowLink, all: Peers, knowsSupport: boolean): boolean {
+  const { active, best, peers, expected } = link;
   if (active.width.lanes === 1 && best.width.lanes > 1) return true;
-  const isNarrow = active.width.lanes < Math.min(best.width.lanes, FOUR_LANES.lanes);
-  // Where its like all run just so, the grade of the cables is the likely limit.
-  return usual ? isNarrow && !isHeldBack(link) : isNarrow || !isHeldBack(link);
+  if (isSplit(link)) return SPEEDS.indexOf(active.speed) < SPEEDS.indexOf(expected.mode.speed);
+  if (isBehindPeers(link)) return true;
+  // One chip is sold at several rates, such as HDR and HDR100, but none at less than half.
+  if (modeGbps(active) < modeGbps(all.rateWithin(best).mode) / 2) return true;
+  // With nothing to compare it with, a link is at fault if it tried for more and failed.
+  return !peers.areEnough && knowsSupport && !isHeldBack(link);
 }
 
-function reportFaults(
+/** A switch, a cable, or more links of one role than separate accidents would explain. */
+interface Suspect {
+  readonly title: string;
+  readonly items: readonly SlowLink[];
+  readonly repair: string;
+}
+
+function suspectsAmong(faults: readonly SlowLink[], names: NameMap): Suspect[] {
+  const isMost = (own: readonly SlowLink[]): boolean =>
+    2 * own.length > own[0].peers.size && fewOrAll(own).length < own.length;
+  const roles = [...Map.groupBy(faults, ({ peers }) => peers).values()];
+  const widespread = roles.filter(isMost).map((items) => ({
+    title: `${items.length} links are degraded`,
+    items,
+    repair: "So many have a cause in common: look at the grade of their cables, and at the ports' settings.",
+  }));
+  const local = bySuspect(roles.filter((own) => !isMost(own)).flat()).map((suspects) => {
+    const { node, items } = suspects;
+    return {
+      title: suspectTitle(suspects, names, `is degraded to ${modeText(items[0].active)}`, "are degraded"),
+      items,
+      repair: node
+        ? "Look at the switch's temperature, firmware and port settings before changing cables."
+        : linkAction(
+          items[0].port,
+          "Reseat the cable at both ends. If the link stays slow, replace the cable with one rated for it.",
+        ),
+    };
+  });
+  return [...widespread, ...local];
+}
+
+function reportFault(
   evidence: Evidence,
   findings: Findings,
-  faults: readonly SlowLink[],
+  { title, items, repair }: Suspect,
   knowsSupport: boolean,
 ): void {
-  for (const suspects of bySuspect(faults)) {
-    const { node, items } = suspects;
-    const [{ port, active, best, kind: { usual, links } }] = items;
-    const lacksModels = port.ends.every((end) => hasNoModel(end.node));
-    const kin = lacksModels ? "such nodes" : "these models";
-    const could = knowsSupport ? "both ends support" : `${kin} run elsewhere at`;
-    const isSetting = knowsSupport && items.every(isHeldBack);
-    const lines = [
-      `${items.length > 1 ? "The first" : "It"} carries ${modeGbps(active)} Gb/s of a possible ${
-        modeGbps(best)
+  const [first] = items;
+  const { port, active, best, peers, expected } = first;
+  const could = knowsSupport ? "both ends support" : "such nodes run elsewhere at";
+  const isSetting = knowsSupport && items.every(isHeldBack);
+  const lines = [
+    `${items.length > 1 ? "The first" : "It"} carries ${modeGbps(active)} Gb/s of a possible ${
+      modeGbps(best)
+    }.`,
+  ];
+  if (isBehindPeers(first)) {
+    lines.push(
+      `Of ${counted(peers.size, "link")} in the same role, ${counted(expected.count, "reaches", "reach")} ${
+        modeText(expected.mode)
       }.`,
-    ];
-    if (usual && isBelow(active, usual.mode)) {
-      lines.push(
-        `${usual.count} of the ${links.length} links between ${kin} run at ${modeText(usual.mode)}.`,
-      );
-    }
-    if (isSetting) lines.push("The widths and speeds that are enabled on the ports allow no more.");
-    const repair = node
-      ? "Look at the switch's temperature, firmware and port settings before changing cables."
-      : linkAction(
-        port,
-        "Reseat the cable at both ends. If the link stays slow, replace the cable with one rated for it.",
-      );
-    findings.report({
-      kind: SLOW_LINK,
-      severity: "warning",
-      title: suspectTitle(suspects, evidence.names, `is degraded to ${modeText(active)}`, "are degraded"),
-      links: items.map((link) => ({
-        port: link.port,
-        note: `runs at ${modeText(link.active)}; ${could} ${modeText(link.best)}`,
-      })),
-      evidence: lines,
-      measurements: items.map((link) => ({
-        name: "rate",
-        value: modeGbps(link.active),
-        limit: modeGbps(link.best),
-        unit: "Gb/s",
-        where: link.port,
-      })),
-      action: isSetting
-        ? "Enable every width and speed on both ends. They apply when the link is next reset."
-        : repair,
-      commands: isSetting && !node
-        ? port.ends.map((end) => portStateCommand(evidence, end, "width", 255, "speed", 15, "espeed", 31))
-        : [],
-      explains: items.map((link) => link.port),
-    });
+    );
   }
+  if (isSetting) lines.push("The widths and speeds that are enabled on the ports allow no more.");
+  const isOneCable = items.every((link) => cableKey(link.port) === cableKey(port));
+  findings.report({
+    kind: SLOW_LINK,
+    severity: "warning",
+    title,
+    links: items.map((link) => ({
+      port: link.port,
+      note: `runs at ${modeText(link.active)}; ${could} ${modeText(link.best)}`,
+    })),
+    evidence: lines,
+    measurements: items.map((link) => ({
+      name: "rate",
+      value: modeGbps(link.active),
+      limit: modeGbps(link.best),
+      unit: "Gb/s",
+      where: link.port,
+    })),
+    action: isSetting
+      ? "Enable every width and speed on both ends. They apply when the link is next reset."
+      : repair,
+    commands: isSetting && isOneCable
+      ? port.ends.map((end) => portStateCommand(evidence, end, "width", 255, "speed", 15, "espeed", 31))
+      : [],
+    explains: items.map((link) => link.port),
+  });
 }
 
 function reportChosen(findings: Findings, slow: readonly SlowLink[]): void {
@@ -213,29 +208,26 @@ export default check({
   run(evidence, findings): void {
     const knowsSupport = has(evidence.capture, PORT_INFO);
     const isUp = (link: FabricPort): boolean => link.ends.every((end) => end.isRead && end.isLinkUp);
-    const up = evidence.links.filter((link) => isUp(link) && !isInChip(link));
+    // A cable from a switch to itself carries no traffic.
+    const up = evidence.links.filter((link) =>
+      isUp(link) && !isInChip(link) && link.peer!.node !== link.node
+    );
     const known = up.filter((link) => activeMode(link) && modeGbps(activeMode(link)!) > 0);
     if (known.length === 0 && up.length > 0) return findings.cannotRun("the file holds no link rates");
     const isListed = isListing(evidence.capture);
     const lack = isListed
       ? "an iblinkinfo listing does not say how ports are set"
       : "a topology file does not say what ports support";
-    if (!knowsSupport) findings.missed(`${lack}, so links were compared with others of their kind`);
-    const rated = rate(known, knowsSupport ? supported : bestInText(evidence.capture, known));
-    const faults: SlowLink[] = [];
-    const others: SlowLink[] = [];
-    for (const kind of Array.from(Map.groupBy(rated, ({ port }) => linkKind(port)).values(), kindOf)) {
-      const chosen = chosenAmong(kind);
-      for (
-        const link of kind.links.filter(({ port, active, best }) =>
-          isBelow(active, best) && !findings.causeAt(port)
-        )
-      ) {
-        const slow = { ...link, kind };
-        (!chosen.has(link) && isFault(slow, knowsSupport) ? faults : others).push(slow);
-      }
+    if (!knowsSupport) findings.missed(`${lack}, so links were compared with their peers`);
+    const bestOf = knowsSupport ? supported : bestInText(evidence.capture, known);
+    const slow = slowAmong(known, bestOf, evidence.names).filter(({ port }) => !findings.causeAt(port));
+    if (slow.length === 0) return;
+    const all = new Peers(known, true);
+    const faults = new Set(slow.filter((link) => isFault(link, all, knowsSupport)));
+    for (const suspect of suspectsAmong([...faults], evidence.names)) {
+      reportFault(evidence, findings, suspect, knowsSupport);
     }
-    reportFaults(evidence, findings, faults, knowsSupport);
+    const others = slow.filter((link) => !faults.has(link));
     if (knowsSupport || isListed) reportChosen(findings, others);
   },
 });
