@@ -83,7 +83,7 @@ export default command({
       if (stop.signal.aborted) break;
       isLast = monotonicMs() >= end;
     }
-    report(tracker.finish());
+    report(tracker.finish(Date.now()));
     const seconds = Math.round((monotonicMs() - start) / 1000);
     writeEventSummary(context, tracker.history, { events, seconds, time: Date.now() });
     if (events) context.incomplete();

@@ -37,9 +37,9 @@ export type EventLink = Readonly<
 >;
 
 export interface FabricEvent {
-  /** When it happened or, if it was found by polling, when it was first seen. In Unix milliseconds. */
+  /** When it happened or, if it was found by polling, when it was reported. In Unix milliseconds. */
   readonly time: number;
-  /** If it was found by polling, the last time at which it had not yet happened. */
+  /** If it was found by polling, a time at which it had not yet happened. */
   readonly after?: number;
   readonly kind: EventKind;
   /** One sentence, not yet made safe for a terminal. */

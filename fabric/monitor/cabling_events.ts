@@ -13,7 +13,7 @@ import { isAggregationNode } from "../topology/roles.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 
 /** An event, but for the time of the poll that found it. */
-export type UntimedEvent = Omit<FabricEvent, "time" | "after">;
+export type UntimedEvent = Omit<FabricEvent, "time">;
 
 export interface EventContext {
   readonly names: NameMap;

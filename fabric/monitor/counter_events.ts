@@ -21,8 +21,9 @@ interface Tally {
   readonly subject: string;
   /** The gain of LinkDownedCounter at each end, by port key. */
   readonly downs: Map<string, number>;
-  /** The errors that wait for an event, and when the last such event was. */
-  unreported: Gains;
+  /** The errors that wait for an event, and a time before the first of them. */
+  unreported?: { readonly counters: Gains; readonly after: number };
+  /** When errors last had an event. */
   reportedAt: number;
 }
 
@@ -39,15 +40,15 @@ export class CounterEvents {
 
   constructor(readonly context: EventContext) {}
 
-  /** `changed` are the links that have had an event of another kind in this poll. */
-  update(readings: Readings, changed: readonly EventLink[], time: number): UntimedEvent[] {
+  /** `changed` are the links that have had an event of another kind in the poll at `time`. The last poll began at `after`. */
+  update(readings: Readings, changed: readonly EventLink[], time: number, after: number): UntimedEvent[] {
     const changedKeys = new Set(changed.map(linkKey));
     for (const [port, reading] of readings) {
       const key = portKey(port);
       const earlier = this.#readings.get(key);
       this.#readings.set(key, reading);
       const gains = earlier ? gainsOf(reading, earlier) : {};
-      if (Object.keys(gains).length) this.#count(port, gains, changedKeys);
+      if (Object.keys(gains).length) this.#count(port, gains, changedKeys, after);
     }
     return [...this.#tallies.values()].flatMap((tally) => {
       // The clock may have been set back.
@@ -61,7 +62,12 @@ export class CounterEvents {
     return [...this.#tallies.values()].flatMap((tally) => takeErrors(tally, time));
   }
 
-  #count(port: FabricPort, { linkDowned = 0n, ...errors }: Gains, changed: ReadonlySet<string>): void {
+  #count(
+    port: FabricPort,
+    { linkDowned = 0n, ...errors }: Gains,
+    changed: ReadonlySet<string>,
+    after: number,
+  ): void {
     const { names, history } = this.context;
     const end = portKey(port);
     const link = port.peer ? eventLink(port, names) : history.lastLinkAt(end);
@@ -69,7 +75,6 @@ export class CounterEvents {
     const key = linkKey(link);
     const tally: Tally = {
       downs: new Map(),
-      unreported: {},
       reportedAt: -Infinity,
       ...this.#tallies.get(key),
       link,
@@ -79,7 +84,10 @@ export class CounterEvents {
     tally.downs.set(end, (tally.downs.get(end) ?? 0) + Number(linkDowned));
     // A link that goes down or comes up discards packets and trains, which is no news.
     if (!port.peer || changed.has(key)) history.addErrors(link, errors);
-    else tally.unreported = sumOfGains(tally.unreported, errors);
+    else if (Object.keys(errors).length) {
+      const waiting = tally.unreported ?? { counters: {}, after };
+      tally.unreported = { ...waiting, counters: sumOfGains(waiting.counters, errors) };
+    }
   }
 
   /** Both ends count each time that the link goes down, and the times that were seen have had their own events. */
@@ -98,10 +106,10 @@ export class CounterEvents {
 }
 
 function takeErrors(tally: Tally, time: number): UntimedEvent[] {
-  const { link, subject, unreported: counters } = tally;
-  if (Object.keys(counters).length === 0) return [];
-  tally.unreported = {};
+  const { link, subject, unreported } = tally;
+  if (!unreported) return [];
+  tally.unreported = undefined;
   tally.reportedAt = time;
-  const text = `${subject} has new errors: ${gainsText(counters)}`;
-  return [{ kind: "errors-rising", text, links: [link], nodes: [], counters }];
+  const text = `${subject} has new errors: ${gainsText(unreported.counters)}`;
+  return [{ kind: "errors-rising", text, links: [link], nodes: [], ...unreported }];
 }

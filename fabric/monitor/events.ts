@@ -1,5 +1,4 @@
 /** Turns one poll after another into events, and keeps their history. */
-import type { Capture } from "../capture/capture.ts";
 import { isLocalPortDown } from "../check/evidence.ts";
 import type { EventKind, FabricEvent } from "../history/event.ts";
 import { LinkHistory } from "../history/link_history.ts";
@@ -7,7 +6,7 @@ import { portKey } from "../history/port_key.ts";
 import { briefNodeJson } from "../naming/describe.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { masterPorts } from "../sources/managers.ts";
-import type { FabricPort } from "../topology/topology.ts";
+import type { FabricPort, Topology } from "../topology/topology.ts";
 import { cablingEvents, type EventContext, type UntimedEvent } from "./cabling_events.ts";
 import { CounterEvents } from "./counter_events.ts";
 import type { Observation } from "./monitor.ts";
@@ -31,12 +30,11 @@ function masterEvents(
   }];
 }
 
-/** What a poll is compared with. A monitor reads into the same capture again, so what may change there is taken out. */
-function stateOf(
-  capture: Capture,
-  time: number,
-): Pick<Capture, "topology"> & { masters: FabricPort[]; time: number } {
-  return { topology: capture.topology, masters: masterPorts(capture), time };
+/** What the next poll is compared with. A monitor reads into the same capture again, so that cannot be kept. */
+interface PolledState {
+  readonly topology: Topology;
+  readonly masters: readonly FabricPort[];
+  readonly startedAt: number;
 }
 
 export class EventTracker implements EventContext {
@@ -45,20 +43,24 @@ export class EventTracker implements EventContext {
   blindness: string | undefined;
   readonly #counters = new CounterEvents(this);
   /** From the last poll through a working local port. */
-  #earlier: ReturnType<typeof stateOf> | undefined;
+  #earlier: PolledState | undefined;
 
   constructor(readonly names: NameMap, readonly isWatched: (port: FabricPort) => boolean) {}
 
   /** The first poll only sets what later ones are compared with. */
-  update({ capture, failure, readings, time }: Observation): FabricEvent[] {
+  update({ capture, failure, readings, time, seconds }: Observation): FabricEvent[] {
     const wasBlind = this.blindness !== undefined;
     if (!capture || isLocalPortDown(capture.topology)) {
       this.blindness = `nothing can be seen: ${failure?.message ?? "the local port is down"}`;
       if (wasBlind) return [];
-      return this.#record([ofTheFabric("local-port-down", this.blindness)], time, this.#earlier?.time);
+      return this.#record([ofTheFabric("local-port-down", this.blindness)], time, this.#earlier?.startedAt);
     }
     this.blindness = undefined;
-    const now = stateOf(capture, time);
+    const now = {
+      topology: capture.topology,
+      masters: masterPorts(capture),
+      startedAt: Math.floor(time - 1000 * seconds),
+    };
     const earlier = this.#earlier ?? now;
     this.#earlier = now;
     const changes = [
@@ -67,15 +69,19 @@ export class EventTracker implements EventContext {
       ...masterEvents(earlier.masters, now.masters, this.names),
     ];
     // These go into the history first, so that a link that was seen to go down is not also said to flap.
-    const events = this.#record(changes, time, earlier.time);
-    const counted = this.#counters.update(readings, changes.flatMap(({ links }) => links), time);
-    return [...events, ...this.#record(counted, time, earlier.time)];
+    const events = this.#record(changes, time, earlier.startedAt);
+    const counted = this.#counters.update(
+      readings,
+      changes.flatMap(({ links }) => links),
+      time,
+      earlier.startedAt,
+    );
+    return [...events, ...this.#record(counted, time, earlier.startedAt)];
   }
 
   /** The events that were held back, for when polling ends. */
-  finish(): FabricEvent[] {
-    const time = this.#earlier?.time;
-    return time === undefined ? [] : this.#record(this.#counters.flush(time), time);
+  finish(time: number): FabricEvent[] {
+    return this.#record(this.#counters.flush(time), time);
   }
 
   #record(untimed: readonly UntimedEvent[], time: number, after?: number): FabricEvent[] {

@@ -49,7 +49,7 @@ async function eventsOf(stages, targets = [], spacing = 100_000) {
   });
   const events = [];
   for (const stage of stages.keys()) {
-    events.push(tracker.update({ ...await at(stage).observe(), time: spacing * stage }));
+    events.push(tracker.update({ ...await at(stage).observe(), time: spacing * stage, seconds: 0 }));
   }
   assert.deepEqual(events.shift(), []);
   return {
@@ -142,11 +142,18 @@ Deno.test("only errors that rise are events, and only on what is watched", async
 
 Deno.test("errors wait a minute for their next event, and none is lost when polling ends", async () => {
   const erring = (count) => counting("leaf1", 2, { symbolErrors: count });
-  const { kinds, tracker } = await eventsOf([0, 1, 3, 7, 15, 31].map(erring), [], 20_000);
+  const { kinds, events, tracker } = await eventsOf([0, 1, 3, 7, 15, 31].map(erring), [], 20_000);
   assert.deepEqual(kinds, ["errors-rising", "", "", "errors-rising", ""]);
-  assert.deepEqual(tracker.finish().map(({ time, counters }) => [time, counters]), [[100_000, {
-    symbolErrors: 16n,
-  }]]);
+  assert.deepEqual(
+    [...events, ...tracker.finish(105_000)].map((
+      { after, time, counters },
+    ) => [after, time, counters.symbolErrors]),
+    [
+      [0, 20_000, 1n],
+      [20_000, 80_000, 14n],
+      [80_000, 105_000, 16n],
+    ],
+  );
   assert.deepEqual(tracker.history.troubled.map(({ errors }) => errors), [{ symbolErrors: 31n }]);
 });
 
