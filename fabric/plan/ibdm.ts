@@ -1,5 +1,5 @@
 /** The topology files of ibdm, which ibdiagnet, UFM and NVIDIA's Cable Validation Tool take as plans. */
-import { numberedLines } from "../../base/files.ts";
+import { MIB, numberedLines } from "../../base/files.ts";
 import { emptyContent, type PlanContent, type PlannedEnd } from "./plan.ts";
 import { RowCollector } from "./sheet.ts";
 
@@ -12,7 +12,7 @@ const SIGN = /^[ \t]{0,80}\S{0,40}P\d[\w/]{0,20}[ \t]{0,80}-[\w.-]{0,20}>(?:[ \t
 const HOST_TYPE = /^(HCA|MT\d)/i;
 
 export function isIbdmTopology(text: string): boolean {
-  return SIGN.test(text);
+  return SIGN.test(text.slice(0, MIB));
 }
 
 /** ibdm calls a host's adapter `HCA-2` its chip `U2`. */

@@ -20,9 +20,11 @@ import {
   type PlanOptions,
 } from "./plan.ts";
 import { DELIMITERS } from "./row_kinds.ts";
-import { MAX_PLAN_BYTES, RowCollector } from "./sheet.ts";
+import { RowCollector } from "./sheet.ts";
 import { tableOf } from "./table.ts";
 
+/** Of a plan that is no fabric file: 200 bytes for each cable of a full subnet, from both ends. */
+const MAX_PLAN_BYTES = 64 * MIB;
 /** A spreadsheet may save all its million rows, each as a run of delimiters. */
 const MAX_DELIMITERS = 30_000_000;
 

@@ -1,13 +1,10 @@
 /** The rows of a CSV file or a worksheet that hold something, and the limits on them. */
 import { InputError } from "../../base/errors.ts";
-import { MIB } from "../../base/files.ts";
 
 /** A full subnet has under 150,000 cables, which a plan may list from both ends. */
 const MAX_ROWS = 500_000;
 /** Counting the empty cells to the left of a filled one, which take memory too. */
-const MAX_CELLS = 10_000_000;
-/** A plan that is no fabric file, unpacked. */
-export const MAX_PLAN_BYTES = 128 * MIB;
+const MAX_CELLS = 5_000_000;
 /** Only a note is longer, and a workbook can repeat one in every cell at no cost to itself. */
 const LONGEST_CELL = 500;
 

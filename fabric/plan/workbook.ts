@@ -6,9 +6,11 @@ import { InputError, reasonOf } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { printable } from "../../base/text.ts";
 import { columnIndex } from "./headings.ts";
-import { MAX_PLAN_BYTES, RowCollector, type SheetRow } from "./sheet.ts";
+import { RowCollector, type SheetRow } from "./sheet.ts";
 import { unzipSync, XmlParser } from "./xlsx_reader.cjs";
 
+/** Unpacked. A cell takes some 40 bytes. */
+const MAX_WORKBOOK_BYTES = 128 * MIB;
 /** The size of a sheet in the xlsx format. */
 const LAST_ROW = 1 << 20;
 const COLUMNS = 1 << 14;
@@ -82,8 +84,8 @@ class Workbook {
       filter({ name, originalSize }): boolean {
         if (!/\.(xml|rels)$/.test(name)) return false;
         total += originalSize;
-        if (total <= MAX_PLAN_BYTES) return true;
-        throw new Error(`it unpacks to more than the limit of ${MAX_PLAN_BYTES / MIB} MiB`);
+        if (total <= MAX_WORKBOOK_BYTES) return true;
+        throw new Error(`it unpacks to more than the limit of ${MAX_WORKBOOK_BYTES / MIB} MiB`);
       },
     })));
   }
