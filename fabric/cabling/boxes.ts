@@ -105,4 +105,3 @@ export function emptyBoxes(switches: readonly FabricNode[], names: NameMap): Box
     return new Box(index, own, own.length > 1 ? parseDescription(name).chassis : name);
   });
 }
-export type { Cabling } from "./cabling.ts";

@@ -59,8 +59,9 @@ export class Cabling {
   }
 
   /** For a switch's chip, or a port of one. */
-  readonly boxOf = (part: FabricNode | FabricPort): Box =>
-    this.#boxes.get("node" in part ? part.node : part)!;
+  boxOf(part: FabricNode | FabricPort): Box {
+    return this.#boxes.get("node" in part ? part.node : part)!;
+  }
 
   /** The chip whose ports stand for the sockets of a multi-plane switch. Any other node stands for itself. */
   frontOf(node: FabricNode): FabricNode {

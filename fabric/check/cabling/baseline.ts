@@ -17,16 +17,20 @@ import {
   REPLACED_NODE,
   SLOWED_LINK,
 } from "./kinds.ts";
-import { Losses, type Then } from "./losses.ts";
+import { combined, type Discrepancy, draftOf } from "./discrepancy.ts";
+import { type EarlierView, LOSSES, Losses } from "./losses.ts";
 import { linkAction } from "../remedies.ts";
 import { reportReplacedCables } from "./replaced_cables.ts";
 
-const BASELINE: Then = {
+const BASELINE: EarlierView = {
+  ...LOSSES,
   since: "since the baseline",
-  titleEnd: "",
   lostHost: "warning",
-  ifMeant: " If the change is meant, take a new baseline.",
+  ifMeant: "If the change is meant, take a new baseline.",
 };
+
+/** So many separate moves are still told one by one. */
+const FEW_MOVES = 8;
 
 /** Cables that were swapped with each other are one mistake. */
 function reportMoves(
@@ -36,21 +40,19 @@ function reportMoves(
   moved: readonly Alteration[],
 ): void {
   const touched = ({ before, after }: Alteration): FabricPort[] => [...losses.endsNow(before), ...after.ends];
-  for (const moves of fewOrAll(clusters(moved, touched), 8).map((groups) => groups.flat())) {
-    findings.report({
-      kind: MOVED_LINK,
-      severity: "warning",
-      title: moves.length > 1
-        ? `${moves.length} cables have moved`
-        : `The cable of ${names.port(moves[0].after)} has moved`,
-      links: moves.map(({ before: { peer }, after }) => ({
-        port: after,
-        note: `in the baseline it leads to ${names.place(peer!.node, peer!.number)}`,
-      })),
-      evidence: ["The cabling differs from the baseline."],
-      action: "Move the cable back or, if the move is meant, take a new baseline.",
-      explains: moves.flatMap(touched),
-    });
+  const discrepancyOf = (move: Alteration): Discrepancy => {
+    const { before: { peer }, after } = move;
+    const note = `in the baseline it leads to ${names.place(peer!.node, peer!.number)}`;
+    return {
+      form: "misplacedCable",
+      subject: `The cable of ${names.port(after)}`,
+      links: [{ from: after, to: after.peer, note }],
+      evidence: ["It has moved since the baseline."],
+      explains: touched(move),
+    };
+  };
+  for (const mistakes of fewOrAll(clusters(moved, touched), FEW_MOVES)) {
+    findings.report(draftOf(combined(mistakes.flat().map(discrepancyOf)), BASELINE));
   }
 }
 

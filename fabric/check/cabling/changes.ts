@@ -8,18 +8,18 @@ import { check } from "../check.ts";
 import { type Evidence, isLocalPortDown } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
 import { FABRIC_CHANGED, LOST_LINK, LOST_NODE, REPLACED_NODE } from "./kinds.ts";
-import { Losses, type Then } from "./losses.ts";
+import { type EarlierView, LOSSES, Losses } from "./losses.ts";
 import { linkAction, RESEAT } from "../remedies.ts";
 
-const START: Then = {
+const START: EarlierView = {
+  ...LOSSES,
   since: "since the check began",
   titleEnd: " since the check began",
   lostHost: "advice",
-  ifMeant: "",
 };
 
 /** Ports that were seen up, and are now down, though the sweep never learned what was beyond them. */
-function fallenUncrossed(earlier: Topology, { topology }: Evidence): FabricPort[] {
+function downUncrossed(earlier: Topology, { topology }: Evidence): FabricPort[] {
   const uncrossed = earlier.nodes.flatMap((node) => node.externalPorts).filter((port) =>
     port.isLinkUp && !port.peer
   );
@@ -28,31 +28,31 @@ function fallenUncrossed(earlier: Topology, { topology }: Evidence): FabricPort[
   );
 }
 
-function reportFallen(evidence: Evidence, findings: Findings, ports: readonly FabricPort[]): void {
+function reportDown(evidence: Evidence, findings: Findings, ports: readonly FabricPort[]): void {
   const { names } = evidence;
-  const fallen = ports.filter((port) => !findings.causeAt(port));
-  if (fallen.length === 0) return;
+  const down = ports.filter((port) => !findings.causeAt(port));
+  if (down.length === 0) return;
   const lostSwitch = findings.all.find(({ kind, severity }) =>
     kind === LOST_NODE.name && severity === "critical"
   );
   if (lostSwitch) {
-    findings.absorb(lostSwitch, { evidence: [`${counted(fallen.length, "more port")} went down with it.`] });
-    return findings.explain(lostSwitch, fallen);
+    findings.absorb(lostSwitch, { evidence: [`${counted(down.length, "more port")} went down with it.`] });
+    return findings.explain(lostSwitch, down);
   }
   findings.report({
     kind: LOST_LINK,
     severity: "warning",
-    title: fallen.length > 2
-      ? `${fallen.length} ports went down during the check`
-      : `The link at ${fallen.map((port) => names.port(port)).join(" and ")} went down during the check`,
-    links: fallen.map((port) => ({ port })),
-    evidence: ["It was up when the check began, and fell before the check could see its far end."],
-    action: linkAction(fallen[0], `Unless a node there was switched off: ${RESEAT}`),
-    explains: fallen,
+    title: down.length > 2
+      ? `${down.length} ports went down during the check`
+      : `The link at ${down.map((port) => names.port(port)).join(" and ")} went down during the check`,
+    links: down.map((port) => ({ port })),
+    evidence: ["It was up when the check began, and went down before the check could see its far end."],
+    action: linkAction(down[0], `Unless a node there was switched off: ${RESEAT}`),
+    explains: down,
   });
 }
 
-/** A link between switches has no reason to fall, and a switch none to go silent. */
+/** A link between switches has no reason to go down, and a switch none to go silent. */
 function isAlarming({ kind, port }: Change): boolean {
   if (kind === "silent") return port.node.isSwitch;
   return kind === "down" && port.peer !== undefined && port.ends.every(({ node }) => node.isSwitch);
@@ -96,7 +96,7 @@ export default check({
     const losses = new Losses(evidence, findings, START);
     for (const before of earlier) {
       losses.report(diffFabrics(before, topology));
-      reportFallen(evidence, findings, fallenUncrossed(before, evidence));
+      reportDown(evidence, findings, downUncrossed(before, evidence));
     }
     const isTold = ({ port }: Change): boolean => {
       const now = topology.counterpart(port);

@@ -7,31 +7,39 @@ import { has, PORT_STATES } from "../../capture/capture.ts";
 import { statesText } from "../../naming/describe.ts";
 import type { FabricDiff } from "../../topology/diff.ts";
 import { hostName, isAggregationNode } from "../../naming/hosts.ts";
+import { isInternal } from "../../topology/internal_links.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import type { Evidence } from "../evidence.ts";
-import type { Finding } from "../finding.ts";
-import type { Findings, Place } from "../findings.ts";
-import { byCommonCause, bySuspect, fewOrAll, type LinkGroup, suspectTitle } from "../grouping.ts";
-import { linkAction } from "../remedies.ts";
-import { LOST_LINK, LOST_NODE, REPLACED_NODE } from "./kinds.ts";
+import type { Finding, Link } from "../finding.ts";
+import type { Findings } from "../findings.ts";
+import { byCommonCause, bySuspect, fewOrAll, type LinkGroup } from "../grouping.ts";
+import { draftOf, type Reference } from "./discrepancy.ts";
+import { LOST_LINK, LOST_NODE, MOVED_LINK, REPLACED_NODE } from "./kinds.ts";
 
-/** How to speak of the earlier view. */
-export interface Then {
+/** An earlier view of the fabric, as a reference. */
+export interface EarlierView extends Reference {
   /** As in "Gone since the baseline". */
   readonly since: string;
-  /** What is added to a title, as in "is lost since the check began". */
-  readonly titleEnd: string;
   /** Hosts are switched off all the time, which is a fault only against a baseline. */
   readonly lostHost: Severity;
-  /** What to do if the change is meant, as a sentence that starts with a space; or nothing. */
-  readonly ifMeant: string;
 }
+
+export const LOSSES: Reference = {
+  kinds: {
+    missingCable: LOST_LINK,
+    missingSwitch: LOST_NODE,
+    missingHost: LOST_NODE,
+    replacedNode: REPLACED_NODE,
+    misplacedCable: MOVED_LINK,
+  },
+  gone: "lost",
+};
 
 /** So many separate hosts are still told one by one. */
 const FEW_HOSTS = 8;
 
 export class Losses {
-  constructor(readonly evidence: Evidence, readonly findings: Findings, readonly then: Then) {}
+  constructor(readonly evidence: Evidence, readonly findings: Findings, readonly view: EarlierView) {}
 
   /** A lost switch takes its links and its hosts along: they are one loss. */
   report({ lost, lostNodes }: FabricDiff): void {
@@ -56,13 +64,13 @@ export class Losses {
     return link.ends.flatMap((end) => this.evidence.topology.counterpart(end) ?? []);
   }
 
-  #place(link: FabricPort): Place {
+  #linkOf(link: FabricPort): Link {
     const { capture, names } = this.evidence;
     const now = this.endsNow(link).flatMap((end) => {
       if (end.peer) return `leads to ${names.place(end.peer.node, end.peer.number)}`;
       return has(capture, PORT_STATES) ? statesText(end) : [];
     });
-    return { port: link, note: now.length ? `now ${distinct(now).join(" and ")}` : undefined };
+    return { from: link, to: link.peer, note: now.length ? `now ${distinct(now).join(" and ")}` : undefined };
   }
 
   #nodesText(nodes: readonly FabricNode[]): string {
@@ -72,7 +80,7 @@ export class Losses {
   }
 
   #addTo(cause: Finding, links: readonly FabricPort[], nodes: readonly FabricNode[]): void {
-    const { since } = this.then;
+    const { since } = this.view;
     const unnamed = nodes.filter((node) => !cause.nodes.some(({ guid }) => guid === node.guid));
     const evidence: string[] = [];
     if (unnamed.length) evidence.push(`Out of sight ${since}: ${this.#nodesText(unnamed)}.`);
@@ -84,28 +92,32 @@ export class Losses {
   }
 
   #reportLinks(links: readonly FabricPort[]): void {
-    const { titleEnd, since } = this.then;
-    for (const suspects of bySuspect(links.map((link) => this.#place(link)))) {
-      const { node, items } = suspects;
-      this.findings.report({
-        kind: LOST_LINK,
-        severity: "warning",
-        title: node
-          ? `Switch ${this.evidence.names.node(node)} has lost ${items.length} links${titleEnd}`
-          : suspectTitle(suspects, this.evidence.names, `is lost${titleEnd}`, ""),
-        links: items,
-        evidence: [`It has gone ${since}, and the nodes at both ends are still there.`],
-        action: linkAction(
-          items[0].port,
-          "Reseat the cable at both ends, see that neither port is disabled, and then replace the cable.",
-        ),
+    const { names } = this.evidence;
+    for (const { node, items } of bySuspect(links.map((port) => ({ port })))) {
+      const [{ port }] = items;
+      this.findings.report(draftOf({
+        form: "missingCable",
+        subject: node
+          ? `${items.length} links of switch ${names.node(node)}`
+          : `The ${isInternal(port) ? "internal " : ""}link ${names.between(port)}`,
+        isPlural: node !== undefined,
+        links: items.map(({ port }) => this.#linkOf(port)),
+        evidence: [`It has gone ${this.view.since}, and the nodes at both ends are still there.`],
         explains: items.flatMap(({ port }) => this.endsNow(port)),
-      });
+      }, this.view));
     }
   }
 
+  #subjectOf(nodes: readonly FabricNode[]): string {
+    const { names } = this.evidence;
+    const [first] = nodes;
+    if (first.isSwitch) return nodes.length > 1 ? `${nodes.length} switches` : `Switch ${names.node(first)}`;
+    if (nodes.length === 1) return names.node(first);
+    const [host, ...others] = distinct(nodes.map((node) => hostName(names.name(node))));
+    return `${nodes.length} ${host && others.length === 0 ? `adapters of ${host}` : "nodes"}`;
+  }
+
   #reportNodes(links: readonly FabricPort[], missing: readonly FabricNode[]): void {
-    const { since, titleEnd, lostHost, ifMeant } = this.then;
     // Only the links that led to the part that is missing can be looked at.
     const edge = links.filter((link) => this.endsNow(link).length);
     const ends = edge.flatMap((link) => this.endsNow(link));
@@ -113,30 +125,19 @@ export class Losses {
     const nodes = switches.length ? switches : missing;
     const along = missing.filter((node) => !nodes.includes(node) && !isAggregationNode(node));
     const isReplaced = ends.length > 0 && ends.every(({ peer }) => peer);
-    const verb = isReplaced ? "replaced" : "lost";
-    const [one, many] = switches.length ? ["Switch ", "switches"] : ["", "nodes"];
-    const hosts = distinct(nodes.map((node) => hostName(this.evidence.names.name(node))));
-    const several = hosts.length === 1 && hosts[0] && switches.length === 0
-      ? `adapters of ${hosts[0]}`
-      : many;
-    const subject = nodes.length > 1
-      ? `${nodes.length} ${several} are`
-      : `${one}${this.evidence.names.node(nodes[0])} is`;
-    const lostSwitch = isReplaced ? "warning" : "critical";
-    const evidence = [`Gone ${since}: ${counted(links.length, "link")}.`];
+    const lost = switches.length ? "missingSwitch" : "missingHost";
+    const evidence = [`Gone ${this.view.since}: ${counted(links.length, "link")}.`];
     if (along.length) evidence.push(`Out of sight behind: ${this.#nodesText(along)}.`);
-    const finding = this.findings.report({
-      kind: isReplaced ? REPLACED_NODE : LOST_NODE,
-      severity: switches.length ? lostSwitch : lostHost,
-      title: `${subject} ${verb}${titleEnd}`,
-      links: edge.map((link) => this.#place(link)),
+    const finding = this.findings.report(draftOf({
+      form: isReplaced ? "replacedNode" : lost,
+      ...switches.length === 0 && { severity: this.view.lostHost },
+      subject: this.#subjectOf(nodes),
+      isPlural: nodes.length > 1,
+      links: edge.map((link) => this.#linkOf(link)),
       nodes,
       evidence,
       measurements: [{ name: "lostLinks", value: links.length }],
-      action:
-        (isReplaced ? "See whether the replacement is meant." : "Check the power, and then the cables.") +
-        ifMeant,
-    });
+    }, this.view));
     this.findings.explain(finding, ends);
   }
 }

@@ -3,7 +3,8 @@ import { append, distinct, tally } from "../../../../base/collections.ts";
 import { shortList } from "../../../../base/lists.ts";
 import { counted } from "../../../../base/text.ts";
 import { QUORUM } from "../../../structure/blocks.ts";
-import type { Box, Cabling } from "../../../cabling/boxes.ts";
+import type { Box } from "../../../cabling/boxes.ts";
+import type { Cabling } from "../../../cabling/cabling.ts";
 import { type MissingCable, socketsOf } from "../../../structure/missing_cables.ts";
 import type { Stray } from "../../../structure/strays.ts";
 import type { Structure } from "../../../structure/structure.ts";
@@ -13,9 +14,10 @@ import type { FabricPort } from "../../../topology/topology.ts";
 import type { Link, Measurement } from "../../finding.ts";
 import type { Draft, Findings } from "../../findings.ts";
 import { clusters } from "../../grouping.ts";
-import { LOOPED_CABLE, MISPLACED_CABLE, MISSING_CABLE, SWAPPED_CABLES } from "../kinds.ts";
+import { type Discrepancy, draftOf } from "../discrepancy.ts";
+import { LOOPED_CABLE } from "../kinds.ts";
 import { isUnseen, portsOf } from "./excuses.ts";
-import { boxText, endOf, majorityOf, nodesOf, socketText, tierCount, tierNoun } from "./wording.ts";
+import { boxText, endOf, majorityOf, nodesOf, PATTERN, socketText, tierCount, tierNoun } from "./wording.ts";
 
 /** A link that does not answer is up at both ends. A port that is disabled, or already blamed, is enough alone. */
 function isExplained({ lower, uppers }: MissingCable, findings: Findings): boolean {
@@ -51,7 +53,7 @@ function uplinksFigure({ lower, count, due }: Shortfall): Measurement {
   return { name: "uplinks", value: count, limit: due, where: nodesOf([lower])[0] ?? { name: lower.name } };
 }
 
-function missingDraft(title: string, cables: readonly MissingCable[], names: NameMap): Draft {
+function asMissing(title: string, cables: readonly MissingCable[], names: NameMap): Discrepancy {
   const shortfalls = distinct(cables.map(({ shortfall }) => shortfall));
   const sockets = cables.flatMap(socketsOf);
   const ports = sockets.flatMap(portsOf);
@@ -62,21 +64,19 @@ function missingDraft(title: string, cables: readonly MissingCable[], names: Nam
     );
   }
   return {
-    kind: MISSING_CABLE,
-    severity: "warning",
+    form: "missingCable",
     title,
     links: cables.map((cable) => linkOf(cable, names)),
     nodes: nodesOf(sockets.map(({ box }) => box)),
     evidence,
     measurements: [...shortfalls.map(uplinksFigure), ...majorityOf(shortfalls[0])],
-    action: "Plug in what is missing. If a cable is there, reseat it at both ends, and then replace it.",
     explains: ports,
     restsOn: ports,
   };
 }
 
 /** By the lower switch, unless an upper one lacks so many that it is the suspect. */
-function missingDrafts(cables: readonly MissingCable[], names: NameMap): Draft[] {
+function missingCablesOf(cables: readonly MissingCable[], names: NameMap): Discrepancy[] {
   const byUpper = Map.groupBy(
     cables.filter(({ uppers }) => uppers.length === 1),
     ({ uppers }) => uppers[0].box,
@@ -90,12 +90,12 @@ function missingDrafts(cables: readonly MissingCable[], names: NameMap): Draft[]
   return [
     ...suspects.map(([upper, own]) => {
       const lowers = tierCount(distinct(own.map(({ shortfall }) => shortfall)).length, upper.tier - 1);
-      return missingDraft(`${boxText(upper, names)} lacks ${own.length} cables to ${lowers}`, own, names);
+      return asMissing(`${boxText(upper, names)} lacks ${own.length} cables to ${lowers}`, own, names);
     }),
     ...Array.from(
       byLower,
       ([{ lower, count, due }, own]) =>
-        missingDraft(`${boxText(lower, names)} has ${counted(count, "uplink")} of ${due}`, own, names),
+        asMissing(`${boxText(lower, names)} has ${counted(count, "uplink")} of ${due}`, own, names),
     ),
   ];
 }
@@ -103,9 +103,9 @@ function missingDrafts(cables: readonly MissingCable[], names: NameMap): Draft[]
 /** What the cable does, and what most switches of its tier do. */
 function strayWords(
   { way, port, uplinks, agreeing, compared }: Stray,
-  { boxOf }: Cabling,
+  cabling: Cabling,
 ): [verb: string, rule: string] {
-  const { tier } = boxOf(port);
+  const { tier } = cabling.boxOf(port);
   const most = `${agreeing} of the ${tierCount(compared, tier)}`;
   const noun = tierNoun(tier);
   const above = tierNoun(tier + 1);
@@ -116,7 +116,7 @@ function strayWords(
     ],
     sideways: [`joins a ${noun} to a ${noun}`, `${most} have no cable to another.`],
     skipping: [
-      `joins a ${noun} to a ${tierNoun(boxOf(port.peer!).tier)}`,
+      `joins a ${noun} to a ${tierNoun(cabling.boxOf(port.peer!).tier)}`,
       `${most} have no cable that skips a tier.`,
     ],
     crossing: tier === 0
@@ -138,52 +138,45 @@ function placeLines(cables: readonly MissingCable[], names: NameMap): string[] {
   );
 }
 
-function strayDraft(
+function asMisplaced(
   strays: readonly Stray[],
   cables: readonly MissingCable[],
   cabling: Cabling,
   names: NameMap,
-): Draft {
+): Discrepancy {
   const [first] = strays;
   const isSwap = strays.length === 2 && cables.length === 2 &&
     cables.every((cable) => distinct(cable.strays).length === 2);
   const isLoop = strays.every(({ way }) => way === "loop");
-  const title = (): string => {
-    if (isLoop) return `Switch ${boxText(cabling.boxOf(first.port), names)} is cabled to itself`;
-    if (isSwap) {
-      return `The cables of ${strays.map(({ port }) => names.port(port)).join(" and ")} are swapped`;
-    }
+  const heading = (): Partial<Discrepancy> => {
     const [box, otherBox] = distinct(strays.map(({ port }) => cabling.boxOf(port)));
+    if (isLoop) return { kind: LOOPED_CABLE, title: `Switch ${boxText(box, names)} is cabled to itself` };
+    if (isSwap) return { subject: `The cables of ${strays.map(({ port }) => names.port(port)).join(" and ")}` };
     const whose = otherBox ? "between switches" : `of ${boxText(box, names)}`;
-    if (strays.length > 1) return `${strays.length} cables ${whose} are in the wrong place`;
-    return `The cable ${names.between(first.port)} ${strayWords(first, cabling)[0]}`;
+    if (strays.length > 1) return { subject: `${strays.length} cables ${whose}` };
+    return { title: `The cable ${names.between(first.port)} ${strayWords(first, cabling)[0]}` };
   };
   const lastStrayOf = new Map(
     strays.flatMap((stray) => stray.alternatives?.map((port) => [port, stray]) ?? []),
   );
+  const noted = (from: FabricPort, note?: string): Link => ({ from, to: from.peer, note });
   const links = strays.flatMap((stray) => [
-    { port: stray.port, note: strays.length > 1 && !isLoop ? strayWords(stray, cabling)[0] : undefined },
-    ...(stray.alternatives ?? []).filter((port) => lastStrayOf.get(port) === stray).map((port) => ({
-      port,
-      note: "or this one, which joins the same switches",
-    })),
+    noted(stray.port, strays.length > 1 && !isLoop ? strayWords(stray, cabling)[0] : undefined),
+    ...(stray.alternatives ?? []).filter((port) => lastStrayOf.get(port) === stray)
+      .map((port) => noted(port, "or this one, which joins the same switches")),
   ]);
   const ports = cables.flatMap(socketsOf).flatMap(portsOf);
-  const move = isSwap
-    ? "Exchange one end of each, so that they run as above."
-    : `Move ${strays.length > 1 ? "each" : "it"} to where a cable is missing.`;
-  const otherKind = isSwap ? SWAPPED_CABLES : MISPLACED_CABLE;
+  const misplaced = cables.length > 0 ? "misplacedCable" : "extraCable";
   return {
-    kind: isLoop ? LOOPED_CABLE : otherKind,
-    severity: "warning",
-    title: title(),
+    form: isSwap ? "swappedCables" : misplaced,
+    ...heading(),
+    isPlural: strays.length > 1,
     links,
     evidence: [
       ...distinct(strays.map((stray) => strayWords(stray, cabling)[1])),
       ...placeLines(cables, names),
     ],
     measurements: [{ name: "misplacedCables", value: strays.length, limit: 0 }, ...majorityOf(first)],
-    action: cables.length > 0 ? move : `Unless that is meant, unplug ${strays.length > 1 ? "them" : "it"}.`,
     explains: ports,
     restsOn: ports,
   };
@@ -207,8 +200,8 @@ export function cableDrafts(
   const isNamed = ({ port, alternatives = [] }: Stray): boolean =>
     [port, ...alternatives].some((one) => findings.causeAt(one));
   const misplaced = clusters(strays, keysOf).filter((group) => !group.every(isNamed)).map((group) =>
-    strayDraft(group, distinct(group.flatMap((stray) => cablesOf.get(stray) ?? [])), cabling, names)
+    asMisplaced(group, distinct(group.flatMap((stray) => cablesOf.get(stray) ?? [])), cabling, names)
   );
   const missing = missingCables.filter((cable) => cable.strays.length === 0 && !isExplained(cable, findings));
-  return [...misplaced, ...missingDrafts(missing, names)];
+  return [...misplaced, ...missingCablesOf(missing, names)].map((one) => draftOf(one, PATTERN));
 }

@@ -8,9 +8,9 @@ import type { Vacancy } from "../../../structure/vacancies.ts";
 import type { NameMap } from "../../../naming/name_map.ts";
 import type { Link } from "../../finding.ts";
 import type { Draft, Findings } from "../../findings.ts";
-import { MISSING_SWITCH } from "../kinds.ts";
+import { draftOf } from "../discrepancy.ts";
 import { candidatePorts, isAnyExcused, isExcused } from "./excuses.ts";
-import { boxText, endOf, majorityOf, nodesOf, tierCount, tierNoun } from "./wording.ts";
+import { boxText, endOf, majorityOf, nodesOf, PATTERN, tierCount, tierNoun } from "./wording.ts";
 
 type Rails = NonNullable<MissingSwitch["rails"]>;
 
@@ -73,7 +73,7 @@ function titleOf(
   return `${start} ${placeText(vacancy!, names)}`;
 }
 
-function draftOf(missing: MissingSwitch, names: NameMap): Draft {
+function switchDraft(missing: MissingSwitch, names: NameMap): Draft {
   const { tier, name, neighbours, rails, pods, isCertain } = missing;
   const to = { name: name ?? `the missing ${tierNoun(tier)}` };
   const links = neighbours.flatMap(({ box, ports }): Link[] =>
@@ -84,8 +84,8 @@ function draftOf(missing: MissingSwitch, names: NameMap): Draft {
   const ports = neighbours.flatMap(candidatePorts);
   const located = ports.length > 0 ? [] : neighbours.map(({ box }) => box);
   const hosts = rails ? kinOf(rails.group) : [];
-  return {
-    kind: MISSING_SWITCH,
+  return draftOf({
+    form: "missingSwitch",
     severity: isCertain ? "warning" : "advice",
     title: titleOf(missing, names),
     links,
@@ -97,12 +97,9 @@ function draftOf(missing: MissingSwitch, names: NameMap): Draft {
       ...majorityOf(counts ?? { agreeing: empty.length, compared: neighbours.length }),
       ...hosts.map(({ name, adapters }) => ({ name: "adapters", value: adapters.length, where: { name } })),
     ],
-    action: `${
-      isCertain ? "Check" : "If there should be one, check"
-    } the switch's power, and then its cables.`,
     explains: ports,
     restsOn: ports,
-  };
+  }, PATTERN);
 }
 
 export function switchDrafts(
@@ -118,7 +115,7 @@ export function switchDrafts(
     const isNew = neighbours.length > 0
       ? 2 * excused.length < neighbours.length
       : !isAnyExcused(cabling.boxes.filter(({ tier }) => tier > 0), findings);
-    if (isNew) return draftOf(missing, names);
+    if (isNew) return switchDraft(missing, names);
     const cause = excused.map((port) => findings.causeAt(port)).find(Boolean);
     if (cause && rails && missing.isCertain) findings.absorb(cause, { evidence: [hostsLine(rails)] });
     return [];

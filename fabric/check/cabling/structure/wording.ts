@@ -5,6 +5,8 @@ import type { Socket } from "../../../structure/missing_cables.ts";
 import type { NameMap } from "../../../naming/name_map.ts";
 import type { FabricNode } from "../../../topology/topology.ts";
 import type { End, Measurement } from "../../finding.ts";
+import type { Reference } from "../discrepancy.ts";
+import { MISPLACED_CABLE, MISSING_CABLE, MISSING_SWITCH, SWAPPED_CABLES } from "../kinds.ts";
 
 const TIERS = [["leaf", "leaves"], ["spine", "spines"], ["core switch", "core switches"]];
 
@@ -47,3 +49,15 @@ export function nodesOf(boxes: Iterable<Box>): FabricNode[] {
 export function majorityOf({ agreeing, compared }: { agreeing: number; compared: number }): Measurement[] {
   return [{ name: "agreeing", value: agreeing }, { name: "compared", value: compared }];
 }
+
+/** The fabric's own pattern, as a reference. */
+export const PATTERN: Reference = {
+  kinds: {
+    missingCable: MISSING_CABLE,
+    missingSwitch: MISSING_SWITCH,
+    misplacedCable: MISPLACED_CABLE,
+    swappedCables: SWAPPED_CABLES,
+    extraCable: MISPLACED_CABLE,
+  },
+  gone: "missing",
+};
