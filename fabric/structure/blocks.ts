@@ -5,6 +5,7 @@
 import { commonest, connected, memoized, tally } from "../../base/collections.ts";
 import { alikeByCount, most } from "../cabling/likeness.ts";
 import { type Box, inOrder } from "../cabling/boxes.ts";
+import { CLEAR_MAJORITY, NEARLY_ALL, normOf, QUORUM } from "./norm.ts";
 
 export interface Block {
   readonly lowers: readonly Box[];
@@ -28,8 +29,12 @@ export interface Level {
   readonly uplinks: ReadonlyMap<Box, number>;
 }
 
-/** So many switches or hosts must agree before another is held against them. */
-export const QUORUM = 3;
+/** Upper switches follow their lower ones, and these follow them. A second round settles what the first has moved. */
+const VOTING_ROUNDS = 2;
+/** Miscabling takes so many switches, or this share of them, out of their pods. With more, there are no pods. */
+const MOST_CROSSING = { count: 2, share: 1 / 3 };
+/** In a torus, a hypercube or a dragonfly, a tier has more than this many cables within it for each uplink. */
+const MOST_SIDEWAYS_PER_UPLINK = 1 / 3;
 
 /** Whether each lower switch can have as many cables to one upper switch as to the next. */
 export function dividesEvenly({ usualUplinks, uppers }: Block): boolean {
@@ -53,7 +58,7 @@ function findPods(lowers: readonly Box[], uppers: readonly Box[], tier: number):
   const groupOf = new Map(seeds.flatMap((group, index) => group.map((box) => [box, index])));
   const sizes = seeds.map(({ length }) => length);
   const weights = seeds.map((group) => group.flatMap((box) => box.portsToTier(tier + 1)).length);
-  for (let round = 0; round < 2; round++) {
+  for (let round = 0; round < VOTING_ROUNDS; round++) {
     for (const upper of uppers) {
       // As many cables mean more to a small group than to a large one.
       const [group] = favourites(farEnds(upper, tier), groupOf)
@@ -89,50 +94,72 @@ function levelOf(tier: number, lowers: readonly Box[], groups: readonly Box[][],
   return { tier, lowers, blocks, hasPods, blockOf, uplinks };
 }
 
+/** Spines and cores only join other switches, though a few may carry a management server. */
 function areBare(uppers: readonly Box[]): boolean {
   return !most(uppers, ({ hostPorts }) => hostPorts.length > 0);
 }
 
-/** Any fabric has a few switches around one or two others. They are a pod if they are alike, and the hosts are theirs. */
-const isSolid = memoized(({ lowers, uppers, usualUplinks }: Block): boolean => {
-  const loads = lowers.map(({ hostPorts }) => hostPorts.length).sort((a, b) => b - a);
-  const isClique = uppers.length > 2 && most(uppers, (upper) => upper.portsTo(uppers).length > 0);
-  if (isClique || (uppers.length === 1 && lowers.length < QUORUM)) return false;
+/** Switches that are mostly cabled to their own tier are a group of a dragonfly, or a ring, and no tier of a tree. */
+function areJoinedSideways(boxes: readonly Box[]): boolean {
+  return most(boxes, (box) => box.neighboursIn(box.tier).length > 0);
+}
+
+/** In a dragonfly whose hosts are mostly off, the empty switches of a group pass for spines, but they form a clique. */
+function isClique(uppers: readonly Box[]): boolean {
+  return uppers.length >= QUORUM && most(uppers, (upper) => upper.portsTo(uppers).length > 0);
+}
+
+/** Any fabric has a few switches around one or two others. They are a pod only if they are many, or the hosts are theirs. */
+const isPod = memoized(({ lowers, uppers, usualUplinks }: Block): boolean => {
+  const isChain = uppers.length === 1 && lowers.length < QUORUM;
+  if (isClique(uppers) || isChain) return false;
   if (usualUplinks > 1) return lowers.length > QUORUM || areBare(uppers);
-  return areBare(uppers) && 4 * loads[QUORUM] >= 3 * loads[0];
+  return areBare(uppers) && areFilledAlike(lowers);
 });
 
+/** One uplink each is no pattern, so a star is a pod only if more than a quorum of its leaves are about equally full. */
+function areFilledAlike(leaves: readonly Box[]): boolean {
+  const loads = leaves.map(({ hostPorts }) => hostPorts.length).sort((a, b) => b - a);
+  return loads[QUORUM] >= NEARLY_ALL * loads[0];
+}
+
+/** Leaves with fewer uplinks than their pod has spines each leave out some, in turn. */
+function takesTurns(box: Box, block: Block, { tier, uplinks }: Level): boolean {
+  const isUsual = uplinks.get(box) === block.usualUplinks && block.usualUplinks >= QUORUM;
+  return isUsual && 2 * box.neighboursIn(tier + 1).length > block.uppers.length &&
+    block.lowers.length > QUORUM;
+}
+
 /** Whether most switches keep to their block, and share most of it with others. */
-function arePodsReal({ tier, lowers, blockOf, uplinks }: Level): boolean {
+function arePodsReal(level: Level): boolean {
+  const { tier, lowers, blockOf } = level;
   const keepsToBlock = (box: Box): boolean =>
     box.neighboursIn(tier + 1).every((upper) => blockOf.get(upper) === blockOf.get(box));
   const fillsBlock = (box: Box): boolean => {
     const block = blockOf.get(box)!;
-    const share = box.neighboursIn(tier + 1).length / block.uppers.length;
-    if (tier === 0 && !isSolid(block)) return false;
-    if (share === 1) return block.lowers.length > 1;
-    const isUsual = uplinks.get(box) === block.usualUplinks && block.usualUplinks > 2;
-    return share > 0.5 && isUsual && block.lowers.length > QUORUM && areBare(block.uppers);
+    if (tier === 0 && !isPod(block)) return false;
+    if (box.neighboursIn(tier + 1).length === block.uppers.length) return block.lowers.length > 1;
+    return takesTurns(box, block, level);
   };
   const plain = lowers.filter(keepsToBlock);
-  return lowers.length - plain.length <= Math.max(2, lowers.length / 3) &&
+  const crossing = lowers.length - plain.length;
+  return crossing <= Math.max(MOST_CROSSING.count, MOST_CROSSING.share * lowers.length) &&
     2 * plain.filter(fillsBlock).length >= lowers.length;
 }
 
-/** In a torus, a hypercube or a dragonfly, cables within a tier are the rule. */
 function isTiered(members: readonly Box[], tier: number): boolean {
   const sideways = members.flatMap((box) => box.portsToTier(tier)).length / 2;
   const upwards = members.flatMap((box) => box.portsToTier(tier + 1)).length;
-  if (tier > 0 && most(members, (box) => box.neighboursIn(tier).length > 0)) return false;
-  return upwards > 0 && 3 * sideways <= upwards;
+  if (tier > 0 && areJoinedSideways(members)) return false;
+  return upwards > 0 && sideways <= MOST_SIDEWAYS_PER_UPLINK * upwards;
 }
 
 /** Without pods there is still a tree, if most lower switches have as many uplinks and the upper ones only join them. */
 function podlessLevel(tier: number, lowers: readonly Box[], uppers: readonly Box[]): Level[] {
-  const usual = commonest(lowers.map((box) => box.portsToTier(tier + 1).length))!;
-  const isRegular = usual.value > 1 && usual.count > QUORUM && 3 * usual.count >= 2 * lowers.length;
-  const areJoined = most(uppers, (upper) => upper.neighboursIn(upper.tier).length > 0);
-  if (!isRegular || areJoined || !areBare(uppers)) return [];
+  const norm = normOf(lowers.map((box) => box.portsToTier(tier + 1).length));
+  const isRegular = norm && norm.value > 1 && norm.agreeing > QUORUM &&
+    norm.agreeing >= CLEAR_MAJORITY * norm.compared;
+  if (!isRegular || areJoinedSideways(uppers) || !areBare(uppers)) return [];
   const across = (box: Box): Box[] => box.neighboursIn(box.tier === tier ? tier + 1 : tier);
   return [levelOf(tier, lowers, connected([...lowers, ...uppers], across), false)];
 }

@@ -1,47 +1,48 @@
-/** Hosts with fewer adapters than their like. */
-import { commonest, memoized, tally } from "../../base/collections.ts";
-import { QUORUM } from "./blocks.ts";
+/** Hosts with fewer adapters than their peers. */
+import { memoized, tally } from "../../base/collections.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { Cabling } from "../cabling/cabling.ts";
-import type { Socket } from "./missing_cables.ts";
-import { type Adapter, hasDevices, type Host, type HostGroup, kinOf } from "./rails.ts";
-import type { Comparison } from "./uplinks.ts";
-import { departureOf, hostSocket } from "./wrong_rails.ts";
+import type { ExpectedEnd } from "./missing_cables.ts";
+import { type Adapter, hasDevices, type Host, type HostGroup, peersIn } from "./rails.ts";
+import { type Deviation, type Norm, normOf, QUORUM } from "./norm.ts";
+import { departureOf, hostEnd } from "./wrong_rails.ts";
 
 /** An adapter that a host lacks, as far as anything is known of it. */
 export interface MissingAdapter {
   readonly device?: string;
-  readonly socket?: Socket;
+  readonly end?: ExpectedEnd;
 }
 
-export interface ShortHost extends Comparison {
+export interface ShortHost extends Deviation {
   readonly host: Host;
   readonly lacking: readonly MissingAdapter[];
 }
 
-/** What a set of like hosts have. */
-interface Norm {
-  readonly model: Host;
-  readonly agreeing: number;
+/** How many adapters a set of peers have. */
+interface HostNorm extends Norm<number> {
   readonly byCount: ReadonlyMap<number, readonly Host[]>;
-  readonly compared: number;
 }
 
+/** Up to so many storage or management servers need not be alike. */
 const HANDFUL = 8;
+/** More than this share of some hosts are a build of their own, and no accident. */
+const OWN_BUILD = 1 / 4;
+/** So many hosts, or this share of them, may each have lost half of their adapters by accident. */
+const MOST_HALVED = { count: 2, share: 1 / 20 };
 
-function normOf(hosts: readonly Host[]): Norm | undefined {
-  const { value, count } = commonest(hosts.map(({ adapters }) => adapters.length))!;
-  if (count < QUORUM || 2 * count <= hosts.length) return undefined;
-  const byCount = Map.groupBy(hosts, ({ adapters }) => adapters.length);
-  return { model: byCount.get(value)![0], agreeing: count, byCount, compared: hosts.length };
+function hostNormOf(hosts: readonly Host[]): HostNorm | undefined {
+  const countOf = ({ adapters }: Host): number => adapters.length;
+  const norm = normOf(hosts.map(countOf));
+  return norm && { ...norm, byCount: Map.groupBy(hosts, countOf) };
 }
 
 /** A login node has one adapter where a GPU server has four. To lack so many, a host must be named as they are, and rare. */
-function isOtherModel({ adapters: { length }, kind }: Host, { model, byCount, compared }: Norm): boolean {
-  const due = model.adapters.length;
+function isOtherBuild({ adapters: { length }, role }: Host, { value, byCount, compared }: HostNorm): boolean {
   const asShort = byCount.get(length)?.length ?? 0;
-  if (2 * length > due) return due - length > 1 && asShort >= QUORUM && 4 * asShort > compared;
-  return !/\p{L}/u.test(kind) || asShort > Math.max(2, compared / 20) || 4 * asShort > compared;
+  const isCommon = asShort > OWN_BUILD * compared;
+  if (2 * length > value) return value - length > 1 && asShort >= QUORUM && isCommon;
+  const isNamedByRole = /\p{L}/u.test(role);
+  return !isNamedByRole || isCommon || asShort > Math.max(MOST_HALVED.count, MOST_HALVED.share * compared);
 }
 
 /** The adapters on a leaf that may be any host's: those without a host's name, or with one that no other has. */
@@ -57,7 +58,7 @@ function namelessCounter(hosts: readonly Host[], cabling: Cabling): (leaf: Box) 
   );
 }
 
-/** By the pattern of its group where that tells, and otherwise by the devices of a host of its kind. */
+/** By the pattern of its group where that tells, and otherwise by the devices of a host of its role. */
 function lackingIn(host: Host, group: HostGroup | undefined, model: Host): MissingAdapter[] {
   const missing = model.adapters.length - host.adapters.length;
   const isAbsent = (adapter: Adapter): boolean => !hasDevices(host.adapters, [adapter]);
@@ -66,7 +67,7 @@ function lackingIn(host: Host, group: HostGroup | undefined, model: Host): Missi
     const isNamedAlike = hasDevices(group.pattern, host.adapters);
     return placed.map((adapter) => ({
       device: isNamedAlike && isAbsent(adapter) ? adapter.device : undefined,
-      socket: hostSocket(host, group, adapter.leaf),
+      end: hostEnd(host, group, adapter.leaf),
     }));
   }
   const absent = model.adapters.filter(isAbsent);
@@ -74,11 +75,11 @@ function lackingIn(host: Host, group: HostGroup | undefined, model: Host): Missi
   return Array.from({ length: missing }, () => ({}));
 }
 
-/** The norm of each kind of host. A handful of storage or management servers need not be alike, and have none. */
-function normsByKind(hosts: readonly Host[]): Map<string, Norm | undefined> {
-  const kinds = [...Map.groupBy(hosts, ({ kind }) => kind)];
-  const judged = kinds.filter(([, own]) => own.length > HANDFUL || 4 * own.length > hosts.length);
-  return new Map(judged.map(([kind, own]) => [kind, normOf(own)]));
+/** The norm of each role. A handful of storage or management servers need not be alike, and have none. */
+function normsByRole(hosts: readonly Host[]): Map<string, HostNorm | undefined> {
+  const roles = [...Map.groupBy(hosts, ({ role }) => role)];
+  const judged = roles.filter(([, own]) => own.length > HANDFUL || own.length > OWN_BUILD * hosts.length);
+  return new Map(judged.map(([role, own]) => [role, hostNormOf(own)]));
 }
 
 /** `railed` are the groups that have leaves of their own. */
@@ -88,40 +89,39 @@ export function findShortHosts(
   cabling: Cabling,
 ): ShortHost[] {
   const hosts = groups.flatMap((group) => group.hosts).sort((a, b) => a.index - b.index);
-  const ofKind = normsByKind(hosts);
+  const byRole = normsByRole(hosts);
   const namelessOn = namelessCounter(hosts, cabling);
   const hasNameless = cabling.boxes.some((box) => namelessOn(box) > 0);
   // A host that nobody has named has an adapter on every leaf of its group, and one that is named in part does not.
-  const mayBeNameless = ({ socket }: MissingAdapter, group: HostGroup): boolean => {
-    if (!socket) return hasNameless;
-    if (socket.port) return socket.port.peer !== undefined && namelessOn(socket.box) > 0;
+  const mayBeNameless = ({ end }: MissingAdapter, group: HostGroup): boolean => {
+    if (!end) return hasNameless;
+    if (end.port) return end.port.peer !== undefined && namelessOn(end.box) > 0;
     const lacked = tally(
-      kinOf(group).flatMap((host) => departureOf(host, group.pattern).lacking.map(({ leaf }) => leaf)),
+      peersIn(group).flatMap((host) => departureOf(host, group.pattern).lacking.map(({ leaf }) => leaf)),
     );
-    const wholeHosts = group.leaves.filter((leaf) => leaf !== socket.box)
+    const wholeHosts = group.leaves.filter((leaf) => leaf !== end.box)
       .map((leaf) => Math.max(0, namelessOn(leaf) - (lacked.get(leaf) ?? 0)));
-    return namelessOn(socket.box) > (wholeHosts.length > 0 ? Math.min(...wholeHosts) : 0);
+    return namelessOn(end.box) > (wholeHosts.length > 0 ? Math.min(...wholeHosts) : 0);
   };
 
   return groups.flatMap((group) => {
-    const local = normOf(kinOf(group));
+    const local = hostNormOf(peersIn(group));
     return group.hosts.flatMap((host): ShortHost[] => {
       // Where a whole group has fewer, it is another model, or its leaf is missing.
       if (group.models.length > 1 && group.models.includes(host)) return [];
       const count = host.adapters.length;
-      const isJudgedByGroup = group.kinds.has(host.kind) &&
-        (ofKind.has(host.kind) || group.leaves.length > 2);
-      const wide = ofKind.get(host.kind);
-      const isSame = wide?.model.adapters.length === local?.model.adapters.length;
+      const isJudgedByGroup = group.roles.has(host.role) &&
+        (byRole.has(host.role) || group.leaves.length > 2);
+      const wide = byRole.get(host.role);
+      const isSame = wide?.value === local?.value;
       const norm = [isJudgedByGroup && !isSame ? local : undefined, wide]
-        .find((norm) => norm && norm.model.adapters.length > count);
-      if (!norm || isOtherModel(host, norm)) return [];
-      const { model, agreeing, compared } = norm;
+        .find((norm) => norm && norm.value > count);
+      if (!norm || isOtherBuild(host, norm)) return [];
+      const { value: expected, byCount, agreeing, compared } = norm;
+      const [model] = byCount.get(expected)!;
       const lacking = lackingIn(host, railed.has(group) ? group : undefined, model)
         .filter((one) => !mayBeNameless(one, group));
-      return lacking.length > 0
-        ? [{ host, count, due: model.adapters.length, agreeing, compared, lacking }]
-        : [];
+      return lacking.length > 0 ? [{ host, count, expected, agreeing, compared, lacking }] : [];
     });
   }).sort((a, b) => a.host.index - b.host.index);
 }

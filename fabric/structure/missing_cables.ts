@@ -1,4 +1,4 @@
-/** The cables that a shortfall stands for: their likely ports, and the stray cables that may be they. */
+/** The cables that a shortfall stands for: their peersly ports, and the stray cables that may be they. */
 import { append, tally } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { dividesEvenly } from "./blocks.ts";
@@ -9,7 +9,7 @@ import type { Stray } from "./strays.ts";
 import type { Shortfall } from "./uplinks.ts";
 
 /** Where a cable should be plugged in. */
-export interface Socket {
+export interface ExpectedEnd {
   readonly box: Box;
   /** Undefined where no pattern gives it. */
   readonly port?: FabricPort;
@@ -17,9 +17,9 @@ export interface Socket {
 
 export interface MissingCable {
   readonly shortfall: Shortfall;
-  readonly lower: Socket;
+  readonly lower: ExpectedEnd;
   /** Several where the pattern does not tell which. */
-  readonly uppers: readonly Socket[];
+  readonly uppers: readonly ExpectedEnd[];
   /** The stray cables that have an end where this one should. */
   readonly strays: Stray[];
 }
@@ -27,7 +27,7 @@ export interface MissingCable {
 /** One end of a missing cable. */
 interface Opening {
   readonly cable: MissingCable;
-  readonly socket: Socket;
+  readonly end: ExpectedEnd;
 }
 
 type IsFree = (port: FabricPort) => boolean;
@@ -35,17 +35,17 @@ type IsFree = (port: FabricPort) => boolean;
 /** The ports of `box` for the `count` cables to `other` that it lacks, of `total` that it lacks to that tier. */
 function likelyPorts(
   box: Box,
-  like: readonly Box[],
+  peers: readonly Box[],
   other: Box,
   { count, total, isEven }: { count: number; total: number; isEven: boolean },
   isFree: IsFree,
 ): FabricPort[] {
   // Where uplinks do not divide evenly, a cable too many shifts all the later ones.
-  const expected = isEven ? expectedPorts(box, like, other.tier).get(other) ?? [] : [];
+  const expected = isEven ? expectedPorts(box, peers, other.tier).get(other) ?? [] : [];
   const free = expected.filter((port) => isFree(port) && !box.cables.get(other)?.includes(port));
   if (free.length === count) return free;
   if (count < total) return [];
-  const unused = unusedPorts(box, like, other.tier).filter(isFree);
+  const unused = unusedPorts(box, peers, other.tier).filter(isFree);
   return [unused, box.emptyPorts].find(({ length }) => length === count) ?? [];
 }
 
@@ -76,7 +76,7 @@ function cablesOf(shortfall: Shortfall, lackedBy: ReadonlyMap<Box, number>, isFr
   return [...located, ...unlocated].map((ends) => ({ ...ends, shortfall, strays: [] }));
 }
 
-export function socketsOf({ lower, uppers }: MissingCable): Socket[] {
+export function expectedEnds({ lower, uppers }: MissingCable): ExpectedEnd[] {
   return [lower, ...uppers];
 }
 
@@ -84,27 +84,27 @@ export function socketsOf({ lower, uppers }: MissingCable): Socket[] {
 function matchStrays(cables: readonly MissingCable[], strays: readonly Stray[], cabling: Cabling): void {
   const byBox = new Map<Box, Opening[]>();
   for (const cable of cables) {
-    const sockets = cable.uppers.length > 1 ? [cable.lower] : socketsOf(cable);
-    for (const socket of sockets) append(byBox, socket.box, { cable, socket });
+    const ends = cable.uppers.length > 1 ? [cable.lower] : expectedEnds(cable);
+    for (const end of ends) append(byBox, end.box, { cable, end });
   }
-  const taken = new Set<Socket>();
+  const taken = new Set<ExpectedEnd>();
   const match = (
     stray: Stray,
-    end: FabricPort,
+    plug: FabricPort,
     mayFit: (opening: Opening) => boolean,
   ): Opening | undefined => {
-    const open = byBox.get(cabling.boxOf(end))?.filter(({ socket }) => !taken.has(socket)) ?? [];
-    const found = open.find(({ socket }) => socket.port === end) ?? open.find(mayFit);
-    if (found) taken.add(found.socket);
+    const open = byBox.get(cabling.boxOf(plug))?.filter(({ end }) => !taken.has(end)) ?? [];
+    const found = open.find(({ end }) => end.port === plug) ?? open.find(mayFit);
+    if (found) taken.add(found.end);
     found?.cable.strays.push(stray);
     return found;
   };
   const destinations = new Map<Stray, Box[]>();
   for (const stray of strays) {
     if (stray.way === "loop" || stray.way === "sideways") {
-      for (const end of stray.port.ends) match(stray, end, ({ socket }) => !socket.port);
+      for (const plug of stray.port.ends) match(stray, plug, ({ end }) => !end.port);
     } else {
-      const own = match(stray, stray.port, ({ socket, cable }) => socket === cable.lower);
+      const own = match(stray, stray.port, ({ end, cable }) => end === cable.lower);
       destinations.set(stray, own?.cable.uppers.map(({ box }) => box) ?? []);
     }
   }
@@ -114,10 +114,26 @@ function matchStrays(cables: readonly MissingCable[], strays: readonly Stray[], 
   for (const [stray, meant] of destinations) {
     const isPartner = (other: Stray): boolean =>
       isAlone(other) && meant.includes(cabling.boxOf(other.port.peer!));
-    const isSwap = ({ socket, cable }: Opening): boolean =>
-      !socket.port && isAlone(stray) && cable.strays.some(isPartner);
+    const isSwap = ({ end, cable }: Opening): boolean =>
+      !end.port && isAlone(stray) && cable.strays.some(isPartner);
     match(stray, stray.port.peer!, isSwap);
   }
+}
+
+/** The last leaf of a pod gets fewer uplinks if the spines are full, as does a leaf that needs its ports for hosts. */
+function hasRoom({ lower, uppers }: MissingCable): boolean {
+  const hasEmptyPort = ({ box }: ExpectedEnd): boolean => box.emptyPorts.length > 0;
+  return hasEmptyPort(lower) && uppers.some(hasEmptyPort);
+}
+
+/** A switch may be meant to spend some of its uplinks on a neighbour. */
+function isSpentElsewhere(
+  { lower: { box, port }, shortfall: { count, expected } }: MissingCable,
+  strayPorts: ReadonlySet<FabricPort>,
+): boolean {
+  const notBelow = [...box.cables.keys()].filter(({ tier, cables }) => tier >= box.tier && cables.size > 1);
+  const spent = box.portsTo(notBelow).filter((own) => !strayPorts.has(own));
+  return !port && count < expected && spent.length >= expected;
 }
 
 export function findMissingCables(
@@ -133,14 +149,6 @@ export function findMissingCables(
   const cables = shortfalls.flatMap((shortfall) => cablesOf(shortfall, lackedBy, isFree));
   matchStrays(cables, strays, cabling);
 
-  const hasRoom = ({ box }: Socket): boolean => box.emptyPorts.length > 0;
-  // A switch may be meant to spend some of its uplinks on a neighbour.
-  const isSpentElsewhere = ({ lower: { box, port }, shortfall: { count, due } }: MissingCable): boolean => {
-    const notBelow = [...box.cables.keys()].filter(({ tier, cables }) => tier >= box.tier && cables.size > 1);
-    return !port && count < due && box.portsTo(notBelow).filter((own) => !strayPorts.has(own)).length >= due;
-  };
-  return cables.filter((cable) =>
-    cable.strays.length > 0 ||
-    (hasRoom(cable.lower) && cable.uppers.some(hasRoom) && !isSpentElsewhere(cable))
-  );
+  const isMissing = (cable: MissingCable): boolean => hasRoom(cable) && !isSpentElsewhere(cable, strayPorts);
+  return cables.filter((cable) => cable.strays.length > 0 || isMissing(cable));
 }

@@ -3,7 +3,7 @@ import { switchName } from "../topology/description.ts";
 import type { Block } from "./blocks.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { HostGroup } from "./rails.ts";
-import type { Comparison } from "./uplinks.ts";
+import { type Deviation, QUORUM } from "./norm.ts";
 import type { Neighbour, Vacancy } from "./vacancies.ts";
 
 /** It has one or more of the grounds `rails`, `pods` and `vacancy`. With the first two, it may stand for several. */
@@ -14,9 +14,9 @@ export interface MissingSwitch {
   readonly name?: string;
   readonly neighbours: readonly Neighbour[];
   /** The leaves of a group of hosts, against those of other groups. */
-  readonly rails?: Comparison & { readonly group: HostGroup; readonly devices: readonly string[] };
+  readonly rails?: Deviation & { readonly group: HostGroup; readonly devices: readonly string[] };
   /** The upper switches of a block, against those of other blocks. */
-  readonly pods?: Comparison;
+  readonly pods?: Deviation;
   readonly vacancy?: Vacancy;
   /** False where a fabric might as well be built that way. */
   readonly isCertain: boolean;
@@ -44,7 +44,7 @@ export function fromVacancies(
     .map((vacancy) => {
       const { tier, block, name, neighbours, between } = vacancy;
       const isRail = groups.some(({ leaves }) =>
-        leaves.length > 2 && between.every((leaf) => leaves.includes(leaf))
+        leaves.length >= QUORUM && between.every((leaf) => leaves.includes(leaf))
       );
       return { tier, block, name, neighbours, vacancy, isCertain: name !== undefined || isRail };
     });

@@ -3,19 +3,20 @@ import { commonest } from "../../base/collections.ts";
 import { majority } from "../cabling/likeness.ts";
 import { activeGbps } from "../topology/link.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import { type Level, QUORUM } from "./blocks.ts";
+import type { Level } from "./blocks.ts";
+import { QUORUM, type Support } from "./norm.ts";
 import type { Box } from "../cabling/boxes.ts";
 
-export interface Oversubscription {
+export interface Oversubscription extends Support {
   /** The bandwidth of its hosts, over that of its uplinks. */
   readonly leaves: readonly { readonly leaf: Box; readonly ratio: number }[];
   /** So many of the leaves that have hosts are at or below this ratio. */
   readonly usual: number;
-  readonly agreeing: number;
-  readonly compared: number;
 }
 
-/** A leaf stands out from this multiple of the usual ratio. */
+/** Hosts that are off lower a ratio, so the usual one is taken this far up the order of leaves. */
+const FULL_LEAF = 3 / 4;
+/** A leaf stands out from this multiple of the usual ratio, which a few more hosts do not reach. */
 const MARKEDLY = 1.5;
 
 /** Each cable counts at the commonest rate among them, since a slow link is a fault of its own. */
@@ -35,8 +36,8 @@ export function findOversubscription(
   });
   const ratios = leaves.map(({ ratio }) => ratio).sort((a, b) => a - b);
   const exact = majority(ratios);
-  // Hosts that are off lower a leaf's ratio. Unless most leaves agree, only fewer uplinks make one stand out.
-  const usual = exact ?? ratios[Math.floor(0.75 * (ratios.length - 1))];
+  // Unless most leaves agree, only fewer uplinks make one stand out.
+  const usual = exact ?? ratios[Math.floor(FULL_LEAF * (ratios.length - 1))];
   const usualUpwards = majority(leaves.map(({ upwards }) => upwards)) ?? 0;
   const odd = leaves.filter(({ ratio, upwards }) => {
     if (ratio <= 1) return false;

@@ -6,7 +6,7 @@ import { append, distinct, tally } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
 import { most } from "../cabling/likeness.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import { QUORUM } from "./blocks.ts";
+import { CLEAR_MAJORITY, QUORUM } from "./norm.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { Cabling } from "../cabling/cabling.ts";
 import { stemOf } from "./naming.ts";
@@ -22,10 +22,10 @@ export interface Adapter {
 
 export interface Host {
   readonly name: string;
-  /** Its place in the order of names. */
+  /** Its position in the order of names. */
   readonly index: number;
   /** The stem of its name, or empty where names follow no rule. */
-  readonly kind: string;
+  readonly role: string;
   /** By device. */
   readonly adapters: readonly Adapter[];
 }
@@ -35,7 +35,7 @@ export interface HostGroup {
   readonly models: readonly Host[];
   readonly pattern: readonly Adapter[];
   readonly leaves: readonly Box[];
-  readonly kinds: ReadonlySet<string>;
+  readonly roles: ReadonlySet<string>;
   /** The models, and the hosts that are cabled nearly as they are. */
   readonly hosts: Host[];
 }
@@ -64,7 +64,7 @@ export function hostsOf(cabling: Cabling): Host[] {
   const stems = tally(named.map(({ name }) => stemOf(name)));
   const isRule = most(named, ({ name }) => stems.get(stemOf(name))! > QUORUM);
   return sortedByName(named, ({ name }) => name)
-    .map((host, index) => ({ ...host, index, kind: isRule ? stemOf(host.name) : "" }));
+    .map((host, index) => ({ ...host, index, role: isRule ? stemOf(host.name) : "" }));
 }
 
 export function leavesOf(adapters: readonly Adapter[]): Box[] {
@@ -81,16 +81,16 @@ export function hasDevices(pattern: readonly Adapter[], adapters: readonly Adapt
 }
 
 /** How well hosts that are cabled alike fit a group, or 0 if they are a group of their own. */
-function fitOf(twins: readonly Host[], { pattern, leaves, kinds }: HostGroup): number {
-  const [{ adapters, kind }] = twins;
+function fitOf(twins: readonly Host[], { pattern, leaves, roles }: HostGroup): number {
+  const [{ adapters, role }] = twins;
   const own = leavesOf(adapters);
   const shared = own.filter((leaf) => leaves.includes(leaf)).length;
   const matches = adapters.filter((adapter) => isIn(pattern, adapter)).length;
   const isNear = 2 * shared > Math.max(own.length, leaves.length);
   const isHalfRight = 2 * matches >= adapters.length;
-  const isKin = kinds.has(kind) && hasDevices(pattern, adapters) && 2 * adapters.length > pattern.length;
-  const fits = twins.length >= QUORUM ? isNear && isKin && isHalfRight : isNear || isHalfRight;
-  return fits ? shared + matches + Number(isKin) : 0;
+  const isPeer = roles.has(role) && hasDevices(pattern, adapters) && 2 * adapters.length > pattern.length;
+  const fits = twins.length >= QUORUM ? isNear && isPeer && isHalfRight : isNear || isHalfRight;
+  return fits ? shared + matches + Number(isPeer) : 0;
 }
 
 export function groupHosts(hosts: readonly Host[]): HostGroup[] {
@@ -114,10 +114,10 @@ export function groupHosts(hosts: readonly Host[]): HostGroup[] {
       best.group.hosts.push(...twins);
       continue;
     }
-    const counts = tally(twins.map(({ kind }) => kind));
+    const counts = tally(twins.map(({ role }) => role));
     const least = Math.min(QUORUM, Math.max(...counts.values()));
-    const kinds = new Set([...counts.keys()].filter((kind) => counts.get(kind)! >= least));
-    const group = { models: twins, pattern: adapters, leaves, kinds, hosts: [...twins] };
+    const roles = new Set([...counts.keys()].filter((role) => counts.get(role)! >= least));
+    const group = { models: twins, pattern: adapters, leaves, roles, hosts: [...twins] };
     groups.push(group);
     for (const leaf of leaves) append(byLeaf, leaf, group);
   }
@@ -125,18 +125,18 @@ export function groupHosts(hosts: readonly Host[]): HostGroup[] {
 }
 
 /** The hosts of a group that its pattern is meant for: not the management server that shares two of its leaves. */
-export function kinOf({ hosts, kinds }: HostGroup): Host[] {
-  return hosts.filter(({ kind }) => kinds.has(kind));
+export function peersIn({ hosts, roles }: HostGroup): Host[] {
+  return hosts.filter(({ role }) => roles.has(role));
 }
 
 /** The groups whose leaves are their own. Where hosts are plugged in anyhow, some still agree by chance. */
 export function groupsWithOwnLeaves(groups: readonly HostGroup[]): HostGroup[] {
-  const keysOf = ({ adapters, kind }: Host): string[] =>
-    adapters.map(({ device, leaf }) => `${leaf.index} ${adapters.length > 1} ${kind} ${device}`);
+  const keysOf = ({ adapters, role }: Host): string[] =>
+    adapters.map(({ device, leaf }) => `${leaf.index} ${adapters.length > 1} ${role} ${device}`);
   const everywhere = tally(groups.flatMap(({ hosts }) => hosts.flatMap(keysOf)));
   return groups.filter(({ hosts, models }) => {
     const here = tally(hosts.flatMap(keysOf));
-    const own = keysOf(models[0]).filter((key) => 3 * here.get(key)! > 2 * everywhere.get(key)!);
+    const own = keysOf(models[0]).filter((key) => here.get(key)! > CLEAR_MAJORITY * everywhere.get(key)!);
     return 2 * own.length >= models[0].adapters.length;
   });
 }

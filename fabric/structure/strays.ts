@@ -1,13 +1,18 @@
 /** Cables between switches that are where no cable belongs. */
 import { connected, memoized, tally } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import { type Level, QUORUM } from "./blocks.ts";
+import type { Level } from "./blocks.ts";
+import { QUORUM, type Support } from "./norm.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { Cabling } from "../cabling/cabling.ts";
 import { expectedPorts } from "./port_patterns.ts";
 import type { Shortfall } from "./uplinks.ts";
 
-export interface Stray {
+/** Two crossed pairs of uplinks join so many switches, which in a small tier is most of it. */
+const MOST_JOINED_BY_MISTAKE = 4;
+
+/** Its support is the switches of the tier that have no such cable. */
+export interface Stray extends Support {
   /** Back to its own switch, within a tier, past a tier, into another block, or one too many to a switch of its own. */
   readonly way: "loop" | "sideways" | "skipping" | "crossing" | "surplus";
   /** The end at the lower switch. */
@@ -16,9 +21,6 @@ export interface Stray {
   readonly alternatives?: readonly FabricPort[];
   /** For a surplus: the number of uplinks of the switches that were compared. */
   readonly uplinks?: number;
-  /** So many switches of the tier have no such cable. */
-  readonly agreeing: number;
-  readonly compared: number;
 }
 
 /** Counts the switches of a tier that have none of these cables. */
@@ -28,17 +30,17 @@ function straysOf(way: Stray["way"], tier: readonly Box[], portsOf: (box: Box) =
   return found.flat().map((port) => ({ way, port, agreeing, compared: tier.length }));
 }
 
-/** Whether it has the uplinks of its like, or is known to lack some. What others are cabled to is their own affair. */
+/** Whether it has the uplinks of its peers, or is known to lack some. What others are cabled to is their own affair. */
 function ordinarySwitches({ lowers, uplinks, blockOf }: Level, shortfalls: readonly Shortfall[]): Set<Box> {
   const inTier = tally(uplinks.values());
   const full = lowers.filter((box) => {
-    const { usualUplinks, lowers: like } = blockOf.get(box)!;
-    return uplinks.get(box)! >= usualUplinks && like.length > 1 && inTier.get(usualUplinks)! >= QUORUM;
+    const { usualUplinks, lowers: peers } = blockOf.get(box)!;
+    return uplinks.get(box)! >= usualUplinks && peers.length > 1 && inTier.get(usualUplinks)! >= QUORUM;
   });
   return new Set([...full, ...shortfalls.map(({ lower }) => lower)]);
 }
 
-/** One cable, or a small part of a switch's. */
+/** A mistake is one cable, or up to a third of a switch's. More are its design. */
 function areFew(odd: number, plain: number): boolean {
   return odd === 1 || 2 * odd <= plain;
 }
@@ -62,7 +64,7 @@ function verticalStrays(level: Level, ordinary: ReadonlySet<Box>): Stray[] {
 }
 
 /** Of parallel cables, those are too many that are not in the ports where the pattern has them. */
-function surplusStrays({ lower, block, surplus, due, evenness }: Shortfall): Stray[] {
+function surplusStrays({ lower, block, surplus, expected, evenness }: Shortfall): Stray[] {
   return [...tally(surplus)].flatMap(([upper, count]) => {
     const ports = lower.cables.get(upper)!;
     const near = expectedPorts(lower, block.lowers, upper.tier).get(upper) ?? [];
@@ -71,7 +73,7 @@ function surplusStrays({ lower, block, surplus, due, evenness }: Shortfall): Str
     const ranked = ports.toSorted((a, b) => fit(a) - fit(b));
     return ranked.slice(0, count).map((port): Stray => {
       const alternatives = ranked.slice(count).filter((other) => fit(other) === fit(port));
-      return { way: "surplus", port, alternatives, uplinks: due, ...evenness };
+      return { way: "surplus", port, alternatives, uplinks: expected, ...evenness };
     });
   });
 }
@@ -101,7 +103,8 @@ function sidewaysStrays(
   const isRare = 2 * linked.length <= placed.length;
   const isStray = (a: Box, b: Box): boolean =>
     a.index < b.index && treeOf.get(a) === treeOf.get(b) && hasFew(a) && hasFew(b) &&
-    (isOrdinary(a) || isOrdinary(b)) && (isRare || (linked.length <= 4 && isShort(a) && isShort(b)));
+    (isOrdinary(a) || isOrdinary(b)) &&
+    (isRare || (linked.length <= MOST_JOINED_BY_MISTAKE && isShort(a) && isShort(b)));
   return linked.flatMap((box) => box.portsTo(besides(box).filter((other) => isStray(box, other))))
     .map((port) => ({
       way: "sideways",
@@ -109,6 +112,12 @@ function sidewaysStrays(
       agreeing: placed.length - linked.length,
       compared: placed.length,
     }));
+}
+
+/** With nearly all hosts off, a spine with a management server passes for a leaf, and upsets the tiers around it. */
+function areTiersClear(boxes: readonly Box[]): boolean {
+  const loads = boxes.filter(({ tier }) => tier === 0).map(({ hostPorts }) => hostPorts.length);
+  return loads.every(Boolean) || loads.filter((load) => load > QUORUM).length > 1;
 }
 
 export function findStrays(
@@ -119,9 +128,7 @@ export function findStrays(
   const { boxes } = cabling;
   const short = new Set(shortfalls.flatMap(({ lower, lacking }) => [lower, ...lacking.flat()]));
   const isShort = (box: Box): boolean => short.has(box);
-  // With nearly all hosts off, a spine with a management server passes for a leaf, and upsets the tiers around it.
-  const loads = boxes.filter(({ tier }) => tier === 0).map(({ hostPorts }) => hostPorts.length);
-  const hasClearTiers = loads.every(Boolean) || loads.filter((load) => load > QUORUM).length > 1;
+  const hasClearTiers = areTiersClear(boxes);
   const isCredible = ({ way, port }: Stray): boolean =>
     hasClearTiers || way === "crossing" || isShort(cabling.boxOf(port));
   const inLevels = levels.flatMap((level) => {

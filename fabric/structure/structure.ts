@@ -12,7 +12,7 @@ import { fromVacancies, type MissingSwitch } from "./missing_switch.ts";
 import { findOversubscription, type Oversubscription } from "./oversubscription.ts";
 import { groupHosts, groupsWithOwnLeaves, hostsOf } from "./rails.ts";
 import { findStrays, type Stray } from "./strays.ts";
-import { kindsOf, shortfallsIn } from "./uplinks.ts";
+import { rolesOf, shortfallsIn } from "./uplinks.ts";
 import { vacanciesIn } from "./vacancies.ts";
 import { findWrongRails, type WrongRail } from "./wrong_rails.ts";
 
@@ -32,8 +32,8 @@ export function structureOf(topology: Topology, names: NameMap): Structure {
   const cabling = new Cabling(topology, names);
   const levels = levelsOf(cabling.boxes);
   const leafLevel = levels.at(0);
-  const kinds = new Map(levels.flatMap(({ lowers }) => [...kindsOf(lowers, cabling)]));
-  const shortfalls = levels.flatMap((level) => shortfallsIn(level, kinds));
+  const roles = new Map(levels.flatMap(({ lowers }) => [...rolesOf(lowers, cabling)]));
+  const shortfalls = levels.flatMap((level) => shortfallsIn(level, roles));
   const strays = findStrays(cabling, levels, shortfalls);
   const missingCables = findMissingCables(shortfalls, strays, cabling);
 
@@ -43,14 +43,14 @@ export function structureOf(topology: Topology, names: NameMap): Structure {
   const missingRails = findMissingRails(railed, leafLevel, vacancies, cabling);
   const outnumbered = [
     ...missingRails.switches,
-    ...levels.flatMap((level, index) => findMissingSpines(level, levels[index + 1], kinds, vacancies)),
+    ...levels.flatMap((level, index) => findMissingSpines(level, levels[index + 1], roles, vacancies)),
   ];
   const missingSwitches = [...outnumbered, ...fromVacancies(vacancies, outnumbered, railed, cabling.boxes)];
 
   // A missing leaf takes along the cables of hosts that are in no group, too.
   const lacksLeaf = missingSwitches.some(({ tier }) => tier === 0);
   const shortHosts = findShortHosts(groups, new Set(railed), cabling)
-    .filter(({ lacking }) => !lacksLeaf || lacking.some(({ socket }) => socket));
+    .filter(({ lacking }) => !lacksLeaf || lacking.some(({ end }) => end));
   const damaged = new Set<Box>([
     ...missingCables.map(({ lower }) => lower.box),
     ...missingSwitches.flatMap(({ neighbours }) => neighbours.map(({ box }) => box)),

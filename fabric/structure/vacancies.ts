@@ -1,11 +1,15 @@
-/** The place that a switch has left: the same ports, empty on all its neighbours, in the midst of a row of cables. */
+/** The gap that a switch has left: the same ports, empty on all its neighbours, in the midst of a row of cables. */
 import { append } from "../../base/collections.ts";
 import { most } from "../cabling/likeness.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import { type Block, type Level, QUORUM } from "./blocks.ts";
+import type { Block, Level } from "./blocks.ts";
+import { NEARLY_ALL, QUORUM } from "./norm.ts";
 import type { Box } from "../cabling/boxes.ts";
 import { numberOneBefore, stepBetween } from "./naming.ts";
-import { commonLayout, layoutOf, placesSkipped, portAt, unusedPorts } from "./port_patterns.ts";
+import { commonLayout, layoutOf, portAt, positionsSkipped, unusedPorts } from "./port_patterns.ts";
+
+/** A row in which more than this share of the switches are absent was laid out with gaps. */
+const MOST_VACANT = 1 / 6;
 
 /** A switch that an absent one should be cabled to. It has no `ports` where no pattern gives them. */
 export interface Neighbour {
@@ -26,8 +30,8 @@ export interface Vacancy {
   readonly isUnnumbered: boolean;
 }
 
-export function emptyPortsAt(box: Box, places: readonly number[]): FabricPort[] {
-  return places.flatMap((place) => portAt(box, place) ?? []).filter(({ peer }) => !peer);
+export function emptyPortsAt(box: Box, positions: readonly number[]): FabricPort[] {
+  return positions.flatMap((position) => portAt(box, position) ?? []).filter(({ peer }) => !peer);
 }
 
 /** Each of `boxes`, with the empty ports that `models` use for a tier, if there are no more than `limit`. */
@@ -44,44 +48,44 @@ export function neighboursLike(
 }
 
 /** From the ports of one switch to those of the next: parallel cables are side by side, or else in rounds. */
-function stepOf(places: readonly number[]): number {
-  return places.at(-1)! - places[0] < places.length ? places.length : 1;
+function stepOf(positions: readonly number[]): number {
+  return positions.at(-1)! - positions[0] < positions.length ? positions.length : 1;
 }
 
 /** Among the `members` of one side of a block, as the `viewers` on its other side see them. */
 function vacanciesAmong(block: Block, members: readonly Box[], viewers: readonly Box[]): Vacancy[] {
-  if (members.length < QUORUM || viewers.length < 2) return [];
+  if (members.length === 0 || viewers.length < 2) return [];
   const { tier } = members[0];
   const layout = commonLayout(viewers.map((box) => layoutOf(box, tier)));
-  const placesOf = new Map<Box, number[]>();
+  const positionsOf = new Map<Box, number[]>();
   const used = [...layout.keys()].sort((a, b) => a - b);
-  for (const place of used) append(placesOf, layout.get(place)!, place);
-  if (placesOf.size < QUORUM || 4 * placesOf.size < 3 * members.length) return [];
+  for (const position of used) append(positionsOf, layout.get(position)!, position);
+  if (positionsOf.size < QUORUM || positionsOf.size < NEARLY_ALL * members.length) return [];
 
-  const vacancyAt = (places: readonly number[], between: Box[], name?: string): Vacancy[] => {
-    const neighbours = viewers.map((box) => ({ box, ports: emptyPortsAt(box, places) }));
-    const isEmpty = most(neighbours, ({ ports }) => ports.length === places.length);
+  const vacancyAt = (positions: readonly number[], between: Box[], name?: string): Vacancy[] => {
+    const neighbours = viewers.map((box) => ({ box, ports: emptyPortsAt(box, positions) }));
+    const isEmpty = most(neighbours, ({ ports }) => ports.length === positions.length);
     return isEmpty ? [{ tier, block, neighbours, between, name, isUnnumbered: false }] : [];
   };
-  const inside = [...placesOf].flatMap(([before, places]) => {
-    const step = stepOf(places);
-    const vacant = places.map((place) => place + step);
+  const inside = [...positionsOf].flatMap(([before, positions]) => {
+    const step = stepOf(positions);
+    const vacant = positions.map((position) => position + step);
     const after = layout.get(vacant[0] + step);
-    if (!after || vacant.some((place) => layout.has(place) || layout.get(place + step) !== after)) return [];
+    if (!after || vacant.some((position) => layout.get(position + step) !== after)) return [];
     const names = stepBetween(before.name, after.name);
     return vacancyAt(vacant, [before, after], names?.step === 2 ? names.next : undefined)
       .map((vacancy) => ({ ...vacancy, isUnnumbered: names?.step === 1 }));
   });
   // Where the row has other gaps, or many, it is no row.
-  const [[first, places], [second]] = placesOf;
-  const skipped = placesSkipped(used);
-  if (skipped === inside.length * places.length && inside.length > 0) {
-    return inside.length <= Math.max(1, members.length / 6) ? inside : [];
+  const [[first, positions], [second]] = positionsOf;
+  const skipped = positionsSkipped(used);
+  if (skipped === inside.length * positions.length && inside.length > 0) {
+    return inside.length <= Math.max(1, MOST_VACANT * members.length) ? inside : [];
   }
   // Any row has empty ports before it. They count only if its names start at 2.
   const name = numberOneBefore(first.name, second.name);
-  return name && skipped < places.length
-    ? vacancyAt(places.map((place) => place - stepOf(places)), [first], name)
+  return name && skipped < positions.length
+    ? vacancyAt(positions.map((position) => position - stepOf(positions)), [first], name)
     : [];
 }
 

@@ -1,21 +1,24 @@
-/** Adapters that are on another leaf than the same device of their like. */
+/** Adapters that are on another leaf than the same device of their peers. */
 import { most } from "../cabling/likeness.ts";
-import { QUORUM } from "./blocks.ts";
+import { QUORUM, type Support } from "./norm.ts";
 import type { Box } from "../cabling/boxes.ts";
-import type { Socket } from "./missing_cables.ts";
+import type { ExpectedEnd } from "./missing_cables.ts";
 import { portAt } from "./port_patterns.ts";
-import { type Adapter, hasDevices, type Host, type HostGroup, isIn, kinOf, leavesOf } from "./rails.ts";
+import { type Adapter, hasDevices, type Host, type HostGroup, isIn, leavesOf, peersIn } from "./rails.ts";
 
-export interface WrongRail {
+/** Half of the hosts with two cables agree even if nobody cares which goes where, so this share of them must. */
+const AGREEMENT_OF_TWO_RAILS = 0.8;
+/** So many hosts in all show the rails of a group that is too small to show its own. */
+const WIDE_QUORUM = 2 * QUORUM;
+
+/** Its support is the hosts of its group that have that device on that leaf. */
+export interface WrongRail extends Support {
   readonly host: Host;
   readonly adapter: Adapter;
   /** Where it belongs. */
-  readonly home: Socket;
+  readonly home: ExpectedEnd;
   /** Its leaf serves the same device, but of another group of hosts. */
   readonly isSameRail: boolean;
-  /** So many hosts of its group have that device on that leaf. */
-  readonly agreeing: number;
-  readonly compared: number;
 }
 
 /** What is left of two lists of adapters, once those on the same leaves are paired off. */
@@ -66,7 +69,7 @@ export function departureOf({ adapters }: Host, pattern: readonly Adapter[]): De
 }
 
 /** The port of a leaf with the number that a host has on its other leaves, if the group is cabled that way. */
-export function hostSocket({ adapters }: Host, { models, leaves, pattern }: HostGroup, box: Box): Socket {
+export function hostEnd({ adapters }: Host, { models, leaves, pattern }: HostGroup, box: Box): ExpectedEnd {
   const numbersOf = (own: readonly Adapter[]): Set<number> => new Set(own.map(({ port }) => port.number));
   const [number, ...others] = numbersOf(adapters.filter((adapter) => isIn(pattern, adapter)));
   const isAligned = leaves.length === pattern.length &&
@@ -75,7 +78,7 @@ export function hostSocket({ adapters }: Host, { models, leaves, pattern }: Host
 }
 
 function judgedHosts(group: HostGroup): Host[] {
-  return kinOf(group).filter(({ adapters }) => 2 * adapters.length > group.pattern.length);
+  return peersIn(group).filter(({ adapters }) => 2 * adapters.length > group.pattern.length);
 }
 
 function wrongIn(group: HostGroup, railsOf: ReadonlyMap<Box, readonly Adapter[]>): WrongRail[] {
@@ -92,7 +95,7 @@ function wrongIn(group: HostGroup, railsOf: ReadonlyMap<Box, readonly Adapter[]>
     departureOf(host, group.pattern).moved.map(([adapter, model]) => ({
       host,
       adapter,
-      home: hostSocket(host, group, model.leaf),
+      home: hostEnd(host, group, model.leaf),
       isSameRail: !group.leaves.includes(adapter.leaf) && adapter.device !== "" &&
         isIn(railsOf.get(adapter.leaf) ?? [], adapter),
       agreeing: hosts.filter(({ adapters }) => isIn(adapters, model)).length,
@@ -105,7 +108,7 @@ export function areSwapped(a: WrongRail, b: WrongRail): boolean {
   return a.adapter.leaf === b.home.box && b.adapter.leaf === a.home.box;
 }
 
-/** What is wrong in groups of one kind, as far as their hosts show rails to be the rule. */
+/** What is wrong in groups of one role, as far as their hosts show rails to be the rule. */
 function wrongAmong(
   groups: readonly HostGroup[],
   railsOf: ReadonlyMap<Box, readonly Adapter[]>,
@@ -113,14 +116,15 @@ function wrongAmong(
   const verdicts = groups.map((group) => {
     const wrong = wrongIn(group, railsOf);
     const compared = judgedHosts(group).length;
-    return { wrong, compared, sound: compared - new Set(wrong.map(({ host }) => host)).size };
+    return { wrong, compared, healthy: compared - new Set(wrong.map(({ host }) => host)).size };
   });
-  const soundInAll = verdicts.reduce((sum, { sound }) => sum + sound, 0);
-  const share = soundInAll / verdicts.reduce((sum, { compared }) => sum + compared, 0);
-  // Half of the hosts with two cables agree even if nobody cares which goes where.
-  const isRule = groups[0].leaves.length > 2 ? share > 0.5 : share > 0.8 && soundInAll >= 2 * QUORUM;
-  const isClear = ({ sound, compared }: { sound: number; compared: number }): boolean =>
-    2 * sound > compared && (sound >= QUORUM || soundInAll >= 2 * QUORUM);
+  const healthyInAll = verdicts.reduce((sum, { healthy }) => sum + healthy, 0);
+  const share = healthyInAll / verdicts.reduce((sum, { compared }) => sum + compared, 0);
+  const isRule = groups[0].leaves.length > 2
+    ? share > 0.5
+    : share > AGREEMENT_OF_TWO_RAILS && healthyInAll >= WIDE_QUORUM;
+  const isClear = ({ healthy, compared }: { healthy: number; compared: number }): boolean =>
+    2 * healthy > compared && (healthy >= QUORUM || healthyInAll >= WIDE_QUORUM);
   return isRule ? verdicts.filter(isClear).flatMap(({ wrong }) => wrong) : [];
 }
 
@@ -136,8 +140,8 @@ function hasRoomAtHome({ host, home: { box, port }, compared }: WrongRail): bool
 export function findWrongRails(groups: readonly HostGroup[]): WrongRail[] {
   const railed = groups.filter(({ leaves, models }) => leaves.length > 1 && models.length > 1);
   const railsOf = Map.groupBy(railed.flatMap(({ pattern }) => pattern), ({ leaf }) => leaf);
-  const byKind = Map.groupBy(railed, ({ leaves, kinds }) => [leaves.length > 2, ...kinds].join());
-  const wrong = [...byKind.values()].flatMap((alike) => wrongAmong(alike, railsOf));
+  const byRole = Map.groupBy(railed, ({ leaves, roles }) => [leaves.length > 2, ...roles].join());
+  const wrong = [...byRole.values()].flatMap((alike) => wrongAmong(alike, railsOf));
   const byLeaf = Map.groupBy(wrong, ({ adapter }) => adapter.leaf);
   const isSwapped = (one: WrongRail): boolean =>
     byLeaf.get(one.home.box)?.some((other) => areSwapped(one, other)) ?? false;

@@ -35,7 +35,8 @@ export const INTENDED = {
   twoThinLeaves: (site) => site.leaves.slice(-2).forEach((leaf) => thin(site, leaf)),
   /** Half of the hosts, and up to half of the uplinks, have yet to come. */
   halfFilledLeaves(site, random) {
-    const { leaves } = site.groups.at(-1), kept = Math.ceil(site.design.uplinks * random.pick([0.5, 0.6, 0.75]));
+    const { leaves } = site.groups.at(-1),
+      kept = Math.ceil(site.design.uplinks * random.pick([0.5, 0.6, 0.75]));
     hostsOn(site, leaves[0]).slice(Math.ceil(site.design.hosts / 3)).forEach((host) => site.switchOff(host));
     for (const leaf of leaves) pullUplinks(site, leaf, portsTo(leaf, site.spines).slice(kept));
   },
@@ -54,14 +55,20 @@ export const INTENDED = {
   /** A pair of leaves that spend an uplink each on a cable between them, under no spines of their own. */
   chainedLeaves(site, random) {
     const leaves = range(2).map((index) =>
-      addLeaf(site, `annex-${index}`, [random.pick(site.spines)], range(3).map((host) => `lab${index}${host}`))
+      addLeaf(
+        site,
+        `annex-${index}`,
+        [random.pick(site.spines)],
+        range(3).map((host) => `lab${index}${host}`),
+      )
     );
     join(site, ...leaves);
   },
   /** A second tree, whose only way to the first is a cable between two leaves or two spines. */
   secondTree(site, random) {
     const switchName = (role, number) => `old-${role}${number}`, hostName = (number) => `old${number}`;
-    const other = tree({ ...site.design, pods: 1, switchName, hostName }), tier = random.pick(["leaves", "spines"]);
+    const other = tree({ ...site.design, pods: 1, switchName, hostName }),
+      tier = random.pick(["leaves", "spines"]);
     site.nodes.push(...other.nodes);
     join(site, site[tier][0], other[tier][0]);
   },
@@ -77,7 +84,9 @@ export const INTENDED = {
   /** Hosts that are named as the others are, and have half of their adapters. */
   smallerHosts(site, random) {
     for (const host of shuffled(site.hosts, random).slice(0, 3 + random.below(site.hosts.length / 3))) {
-      for (const { node, port } of host.ports.slice(Math.ceil(host.ports.length / 2))) site.unplug(node, port);
+      for (const { node, port } of host.ports.slice(Math.ceil(host.ports.length / 2))) {
+        site.unplug(node, port);
+      }
       site.hosts = site.hosts.filter((other) => other !== host);
     }
   },
@@ -90,7 +99,9 @@ export const INTENDED = {
   /** The last group has other hosts, with one rail fewer and other devices. */
   storageGroup(site) {
     const group = site.groups.at(-1), hosts = hostsOn(site, group.leaves[0]);
-    hosts.forEach(({ ports }, index) => ports.forEach(({ node }, rail) => node.name = `oss${index} ib${rail}`));
+    hosts.forEach(({ ports }, index) =>
+      ports.forEach(({ node }, rail) => node.name = `oss${index} ib${rail}`)
+    );
     if (group.leaves.length > 1) site.remove(group.leaves.pop());
     site.hosts = site.hosts.filter((host) => host.group !== group);
   },
@@ -132,7 +143,8 @@ export const MISTAKES = {
   secondLeaf: (site) => removeSwitch(site, site.leaves[1]),
   firstSpine: (site) => removeSwitch(site, site.spines[0]),
   allHostCablesOfALeaf(site, random) {
-    const leaf = random.pick(site.leaves), ports = portsTo(leaf, site.nodes.filter(({ kind }) => kind === "Ca"));
+    const leaf = random.pick(site.leaves),
+      ports = portsTo(leaf, site.nodes.filter(({ kind }) => kind === "Ca"));
     for (const port of ports) site.unplug(leaf, port);
     return { kind: "missing-adapter", empty: ports.map((port) => ({ node: leaf, port })) };
   },
@@ -155,7 +167,9 @@ export const MISTAKES = {
  */
 export function siteOf({ design, steps = [], seed, mixesPorts = false }) {
   const random = new Random(seed);
-  const site = typeof design === "string" ? OTHER_DESIGNS[design](random) : tree(randomDesign(random, design));
+  const site = typeof design === "string"
+    ? OTHER_DESIGNS[design](random)
+    : tree(randomDesign(random, design));
   const planted = steps.flatMap((step) => {
     if (step in MISTAKES) return MISTAKES[step](site, random);
     INTENDED[step](site, random);

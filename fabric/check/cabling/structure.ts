@@ -1,5 +1,5 @@
 /** Cabling that departs from the fabric's own pattern. It needs no baseline and no plan. */
-import { QUORUM } from "../../structure/blocks.ts";
+import { QUORUM } from "../../structure/norm.ts";
 import { structureOf } from "../../structure/structure.ts";
 import { check } from "../check.ts";
 import {

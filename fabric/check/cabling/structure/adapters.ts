@@ -2,7 +2,7 @@
 import { distinct } from "../../../../base/collections.ts";
 import { hostlist, sortedByName } from "../../../../base/lists.ts";
 import { counted, printable } from "../../../../base/text.ts";
-import { QUORUM } from "../../../structure/blocks.ts";
+import { QUORUM } from "../../../structure/norm.ts";
 import type { Box } from "../../../cabling/boxes.ts";
 import type { MissingAdapter, ShortHost } from "../../../structure/missing_adapters.ts";
 import type { Structure } from "../../../structure/structure.ts";
@@ -12,7 +12,7 @@ import type { Link } from "../../finding.ts";
 import type { Draft, Findings } from "../../findings.ts";
 import { MISSING_ADAPTER, SWAPPED_RAILS, WRONG_RAIL } from "../kinds.ts";
 import { isAnyExcused, isExcused, portsOf } from "./excuses.ts";
-import { boxText, endOf, majorityOf, nodesOf, socketText } from "./wording.ts";
+import { boxText, endOf, expectedEndText, majorityOf, nodesOf } from "./wording.ts";
 
 /** Swapped pairs, within a host before those between hosts; and what is left, by host. */
 function mistakes(wrong: readonly WrongRail[]): WrongRail[][] {
@@ -53,7 +53,7 @@ function railDraft(wrong: readonly WrongRail[], names: NameMap): Draft {
   const places = new Set(wrong.map(({ adapter }) => adapter.port));
   const homeText = ({ home: { box, port } }: WrongRail): string => {
     const isFree = port && (!port.peer || places.has(port));
-    return socketText({ box, port: isFree ? port : undefined }, names);
+    return expectedEndText({ box, port: isFree ? port : undefined }, names);
   };
   const ruleOf = ({ adapter: { device }, home, agreeing, compared }: WrongRail): string =>
     `${agreeing} of the ${compared} hosts that share these leaves have ${
@@ -70,19 +70,21 @@ function railDraft(wrong: readonly WrongRail[], names: NameMap): Draft {
   };
 }
 
-function linkOf({ host }: ShortHost, { device, socket }: MissingAdapter): Link {
+function linkOf({ host }: ShortHost, { device, end }: MissingAdapter): Link {
   const [, name = device, port] = /^(.*) port (\d+)$/.exec(device ?? "") ?? [];
   const absent = { name: name ? `${host.name} ${name}` : host.name, port: port ? Number(port) : undefined };
-  if (!socket) return { from: absent };
-  return { from: endOf(socket.port?.peer ? { box: socket.box } : socket), to: absent };
+  if (!end) return { from: absent };
+  return { from: endOf(end.port?.peer ? { box: end.box } : end), to: absent };
 }
 
 function shortDraft(title: string, hosts: readonly ShortHost[]): Draft {
   const [first] = hosts;
-  const sockets = hosts.flatMap(({ lacking }) => lacking.flatMap(({ socket }) => socket ?? []));
-  const ports = sockets.flatMap(portsOf);
+  const ends = hosts.flatMap(({ lacking }) => lacking.flatMap(({ end }) => end ?? []));
+  const ports = ends.flatMap(portsOf);
   const evidence = [
-    `${first.agreeing} of the ${first.compared} hosts like ${printable(first.host.name)} have ${first.due}.`,
+    `${first.agreeing} of the ${first.compared} hosts like ${
+      printable(first.host.name)
+    } have ${first.expected}.`,
   ];
   if (hosts.length > 1) {
     evidence.unshift(
@@ -94,15 +96,13 @@ function shortDraft(title: string, hosts: readonly ShortHost[]): Draft {
     severity: "warning",
     title,
     links: hosts.flatMap((short) => short.lacking.map((adapter) => linkOf(short, adapter))),
-    nodes: sockets.length > 0
-      ? nodesOf(sockets.map(({ box }) => box))
-      : [first.host.adapters[0].port.peer!.node],
+    nodes: ends.length > 0 ? nodesOf(ends.map(({ box }) => box)) : [first.host.adapters[0].port.peer!.node],
     evidence,
     measurements: [
-      ...hosts.map(({ host, count, due }) => ({
+      ...hosts.map(({ host, count, expected }) => ({
         name: "adapters",
         value: count,
-        limit: due,
+        limit: expected,
         where: { name: host.name },
       })),
       ...majorityOf(first),
@@ -118,7 +118,7 @@ function shortDraft(title: string, hosts: readonly ShortHost[]): Draft {
 /** By host, unless most of a leaf's hosts lack their cable to it. */
 function shortDrafts(hosts: readonly ShortHost[], names: NameMap): Draft[] {
   const leafOf = ({ lacking }: ShortHost): Box | undefined => {
-    const leaves = distinct(lacking.map(({ socket }) => socket?.box));
+    const leaves = distinct(lacking.map(({ end }) => end?.box));
     return leaves.length === 1 ? leaves[0] : undefined;
   };
   return [...Map.groupBy(hosts, leafOf)].flatMap(([leaf, own]) => {
@@ -126,9 +126,12 @@ function shortDrafts(hosts: readonly ShortHost[], names: NameMap): Draft[] {
       return shortDraft(`${own.length} hosts lack their adapter on ${boxText(leaf, names)}`, own);
     }
     return own.map((short) =>
-      shortDraft(`${printable(short.host.name)} has ${counted(short.count, "adapter")} of ${short.due}`, [
-        short,
-      ])
+      shortDraft(
+        `${printable(short.host.name)} has ${counted(short.count, "adapter")} of ${short.expected}`,
+        [
+          short,
+        ],
+      )
     );
   });
 }
@@ -139,11 +142,9 @@ export function adapterDrafts(
   findings: Findings,
 ): Draft[] {
   const mayBeAnywhere = isAnyExcused(cabling.boxes, findings);
-  const isNew = ({ socket }: MissingAdapter): boolean => {
-    if (!socket) return !mayBeAnywhere;
-    return !portsOf(socket.port?.peer ? { box: socket.box } : socket).some((port) =>
-      isExcused(port, findings)
-    );
+  const isNew = ({ end }: MissingAdapter): boolean => {
+    if (!end) return !mayBeAnywhere;
+    return !portsOf(end.port?.peer ? { box: end.box } : end).some((port) => isExcused(port, findings));
   };
   const short = shortHosts.map((one) => ({ ...one, lacking: one.lacking.filter(isNew) }))
     .filter(({ lacking }) => lacking.length > 0);

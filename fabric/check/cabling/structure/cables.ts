@@ -2,10 +2,10 @@
 import { append, distinct, tally } from "../../../../base/collections.ts";
 import { shortList } from "../../../../base/lists.ts";
 import { counted } from "../../../../base/text.ts";
-import { QUORUM } from "../../../structure/blocks.ts";
+import { QUORUM } from "../../../structure/norm.ts";
 import type { Box } from "../../../cabling/boxes.ts";
 import type { Cabling } from "../../../cabling/cabling.ts";
-import { type MissingCable, socketsOf } from "../../../structure/missing_cables.ts";
+import { expectedEnds, type MissingCable } from "../../../structure/missing_cables.ts";
 import type { Stray } from "../../../structure/strays.ts";
 import type { Structure } from "../../../structure/structure.ts";
 import type { Shortfall } from "../../../structure/uplinks.ts";
@@ -17,7 +17,16 @@ import { clusters } from "../../grouping.ts";
 import { type Discrepancy, draftOf } from "../discrepancy.ts";
 import { LOOPED_CABLE } from "../kinds.ts";
 import { isUnseen, portsOf } from "./excuses.ts";
-import { boxText, endOf, majorityOf, nodesOf, PATTERN, socketText, tierCount, tierNoun } from "./wording.ts";
+import {
+  boxText,
+  endOf,
+  expectedEndText,
+  majorityOf,
+  nodesOf,
+  PATTERN,
+  tierCount,
+  tierNoun,
+} from "./wording.ts";
 
 /** A link that does not answer is up at both ends. A port that is disabled, or already blamed, is enough alone. */
 function isExplained({ lower, uppers }: MissingCable, findings: Findings): boolean {
@@ -31,7 +40,7 @@ function isExplained({ lower, uppers }: MissingCable, findings: Findings): boole
 }
 
 function farText({ uppers }: MissingCable, names: NameMap): string {
-  const texts = uppers.map((socket) => socketText(socket, names));
+  const texts = uppers.map((end) => expectedEndText(end, names));
   return texts.length > 1 ? `one of ${shortList(texts, 8)}` : texts[0];
 }
 
@@ -45,20 +54,25 @@ function linkOf(cable: MissingCable, names: NameMap): Link {
   };
 }
 
-function uplinksLine({ lower, due, agreeing, compared }: Shortfall): string {
-  return `${agreeing} of the ${tierCount(compared, lower.tier)} have ${counted(due, "uplink")}.`;
+function uplinksLine({ lower, expected, agreeing, compared }: Shortfall): string {
+  return `${agreeing} of the ${tierCount(compared, lower.tier)} have ${counted(expected, "uplink")}.`;
 }
 
-function uplinksFigure({ lower, count, due }: Shortfall): Measurement {
-  return { name: "uplinks", value: count, limit: due, where: nodesOf([lower])[0] ?? { name: lower.name } };
+function uplinksFigure({ lower, count, expected }: Shortfall): Measurement {
+  return {
+    name: "uplinks",
+    value: count,
+    limit: expected,
+    where: nodesOf([lower])[0] ?? { name: lower.name },
+  };
 }
 
 function asMissing(title: string, cables: readonly MissingCable[], names: NameMap): Discrepancy {
   const shortfalls = distinct(cables.map(({ shortfall }) => shortfall));
-  const sockets = cables.flatMap(socketsOf);
-  const ports = sockets.flatMap(portsOf);
+  const ends = cables.flatMap(expectedEnds);
+  const ports = ends.flatMap(portsOf);
   const evidence = [uplinksLine(shortfalls[0])];
-  if (sockets.some(({ port }) => port)) {
+  if (ends.some(({ port }) => port)) {
     evidence.push(
       "The ports shown are the likely ones: they are empty, and fit the pattern of the other cables.",
     );
@@ -67,7 +81,7 @@ function asMissing(title: string, cables: readonly MissingCable[], names: NameMa
     form: "missingCable",
     title,
     links: cables.map((cable) => linkOf(cable, names)),
-    nodes: nodesOf(sockets.map(({ box }) => box)),
+    nodes: nodesOf(ends.map(({ box }) => box)),
     evidence,
     measurements: [...shortfalls.map(uplinksFigure), ...majorityOf(shortfalls[0])],
     explains: ports,
@@ -94,8 +108,8 @@ function missingCablesOf(cables: readonly MissingCable[], names: NameMap): Discr
     }),
     ...Array.from(
       byLower,
-      ([{ lower, count, due }, own]) =>
-        asMissing(`${boxText(lower, names)} has ${counted(count, "uplink")} of ${due}`, own, names),
+      ([{ lower, count, expected }, own]) =>
+        asMissing(`${boxText(lower, names)} has ${counted(count, "uplink")} of ${expected}`, own, names),
     ),
   ];
 }
@@ -131,7 +145,7 @@ function strayWords(
 }
 
 function placeLines(cables: readonly MissingCable[], names: NameMap): string[] {
-  const places = cables.map((cable) => `${socketText(cable.lower, names)} and ${farText(cable, names)}`);
+  const places = cables.map((cable) => `${expectedEndText(cable.lower, names)} and ${farText(cable, names)}`);
   return Array.from(
     tally(places),
     ([place, count]) => `${count > 1 ? `${count} cables belong` : "A cable belongs"} between ${place}.`,
@@ -151,7 +165,9 @@ function asMisplaced(
   const heading = (): Partial<Discrepancy> => {
     const [box, otherBox] = distinct(strays.map(({ port }) => cabling.boxOf(port)));
     if (isLoop) return { kind: LOOPED_CABLE, title: `Switch ${boxText(box, names)} is cabled to itself` };
-    if (isSwap) return { subject: `The cables of ${strays.map(({ port }) => names.port(port)).join(" and ")}` };
+    if (isSwap) {
+      return { subject: `The cables of ${strays.map(({ port }) => names.port(port)).join(" and ")}` };
+    }
     const whose = otherBox ? "between switches" : `of ${boxText(box, names)}`;
     if (strays.length > 1) return { subject: `${strays.length} cables ${whose}` };
     return { title: `The cable ${names.between(first.port)} ${strayWords(first, cabling)[0]}` };
@@ -165,7 +181,7 @@ function asMisplaced(
     ...(stray.alternatives ?? []).filter((port) => lastStrayOf.get(port) === stray)
       .map((port) => noted(port, "or this one, which joins the same switches")),
   ]);
-  const ports = cables.flatMap(socketsOf).flatMap(portsOf);
+  const ports = cables.flatMap(expectedEnds).flatMap(portsOf);
   const misplaced = cables.length > 0 ? "misplacedCable" : "extraCable";
   return {
     form: isSwap ? "swappedCables" : misplaced,

@@ -1,6 +1,6 @@
 /** Whether a cable only seems to be missing: an earlier check has named it, or the sweep could not see it. */
 import type { Box } from "../../../cabling/boxes.ts";
-import type { Socket } from "../../../structure/missing_cables.ts";
+import type { ExpectedEnd } from "../../../structure/missing_cables.ts";
 import type { Neighbour } from "../../../structure/vacancies.ts";
 import type { FabricPort } from "../../../topology/topology.ts";
 import type { Findings } from "../../findings.ts";
@@ -12,7 +12,7 @@ export function candidatePorts({ box, ports }: Neighbour): FabricPort[] {
   return box.emptyPorts.filter(({ number }) => ports.some((port) => port.number === number));
 }
 
-export function portsOf({ box, port }: Socket): FabricPort[] {
+export function portsOf({ box, port }: ExpectedEnd): FabricPort[] {
   return candidatePorts({ box, ports: port ? [port] : [] });
 }
 

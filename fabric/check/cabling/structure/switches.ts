@@ -2,7 +2,7 @@
 import { hostlist, shortList, sortedByName } from "../../../../base/lists.ts";
 import { counted, printable } from "../../../../base/text.ts";
 import type { MissingSwitch } from "../../../structure/missing_switch.ts";
-import { kinOf } from "../../../structure/rails.ts";
+import { peersIn } from "../../../structure/rails.ts";
 import type { Structure } from "../../../structure/structure.ts";
 import type { Vacancy } from "../../../structure/vacancies.ts";
 import type { NameMap } from "../../../naming/name_map.ts";
@@ -16,11 +16,11 @@ type Rails = NonNullable<MissingSwitch["rails"]>;
 
 function lackText({ group, devices }: Rails): string {
   const what = devices.length > 0 ? printable(devices.join(" and ")) : "a rail";
-  return `${counted(kinOf(group).length, "host")} lack ${what}`;
+  return `${counted(peersIn(group).length, "host")} lack ${what}`;
 }
 
 function hostsLine(rails: Rails): string {
-  const hosts = sortedByName(kinOf(rails.group).map(({ name }) => name), String);
+  const hosts = sortedByName(peersIn(rails.group).map(({ name }) => name), String);
   return `${lackText(rails)}: ${printable(hostlist(hosts))}.`;
 }
 
@@ -38,13 +38,13 @@ function groundsOf({ tier, block, rails, pods, vacancy }: MissingSwitch, names: 
     lines.push(
       hostsLine(rails),
       `They have ${tierCount(rails.count, 0)} (${leaves}); ` +
-        `${rails.agreeing} of the ${rails.compared} groups of such hosts have ${rails.due}.`,
+        `${rails.agreeing} of the ${rails.compared} groups of such hosts have ${rails.expected}.`,
     );
   }
   if (pods) {
     lines.push(
       `These ${tierCount(block!.lowers.length, tier - 1)} share ${tierCount(pods.count, tier)}; ` +
-        `${pods.agreeing} of the ${pods.compared} such groups share ${pods.due}.`,
+        `${pods.agreeing} of the ${pods.compared} such groups share ${pods.expected}.`,
     );
   }
   if (vacancy) {
@@ -63,7 +63,7 @@ function titleOf(
   names: NameMap,
 ): string {
   const counts = rails ?? pods;
-  const count = counts ? counts.due - counts.count : 1;
+  const count = counts ? counts.expected - counts.count : 1;
   const verb = count > 1 ? "are" : "is";
   const subject = count > 1 ? tierCount(count, tier) : `A ${tierNoun(tier)}`;
   const guess = name ? `, probably "${printable(name)}",` : "";
@@ -83,7 +83,7 @@ function switchDraft(missing: MissingSwitch, names: NameMap): Draft {
   const empty = neighbours.filter(({ ports }) => ports.length > 0);
   const ports = neighbours.flatMap(candidatePorts);
   const located = ports.length > 0 ? [] : neighbours.map(({ box }) => box);
-  const hosts = rails ? kinOf(rails.group) : [];
+  const hosts = rails ? peersIn(rails.group) : [];
   return draftOf({
     form: "missingSwitch",
     severity: isCertain ? "warning" : "advice",
@@ -92,7 +92,7 @@ function switchDraft(missing: MissingSwitch, names: NameMap): Draft {
     nodes: nodesOf(neighbours.length > 0 ? located : rails!.group.leaves),
     evidence: groundsOf(missing, names),
     measurements: [
-      ...counts ? [{ name: "switches", value: counts.count, limit: counts.due }] : [],
+      ...counts ? [{ name: "switches", value: counts.count, limit: counts.expected }] : [],
       ...rails ? [{ name: "hosts", value: hosts.length }] : [],
       ...majorityOf(counts ?? { agreeing: empty.length, compared: neighbours.length }),
       ...hosts.map(({ name, adapters }) => ({ name: "adapters", value: adapters.length, where: { name } })),

@@ -1,7 +1,8 @@
 /** The words and figures that the structure check's findings share. */
 import { counted, printable } from "../../../../base/text.ts";
 import type { Box } from "../../../cabling/boxes.ts";
-import type { Socket } from "../../../structure/missing_cables.ts";
+import type { ExpectedEnd } from "../../../structure/missing_cables.ts";
+import type { Support } from "../../../structure/norm.ts";
 import type { NameMap } from "../../../naming/name_map.ts";
 import type { FabricNode } from "../../../topology/topology.ts";
 import type { End, Measurement } from "../../finding.ts";
@@ -30,12 +31,12 @@ export function boxText({ chips, name }: Box, names: NameMap): string {
   return chips.length > 1 ? `"${printable(name)}"` : names.node(chips[0]);
 }
 
-export function socketText({ box, port }: Socket, names: NameMap): string {
+export function expectedEndText({ box, port }: ExpectedEnd, names: NameMap): string {
   return port ? names.port(port) : boxText(box, names);
 }
 
 /** The port, or else the switch. */
-export function endOf({ box, port }: Socket): End {
+export function endOf({ box, port }: ExpectedEnd): End {
   if (port) return port;
   return box.isDirector ? { name: box.name, isOneOfSeveral: true } : { name: box.name, owner: box.chips[0] };
 }
@@ -46,7 +47,7 @@ export function nodesOf(boxes: Iterable<Box>): FabricNode[] {
 }
 
 /** How large the majority is. */
-export function majorityOf({ agreeing, compared }: { agreeing: number; compared: number }): Measurement[] {
+export function majorityOf({ agreeing, compared }: Support): Measurement[] {
   return [{ name: "agreeing", value: agreeing }, { name: "compared", value: compared }];
 }
 

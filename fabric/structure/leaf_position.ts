@@ -2,20 +2,21 @@
 import { commonest, distinct } from "../../base/collections.ts";
 import { type Block, dividesEvenly, type Level } from "./blocks.ts";
 import type { Box } from "../cabling/boxes.ts";
+import { CLEAR_MAJORITY } from "./norm.ts";
 import { type Adapter, hasDevices, type HostGroup, leavesOf } from "./rails.ts";
 import { emptyPortsAt, type Neighbour, neighboursLike, type Vacancy } from "./vacancies.ts";
 
-export interface LeafPlace {
+export interface LeafPosition {
   readonly block: Block;
   readonly neighbours: readonly Neighbour[];
   readonly vacancy?: Vacancy;
 }
 
-export function hasPorts({ neighbours }: Pick<LeafPlace, "neighbours">): boolean {
+export function hasPorts({ neighbours }: Pick<LeafPosition, "neighbours">): boolean {
   return neighbours.some(({ ports }) => ports.length > 0);
 }
 
-/** The adapters of a fuller group that this one has none like. */
+/** The adapters of a fuller group that this one has none peers. */
 export function lackedFrom({ pattern }: HostGroup, model: HostGroup): Adapter[] {
   return model.pattern.filter((adapter) => !hasDevices(pattern, [adapter]));
 }
@@ -32,7 +33,7 @@ function spinesBy(
   group: HostGroup,
   model: HostGroup,
   { blockOf }: Level,
-): LeafPlace | undefined {
+): LeafPosition | undefined {
   const pairs = group.pattern.map((
     { leaf, device },
   ) => [leaf, model.pattern.find((other) => other.device === device)!.leaf]);
@@ -44,11 +45,11 @@ function spinesBy(
   const offsets = pairs.map(([ours, theirs]) => offsetOf(ours, theirs));
   const offset = commonest(offsets)!;
   const isShifted = blocks.every(dividesEvenly) && offset.value !== undefined &&
-    3 * offset.count >= 2 * offsets.length;
+    offset.count >= CLEAR_MAJORITY * offsets.length;
   const found = blocks.flatMap(({ uppers }) => uppers).map((box) => {
-    const places = box.portsTo(leaves).map(({ number }) => number + offset.value!);
-    const ports = isShifted && !box.isDirector ? emptyPortsAt(box, places) : [];
-    return { box, ports, fits: ports.length === places.length };
+    const positions = box.portsTo(leaves).map(({ number }) => number + offset.value!);
+    const ports = isShifted && !box.isDirector ? emptyPortsAt(box, positions) : [];
+    return { box, ports, fits: ports.length === positions.length };
   });
   const isPattern = found.every(({ fits }) => fits);
   return {
@@ -62,7 +63,7 @@ function ownSpines(
   { leaves }: HostGroup,
   missing: number,
   { blockOf, blocks }: Level,
-): LeafPlace | undefined {
+): LeafPosition | undefined {
   const [block, ...others] = distinct(leaves.map((leaf) => blockOf.get(leaf)));
   if (!block || others.length > 0) return undefined;
   const fuller = blocks.find((other) => other.lowers.length > block.lowers.length && dividesEvenly(other));
@@ -71,18 +72,18 @@ function ownSpines(
 }
 
 /** `models` are groups with the same devices and `missing` more leaves. */
-export function placeOfLeaves(
+export function positionOfLeaves(
   group: HostGroup,
   models: readonly HostGroup[],
   missing: number,
   level: Level,
   vacancies: readonly Vacancy[],
-): LeafPlace | undefined {
+): LeafPosition | undefined {
   const byModels = models.flatMap((model) => spinesBy(group, model, level) ?? []);
   const located = byModels.find(hasPorts);
-  const place = located ?? byModels.at(0) ?? ownSpines(group, missing, level);
-  if (!place || missing > 1) return place;
-  const inBlock = vacancies.filter(({ tier, block }) => tier === 0 && block === place.block);
+  const position = located ?? byModels.at(0) ?? ownSpines(group, missing, level);
+  if (!position || missing > 1) return position;
+  const inBlock = vacancies.filter(({ tier, block }) => tier === 0 && block === position.block);
   const ports = new Set(located?.neighbours.flatMap(({ ports }) => ports));
   const fits = ({ neighbours, between }: Vacancy): boolean => {
     if (located) return neighbours.some((neighbour) => ports.has(neighbour.ports[0]));
@@ -90,5 +91,5 @@ export function placeOfLeaves(
       between.some((leaf) => group.leaves.includes(leaf));
   };
   const vacancy = inBlock.find(fits);
-  return vacancy ? { block: place.block, neighbours: vacancy.neighbours, vacancy } : place;
+  return vacancy ? { block: position.block, neighbours: vacancy.neighbours, vacancy } : position;
 }
