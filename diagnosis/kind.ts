@@ -10,6 +10,8 @@ export interface Traits {
   readonly isLoss?: boolean;
   /** Nothing is known of its links' far ends. Several such links lead to a switch. */
   readonly hidesFarEnd?: boolean;
+  /** It accounts for which node is at the far end of its links, so that a plan need not report them again. */
+  readonly explainsFarEnd?: boolean;
   /** A cable or a module may be the cause, so the registers of its links are read as evidence. */
   readonly suspectsCable?: boolean;
   /** The forwarding tables are out of date around it, so that bad routes there are its effects. */

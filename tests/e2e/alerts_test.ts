@@ -75,7 +75,7 @@ Deno.test("alerts and the dashboard, under Prometheus", async ({ step }) => {
       await simulator.change('Unlink "s2-1"[4]');
       const sinceOf = (all) => all.find(({ labels }) => labels.alertname.endsWith("LinkDown"));
       const { activeAt, annotations } = sinceOf(await expectAlerts(slow, down));
-      assert.match(annotations.description, /The link between .* is lost\. Reseat the cable/);
+      assert.match(annotations.description, /The link between .* is lost\. Plug in what is missing/);
       await exporter[Symbol.asyncDispose]();
       await expectAlerts(slow, down, "ExporterDown");
       exporter = await Exporter.start(flags, place);

@@ -70,6 +70,9 @@ export function draftOf(discrepancy: Discrepancy, { kinds, gone, titleEnd = "", 
   };
 }
 
+/** The links name every cable, so the evidence of a whole pod need not name every switch. */
+const MOST_LINES = 8;
+
 /** Several discrepancies of one form as one, for where they have one cause, or are too many to tell one by one. */
 export function combined(group: readonly Discrepancy[]): Discrepancy {
   if (group.length === 1) return group[0];
@@ -79,7 +82,7 @@ export function combined(group: readonly Discrepancy[]): Discrepancy {
     subject: `${group.length} ${FORMS[form].things}`,
     isPlural: true,
     links: group.flatMap(({ links }) => links),
-    evidence: distinct(group.flatMap(({ evidence = [] }) => evidence)),
+    evidence: distinct(group.flatMap(({ evidence = [] }) => evidence)).slice(0, MOST_LINES),
     explains: group.flatMap(({ explains = [] }) => explains),
     restsOn: group.flatMap(({ restsOn = [] }) => restsOn),
   };

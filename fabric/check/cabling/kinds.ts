@@ -2,17 +2,27 @@
 import { findingKind, type Kind } from "../../../diagnosis/kind.ts";
 
 export const LOST_LINK: Kind = findingKind("lost-link", {
+  explainsFarEnd: true,
   isLoss: true,
   suspectsCable: true,
   upsetsRoutes: true,
 });
 export const LOST_NODE: Kind = findingKind("lost-node", {
+  explainsFarEnd: true,
   isLoss: true,
   suspectsCable: true,
   upsetsRoutes: true,
 });
-export const REPLACED_NODE: Kind = findingKind("replaced-node", { suspectsCable: true, upsetsRoutes: true });
-export const MOVED_LINK: Kind = findingKind("moved-link", { suspectsCable: true, upsetsRoutes: true });
+export const REPLACED_NODE: Kind = findingKind("replaced-node", {
+  explainsFarEnd: true,
+  suspectsCable: true,
+  upsetsRoutes: true,
+});
+export const MOVED_LINK: Kind = findingKind("moved-link", {
+  explainsFarEnd: true,
+  suspectsCable: true,
+  upsetsRoutes: true,
+});
 export const SLOWED_LINK: Kind = findingKind("slowed-link", { suspectsCable: true, upsetsRoutes: true });
 export const REPLACED_CABLE: Kind = findingKind("replaced-cable", { suspectsCable: true });
 export const FOREIGN_BASELINE: Kind = findingKind("foreign-baseline");

@@ -1,5 +1,4 @@
 /** The cables that a plan shows to be swapped, in the wrong port, missing or extra. */
-import { shortList } from "../../../base/lists.ts";
 import { counted, printable } from "../../../base/text.ts";
 import type { MissingSwitch } from "../../plan/absences.ts";
 import type { Comparison } from "../../plan/compare.ts";
@@ -11,11 +10,24 @@ import type { FabricPort } from "../../topology/topology.ts";
 import type { End, Finding, Link } from "../finding.ts";
 import type { Findings } from "../findings.ts";
 import { fewOrAll } from "../grouping.ts";
+import { combined, type Discrepancy, draftOf, type Reference } from "./discrepancy.ts";
 import { MISSING_CABLE, MISSING_SWITCH, SWAPPED_CABLES, UNPLANNED_CABLE, WRONG_PORT } from "./kinds.ts";
+
+const PLAN: Reference = {
+  kinds: {
+    swappedCables: SWAPPED_CABLES,
+    misplacedCable: WRONG_PORT,
+    missingSwitch: MISSING_SWITCH,
+    missingCable: MISSING_CABLE,
+    extraCable: UNPLANNED_CABLE,
+  },
+  gone: "missing",
+  ifMeant: "If the fabric is right, correct the plan.",
+};
 
 /** So many missing switches are still told one by one. */
 const FEW_SWITCHES = 8;
-const WORKLIST = "--worklist FILE.csv lists each step.";
+const WORKLIST = "--worklist FILE.csv lists the steps in order.";
 
 function endOf(side: Side): End {
   return socketAt(side) ?? writtenEnd(side);
@@ -30,25 +42,33 @@ export function plannedLink({ sides, cable }: Intent, clauses: readonly string[]
 /** The finding of an earlier check that has named this cable. Its other faults, such as its state, are another matter. */
 export function namedBy(findings: Findings, socket: FabricPort): Finding | undefined {
   const cause = findings.causeAt(socket);
-  if (!cause || cause.check === "plan") return undefined;
-  return !socket.peer || cause.check === "baseline" || cause.check === "guids" ? cause : undefined;
+  if (!cause || cause.check === findings.check) return undefined;
+  return !socket.peer || cause.traits.explainsFarEnd ? cause : undefined;
 }
 
 export class PlanCableReport {
   constructor(readonly comparison: Comparison, readonly names: NameMap, readonly findings: Findings) {}
 
   report(): void {
-    const { swaps, moves, absences, unplanned } = this.comparison;
+    const { swaps, moves, absences: { switches, cables }, unplanned } = this.comparison;
     const newSwaps = swaps.filter((swap) => swap.filter((move) => this.#isNewMove(move)).length > 0);
     const newMoves = moves.filter((move) => this.#isNewMove(move));
-    const newSwitches = absences.switches.filter(({ intents }) => this.#isNew(intents));
-    const newCables = absences.cables.filter((intent) => this.#isNew([intent]));
+    const newSwitches = switches.filter(({ intents }) => this.#isNew(intents));
+    const newCables = cables.filter((intent) => this.#isNew([intent]));
     const newExtras = unplanned.filter((socket) => !namedBy(this.findings, socket));
-    for (const group of fewOrAll(newSwaps)) this.#reportSwaps(group);
-    for (const group of fewOrAll(newMoves)) this.#reportMoves(group);
-    for (const group of fewOrAll(newSwitches, FEW_SWITCHES)) this.#reportSwitches(group);
-    for (const group of fewOrAll(newCables)) this.#reportMissing(group);
-    for (const group of fewOrAll(newExtras)) this.#reportUnplanned(group);
+    const groups = [
+      ...fewOrAll(newSwaps.map((swap) => this.#swapped(swap))),
+      ...fewOrAll(newMoves.map((move) => this.#misplaced(move))),
+      ...fewOrAll(newSwitches.map((missing) => this.#missingSwitch(missing)), FEW_SWITCHES),
+      ...fewOrAll(newCables.map((intent) => this.#missingCable(intent))),
+      ...fewOrAll(newExtras.map((socket) => this.#extra(socket))),
+    ];
+    for (const group of groups) {
+      const discrepancy = combined(group);
+      const measurements = [{ name: "cables", value: discrepancy.links.length }];
+      const ifMeant = group.length > 1 ? `${PLAN.ifMeant} ${WORKLIST}` : PLAN.ifMeant;
+      this.findings.report(draftOf({ ...discrepancy, measurements }, { ...PLAN, ifMeant }));
+    }
   }
 
   /** Where a cause is known, it learns what the plan says. */
@@ -72,120 +92,81 @@ export class PlanCableReport {
     return false;
   }
 
+  #emptyOf(sockets: readonly FabricPort[]): FabricPort[] {
+    return sockets.filter((socket) => !this.comparison.cabling.farEnd(socket));
+  }
+
   #movedLink({ stays, from, to, intent }: Move, taken?: string): Link {
+    const note = `should lead to ${sideText(to, this.names)} (${intent.cable.row})`;
+    return { from: stays, to: from, note: taken ? `${note}, which is ${taken}` : note };
+  }
+
+  #misplaced(move: Move): Discrepancy {
+    const { names, comparison: { cabling } } = this;
+    const { stays, from, to } = move;
+    const taken = takenBy(move, cabling, names);
+    const goals = [socketAt(to) ?? []].flat();
     return {
-      from: stays,
-      to: from,
-      note: `should lead to ${sideText(to, this.names)} (${intent.cable.row})${
-        taken ? `, which is ${taken}` : ""
-      }`,
+      form: "misplacedCable",
+      subject: `The cable of ${names.port(stays)}`,
+      links: [this.#movedLink(move, taken)],
+      evidence: ["One end is where the plan has it, and the other is not."],
+      action: `Move the plug from ${names.port(from)} to ${sideText(to, names)}.` +
+        (taken ? ` That port is ${taken}, so free it first.` : ""),
+      explains: [stays, from, ...this.#emptyOf(goals)],
+      restsOn: goals,
     };
   }
 
-  #reportSwaps(swaps: readonly Swap[]): void {
-    const moves = swaps.flat();
-    const [one, other] = swaps[0].map(({ from }) => this.names.port(from));
-    this.findings.report({
-      kind: SWAPPED_CABLES,
-      severity: "warning",
-      title: swaps.length > 1
-        ? `${swaps.length} pairs of cables are swapped`
-        : `The cables in ${one} and ${other} are swapped`,
-      links: moves.map((move) => this.#movedLink(move)),
+  #swapped(swap: Swap): Discrepancy {
+    return {
+      form: "swappedCables",
+      subject: `The cables in ${swap.map(({ from }) => this.names.port(from)).join(" and ")}`,
+      isPlural: true,
+      links: swap.map((move) => this.#movedLink(move)),
       evidence: ["Each of a pair is plugged in where the plan has the other."],
-      measurements: [{ name: "cables", value: moves.length }],
-      action: swaps.length > 1 ? `Exchange the plugs of each pair. ${WORKLIST}` : "Exchange the two plugs.",
-      explains: moves.flatMap(({ stays, from }) => [stays, from]),
-    });
+      explains: swap.flatMap(({ stays, from }) => [stays, from]),
+    };
   }
 
-  #reportMoves(moves: readonly Move[]): void {
-    const { names, comparison: { cabling } } = this;
-    const [{ stays, from, to }] = moves;
-    const taken = takenBy(moves[0], cabling, names);
-    const targets = moves.flatMap((move) => socketAt(move.to) ?? []);
-    this.findings.report({
-      kind: WRONG_PORT,
-      severity: "warning",
-      title: moves.length > 1
-        ? `${moves.length} cables are in the wrong port`
-        : `The cable of ${names.port(stays)} is in the wrong port`,
-      links: moves.map((move) => this.#movedLink(move, takenBy(move, cabling, names))),
-      evidence: ["One end is where the plan has it, and the other is not."],
-      measurements: [{ name: "cables", value: moves.length }],
-      action: moves.length > 1
-        ? `Move each plug to its planned port, in this order, or correct the plan. ${WORKLIST}`
-        : `Move the plug from ${names.port(from)} to ${sideText(to, names)}, or correct the plan.` +
-          (taken ? ` That port is ${taken}, so free it first.` : ""),
-      explains: [
-        ...moves.flatMap((move) => [move.stays, move.from]),
-        ...targets.filter((port) => !cabling.farEnd(port)),
+  #missingSwitch({ name, intents }: MissingSwitch): Discrepancy {
+    const isOutOfSight = (intent: Intent): number => Number(socketsOf(intent).length === 0);
+    const edgeFirst = intents.toSorted((a, b) => isOutOfSight(a) - isOutOfSight(b));
+    return {
+      form: "missingSwitch",
+      subject: `Switch "${printable(name)}" of the plan`,
+      links: edgeFirst.map((intent) => plannedLink(intent, [])),
+      evidence: [
+        `The plan has ${counted(intents.length, "cable")} at "${printable(name)}", and none is seen.`,
       ],
-      restsOn: targets,
-    });
+      explains: this.#emptyOf(intents.flatMap(socketsOf)),
+    };
   }
 
-  #emptySockets(intents: readonly Intent[]): FabricPort[] {
-    return intents.flatMap(socketsOf).filter((socket) => !this.comparison.cabling.farEnd(socket));
-  }
-
-  #reportSwitches(switches: readonly MissingSwitch[]): void {
-    const intents = switches.flatMap(({ intents }) => intents);
-    const edge = intents.filter((intent) => socketsOf(intent).length);
-    const quotedNames = switches.map(({ name }) => `"${printable(name)}"`);
-    const evidence = [`The plan has ${counted(intents.length, "cable")} there, and none is seen.`];
-    if (switches.length > 1) evidence.unshift(`They are ${shortList(quotedNames, 2 * FEW_SWITCHES)}.`);
-    this.findings.report({
-      kind: MISSING_SWITCH,
-      severity: "critical",
-      title: switches.length > 1
-        ? `${switches.length} switches of the plan are missing`
-        : `Switch ${quotedNames[0]} of the plan is missing`,
-      links: [...edge, ...intents.filter((intent) => socketsOf(intent).length === 0)].map((intent) =>
-        plannedLink(intent, [])
-      ),
-      evidence,
-      measurements: [{ name: "cables", value: intents.length }],
-      action: "Check the power, and then the cables.",
-      explains: this.#emptySockets(intents),
-    });
-  }
-
-  #reportMissing(intents: readonly Intent[]): void {
+  #missingCable(intent: Intent): Discrepancy {
     const { names, comparison: { cabling } } = this;
-    const [a, b] = intents[0].sides.map((side) => sideText(side, names));
-    const isAnyAbsent = intents.some(({ sides }) => sides.some(({ spot }) => spot.kind === "absent"));
-    this.findings.report({
-      kind: MISSING_CABLE,
-      severity: "warning",
-      title: intents.length > 1
-        ? `${intents.length} planned cables are missing`
-        : `The planned cable between ${a} and ${b} is missing`,
-      links: intents.map((intent) => plannedLink(intent, insteadOf(intent, cabling, names))),
-      evidence: ["No link is up where the plan has one."],
-      measurements: [{ name: "cables", value: intents.length }],
-      action: (isAnyAbsent ? "See that the device is on, and that the plan spells its name right. " : "") +
-        "Plug the cable in, or reseat it at both ends.",
-      explains: this.#emptySockets(intents),
-    });
+    const isAnyAbsent = intent.sides.some(({ spot }) => spot.kind === "absent");
+    return {
+      form: "missingCable",
+      subject: `The planned cable between ${intent.sides.map((side) => sideText(side, names)).join(" and ")}`,
+      links: [plannedLink(intent, insteadOf(intent, cabling, names))],
+      evidence: [
+        "No link is up where the plan has one.",
+        ...isAnyAbsent ? ["The device may be off, or the plan may misspell its name."] : [],
+      ],
+      explains: this.#emptyOf(socketsOf(intent)),
+    };
   }
 
-  #reportUnplanned(sockets: readonly FabricPort[]): void {
-    const { names, comparison: { cabling } } = this;
-    const links = sockets.map((socket) => ({ from: socket, to: cabling.farEnd(socket)! }));
-    const [{ from, to }] = links;
-    this.findings.report({
-      kind: UNPLANNED_CABLE,
-      severity: "warning",
-      title: links.length > 1
-        ? `${links.length} cables are not in the plan`
-        : `The cable between ${names.port(from)} and ${names.port(to)} is not in the plan`,
-      links,
+  #extra(from: FabricPort): Discrepancy {
+    const to = this.comparison.cabling.farEnd(from)!;
+    return {
+      form: "extraCable",
+      subject: `The cable between ${this.names.port(from)} and ${this.names.port(to)}`,
+      links: [{ from, to }],
       evidence: ["The plan covers this part of the fabric, and has no such cable."],
-      measurements: [{ name: "cables", value: links.length }],
-      action: "Add the cable to the plan or, if nothing needs it, remove it.",
       // An extra host breaks no pattern, and the later checks should still judge its link.
-      explains: links.filter((link) => link.to.node.isSwitch).map((link) => link.from),
-    });
+      explains: to.node.isSwitch ? [from] : [],
+    };
   }
 }

@@ -6,7 +6,7 @@ import type { FabricNode } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import { whereabouts } from "../findings.ts";
 
-const DUPLICATE_GUID = findingKind("duplicate-guid", { upsetsRoutes: true });
+const DUPLICATE_GUID = findingKind("duplicate-guid", { explainsFarEnd: true, upsetsRoutes: true });
 
 export default check({
   name: "guids",
