@@ -1,5 +1,5 @@
 /** Finds in the fabric what a plan calls an end. */
-import { distinct } from "../../base/collections.ts";
+import { append, distinct } from "../../base/collections.ts";
 import { printable } from "../../base/text.ts";
 import { foldName, hostName, isFactoryName, parseDescription, switchName } from "../topology/description.ts";
 import { NameIndex } from "../topology/name_index.ts";
@@ -27,6 +27,8 @@ export type Spot =
 
 /** `Blade 6_Port 2/20` is port 20 of the second chip in slot 6, and so is `L06/U2/P20`. */
 const BLADE_PORT = /^(?:blade[\s_]*|l)(\d+)[\s_/,-]+(?:port[\s_]*|u(?=\d+\/))?(?:(\d+)\/)?p?(\d+)$/i;
+/** ibdiagnet calls a system that has no name `S` and its GUID. */
+const GUID_AS_NAME = /^(?:0x|[SN])([\da-f]{16})$/i;
 /** Only the switch can say which port a label of an XDR switch is. */
 const XDR_LABEL = /^sw\d+p\d/;
 /** A workbook holds a date as a number of days. */
@@ -53,6 +55,8 @@ function boardName(chassis: string, slot: string, chip = "1"): string {
 
 export class SpotFinder {
   readonly #index: NameIndex;
+  /** By node GUID and by system GUID. */
+  readonly #byGuid = new Map<bigint, FabricNode[]>();
   readonly #spots = new Map<string, Spot>();
   /** The switches whose ports the plan counts by their cages. */
   readonly #countedByCage = new Set<string>();
@@ -63,6 +67,9 @@ export class SpotFinder {
   constructor(readonly cabling: Cabling, readonly names: NameMap, ends: readonly PlannedEnd[]) {
     const cabled = cabling.topology.nodes.filter((node) => !isAggregationNode(node));
     this.#index = new NameIndex(cabled, (node) => names.allNames(node));
+    for (const node of cabled) {
+      for (const guid of distinct([node.guid, node.systemGuid])) append(this.#byGuid, guid, node);
+    }
     const sockets = new Set(terminalPorts(cabling.topology.nodes));
     this.anyAdapter = {
       kind: "loose",
@@ -120,7 +127,9 @@ export class SpotFinder {
     if (standIn) return [standIn];
     const { chassis, slot, chip } = parseDescription(device);
     const names = [device, short, ...chip === 1 && !slot ? [chassis] : []];
-    return names.map((name) => this.#index.nodes(name)).find(({ length }) => length > 0) ?? [];
+    const named = names.map((name) => this.#index.nodes(name)).find(({ length }) => length > 0);
+    const digits = GUID_AS_NAME.exec(device)?.[1];
+    return named ?? (digits ? this.#byGuid.get(BigInt("0x" + digits)) : undefined) ?? [];
   }
 
   #adapterName(node: FabricNode): string {

@@ -56,6 +56,8 @@ Deno.test("the plans of NetBox, the Cable Validation Tool and ibdm each show the
   const cables = imported.trim().split("\n").slice(1).map((line) => line.split(","));
   const plans = [
     ...["netbox-import.csv", "protocols.csv", "hca-numbers.csv", "ibdm.topo"].map(fixture),
+    imported.replaceAll("rail-0", "0x0002c90400000100"),
+    fixture("ibdm.topo").replaceAll("MQM9700 rail-1", "DEV0 S0002c90400000200").replace(/ P(?=\d)/g, " U1/P"),
     imported.replaceAll("side_", "termination_"),
     imported + "g01,dcim.powerport,PS-A,pdu-1,dcim.poweroutlet,7,connected\n" +
     "g09,dcim.interface,mlx5_0,rail-0,dcim.interface,1/9/1,decommissioning\n",
