@@ -84,6 +84,10 @@ function isTarget(item: Item): item is Target {
   return typeof item !== "string";
 }
 
+function tooManyNames(): InputError {
+  return new InputError(`the list has more than ${MAX_HOSTS} names`);
+}
+
 function quoted(text: string): string {
   return `"${printable(text)}"`;
 }
@@ -127,16 +131,20 @@ export class TargetResolver {
 
   /** Makes one word of each longest run of words that names something. */
   joined(words: readonly string[]): string[] {
+    if (words.length > MAX_HOSTS) throw tooManyNames();
     const joined: string[] = [];
     for (let start = 0; start < words.length;) {
       let run = words.slice(start, start + MOST_WORDS);
       while (run.length > 1 && this.#meanings.of(run.join(" ")).length === 0) run = run.slice(0, -1);
+      const text = run.join(" ");
       const apart = run.map((word) => isFactoryName(word) ? [] : this.#meanings.of(word));
       if (run.length > 1 && apart.every(({ length }) => length > 0)) {
-        const text = run.join(" ");
         throw this.#ambiguous(text, [this.#meanings.of(text), apart.flat()]);
       }
-      joined.push(run.join(" "));
+      // An adapter that its host lacks is still that host's.
+      const isStrayDevice = start > 0 && text !== "" && isFactoryName(text) &&
+        this.#meanings.of(text).length === 0;
+      joined.push(isStrayDevice ? `${joined.pop()} ${text}` : text);
       start += run.length;
     }
     return joined;
@@ -175,7 +183,7 @@ export class TargetResolver {
     const items: Item[] = [];
     for (const word of words) {
       for (const item of this.#ofWord(word, isHostList)) {
-        if (items.push(item) > MAX_HOSTS) throw new InputError(`the list has more than ${MAX_HOSTS} names`);
+        if (items.push(item) > MAX_HOSTS) throw tooManyNames();
       }
     }
     const found = distinctTargets(items.filter(isTarget));

@@ -1,6 +1,6 @@
 /** Sorts the planned cables that are not there by what is missing: a cable, a switch, or only our view of them. */
 import { tally } from "../../base/collections.ts";
-import { foldName } from "../topology/description.ts";
+import { foldName, parseDescription } from "../topology/description.ts";
 import { barePortText } from "../naming/port_labels.ts";
 import type { Cabling } from "../cabling/cabling.ts";
 import { bothWays, type Intent, type Side, socketAt, socketsOf } from "./intents.ts";
@@ -8,7 +8,11 @@ import { bothWays, type Intent, type Side, socketAt, socketsOf } from "./intents
 /** No host has a port of a higher number, even where its adapters are counted through. */
 const MOST_HOST_PORTS = 16;
 const CAGE_LABEL = /^(1\/\d+\/\d|sw\d+p\d)/;
-const SWITCH_NAME = /^MF\d+;|\/L\d+|spine|leaf|switch/i;
+
+function isSwitchName(name: string): boolean {
+  const { model, slot } = parseDescription(name);
+  return model !== undefined || slot !== undefined || /spine|leaf|switch/i.test(name);
+}
 
 export interface MissingSwitch {
   readonly name: string;
@@ -36,7 +40,7 @@ function seemsSwitch({ spot, written }: Side, far: Side): boolean {
     ? far.spot.isAdapter
     : socketAt(far)?.node.isSwitch === false;
   return facesAdapter || Number(port) > MOST_HOST_PORTS || CAGE_LABEL.test(port) ||
-    SWITCH_NAME.test(`${written.device} ${spot.device}`);
+    [written.device, spot.device].some(isSwitchName);
 }
 
 function absentSwitches(intents: readonly Intent[]): Set<string> {

@@ -49,6 +49,7 @@ Deno.test("the search finds the ports that the commands find, in each of their s
   ) {
     assert.deepEqual(search.find(pasted.split(" <->")[0]).ports.map(placeOf), ["rail-1/3 [1/2/1]"], pasted);
   }
+  assert.deepEqual(search.find("gpu02 rail-1").ports.map(placeOf), ["rail-1/2", "gpu02 mlx5_1/1"]);
   assert.deepEqual(search.find("c903:0000:0041").ports.map(placeOf), ["gpu01 mlx5_0/1"]);
   for (
     const odd of ["gpu[", "gpu[9-1]", "gpu[a-b]", "g[0-999999999][0-999999999]", "rail-1/99", "(", "lid 999"]

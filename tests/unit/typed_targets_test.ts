@@ -64,6 +64,7 @@ Deno.test("several operands work, also where the shell has split a name", () => 
     ]
   ) assert.deepEqual(textOf(site.ofWords(line.split(" "))), expected, line);
   assert.throws(() => site.ofWords(["leaf-1/3", "leaf-13/41"]), /"leaf-13" has no "41"/);
+  assert.throws(() => site.ofWords(["gpu-02", "mlx5_9"]), /"gpu-02" has no "mlx5_9"/);
 });
 
 Deno.test("what has two readings is refused", () => {

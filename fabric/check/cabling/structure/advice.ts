@@ -2,7 +2,7 @@
 import { distinct } from "../../../../base/collections.ts";
 import { counted } from "../../../../base/text.ts";
 import type { Structure } from "../../../structure/structure.ts";
-import { isFactoryName } from "../../../naming/hosts.ts";
+import { isFactoryName } from "../../../topology/description.ts";
 import type { NameMap } from "../../../naming/name_map.ts";
 import { type FabricNode, UNREAD } from "../../../topology/topology.ts";
 import type { Draft } from "../../findings.ts";

@@ -35,6 +35,11 @@ export class PortSearch {
     const resolver = this.#resolver;
     try {
       const { found, unknown } = resolver.some(typed);
+      // Two names with a space between them are the link that joins them, if there is one.
+      const between = found.length > 1 && /^[^\s,]+\s+[^\s,]+$/.test(typed.trim())
+        ? this.#withWords(typed)
+        : [];
+      if (between.length) return { ports: between };
       const complaint = unknown.length ? resolver.unknownError(unknown).message : undefined;
       return { ports: found.flatMap((target) => resolver.rowsOf(target)), complaint };
     } catch (error) {
@@ -43,12 +48,14 @@ export class PortSearch {
       if (error instanceof AmbiguousTargetError) {
         return { ports: error.candidates.flatMap((target) => resolver.rowsOf(target)), complaint };
       }
-      const words = wordsOf(typed);
-      const ports = this.fabric.ports.filter((port) =>
-        words.every((word) => this.#textOf(port).includes(word))
-      );
+      const ports = this.#withWords(typed);
       return ports.length ? { ports } : { ports, complaint };
     }
+  }
+
+  #withWords(typed: string): ShownPort[] {
+    const words = wordsOf(typed);
+    return this.fabric.ports.filter((port) => words.every((word) => this.#textOf(port).includes(word)));
   }
 
   #textOf(port: ShownPort): string {
