@@ -2,7 +2,7 @@
 import { memoized } from "../../../base/collections.ts";
 import type { Capture } from "../../capture/capture.ts";
 import { stemOf } from "../../structure/naming.ts";
-import { parseDescription, parseDescription } from "../../topology/description.ts";
+import { parseDescription } from "../../topology/description.ts";
 import {
   activeMode,
   bestSpeed,
