@@ -2,7 +2,7 @@
 import { parse } from "./papaparse.cjs";
 
 /**
- * Hands each row to `take` with its number, and keeps none. Gives the number of the row in which a quote opens and
+ * Hands each row to `take` with its number, which counts blank rows too, and keeps none. Gives the number of the row in which a quote opens and
  * never closes.
  */
 export function forEachDelimitedRow(
@@ -23,11 +23,4 @@ export function forEachDelimitedRow(
     },
   });
   return unclosedRow;
-}
-
-/** Blank rows too, so that they count as in a spreadsheet. */
-export function delimitedRows(text: string, delimiter: string): { rows: string[][] } {
-  const rows: string[][] = [];
-  forEachDelimitedRow(text, delimiter, (cells) => rows.push(cells));
-  return { rows };
 }

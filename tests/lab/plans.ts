@@ -1,7 +1,7 @@
 /** Cabling plans for the lab's fabrics, and what `check` makes of them. */
 import type { FindingJson } from "../../fabric/check/finding.ts";
 import type { DiagnosisJson } from "../../fabric/check/json.ts";
-import { delimitedRows } from "../../fabric/files/delimited.ts";
+import { forEachDelimitedRow } from "../../fabric/files/delimited.ts";
 import { assert } from "./assert.ts";
 import type { FabricBuilder } from "./fabrics.ts";
 import { ibtool, Scratch } from "./process.ts";
@@ -72,7 +72,9 @@ export async function checkPlans(
   assert.ok(stdout, stderr);
   const diagnosis: DiagnosisJson = JSON.parse(stdout);
   const own = diagnosis.findings.filter(({ check }) => check === "plan");
-  const [headings, ...rows] = delimitedRows(Deno.readTextFileSync(worklist).trimEnd(), ",").rows;
+  const table: string[][] = [];
+  forEachDelimitedRow(Deno.readTextFileSync(worklist).trimEnd(), ",", (cells) => table.push(cells));
+  const [headings, ...rows] = table;
   return {
     ...diagnosis,
     own,

@@ -4,7 +4,7 @@ import { numberedLines } from "../../../base/files.ts";
 import { printable } from "../../../base/text.ts";
 import type { Field } from "../../../mad/wire/field.ts";
 import { atLine } from "../assembly.ts";
-import { delimitedRows } from "../delimited.ts";
+import { forEachDelimitedRow } from "../delimited.ts";
 
 /** How ibdiagnet says that it has no value. */
 const ABSENT = /^(N\/?A|-1|ERR|0xf{15}e|)$/i;
@@ -104,13 +104,16 @@ export class Sections {
     const { lines, lineNumbers } = this.#sections.get(name) ?? { lines: [], lineNumbers: [] };
     if (lines.length === 0) return;
     const delimiter = /[,;\t]/.exec(lines[0])?.[0] ?? ",";
-    const { rows } = delimitedRows(lines.join("\n"), delimiter);
-    const columns = new Map(rows[0].map((column, index) => [columnKey(column), index]));
-    for (let index = 1; index < rows.length; index++) {
-      atLine(this.source, lineNumbers[index], () => {
-        if (rows[index].some((cell) => cell.includes("\n"))) throw new InputError("a quote is not closed");
-        take(new Row(columns, rows[index]));
-      });
-    }
+    let columns: Map<string, number> | undefined;
+    forEachDelimitedRow(
+      lines.join("\n"),
+      delimiter,
+      (cells, number) =>
+        atLine(this.source, lineNumbers[number - 1], () => {
+          if (cells.some((cell) => cell.includes("\n"))) throw new InputError("a quote is not closed");
+          if (columns) take(new Row(columns, cells));
+          else columns = new Map(cells.map((column, index) => [columnKey(column), index]));
+        }),
+    );
   }
 }
