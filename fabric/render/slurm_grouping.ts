@@ -88,14 +88,14 @@ export interface WrongDistance {
   readonly real: number;
 }
 
-export interface Grouping {
+export interface DistanceGrouping {
   readonly root: Branch;
   /** The pairs whose distance in the tree is not the given one. If there are any, no tree has the given distances. */
   readonly wrong: number;
   readonly worst?: WrongDistance;
 }
 
-function judged(root: Branch, distances: Distances): Grouping {
+function judged(root: Branch, distances: Distances): DistanceGrouping {
   const error = ({ inTree, real }: WrongDistance): number => Math.abs(inTree - real);
   let wrong = 0;
   let worst: WrongDistance | undefined;
@@ -121,7 +121,7 @@ function judged(root: Branch, distances: Distances): Grouping {
 }
 
 /** There must be at least one thing. */
-export function groupByDistance(distances: Distances, affinity: Affinity): Grouping {
+export function groupByDistance(distances: Distances, affinity: Affinity): DistanceGrouping {
   const level = judged(treeWith(distances, distances.map(() => 0), affinity), distances);
   if (level.wrong === 0 || distances[0].includes(Infinity)) return level;
   // A leaf that is cabled to the cores, for one, hangs higher than the others.

@@ -11,7 +11,7 @@ import { portJson } from "../../naming/describe.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { PagePort } from "./inventory.ts";
 
-export interface Column {
+export interface PortColumn {
   /** Its name in the page's data, and the class of its cells. */
   readonly key: string;
   readonly heading: string;
@@ -67,7 +67,7 @@ export function columnsOf(
   evidence: Evidence,
   optional: readonly OptionalColumn[],
   ports: readonly PagePort[],
-): Column[] {
+): PortColumn[] {
   const counters = countersOf(evidence.capture);
   const rateText = (port: FabricPort): string => {
     const { width, speed } = portJson(port, evidence.names);

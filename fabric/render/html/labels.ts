@@ -7,7 +7,7 @@ import type { PageNode } from "./inventory.ts";
 const GUID_DIGITS = 16;
 const FEWEST_DIGITS = 6;
 
-export interface Labels {
+export interface NodeLabels {
   /** For lists. */
   readonly long: string;
   /** For the map. */
@@ -28,7 +28,7 @@ function digitsFor(nodes: readonly PageNode[]): number {
 }
 
 /** In the order of the nodes. */
-export function labelsOf(nodes: readonly PageNode[]): Labels[] {
+export function labelsOf(nodes: readonly PageNode[]): NodeLabels[] {
   const nameOf = ({ name }: PageNode): string => printable(name).trim();
   const uses = tally(nodes.map((node) => switchName(nameOf(node))));
   const isVague = (node: PageNode): boolean =>

@@ -3,7 +3,7 @@ import { sortedByName } from "../../../base/lists.ts";
 import { alike } from "../../cabling/likeness.ts";
 import { type PageNode, peersOf } from "./inventory.ts";
 
-export interface Box {
+export interface MapBox {
   readonly x: number;
   readonly y: number;
   readonly width: number;
@@ -13,19 +13,19 @@ export interface Box {
 /** `wide` and `tall` hold one switch and its name; `grid` holds like switches, each as a small square. */
 export type Shape = "wide" | "tall" | "grid";
 
-export interface Block extends Box {
+export interface MapBlock extends MapBox {
   readonly shape: Shape;
   readonly tier: number;
   readonly members: readonly PageNode[];
 }
 
-export interface Layout {
+export interface MapLayout {
   readonly height: number;
   /** From the top down. */
   readonly tiers: readonly { readonly tier: number; readonly y: number; readonly count: number }[];
-  readonly blocks: readonly Block[];
-  readonly blockOf: ReadonlyMap<PageNode, Block>;
-  readonly boxOf: ReadonlyMap<PageNode, Box>;
+  readonly blocks: readonly MapBlock[];
+  readonly blockOf: ReadonlyMap<PageNode, MapBlock>;
+  readonly boxOf: ReadonlyMap<PageNode, MapBox>;
 }
 
 export const MAP_WIDTH = 1240;
@@ -43,7 +43,7 @@ const SQUARE = 9;
 const PITCH = 11;
 const GRID_ROWS = 10;
 
-type Unplaced = Omit<Block, "x" | "y">;
+type Unplaced = Omit<MapBlock, "x" | "y">;
 
 function gridOf(members: readonly PageNode[], tier: number, mostRows: number): Unplaced {
   const columns = Math.min(Math.ceil(members.length / mostRows), Math.floor((ROOM - 2 * GRID_LABEL) / PITCH));
@@ -80,7 +80,7 @@ function wrap(blocks: readonly Unplaced[]): Unplaced[][] {
   return rows;
 }
 
-function boxIn(block: Block, index: number): Box {
+function boxIn(block: MapBlock, index: number): MapBox {
   if (block.shape !== "grid") return block;
   const rows = Math.ceil(block.members.length / Math.floor((block.width - GRID_LABEL) / PITCH));
   const x = block.x + GRID_LABEL + PITCH * Math.floor(index / rows);
@@ -119,9 +119,9 @@ function groupsByTier(
 export function layOut(
   tierOf: ReadonlyMap<PageNode, number>,
   nameOf: (node: PageNode) => string,
-): Layout {
-  const blocks: Block[] = [];
-  const tiers: Layout["tiers"][number][] = [];
+): MapLayout {
+  const blocks: MapBlock[] = [];
+  const tiers: MapLayout["tiers"][number][] = [];
   let y = EDGE;
   for (const [tier, groups] of [...groupsByTier(tierOf, nameOf).entries()].reverse()) {
     // A lost switch keeps its former tier, which may leave one below it empty.

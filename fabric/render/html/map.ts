@@ -7,7 +7,7 @@ import type { Finding } from "../../check/finding.ts";
 import { findingId, nodeId } from "./anchors.ts";
 import { Badges } from "./badges.ts";
 import { cablesOf, type PageNode, type PagePort } from "./inventory.ts";
-import { type Block, type Box, type Layout, layOut, MAP_WIDTH } from "./layout.ts";
+import { layOut, MAP_WIDTH, type MapBlock, type MapBox, type MapLayout } from "./layout.ts";
 import { type Markup, markup } from "./markup.ts";
 import type { PageModel } from "./model.ts";
 import { spotsAbove, type Stroke, strokeBetween, stubBelow } from "./strokes.ts";
@@ -29,14 +29,14 @@ function hostCount(nodes: readonly PageNode[]): number {
     .length;
 }
 
-function wideText({ x, y, width }: Box, name: string, note: string | false): Markup {
+function wideText({ x, y, width }: MapBox, name: string, note: string | false): Markup {
   const middle = x + width / 2;
   const isShort = 7.5 * name.length < width;
   return markup`<text class="name ${isShort && "short"}" x="${middle}" y="${y + (note ? 17 : 24)}"
 >${cut(name, width)}</text>${note && markup`<text class="hosts" x="${middle}" y="${y + 32}">${note}</text>`}`;
 }
 
-function tallText({ x, y, width, height }: Box, name: string, hosts: number): Markup {
+function tallText({ x, y, width, height }: MapBox, name: string, hosts: number): Markup {
   const middle = x + width / 2;
   const bottom = y + height;
   return markup`<text transform="translate(${middle + 4} ${bottom - 20}) rotate(-90)"
@@ -46,7 +46,7 @@ function tallText({ x, y, width, height }: Box, name: string, hosts: number): Ma
 }
 
 export class FabricMap {
-  readonly #layout: Layout;
+  readonly #layout: MapLayout;
   readonly #badges: Badges;
 
   constructor(readonly model: PageModel) {
@@ -92,7 +92,7 @@ aria-label="The switches, tier by tier">${tierLabels}${this.#bundles()}${
       .filter(({ peer, isMissing }) => peer && !isMissing && blockOf.has(peer.node));
     const blocksAt = (
       { node, peer }: PagePort,
-    ): [Block, Block] => [blockOf.get(node)!, blockOf.get(peer!.node)!];
+    ): [MapBlock, MapBlock] => [blockOf.get(node)!, blockOf.get(peer!.node)!];
     const bundles = Map.groupBy(links, (link) => blocksAt(link).map(({ x, y }) => `${x},${y}`).sort().join());
     const faintness = Math.max(0.15, Math.min(0.6, 6 / Math.sqrt(bundles.size)));
     const paths = Array.from(bundles.values(), (bundle) => {
@@ -143,7 +143,7 @@ aria-label="The switches, tier by tier">${tierLabels}${this.#bundles()}${
     return { lines: link("fault", this.#cables(ports)), badge: link("badge", badge) };
   }
 
-  #frame({ shape, members, x, y, width, height }: Block): Markup | undefined {
+  #frame({ shape, members, x, y, width, height }: MapBlock): Markup | undefined {
     if (shape !== "grid") return undefined;
     const hosts = hostCount(members);
     const more = members.length > 1 ? ` +${members.length - 1}` : "";

@@ -1,6 +1,6 @@
 import type { Diagnosis } from "../../check/diagnose.ts";
 import { Inventory } from "./inventory.ts";
-import { type Labels, labelsOf } from "./labels.ts";
+import { labelsOf, type NodeLabels } from "./labels.ts";
 import { Marks } from "./marks.ts";
 
 /** What every part of the page is drawn from. */
@@ -9,7 +9,7 @@ export interface PageModel {
   readonly inventory: Inventory;
   readonly marks: Marks;
   /** By a node's index. */
-  readonly labels: readonly Labels[];
+  readonly labels: readonly NodeLabels[];
 }
 
 export function pageModelOf(diagnosis: Diagnosis): PageModel {

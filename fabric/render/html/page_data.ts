@@ -1,6 +1,6 @@
 /** What the page's script needs. page/data.ts unpacks it. */
 import { guidText, printable } from "../../../base/text.ts";
-import type { Column } from "./columns.ts";
+import type { PortColumn } from "./columns.ts";
 import type { PageNode, PagePort } from "./inventory.ts";
 import type { PageModel } from "./model.ts";
 import type { FieldValue, NodeRecord, Packed, PageData, PortRecord } from "./page/data.ts";
@@ -26,7 +26,7 @@ function pack<T, R extends Record<string, FieldValue>>(items: readonly T[], fiel
 
 export function pageData(
   { diagnosis, inventory, marks, labels }: PageModel,
-  columns: readonly Column[],
+  columns: readonly PortColumn[],
 ): PageData {
   const { nodes, ports } = inventory;
   const indexOf = new Map(ports.map((port, index) => [port, index]));

@@ -4,7 +4,7 @@ import { timeText } from "../../capture/capture.ts";
 import type { Diagnosis } from "../../check/diagnose.ts";
 import { hostName, switchName } from "../../topology/description.ts";
 import { pageScript, STYLE } from "./assets.ts";
-import { cableColumns, type Column, columnsOf, type OptionalColumn } from "./columns.ts";
+import { cableColumns, columnsOf, type OptionalColumn, type PortColumn } from "./columns.ts";
 import { FindingList } from "./findings.ts";
 import { FabricMap } from "./map.ts";
 import { Markup, markup } from "./markup.ts";
@@ -24,7 +24,7 @@ function dateText({ evidence: { capture } }: Diagnosis): string {
   return timeText(capture) ?? `checked ${timeText({ ...capture, takenAt: new Date().toISOString() })}`;
 }
 
-function portsMarkup(columns: readonly Column[]): Markup {
+function portsMarkup(columns: readonly PortColumn[]): Markup {
   const headings = columns.map(({ heading }) => markup`<th scope="col">${heading}</th>`);
   return markup`<section id="port-list"><div id="tools"><h2>Ports</h2>
 <input id="search" type="search" aria-label="Search the ports" placeholder="Name, host list, GUID, LID, leaf-1/3, or any text">

@@ -1,5 +1,5 @@
 /** The lines of the map, and the spots along them where a finding's number can go. */
-import type { Block, Box } from "./layout.ts";
+import type { MapBlock, MapBox } from "./layout.ts";
 import { type Markup, markup } from "./markup.ts";
 
 const STUB = 24;
@@ -18,7 +18,7 @@ export interface Stroke {
 }
 
 /** Between facing edges, or as an arc between boxes that stand side by side. */
-export function strokeBetween(a: Box, b: Box): Stroke {
+export function strokeBetween(a: MapBox, b: MapBox): Stroke {
   const [upper, lower] = a.y <= b.y ? [a, b] : [b, a];
   const isLevel = upper.y + upper.height > lower.y;
   const from = { x: upper.x + upper.width / 2, y: isLevel ? upper.y : upper.y + upper.height };
@@ -33,7 +33,7 @@ export function strokeBetween(a: Box, b: Box): Stroke {
 }
 
 /** For a cable that leads to a host, or to nothing that answers. `part` runs from 0 to 1 across the box. */
-export function stubBelow(box: Box, block: Block, part: number): Stroke {
+export function stubBelow(box: MapBox, block: MapBlock, part: number): Stroke {
   const x = box.x + box.width * part;
   const y = block.y + block.height + STUB;
   const spots = [[0, 6], [0, 26], [-20, 6], [20, 6], [-20, 26], [20, 26]];
@@ -44,6 +44,6 @@ export function stubBelow(box: Box, block: Block, part: number): Stroke {
 }
 
 /** For a finding about a switch itself. */
-export function spotsAbove(box: Box, block: Block): Point[] {
+export function spotsAbove(box: MapBox, block: MapBlock): Point[] {
   return [0, 20, -20].map((right) => ({ x: box.x + box.width / 2 + right, y: block.y - 11 }));
 }
