@@ -1,7 +1,7 @@
 /** What an operator types for a part of the fabric: a name, a port, a GUID, a LID, a host list or a host file. */
 import { distinct } from "../../base/collections.ts";
 import { InputError } from "../../base/errors.ts";
-import { expandHostlist, MAX_HOSTS, shortList } from "../../base/lists.ts";
+import { shortList } from "../../base/lists.ts";
 import { nearest } from "../../base/nearest.ts";
 import { guidText, printable } from "../../base/text.ts";
 import {
@@ -15,14 +15,8 @@ import { isAggregationNode } from "../topology/roles.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 import type { NameMap } from "./name_map.ts";
 import { distinctTargets, Meanings } from "./meanings.ts";
-import {
-  hostBeforeCount,
-  listPieces,
-  nodeAndPortCuts,
-  spacedWords,
-  unquoted,
-  withoutRemarks,
-} from "./typed.ts";
+import { isTarget, ListReader } from "./target_lists.ts";
+import { nodeAndPortCuts, quoted } from "./typed.ts";
 
 /** A host with its adapters, a chassis with its chips, one node, or one port. */
 export interface Target {
@@ -40,12 +34,6 @@ export interface Resolution {
 
 /** Nothing in the fabric has that name. */
 export class UnknownTargetError extends InputError {}
-
-export class AmbiguousTargetError extends InputError {
-  constructor(message: string, readonly candidates: readonly Target[]) {
-    super(message);
-  }
-}
 
 /** The ports that a target stands for. */
 export function portsOf({ nodes, port }: Target): FabricPort[] {
@@ -74,30 +62,14 @@ export function portSpelling(port: FabricPort, names: NameMap): string {
   return nodeSpelling(port.node, names) + portSuffix(port);
 }
 
-/** The most words that a shell makes of one name and its port: `Voltaire 4036 - 36 QDR ports switch port 3`. */
-const MOST_WORDS = 12;
-
-/** A target, or a name that the fabric lacks. */
-type Item = Target | string;
-
-function isTarget(item: Item): item is Target {
-  return typeof item !== "string";
-}
-
-function tooManyNames(): InputError {
-  return new InputError(`the list has more than ${MAX_HOSTS} names`);
-}
-
-function quoted(text: string): string {
-  return `"${printable(text)}"`;
-}
-
 /** Every text is read in all the ways that it can be, and is refused if two of them find different things. */
 export class TargetResolver {
   readonly #meanings: Meanings;
+  readonly #lists: ListReader;
 
   constructor(readonly topology: Topology, readonly names: NameMap) {
     this.#meanings = new Meanings(topology, names);
+    this.#lists = new ListReader(this.#meanings);
   }
 
   /** One target. Throws an `InputError` that lists the candidates, or the nearest names. */
@@ -129,25 +101,9 @@ export class TargetResolver {
     return this.#resolution([typed], true);
   }
 
-  /** Makes one word of each longest run of words that names something. */
+  /** Makes one operand of the words that a shell made of one name. */
   joined(words: readonly string[]): string[] {
-    if (words.length > MAX_HOSTS) throw tooManyNames();
-    const joined: string[] = [];
-    for (let start = 0; start < words.length;) {
-      let run = words.slice(start, start + MOST_WORDS);
-      while (run.length > 1 && this.#meanings.of(run.join(" ")).length === 0) run = run.slice(0, -1);
-      const text = run.join(" ");
-      const apart = run.map((word) => isFactoryName(word) ? [] : this.#meanings.of(word));
-      if (run.length > 1 && apart.every(({ length }) => length > 0)) {
-        throw this.#ambiguous(text, [this.#meanings.of(text), apart.flat()]);
-      }
-      // An adapter that its host lacks is still that host's.
-      const isStrayDevice = start > 0 && text !== "" && isFactoryName(text) &&
-        this.#meanings.of(text).length === 0;
-      joined.push(isStrayDevice ? `${joined.pop()} ${text}` : text);
-      start += run.length;
-    }
-    return joined;
+    return this.#lists.joined(words);
   }
 
   /** The shortest name that finds this node or port again, and nothing else. */
@@ -180,95 +136,11 @@ export class TargetResolver {
   }
 
   #resolution(words: readonly string[], isHostList: boolean): Resolution {
-    const items: Item[] = [];
-    for (const word of words) {
-      for (const item of this.#ofWord(word, isHostList)) {
-        if (items.push(item) > MAX_HOSTS) throw tooManyNames();
-      }
-    }
+    const items = this.#lists.items(words, isHostList);
     const found = distinctTargets(items.filter(isTarget));
     const unknown = distinct(items.filter((item) => typeof item === "string"));
     if (found.length === 0) throw this.unknownError(unknown.length ? unknown : [""]);
     return { found, unknown };
-  }
-
-  /** A word of several lines is a host file. */
-  *#ofWord(word: string, isHostList: boolean): Generator<Item> {
-    // PBS lists a host once for each of its processes.
-    const lines = word.trim().split(/[\r\n]+/);
-    for (const line of distinct(lines)) {
-      const text = this.#meanings.of(line).length ? line : withoutRemarks(line);
-      yield* this.#ofList(text, isHostList || lines.length > 1);
-    }
-  }
-
-  *#ofList(list: string, isHostList: boolean): Generator<Item> {
-    const pieces = this.#meanings.of(list).length ? [list] : listPieces(unquoted(list));
-    for (const piece of pieces.map(unquoted).filter(Boolean)) {
-      const text = (isHostList ? this.#countedHost(piece) : undefined) ?? piece;
-      const target = this.#single(text);
-      yield* target ? [target] : this.#ofSpacedNames(text, isHostList) ?? this.#expanded(text);
-    }
-  }
-
-  /** `leaf-1[3]` may be a port, or a host list that gives `leaf-13`. */
-  #single(text: string): Target | undefined {
-    const meanings = this.#meanings.of(text);
-    if (meanings.length > 1) throw this.#ambiguous(text, meanings.map((target) => [target]));
-    const listed = meanings.length ? this.#listedTargets(text) : [];
-    if (distinctTargets([...meanings, ...listed]).length > 1) throw this.#ambiguous(text, [meanings, listed]);
-    return meanings[0];
-  }
-
-  #expanded(text: string): Item[] {
-    return expandHostlist(text).map((name) => this.#single(name) ?? name);
-  }
-
-  /** A name may hold spaces, as `gpu[01-04] mlx5_0` does. They separate names where each word is one, or looks like one. */
-  #ofSpacedNames(text: string, isHostList: boolean): Item[] | undefined {
-    const written = spacedWords(text);
-    const words = written.length > 1 ? this.joined(written) : [];
-    if (words.length < 2 || words.some((word) => /^\[?\d{1,5}\b/.test(word) || isFactoryName(word))) {
-      return undefined;
-    }
-    const items = words.flatMap((word) => [...this.#ofList(word, isHostList)]);
-    const shapeOf = (name: string): string => (hostName(name) ?? name).toLowerCase().replace(/\d+/g, "0");
-    const shapes = new Set(items.filter(isTarget).map(({ name }) => shapeOf(name)));
-    return items.every((item) => isTarget(item) || shapes.has(shapeOf(item))) ? items : undefined;
-  }
-
-  /** What a text that is a name would find as a list. */
-  #listedTargets(text: string): Target[] {
-    if (!/[[,]/.test(text)) return [];
-    try {
-      const readings = expandHostlist(text).map((name) => this.#meanings.of(name));
-      return readings.every(({ length }) => length > 0) ? readings.flat() : [];
-    } catch (error) {
-      if (error instanceof InputError) return [];
-      throw error;
-    }
-  }
-
-  /** `gpu-07` of `gpu-07:8`. A switch's `leaf-1:3` is a port, and `storage 3` may be one of several names like it. */
-  #countedHost(text: string): string | undefined {
-    const host = hostBeforeCount(text);
-    if (host === undefined || this.#meanings.ofNodeName(text).length) return undefined;
-    const isNumbered = (node: FabricNode): boolean =>
-      /^\d/.test(parseDescription(this.names.name(node)).device);
-    return this.#meanings.index.nodes(host).some((node) => node.isSwitch || isNumbered(node))
-      ? undefined
-      : host;
-  }
-
-  #ambiguous(text: string, readings: readonly (readonly Target[])[]): AmbiguousTargetError {
-    const placeOf = ({ nodes: [node], port }: Target): string => this.names.place(node, port?.number);
-    const places = readings.map((targets) =>
-      placeOf(targets[0]) + (targets.length > 1 ? ` with ${targets.length - 1} more` : "")
-    );
-    return new AmbiguousTargetError(
-      `${quoted(text)} is ambiguous: it can be ${shortList(places, 8)}; use a GUID to say which`,
-      readings.flat(),
-    );
   }
 
   #missingPortText(text: string): string | undefined {
@@ -297,7 +169,7 @@ export class TargetResolver {
 
   #finds(text: string, place: FabricNode | FabricPort): boolean {
     const meant = "node" in place ? this.#meanings.portTarget(place) : this.#meanings.nodeTarget(place);
-    const found = [...this.#meanings.of(text), ...this.#listedTargets(text)];
+    const found = [...this.#meanings.of(text), ...this.#lists.listedTargets(text)];
     // A leading dash would make it an option.
     return found.length === 1 && distinctTargets([meant, ...found]).length === 1 && !text.startsWith("-");
   }

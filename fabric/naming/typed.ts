@@ -3,6 +3,10 @@ import { InputError } from "../../base/errors.ts";
 import { guidOf, printable } from "../../base/text.ts";
 import { guidOfGid } from "../../mad/wire/gid.ts";
 
+export function quoted(text: string): string {
+  return `"${printable(text)}"`;
+}
+
 export function unquoted(text: string): string {
   return text.trim().replace(/^["'“]([^"“”]*)["'”]$/, "$1");
 }
@@ -52,12 +56,20 @@ export function nodeAndPortCuts(text: string): [node: string, port: string][] {
 
 /** A line of a host file, less its comment and its settings, such as Open MPI's `slots=8`. */
 export function withoutRemarks(line: string): string {
-  return line.replace(/(^|\s)#.*/s, "").replace(/\s(?!lid\b)[\w-]+ ?=.*/is, "").trim();
+  return line.replace(/(^|\s)#.*/s, "").replace(/\s(?!lid\b)[\w-]+ ?= ?[^\s,]*/gi, "").trim();
+}
+
+/** LSF's `gpu-07 8 gpu-08 8`, with a comma between the hosts. Any other text stays. */
+export function countedHostsApart(text: string): string {
+  const words = spacedWords(text);
+  const isPairs = words.length % 2 === 0 &&
+    words.every((word, index) => /^\d+$/.test(word) === (index % 2 === 1));
+  return isPairs ? text.replace(/(\s\d+)\s/g, "$1,") : text;
 }
 
 /** The host of MPICH's `gpu-07:8` or Grid Engine's `gpu-07 8 all.q`, which count its processes. */
 export function hostBeforeCount(text: string): string | undefined {
-  const [, host] = /^([^\s:/]+)(?::\d+(?::\S*)?|\s+\d+(?:\s.*)?)$/.exec(text) ?? [];
+  const [, host] = /^([^\s:/]+)(?::\d+(?::\S*)?|\s+\d+(?:\s+\S*(?:@|\.q\b).*)?)$/.exec(text) ?? [];
   return host === undefined || /^(lid|\d+|0x.*)$/i.test(host) ? undefined : host;
 }
 

@@ -95,6 +95,9 @@ Deno.test("a host file gives its hosts once each, in its order, and names those 
       "gpu-03 8 all.q@gpu-03 UNDEFINED\ngpu-09 8 all.q\ngpu-01 8\ngpu-02 2",
       "gpu-03\ngpu-03\ngpu-09\ngpu-09\ngpu-01\ngpu-03.a.org\ngpu-02",
       "gpu-03 gpu-09 gpu-[01-02]",
+      "gpu-03 8 gpu-09 8 gpu-01 8 gpu-02 1",
+      "gpu-03 slots=8 gpu-09 slots=8 gpu-01 slots=8 gpu-02 slots=8",
+      "gpu-03:8 gpu-09:8 gpu-01:8 gpu-02:8",
     ]
   ) {
     const { found, unknown } = site.hostList(file);

@@ -1,6 +1,6 @@
 /** Finds rows: those of what the text names, as the commands read it, or else those that hold all of its words. */
 import { InputError } from "../../../../base/errors.ts";
-import { AmbiguousTargetError } from "../../../naming/targets.ts";
+import { AmbiguousTargetError } from "../../../naming/target_lists.ts";
 import { foldName } from "../../../topology/description.ts";
 import type { ShownFabric, ShownPort } from "./data.ts";
 import { RowResolver } from "./resolver.ts";
