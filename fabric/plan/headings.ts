@@ -8,6 +8,8 @@ export interface EndColumns {
   port?: number;
   /** Where a host's adapter has a column apart from its port. */
   adapter?: number;
+  /** The node's, not the port's. */
+  guid?: number;
   rack?: number;
   unit?: number;
   location?: number;
@@ -44,6 +46,7 @@ const SIDES = [
 const NOUNS = wordSet("switch sw leaf spine core host hostname server node compute");
 /** In the order in which they outweigh each other: a "Switch port" is a port. */
 const ROLES: readonly (readonly [Role, ReadonlySet<string>])[] = [
+  ["guid", wordSet("guid")],
   ["unit", wordSet("u ru unit elevation height")],
   ["rack", wordSet("rack cabinet")],
   ["location", wordSet("location loc position")],
@@ -77,6 +80,7 @@ function headingOf(text: string, column: number): Heading | undefined {
   const unnamed = words.includes("end") && !words.includes("1") ? 1 : undefined;
   const side = named < 0 ? unnamed : named;
   const role = ROLES.find(([, set]) => has(set))?.[0];
+  if (role === "guid" && words.includes("port")) return undefined;
   const noun = words.find((word) => NOUNS.has(word))?.replace("hostname", "host");
   if (role) return { column, role, side, noun, isVague: false };
   if (words.includes(TERMINATION)) {
@@ -216,7 +220,7 @@ function layoutAt(cells: readonly string[], columns: readonly (number | undefine
     headingOf(cells[column] ?? "", column) ?? { column, role: "device", isVague: true }
   );
   const places = headingsOf(cells).filter(({ role, column }) =>
-    ["rack", "unit", "location"].includes(role) && !columns.includes(column)
+    ["guid", "rack", "unit", "location"].includes(role) && !columns.includes(column)
   );
   return layoutWith(cells, ends, devices, places);
 }

@@ -7,7 +7,7 @@ export interface PlannedEnd {
   readonly rack?: string;
   readonly unit?: string;
   readonly location?: string;
-  /** From a fabric file. It only finds the node's name in a name map: ends never match by GUID. */
+  /** It finds the node's name in a name map, and tells apart the nodes that have that name. */
   readonly guid?: bigint;
 }
 

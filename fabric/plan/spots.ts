@@ -96,7 +96,16 @@ export class SpotFinder {
     const device = this.nameOf(end).trim();
     const key = `${device}\n${end.port}`;
     if (!this.#spots.has(key)) this.#spots.set(key, this.#find(device, end.port));
-    return this.#spots.get(key)!;
+    const spot = this.#spots.get(key)!;
+    if (spot.kind !== "loose") return spot;
+    const socket = this.#socketByGuid(end);
+    return socket && spot.sockets.has(socket) ? { kind: "exact", socket } : spot;
+  }
+
+  #socketByGuid({ guid, port }: PlannedEnd): FabricPort | undefined {
+    const node = guid ? this.#byGuid.get(guid)?.find((node) => node.guid === guid) : undefined;
+    const own = node?.ports[Number(port)];
+    return own && this.cabling.socketOf(own);
   }
 
   #find(device: string, port: string): Spot {

@@ -1,4 +1,5 @@
 /** The cables in the rows of a sheet, as people keep one: with titles, gaps, repeated headings and merged cells. */
+import { guidOf } from "../../base/text.ts";
 import {
   type EndColumns,
   hasPortColumn,
@@ -54,6 +55,7 @@ function endOf(cells: readonly string[], columns: EndColumns, above: PlannedEnd 
   return {
     device,
     port,
+    guid: guidOf(text(columns.guid)),
     rack: text(columns.rack) || same?.rack,
     unit: text(columns.unit) || same?.unit,
     location: text(columns.location) || same?.location,

@@ -10,6 +10,7 @@ import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 const FOLDER = `${ROOT}/fixtures/plans`;
 const fixture = (name) => Deno.readTextFileSync(`${FOLDER}/${name}`);
 const TWO_RAILS = fixture("two-rails.topo");
+const FACTORY = "MT4123 ConnectX6 Mellanox Technologies";
 const ONLY = ["--only", "plan"];
 const actionsOf = ({ worklist }) => worklist.map(({ action }) => action);
 
@@ -145,7 +146,7 @@ Deno.test("a plan of which much could not be used is never passed", async () => 
   const adapters = ["mlx5_0", "mlx5_1"], plan = railPlan(adapters);
   const unnamed = rails(adapters);
   for (const node of unnamed.nodes) {
-    node.name = node.name.replace(/^g[12] .*/, "MT4123 ConnectX6 Mellanox Technologies");
+    node.name = node.name.replace(/^g[12] .*/, FACTORY);
   }
   for (
     const [fabric, table, verdict] of [
@@ -162,6 +163,19 @@ Deno.test("a plan of which much could not be used is never passed", async () => 
     (await checkSample(`${ROOT}/fixtures/names.map`)).stderr,
     /name its columns with --plan-columns/,
   );
+});
+
+Deno.test("the GUIDs of a fabric file or its export tell apart the adapters that have no names", async () => {
+  const fabric = rails(["mlx5_0"]);
+  for (const node of fabric.nodes) node.name = node.name.replace(/^g.*/, FACTORY);
+  using scratch = new Scratch();
+  const saved = String(fabric);
+  const exported = await ibtool(["export", "csv", "--fabric", scratch.write("saved", saved)]);
+  swap(fabric, "rail0", 1, "rail0", 2);
+  for (const plan of [saved, exported.stdout]) {
+    assert.deepEqual((await checkPlans(saved, plan, ...ONLY)).kinds, []);
+    assert.deepEqual((await checkPlans(fabric, plan, ...ONLY)).kinds, ["swapped-cables"]);
+  }
 });
 
 Deno.test("numbered adapters are found where most hosts bear the numbering out", async () => {
@@ -225,7 +239,7 @@ Deno.test("a plan is limited by what it would build", async () => {
   for (
     const [content, message] of [
       [Deno.readFileSync(`${FOLDER}/far-row.xlsx`), /it has a row 999999999/],
-      [workbookWith(`<row>${lastColumn}</row>`.repeat(400)), /limit of 500000 rows or 5000000 cells/],
+      [workbookWith(`<row>${lastColumn}</row>`.repeat(400)), /limit of 5000000 cells/],
       [head + "a,\n".repeat(500_000), /limit of 500000 rows/],
       [gzipSync(head + "\n".repeat(9 << 20)), /limit of 8000000 lines/],
       [gzipSync(head + ",".repeat(65 << 20), { level: 1 }), /limit of 64 MiB/],
