@@ -82,16 +82,29 @@ Deno.test("no command folder imports from another", () => {
   }
 });
 
-Deno.test("no modules import each other's values in a circle", () => {
-  const imports = Map.groupBy([...edges({ valuesOnly: true })], ([path]) => path);
+function assertNoCircle(pairs) {
+  const imports = Map.groupBy(pairs, ([from]) => from);
   const cleared = new Set();
-  const visit = (path, way) => {
-    assert(!way.includes(path), [...way.slice(way.indexOf(path)), path].join(" -> "));
-    if (cleared.has(path)) return;
-    for (const [, target] of imports.get(path) ?? []) visit(target, [...way, path]);
-    cleared.add(path);
+  const visit = (name, way) => {
+    assert(!way.includes(name), [...way.slice(way.indexOf(name)), name].join(" -> "));
+    if (cleared.has(name)) return;
+    for (const [, target] of imports.get(name) ?? []) visit(target, [...way, name]);
+    cleared.add(name);
   };
-  for (const path of FILES.keys()) visit(path, []);
+  for (const name of imports.keys()) visit(name, []);
+}
+
+Deno.test("no modules import each other's values in a circle", () => {
+  assertNoCircle([...edges({ valuesOnly: true })]);
+});
+
+Deno.test("no folders of fabric/ import each other in a circle, not even types", () => {
+  const within = [...edges()].filter((paths) => paths.every((path) => layerOf(path) === "fabric"));
+  const pairs = within.map((paths) => paths.map((path) => path.split("/")[1])).filter(([from, to]) =>
+    from !== to
+  );
+  assert(pairs.some(([from, to]) => from === "cabling" && to === "naming"));
+  assertNoCircle(pairs);
 });
 
 Deno.test("each package stands behind one module", () => {

@@ -1,9 +1,9 @@
 /** Which switches on a traced way route adaptively. A trace has no capture, so they are asked as they are met. */
 import type { MadClient } from "../../mad/engine/client.ts";
 import { briefly } from "../capture/scouts.ts";
-import type { Stop } from "../routing/trace.ts";
-import { askAdaptiveRouting } from "./adaptive_routing.ts";
-import { hasVendorClass } from "./vendor_class.ts";
+import type { Stop } from "./trace.ts";
+import { askAdaptiveRouting } from "../physical/adaptive_routing.ts";
+import { hasVendorClass } from "../physical/vendor_class.ts";
 
 export class AdaptiveSwitches {
   readonly #states = new Map<bigint, Promise<boolean | undefined>>();
