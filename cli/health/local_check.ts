@@ -10,7 +10,7 @@ import { errors } from "../../rdma/check/errors.ts";
 import type { Expectation } from "../../rdma/check/expectations.ts";
 import { type HostEvidence, hostFindingJson } from "../../rdma/check/finding.ts";
 import { hostStateText, parseHostState, readHostState } from "../../rdma/check/state.ts";
-import { type HostChoice, type HostPort, hostPorts } from "../../rdma/host_ports.ts";
+import { type HostChoice, type HostPort, hostPorts } from "../../rdma/host/ports.ts";
 import { colorsFor } from "../core/colors.ts";
 import type { OptionValues, Report } from "../core/command.ts";
 import type { Context } from "../core/context.ts";

@@ -17,14 +17,14 @@ import { diagnoseHost, hostEvidenceOf, whyNoPort } from "../../rdma/check/diagno
 import { errors } from "../../rdma/check/errors.ts";
 import type { Expectation } from "../../rdma/check/expectations.ts";
 import { type HostState, hostStateText, parseHostState, readHostState } from "../../rdma/check/state.ts";
-import { type HostChoice, type HostPort, hostPorts } from "../../rdma/host_ports.ts";
+import { type HostChoice, type HostPort, hostPorts } from "../../rdma/host/ports.ts";
 import {
   isErrorFile,
   type LocalSample,
   readActivity,
   sampleOf,
   SYSFS_ERROR_FILES,
-} from "../../rdma/sysfs_counters.ts";
+} from "../../rdma/host/counters.ts";
 import type { Context } from "../core/context.ts";
 import type { Collector } from "./collector.ts";
 import { localRates } from "./local_rates.ts";

@@ -6,7 +6,7 @@ import {
   nominalByteRate,
 } from "../../fabric/topology/link.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
-import type { HostPort } from "../../rdma/host_ports.ts";
+import type { HostPort } from "../../rdma/host/ports.ts";
 
 /** What a port of this machine carries. The kernel calls 40 Gb/s Ethernet `4X QDR` too, but all of that is for data. */
 export function localRates(

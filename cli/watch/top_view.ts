@@ -12,7 +12,7 @@ import {
   utilization,
 } from "../../fabric/monitor/activity.ts";
 import type { Json } from "../../mad/wire/field.ts";
-import { SYSFS_ERROR_FILES } from "../../rdma/sysfs_counters.ts";
+import { SYSFS_ERROR_FILES } from "../../rdma/host/counters.ts";
 import type { Colors } from "../core/colors.ts";
 import { scaled } from "../core/table.ts";
 

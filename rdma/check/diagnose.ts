@@ -3,7 +3,7 @@ import { type CheckChoice, CheckList } from "../../diagnosis/check.ts";
 import { worstFirst } from "../../diagnosis/severity.ts";
 import type { BaseDiagnosis } from "../../diagnosis/verdict.ts";
 import { SYSFS_DEVICES } from "../../ffi/sysfs.ts";
-import { type HostChoice, type HostPort, physicalPorts } from "../host_ports.ts";
+import { type HostChoice, type HostPort, physicalPorts } from "../host/ports.ts";
 import { errors } from "./errors.ts";
 import type { Expectation } from "./expectations.ts";
 import { type HostCheck, type HostEvidence, type HostFinding, HostFindings } from "./finding.ts";

@@ -1,7 +1,7 @@
 /** The errors that this machine's ports have gained since an earlier run. */
 import type { BaseMeasurement } from "../../diagnosis/finding.ts";
 import { findingKind } from "../../diagnosis/kind.ts";
-import { type HostPort, portName } from "../host_ports.ts";
+import { type HostPort, portName } from "../host/ports.ts";
 import type { HostCheck } from "./finding.ts";
 import type { HostState } from "./state.ts";
 

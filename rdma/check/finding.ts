@@ -7,7 +7,7 @@ import {
   baseFindingJson,
 } from "../../diagnosis/finding.ts";
 import { BaseFindings } from "../../diagnosis/findings.ts";
-import type { HostPort } from "../host_ports.ts";
+import type { HostPort } from "../host/ports.ts";
 import type { Expectation } from "./expectations.ts";
 import type { HostState } from "./state.ts";
 

@@ -1,6 +1,6 @@
 import { distinct } from "../../base/collections.ts";
 import { findingKind } from "../../diagnosis/kind.ts";
-import type { HostDevice, PcieLink } from "../host_ports.ts";
+import type { HostDevice, PcieLink } from "../host/ports.ts";
 import type { HostCheck, HostDraft } from "./finding.ts";
 
 const SLOW_PCIE = findingKind("slow-pcie");

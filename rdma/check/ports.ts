@@ -2,7 +2,7 @@
 import { tally } from "../../base/collections.ts";
 import { counted } from "../../base/text.ts";
 import { findingKind } from "../../diagnosis/kind.ts";
-import { type HostPort, isActive, portName } from "../host_ports.ts";
+import { type HostPort, isActive, portName } from "../host/ports.ts";
 import type { Expectation } from "./expectations.ts";
 import type { HostCheck, HostDraft } from "./finding.ts";
 

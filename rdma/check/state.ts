@@ -1,7 +1,7 @@
 /** The state file of `check --local`, in which a run leaves its ports' error counts for the next. */
 import { InputError } from "../../base/errors.ts";
-import type { HostPort } from "../host_ports.ts";
-import { readCounts } from "../sysfs_counters.ts";
+import type { HostPort } from "../host/ports.ts";
+import { readCounts } from "../host/counters.ts";
 
 const FORMAT = "ibtool-local-state";
 const VERSION = 1;

@@ -16,7 +16,7 @@ import {
 } from "../../mad/attributes/counters.ts";
 import { MadClient } from "../../mad/engine/client.ts";
 import { PERFORMANCE, Status } from "../../mad/wire/classes.ts";
-import { localSamples } from "../../rdma/sysfs_counters.ts";
+import { localSamples } from "../../rdma/host/counters.ts";
 import { assert } from "../lab/assert.ts";
 import { samples } from "../lab/exporter.ts";
 import { FaultInjector } from "../lab/faults.ts";

@@ -1,7 +1,7 @@
 /** This machine's RDMA ports, InfiniBand and RoCE alike, as sysfs shows them to anyone. */
-import { sortedByName } from "../base/lists.ts";
-import { guidOf } from "../base/text.ts";
-import { listSysfs, readSysfs, SYSFS_DEVICES } from "../ffi/sysfs.ts";
+import { sortedByName } from "../../base/lists.ts";
+import { guidOf } from "../../base/text.ts";
+import { listSysfs, readSysfs, SYSFS_DEVICES } from "../../ffi/sysfs.ts";
 
 /** A PCIe link, or the most that one end of it can do. */
 export interface PcieLink {

@@ -1,8 +1,8 @@
 /** The counters of this machine's own ports, from sysfs. RoCE has no others: it answers no MADs. */
-import { guidText } from "../base/text.ts";
-import { monotonicMs } from "../base/time.ts";
-import { listSysfs, readSysfs, SYSFS_DEVICES } from "../ffi/sysfs.ts";
-import { type HostChoice, type HostPort, hostPorts } from "./host_ports.ts";
+import { guidText } from "../../base/text.ts";
+import { monotonicMs } from "../../base/time.ts";
+import { listSysfs, readSysfs, SYSFS_DEVICES } from "../../ffi/sysfs.ts";
+import { type HostChoice, type HostPort, hostPorts } from "./ports.ts";
 
 type Flow = "xmitBytes" | "rcvBytes" | "xmitPackets" | "rcvPackets" | "xmitWait";
 
