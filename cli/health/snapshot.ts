@@ -135,6 +135,7 @@ export default command({
       ...options.physical ? unreadRegisters(capture, names) : [],
     ];
     for (const obstacle of obstacles) context.incomplete(obstacle);
+    for (const note of capture.notes ?? []) context.warn(note);
     const silences = [...unanswered(capture)];
     for (const [attribute, nodes] of silences) {
       context.incomplete(`no ${attribute} came from ${shortList(nodes.map((node) => names.node(node)))}`);

@@ -5,7 +5,8 @@ import { has } from "../../fabric/capture/capture.ts";
 import type { Cable } from "../../fabric/physical/cables.ts";
 import { portPhysicalJson } from "../../fabric/physical/json.ts";
 import type { Lack, PortPhysical } from "../../fabric/physical/layer.ts";
-import { nodesText, switchSummary, WHY_NO_ANSWER } from "../../fabric/physical/text.ts";
+import { nodesText, switchSummary, unheardText } from "../../fabric/physical/text.ts";
+import { linkQuality } from "../../fabric/sources/link_quality.ts";
 import { modules } from "../../fabric/sources/modules.ts";
 import { briefNodeJson, type JsonObject, rateJson } from "../../fabric/naming/describe.ts";
 import { scanJson } from "../../fabric/naming/gaps.ts";
@@ -38,8 +39,9 @@ function reportLacks(
   const linked = asked.filter(({ peer }) => peer).map(layer.port);
   // A search by serial number reads the rates only of the cables that it finds.
   const listed = new Set(cables.flatMap(({ ends }) => ends));
+  const hasRates = isLive || has(layer.capture, linkQuality);
   const lackOf = (end: PortPhysical): Lack | undefined =>
-    end.moduleLack ?? (listed.has(end) ? end.berLack : undefined);
+    end.moduleLack ?? (hasRates && listed.has(end) ? end.berLack : undefined);
   const lacking = (...lacks: Lack[]): string | undefined => {
     const ends = linked.filter((end) => lacks.includes(lackOf(end)!));
     return ends.length ? nodesText(distinct(ends.map(({ port }) => port.node)), names) : undefined;
@@ -53,7 +55,7 @@ function reportLacks(
   const unsupported = lacking("not supported");
   const unheard = lacking("no answer", "not read");
   if (unsupported) context.warn(`registers are not supported by ${unsupported}`);
-  if (unheard) context.incomplete(`no answer came from ${unheard}; ${WHY_NO_ANSWER}`);
+  if (unheard) context.incomplete(unheardText(unheard, isLive || lacking("no answer") !== undefined));
 }
 
 function cableJson(cable: Cable, names: NameMap): JsonObject {
@@ -117,6 +119,7 @@ export default command({
     const { layer, switches } = listing;
     const { topology } = layer.capture;
     reportGaps(topology, names, context);
+    for (const note of layer.capture.notes ?? []) context.warn(note);
     reportLacks(listing, !connection.capture, names, context);
     const cables = sortedCables(listing.cables, options.sort, names);
     if (serial !== undefined && cables.length === 0) {

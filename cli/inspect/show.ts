@@ -123,7 +123,7 @@ function writeTarget(out: Output, view: View, target: Target): void {
   }
   const details = target.port
     ? linkSummary(view.layer.link(target.port), view.names)
-    : target.nodes.flatMap((node) => node.isSwitch ? switchSummary(view.layer, node) : []);
+    : target.nodes.flatMap((node) => switchSummary(view.layer, node));
   if (details.length) out.line(details.join("\n") + "\n");
   const empty = ports.filter(isEmpty).map((port) => view.resolver.spelling(port));
   if (empty.length) out.line(`Without a link: ${printable(hostlist(empty))}\n`);

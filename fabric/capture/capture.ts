@@ -14,6 +14,8 @@ export interface Capture {
   readonly isAnonymized?: boolean;
   /** When the sweep began, in ISO 8601. */
   readonly takenAt?: string;
+  /** What the reader of the files passed over, or what must be read with care. They name nothing of the site. */
+  readonly notes?: readonly string[];
   /** By a source's name: why a live sweep could not ask for all of it. */
   readonly obstacles?: ReadonlyMap<string, string>;
 }
@@ -39,6 +41,6 @@ export const PORT_INFO: Need = {
 };
 
 /** `2025-01-01 00:00 UTC`, if the capture says when it was taken. */
-export function timeText({ takenAt }: Capture): string | undefined {
+export function timeText({ takenAt }: Pick<Capture, "takenAt">): string | undefined {
   return takenAt?.replace(/T(\d+:\d+).*/, " $1 UTC");
 }

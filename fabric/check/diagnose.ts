@@ -53,6 +53,7 @@ function whyInconclusive(
 ): string | undefined {
   const { topology, links, live } = evidence;
   if (isLocalPortDown(topology)) return "the local port is down, so no fabric was seen";
+  if (links.length === 0 && topology.nodes.length > 1) return "the file holds no links";
   if (links.length === 0) return "no fabric was seen, only a node without links";
   if (checked.length === 0) return "no check could run";
   const failed = unchecked.filter(({ isPartial }) => !isPartial).map(({ check }) => check);

@@ -2,10 +2,10 @@
 import { distinct, memoized } from "../../base/collections.ts";
 import { counted } from "../../base/text.ts";
 import { has } from "../capture/capture.ts";
-import type { Source } from "../capture/source.ts";
+import type { ReadBy, Source } from "../capture/source.ts";
 import { loosePorts } from "../physical/cables.ts";
 import { type Lack, PhysicalLayer } from "../physical/layer.ts";
-import { nodesText, WHY_NO_ANSWER } from "../physical/text.ts";
+import { nodesText, unheardText, WHY_NO_ANSWER } from "../physical/text.ts";
 import { linkQuality } from "../sources/link_quality.ts";
 import { modules } from "../sources/modules.ts";
 import { switchHealth } from "../sources/switch_health.ts";
@@ -77,7 +77,8 @@ export function isCovered(
       unheard.length ? `no node answered; ${WHY_NO_ANSWER}` : "not supported by any device of this fabric",
     );
   } else if (unheard.length) {
-    findings.missed(`no answer came from ${nodesText(unheard, names)}; ${WHY_NO_ANSWER}`);
+    const wasAsked = evidence.live !== undefined || coverage.some(({ lack }) => lack === "no answer");
+    findings.missed(unheardText(nodesText(unheard, names), wasAsked));
   }
   return hasAny;
 }
@@ -112,9 +113,16 @@ function unreadText(
   const unread = topics.filter(({ check, source }) => !has(evidence.capture, source) && !isTold(check));
   if (unread.length === 0) return undefined;
   const what = unread.map(({ topic }) => topic).join(", ").replace(/, (?!.*,)/, " and ");
-  const isPartlyRead = unread.some(({ check }) => checked.includes(check));
-  const which = counted(linksRead(evidence).length, "link") + (evidence.closeLook ? "" : " with a finding");
-  const but = isPartlyRead ? `, but for ${which}` : "";
+  const isPartlyRead = (readBy: ReadBy): boolean =>
+    unread.some(({ check, source }) => source.readBy === readBy && checked.includes(check));
+  const switches = evidence.topology.switches.filter((node) => layerOf(evidence).health(node));
+  const exceptions = [
+    isPartlyRead("link")
+      ? counted(linksRead(evidence).length, "link") + (evidence.closeLook ? "" : " with a finding")
+      : [],
+    isPartlyRead("switch") ? `what was read of ${counted(switches.length, "switch", "switches")}` : [],
+  ].flat();
+  const but = exceptions.length ? `, but for ${exceptions.join(" and ")}` : "";
   return `${what}, which --physical reads${but}`;
 }
 

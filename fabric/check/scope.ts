@@ -54,7 +54,8 @@ export function scopeText({ evidence }: Diagnosis): string {
     prefix ? `subnet ${prefix}` : "subnet not known",
     master ? `master ${names.node(master.node)} (LID ${master.lid})` : noMaster,
   ];
-  return `Examined ${from}: ${facts.join(", ")}.`;
+  const notes = capture.notes ? ` Note that ${capture.notes.join("; ")}.` : "";
+  return `Examined ${from}: ${facts.join(", ")}.${notes}`;
 }
 
 /** What a host list narrows the findings to. */
@@ -77,6 +78,8 @@ export type ScopeJson = {
   job?: { hosts: string[]; absent: string[]; rails: number; links: number; allShortestPaths: boolean };
   skipped: string[];
   notLookedAt: string[];
+  /** What was passed over of a folder's files, or must be read with care. */
+  notes?: readonly string[];
 };
 
 export function scopeJson(diagnosis: Diagnosis): ScopeJson {
@@ -102,5 +105,6 @@ export function scopeJson(diagnosis: Diagnosis): ScopeJson {
     },
     skipped: [...diagnosis.skipped],
     notLookedAt: notLookedAt(diagnosis),
+    notes: evidence.capture.notes,
   };
 }

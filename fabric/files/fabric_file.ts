@@ -7,7 +7,8 @@ import { MAX_FABRIC_FILE_BYTES } from "../topology/limits.ts";
 import { decodeCache, isCache } from "./cache.ts";
 import { gunzip, gunzipStart, refuseArchive, withoutByteOrderMark } from "./packing.ts";
 import { hasSignature, isGzip, SIGNATURE } from "./snapshot/format.ts";
-import { textFormOf, TOPOLOGY_TEXT, withoutEscapes } from "./text_forms.ts";
+import { supplementFormOf } from "./supplement_forms.ts";
+import { readTextForm, textFormOf, withoutEscapes } from "./text_forms.ts";
 
 /** Stands for the bundled sample fabric, unless a file has this name. */
 const SAMPLE = "sample";
@@ -18,9 +19,12 @@ export function isSample(path: string): boolean {
   return path === SAMPLE && (statOf(path)?.isDirectory ?? true);
 }
 
-/** Reads a fabric file of any kind. Rejects with an `InputError` that names it. */
+/** Reads a fabric file of any kind, or a folder of them. Rejects with an `InputError` that names it. */
 export async function readCapture(path: string): Promise<Capture> {
   if (isSample(path)) return placed(await (await import("./sample/sample.ts")).sampleCapture());
+  if (statOf(path)?.isDirectory) {
+    return placed(await (await import("./folder.ts")).readFolder(path, readDump));
+  }
   return await decodeCapture(readBytes(path, MAX_FABRIC_FILE_BYTES), path);
 }
 
@@ -33,10 +37,20 @@ export async function decodeCapture(bytes: Uint8Array, source: string): Promise<
   if (isCache(content)) {
     return placed({ topology: decodeCache(content, source), attributes: new AttributeStore() });
   }
+  const text = textOf(content, source);
+  const form = textFormOf(text) ? undefined : supplementFormOf(text);
+  if (form) return placed(await (await import("./folder.ts")).readSupplement(form, text, source, readDump));
+  return placed(await readTextForm(text, source));
+}
+
+function textOf(content: Uint8Array, source: string): string {
   refuseArchive(content, source);
-  const text = withoutEscapes(decodeDump(content, source));
-  // The reader of topology files says what is wrong with a text that is of no form.
-  return placed(await (textFormOf(text) ?? TOPOLOGY_TEXT).read(text, source));
+  return withoutEscapes(decodeDump(content, source));
+}
+
+async function readDump(path: string): Promise<string> {
+  const bytes = readBytes(path, MAX_FABRIC_FILE_BYTES);
+  return textOf(isGzip(bytes) ? await gunzip(bytes, MAX_FABRIC_FILE_BYTES, path) : bytes, path);
 }
 
 function placed(capture: Capture): Capture {
@@ -57,7 +71,9 @@ async function unwrapped(bytes: Uint8Array, source: string): Promise<Uint8Array>
 function formOfStart(start: Uint8Array): string | undefined {
   // Gzip within gzip is a snapshot that someone compressed again.
   if (isGzip(start) || hasSignature(withoutByteOrderMark(start))) return "snapshot";
-  return isCache(start) ? "cache" : textFormOf(withoutEscapes(new TextDecoder().decode(start)))?.name;
+  if (isCache(start)) return "cache";
+  const text = withoutEscapes(new TextDecoder().decode(start));
+  return (textFormOf(text) ?? supplementFormOf(text))?.name;
 }
 
 /** The name of the form of the fabric that these bytes start to tell, if they do. */

@@ -3,6 +3,8 @@ import { stripVTControlCharacters } from "node:util";
 import type { Capture } from "../capture/capture.ts";
 import { AttributeStore } from "../capture/store.ts";
 import type { Topology } from "../topology/topology.ts";
+import { runTimeOf } from "./run_time.ts";
+import { NET_DUMP, NET_DUMP_EXT } from "./supplement_forms.ts";
 
 export interface TextForm {
   readonly name: string;
@@ -15,7 +17,7 @@ function captureOf(topology: Topology, hasStates?: boolean): Capture {
   return { topology, attributes: new AttributeStore(), isFromText: true, hasStates };
 }
 
-export const TOPOLOGY_TEXT: TextForm = {
+const TOPOLOGY_TEXT: TextForm = {
   name: "topology file",
   sign: /^[^\S\r\n]{0,80}(Switch|Ca|Hca|Rt)[^\S\r\n]*\d+[^\S\r\n]*"/im,
   read: async (text, source) =>
@@ -39,6 +41,11 @@ const TEXT_FORMS: readonly TextForm[] = [
       return captureOf(topology, topology.links.some((link) => link.ends.some(({ isActive }) => !isActive)));
     },
   },
+  ...[NET_DUMP, NET_DUMP_EXT].map(({ name, sign }): TextForm => ({
+    name,
+    sign,
+    read: async (text, source) => (await import("./supplements/net_dump.ts")).parseDump(text, source),
+  })),
   {
     name: "iblinkinfo listing",
     sign: /\][^\S\r\n]{0,8}==\(/,
@@ -60,4 +67,10 @@ export function withoutEscapes(text: string): string {
 
 export function textFormOf(text: string): TextForm | undefined {
   return TEXT_FORMS.find(({ sign }) => sign.test(text));
+}
+
+export async function readTextForm(text: string, source: string): Promise<Capture> {
+  // The reader of topology files says what is wrong with a text that is of no form.
+  const capture = await (textFormOf(text) ?? TOPOLOGY_TEXT).read(text, source);
+  return { ...capture, takenAt: runTimeOf(text) };
 }

@@ -21,6 +21,13 @@ export const QUANTITIES: Readonly<Record<Quantity, { label: string; unit: string
 
 export const WHY_NO_ANSWER = "registers travel by LID, and may need a vendor key (--vendor-key)";
 
+/** `nodes` is a {@link nodesText}. A file lacks what its writer did not ask for, too. */
+export function unheardText(nodes: string, wereAsked: boolean): string {
+  return wereAsked
+    ? `no answer came from ${nodes}; ${WHY_NO_ANSWER}`
+    : `the file lacks some readings of ${nodes}`;
+}
+
 const TIME_UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]] as const;
 
 /** `12 nodes ("leaf-1", "leaf-2", "leaf-3" and 9 more)`. */

@@ -156,9 +156,22 @@ export class MulticastTable extends ForwardingTable {
 
   /** Sixteen ports of a LID within the table's range, port `16 * group` in the lowest bit. */
   mask(lid: number, group: number): number {
-    const row = Math.floor((lid - this.base) / LIDS_PER_MULTICAST_BLOCK);
-    const at = (row * this.groups + group) * BLOCK_BYTES + 2 * (lid % LIDS_PER_MULTICAST_BLOCK);
+    const at = this.#offset(lid, group);
     return this.bytes[at] << 8 | this.bytes[at + 1];
+  }
+
+  /** Makes a LID leave by these ports too. What is beyond the table is left out. */
+  addPorts(lid: number, ports: readonly number[]): void {
+    if (lid < this.first || lid > this.last) return;
+    for (const port of ports.filter((port) => port <= this.portCount)) {
+      const at = this.#offset(lid, Math.floor(port / PORTS_PER_MASK));
+      this.bytes[port % PORTS_PER_MASK < 8 ? at + 1 : at] |= 1 << port % 8;
+    }
+  }
+
+  #offset(lid: number, group: number): number {
+    const row = Math.floor((lid - this.base) / LIDS_PER_MULTICAST_BLOCK);
+    return (row * this.groups + group) * BLOCK_BYTES + 2 * (lid % LIDS_PER_MULTICAST_BLOCK);
   }
 
   /** Whether any LID in the same block as this one leaves by any port. */

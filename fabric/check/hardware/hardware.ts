@@ -20,6 +20,8 @@ const SWITCH_HOT = findingKind("switch-hot");
 const POWER_SUPPLY = findingKind("power-supply");
 const SWITCH_WAS_HOT = findingKind("switch-was-hot");
 
+/** For a chip whose own limit is not known, as in a db_csv. The Linux driver takes these chips as hot from here. */
+const CHIP_LIMIT_CELSIUS = 105;
 const SWITCHES_IN_DETAIL = 10;
 
 interface Symptom {
@@ -37,7 +39,8 @@ interface Ailment {
 }
 
 function heatSymptoms({ sensors }: SwitchHealth, reading: "temperature" | "peak"): Symptom[] {
-  return sensors.flatMap(({ name, limit, temperature, [reading]: value }) => {
+  return sensors.flatMap(({ index, name, limit: ownLimit, temperature, [reading]: value }) => {
+    const limit = ownLimit ?? (index === 0 ? CHIP_LIMIT_CELSIUS : undefined);
     const isPast = reading === "peak";
     if (value === undefined || limit === undefined || value < limit || (isPast && temperature >= limit)) {
       return [];

@@ -29,9 +29,9 @@ export function supported(link: FabricPort): Mode {
   return { width: bestWidth(link, link.peer!), speed: bestSpeed(link, link.peer!) };
 }
 
-/** Port lists and iblinkinfo listings have no device ids. */
-function hasNoModel({ model, systemGuid }: FabricNode): boolean {
-  return model === 0 && systemGuid === 0n;
+/** Port lists, iblinkinfo listings and network dumps have no device ids. */
+function hasNoModel({ deviceId, systemGuid }: FabricNode): boolean {
+  return deviceId === 0 && systemGuid === 0n;
 }
 
 /**
@@ -63,9 +63,10 @@ function reachedAmong(
     link.ends.map(({ node }) => ({ width: FOUR_LANES, speed: fastest.get(classOf(node))! })).reduce(lesser);
 }
 
-/** An iblinkinfo listing says what each link could be, though it names no models. */
+/** An iblinkinfo listing says what each link could be, though it names no models and no makers. */
 export function isListing({ hasStates, isFromText, topology }: Capture): boolean {
-  return Boolean(isFromText && hasStates) && topology.nodes.every(hasNoModel);
+  return Boolean(isFromText && hasStates) &&
+    topology.nodes.every((node) => hasNoModel(node) && !node.vendorId);
 }
 
 /** What a listing says is believed as far as any link in it runs that fast, and up to 4X. */

@@ -63,6 +63,9 @@ export default check({
   uses: (_, { skip }) => skip?.includes("firmware") ? [] : [firmware],
   run(evidence, findings): void {
     if (!hasCounters(evidence, findings)) return;
+    if (!evidence.live && evidence.links.length === 0) {
+      return findings.cannotRun("without the links, restarts cannot be told from flapping");
+    }
     const downed = ailingLinks(evidence).filter((link) => downsOf(link).length);
     reportAiling(evidence, findings, downed.filter((link) => !isRestarted(link)), {
       kind: FLAPPING_LINK,

@@ -117,6 +117,7 @@ class ListBuilder {
     if (listed.hasManager) {
       const { capabilityMask } = PortInfo.fields;
       capabilityMask.set(port.endPortInfo, capabilityMask.get(port.endPortInfo) | Capability.Sm);
+      PortInfo.fields.smLid.set(port.endPortInfo, listed.lid);
     }
   }
 

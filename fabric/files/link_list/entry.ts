@@ -25,7 +25,7 @@ export interface ListedPort {
   readonly lid: number;
   readonly label?: string;
   readonly externalNumber?: number;
-  /** The subnet manager runs behind it. */
+  /** The master subnet manager runs behind it. */
   readonly hasManager?: boolean;
 }
 

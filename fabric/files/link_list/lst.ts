@@ -1,16 +1,10 @@
 /** OpenSM's `opensm-subnet.lst` and ibdiagnet's `.lst`: a line for each link, in which all numbers are hex. */
-import { NodeType } from "../../../mad/attributes/node.ts";
 import { PortState } from "../../../mad/attributes/port_info.ts";
-import { SPEEDS, WIDTHS } from "../../topology/link.ts";
 import type { Topology } from "../../topology/topology.ts";
 import { buildTopology } from "./builder.ts";
 import { DAMAGED, type Entry, entryKeys, latestLines, type ListedPort, parsedLines } from "./entry.ts";
+import { NODE_TYPES, rateOf } from "./words.ts";
 
-const TYPES: Readonly<Record<string, number>> = {
-  CA: NodeType.Adapter,
-  SW: NodeType.Switch,
-  RT: NodeType.Router,
-};
 const STATES: Readonly<Record<string, number>> = {
   DWN: PortState.Down,
   INI: PortState.Initialize,
@@ -52,7 +46,7 @@ function portOf(groups: readonly string[]): ListedPort {
   return {
     node: {
       id: String(BigInt("0x" + guid)),
-      type: TYPES[type.toUpperCase()],
+      type: NODE_TYPES[type.toUpperCase()],
       description,
       guid: BigInt("0x" + guid),
       systemGuid: BigInt("0x" + systemGuid),
@@ -77,8 +71,7 @@ function parseLine(line: string, lineNumber: number): Entry | typeof DAMAGED | u
     port: portOf(groups),
     peer: portOf(groups.slice(GROUPS_OF_END)),
     state: STATES[state.toUpperCase()],
-    width: WIDTHS.find(({ lanes }) => lanes === parseInt(width)),
-    speed: SPEEDS.find(({ name, laneGbps }) => name === speed || laneGbps === Number(speed)),
+    ...rateOf(width, speed),
   };
 }
 

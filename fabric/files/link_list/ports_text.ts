@@ -1,16 +1,9 @@
 /** The text of `ibnetdiscover -p`. It has no states, and gives the GUIDs of ports only. */
-import { NodeType } from "../../../mad/attributes/node.ts";
-import { SPEEDS, WIDTHS } from "../../topology/link.ts";
 import type { Topology } from "../../topology/topology.ts";
 import { buildTopology } from "./builder.ts";
 import { DAMAGED, type Entry, entryKeys, latestLines, type ListedPort, parsedLines } from "./entry.ts";
 import { NodeIds } from "./identity.ts";
-
-const TYPES: Readonly<Record<string, number>> = {
-  CA: NodeType.Adapter,
-  SW: NodeType.Switch,
-  RT: NodeType.Router,
-};
+import { NODE_TYPES, rateOf } from "./words.ts";
 
 const END = String.raw`(CA|SW|RT)\s+(\d+)\s+(\d+)\s+0x([0-9a-f]{16})`;
 const NEAR = new RegExp(String.raw`^${END}\s+(\d+x|\?+)\s+(\w+|\?+)\s+(.*)$`, "is");
@@ -18,7 +11,7 @@ const FAR = new RegExp(String.raw`^-\s+${END}\s+\(\s*'(.*?)'\s+-\s+'(.*)'\s*\)$`
 
 function portOf([type, lid, number, guid]: readonly string[], description: string, ids: NodeIds): ListedPort {
   const port = { number: Number(number), guid: BigInt("0x" + guid), lid: Number(lid) };
-  const nodeType = TYPES[type.toUpperCase()];
+  const nodeType = NODE_TYPES[type.toUpperCase()];
   const id = ids.of(nodeType, description, port.guid, port.number);
   return { ...port, node: { id, type: nodeType, description } };
 }
@@ -35,8 +28,7 @@ function parseLine(line: string, lineNumber: number, ids: NodeIds): Entry | type
     lineNumber,
     port: portOf(near.slice(1), far[5], ids),
     peer: portOf(far.slice(1), far[6], ids),
-    width: WIDTHS.find(({ lanes }) => lanes === parseInt(width)),
-    speed: SPEEDS.find(({ name }) => name === speed.toUpperCase()),
+    ...rateOf(width, speed),
   };
 }
 

@@ -41,6 +41,7 @@ const GAP_KINDS: readonly Gap["kind"][] = [
 const OVERHEAD_BYTES = 160;
 const MAX_TABLE_BYTES = 0x10000;
 const MAX_TEXT_LENGTH = 1000;
+const MAX_NOTES = 32;
 const MAX_LABEL_LENGTH = 64;
 /** The earliest snapshots hold GeneralInfo only up to its capability mask. */
 const SHORT_GENERAL_INFO_BYTES = 128;
@@ -153,6 +154,9 @@ class SnapshotReader {
       hasStates: header.states === true || undefined,
       isAnonymized: header.anonymized === true || undefined,
       takenAt: header.takenAt === undefined ? undefined : text(header.takenAt, "takenAt"),
+      notes: header.notes === undefined
+        ? undefined
+        : list(header.notes, "notes").slice(0, MAX_NOTES).map((note) => text(note, "a note")),
     };
   }
 

@@ -97,6 +97,7 @@ function* lines(capture: Capture): Generator<Json> {
     fromText: capture.isFromText,
     states: capture.hasStates,
     parts: capture.parts ?? [],
+    notes: capture.notes,
     nodes: nodes.length,
     gaps: gaps.length,
     origin: [indexes.get(origin), originPort],

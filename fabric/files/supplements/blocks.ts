@@ -1,6 +1,7 @@
 /** The blocks of `.cables`, `.pm` and `.nodes_info`: a heading between two rules, and then a value on each line. */
 import { numberedLines } from "../../../base/files.ts";
 import { atLine, MAX_LINE } from "../assembly.ts";
+import { adapterPortNumber } from "../link_list/words.ts";
 import { columnKey, Row } from "../db_csv/sections.ts";
 
 const VALUE = /^([^:=#]+)[:=](.*)$/;
@@ -18,19 +19,33 @@ export interface PortHeading {
   readonly label?: string;
 }
 
+/** Takes apart `leaf-1/U1/P1/17/2`, `host/U1/P1`, or `host/mlx5_0/B24D0F0/0/0/1`. Only a switch's label hides the number. */
+export function portNameOf(path: string): Pick<PortHeading, "name" | "label"> & { number?: number } {
+  const [, name = path, numbering, slot] = /^(.*)\/(?:P(\d[\d/]{0,15})|(B\d+D\d+F[\d/]{1,15}))$/.exec(path) ??
+    [];
+  if (slot) return { name, label: slot, number: adapterPortNumber(slot) };
+  return numbering?.includes("/")
+    ? { name, label: numbering }
+    : { name, number: numbering ? Number(numbering) : undefined };
+}
+
 export function portHeadingOf(line: string): PortHeading | undefined {
   const [, number, lid, guid, rest] = PORT_HEADING.exec(line) ?? [];
   if (!guid) return undefined;
   const [, deviceId, path] = /^(?:\s*dev(?:ice)?=(\d+))?\s*(?:Port Name=)?(.*)$/i.exec(rest)!;
-  const [, name = path, label] = /^(.*)\/P(\d[\d/]{0,15})$/.exec(path) ?? [];
+  const { name, label } = portNameOf(path);
   return {
     number: Number(number),
     lid: Number(lid),
     guid: BigInt(guid),
     deviceId: deviceId === undefined ? undefined : Number(deviceId),
     name,
-    label: label?.includes("/") ? label : undefined,
+    label,
   };
+}
+
+export function nodeNameOf(line: string): string | undefined {
+  return /^Node Name=(.*)/.exec(line)?.[1];
 }
 
 /**

@@ -116,7 +116,7 @@ export function readCableSection(sections: Sections, supplement: Supplement): vo
 export function readCableFile(text: string, source: string, supplement: Supplement): void {
   forEachBlock(text, source, portHeadingOf, ({ guid, number, label }, row) => {
     const port = supplement.port(guid, number);
-    if (port?.node.isSwitch) port.label ??= label;
+    if (port) port.label ??= label;
     storeModule(supplement, port, row);
   });
 }

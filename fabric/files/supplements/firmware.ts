@@ -7,7 +7,7 @@ import { storeRegister } from "../../physical/stored_registers.ts";
 import { firmware } from "../../sources/firmware.ts";
 import type { FabricNode } from "../../topology/topology.ts";
 import type { Row, Sections } from "../db_csv/sections.ts";
-import { forEachBlock } from "./blocks.ts";
+import { forEachBlock, nodeNameOf } from "./blocks.ts";
 import type { Supplement } from "./supplement.ts";
 
 const VERSION_PARTS = ["Major", "Minor", "SubMinor"];
@@ -49,7 +49,7 @@ function storeGeneralInfo(supplement: Supplement, node: FabricNode | undefined, 
   });
   supplement.attributes.set(node, GeneralInfo, {}, info);
   // Some lists of links name no models.
-  if (!node.deviceId) NodeInfo.encode({ deviceId, vendorId: node.vendorId || MELLANOX }, node.info);
+  NodeInfo.encode({ deviceId: node.deviceId || deviceId, vendorId: node.vendorId || MELLANOX }, node.info);
   // The limits of bit error rates depend on it.
   const technology = row.number("HWInfo_technology");
   storeRegister(supplement.attributes, node, ChipInfo, { technology, uptimeSeconds: uptime });
@@ -64,7 +64,7 @@ export function readFirmwareFile(text: string, source: string, supplement: Suppl
   forEachBlock(
     text,
     source,
-    (line) => line.startsWith("Node Name=") || undefined,
+    nodeNameOf,
     (_, row) => storeGeneralInfo(supplement, supplement.node(row.required("GUID")), row),
   );
 }

@@ -1,14 +1,16 @@
 /** What ibdiagnet's and OpenSM's files add to the nodes and links, on its way into a capture. */
+import { distinct } from "../../../base/collections.ts";
 import type { Capture } from "../../capture/capture.ts";
 import type { Source } from "../../capture/source.ts";
 import { AttributeStore } from "../../capture/store.ts";
 import { SOURCES } from "../../sources/table.ts";
-import type { FabricNode, FabricPort } from "../../topology/topology.ts";
+import type { FabricNode, FabricPort, Gap } from "../../topology/topology.ts";
 import type { Row } from "../db_csv/sections.ts";
 
 export class Supplement {
   /** For the user: what was passed over, or must be read with care. They hold nothing that identifies a site. */
   readonly notes: string[] = [];
+  readonly gaps: Gap[] = [];
   /** Whether the state of every port is known. */
   hasStates: boolean | undefined;
   readonly attributes: AttributeStore;
@@ -31,8 +33,12 @@ export class Supplement {
     return names.length ? names : undefined;
   }
 
-  has(source: Source): boolean {
-    return this.#parts.has(source.name);
+  /** `known` must be of the same nodes. */
+  addedTo(known: Omit<Capture, "attributes">): Capture {
+    const { attributes, parts, hasStates, notes, gaps } = this;
+    known.topology.gaps = [...known.topology.gaps, ...gaps];
+    known.topology.forgetLids();
+    return { ...known, attributes, parts, hasStates, notes: notes.length ? distinct(notes) : undefined };
   }
 
   /** Says that the files hold this source for the whole fabric. */

@@ -160,8 +160,8 @@ export function anonymize(capture: Capture, disguise: Disguise): Capture {
   copyRecords(capture.attributes.subnet, attributes.subnet, disguise);
   topology.gaps = topology.gaps.map((gap) => ({ ...gap, reason: anonymousReason(gap) }));
   // Each member by name, so that a new one does not leave the site unexamined.
-  const { parts, isFromText, hasStates, takenAt } = capture;
-  return { topology, attributes, parts, isFromText, hasStates, takenAt, isAnonymized: true };
+  const { parts, isFromText, hasStates, takenAt, notes } = capture;
+  return { topology, attributes, parts, isFromText, hasStates, takenAt, notes, isAnonymized: true };
 }
 
 /** What {@link anonymize} makes of each node, and of each port that has a GUID of its own. */
