@@ -10,7 +10,7 @@ const ROUTE_CHECKS = ["routes", "credit-loops", "balance"];
 /** A twentieth more than discovery and the sources take, for confirming what they show. */
 const MAX_CHECK_MADS = 63_000;
 
-/** A quick run counts only if it found the fabric sound, and really made these checks on all of it. */
+/** A quick run counts only if it found the fabric healthy, and really made these checks on all of it. */
 function assertChecked({ status, stdout }: Measurement, checks: readonly string[], adapters: number): void {
   const report = JSON.parse(stdout);
   assert.equal(status, 0, stdout.slice(0, 2000));

@@ -5,7 +5,7 @@ import { compare, measure, type Row, summary } from "./measure.ts";
 
 interface Sweep {
   readonly line: string;
-  /** What the fabric is like, where that differs from 2,500 sound nodes on the modelled wire. */
+  /** What the fabric is like, where that differs from 2,500 healthy nodes on the modelled wire. */
   readonly setting?: string;
   readonly options?: SimRunOptions;
   readonly ratio?: number;

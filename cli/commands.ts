@@ -42,8 +42,8 @@ export const COMMANDS: readonly Entry[] = [
   ]),
   ...group("Follow routes", [
     ["ibtracert", () => import("./classic/routes/ibtracert.ts"), "Trace the way from one port to another", "diags"],
-    ["ibroute", () => import("./classic/routes/ibroute.ts"), "Show a switch's forwarding table", "diags"],
-    ["dump_fts", () => import("./classic/routes/dump_fts.ts"), "Show the forwarding table of every switch", "diags"],
+    ["ibroute", () => import("./classic/routes/ibroute.ts"), "Show a switch's forwarding table (LFT)", "diags"],
+    ["dump_fts", () => import("./classic/routes/dump_fts.ts"), "Show the forwarding table (LFT) of every switch", "diags"],
     ["dump_lfts", () => import("./classic/routes/dump_lfts.ts"), "Run dump_fts, under its older name", "diags"],
     ["dump_mfts", () => import("./classic/routes/dump_mfts.ts"), "Run dump_fts -M, under its older name", "diags"],
     ["ibfindnodesusing", () => import("./classic/routes/ibfindnodesusing.ts"), "List the hosts that are routed over a link", "diags"],

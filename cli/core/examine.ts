@@ -44,7 +44,7 @@ export const examineOptions = {
     "read the counters again after this long, and report those that rise",
     0.001,
   ),
-  risingOnly: flag("--rising-only", "with --interval, say nothing of counters that stand still"),
+  risingOnly: flag("--rising-only", "with --interval, report only the counters that rise"),
   ...serviceLevelOption,
   ...scanOptions,
   strict: { ...scanOptions.strict, help: "exit with 1 also if a check could not see the whole fabric" },

@@ -9,7 +9,7 @@ import { UsageError } from "./failures.ts";
 export const planOptions = {
   plan: repeated(
     "--plan <file>",
-    "also hold the cabling against this plan: CSV, TSV, xlsx, an ibdm topology or any fabric file; may be repeated",
+    "also compare the cabling with this plan: CSV, TSV, xlsx, an ibdm topology or any fabric file; may be repeated",
   ),
   planColumns: repeated(
     "--plan-columns <columns>",

@@ -28,8 +28,8 @@ export const scanOptions = {
 export const serviceLevelOption = {
   sl: value(
     "--sl <level>",
-    "the service level for requests that travel by LID (default: 0)",
-    (text) => parseInteger(text, "the service level", 0, 15),
+    "the SL for LID-routed requests (default: 0)",
+    (text) => parseInteger(text, "the SL", 0, 15),
   ),
 };
 

@@ -76,7 +76,7 @@ export function writeSubnets(out: Output, subnets: Subnets, isVerbose: boolean):
   const total = counted(subnets.diagnoses.length + subnets.failures.length, "subnet");
   const count = (verdict: Verdict): number => verdictsOf(subnets).filter((own) => own === verdict).length;
   out.line(
-    `${total}: ${count("sound")} sound, ${count("faulty")} with faults, ${
+    `${total}: ${count("sound")} healthy, ${count("faulty")} with faults, ${
       count("inconclusive")
     } without a verdict.`,
   );

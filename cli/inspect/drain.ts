@@ -56,7 +56,7 @@ function hostsOf({ adapters }: Drain, names: NameMap): string[] {
 function refusalOf({ isLocal, cutOff }: Drain, names: NameMap): string | undefined {
   if (isLocal) return "it is the link by which this machine reaches the fabric";
   if (cutOff.length === 0) return undefined;
-  return `it is the last way to ${counted(cutOff.length, "node")}: ${
+  return `it is the last path to ${counted(cutOff.length, "node")}: ${
     shortList(cutOff.map((node) => names.node(node)))
   }`;
 }
@@ -88,7 +88,7 @@ export default command({
   operands: "<port or adapter>",
   options: {
     write: flag("--write", "disable the port; without it, only show what that would do"),
-    force: flag("--force", "even if it is the local link, or the last way to a node"),
+    force: flag("--force", "even if it is the local link, or the last path to a node"),
     ...scanOptions,
     ...connectionOptions,
   },

@@ -38,7 +38,7 @@ const ENDINGS: Readonly<Record<Way["outcome"], string | undefined>> = {
 /** Why the hops are not certain to be those that packets take. */
 function caveatOf(evidence: Evidence, switches: readonly FabricNode[]): string | undefined {
   if (!has(evidence.capture, unicast)) {
-    return "There are no forwarding tables to follow, so this is one of the shortest paths.";
+    return "There are no LFTs to follow, so this is one of the shortest paths.";
   }
   return adaptiveLines(evidence, switches, "`check --hosts` looks at them all")[0];
 }

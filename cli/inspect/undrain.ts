@@ -33,7 +33,7 @@ const OPTIONS = {
   ),
   interval: secondsOption(
     "--interval <seconds>",
-    `how long to look for errors then (default: ${INTERVAL_SECONDS})`,
+    `how long to watch for errors afterwards (default: ${INTERVAL_SECONDS})`,
     0.001,
   ),
   ...serviceLevelOption,
@@ -118,18 +118,18 @@ export default command({
     const { ports, findings, areCounted } = isUp
       ? await recheck(connection, disabled, options, names)
       : { ports: disabled, findings: [], areCounted: false };
-    const isSound = ports.every((port) => port.isActive) && !findings.some(isFault);
-    if (isSound && !areCounted) {
+    const isHealthy = ports.every((port) => port.isActive) && !findings.some(isFault);
+    if (isHealthy && !areCounted) {
       context.incomplete("its counters could not be read, so errors were not looked for");
     }
     const portLine = (port: FabricPort): string => {
       if (!port.isActive) return `${names.link(port)} is ${statesText(port)} after ${seconds} s.`;
       return `${names.link(port)} is active at ${rateText(port)}${
-        isSound && areCounted ? ", and no errors rise" : ""
+        isHealthy && areCounted ? ", and no errors rise" : ""
       }.`;
     };
     return {
-      status: isSound ? 0 : 1,
+      status: isHealthy ? 0 : 1,
       text(out): void {
         writeFindings(out, findings, names, options.verbose > 0);
         for (const port of ports) out.line(printable(portLine(port)));
@@ -137,7 +137,7 @@ export default command({
       json: () => ({
         ports: ports.map((port) => ({ ...portJson(port, names), ...endJson(port, names) })),
         enabled: true,
-        sound: isSound,
+        sound: isHealthy,
         findings: findings.map((finding) => findingJson(finding, names)),
       }),
     };

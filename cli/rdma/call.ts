@@ -31,7 +31,7 @@ export const OPTIONS = {
   classicJson: flag("-j", "print iproute2's JSON"),
   json: flag("--json", "the same as -j, but monitor prints one object a line, with the time"),
   pretty: flag("-p, --pretty", "indent JSON, and put each counter on its own line"),
-  raw: flag("-r, --raw", "show the driver's own bytes for a qp, cq or mr"),
+  raw: flag("-r, --raw", "show the driver's raw bytes for a qp, cq or mr"),
   batch: value("-b, --batch <file>", "run the commands in a file, or - for standard input"),
   force: flag("-f, --force", "with -b, go on after a command fails"),
   utilityVersion: flag("-V", "show the version, in iproute2's form"),

@@ -64,7 +64,7 @@ export async function readServiceLevels(
   const match = PathRecord.match({ sgid: localGidOf(mad), dgid, numPaths: 1, reversible: 1 });
   const reply = await mad.request({ ...match, method: Method.GetTable, route: saRoute });
   if (isCutTable(reply)) {
-    warn("the table of paths came cut short; using service level 0 for the LIDs that it lacks");
+    warn("the table of path records was truncated; using SL 0 for the LIDs that it lacks");
   }
   return new Map(recordsOf(reply).map((record) => [dlid.get(record), sl.get(record)]));
 }

@@ -44,7 +44,7 @@ export function counterLabel(name: CounterName): string {
 /** Stands for a ClassPortInfo that a node refuses: such a node has only the mandatory counters. */
 export const NO_CAPABILITIES: Uint8Array = new Uint8Array(PerformanceClassPortInfo.bytes);
 
-/** A counter that has fallen was reset in between, and has grown by at least what it now shows. */
+/** A counter that has decreased was reset in between, and has grown by at least what it now shows. */
 export function growth(now: bigint, then: bigint): bigint {
   return now >= then ? now - then : now;
 }

@@ -62,15 +62,15 @@ export class Round implements Disposable {
     );
   }
 
-  /** Discovers the whole fabric. No directed route crosses a link that has fallen before, if another way exists. */
+  /** Discovers the whole fabric. No directed route crosses a link that has gone down before, if another way exists. */
   async discover(options: DiscoverOptions & WalkOptions = {}): Promise<Walk> {
-    const fallen = this.unrest.changes.filter(({ kind }) => kind === "down").flatMap(({ port }) => port.ends);
+    const downed = this.unrest.changes.filter(({ kind }) => kind === "down").flatMap(({ port }) => port.ends);
     const isUnsteady = ({ node, number }: FabricPort): boolean =>
-      fallen.some((port) => port.number === number && port.node.guid === node.guid);
+      downed.some((port) => port.number === number && port.node.guid === node.guid);
     const walk = await walkFabric(this.mad, {
       ...options,
       signal: this.signal,
-      avoids: fallen.length ? isUnsteady : undefined,
+      avoids: downed.length ? isUnsteady : undefined,
       onStart: (origin) => {
         this.#watch.origin = origin;
       },
@@ -93,7 +93,7 @@ export class Round implements Disposable {
     this.#watch.topology = topology;
   }
 
-  /** The last round goes on whatever changes, unless the local link falls: then nothing more would answer. */
+  /** The last round goes on whatever changes, unless the local link goes down: then nothing more would answer. */
   note(change: Change): void {
     if (this.options.isNews?.(change) === false) return;
     const isLocal = change.kind === "down" && change.port.node === this.#watch.origin &&

@@ -1,6 +1,6 @@
 /**
- * When a link falls, every request whose directed route crosses it times out, and waiting for them all could take
- * minutes. So on each timeout the route is walked hop by hop, ahead of all other work, to find the link that fell.
+ * When a link goes down, every request whose directed route crosses it times out, and waiting for them all could take
+ * minutes. So on each timeout the route is walked hop by hop, ahead of all other work, to find the link that went down.
  */
 import { Queue } from "../../base/queue.ts";
 import type { MadClient } from "../../mad/engine/client.ts";

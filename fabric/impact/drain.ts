@@ -28,7 +28,7 @@ export interface Drain {
   readonly cutOff: readonly FabricNode[];
   /** The adapters that lose capacity. */
   readonly adapters: readonly FabricNode[];
-  /** The host, or the switch nearer to the hosts, and its like links that stay. */
+  /** The host, or the switch nearer to the hosts, and its remaining links to the same tier. */
   readonly lower: FabricNode;
   readonly linksLeft: readonly FabricPort[];
 }

@@ -54,7 +54,7 @@ export class FabricMemory {
     return this.#topology && { topology: this.#topology, attributes: new AttributeStore() };
   }
 
-  /** Whether something is remembered that is due to be forgotten. */
+  /** Whether something that is remembered has expired. */
   get isDue(): boolean {
     return [...this.#worseSince.values()].some((since) => monotonicMs() - since > 1000 * this.forgetSeconds);
   }

@@ -96,7 +96,7 @@ function parseLimit(name: string, value: string | undefined): BerLimit {
   const { kind, ...rest }: Partial<BerLimit> = Object.assign({}, ...conditions);
   if (!kind) throw new InputError("it does not say whether the rate is raw, effective or symbol");
   if (Object.keys(rest).length + 1 < conditions.length) {
-    throw new InputError("it names two of a kind, such as two speeds; write a line for each");
+    throw new InputError("it names two values for one property, such as two speeds; write a line for each");
   }
   const limit = Number(value.replace(",", "."));
   if (!(limit > 0 && limit <= 1)) {

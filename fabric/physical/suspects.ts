@@ -41,25 +41,25 @@ function ofReceivedLight(
   if (isHigh) {
     return {
       suspect: `the choice of transceivers, since too much light reaches ${names.port(end.port)}`,
-      action: "See that both are of one kind, and made for so short a fibre.",
+      action: "Make sure that both are of the same type, and rated for such a short fibre.",
     };
   }
   const clean =
     "Inspect and clean the connectors at both ends, and at any patch panel. Then replace the fibre";
   return sent ? { suspect: "the fibre, and not the transceivers", action: `${clean}.` } : {
-    suspect: "the fibre, or else the far transceiver, which does not tell what it sends",
+    suspect: "the fibre, or else the far transceiver, which does not report its transmit power",
     action: `${clean}, and last the far transceiver.`,
   };
 }
 
-/** A fault in a module explains whatever the far end receives, so it goes first. Undefined if the optics are sound. */
+/** A fault in a module explains whatever the far end receives, so it goes first. Undefined if the optics are healthy. */
 export function opticalSuspicion(
   ends: readonly PortPhysical[],
   excursions: readonly Excursion[],
   names: NameMap,
 ): Suspicion | undefined {
   const hot = excursions.find(({ quantity }) => quantity === "temperature");
-  if (hot) return ofModule(hot.end, names, "See to the air that flows past it");
+  if (hot) return ofModule(hot.end, names, "Check the airflow around it");
   const failed = ends.find(hasFailedModule) ?? excursions.find(({ quantity }) => quantity !== "rxPower")?.end;
   if (failed) return ofModule(failed, names);
   return excursions.length ? ofReceivedLight(excursions[0], ends, names) : undefined;
@@ -85,6 +85,6 @@ export function errorSuspicion(
     suspect: `the way into ${names.port(receiver.port)}, since only that end receives errors`,
     action:
       `${first} ${medium} there, and then at ${sender}. If the rate stays high once cleared, swap its ends: ` +
-      "errors that move with it condemn it, and errors that stay, a module or a port.",
+      "if the errors move, replace it, and if they stay, suspect a module or the port.",
   };
 }

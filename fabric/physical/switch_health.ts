@@ -27,7 +27,7 @@ export type Sensor = {
 /** One tachometer. A fan unit often has two. */
 export type Fan = { readonly index: number; readonly rpm?: number; readonly alarm?: "too slow" | "too fast" };
 
-/** No layout is published, so all that can be said is whether a supply reads as those of sound switches do. */
+/** No layout is published, so all that can be said is whether a supply reads as those of healthy switches do. */
 export type Supply = {
   readonly index: number;
   readonly readsAsSound: boolean;

@@ -1,6 +1,6 @@
 /**
  * A packet that holds a buffer on one link waits for room on the next. If the routes between hosts close a cycle of
- * such waits on one virtual lane, the links can deadlock.
+ * such waits on one VL, the links can deadlock.
  */
 import type { FabricPort } from "../topology/topology.ts";
 import type { RouteAnalysis, Turn } from "./analysis.ts";

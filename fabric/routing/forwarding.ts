@@ -65,7 +65,7 @@ export class Forwarding {
   /** Why packets are taken to spread over all shortest paths. Undefined where the tables decide. */
   get whySpread(): string | undefined {
     if (this.#isAdaptive()) return "adaptive routing is on";
-    return this.#hasTables() ? undefined : "the forwarding tables were not read";
+    return this.#hasTables() ? undefined : "the LFTs were not read";
   }
 
   /** Every port by which a switch may send a packet on to an end port. */

@@ -56,7 +56,7 @@ async function exitsOf(tracer: Tracer, stop: Stop, mlid: number): Promise<number
   );
   if (table.has(mlid)) return table.ports(mlid);
   throw new IbtoolError(
-    `cannot read the multicast table of ${tracer.place(stop)}: ${table.missing[0].error.reason}`,
+    `cannot read the MFT of ${tracer.place(stop)}: ${table.missing[0].error.reason}`,
   );
 }
 

@@ -112,7 +112,7 @@ export class Tracer {
     const [failed] = table.missing;
     if (failed && !isBeyond) {
       throw new IbtoolError(
-        `cannot read the forwarding table of ${this.place(stop)}: ${failed.error.reason}`,
+        `cannot read the LFT of ${this.place(stop)}: ${failed.error.reason}`,
       );
     }
     if (isBeyond || exit === NO_ROUTE) {
@@ -130,6 +130,6 @@ export class Tracer {
     const way = wayTo(last);
     const guids = way.map(({ port }) => port.guid);
     const again = way.find(({ port }, index) => guids.indexOf(port.guid) < index);
-    return again && `the forwarding tables loop: the way comes back to ${this.place(again)}`;
+    return again && `the forwarding tables loop: the route comes back to ${this.place(again)}`;
   }
 }

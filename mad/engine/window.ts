@@ -3,7 +3,7 @@ import type { Place } from "./transaction.ts";
 
 /** What ibdiagnet keeps in flight. Every directed route passes the local adapter and the first switch. */
 const DEFAULT_SMP_WINDOW = 8;
-/** General services (GMPs) travel on data lanes, which have flow control. */
+/** General services (GMPs) travel on data VLs, which have flow control. */
 const GMP_WINDOW = 128;
 /** SMPs in the window, together with the overdue ones that have left it. */
 const MAX_UNANSWERED_SMPS = 32;

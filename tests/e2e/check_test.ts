@@ -30,7 +30,7 @@ const ends = ({ links }) =>
   links.map(({ from, to }) => `${from.name}[${from.port}]${to ? ` ${to.name}[${to.port}]` : ""}`);
 
 for (const engine of ["minhop", "updn", "ftree", "dfsssp"]) {
-  Deno.test(`a sound fat tree under ${engine} has no faults`, async () => {
+  Deno.test(`a healthy fat tree under ${engine} has no faults`, async () => {
     await using simulator = await Simulator.start(fatTree(8, 4), { opensmArgs: ["-R", engine] });
     const { findings, unchecked } = await check(simulator);
     assert.deepEqual(findings.map(({ kind }) => kind), ["links-could-be-faster"]);

@@ -46,7 +46,7 @@ Deno.test("the report of a live fabric shows its faults and its losses", async (
   };
   await report("--only", "sm");
   assert.match(await browser.probe(() => document.title), /^h0-0-0, \d{4}-\d\d-\d\d \d\d:\d\d UTC/);
-  assert.deepEqual(await textsOf(browser, ".pill.sound"), []);
+  assert.deepEqual(await textsOf(browser, ".pill.healthy"), []);
   assert.match((await textsOf(browser, "#scope"))[0], /^What was not checked.*left out \(silent, .*routes/);
 
   await simulator.run(["env", "ibnetdiscover", "good"]);
@@ -100,7 +100,7 @@ Deno.test("the page", async (t) => {
     for (const [diagnosis, pills] of cases) {
       await browser.open(reportHtml(diagnosis));
       assert.deepEqual(await textsOf(browser, ".pill"), pills);
-      assert.equal((await textsOf(browser, ".sound")).length, diagnosis === full ? 1 : 0);
+      assert.equal((await textsOf(browser, ".healthy")).length, diagnosis === full ? 1 : 0);
     }
     using scratch = new Scratch();
     await browser.open(await pageOf("--fabric", scratch.write("rails.topo", `${railFabric()}`)));

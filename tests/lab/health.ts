@@ -43,7 +43,7 @@ export function ring(size: number): FabricBuilder {
   return fabric;
 }
 
-/** A sound fabric in memory, with LIDs, routes, counters and partitions. */
+/** A healthy fabric in memory, with LIDs, routes, counters and partitions. */
 export function soundCapture(topology: FabricBuilder | string = twoLevels()): Capture {
   return configure(parseTopology(topology.toString(), "test"));
 }

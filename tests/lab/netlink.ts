@@ -21,7 +21,7 @@ export interface Capture {
   readonly events: string[];
 }
 
-/** A copy of a sound datagram, with this sequence number in each message. */
+/** A copy of a healthy datagram, with this sequence number in each message. */
 export function withSequence(datagram: Uint8Array, sequence: number): Buffer {
   const bytes = Buffer.from(datagram);
   for (let at = 0; at < bytes.length; at += (bytes.readUInt32LE(at + HEADER.nlmsg_len) + 3) & ~3) {

@@ -300,7 +300,7 @@ Deno.test("a label is shown where a file or a certain rule gives it, and is unde
   }
 });
 
-Deno.test("a port list names no models, so a link is held against its switches' other links and its like hosts", async () => {
+Deno.test("a port list names no models, so a link is held against its switches' other links and similar hosts", async () => {
   const fabric = new FabricBuilder();
   const [leaf, spine, old] = ["leaf", "spine", "old"].map((name) => fabric.add("Switch", name, 36));
   for (let port = 1; port <= 9; port++) {

@@ -182,7 +182,7 @@ Deno.test("the links that a job's routes overload are named, and an even spread 
   assert.deepEqual(await overloads(), ["leaf0/17 2.29"]);
 });
 
-Deno.test("drain changes nothing without --write, and refuses the local link and the last way to a node", async () => {
+Deno.test("drain changes nothing without --write, and refuses the local link and the last path to a node", async () => {
   const capture = soundCapture();
   const shown = await live(capture, "drain leaf1/17");
   assert.match(
@@ -194,8 +194,8 @@ Deno.test("drain changes nothing without --write, and refuses the local link and
   for (
     const [target, reason] of [
       ["leaf0/1", /the link by which this machine/],
-      ["host2-3", /last way to 1 node/],
-      ["spine0/3", /last way to 9 nodes/],
+      ["host2-3", /last path to 1 node/],
+      ["spine0/3", /last path to 9 nodes/],
       ["leaf2", /12 links, and one is drained at a time/],
       ["leaf2/9", /no link to drain/],
     ]

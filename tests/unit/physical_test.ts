@@ -42,7 +42,7 @@ const setChips = (capture, technology, operation) => {
 };
 const isVendorSmp = ({ mad }) => mad[16] === 0xff && (mad[17] === 0x17 || mad[17] === 0x20);
 
-Deno.test("a sound fabric has no finding, and a routine check asks it nothing new", async () => {
+Deno.test("a healthy fabric has no finding, and a routine check asks it nothing new", async () => {
   assert.deepEqual(kinds(fabric()), []);
   const { sent, stdout } = await live(fabric(), ["check", "--json"]);
   const { checked, scope, sound } = JSON.parse(stdout);
@@ -180,7 +180,7 @@ Deno.test("one link is one finding, which says what to suspect", () => {
       set(port, DARK);
       set(port.peer, { txPower: [1200, 1200, 0, 1200] });
     }],
-    ["receive-power", /or else the far transceiver, which does not tell/, (set, port) => {
+    ["receive-power", /or else the far transceiver, which does not report/, (set, port) => {
       set(port, DARK);
       set(port.peer, { monitors: 0x0b });
     }],
@@ -393,7 +393,7 @@ Deno.test("a register that does not come is said to be missed, and is not taken 
       0x500a,
       8,
       /ber, optics: no answer came from 1 node/,
-    ], [0x5002, 8, /optics: 1 port did not tell which lanes/]]
+    ], [0x5002, 8, /optics: 1 port did not report which lanes/]]
   ) {
     const capture = fabric();
     setModule(capture, trunk(capture), { form: 8 });

@@ -1,4 +1,4 @@
-/** The structure check on generated fabrics: each planted fault is the one finding, and sound fabrics have none. */
+/** The structure check on generated fabrics: each planted fault is the one finding, and healthy fabrics have none. */
 import { findingJson } from "../../fabric/check/finding.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";
 import { assert } from "../lab/assert.ts";

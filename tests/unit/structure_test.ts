@@ -193,7 +193,7 @@ Deno.test("the ports of a dual-port adapter are rails, and one that is down is m
   ]);
 });
 
-Deno.test("without rails, a host still has as many adapters as its like", () => {
+Deno.test("without rails, a host still has as many adapters as its peers", () => {
   const site = cluster({ rails: 1, groups: 4, hosts: 0 });
   for (const index of range(8)) {
     addHost(site, `node${index}`, range(index === 5 ? 3 : 4).map(() => [site.leaves[index >> 1]]));

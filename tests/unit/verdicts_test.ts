@@ -67,7 +67,7 @@ Deno.test("one link a step down is slow, but a kind of host that is all on split
   assert.deepEqual([withSplit(1), withSplit(8)], [["slow-link"], []]);
 });
 
-Deno.test("ends that disagree on the MTU or the VLs, and a link set below its like, are findings", () => {
+Deno.test("ends that disagree on the MTU or the VLs, and a link set below its peers, are findings", () => {
   const after = (values, both) => {
     const capture = soundCapture(), port = portOf(capture, "leaf1", 17);
     for (const { info } of both ? port.ends : [port]) PortInfo.encode(values, info);
@@ -169,7 +169,10 @@ Deno.test("the verdict names its port, subnet and master, and --all-subnets chec
   assert.deepEqual(opened, ["mlx5_0", "mlx5_2"]);
   assert.deepEqual([all.status, all.subnets.map(({ verdict }) => verdict)], [1, ["sound", "faulty"]]);
   assert.match(all.findings[0].commands[0], /^ibtool perfquery -C mlx5_2 -P 1 -R -G /);
-  assert.match((await run("--all-subnets")).stdout, /2 subnets: 1 sound, 1 with faults, 0 without a verdict/);
+  assert.match(
+    (await run("--all-subnets")).stdout,
+    /2 subnets: 1 healthy, 1 with faults, 0 without a verdict/,
+  );
 });
 
 Deno.test("against a baseline, counters are judged by what they have gained", () => {
@@ -215,7 +218,7 @@ Deno.test("a finding that takes in its effects keeps the worst severity", () => 
   assert.match(findings[0].evidence.join(), /traffic is dropped/);
 });
 
-Deno.test("a credit loop whose service levels are unread is no accusation", async () => {
+Deno.test("a credit loop whose SLs could not be read is no accusation", async () => {
   const noSa = { drop: ({ mad }) => mad[1] === SUBNET_ADMINISTRATION.id };
   const capture = soundCapture(ring(6));
   // Every switch sends all that is not its own clockwise.
@@ -226,7 +229,7 @@ Deno.test("a credit loop whose service levels are unread is no accusation", asyn
   const { findings } = parsed(await live(capture, ["check", "--json"], noSa));
   const unread = findings.find(({ kind }) => kind === "credit-loop");
   assert.equal(unread.severity, "advice");
-  assert.match(unread.evidence.join(), /service levels are unread/);
+  assert.match(unread.evidence.join(), /did not give the SLs/);
 });
 
 Deno.test("a thousand faults fit a few screens, hosts come as a host list, and a switch stands alone", async () => {

@@ -11,8 +11,8 @@ import { orClassicFailure } from "../../core/failures.ts";
 
 /** Of several that are given, the earliest here counts. */
 const CHOICES: readonly (readonly [flags: string, what: string, attribute: Attribute])[] = [
-  ["-X, --xmtsl", "data sent, by service level", optional.PortXmitDataSl],
-  ["-S, --rcvsl", "data received, by service level", optional.PortRcvDataSl],
+  ["-X, --xmtsl", "data sent, by SL", optional.PortXmitDataSl],
+  ["-S, --rcvsl", "data received, by SL", optional.PortRcvDataSl],
   ["-D, --xmtdisc", "discards, by cause", optional.PortXmitDiscardDetails],
   ["-E, --rcverr", "receive errors, by cause", optional.PortRcvErrorDetails],
   [
@@ -22,16 +22,16 @@ const CHOICES: readonly (readonly [flags: string, what: string, attribute: Attri
   ],
   ["--oprcvcounters", "what was received with the sampled opcode", optional.PortOpRcvCounters],
   ["--flowctlcounters", "flow control packets", optional.PortFlowCtlCounters],
-  ["--vloppackets", "packets with the sampled opcode, by lane", optional.PortVlOpPackets],
-  ["--vlopdata", "data with the sampled opcode, by lane", optional.PortVlOpData],
-  ["--vlxmitflowctlerrors", "missed flow control updates, by lane", optional.PortVlXmitFlowCtlUpdateErrors],
-  ["--vlxmitcounters", "ticks spent waiting to send, by lane", optional.PortVlXmitWaitCounters],
-  ["--swportvlcong", "a switch port's discards from congestion, by lane", optional.SwPortVlCongestion],
+  ["--vloppackets", "packets with the sampled opcode, by VL", optional.PortVlOpPackets],
+  ["--vlopdata", "data with the sampled opcode, by VL", optional.PortVlOpData],
+  ["--vlxmitflowctlerrors", "missed flow control updates, by VL", optional.PortVlXmitFlowCtlUpdateErrors],
+  ["--vlxmitcounters", "ticks spent waiting to send, by VL", optional.PortVlXmitWaitCounters],
+  ["--swportvlcong", "a switch port's discards from congestion, by VL", optional.SwPortVlCongestion],
   ["--rcvcc", "congestion notices received", optional.PortRcvConCtrl],
-  ["--slrcvfecn", "forward congestion notices, by service level", optional.PortSlRcvFecn],
-  ["--slrcvbecn", "backward congestion notices, by service level", optional.PortSlRcvBecn],
+  ["--slrcvfecn", "forward congestion notices, by SL", optional.PortSlRcvFecn],
+  ["--slrcvbecn", "backward congestion notices, by SL", optional.PortSlRcvBecn],
   ["--xmitcc", "time spent congested", optional.PortXmitConCtrl],
-  ["--vlxmittimecc", "time spent congested, by lane", optional.PortVlXmitTimeCong],
+  ["--vlxmittimecc", "time spent congested, by VL", optional.PortVlXmitTimeCong],
   ["-c, --smplctl", "the settings for sampling", optional.PortSamplesControl],
 ];
 

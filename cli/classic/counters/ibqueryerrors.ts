@@ -48,9 +48,9 @@ const OPTIONS = {
   route: value("-D, --Direct <route>", "look only at the node at this directed route"),
   skipSl: flag(
     "--skip-sl",
-    "use service level 0 and do not ask the subnet manager; some routings can then deadlock",
+    "use SL 0 and do not ask the SM; some routings can then deadlock",
   ),
-  sl: { ...serviceLevelOption.sl, help: "use this service level, and do not ask the subnet manager" },
+  sl: { ...serviceLevelOption.sl, help: "use this SL, and do not ask the SM" },
   clearErrors: flag("-k, --clear-errors", "then reset the error counters of every port looked at"),
   clearCounts: flag("-K, --clear-counts", "then reset the traffic counters of every port looked at"),
   loadCache: value("--load-cache <file>", "take the nodes from a saved fabric in place of a scan"),
@@ -167,7 +167,7 @@ async function askServiceLevels(
     return capture ? new Map() : await readServiceLevels(mad, sa.route, portGuid, context.warn);
   } catch (error) {
     if (!isOptional || !(error instanceof IbtoolError)) throw error;
-    context.warn(`${error.message}; using service level 0`);
+    context.warn(`${error.message}; using SL 0`);
     return new Map();
   }
 }

@@ -184,7 +184,7 @@ function parseOperands(portsText?: string, maskText?: string): { ports?: number[
   }
 }
 
-/** Which attribute to use, on which ports, and whether it falls to us to sum them. */
+/** Which attribute to use, on which ports, and whether we must sum them. */
 async function plan(
   mad: MadClient,
   route: LidRoute,

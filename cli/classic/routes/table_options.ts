@@ -16,7 +16,7 @@ import { UsageError } from "../../core/failures.ts";
 export const tableOptions = {
   all: flag("-a, --all", "show every LID, even those with no route"),
   brief: flag("-n, --no_dests", "leave out who owns each LID; for multicast, show port masks"),
-  multicast: flag("-M, --Multicast", "show multicast forwarding tables"),
+  multicast: flag("-M, --Multicast", "show multicast forwarding tables (MFTs)"),
 };
 export type TableValues = OptionValues<typeof tableOptions> & { readonly verbose: number };
 

@@ -80,7 +80,7 @@ export const SA_OPTIONS = {
   joinState: numeric("-J, --join_state <state>", "members with this join state", 4),
   proxyJoin: numeric("-X, --proxy_join <0|1>", "members that were (1), or were not (0), joined by proxy", 1),
   pkey: narrowKey("--pkey <key>", "P_Key", 16),
-  sl: numeric("--sl <level>", "paths or members with this service level", 4),
+  sl: numeric("--sl <level>", "paths or members with this SL", 4),
   mtu: numeric("-M, --mtu <code>", "likewise, the MTU's code, under a selector in the top 2 bits", 8),
   rate: numeric("-R, --rate <code>", "likewise, the rate's code and selector", 8),
   packetLife: numeric("--pkt_lifetime <code>", "likewise, the packet lifetime's code and selector", 8),

@@ -24,7 +24,7 @@ export default command({
   operands: "<destination> <port> [action] [setting value]...",
   details: [
     "With no action or setting, shows the port, and for an active switch port its peer too.",
-    "A port that is disabled can be enabled again only over another way to its node.",
+    "A port that is disabled can be enabled again only over another path to its node.",
     "",
     "Actions:",
     "  query, enable, on (enable, if disabled), disable, off, reset, down, arm, active",

@@ -23,7 +23,7 @@ import { arrivalLine, nodeLine, portLines } from "./node_text.ts";
 import { compareTopologies, TOPOLOGY_CHECKS, topologyChangeText } from "./topology_diff.ts";
 
 const OPTIONS = {
-  full: flag("-f, --full", "add each link's raw speed, width and lane codes"),
+  full: flag("-f, --full", "add each link's raw speed, width and VL codes"),
   show: flag("-s, --show", "print each step of the walk"),
   list: flag("-l, --list", "list the nodes"),
   hosts: flag("-H, --Hca_list", "list the channel adapters"),

@@ -26,7 +26,7 @@ const BASELINE: EarlierView = {
   ...LOSSES,
   since: "since the baseline",
   lostHost: "warning",
-  ifMeant: "If the change is meant, take a new baseline.",
+  ifMeant: "If the change is intended, take a new baseline.",
 };
 
 /** So many separate moves are still told one by one. */
@@ -98,7 +98,7 @@ export default check({
         kind: FOREIGN_BASELINE,
         severity: "warning",
         title: "The baseline has no node in common with this fabric",
-        evidence: ["It is of another fabric, or only one of the two is anonymized."],
+        evidence: ["It is from another fabric, or only one of the two is anonymized."],
         action: "Give a baseline of this fabric.",
       });
       return;

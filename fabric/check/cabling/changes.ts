@@ -78,7 +78,7 @@ function reportChanges(evidence: Evidence, findings: Findings, changes: readonly
     ],
     action: hasBounced
       ? "Run the check again. If it happens again there, treat it as a flapping link or a failing switch."
-      : "Nothing, if the change is meant.",
+      : "Nothing, if the change is intended.",
   });
   // A link that has just come up still waits for the subnet manager.
   findings.explain(finding, isFault(finding) ? ports : ports.filter((port) => !port.isActive));

@@ -21,14 +21,14 @@ const FORMS = {
   },
   missingSwitch: { things: "switches", action: "Check the switch's power, and then its cables." },
   missingHost: { things: "nodes", action: "Check the host's power, and then its cables." },
-  replacedNode: { things: "nodes", state: "replaced", action: "See whether the replacement is meant." },
+  replacedNode: { things: "nodes", state: "replaced", action: "See whether the replacement is intended." },
   misplacedCable: {
     things: "cables",
     state: "in the wrong place",
     action: "Move {it} to the right port, as shown.",
   },
   swappedCables: { things: "pairs of cables", state: "swapped", action: "Exchange the plugs at one end." },
-  extraCable: { things: "cables", state: "unexpected", action: "Unless that is meant, unplug {it}." },
+  extraCable: { things: "cables", state: "unexpected", action: "Unless that is intended, unplug {it}." },
 } satisfies Record<string, Wording>;
 
 export type Form = keyof typeof FORMS;

@@ -128,7 +128,7 @@ export class Losses {
     const isReplaced = ends.length > 0 && ends.every(({ peer }) => peer);
     const lost = switches.length ? "missingSwitch" : "missingHost";
     const evidence = [`Gone ${this.view.since}: ${counted(links.length, "link")}.`];
-    if (along.length) evidence.push(`Out of sight behind: ${this.#nodesText(along)}.`);
+    if (along.length) evidence.push(`No longer reachable behind it: ${this.#nodesText(along)}.`);
     const finding = this.findings.report(draftOf({
       form: isReplaced ? "replacedNode" : lost,
       ...switches.length === 0 && { severity: this.view.lostHost },

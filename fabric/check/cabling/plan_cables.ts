@@ -124,7 +124,7 @@ export class PlanCableReport {
       subject: `The cables in ${swap.map(({ from }) => this.names.port(from)).join(" and ")}`,
       isPlural: true,
       links: swap.map((move) => this.#movedLink(move)),
-      evidence: ["Each of a pair is plugged in where the plan has the other."],
+      evidence: ["The two cables of each pair are in each other's planned ports."],
       explains: swap.flatMap(({ stays, from }) => [stays, from]),
     };
   }

@@ -39,7 +39,7 @@ function reportErrors({ errors, unread }: Comparison, findings: Findings): void 
           Map.groupBy(unread, ({ reason }) => reason),
           ([reason, alike]) => `${shortList(alike.map(({ row }) => row), ROWS_SHOWN)}: ${reason}.`,
         ).slice(0, ROWS_SHOWN),
-        "Any cable that has no row may be one of theirs, so none is reported as not in the plan.",
+        "A cable without a row may belong to one of these rows, so no cable is reported as unplanned.",
       ],
       measurements: [{ name: "rows", value: unread.length }],
       action: "Correct the plan.",

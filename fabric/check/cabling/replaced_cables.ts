@@ -61,7 +61,7 @@ export function reportReplacedCables(evidence: Evidence, findings: Findings, bas
         : `The link ${names.between(group[0].port)} has another cable or transceiver`,
       links: group.map(({ port, lines }) => ({ port, note: lines.join("; ") })),
       evidence: ["The serial numbers differ from those in the baseline."],
-      action: "If the replacement is meant, take a new baseline.",
+      action: "If the replacement is intended, take a new baseline.",
     });
   }
 }

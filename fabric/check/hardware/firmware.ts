@@ -18,9 +18,9 @@ export default check({
       const found = storedFirmware(capture, node);
       return found ? { node, ...found } : [];
     });
-    if (known.length === 0) return findings.cannotRun("no node tells its firmware version");
+    if (known.length === 0) return findings.cannotRun("no node reports its firmware version");
     if (known.length < askable.length) {
-      findings.missed(`${counted(askable.length - known.length, "node")} did not tell a firmware version`);
+      findings.missed(`${counted(askable.length - known.length, "node")} did not report a firmware version`);
     }
     for (const boards of Map.groupBy(known, ({ node, psid }) => `${node.model} ${psid}`).values()) {
       const versions = [...Map.groupBy(boards, ({ version }) => version)]

@@ -109,7 +109,7 @@ export default check({
     const unmapped = links.flatMap((link) => layer.link(link)).filter(hasUnknownLanes);
     if (unmapped.length) {
       findings.missed(
-        `${counted(unmapped.length, "port")} did not tell which lanes of the module are in use`,
+        `${counted(unmapped.length, "port")} did not report which lanes of the module are in use`,
       );
     }
     annotate(findings, (link) => ({ evidence: identityLines(layer.link(link), evidence.names) }));

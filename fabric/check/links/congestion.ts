@@ -90,7 +90,7 @@ export default check({
       "These ports had data to send, and waited for the far end to make room. The worst comes first.",
     ];
     if (!evidence.live?.interval) {
-      lines.push("The waiting may be long past; --interval tells whether it still goes on.");
+      lines.push("The congestion may be over; --interval tells whether it still goes on.");
     }
     findings.report({
       kind: CONGESTION,

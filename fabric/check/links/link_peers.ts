@@ -53,7 +53,7 @@ function endNodeOf(link: FabricPort): FabricNode | undefined {
 }
 
 /**
- * For the links of one model of adapter. Hosts with like names are a role, with all their rails: storage servers may
+ * For the links of one model of adapter. Hosts with similar names are a role, with all their rails: storage servers may
  * have less than GPU servers. A host that is in no role must do as well as the slowest role.
  */
 function peersByHostKind(links: readonly FabricPort[], names: NameMap): [FabricPort[], Peers][] {

@@ -29,17 +29,17 @@ function withStates(port: FabricPort): Place {
 }
 
 function reportLocalPort({ names, live }: Evidence, findings: Findings, local: FabricPort): void {
-  const fall = live?.unrest.changes.find(({ kind, port }) =>
+  const linkDown = live?.unrest.changes.find(({ kind, port }) =>
     kind === "down" && port.node.guid === local.node.guid
   );
-  const far = fall?.port.peer;
+  const far = linkDown?.port.peer;
   const device = live
     ? `${live.localPort.device} port ${live.localPort.number} of ${names.node(local.node)}`
     : names.port(local);
   findings.report({
     kind: LOCAL_PORT_DOWN,
     severity: "critical",
-    title: `The local port, ${device}, ${fall ? "went down during the check" : "is down"}`,
+    title: `The local port, ${device}, ${linkDown ? "went down during the check" : "is down"}`,
     links: [{ from: local, to: far, note: statesText(local) }],
     evidence: ["Nothing else of the fabric can be seen from it."],
     action: "Check its cable and the switch port, or choose another port with -C and -P.",
@@ -55,7 +55,7 @@ function reportInactive({ names }: Evidence, findings: Findings, places: readonl
       title,
       links,
       evidence: ["A link that is up carries no data until the subnet manager makes it active."],
-      action: `${RESWEEP}. If the link stays as it is, the manager's log says why.`,
+      action: `${RESWEEP}. If the link stays as it is, the SM's log says why.`,
       explains: links.map(({ port }) => port),
     });
   };
@@ -95,7 +95,7 @@ function reportDisabled(evidence: Evidence, findings: Findings, places: readonly
     title: `${counted(places.length, "port is", "ports are")} disabled`,
     links: places,
     evidence: ["A port stays disabled until someone enables it."],
-    action: "If that is not meant, enable it with ibportstate.",
+    action: "If that is not intended, enable it with ibportstate.",
     commands: few.map(({ port }) => portStateCommand(evidence, port, "enable")),
   });
   // Someone chose this, so its cable is not lost, nor missing.

@@ -121,7 +121,7 @@ function reportLow(
         unit,
         where: port,
       })),
-      action: `${RESWEEP}. If the link stays so, look in the manager's settings for an exception.`,
+      action: `${RESWEEP}. If the link stays so, look in the SM's settings for an exception.`,
     });
   }
 }

@@ -113,7 +113,8 @@ function suspectsAmong(faults: readonly SlowLink[], names: NameMap): Suspect[] {
   const widespread = roles.filter(isMost).map((items) => ({
     title: `${items.length} links are degraded`,
     items,
-    repair: "So many have a cause in common: look at the grade of their cables, and at the ports' settings.",
+    repair:
+      "So many slow links probably share a cause: look at the grade of their cables, and at the ports' settings.",
   }));
   const local = bySuspect(roles.filter((own) => !isMost(own)).flat()).map((suspects) => {
     const { node, items } = suspects;
@@ -139,7 +140,7 @@ function reportFault(
 ): void {
   const [first] = items;
   const { port, active, best, peers, expected } = first;
-  const could = knowsSupport ? "both ends support" : "such nodes run elsewhere at";
+  const could = knowsSupport ? "both ends support" : "its peers run at";
   const isSetting = knowsSupport && items.every(isHeldBack);
   const lines = [
     `${items.length > 1 ? "The first" : "It"} carries ${modeGbps(active)} Gb/s of a possible ${

@@ -22,10 +22,10 @@ export function checkableRoutes(
   const { unread, channels } = routes;
   if (routes.destinationCount === 0) findings.cannotRun("no port is active and has a LID");
   else if (unread.length === channels.switches.length && unread.every((node) => isBlank(capture, node))) {
-    findings.cannotRun("no forwarding table could be read");
+    findings.cannotRun("no LFT could be read");
   } else {
     const which = shortList(unread.map((node) => names.node(node)));
-    if (unread.length) findings.missed(`the forwarding table of ${which} was not read in full`);
+    if (unread.length) findings.missed(`the LFT of ${which} was not read in full`);
     return routes;
   }
   return undefined;

@@ -23,19 +23,18 @@ const WORDINGS = {
   },
   separated: {
     severity: "advice",
-    caveat: ", unless virtual lanes break it",
+    caveat: ", unless VLs break it",
     evidence:
-      "The subnet manager gives these routes different service levels, as engines do that break loops with lanes.",
+      "The SM gives these routes different SLs, as routing engines do when they break loops with VLs.",
     action:
-      "See that QoS is on, so that the levels have lanes of their own, and that applications use the level they are given.",
+      "Make sure that QoS is on, so that each SL has its own VL, and that applications use the SL that they are given.",
   },
   unread: {
     severity: "advice",
-    caveat: ", unless service levels break it, which are unread",
-    evidence:
-      "The service levels are unread, since the subnet administrator did not give them. Engines such as " +
-      "lash and dfsssp leave such loops, and break them with lanes.",
-    action: "Run the check again once the subnet administrator answers. Change no routing on this evidence.",
+    caveat: ", unless SLs break it; they could not be read",
+    evidence: "The SA did not give the SLs of these routes. Engines such as " +
+      "lash and dfsssp leave such loops, and break them with VLs.",
+    action: "Run the check again once the SA answers. Change no routing on this evidence.",
   },
 } as const;
 
@@ -61,7 +60,7 @@ export default check({
     if (loop.length === 0) return;
     const levels = loop.map(({ port }) => storedServiceLevel(evidence.capture, port));
     const wording = wordingFor(loop, levels);
-    if (wording === WORDINGS.unread) findings.missed("the service levels of a credit loop are unread");
+    if (wording === WORDINGS.unread) findings.missed("the SLs of a credit loop could not be read");
     const switches = [...loop, loop[0]].map(({ port }) => evidence.names.node(port.node));
     findings.report({
       kind: CREDIT_LOOP,
@@ -73,7 +72,7 @@ export default check({
       }),
       evidence: [
         `The cycle: ${switches.join(" -> ")}. There may be others.`,
-        "This assumes that all traffic between hosts shares one virtual lane.",
+        "This assumes that all traffic between hosts shares one VL.",
         wording.evidence,
         ...adaptiveLines(
           evidence,

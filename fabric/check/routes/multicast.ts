@@ -125,7 +125,7 @@ export default check({
     ]);
     if (unread.length) {
       findings.missed(
-        `the multicast table of ${shortList(unread.map((node) => names.node(node)))} was not read in full`,
+        `the MFT of ${shortList(unread.map((node) => names.node(node)))} was not read in full`,
       );
     }
     const groups = regions.flatMap((region) => region.groups);

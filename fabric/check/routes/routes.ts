@@ -34,13 +34,13 @@ const WORDINGS: Readonly<Record<RouteFault["kind"], Wording>> = {
   "no-entry": {
     kind: MISSING_ROUTE,
     title: (where, entries, isPlural) =>
-      `Routes end nowhere: ${where} ${isPlural ? "lack" : "lacks"} ${entries}`,
+      `Routes are dead ends: ${where} ${isPlural ? "lack" : "lacks"} ${entries}`,
     action: `${RESWEEP}.`,
   },
   "dead-port": {
     kind: DEAD_ROUTE,
     title: (where, entries) =>
-      `Routes end nowhere: ${entries} of ${where} lead to a port that carries no data`,
+      `Routes are dead ends: ${entries} of ${where} lead to a port that carries no data`,
     action: `If a cable or a switch was lost there, restore it. ${RESWEEP}.`,
   },
   "wrong-node": {

@@ -102,7 +102,7 @@ function reportLeaderless(findings: Findings, hosts: readonly Host[]): void {
       title: `Partition ${keysText([partition])} has no full member`,
       links: members.map(({ port }) => ({ port })),
       evidence: [
-        `It has ${counted(members.length, "limited member")}, and those can talk only to a full one.`,
+        `It has ${counted(members.length, "limited member")}, and those can talk only to a full member.`,
       ],
       action: "Make its servers full members, unless they are only switched off.",
     });

@@ -107,7 +107,7 @@ function reportVirtualFunction({ names }: Evidence, findings: Findings, local: F
     title: `The local port, ${names.port(local)}, is LinkUp but Down`,
     links: [{ port: local }],
     evidence: [
-      "A virtual function is so while its host has not enabled it. Nothing of the fabric can be seen from it.",
+      "A virtual function is in this state until its host enables it. Nothing of the fabric can be seen from it.",
     ],
     action: "Run on the physical function, or choose that with -C.",
     explains: [local],

@@ -81,7 +81,7 @@ export default check({
       links: masters.map((port) => managerPlace(evidence.capture, port)),
       evidence: ["Each assigns LIDs and routes, and undoes the other's work."],
       measurements: [{ name: "masters", value: masters.length, limit: 1 }],
-      action: "Stop all but one. Managers that should hand over to each other need the same SM_Key.",
+      action: "Stop all but one. SMs that should hand over to each other need the same SM_Key.",
     });
   },
 });

@@ -1,4 +1,4 @@
-/** The map. Sound cables are bundled and hosts are counted, so that only what is wrong is drawn singly. */
+/** The map. Healthy cables are bundled and hosts are counted, so that only what is wrong is drawn singly. */
 import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
 import { isHost } from "../../topology/roles.ts";
@@ -69,7 +69,7 @@ export class FabricMap {
     const overflow = this.#badges.hasOverflow &&
       markup`<text x="0" y="${
         height + 16
-      }">These findings have no room at their cables. Choose one to see where it is.</text>`;
+      }">These findings do not fit beside their cables. Choose one to see where it is.</text>`;
     // Numbers come after all the lines, so that none is crossed out.
     return markup`<div class="scroll"><svg id="map" viewBox="0 0 ${MAP_WIDTH} ${this.#badges.height}"
 aria-label="The switches, tier by tier">${tierLabels}${this.#bundles()}${

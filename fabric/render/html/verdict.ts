@@ -23,7 +23,7 @@ function pills(diagnosis: Diagnosis): Markup[] {
   if (verdict === "inconclusive") texts.push(["unsure", "No verdict"]);
   else if (short) texts.push(["unsure", `${counted(short, "check")} not run in full`]);
   if (verdict === "sound") {
-    texts.push(short ? ["unsure", "No fault in what was checked"] : ["sound", "No fault found"]);
+    texts.push(short ? ["unsure", "No fault in what was checked"] : ["healthy", "No fault found"]);
   }
   for (const severity of SEVERITIES.filter((severity) => summary[severity])) {
     const count = summary[severity];

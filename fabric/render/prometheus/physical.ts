@@ -32,7 +32,7 @@ const PORT_GAUGES: readonly Gauge<PortPhysical>[] = [{
   readingsOf: ({ module }) => [[module?.temperature]],
 }, {
   name: "receive_power_dbm",
-  help: "The light on the port's weakest lane.",
+  help: "The receive power of the port's weakest lane.",
   readingsOf: (end) => [[weakestLane([end])?.rxPower]],
 }];
 

@@ -91,7 +91,7 @@ async function confirmAnswers(
   }));
 }
 
-/** On a sound fabric this costs a few MADs. `grounds` must name ports and nodes of this capture. */
+/** On a healthy fabric this costs a few MADs. `grounds` must name ports and nodes of this capture. */
 export async function confirm(
   round: Round,
   capture: Capture,

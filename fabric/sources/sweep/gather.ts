@@ -69,11 +69,11 @@ export async function gather(
     reportObstacle: (reason) => obstacles.set(source.name, reason),
   });
   for (const stage of STAGES) {
-    const due = sources.filter((source) => (source.stage ?? "first") === stage);
+    const ofStage = sources.filter((source) => (source.stage ?? "first") === stage);
     const early = stage === "first" ? sources : [];
     const following = stage === "last" ? sources : [];
     await Promise.all([
-      ...due.map((source) => source.gather(gatheringOf(source))),
+      ...ofStage.map((source) => source.gather(gatheringOf(source))),
       ...early.map((source) => source.headStart?.(gatheringOf(source))),
       ...following.map((source) => source.followUp?.(gatheringOf(source))),
     ]);

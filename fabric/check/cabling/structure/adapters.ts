@@ -108,7 +108,7 @@ function shortDraft(title: string, hosts: readonly ShortHost[]): Draft {
       ...majorityOf(first),
     ],
     action:
-      "See with ibstat on the host whether the adapter is there. If so, reseat its cable, and then replace that.",
+      "See with ibstat on the host whether the adapter is there. If so, reseat its cable, and then replace the cable.",
     explains: ports,
     // A host that is starting up or shutting down has only some of its links for a moment.
     restsOn: [...ports, ...hosts.flatMap(({ host }) => host.adapters.map(({ port }) => port))],
