@@ -5,7 +5,7 @@ import { adapterPortNumber } from "../link_list/words.ts";
 import { columnKey, Row } from "../db_csv/sections.ts";
 
 const VALUE = /^([^:=#]+)[:=](.*)$/;
-const PORT_HEADING = /^Port=(\d{1,3})\s+Lid=(0x[0-9a-f]{1,4})\s+GUID=(0x[0-9a-f]{1,16})\b(.*)$/i;
+const ADDRESS = /\blid=(0x[0-9a-f]{1,4})\s+guid=(0x[0-9a-f]{1,16})\b(?:\s+dev(?:ice)?=(\d{1,5}))?/i;
 
 export interface PortHeading {
   readonly number: number;
@@ -20,7 +20,7 @@ export interface PortHeading {
 }
 
 /** Takes apart `leaf-1/U1/P1/17/2`, `host/U1/P1`, or `host/mlx5_0/B24D0F0/0/0/1`. Only a switch's label hides the number. */
-export function portNameOf(path: string): Pick<PortHeading, "name" | "label"> & { number?: number } {
+function portNameOf(path: string): Pick<PortHeading, "name" | "label"> & { number?: number } {
   const [, name = path, numbering, slot] = /^(.*)\/(?:P(\d[\d/]{0,15})|(B\d+D\d+F[\d/]{1,15}))$/.exec(path) ??
     [];
   if (slot) return { name, label: slot, number: adapterPortNumber(slot) };
@@ -29,13 +29,17 @@ export function portNameOf(path: string): Pick<PortHeading, "name" | "label"> & 
     : { name, number: numbering ? Number(numbering) : undefined };
 }
 
+/** `Port=1 Lid=0x… GUID=0x… Port Name=host/U1/P1`, or `host/U1/P1 lid=0x… guid=0x…` after a word or two. */
 export function portHeadingOf(line: string): PortHeading | undefined {
-  const [, number, lid, guid, rest] = PORT_HEADING.exec(line) ?? [];
-  if (!guid) return undefined;
-  const [, deviceId, path] = /^(?:\s*dev(?:ice)?=(\d+))?\s*(?:Port Name=)?(.*)$/i.exec(rest)!;
-  const { name, label } = portNameOf(path);
+  const address = ADDRESS.exec(line);
+  if (!address) return undefined;
+  const [, lid, guid, deviceId] = address;
+  const before = line.slice(0, address.index).trim();
+  const [, given] = /^Port=(\d{1,3})$/.exec(before) ?? [];
+  const path = given ? /Port Name=(.*)/.exec(line)?.[1] : before.split(" ").at(-1);
+  const { name, label, number = 1 } = portNameOf(path ?? "");
   return {
-    number: Number(number),
+    number: Number(given ?? number),
     lid: Number(lid),
     guid: BigInt(guid),
     deviceId: deviceId === undefined ? undefined : Number(deviceId),

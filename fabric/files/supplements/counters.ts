@@ -11,6 +11,8 @@ const ALIASES = {
   linkdowncounter: "LinkDownedCounter",
   portxmitdiscard: "PortXmitDiscards",
   excessivebuffererrors: "ExcessiveBufferOverrunErrors",
+  // As ibdiagnet 1.5 spells it.
+  excesivebuffererrors: "ExcessiveBufferOverrunErrors",
 };
 
 /** The causes of receive errors and of discards. Like a device, the files count 0 for a cause that is not supported. */

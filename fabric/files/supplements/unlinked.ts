@@ -5,35 +5,18 @@ import { NodeInfo, NodeType } from "../../../mad/attributes/node.ts";
 import { PhysicalState, PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
 import type { FabricNode, Gap, Topology } from "../../topology/topology.ts";
 import { blank, MAX_LINE, NodeMaker, requireWithinLimits } from "../assembly.ts";
-import { forEachBlock, nodeNameOf, type PortHeading, portHeadingOf, portNameOf } from "./blocks.ts";
+import { forEachBlock, nodeNameOf, type PortHeading, portHeadingOf } from "./blocks.ts";
 
 /** The device ids of Mellanox's switch chips start here, and those of its adapters lie below. */
 const FIRST_SWITCH_DEVICE = 0xa800;
 const AGGREGATION_NODE_DEVICE = 0xcf09;
 const MAX_ADAPTER_PORT = 4;
 
-const MENTION =
-  /^(?:Port=(\d{1,3})|(?:\w+\s+)?(\S.*?))\s+lid=(0x[0-9a-f]{1,4})\s+guid=(0x[0-9a-f]{1,16})\s+dev=(\d{1,5})/i;
-
-/** As `.sm` and `.pkey` have it: `lid=0x… guid=0x… dev=…`, after the number of the port or its name. */
-function mentionOf(line: string): PortHeading | undefined {
-  const [, given, path = "", lid, guid, deviceId] = MENTION.exec(line) ?? [];
-  if (!guid) return undefined;
-  const { name, number = 1 } = portNameOf(path);
-  return {
-    name,
-    number: Number(given ?? number),
-    lid: Number(lid),
-    guid: BigInt(guid),
-    deviceId: Number(deviceId),
-  };
-}
-
 function portsIn(text: string, source: string): PortHeading[] {
   const ports: PortHeading[] = [];
   for (const [raw] of numberedLines(text)) {
     const line = raw.slice(0, MAX_LINE).trim();
-    const port = portHeadingOf(line) ?? mentionOf(line);
+    const port = portHeadingOf(line);
     if (port) ports.push(port);
     requireWithinLimits(0, ports.length);
   }
