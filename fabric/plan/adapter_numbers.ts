@@ -1,12 +1,20 @@
 /** Finds the adapters of a plan that counts them, as "HCA 1" and "HCA 2", where the fabric has mlx5_0 and mlx5_1. */
-import { distinct } from "../../base/collections.ts";
+import { append, distinct } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
 import type { Cabling } from "../cabling/cabling.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { barePortText } from "../naming/port_labels.ts";
 import { parseDescription } from "../topology/description.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import { accepts, bothWays, hostSocketsAt, type Intent, type Side } from "./intents.ts";
+import {
+  absentAdapter,
+  accepts,
+  bothWays,
+  hostSocketsAt,
+  type Intent,
+  type Side,
+  socketAt,
+} from "./intents.ts";
 
 /** An end that is one of a host's adapters, by a number. */
 interface NumberedEnd {
@@ -56,6 +64,7 @@ function readingsOf(
 export function pinNumberedAdapters(intents: readonly Intent[], cabling: Cabling, names: NameMap): void {
   const adapterOf = ({ node, number }: FabricPort): string =>
     `${parseDescription(names.name(node)).device}/${number}`;
+  const meanings = new Map<string, string[]>();
   const byHost = Map.groupBy(numberedEnds(intents), ({ sockets }) => sockets[0]);
   const readings = [...byHost.values()].flatMap((ends) => readingsOf(ends, adapterOf));
   for (
@@ -64,5 +73,15 @@ export function pinNumberedAdapters(intents: readonly Intent[], cabling: Cabling
     const fitting = alike.filter(({ end, socket }) => accepts(end.far, cabling.farEnd(socket)));
     if (2 * fitting.length <= alike.length) continue;
     for (const { end, socket } of alike) end.side.spot = { kind: "exact", socket };
+    append(meanings, alike[0].end.text, adapterOf(alike[0].socket));
+  }
+  // A host that has lost the numbered adapter may have just one left, which is another rail's.
+  for (const [side, far] of intents.flatMap(bothWays)) {
+    const socket = socketAt(side);
+    const meant = meanings.get(barePortText(side.written.port));
+    if (!meant || !socket || socket.node.isSwitch || parseDescription(side.written.device).device) continue;
+    const planned = socketAt(far)?.node;
+    const isElsewhere = planned !== undefined && cabling.farEnd(socket)?.node !== planned;
+    if (isElsewhere && !meant.includes(adapterOf(socket))) side.spot = absentAdapter(side);
   }
 }

@@ -45,6 +45,11 @@ export function hostSocketsAt({ spot }: Side): FabricPort[] {
     : [];
 }
 
+/** The end as an adapter that its host lacks. */
+export function absentAdapter({ written }: Side): Spot {
+  return { kind: "absent", device: written.device, port: written.port, isAdapter: true };
+}
+
 export function socketsOf({ sides }: Intent): FabricPort[] {
   return sides.flatMap((side) => socketAt(side) ?? []);
 }

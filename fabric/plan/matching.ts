@@ -5,7 +5,16 @@ import { isHost } from "../topology/roles.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Cabling } from "../cabling/cabling.ts";
-import { accepts, bothWays, hostSocketsAt, type Intent, type Side, socketAt, socketsOf } from "./intents.ts";
+import {
+  absentAdapter,
+  accepts,
+  bothWays,
+  hostSocketsAt,
+  type Intent,
+  type Side,
+  socketAt,
+  socketsOf,
+} from "./intents.ts";
 
 /** A cable that has one plug where it belongs, and the other not. */
 export interface Move {
@@ -214,8 +223,4 @@ export class Matching {
       this.#take(intent, stays);
     }
   }
-}
-
-function absentAdapter({ written }: Side): Side["spot"] {
-  return { kind: "absent", device: written.device, port: written.port, isAdapter: true };
 }

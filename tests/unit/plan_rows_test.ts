@@ -199,8 +199,8 @@ Deno.test("numbered adapters are found where most hosts bear the numbering out",
 });
 
 Deno.test("another rail's cable is not moved to where an adapter is missing", async () => {
-  for (const ports of [["1"], ["Slot A"]]) {
-    const fabric = rails(["mlx5_0", "mlx5_1", "mlx5_2"]);
+  for (const [ports, count] of [[["1"], 2], [["1"], 3], [["Slot A"], 3]]) {
+    const fabric = rails(["mlx5_0", "mlx5_1", "mlx5_2"].slice(0, count));
     switchOff(fabric, "g2 mlx5_0");
     const outcome = await checkPlans(fabric, railPlan(ports), ...ONLY);
     assert.deepEqual(outcome.worklist.map(({ plan_row }) => plan_row), ["plan.csv row 3"]);

@@ -336,6 +336,7 @@ Deno.test("whoever follows the worklist ends with the planned fabric", async () 
         () => isOneCable || swap(fabric, ...a, ...b),
         () => move(fabric, ...a, ...free),
         () => pull(fabric, ...a),
+        () => isOneCable || [move(fabric, ...a, ...free), move(fabric, ...b, ...a)],
       ])();
     }
     const { worklist, own } = await checkPlans(fabric, PLAN);
@@ -347,10 +348,13 @@ Deno.test("whoever follows the worklist ends with the planned fabric", async () 
     const tasks = (action) => worklist.filter((task) => task.action.startsWith(action)).map(endsOf);
     for (const [from] of tasks("remove")) pull(fabric, ...from);
     for (const [from, to] of tasks("swap")) swap(fabric, ...from, ...to);
-    const plugs = tasks("move").map((
-      [from, [name, port]],
-    ) => [...pull(fabric, ...from), sketchOf(fabric, name), port]);
-    for (const plug of plugs) fabric.cable(...plug);
+    const unplugged = new Map();
+    for (const task of worklist.filter(({ action }) => action === "move")) {
+      const [from, [name, port]] = endsOf(task);
+      if (task.note.includes("Unplug that")) unplugged.set(String([name, port]), pull(fabric, name, port));
+      assert.ok(!sketchOf(fabric, name).cables.has(port), `seed ${seed}`);
+      fabric.cable(...unplugged.get(String(from)) ?? pull(fabric, ...from), sketchOf(fabric, name), port);
+    }
     for (const [from, to] of tasks("connect")) {
       fabric.cable(sketchOf(fabric, from[0]), from[1], sketchOf(fabric, to[0]), to[1]);
     }
