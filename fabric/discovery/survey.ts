@@ -9,7 +9,7 @@ import { guidText } from "../../base/text.ts";
 import { NodeDescription, NodeInfo, NodeType, SwitchInfo } from "../../mad/attributes/node.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
-import { hasMlnxExtPortInfo } from "../../mad/vendor/mellanox/devices.ts";
+import { hasMlnxExtPortInfo, MELLANOX } from "../../mad/vendor/mellanox/devices.ts";
 import { MadError, MadStatusError } from "../../mad/wire/errors.ts";
 import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/wire/route.ts";
@@ -260,8 +260,10 @@ export class Survey {
   }
 
   mayBeFdr10(port: FabricPort): boolean {
-    return looksLikeQdr(port) && this.options.mlnxExtPortInfo !== false && port.isLinkUp &&
-      hasMlnxExtPortInfo(port.node.vendorId, port.node.deviceId);
+    if (!looksLikeQdr(port) || this.options.mlnxExtPortInfo === false || !port.isLinkUp) return false;
+    const { vendorId, deviceId } = port.node;
+    // Only the model of a file that gives no device ids has a device 0.
+    return hasMlnxExtPortInfo(vendorId, deviceId) || (vendorId === MELLANOX && deviceId === 0);
   }
 }
 

@@ -340,3 +340,11 @@ Deno.test("a listing's narrow link is a fault only if it could be wider, in any 
   assert.deepEqual(await kindsIn(listed(1, "Could be 4X")), ["slow-link"]);
   assert.deepEqual(await kindsIn(listed(0, "Could be 4X")), ["links-could-be-faster"]);
 });
+
+Deno.test("the model of a list without device ids keeps its FDR10", async () => {
+  using scratch = new Scratch();
+  const path = scratch.write("ports", fixture("ports.txt").replaceAll("SDR", "FDR10"));
+  const { stdout } = await ibtool(["ibnetdiscover", "--fabric", path]);
+  assert.match(stdout, /4xFDR10/);
+  assert.doesNotMatch(stdout, /QDR/);
+});

@@ -1,7 +1,9 @@
 /** Builds a topology from a list of ports and links. */
 import { InputError } from "../../../base/errors.ts";
-import { NodeType } from "../../../mad/attributes/node.ts";
+import { NodeInfo, NodeType } from "../../../mad/attributes/node.ts";
 import { Capability, PhysicalState, PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
+import { MELLANOX } from "../../../mad/vendor/mellanox/devices.ts";
+import { FDR10 } from "../../topology/link.ts";
 import {
   connect,
   type FabricNode,
@@ -114,6 +116,8 @@ class ListBuilder {
     const physicalState = entry.physicalState ?? (peer ? PhysicalState.LinkUp : PhysicalState.Polling);
     port.info = PortInfo.encode({ state, physicalState, lid: port.node.isSwitch ? 0 : listed.lid }, blank());
     if (state !== PortState.Down) stateRate(port, width, speed, { width: bestWidth, speed: bestSpeed });
+    // Only Mellanox makes FDR10, and a scan asks no other maker's device about it.
+    if (speed === FDR10 || bestSpeed === FDR10) NodeInfo.fields.vendorId.set(port.node.info, MELLANOX);
     if (listed.hasManager) {
       const { capabilityMask } = PortInfo.fields;
       capabilityMask.set(port.endPortInfo, capabilityMask.get(port.endPortInfo) | Capability.Sm);
