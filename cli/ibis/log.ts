@@ -2,6 +2,7 @@
 import { IbtoolError, reasonOf } from "../../base/errors.ts";
 import { openInPlace, writeAll } from "../../base/writing.ts";
 import { hex } from "../../base/text.ts";
+import { refuseLogOver } from "../../fabric/files/kept_files.ts";
 import type { Environment } from "../core/context.ts";
 
 export const LogLevel = {
@@ -20,6 +21,7 @@ export type Log = (level: number, text: string) => void;
 /** Starts the log afresh. The default log is skipped if its folder is missing or cannot be written. */
 export function openLog(path: string, { stdout, stderr }: Environment): Log {
   const streams = new Map([["stderr", stderr], ["stdout", stdout], ["-", stdout]]);
+  if (!streams.has(path)) refuseLogOver(path);
   try {
     const file = streams.get(path) ?? openInPlace(path);
     return (level, text) =>

@@ -1,4 +1,7 @@
-/** Runs a script and what it imports: the library, files beside it, JSON, and the runtime's `node:` modules. */
+/**
+ * Runs a script and what it imports: the library, files beside it, JSON, and the runtime's `node:` modules. It exists,
+ * with sucrase, only because a compiled Deno 1.41 cannot import a script.
+ */
 import { ImportChecker } from "./import_check.ts";
 import { LIBRARY_NAMES, parsed, pathOf, type Script, ScriptFiles, urlOf } from "./script_files.ts";
 

@@ -68,7 +68,7 @@ async function unwrapped(bytes: Uint8Array, source: string): Promise<Uint8Array>
   return isWorthIt ? await gunzip(bytes, MAX_FABRIC_FILE_BYTES, source) : bytes;
 }
 
-function formOfStart(start: Uint8Array): string | undefined {
+export function formOfStart(start: Uint8Array): string | undefined {
   // Gzip within gzip is a snapshot that someone compressed again.
   if (isGzip(start) || hasSignature(withoutByteOrderMark(start))) return "snapshot";
   if (isCache(start)) return "cache";

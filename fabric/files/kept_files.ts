@@ -1,9 +1,10 @@
 /** The files that hold what cannot be made again, and which other files may replace them. */
+import { InputError } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { statOf } from "../../base/paths.ts";
 import { isReplaceable } from "../../base/writing.ts";
 import { isKeyText } from "../naming/anonymous_key.ts";
-import { savedFormOf } from "./fabric_file.ts";
+import { formOfStart, savedFormOf } from "./fabric_file.ts";
 import { gunzipStart } from "./packing.ts";
 import { isGzip } from "./snapshot/format.ts";
 
@@ -12,14 +13,18 @@ const SNAPSHOT = "snapshot";
 const ANONYMIZED_SNAPSHOT = "anonymized snapshot";
 
 /** Empty for a file that this user may write but not read. */
-async function firstLineOf(path: string): Promise<string> {
-  let start: Uint8Array = new Uint8Array(MIB);
+function startOf(path: string): Uint8Array {
+  const start = new Uint8Array(MIB);
   try {
     using file = Deno.openSync(path);
-    start = start.subarray(0, file.readSync(start) ?? 0);
+    return start.subarray(0, file.readSync(start) ?? 0);
   } catch {
-    return "";
+    return new Uint8Array();
   }
+}
+
+async function firstLineOf(path: string): Promise<string> {
+  let start = startOf(path);
   // A snapshot may have been compressed a second time.
   for (let layer = 0; layer < 2 && isGzip(start); layer++) start = (await gunzipStart(start, MIB)).bytes;
   return new TextDecoder().decode(start).split("\n", 1)[0];
@@ -32,6 +37,19 @@ export async function keptKindAt(path: string): Promise<string | undefined> {
   if (isKeyText(firstLine)) return KEY_FILE;
   const form = await savedFormOf(path);
   return form === SNAPSHOT && /"anonymized": *true/.test(firstLine) ? ANONYMIZED_SNAPSHOT : form;
+}
+
+/** A Tcl command cannot wait for gzip to be unpacked, so any compressed file counts as kept. */
+function keptKindOf(start: Uint8Array): string | undefined {
+  if (isGzip(start)) return `${SNAPSHOT} or another compressed file`;
+  return isKeyText(new TextDecoder().decode(start)) ? KEY_FILE : formOfStart(start);
+}
+
+/** Throws if a log or a packet capture would spoil a kept file. */
+export function refuseLogOver(path: string): void {
+  if (!isReplaceable(path) || !statOf(path)?.size) return;
+  const loss = lossOf(path, keptKindOf(startOf(path)), {});
+  if (loss) throw new InputError(`${loss}; write to another file`);
 }
 
 /** What is to be written. */

@@ -15,6 +15,7 @@ import { VendorSpecificClient } from "../../mad/vendor/mellanox/client.ts";
 import { ConfigSpaceClient } from "../../mad/vendor/mellanox/config_space.ts";
 import type { Keys } from "../../mad/wire/classes.ts";
 import { gidOf } from "../../mad/wire/gid.ts";
+import { refuseLogOver } from "../files/kept_files.ts";
 import { type FabricConnection, openModel, type Wire } from "./connection.ts";
 
 export interface SessionOptions extends PortChoice, Keys {
@@ -83,6 +84,7 @@ export class Session implements Disposable {
   protected constructor({ transport, capture }: Wire, options: SessionOptions) {
     const { logFile, logLevels = logFile ? LogLevel.Error | LogLevel.Info : LogLevel.None } = options;
     try {
+      for (const path of [logFile, options.pcap]) if (path !== undefined) refuseLogOver(path);
       this.log = new Log(logLevels, logFile, { isOwnerOnly: options.showKeys });
       this.#packets = new PacketLog(this.log, options);
     } catch (error) {

@@ -505,7 +505,7 @@ Deno.test("cables lists, sorts and searches, and reads only what it shows", asyn
       [1, "leaf-9"],
       [2, "--sort", "size"],
       [2, "--csv", "--json"],
-      [2, "a", "b"],
+      [1, "a", "b"],
       [2, "--serial", " "],
     ]
   ) {
