@@ -126,6 +126,18 @@ class TableReader {
     this.#endsAbove = flaw ? [] : [a, b].map((end, side) => end.device ? end : this.#endsAbove[side]);
   }
 
+  /** They are titles, unless sorting the sheet has carried its headings down among the cables. */
+  addRowsAbove(rows: readonly SheetRow[]): void {
+    const layout = this.layout!;
+    for (const row of rows) {
+      if (!keyCells(cleanCells(row), layout).every((cell) => /\d/.test(cell))) continue;
+      this.#content.unread.push({
+        row: `${this.place} row ${row.number}`,
+        reason: "it is above the headings",
+      });
+    }
+  }
+
   #leaveOut(row: string, reason: string): void {
     this.#content.leftOut.push({ row, reason });
   }
@@ -198,7 +210,11 @@ export function tableOf(
   for (const [index, row] of rows.entries()) {
     if (!reader.layout && index >= ROWS_ABOVE_HEADINGS) break;
     const cells = cleanCells(row);
-    if (cells.some(Boolean) && !reader.takesHeadings(cells) && reader.layout) reader.addRow(row, cells);
+    if (!cells.some(Boolean)) continue;
+    const isAbove = !reader.layout;
+    if (!reader.takesHeadings(cells)) {
+      if (!isAbove) reader.addRow(row, cells);
+    } else if (isAbove) reader.addRowsAbove(rows.slice(0, index));
   }
   return reader.layout
     ? reader.content()

@@ -119,6 +119,8 @@ Deno.test("a row that cannot be read is named, and the worklist only has it corr
     assert.deepEqual([outcome.kinds, actionsOf(outcome)], [["plan-error"], ["correct plan"]], row);
     assert.equal(outcome.worklist[0].plan_row, "plan.csv row 5");
   }
+  const sorted = await read("Hall 2,1 May\ng0,mlx5_0,rail0,9\n" + plan);
+  assert.deepEqual(sorted.unread, [{ row: "plan row 2", reason: "it is above the headings" }]);
   const damaged = await read(
     fixture("ibdm.topo").replace("MQM9700 rail-1\n", "rail-1\n").replace(" g02", ""),
   );
