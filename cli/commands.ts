@@ -41,7 +41,7 @@ export const COMMANDS: readonly Entry[] = [
     ["perfquery", () => import("./classic/counters/perfquery.ts"), "Read or reset the counters of a port", "diags"],
   ]),
   ...group("Follow routes", [
-    ["ibtracert", () => import("./classic/routes/ibtracert.ts"), "Trace the way from one port to another", "diags"],
+    ["ibtracert", () => import("./classic/routes/ibtracert.ts"), "Trace the route from one port to another", "diags"],
     ["ibroute", () => import("./classic/routes/ibroute.ts"), "Show a switch's forwarding table (LFT)", "diags"],
     ["dump_fts", () => import("./classic/routes/dump_fts.ts"), "Show the forwarding table (LFT) of every switch", "diags"],
     ["dump_lfts", () => import("./classic/routes/dump_lfts.ts"), "Run dump_fts, under its older name", "diags"],

@@ -18,7 +18,7 @@ export interface Excursion {
   /** Counted within the port, from 0. */
   readonly lane?: number;
   /** For light that is received: how the far end sends it, if it tells. */
-  readonly sent?: { readonly power: number; readonly isSound: boolean };
+  readonly sent?: { readonly power: number; readonly isHealthy: boolean };
 }
 
 export function isDark(power: number | undefined): boolean {
@@ -87,7 +87,7 @@ function laneExcursions(end: PortPhysical, far: PortPhysical | undefined): Excur
     const power = farLane?.txPower;
     const sent = power === undefined
       ? undefined
-      : { power, isSound: excursionOf(far!, "txPower", power).length === 0 };
+      : { power, isHealthy: excursionOf(far!, "txPower", power).length === 0 };
     return [
       ...excursionOf(end, "txPower", txPower),
       ...excursionOf(end, "txBias", txBias),

@@ -82,7 +82,7 @@ export function errorSuspicion(
   }
   const sender = receiver.port.peer ? names.port(receiver.port.peer) : "the far end";
   return {
-    suspect: `the way into ${names.port(receiver.port)}, since only that end receives errors`,
+    suspect: `the path into ${names.port(receiver.port)}, since only that end receives errors`,
     action:
       `${first} ${medium} there, and then at ${sender}. If the rate stays high once cleared, swap its ends: ` +
       "if the errors move, replace it, and if they stay, suspect a module or the port.",

@@ -19,7 +19,7 @@ export const QUANTITIES: Readonly<Record<Quantity, { label: string; unit: string
   txBias: { label: "laser bias", unit: "mA", digits: 1 },
 };
 
-export const WHY_NO_ANSWER = "registers travel by LID, and may need a vendor key (--vendor-key)";
+export const WHY_NO_ANSWER = "register queries are LID-routed, and may need a vendor key (--vendor-key)";
 
 /** `nodes` is a {@link nodesText}. A file lacks what its writer did not ask for, too. */
 export function unheardText(nodes: string, wereAsked: boolean): string {
@@ -122,7 +122,7 @@ export function historyTexts({ troubleshooting, lastDown }: PortPhysical): strin
 export function excursionText({ quantity, value, limit, lane, sent, isHigh }: Excursion): string {
   const where = lane === undefined ? "module" : `lane ${lane}`;
   const bound = limit === undefined ? "" : ` (limit ${limit.toFixed(QUANTITIES[quantity].digits)})`;
-  const link = sent?.isSound && !isHigh ? "though" : "as";
+  const link = sent?.isHealthy && !isHigh ? "though" : "as";
   const far = sent && (isDark(sent.power) ? "nothing" : quantityText("txPower", sent.power));
   const reading = `${where} ${QUANTITIES[quantity].label} is ${quantityText(quantity, value)}${bound}`;
   return far ? `${reading}, ${link} the far end sends ${far}` : reading;
@@ -161,7 +161,7 @@ function healthSummary(health: SwitchHealth): string[] {
     health.fans.flatMap(({ index, alarm }) => alarm ? `tachometer ${index} is ${alarm}` : []),
   ].flat();
   const supplies = health.supplies.map(({ index, readsAsSound, watts }) => {
-    if (!readsAsSound) return `supply ${index} does not read as sound`;
+    if (!readsAsSound) return `supply ${index} may have failed`;
     return watts === undefined ? `supply ${index} is on` : `supply ${index} gives ${watts} W`;
   });
   const listed = (label: string, items: string[]): string =>

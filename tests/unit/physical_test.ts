@@ -202,7 +202,7 @@ Deno.test("one link is one finding, which says what to suspect", () => {
       (set, port) => set(port, { txBias: [5500, 3700, 3700, 3700] }),
     ],
     ["module-fault", /in its fault state/, (set, port) => set(port, { form: 8, state: 5 })],
-    ["high-ber", /Suspect the way into "spine0" port 3/, (_, port, ber) => ber(port.peer, BAD)],
+    ["high-ber", /Suspect the path into "spine0" port 3/, (_, port, ber) => ber(port.peer, BAD)],
     [
       "high-ber",
       /Suspect the fibre, since both directions/,

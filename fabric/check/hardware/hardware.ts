@@ -82,7 +82,7 @@ const AILMENTS: readonly Ailment[] = [{
     "Look at the supply's light and its cord. The register's layout is not published, so this is not certain.",
   symptomsOf: ({ supplies }) =>
     supplies.filter(({ readsAsSound }) => !readsAsSound)
-      .map(({ index }) => ({ text: `supply ${index} does not read as those of sound switches do` })),
+      .map(({ index }) => ({ text: `supply ${index} reads differently from those of healthy switches` })),
 }, {
   kind: SWITCH_WAS_HOT,
   severity: "advice",

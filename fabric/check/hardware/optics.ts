@@ -29,7 +29,7 @@ const MODULE: Wording = {
   kind: MODULE_FAULT,
   singular: "has a faulty module",
   plural: "have faulty modules",
-  switchAction: "Look at the switch's power and log, and see that its firmware supports these modules.",
+  switchAction: "Look at the switch's power and log, and make sure that its firmware supports these modules.",
 };
 const LIGHT: Wording = {
   kind: RECEIVE_POWER,

@@ -48,10 +48,10 @@ function reportRestarts(evidence: Evidence, findings: Findings, links: readonly 
     })),
     evidence: [
       "Only one end of each link has counted them, and a restart clears the counters at the other.",
-      "They are alike on a host's other links or on other hosts, or the uptimes show that they are past.",
+      "The host's other links or other hosts have about as many, or the uptimes show that they predate the last restart.",
     ],
     measurements: measurementsOf(ranked.flatMap(downsOf)),
-    action: "Nothing, if these nodes were meant to restart. Otherwise, look at their logs.",
+    action: "Nothing, if these nodes were restarted on purpose. Otherwise, look at their logs.",
   });
 }
 

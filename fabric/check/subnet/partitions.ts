@@ -66,7 +66,7 @@ function reportBlocked({ names }: Evidence, findings: Findings, blocked: readonl
       evidence: [
         "The switch port enforces its table, and drops the packets of the partitions that it lacks.",
       ],
-      action: `${RESWEEP}, and see that its partitions fit the switch's table.`,
+      action: `${RESWEEP}, and make sure that the partitions fit in the switch's P_Key table.`,
     });
   }
 }

@@ -1,4 +1,4 @@
-/** Makes a bare topology into a sound, made-up fabric, as a subnet manager and idle hardware would. */
+/** Makes a bare topology into a healthy, made-up fabric, as a subnet manager and idle hardware would. */
 import {
   PerformanceCapability,
   PerformanceClassPortInfo,

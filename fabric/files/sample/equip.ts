@@ -1,4 +1,4 @@
-/** Gives a made-up fabric the registers of sound HDR hardware: cables, optics, error rates and switch sensors. */
+/** Gives a made-up fabric the registers of healthy HDR hardware: cables, optics, error rates and switch sensors. */
 import {
   AdaptiveRoutingInfo,
   CAPABILITY_BLOCK,

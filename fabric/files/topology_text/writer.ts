@@ -10,7 +10,7 @@ import type { FabricNode, FabricPort, Topology } from "../../topology/topology.t
 
 export interface TopologyTextOptions {
   readonly names?: NameMap;
-  /** Add the raw speed, width and lane codes to each link. */
+  /** Add the raw speed, width and VL codes to each link. */
   readonly full?: boolean;
   readonly grouping?: Grouping;
   /** State this count of MADs, and the greatest number of hops. */
