@@ -71,7 +71,7 @@ export function writeFindings(
 /** A topology file lacks what most checks need, which takes one line to say. */
 function brieflyUnchecked({ unchecked, evidence }: Diagnosis): readonly Unchecked[] {
   const { capture } = evidence;
-  const isOnlyTopology = !capture.parts?.length && !capture.takenAt;
+  const isOnlyTopology = !capture.parts?.length && (capture.isFromText || !capture.takenAt);
   const reason = "the file holds too little for them; a snapshot holds it all";
   const lacks = ({ check }: Unchecked): boolean =>
     CHECKS.whyUnable(CHECKS.named(check)!, evidence) !== undefined;

@@ -84,7 +84,7 @@ export function cablesTable(cables: readonly Cable[], resolver: TargetResolver):
   ];
   const rows = cables.map(
     ({ ends: [from, to], vendors, parts, serials, length, temperature, weakest, ber }) => {
-      const noLink = from.port.isLinkUp ? "(no answer)" : "(no link)";
+      const noLink = from.port.isLinkUp ? "(not seen)" : "(no link)";
       return [
         endText(from, resolver),
         to ? endText(to, resolver) : noLink,

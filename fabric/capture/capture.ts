@@ -32,12 +32,12 @@ export function has(capture: Capture, need: Need): boolean {
 
 export const PORT_STATES: Need = {
   whyMissing: ({ isFromText, hasStates }) =>
-    isFromText && !hasStates ? "a topology file holds no port states" : undefined,
+    isFromText && !hasStates ? "the file does not hold the state of every port" : undefined,
 };
 
 /** The whole of PortInfo: what each port supports, and its settings. */
 export const PORT_INFO: Need = {
-  whyMissing: ({ isFromText }) => isFromText ? "a topology file holds no port settings" : undefined,
+  whyMissing: ({ isFromText }) => isFromText ? "the file holds no port settings" : undefined,
 };
 
 /** `2025-01-01 00:00 UTC`, if the capture says when it was taken. */

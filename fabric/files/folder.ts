@@ -79,7 +79,7 @@ function isSameRun(one: Opened, other: Opened): boolean {
 
 /** ibdiagnet ends each file with a line, if it begins it with one. */
 function isCutShort(text: string): boolean {
-  return /^\s*# File created at/m.test(text) && !/^\s*# File closed at/m.test(text);
+  return /#\sFile\screated\sat/.test(text) && !/#\sFile\sclosed\sat/.test(text);
 }
 
 /** Neither tool removes what an earlier run wrote, so the links are taken from the latest run that says its time. */
@@ -121,7 +121,15 @@ async function readRun(members: readonly Member[], readText: ReadText): Promise<
     const isNeeded = !form.part || !supplement.parts?.includes(form.part);
     const alike = members.filter(({ suffix, path }) => suffix === form.suffix && path !== links.path);
     const member = alike.find(({ stem }) => stem === links.stem) ?? alike[0];
-    if (isNeeded && member) await addFile(form, await open(member, readText), links, supplement);
+    if (!isNeeded || !member) continue;
+    // The routes of a large fabric may pass the limit of a file, and the rest is still of use.
+    const file = await open(member, readText).catch((error) => {
+      if (!(error instanceof InputError)) throw error;
+      supplement.notes.push(
+        error.message.replaceAll(member.path, `the ${form.name}`) + ", so it was not used",
+      );
+    });
+    if (file) await addFile(form, file, links, supplement);
   }
   return supplement.addedTo(capture);
 }

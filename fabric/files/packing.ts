@@ -11,7 +11,7 @@ const REFUSED: readonly (readonly [offset: number, magic: string, advice: string
   [0, "\x28\xb5\x2f\xfd", "is compressed with zstd; unpack it with zstd -d"],
   [4, "1AY&SY", "is compressed with bzip2; unpack it with bzip2 -d"],
   [0, "7z\xbc\xaf", "is a 7-Zip archive; unpack it"],
-  [257, "ustar", "is a tar archive; unpack it, and name one of its files"],
+  [257, "ustar", "is a tar archive; unpack it, and name its folder or one of its files"],
   [
     0,
     "PK\x03\x04",

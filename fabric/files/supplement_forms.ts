@@ -47,7 +47,8 @@ export const SUPPLEMENT_FORMS: readonly SupplementForm[] = [NET_DUMP, NET_DUMP_E
   name: ".cables file",
   suffix: ".cables",
   holds: "cables",
-  sign: /^[^\S\r\n]{0,80}Port=\d+\s+Lid=\w+\s+GUID=\w+\s+Port Name=.*\s+-+\s+[\w ]+:/im,
+  sign:
+    /^[^\S\r\n]{0,80}Port=\d+\s+Lid=\w+\s+GUID=\w+\s+Port Name=.{0,200}\s{1,80}-{1,200}\s{1,80}[\w ]{1,60}:/im,
   outlastsItsRun: true,
   load: async () => (await import("./supplements/cables.ts")).readCableFile,
 }, {
@@ -75,7 +76,7 @@ export const SUPPLEMENT_FORMS: readonly SupplementForm[] = [NET_DUMP, NET_DUMP_E
   name: "dump of LFTs",
   suffix: "-lfts.dump",
   holds: "forwarding tables",
-  sign: /^[^\S\r\n]{0,80}Unicast lids \[0-\d+\] of switch Lid \d+ guid 0x\w+ \('/m,
+  sign: /^[^\S\r\n]{0,80}Unicast\slids\s\[0-\d+\]\sof\sswitch/m,
   part: "routes",
   load: async () => (await import("./supplements/routes.ts")).readUnicastFile,
 }, {

@@ -4,7 +4,6 @@ import { lidRoute } from "../../mad/wire/route.ts";
 import type { Capture } from "../capture/capture.ts";
 import { anonymousGid, source, type StoredRecord } from "../capture/source.ts";
 import { findCreditLoop } from "../routing/credit_loop.ts";
-import type { FabricPort } from "../topology/topology.ts";
 import { masterPorts } from "./managers.ts";
 import { routesOf } from "./unicast.ts";
 
@@ -39,8 +38,10 @@ export const serviceLevels = source({
   },
 });
 
-/** The SL of the route that a credit loop takes from this port, if the SA gave it. */
-export function storedServiceLevel(capture: Capture, port: FabricPort): number | undefined {
-  const { slid, dlid } = findCreditLoop(routesOf(capture)).find((step) => step.port === port) ?? {};
-  return capture.attributes.subnet.records(PathRecord, { slid, dlid })?.[0]?.sl;
+/** The SL of the route between two LIDs, if the SA gave it. */
+export function storedServiceLevel(
+  { attributes }: Capture,
+  { slid, dlid }: Pick<PathRecord, "slid" | "dlid">,
+): number | undefined {
+  return attributes.subnet.records(PathRecord, { slid, dlid })?.[0]?.sl;
 }

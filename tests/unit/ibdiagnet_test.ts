@@ -9,6 +9,7 @@ import { PortRcvErrorDetails } from "../../mad/attributes/optional_counters.ts";
 import { PhysicalState } from "../../mad/attributes/port_info.ts";
 import { assert } from "../lab/assert.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
+import { Random } from "../lab/random.ts";
 
 const CASES = `${ROOT}/fixtures/ibdiagnet`;
 const RUN = `${CASES}/run`;
@@ -218,6 +219,41 @@ Deno.test("a broken route is a fault, and a file that is cut short shows none", 
     const { faults, unchecked } = await checked(run.path);
     assert.deepEqual(faults, FAULTS);
     assert(unchecked.some(({ check }) => check === "routes"));
+  }
+});
+
+Deno.test("a file that is too large is left out, and the rest of its folder is read", async () => {
+  using run = changedRun();
+  Deno.truncateSync(`${run.path}/ibdiagnet2.fdbs`, 2 ** 29);
+  const { faults, scope } = await checked(run.path);
+  assert.deepEqual(faults, FAULTS);
+  assert(scope.notes.includes("the .fdbs file is larger than the limit of 256 MiB, so it was not used"));
+});
+
+Deno.test("whatever is damaged in a folder, the result is a verdict or a plain error", async () => {
+  const random = new Random(1),
+    suffixes = Array.from(Deno.readDirSync(RUN), ({ name }) => name.split(".")[1]).sort();
+  const words = [
+    "",
+    "0",
+    "255",
+    "0xffff",
+    "99999999999999999999",
+    "-7",
+    "N/A",
+    "constructor",
+    ":",
+    "\n",
+    "1e999",
+  ];
+  for (let round = 0; round < Number(Deno.env.get("ROUNDS") ?? 100); round++) {
+    const suffix = suffixes[round % suffixes.length];
+    const damage = (text) =>
+      text.replace(/[\w.]+/g, (word) => random.below(150) ? word : words[random.below(words.length)]);
+    using run = changedRun({ [suffix]: damage });
+    Deno.copyFileSync(`${run.path}/ibdiagnet2.${suffix}`, `${run.path}/alone`);
+    const { status, stderr } = await ibtool(["check", round % 2 ? run.path : `${run.path}/alone`]);
+    assert(status <= 3, `round ${round}: ${stderr}`);
   }
 });
 

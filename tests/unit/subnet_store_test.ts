@@ -5,7 +5,7 @@ import { readCapture } from "../../fabric/files/fabric_file.ts";
 import { decodeSnapshot } from "../../fabric/files/snapshot/reader.ts";
 import { encodeSnapshot } from "../../fabric/files/snapshot/writer.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
-import { serviceLevels } from "../../fabric/sources/service_levels.ts";
+import { serviceLevels, storedServiceLevel } from "../../fabric/sources/service_levels.ts";
 import { anonymize, disguiseBy } from "../../fabric/sources/sweep/anonymize.ts";
 import { SOURCES } from "../../fabric/sources/table.ts";
 import { PathRecord } from "../../mad/attributes/service_records.ts";
@@ -89,7 +89,7 @@ Deno.test("the SLs that 0.1.0 saved of a credit loop under lash are read, and su
   for (const capture of [released, await roundTrip(released)]) {
     const routes = [[13, 5], [15, 9], [5, 11], [9, 13], [11, 15]];
     assert.deepEqual(
-      routes.map(([slid, dlid]) => capture.attributes.subnet.records(PathRecord, { slid, dlid })[0].sl),
+      routes.map(([slid, dlid]) => storedServiceLevel(capture, { slid, dlid })),
       [
         1,
         0,

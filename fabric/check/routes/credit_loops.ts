@@ -58,7 +58,7 @@ export default check({
     const routes = checkableRoutes(evidence, findings);
     const loop = routes ? findCreditLoop(routes) : [];
     if (loop.length === 0) return;
-    const levels = loop.map(({ port }) => storedServiceLevel(evidence.capture, port));
+    const levels = loop.map((step) => storedServiceLevel(evidence.capture, step));
     const wording = wordingFor(loop, levels);
     if (wording === WORDINGS.unread) findings.missed("the SLs of a credit loop could not be read");
     const switches = [...loop, loop[0]].map(({ port }) => evidence.names.node(port.node));

@@ -11,9 +11,10 @@ import type { FabricNode } from "../../topology/topology.ts";
 import { atLine, blank, damagedLine, MAX_LINE } from "../assembly.ts";
 import type { Supplement } from "./supplement.ts";
 
-const SWITCH = /^(?:\w+:\s*)?Switch\s+(0x[0-9a-f]{1,16})\b|^Unicast lids\b.*?\bguid\s+(0x[0-9a-f]{1,16})\b/i;
+const SWITCH =
+  /^(?:\w+:\s*)?Switch\s+(0x[0-9a-f]{1,16})\b|^Unicast\s+lids\b.*?\bguid\s+(0x[0-9a-f]{1,16})\b/i;
 const ENTRY = /^0x([0-9a-f]{4})\b\s*:?\s*(.*)$/i;
-const UNICAST_EXIT = /^(?:(\d{3})\b(?:.*?\bportguid (0x[0-9a-f]{16}))?|UNREACHABLE)/i;
+const UNICAST_EXIT = /^(?:(\d{3})\b(?:.*?\bportguid\s+(0x[0-9a-f]{16}))?|UNREACHABLE)/i;
 const MULTICAST_EXITS = /^(0x[0-9a-f]{3}\s*)*$/i;
 const MAX_LMC = 7;
 
@@ -113,8 +114,8 @@ export function readUnicastFile(text: string, source: string, supplement: Supple
   const highestLid = supplement.nodes.flatMap((node) => node.endPorts)
     .reduce((highest, { lids }) => Math.max(highest, lids.at(-1) ?? 0), 0);
   // Where a file is cut, the rest of its last table would read as missing routes.
-  const lastRows = text.slice(-MAX_LINE);
-  const isClosed = /^\s*(\d+ (valid )?lids dumped|# File closed at.*)\s*$(?![^]*^\s*0x)/m.test(lastRows);
+  const lastLine = text.trimEnd().slice(-MAX_LINE).split(/[\r\n]/).at(-1)!;
+  const isClosed = /lids\s+dumped|File\s+closed/.test(lastLine);
   if (!isClosed && (tables.at(-1)?.[1].length ?? Infinity) <= highestLid) tables.pop();
   for (const [node, exits] of tables) {
     const top = Math.max(exits.length - 1, 0);
