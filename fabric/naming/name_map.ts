@@ -25,6 +25,11 @@ export class NameMap {
     return this.names.get(node.guid) ?? node.description;
   }
 
+  /** Whether nobody has named it. Not every maker's text is known, but one that several switches share is no name. */
+  hasFactoryName(node: FabricNode): boolean {
+    return isFactoryName(this.name(node)) || (node.sharesDescription && !this.names.has(node.guid));
+  }
+
   /** All that may be typed for the node. */
   allNames(node: FabricNode): string[] {
     const others = [this.names.get(node.guid), this.key?.anonymousNames.get(node.guid)];
@@ -41,7 +46,7 @@ export class NameMap {
   node(node: FabricNode): string {
     const label = this.label(node);
     if (!label) return guidText(node.guid);
-    return node.isSwitch && isFactoryName(label) ? this.place(node) : `"${label}"`;
+    return node.isSwitch && this.hasFactoryName(node) ? this.place(node) : `"${label}"`;
   }
 
   /** `"leaf-1" port 3`. */

@@ -5,7 +5,7 @@
 import { append, commonest, distinct, tally } from "../../base/collections.ts";
 import { hostlist, sortedByName } from "../../base/lists.ts";
 import { counted, hex } from "../../base/text.ts";
-import { isFactoryName, switchName } from "../topology/description.ts";
+import { switchName } from "../topology/description.ts";
 import { isHost } from "../topology/roles.ts";
 import { alike, holders } from "../cabling/likeness.ts";
 import { hostNames } from "../naming/host_names.ts";
@@ -63,7 +63,7 @@ function families<Child>(childrenOf: ReadonlyMap<FabricNode, ReadonlySet<Child>>
 
 /** A real switch's name in the characters that Slurm allows. */
 function slurmName(node: FabricNode, names: NameMap): string {
-  const name = isFactoryName(names.name(node)) ? "" : switchName(names.name(node));
+  const name = names.hasFactoryName(node) ? "" : switchName(names.name(node));
   return name.replace(/[^\w.-]+/g, "_").replace(/^[_.-]+|_+$/g, "").slice(0, MAX_NAME) ||
     `sw-${hex(node.guid, 16)}`;
 }

@@ -20,6 +20,8 @@ export class FabricNode {
   /** By number. A switch has a port 0; an adapter has only the ports by which it was reached. */
   readonly ports: (FabricPort | undefined)[];
   descriptionBytes: Uint8Array = UNREAD;
+  /** Set by its topology for a switch whose description another switch has too, as all of one model may. */
+  sharesDescription = false;
   switchInfo: Uint8Array = UNREAD;
   /** The route that the classic tools would use. Nodes read from a file have none. */
   route: DirectedRoute | undefined = undefined;
@@ -236,7 +238,9 @@ export class Topology {
     readonly nodes: readonly FabricNode[],
     readonly origin: FabricNode,
     readonly originPort: number,
-  ) {}
+  ) {
+    markSharedDescriptions(this.switches);
+  }
 
   ofType(type: number): FabricNode[] {
     return this.nodes.filter((node) => node.type === type);
@@ -337,6 +341,14 @@ export class Topology {
     copy.maxHops = this.maxHops;
     copy.gaps = this.gaps.map((gap) => ({ ...gap, node: nodes.get(gap.node)! }));
     return copy;
+  }
+}
+
+/** The chips of one switch, which share a system GUID, may well have one name. */
+function markSharedDescriptions(switches: readonly FabricNode[]): void {
+  for (const namesakes of Map.groupBy(switches, ({ description }) => description.trim()).values()) {
+    if (new Set(namesakes.map(({ systemGuid, guid }) => systemGuid || guid)).size < 2) continue;
+    for (const node of namesakes) node.sharesDescription = true;
   }
 }
 

@@ -4,7 +4,6 @@ import type { Comparison } from "../../plan/compare.ts";
 import type { StandIn } from "../../plan/intents.ts";
 import type { Stranger } from "../../plan/matching.ts";
 import { isUnnamedAdapter, sideText } from "../../plan/wording.ts";
-import { isFactoryName } from "../../topology/description.ts";
 import type { NameMap } from "../../naming/name_map.ts";
 import type { Link } from "../finding.ts";
 import type { Findings } from "../findings.ts";
@@ -57,7 +56,7 @@ function reportStandIns({ standIns }: Comparison, names: NameMap, findings: Find
     from: { name: planned },
     note: `${row}; ${names.place(node)} is cabled in its place`,
   });
-  for (const [isUnnamed, group] of Map.groupBy(standIns, ({ node }) => isFactoryName(names.name(node)))) {
+  for (const [isUnnamed, group] of Map.groupBy(standIns, ({ node }) => names.hasFactoryName(node))) {
     const subject = counted(group.length, "planned switch has", "planned switches have");
     findings.report({
       kind: isUnnamed ? FACTORY_NAME : UNKNOWN_NAME,

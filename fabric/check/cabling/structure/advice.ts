@@ -2,7 +2,6 @@
 import { distinct } from "../../../../base/collections.ts";
 import { counted } from "../../../../base/text.ts";
 import type { Structure } from "../../../structure/structure.ts";
-import { isFactoryName } from "../../../topology/description.ts";
 import type { NameMap } from "../../../naming/name_map.ts";
 import { type FabricNode, UNREAD } from "../../../topology/topology.ts";
 import type { Draft } from "../../findings.ts";
@@ -11,7 +10,7 @@ import { boxText, majorityOf, nodesOf, tierCount } from "./wording.ts";
 
 export function factoryNameDrafts({ cabling: { boxes } }: Structure, names: NameMap): Draft[] {
   const isUnnamed = (node: FabricNode): boolean =>
-    node.descriptionBytes !== UNREAD && isFactoryName(names.name(node));
+    node.descriptionBytes !== UNREAD && names.hasFactoryName(node);
   const hostPorts = boxes.flatMap((box) => box.hostPorts);
   const ports = hostPorts.filter(({ peer }) => isUnnamed(peer!.node));
   const drafts: Draft[] = [];
