@@ -3,6 +3,7 @@ import { CheckList } from "../../diagnosis/check.ts";
 import type { Check } from "./check.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Findings } from "./findings.ts";
+import backplane from "./links/backplane.ts";
 import balance from "./routes/balance.ts";
 import baseline from "./cabling/baseline.ts";
 import ber from "./hardware/ber.ts";
@@ -45,6 +46,7 @@ export const CHECKS: CheckList<Evidence, Findings, Check> = new CheckList([
   baseline,
   plan,
   planes,
+  backplane,
   structure,
   lids,
   names,
