@@ -75,10 +75,14 @@ function lackingIn(host: Host, group: HostGroup | undefined, model: Host): Missi
   return Array.from({ length: missing }, () => ({}));
 }
 
+/** Whether some of the hosts are too many for each to have a build of its own. */
+export function mustBeAlike(some: readonly Host[], all: readonly Host[]): boolean {
+  return some.length > HANDFUL || some.length > OWN_BUILD * all.length;
+}
+
 /** The norm of each role. A handful of storage or management servers need not be alike, and have none. */
 function normsByRole(hosts: readonly Host[]): Map<string, HostNorm | undefined> {
-  const roles = [...Map.groupBy(hosts, ({ role }) => role)];
-  const judged = roles.filter(([, own]) => own.length > HANDFUL || own.length > OWN_BUILD * hosts.length);
+  const judged = [...Map.groupBy(hosts, ({ role }) => role)].filter(([, own]) => mustBeAlike(own, hosts));
   return new Map(judged.map(([role, own]) => [role, hostNormOf(own)]));
 }
 

@@ -121,7 +121,9 @@ export function findMissingRails(
     const missing = missingLeaf(short, level, vacancies);
     const isForeign = (leaf: Box): boolean => !group.leaves.includes(leaf);
     const blameHosts = (leaves: readonly Box[]): void => {
-      if (missing.isCertain) hosts.push(...hostsWithout(leaves.length === 1 ? leaves[0] : undefined, short));
+      const leaf = leaves.length === 1 ? leaves[0] : undefined;
+      // A leaf that is cabled to the spines and serves no host is what hosts with one of two rails lack.
+      if (missing.isCertain || leaf?.hostPorts.length === 0) hosts.push(...hostsWithout(leaf, short));
     };
     const complete = peersIn(group).find(({ adapters }) => leavesOf(adapters).length === expected);
     if (complete) {

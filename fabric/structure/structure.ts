@@ -4,6 +4,7 @@ import type { Topology } from "../topology/topology.ts";
 import { type Level, levelsOf } from "./blocks.ts";
 import type { Box } from "../cabling/boxes.ts";
 import { Cabling } from "../cabling/cabling.ts";
+import { findHostsLackingRails, findStarvedSwitches, type StarvedSwitch } from "./floors.ts";
 import { findShortHosts, type ShortHost } from "./missing_adapters.ts";
 import { findMissingCables, type MissingCable } from "./missing_cables.ts";
 import { findMissingRails } from "./missing_leaves.ts";
@@ -22,6 +23,8 @@ export interface Structure {
   readonly levels: readonly Level[];
   readonly missingSwitches: readonly MissingSwitch[];
   readonly missingCables: readonly MissingCable[];
+  /** Those that lack uplinks, and are in none of the above. */
+  readonly starvedSwitches: readonly StarvedSwitch[];
   readonly strays: readonly Stray[];
   readonly wrongRails: readonly WrongRail[];
   readonly shortHosts: readonly ShortHost[];
@@ -37,7 +40,8 @@ export function structureOf(topology: Topology, names: NameMap): Structure {
   const strays = findStrays(cabling, levels, shortfalls);
   const missingCables = findMissingCables(shortfalls, strays, cabling);
 
-  const groups = groupHosts(hostsOf(cabling));
+  const hosts = hostsOf(cabling);
+  const groups = groupHosts(hosts);
   const railed = groupsWithOwnLeaves(groups);
   const vacancies = levels.flatMap(vacanciesIn);
   const missingRails = findMissingRails(railed, leafLevel, vacancies, cabling);
@@ -51,18 +55,32 @@ export function structureOf(topology: Topology, names: NameMap): Structure {
   const lacksLeaf = missingSwitches.some(({ tier }) => tier === 0);
   const shortHosts = findShortHosts(groups, new Set(railed), cabling)
     .filter(({ lacking }) => !lacksLeaf || lacking.some(({ end }) => end));
-  const damaged = new Set<Box>([
+  const neighboursOf = ({ neighbours }: MissingSwitch): Box[] => neighbours.map(({ box }) => box);
+  const named = new Set([
     ...missingCables.map(({ lower }) => lower.box),
-    ...missingSwitches.flatMap(({ neighbours }) => neighbours.map(({ box }) => box)),
+    ...missingSwitches.filter(({ isCertain }) => isCertain).flatMap(neighboursOf),
   ]);
+  const withStrays = new Set(strays.flatMap(({ port }) => port.ends.map((end) => cabling.boxOf(end))));
+  const starvedSwitches = findStarvedSwitches(cabling, levels, (box) => withStrays.has(box))
+    .filter(({ box }) => !named.has(box));
+  const damaged = new Set([
+    ...named,
+    ...missingSwitches.flatMap(neighboursOf),
+    ...starvedSwitches.map(({ box }) => box),
+  ]);
+
+  const wrongRails = findWrongRails(railed);
+  const namedHosts = new Set([...missingRails.hosts, ...shortHosts, ...wrongRails].map(({ host }) => host));
+  const lackingRails = findHostsLackingRails(hosts, cabling).filter(({ host }) => !namedHosts.has(host));
   return {
     cabling,
     levels,
     missingSwitches,
     missingCables,
+    starvedSwitches,
     strays,
-    wrongRails: findWrongRails(railed),
-    shortHosts: [...missingRails.hosts, ...shortHosts],
+    wrongRails,
+    shortHosts: [...missingRails.hosts, ...shortHosts, ...lackingRails],
     oversubscription: leafLevel && findOversubscription(leafLevel, damaged),
   };
 }

@@ -51,7 +51,7 @@ function isEven(row: readonly number[]): boolean {
 }
 
 /** Its hosts, or its cables to the tier below. */
-function downlinksOf(box: Box): number {
+export function downlinksOf(box: Box): number {
   return box.tier === 0 ? box.hostPorts.length : box.portsToTier(box.tier - 1).length;
 }
 

@@ -1,8 +1,8 @@
 /** Plants ever more faults of one kind in one place of a generated fabric, and gives the findings after each. */
 import { isFault } from "../../diagnosis/severity.ts";
-import { berField, setPortRegister, setRegister } from "../../fabric/files/sample/equip.ts";
-import { stateLink } from "../../fabric/topology/link.ts";
-import { SPEEDS, WIDTHS } from "../../fabric/topology/link.ts";
+import { berField, setPortRegister } from "../../fabric/files/sample/equip.ts";
+import { storeRegister } from "../../fabric/physical/stored_registers.ts";
+import { SPEEDS, stateLink, WIDTHS } from "../../fabric/topology/link.ts";
 import { PortCounters } from "../../mad/attributes/counters.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
@@ -58,7 +58,7 @@ export const FORMS = {
   "a snapshot of chips without BER limits"(text) {
     const capture = equippedCapture(text);
     for (const node of capture.topology.nodes) {
-      setRegister(capture, node, ChipInfo, { technology: CHIP_5_NM });
+      storeRegister(capture.attributes, node, ChipInfo, { technology: CHIP_5_NM });
     }
     return capture;
   },

@@ -231,12 +231,14 @@ Deno.test("factory names are advice, until a name map gives others", () => {
   );
 });
 
-Deno.test("a leaf with half the uplinks, evenly spread, is advice; hosts that are off give none", () => {
+Deno.test("one leaf with half the uplinks, evenly spread, is a fault, and two are advice; hosts that are off give none", () => {
   const site = cluster();
   EXTRAS.hostsOff(site, new Random(3));
   assert.deepEqual(titles(structureFindings(textOf(site))), []);
   const thinned = cluster();
   for (const spine of range(4)) thinned.unplug(thinned.leaves[11], 10 + 2 * spine);
+  assert.deepEqual(titles(faultsOf(thinned)), [`"${thinned.leaves[11].name}" has 4 uplinks of 8`]);
+  for (const spine of range(4)) thinned.unplug(thinned.leaves[10], 10 + 2 * spine);
   const findings = structureFindings(textOf(thinned));
   assert.deepEqual(kinds(findings), ["advice uneven-oversubscription"]);
   assert.deepEqual(figuresOf(findings[0])[0], ["oversubscription", 2, 1]);

@@ -2,13 +2,13 @@
 import { assert } from "../lab/assert.ts";
 import { Random } from "../lab/random.ts";
 import { randomDesign, range, tree } from "../lab/sites.ts";
-import { LINK_FAULTS, PLACES, spoiling } from "../lab/worsening.ts";
+import { LINK_FAULTS, PLACES, pulling, spoiling } from "../lab/worsening.ts";
 
 const SEEDS = range(Number(Deno.env.get("WORSE_SEEDS") ?? 1));
 
-function siteFor({ suits = () => true }, random, mostLeaves) {
+function siteFor({ suits = () => true }, random, mostLeaves, choices) {
   for (;;) {
-    const design = randomDesign(random);
+    const design = randomDesign(random, choices);
     if (suits(design) && design.pods * design.groups * design.rails <= mostLeaves) {
       return tree(design).number(random);
     }
@@ -28,6 +28,45 @@ for (const [name, fault] of Object.entries(LINK_FAULTS)) {
             assert.ok(planted.every((link) => named.has(link)), `a link is not named: ${label}`);
             assert.equal(named.size, 2 * planted.length, `a healthy link is named: ${label}`);
           }
+        }
+      }
+    }
+  });
+}
+
+const isSwitch = ({ kind }) => kind === "Switch";
+
+/** Nothing then tells the fabric from one that was built that way. */
+function areAllLeavesAlike({ leaves }) {
+  const uplinks = leaves.map(({ cables }) =>
+    [...cables.values()].filter(({ node }) => isSwitch(node)).length
+  );
+  return new Set(uplinks).size === 1;
+}
+
+for (const [where, place] of Object.entries(PLACES)) {
+  Deno.test(`however many of its cables are missing, there is a fault: ${where}`, () => {
+    for (const form of ["topology text", "a port list", "a snapshot"]) {
+      for (const seed of SEEDS) {
+        const random = new Random(seed * 151 + where.length + form.length);
+        // Only its name tells a host with few adapters from a login node, and a spine with one leaf from a spare switch.
+        const names = {
+          hostName: (number) => `gpu${number}`,
+          switchName: (role, number) => `${role}-${number}`,
+        };
+        const site = siteFor(place, random, 12, names);
+        const all = place.cables(site, random);
+        // A host that has lost its only cable is switched off, as far as anyone can tell.
+        const cables = site.design.rails > 1 && where !== "a pod"
+          ? all
+          : all.filter(({ node, port }) => isSwitch(node.cables.get(port).node));
+        const lacksUplinks = cables.some(({ node, port }) =>
+          isSwitch(node) && isSwitch(node.cables.get(port).node)
+        );
+        for (const { count, faults } of pulling(site, cables, form, random)) {
+          // With its last cable, a thing is gone without a trace.
+          if (count === cables.length || (lacksUplinks && areAllLeavesAlike(site))) continue;
+          assert.ok(faults.length > 0, `${count} of ${cables.length}, from ${form}, seed ${seed}`);
         }
       }
     }

@@ -17,6 +17,7 @@ import {
 import { adapterDrafts } from "./structure/adapters.ts";
 import { factoryNameDrafts, oversubscriptionDrafts } from "./structure/advice.ts";
 import { cableDrafts } from "./structure/cables.ts";
+import { starvedDrafts } from "./structure/floors.ts";
 import { switchDrafts } from "./structure/switches.ts";
 
 export default check({
@@ -42,6 +43,7 @@ export default check({
     const drafts = [
       ...switchDrafts(structure, names, findings),
       ...cableDrafts(structure, names, findings),
+      ...starvedDrafts(structure, names, findings),
       ...adapterDrafts(structure, names, findings),
       ...oversubscriptionDrafts(structure, names),
       ...factoryNameDrafts(structure, names),

@@ -1,0 +1,156 @@
+/**
+ * Two floors beneath the comparison with the majority. They rest on the best-cabled peer and on no pods or groups, so
+ * they hold however many cables are out.
+ */
+import { commonest, distinct, memoized, tally } from "../../base/collections.ts";
+import type { Box } from "../cabling/boxes.ts";
+import type { Cabling } from "../cabling/cabling.ts";
+import { majority, most } from "../cabling/likeness.ts";
+import { isFactoryName } from "../topology/description.ts";
+import type { Level } from "./blocks.ts";
+import { mustBeAlike, type ShortHost } from "./missing_adapters.ts";
+import { stemOf } from "./naming.ts";
+import { type Deviation, NEARLY_ALL, QUORUM } from "./norm.ts";
+import { type Host, isIn, leavesOf } from "./rails.ts";
+import { downlinksOf } from "./uplinks.ts";
+
+/** A switch with fewer uplinks for each downlink than its busiest peer would have with them all. */
+export interface StarvedSwitch extends Deviation {
+  readonly box: Box;
+  /** The peers that have the expected uplinks. */
+  readonly models: readonly Box[];
+}
+
+/** A spine that is left with one neighbour only hangs on it, and so has its tier. Its name still shows what it is. */
+const uppersOf = memoized((box: Box): Box[] => {
+  const higher = [...box.cables.keys()].filter(({ tier }) => tier > box.tier);
+  const isNamedAsOne = ({ name }: Box): boolean =>
+    !isFactoryName(name) &&
+    higher.some((upper) => upper.name !== name && stemOf(upper.name) === stemOf(name));
+  const hanging = box.neighboursIn(box.tier).filter(({ cables, hostPorts }) =>
+    cables.size === 1 && hostPorts.length === 0
+  );
+  return [...higher, ...hanging.filter(isNamedAsOne)];
+});
+const uplinksOf = memoized((box: Box) => box.portsTo(uppersOf(box)).length);
+
+function rowOf(box: Box): number[] {
+  return uppersOf(box).map((upper) => box.countTo(upper));
+}
+
+function modelOf({ chips: [{ model, portCount }] }: Box): string {
+  return `${model} ${portCount}`;
+}
+
+/** Its model, and what most of its hosts are called. A leaf of assorted management servers is no compute leaf. */
+function roleOf(box: Box, cabling: Cabling): string {
+  const stems = box.tier === 0 ? box.hostPorts.map((port) => stemOf(cabling.hostAt(port)?.host ?? "")) : [];
+  return `${modelOf(box)} ${majority(stems)}`;
+}
+
+/** Whether none of its uplinks can be an extra one: they lead to like switches, and no few of those have more. */
+function hasNoExtra(box: Box): boolean {
+  const uppers = uppersOf(box);
+  const row = rowOf(box).sort((a, b) => b - a);
+  const builds = distinct(uppers.map(modelOf));
+  const areSpines = !most(uppers, ({ hostPorts }) => hostPorts.length > 0);
+  return uppers.length > 1 && builds.length === 1 && areSpines && commonest(row)!.value === row[0];
+}
+
+/** Several switches that are spread evenly over all their pod's spines, or over the same half of them, were built that way. */
+function isSmallerBuild(box: Box, peers: readonly Box[], expected: number): boolean {
+  const isEven = (one: Box): boolean => distinct(rowOf(one)).length === 1;
+  const hasTwin = peers.some((peer) => peer !== box && uplinksOf(peer) === uplinksOf(box) && isEven(peer));
+  const own = uppersOf(box);
+  if (own.length < 2 || !isEven(box) || !hasTwin) return false;
+  const shared = (peer: Box): number => own.filter((upper) => peer.countTo(upper) > 0).length;
+  const pod = peers.filter((peer) => shared(peer) > 0);
+  const fillsPod = pod.every((peer) => shared(peer) === own.length && uppersOf(peer).length === own.length);
+  const hasExactTwin = pod.some((peer) =>
+    peer !== box && uplinksOf(peer) === uplinksOf(box) && shared(peer) === own.length
+  );
+  return fillsPod ||
+    (hasExactTwin && 2 * uplinksOf(box) <= expected && pod.some((peer) => uplinksOf(peer) === expected));
+}
+
+function starvedAmong(peers: readonly Box[], isIrregular: (box: Box) => boolean): StarvedSwitch[] {
+  const busiest = Math.max(...peers.map(downlinksOf));
+  const busy = peers.filter((box) => downlinksOf(box) >= NEARLY_ALL * busiest && !isIrregular(box));
+  const holders = tally(busy.map(uplinksOf));
+  const isWitness = (box: Box): boolean =>
+    hasNoExtra(box) || (uppersOf(box).length > 1 && holders.get(uplinksOf(box))! >= QUORUM);
+  const expected = Math.max(0, ...busy.filter(isWitness).map(uplinksOf));
+  const models = peers.filter((box) => uplinksOf(box) === expected);
+  // Of three switches, one may have more by chance.
+  if (peers.length === QUORUM && models.length === 1) return [];
+  return peers.flatMap((box) => {
+    // Uplinks may be spent on a neighbour in the same tier.
+    const count = box.portsTo(distinct([...uppersOf(box), ...box.neighboursIn(box.tier)])).length;
+    const isStarved = downlinksOf(box) * expected > busiest * count;
+    if (!isStarved || isIrregular(box) || isSmallerBuild(box, peers, expected)) return [];
+    return { box, models, count, expected, agreeing: models.length, compared: peers.length };
+  });
+}
+
+/** With so many cables out that no pods show, a tree still has its hosts on one side of every cable between switches. */
+function isPlainTree(boxes: readonly Box[]): boolean {
+  const leaves = boxes.filter(({ hostPorts }) => hostPorts.length > 0);
+  const isApart = (leaf: Box): boolean =>
+    [...leaf.cables.keys()].every(({ hostPorts }) => hostPorts.length === 0);
+  return leaves.length > QUORUM && leaves.every(isApart);
+}
+
+/** A switch that `isIrregular` is neither judged nor a model. */
+export function findStarvedSwitches(
+  cabling: Cabling,
+  levels: readonly Level[],
+  isIrregular: (box: Box) => boolean,
+): StarvedSwitch[] {
+  if (levels.length === 0 && !isPlainTree(cabling.boxes)) return [];
+  const isJudged = (box: Box): boolean => box.tier === 0 ? uplinksOf(box) > 0 : box.tier < levels.length;
+  const judged = cabling.boxes.filter((box) => !box.isDirector && isJudged(box));
+  return [...Map.groupBy(judged, ({ tier }) => tier).values()].flatMap((boxes) => {
+    const groups = [...Map.groupBy(boxes, (box) => roleOf(box, cabling)).values()];
+    return groups.filter(({ length }) => length >= QUORUM).flatMap((peers) =>
+      starvedAmong(peers, isIrregular)
+    );
+  });
+}
+
+/** Hosts that have only some of the rails of a peer on the same leaves. A rail is a leaf that holds one device of them. */
+export function findHostsLackingRails(hosts: readonly Host[], cabling: Cabling): ShortHost[] {
+  const buildOf = ({ role, adapters }: Host): string => `${role} ${adapters[0].port.peer!.node.model}`;
+  const builds = [...Map.groupBy(hosts, buildOf).values()].filter((peers) => mustBeAlike(peers, hosts));
+  return builds.flatMap((peers) => {
+    const byLeaf = Map.groupBy(peers.flatMap(({ adapters }) => adapters), ({ leaf }) => leaf);
+    const isRail = memoized((leaf: Box) => {
+      const own = byLeaf.get(leaf)!;
+      const areAllNamed = leaf.hostPorts.every((port) => cabling.hostAt(port));
+      return areAllNamed && 2 * own.length > leaf.hostPorts.length &&
+        own.every(({ device }) => device === own[0].device);
+    });
+    const fullest = new Map<Box, Host>();
+    for (const host of peers.toSorted((a, b) => a.adapters.length - b.adapters.length)) {
+      const leaves = leavesOf(host.adapters);
+      if (leaves.length === host.adapters.length) leaves.forEach((leaf) => fullest.set(leaf, host));
+    }
+    const holders = tally(peers.map(({ adapters }) => adapters.length));
+    return peers.flatMap((host): ShortHost[] => {
+      const pattern = fullest.get(host.adapters[0].leaf)?.adapters ?? [];
+      const count = host.adapters.length;
+      // Where names tell nothing, a host with up to half of the adapters may be a login node.
+      const mayBeOtherBuild = !/\p{L}/u.test(host.role) && 2 * count <= pattern.length;
+      const isPart = count < pattern.length && host.adapters.every((adapter) => isIn(pattern, adapter));
+      const lacking = pattern.filter((adapter) => !isIn(host.adapters, adapter));
+      if (!isPart || mayBeOtherBuild || !lacking.every(({ leaf }) => isRail(leaf))) return [];
+      return [{
+        host,
+        count,
+        expected: pattern.length,
+        agreeing: holders.get(pattern.length)!,
+        compared: peers.length,
+        lacking: lacking.map(({ device, leaf }) => ({ device, end: { box: leaf } })),
+      }];
+    });
+  });
+}
