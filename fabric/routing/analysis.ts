@@ -116,7 +116,7 @@ export class RouteAnalysis {
   }
 
   /** How many of those LIDs the traffic of other hosts really takes this way. */
-  loadOf(port: FabricPort): number {
+  destinationsVia(port: FabricPort): number {
     return this.#load[this.channels.channelOf(port)!] ?? 0;
   }
 

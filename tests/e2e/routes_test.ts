@@ -1,8 +1,9 @@
 import { assert, assertSameText } from "../lab/assert.ts";
 import { assertAllSame, assertSameFromSource, withEach } from "../lab/classic_table.ts";
 import { FabricBuilder, fatTree, irregularFabric } from "../lab/fabrics.ts";
-import { BINARY, ROOT } from "../lab/process.ts";
+import { BINARY } from "../lab/process.ts";
 import { Simulator } from "../lab/simulator.ts";
+import { tableWriter } from "../lab/table_writer.ts";
 
 const COMMON = "-C ibsim0 -P 1 -t 500 -y 0 -e -z /dev/null";
 const guid = (value) => "0x" + value.toString(16);
@@ -15,16 +16,6 @@ function scriptOptions(simulator) {
 
 async function saveRoutes(simulator) {
   await simulator.run(["sh", "-c", "dump_fts >routes.txt; ibnetdiscover --cache fabric.cache"]);
-}
-
-/** Builds tests/lab/set_table.c, and returns a function that writes one block of a switch's table. */
-async function tableWriter(simulator) {
-  const built = await simulator.run(["gcc", "-o", "set_table", `${ROOT}/tests/lab/set_table.c`, "-libmad"], {
-    env: { LD_PRELOAD: "" },
-  });
-  assert.equal(built.status, 0, built.stderr);
-  return async (...args) =>
-    assert.equal((await simulator.run(["./set_table", ...args.map(String)])).status, 0);
 }
 
 Deno.test("the route commands on an irregular fabric", async (t) => {

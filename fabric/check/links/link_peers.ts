@@ -2,7 +2,7 @@
 import { commonest, distinct } from "../../../base/collections.ts";
 import type { NameMap } from "../../naming/name_map.ts";
 import { stemOf } from "../../structure/naming.ts";
-import { hostName } from "../../topology/description.ts";
+import { hostName, isAppliance } from "../../topology/description.ts";
 import { activeMode, byteRates, type Mode, modeText } from "../../topology/link.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import { lesser } from "./best_modes.ts";
@@ -84,7 +84,9 @@ function peersOfTrunks(trunks: readonly FabricPort[], hostLinks: readonly Fabric
 export function peersAmong(links: readonly FabricPort[], names: NameMap): Map<FabricPort, Peers> {
   const trunks = links.filter((link) => !endNodeOf(link));
   const hostLinks = links.filter(endNodeOf);
-  const byModel = Map.groupBy(hostLinks, (link) => endNodeOf(link)!.model);
+  // A gateway may have the chip of an adapter, and a slower link to it by design.
+  const modelOf = ({ model, description }: FabricNode): string => `${model} ${isAppliance(description)}`;
+  const byModel = Map.groupBy(hostLinks, (link) => modelOf(endNodeOf(link)!));
   const groups = [...byModel.values()].flatMap((own) => peersByHostKind(own, names));
   groups.push([trunks, peersOfTrunks(trunks, hostLinks)]);
   return new Map(groups.flatMap(([own, peers]) => own.map((link) => [link, peers])));

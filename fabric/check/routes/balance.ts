@@ -83,10 +83,10 @@ function lopsidedLinks(
   // Engines balance either the table or the routes in use, and the other is then uneven by design.
   const lopsided = [...groups.values()].find((ports) =>
     isLopsided(ports.map((port) => routes.entriesOf(port))) &&
-    isLopsided(ports.map((port) => routes.loadOf(port))) &&
+    isLopsided(ports.map((port) => routes.destinationsVia(port))) &&
     Math.max(...ports.map((port) => routes.entriesOf(port))) > allowance(ports)
   );
-  return lopsided?.sort((a, b) => routes.loadOf(b) - routes.loadOf(a));
+  return lopsided?.sort((a, b) => routes.destinationsVia(b) - routes.destinationsVia(a));
 }
 
 export default check({
@@ -113,10 +113,10 @@ export default check({
         "a link came up during the check, and the subnet manager may not have routed over it yet",
       );
     }
-    lopsided.sort(([a], [b]) => routes.loadOf(b) - routes.loadOf(a));
+    lopsided.sort(([a], [b]) => routes.destinationsVia(b) - routes.destinationsVia(a));
     for (const group of fewOrAll(lopsided)) {
       const [ports] = group;
-      const loads = ports.map((port) => routes.loadOf(port));
+      const loads = ports.map((port) => routes.destinationsVia(port));
       const name = names.node(ports[0].node);
       const nodes = group.map(([port]) => port.node);
       const states = nodes.flatMap((node) => routesAdaptively(evidence.capture, node) ?? []);
