@@ -12,7 +12,7 @@ import { mustBeAlike, type ShortHost } from "./missing_adapters.ts";
 import { stemOf } from "./naming.ts";
 import { type Deviation, NEARLY_ALL, QUORUM } from "./norm.ts";
 import { type Host, isIn, leavesOf } from "./rails.ts";
-import { downlinksOf } from "./uplinks.ts";
+import { downlinksOf, MOST_LOST_EVENLY } from "./uplinks.ts";
 
 /** A switch with fewer uplinks for each downlink than its busiest peer would have with them all. */
 export interface StarvedSwitch extends Deviation {
@@ -59,18 +59,20 @@ function hasNoExtra(box: Box): boolean {
 
 /** Several switches that are spread evenly over all their pod's spines, or over the same half of them, were built that way. */
 function isSmallerBuild(box: Box, peers: readonly Box[], expected: number): boolean {
-  const isEven = (one: Box): boolean => distinct(rowOf(one)).length === 1;
-  const hasTwin = peers.some((peer) => peer !== box && uplinksOf(peer) === uplinksOf(box) && isEven(peer));
   const own = uppersOf(box);
-  if (own.length < 2 || !isEven(box) || !hasTwin) return false;
-  const shared = (peer: Box): number => own.filter((upper) => peer.countTo(upper) > 0).length;
-  const pod = peers.filter((peer) => shared(peer) > 0);
-  const fillsPod = pod.every((peer) => shared(peer) === own.length && uppersOf(peer).length === own.length);
-  const hasExactTwin = pod.some((peer) =>
-    peer !== box && uplinksOf(peer) === uplinksOf(box) && shared(peer) === own.length
-  );
-  return fillsPod ||
-    (hasExactTwin && 2 * uplinksOf(box) <= expected && pod.some((peer) => uplinksOf(peer) === expected));
+  const count = uplinksOf(box);
+  const isAsShort = (peer: Box): boolean => uplinksOf(peer) === count && distinct(rowOf(peer)).length === 1;
+  const twins = peers.filter((peer) => peer !== box && isAsShort(peer));
+  if (own.length < 2 || !isAsShort(box) || twins.length === 0) return false;
+  const pod = peers.filter((peer) => own.some((upper) => peer.countTo(upper) > 0));
+  const hasSameSpines = (peer: Box): boolean =>
+    uppersOf(peer).length === own.length && own.every((upper) => peer.countTo(upper) > 0);
+  const isBesideFull = pod.some((peer) => uplinksOf(peer) === expected);
+  const isHalved = 2 * count <= expected;
+  if (!pod.every(hasSameSpines)) return isBesideFull && isHalved && twins.some(hasSameSpines);
+  const mayBeChance = isBesideFull && !isHalved && expected - count <= MOST_LOST_EVENLY &&
+    twins.length < QUORUM;
+  return !mayBeChance;
 }
 
 function starvedAmong(peers: readonly Box[], isIrregular: (box: Box) => boolean): StarvedSwitch[] {

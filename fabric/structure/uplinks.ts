@@ -21,7 +21,7 @@ const LEAST_COMPLETE = 1 / 4;
 /** Switches whose loads differ by no more than this share are equally busy. */
 const LOAD_TOLERANCE = 1 / 4;
 /** With up to so many spines, one cable to each of them may be out by chance. */
-const MOST_LOST_EVENLY = 2;
+export const MOST_LOST_EVENLY = 2;
 /** A switch with no more than this share of the expected uplinks may well be of a smaller build. */
 const SMALLER_BUILD = 2 / 3;
 

@@ -87,8 +87,8 @@ Deno.test("mostly empty fat trees of two and three levels are balanced under ftr
     const design = { rails: 1, pods: 1 + seed % 2 * 2, hosts: 12, sharesCores: false };
     const site = tree(randomDesign(random, design));
     const share = random.pick([0, 0.1, 0.3]);
-    const isKept = (host, index) => index < 12 || index % 12 === 0 || random.chance(share);
-    site.hosts.filter((host, index) => !isKept(host, index)).forEach((host) => site.switchOff(host));
+    const isKept = (index) => index < 12 || index % 12 === 0 || random.chance(share);
+    site.hosts.filter((_, index) => !isKept(index)).forEach((host) => site.switchOff(host));
     await using simulator = await routedBy("ftree", site.number(random).text(random));
     assert.deepEqual(kindsOf(await findingsIn(simulator)), [], `seed ${seed}`);
   }

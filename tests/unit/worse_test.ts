@@ -36,12 +36,12 @@ for (const [name, fault] of Object.entries(LINK_FAULTS)) {
 
 const isSwitch = ({ kind }) => kind === "Switch";
 
-/** Nothing then tells the fabric from one that was built that way. */
+/** Those that can still be reached. Nothing then tells the fabric from one that was built that way. */
 function areAllLeavesAlike({ leaves }) {
   const uplinks = leaves.map(({ cables }) =>
     [...cables.values()].filter(({ node }) => isSwitch(node)).length
   );
-  return new Set(uplinks).size === 1;
+  return new Set(uplinks.filter(Boolean)).size === 1;
 }
 
 for (const [where, place] of Object.entries(PLACES)) {
