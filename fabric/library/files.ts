@@ -13,7 +13,7 @@ export async function readFabricFile(path: string): Promise<Capture> {
 }
 
 /**
- * Reads the topology of a topology file, a cache or a snapshot. Rejects with an `InputError` that names it.
+ * Reads the topology of any fabric file or folder. Rejects with an `InputError` that names it.
  *
  * ```ts
  * import { readTopology } from "@ibtool/ibtool";

@@ -19,7 +19,7 @@ import { refuseLogOver } from "../files/kept_files.ts";
 import { type FabricConnection, openModel, type Wire } from "./connection.ts";
 
 export interface SessionOptions extends PortChoice, Keys {
-  /** A topology file, cache or snapshot, or `sample`, to answer in place of the live fabric. */
+  /** Any fabric file or folder, or `sample`, to answer in place of the live fabric. */
   readonly fabric?: string;
   /** Without it, whatever would change a device is refused unsent. */
   readonly write?: boolean;

@@ -57,7 +57,7 @@ export async function takeSnapshot(
   return (await captureFabric(session.connection, { sl: options.sl, physical: options.physical })).capture;
 }
 
-/** Reads a snapshot, or any other fabric file as one that holds only a topology. */
+/** Reads a snapshot, or any other fabric file or folder as a snapshot of what it holds. */
 export function readSnapshot(path: string): Promise<Snapshot> {
   return readFabricFile(path);
 }

@@ -218,7 +218,7 @@ export default check({
     const isListed = isListing(evidence.capture);
     const lack = isListed
       ? "an iblinkinfo listing does not say how ports are set"
-      : "a topology file does not say what ports support";
+      : "the file does not say what ports support";
     if (!knowsSupport) findings.missed(`${lack}, so links were compared with their peers`);
     const bestOf = knowsSupport ? supported : bestInText(evidence.capture, known);
     const slow = slowAmong(known, bestOf, evidence.names).filter(({ port }) => !findings.causeAt(port));

@@ -15,7 +15,8 @@ import { adapterPortNumber, NODE_TYPES, rateOf } from "./words.ts";
 
 const SWITCH = /^"(.*)"\s*,\s*([^,"]*),\s*(0x[0-9a-f]{1,16})\s*,\s*LID\s+(\d+)$/is;
 const HEADING = /^(#\s*:\s*IB#|Ty\s*:\s*#)\s*:/i;
-const ROW = /^[\w/.-]+\s*:[^:]+:/;
+/** A row starts with the type of its node, or with the label of its port. */
+const ROW = /^(SW|CA|RTR?|N\/A|[a-z_]*\d[\w/]*)\s*:[^:]+:/i;
 const SWITCH_LABEL = /^(\d+(\/\d+)+|sw\d.*)$/;
 const MAX_PLANES = 4;
 
@@ -32,6 +33,9 @@ const PHYSICAL_STATES = {
   DIS: PhysicalState.Disabled,
   LIN: PhysicalState.LinkUp,
 };
+
+/** The node whose row it is. */
+type Owner = Pick<ListedPort, "node" | "guid" | "lid">;
 
 export interface DumpRow {
   readonly entry: Entry;
@@ -52,26 +56,25 @@ function shownLabel(label: string): string | undefined {
   return /^(\d*|N\/A)$/.test(label) ? undefined : label.slice(0, MAX_LABEL);
 }
 
+function ownerIn(cells: Row, type: number): Owner {
+  const guid = cells.required("GUID");
+  // Only a vendor attribute tells of retransmission.
+  const isMellanox = cells.value("RTR") !== undefined;
+  const node = nodeOf(type, guid, unquoted(cells.text("Node Desc")), isMellanox);
+  return { node, guid, lid: cells.real("LID") ?? 0 };
+}
+
 /** Undefined for a row that is damaged. `owner` is the switch whose table it is in. */
 function rowOf(
   cells: Row,
   lineNumber: number,
-  owner?: Pick<ListedPort, "node" | "guid" | "lid">,
+  owner?: Owner,
 ): DumpRow | undefined {
   const wordIn = (column: string): string => cells.value(column)?.slice(0, 3).toUpperCase() ?? "";
   const state = STATES[wordIn("Sta") as keyof typeof STATES];
   const type = NODE_TYPES[wordIn("Ty")];
-  if (!state || !(type || owner)) return undefined;
-  const guid = type ? cells.required("GUID") : owner!.guid;
-  // Only a vendor attribute tells of retransmission.
-  const isMellanox = cells.value("RTR") !== undefined;
-  const own = type
-    ? {
-      node: nodeOf(type, guid, unquoted(cells.text("Node Desc")), isMellanox),
-      guid,
-      lid: cells.real("LID") ?? 0,
-    }
-    : owner!;
+  const own = type ? ownerIn(cells, type) : owner;
+  if (!state || !own) return undefined;
   const label = cells.text("#")?.trim() ?? "";
   const entry = {
     lineNumber,
@@ -86,7 +89,7 @@ function rowOf(
 }
 
 export function dumpRows(text: string, source: string): DumpRow[] {
-  let owner: Parameters<typeof rowOf>[2];
+  let owner: Owner | undefined;
   let columns = new Map<string, number>();
   return parsedLines(text, source, (line, lineNumber) => {
     const [, description, vendor, guid, lid] = SWITCH.exec(line) ?? [];
@@ -98,7 +101,7 @@ export function dumpRows(text: string, source: string): DumpRow[] {
     const cells = line.split(":");
     if (HEADING.test(line)) columns = new Map(cells.map((name, index) => [columnKey(name), index]));
     else if (columns.size && line.startsWith('"')) return DAMAGED;
-    else if (columns.size && ROW.test(line) && /^(SW|CA|RTR?|N\/A|\w*\d[\w/]*)\s*:/.test(line)) {
+    else if (columns.size && ROW.test(line)) {
       if (cells.length < columns.size) return DAMAGED;
       // The description comes last, and may hold colons.
       cells.push(cells.splice(columns.size - 1).join(":"));

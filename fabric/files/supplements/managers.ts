@@ -52,5 +52,6 @@ export function readManagerFile(text: string, source: string, supplement: Supple
       if (port) storeManager(supplement, port, { state, priority: Number(priority) });
     });
   }
-  supplement.add(managers);
+  // Other programs name their files so too, and must not seem to say that there is no manager.
+  if (/fabric\sSM\sreport/.test(text)) supplement.add(managers);
 }

@@ -57,7 +57,7 @@ function readTables(text: string, source: string, supplement: Supplement, reader
 }
 
 /** A list of links has no SwitchInfo, so that a table gives the least that it must have said. */
-function widen(node: FabricNode, least: Partial<Record<keyof SwitchInfo, number>>): void {
+function completeSwitchInfo(node: FabricNode, least: Partial<Record<keyof SwitchInfo, number>>): void {
   const info = blank();
   info.set(node.switchInfo);
   node.switchInfo = SwitchInfo.encode(least, info);
@@ -120,7 +120,7 @@ export function readUnicastFile(text: string, source: string, supplement: Supple
   for (const [node, exits] of tables) {
     const top = Math.max(exits.length - 1, 0);
     if (!SwitchInfo.fields.linearFdbCap.get(node.switchInfo)) {
-      widen(node, { linearFdbTop: top, linearFdbCap: Math.max(top, highestLid) + 1 });
+      completeSwitchInfo(node, { linearFdbTop: top, linearFdbCap: Math.max(top, highestLid) + 1 });
     }
     const { bytes } = unicastTableOf(node);
     for (let lid = 0; lid < exits.length; lid++) bytes[lid] = exits[lid] ?? NO_ROUTE;
@@ -149,7 +149,7 @@ export function readMulticastFile(text: string, source: string, supplement: Supp
   if (!isRead) return;
   for (const node of supplement.nodes.filter(({ isSwitch }) => isSwitch)) {
     if (!SwitchInfo.fields.multicastFdbCap.get(node.switchInfo)) {
-      widen(node, { multicastFdbTop: top, multicastFdbCap: top - FIRST_MULTICAST_LID + 1 });
+      completeSwitchInfo(node, { multicastFdbTop: top, multicastFdbCap: top - FIRST_MULTICAST_LID + 1 });
     }
     const table = multicastTableOf(node);
     for (const [lid, exits] of groups.get(node) ?? []) table.addPorts(lid, exits);
