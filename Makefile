@@ -71,7 +71,7 @@ install: dist/$(RELEASE)-$(ARCH)/ibtool
 	install -D -m 644 $(<D)/completions/ibtool.fish "$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/ibtool.fish"
 	install -d "$(DESTDIR)$(PREFIX)/share/ibtool"
 	cp -r $(<D)/types "$(DESTDIR)$(PREFIX)/share/ibtool/"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/ibtool" $(<D)/LICENSES.txt $(<D)/docs/* $(<D)/packaging/*
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/ibtool" $(<D)/LICENSES.txt $(<D)/CHANGELOG.md $(<D)/docs/* $(<D)/packaging/*
 
 $(DENO): package-lock.json
 	@scripts/install-tools
@@ -96,7 +96,7 @@ dist/ibtool: $(DENO) .tools/runtime .tools/lib-$(ARCH) $(SOURCES)
 dist/ibtool-arm64: dist/ibtool .tools/lib-arm64
 	$(DENO) run -A scripts/build.ts $@ --libraries .tools/lib-arm64 --runtime "$(RUNTIME)" --target aarch64-unknown-linux-gnu
 
-dist/$(RELEASE)-$(ARCH)/ibtool: dist/ibtool README.md $(wildcard docs/* packaging/*)
+dist/$(RELEASE)-$(ARCH)/ibtool: dist/ibtool README.md CHANGELOG.md $(wildcard docs/* packaging/*)
 	scripts/stage $< $(@D)
 
 dist/$(RELEASE)-%/ibtool: dist/ibtool-%

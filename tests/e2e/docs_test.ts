@@ -56,6 +56,17 @@ Deno.test("links lead to files, and the README lists every page", () => {
   }
 });
 
+Deno.test("links lead to headings", () => {
+  const anchorOf = (heading) => heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-");
+  for (const [path, text] of PAGES) {
+    for (const [, file, anchor] of text.matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)\)/g)) {
+      const page = PAGES.get(new URL(file, `file:///${path}`).pathname.slice(1));
+      const anchors = Array.from(page.matchAll(/^#+ (.*)/gm), ([, heading]) => anchorOf(heading));
+      assert(anchors.includes(anchor), `${path} links to ${file}#${anchor}`);
+    }
+  }
+});
+
 Deno.test("the command reference is what `make docs` writes", async () => {
   const current = await mustRun([Deno.execPath(), "run", "-A", "scripts/reference.ts", "markdown"], {
     cwd: ROOT,

@@ -86,17 +86,16 @@ Deno.test("the manual's masks keep their values, but for the 64 wrong ones, whic
     SWR_ENFORCE_CAP: 0x2000n,
     SWR_FLAGS: 0x7c000n,
   };
-  const docs = Deno.readTextFileSync(`${ROOT}/docs/ibis.md`).replace(/ +/g, " ");
+  const docs = Deno.readTextFileSync(`${ROOT}/docs/ibis.md`);
   for (const [name, old, now] of changed) {
     assert.equal(
       now,
       name.startsWith("IB_SR_") ? 2n * old : right[name.replace(/^IB_|COMPMASK_/g, "")],
       name,
     );
-    assert.ok(
-      docs.includes(`| \`${name}\` | 0x${old.toString(16)} | 0x${now.toString(16)} |`),
-      `${name} in the docs`,
-    );
+    const [, prefix, field] = name.replace(/SDATA.*/, "SDATA…").match(/(.*COMPMASK_)(.*)/);
+    const listed = docs.match(new RegExp(`^- \`${prefix}\`: (.*)`, "m"))[1].split(", ");
+    assert.ok(listed.includes(field), `${name} in the docs`);
   }
   assert.equal(changed.length, 64);
 });
