@@ -249,7 +249,7 @@ export class Survey {
   }
 
   /**
-   * Each switch begins at another port. Like switches have the same neighbour on the same port, and would
+   * Each switch begins at another port. Peer switches have the same neighbour on the same port, and would
    * otherwise all probe it at once.
    */
   #readExternalPorts(node: FabricNode, route: DirectedRoute): void {

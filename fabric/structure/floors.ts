@@ -48,7 +48,7 @@ function roleOf(box: Box, cabling: Cabling): string {
   return `${modelOf(box)} ${majority(stems)}`;
 }
 
-/** Whether none of its uplinks can be an extra one: they lead to like switches, and no few of those have more. */
+/** Whether none of its uplinks can be an extra one: they lead to spines of one model, and the most that any of those has is the usual number. */
 function hasNoExtra(box: Box): boolean {
   const uppers = uppersOf(box);
   const row = rowOf(box).sort((a, b) => b - a);

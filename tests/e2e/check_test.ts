@@ -76,7 +76,7 @@ Deno.test("faults planted under a live subnet manager", async (test) => {
     simulator.console(`PerformanceSet ${id(name)}[${port}] PortCounters.${counter}=${value}`);
 
   for (const [name, build] of BUILDS) {
-    await test.step(`it is sound, and only Gets are sent (${name})`, async () => {
+    await test.step(`it is healthy, and only Gets are sent (${name})`, async () => {
       const { status, stdout } = await simulator.run([...build, "check"], { wire: MODELLED_WIRE });
       assert.equal(status, 0, stdout);
       assert.match(

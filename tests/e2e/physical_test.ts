@@ -19,7 +19,7 @@ Deno.test("the physical layer on ibsim", async ({ step }) => {
   await using simulator = await Simulator.start(star(), { sm: "once" });
   const run = (line, options) => simulator.run([...BINARY, ...line.split(" ")], options);
 
-  await step("sound registers give no fault, by Gets alone and one at a time for each node", async () => {
+  await step("healthy registers give no fault, by Gets alone and one at a time for each node", async () => {
     const options = await withRegisters(simulator, soundImages(4), {}, { REGISTER_US: "500" });
     const { status, stdout } = await run("check --only ber,optics,hardware --strict", options);
     assert.equal(status, 0, stdout);

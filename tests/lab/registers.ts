@@ -53,7 +53,7 @@ export function asMellanox(topology: string): string {
   );
 }
 
-/** Images that give every node so many sound ports, each as port 1 of the fixture, at every other local port. */
+/** Images that give every node so many healthy ports, each as port 1 of the fixture, at every other local port. */
 export function soundImages(ports: number): string {
   const lines = IMAGES.split("\n").filter((line) => line.startsWith("-1"));
   const ofPort = lines.filter((line) => /^-1 (5002|5008|5031|503e) 5 /.test(line)).map((line) =>

@@ -1,4 +1,4 @@
-/** Seeded clusters of many designs, all sound. `miscabling.ts` plants faults in them. */
+/** Seeded clusters of many designs, all healthy. `miscabling.ts` plants faults in them. */
 import { FabricBuilder } from "./fabrics.ts";
 import { Random } from "./random.ts";
 

@@ -387,7 +387,7 @@ Deno.test("a switch gets one finding for its fans, heat and supplies, and none i
   );
 });
 
-Deno.test("a register that does not come is said to be missed, and is not taken for sound or unsupported", async () => {
+Deno.test("a register that does not come is said to be missed, and is not taken for healthy or unsupported", async () => {
   for (
     const [id, index, pattern] of [[0x9007, 0, /hardware: no answer came from 1 node/], [
       0x500a,
@@ -461,7 +461,7 @@ Deno.test("where adaptive routing is on, the static path is said to be one of se
   assert.deepEqual(hops.map(({ adaptiveRouting }) => adaptiveRouting), [true, true, true, undefined]);
 });
 
-Deno.test("a link that falls while registers are read is reported as that, and not as a dark lane", async () => {
+Deno.test("a link that goes down while registers are read is reported as that, and not as a dark lane", async () => {
   const capture = fabric(), port = trunk(capture);
   const drop = (request) => {
     if (isRegisterRequest(request) && port.peer) {

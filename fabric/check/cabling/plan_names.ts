@@ -64,7 +64,7 @@ function reportStandIns({ standIns }: Comparison, names: NameMap, findings: Find
       title: `${subject} ${isUnnamed ? "a factory name" : "another name in the fabric"}`,
       nodes: group.map(({ node }) => node),
       links: group.map(linkOf),
-      evidence: ["Each was checked as the switch whose place it has."],
+      evidence: ["Each was checked as the planned switch that is cabled the same way."],
       action: isUnnamed
         ? "Give each its planned name in the node name map."
         : "Correct the name of the switch, or the plan.",

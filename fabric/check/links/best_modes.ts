@@ -36,7 +36,7 @@ function hasNoModel({ deviceId, systemGuid }: FabricNode): boolean {
 
 /**
  * Equal for nodes that can be expected to reach one speed. Without a model, those are the nodes of one maker with
- * like names: switches with as many ports, or adapters that have the same driver.
+ * similar names: switches with as many ports, or adapters that have the same driver.
  */
 function speedClassOf(node: FabricNode): string | number | FabricNode {
   if (!hasNoModel(node)) return node.model;

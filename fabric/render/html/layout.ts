@@ -10,7 +10,7 @@ export interface MapBox {
   readonly height: number;
 }
 
-/** `wide` and `tall` hold one switch and its name; `grid` holds like switches, each as a small square. */
+/** `wide` and `tall` hold one switch and its name; `grid` holds peer switches, each as a small square. */
 export type Shape = "wide" | "tall" | "grid";
 
 export interface MapBlock extends MapBox {
@@ -88,7 +88,7 @@ function boxIn(block: MapBlock, index: number): MapBox {
   return { x, y, width: SQUARE, height: SQUARE };
 }
 
-/** Like switches together, and each group near the middle of what is below it. Leaves go by name. */
+/** Peers together, and each group near the middle of what is below it. Leaves go by name. */
 function groupsByTier(
   tiers: ReadonlyMap<PageNode, number>,
   nameOf: (node: PageNode) => string,

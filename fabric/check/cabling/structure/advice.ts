@@ -84,6 +84,6 @@ export function oversubscriptionDrafts({ oversubscription }: Structure, names: N
       })),
       ...majorityOf(oversubscription),
     ],
-    action: "Nothing, if that is meant. Otherwise add uplinks, or move hosts to other leaves.",
+    action: "Nothing, if that is intended. Otherwise add uplinks, or move hosts to other leaves.",
   }];
 }
