@@ -10,11 +10,26 @@ export const EVENT_KINDS = {
   "link-slowed": "up",
   "link-faster": "up",
   "link-flapped": undefined,
+  "link-changed": undefined,
+  "link-integrity": undefined,
+  "buffer-overrun": undefined,
+  "flow-control": undefined,
   "node-lost": "down",
   "node-back": "up",
+  "no-answer": undefined,
   "errors-rising": undefined,
+  "key-violation": undefined,
+  "join-refused": undefined,
   "new-master": undefined,
   "no-master": undefined,
+  "sm-started": undefined,
+  "sm-standby": undefined,
+  "sm-exited": undefined,
+  "sm-port-down": undefined,
+  "sm-port-up": undefined,
+  "sm-error": undefined,
+  "engine-fallback": undefined,
+  "engine-changed": undefined,
   "local-port-down": undefined,
   "local-port-up": undefined,
 } as const satisfies Record<string, "up" | "down" | undefined>;
@@ -29,7 +44,7 @@ export type EventLink = Readonly<
     /** `leaf-1/3 - gpu001/mlx5_0`. */
     name: string;
     from: EndJson;
-    /** Absent where only one end is known. */
+    /** Absent where only one end is known. An end has no `port` if only its node is known. */
     to?: EndJson;
     /** The link is still up, but nothing answers beyond it. */
     unseen?: true;
@@ -48,7 +63,15 @@ export interface FabricEvent {
   /** Switches first. */
   readonly nodes: readonly Readonly<NodeJson>[];
   readonly counters?: Gains;
+  /** Where the source does not give the port: the links that it may have been. */
+  readonly candidates?: readonly EventLink[];
+  /** For a storm: how often it happened, and when it last did. */
+  readonly count?: number;
+  readonly until?: number;
 }
+
+/** An event, but for its time. */
+export type UntimedEvent = Omit<FabricEvent, "time">;
 
 export function sumOfGains(gains: Gains, more: Gains): Gains {
   const sum = { ...gains };
@@ -69,15 +92,31 @@ export function gainsJson(gains: Gains): JsonObject {
   return Object.fromEntries(Object.entries(gains).map(([name, gain]) => [name, String(gain)]));
 }
 
+export type EventJson = Omit<FabricEvent, "time" | "after" | "until" | "kind" | "counters"> & {
+  time: string;
+  after?: string;
+  until?: string;
+  event: EventKind;
+  counters?: JsonObject;
+};
+
+export function isoTime(time: number | undefined): string | undefined {
+  return time === undefined ? undefined : new Date(time).toISOString();
+}
+
 /** It holds the whole event, so that saved lines can be read back. */
-export function eventJson({ time, after, kind, text, links, nodes, counters }: FabricEvent): JsonObject {
+export function eventJson(event: FabricEvent): EventJson {
+  const { time, after, until, kind, text, links, nodes, counters, candidates, count } = event;
   return {
-    time: new Date(time).toISOString(),
-    after: after === undefined ? undefined : new Date(after).toISOString(),
+    time: isoTime(time)!,
+    after: isoTime(after),
     event: kind,
     text,
     links,
     nodes,
     counters: counters && gainsJson(counters),
+    candidates,
+    count,
+    until: isoTime(until),
   };
 }

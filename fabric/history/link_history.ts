@@ -1,5 +1,13 @@
 /** What a series of events adds up to, link by link. It needs no fabric, so the events may come from anywhere. */
-import { EVENT_KINDS, type EventLink, type FabricEvent, type Gains, sumOfGains } from "./event.ts";
+import { memoized } from "../../base/collections.ts";
+import {
+  EVENT_KINDS,
+  type EventKind,
+  type EventLink,
+  type FabricEvent,
+  type Gains,
+  sumOfGains,
+} from "./event.ts";
 import { portKeyOfJson } from "./port_key.ts";
 
 export interface LinkSummary {
@@ -8,28 +16,35 @@ export interface LinkSummary {
   /** How often it went down, whether that was seen or only counted. */
   readonly downs: number;
   readonly slowdowns: number;
+  /** How often it went down or came up, where the source does not say which. */
+  readonly changes: number;
+  /** The traps in which a port has complained of it. */
+  readonly traps: number;
   readonly errors: Gains;
   /** When it was lost, unless it is up. */
   readonly lostAt?: number;
 }
 
-function portKeysOf({ from, to }: EventLink): string[] {
+const TRAP_KINDS: readonly EventKind[] = ["link-integrity", "buffer-overrun", "flow-control"];
+
+export function portKeysOf({ from, to }: EventLink): string[] {
   return (to ? [from, to] : [from]).map(portKeyOfJson);
 }
 
 /** The same from either end. */
-export function linkKey(link: EventLink): string {
-  return portKeysOf(link).sort().join(" ");
-}
+export const linkKey: (link: EventLink) => string = memoized((link: EventLink) =>
+  portKeysOf(link).sort().join(" ")
+);
 
 export class LinkHistory {
   readonly #byLink = new Map<string, LinkSummary>();
   /** The key of the link that each port has, or last had. */
   readonly #linkKeys = new Map<string, string>();
 
-  /** The links that went down, slowed or had errors; first those that did so most often. */
+  /** The links that went down, slowed, changed or had errors; first those that did so most often. */
   get troubled(): LinkSummary[] {
-    const weight = ({ downs, slowdowns }: LinkSummary): number => downs + slowdowns;
+    const weight = ({ downs, slowdowns, changes, traps }: LinkSummary): number =>
+      downs + slowdowns + changes + traps;
     return [...this.#byLink.values()]
       .filter((summary) =>
         weight(summary) || summary.lostAt !== undefined || Object.keys(summary.errors).length
@@ -49,7 +64,8 @@ export class LinkHistory {
   }
 
   of(link: EventLink): LinkSummary {
-    return this.#byLink.get(linkKey(link)) ?? { link, downs: 0, slowdowns: 0, errors: {} };
+    return this.#byLink.get(linkKey(link)) ??
+      { link, downs: 0, slowdowns: 0, changes: 0, traps: 0, errors: {} };
   }
 
   /** The link that the port with this key last had an event on. */
@@ -63,7 +79,7 @@ export class LinkHistory {
   }
 
   /** Events must come in the order of their times. */
-  add({ time, kind, links, counters = {} }: FabricEvent): void {
+  add({ time, kind, links, counters = {}, count = 1 }: FabricEvent): void {
     const state = EVENT_KINDS[kind];
     const lostAt = state === "down" ? time : undefined;
     const { linkDowned = 0n, ...errors } = counters;
@@ -76,6 +92,8 @@ export class LinkHistory {
         link: state ? link : before.link,
         downs: before.downs + Number(wentDown) + Number(linkDowned),
         slowdowns: before.slowdowns + Number(hasSlowed),
+        changes: before.changes + (kind === "link-changed" ? count : 0),
+        traps: before.traps + (TRAP_KINDS.includes(kind) ? count : 0),
         errors: sumOfGains(before.errors, errors),
         lostAt: state ? lostAt : before.lostAt,
       });

@@ -2,18 +2,14 @@
 import { distinct } from "../../base/collections.ts";
 import { counted } from "../../base/text.ts";
 import { byCommonCause, type LinkGroup } from "../check/grouping.ts";
-import type { EventKind, EventLink, FabricEvent } from "../history/event.ts";
+import type { EventKind, EventLink, FabricEvent, UntimedEvent } from "../history/event.ts";
 import type { LinkHistory } from "../history/link_history.ts";
-import { briefNodeJson, endJson, type RateJson, rateJson, statesText } from "../naming/describe.ts";
+import { eventLink, eventNodes, linkSubject, wholeNodeText } from "../history/wording.ts";
+import { type RateJson, rateJson, statesText } from "../naming/describe.ts";
 import type { NameMap } from "../naming/name_map.ts";
-import { portSpelling } from "../naming/targets.ts";
-import { hostName } from "../topology/description.ts";
 import { type Alteration, diffFabrics, isUnseen } from "../topology/diff.ts";
 import { isAggregationNode } from "../topology/roles.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
-
-/** An event, but for the time of the poll that found it. */
-export type UntimedEvent = Omit<FabricEvent, "time">;
 
 export interface EventContext {
   readonly names: NameMap;
@@ -21,45 +17,8 @@ export interface EventContext {
   isWatched(port: FabricPort): boolean;
 }
 
-/** A link is given from its switch's end. */
-function switchEnd(link: FabricPort): FabricPort {
-  return link.node.isSwitch ? link : link.peer!;
-}
-
-export function eventLink(link: FabricPort, names: NameMap): EventLink {
-  const from = switchEnd(link);
-  return {
-    name: from.ends.map((end) => portSpelling(end, names)).join(" - "),
-    from: endJson(from, names),
-    to: endJson(from.peer!, names),
-    ...rateJson(link),
-  };
-}
-
-/** `the link between "leaf-1" port 3 and "gpu001 mlx5_0" port 1`. */
-export function linkSubject(link: FabricPort, names: NameMap): string {
-  return `the link ${names.between(switchEnd(link))}`;
-}
-
 function rateText({ width, speed }: RateJson): string {
   return width ? `${width} ${speed}` : "an unknown rate";
-}
-
-/** A switch or a whole host, with what it takes along. Undefined for a single cable. */
-function wholeNodeText(
-  { links, nodes }: LinkGroup,
-  names: NameMap,
-): { subject: string; extent: string } | undefined {
-  const switches = nodes.filter(({ isSwitch }) => isSwitch);
-  if (switches.length === 0 && nodes.length < 2) return undefined;
-  const adapters = counted(nodes.length - switches.length, "adapter");
-  if (switches.length === 0) return { subject: `host ${hostName(names.name(nodes[0]))}`, extent: adapters };
-  const others = switches.length > 1 ? ` and ${switches.length - 1} more` : "";
-  const withAdapters = nodes.length > switches.length ? ` and ${adapters}` : "";
-  return {
-    subject: `switch ${names.node(switches[0])}${others}`,
-    extent: counted(links.length, "link") + withAdapters,
-  };
 }
 
 type Wording = Pick<FabricEvent, "kind" | "text">;
@@ -102,19 +61,15 @@ export function cablingEvents(earlier: Topology, now: Topology, context: EventCo
   const causesOf = (links: readonly FabricPort[], nodes: readonly FabricNode[]): LinkGroup[] =>
     byCommonCause(links, nodes, names).filter(({ links }) => links.some(isWatched))
       .map(({ links, nodes }) => ({ links, nodes: nodes.filter((node) => !isAggregationNode(node)) }));
-  const nodesOf = ({ nodes }: LinkGroup): FabricEvent["nodes"] =>
-    nodes.toSorted((a, b) => Number(b.isSwitch) - Number(a.isSwitch)).map((node) =>
-      briefNodeJson(node, names)
-    );
 
   const losses = causesOf(lost, lostNodes).map((group) => {
     const isSilent = group.links.some((link) => isUnseen(link, now));
     const links = group.links.map((link) => ({ ...eventLink(link, names), unseen: isSilent || undefined }));
-    return { ...lossWording(group, isSilent, now, names), links, nodes: nodesOf(group) };
+    return { ...lossWording(group, isSilent, now, names), links, nodes: eventNodes(group.nodes, names) };
   });
   const returns = causesOf(added, newNodes).map((group) => {
     const links = group.links.map((link) => eventLink(link, names));
-    return { ...returnWording(group, links, context), links, nodes: nodesOf(group) };
+    return { ...returnWording(group, links, context), links, nodes: eventNodes(group.nodes, names) };
   });
   const altered = (
     kind: EventKind,

@@ -3,11 +3,12 @@ import { counted } from "../../base/text.ts";
 import { COUNTER_KINDS } from "../check/links/symptoms.ts";
 import { type CounterReading, ERROR_COUNTERS } from "../counters/reading.ts";
 import type { Readings } from "../counters/sweep.ts";
-import { type EventLink, type Gains, gainsText, sumOfGains } from "../history/event.ts";
+import { type EventLink, type Gains, gainsText, sumOfGains, type UntimedEvent } from "../history/event.ts";
 import { linkKey } from "../history/link_history.ts";
 import { portKey } from "../history/port_key.ts";
+import { eventLink, linkSubject } from "../history/wording.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import { type EventContext, eventLink, linkSubject, type UntimedEvent } from "./cabling_events.ts";
+import type { EventContext } from "./cabling_events.ts";
 
 /** Those that also grow on healthy fabrics are left out. */
 export const WATCHED_COUNTERS = ERROR_COUNTERS.filter((name) => COUNTER_KINDS[name] !== "noise");

@@ -1,13 +1,13 @@
 /** Turns one poll after another into events, and keeps their history. */
 import { isLocalPortDown } from "../check/evidence.ts";
-import type { EventKind, FabricEvent } from "../history/event.ts";
+import type { EventKind, FabricEvent, UntimedEvent } from "../history/event.ts";
 import { LinkHistory } from "../history/link_history.ts";
 import { portKey } from "../history/port_key.ts";
 import { briefNodeJson } from "../naming/describe.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { masterPorts } from "../sources/managers.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
-import { cablingEvents, type EventContext, type UntimedEvent } from "./cabling_events.ts";
+import { cablingEvents, type EventContext } from "./cabling_events.ts";
 import { CounterEvents } from "./counter_events.ts";
 import type { Observation } from "./monitor.ts";
 

@@ -100,6 +100,21 @@ export function isAppliance(text: string): boolean {
   return !isFactory && host === undefined;
 }
 
+/** For a node of which only the name is known. Most names of switches do not tell. */
+export function typeByName(text: string): "switch" | "adapter" | undefined {
+  const { isFactory, device } = parseDescription(text);
+  const isOfAdapter = [device, text].some((part) => STARTS_WITH_DEVICE.test(part));
+  if (
+    isOfAdapter || isAggregationName(text) ||
+    (isFactory && /connect-?(x|ib)|bluefield|infinihost/i.test(text))
+  ) {
+    return "adapter";
+  }
+  return isManagedChipName(text) || (isFactory && /switch|quantum|infiniscale/i.test(text))
+    ? "switch"
+    : undefined;
+}
+
 export function isAggregationName(text: string): boolean {
   return /\baggregation node\b/i.test(text);
 }

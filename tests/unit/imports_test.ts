@@ -45,9 +45,9 @@ const FABRIC_LAYERS = [
   ["topology", "naming", "cabling"],
   ["capture", "discovery", "counters", "physical", "routing"],
   ["sources", "files", "model"],
-  ["structure", "plan", "impact"],
+  ["structure", "plan", "impact", "history"],
   ["check"],
-  ["history", "monitor", "inspect", "render", "classic", "library"],
+  ["log", "monitor", "inspect", "render", "classic", "library"],
 ];
 
 function* edges({ valuesOnly = false } = {}) {
