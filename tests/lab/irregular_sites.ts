@@ -21,6 +21,14 @@ function thin(site, leaf) {
   for (const spine of site.spines) pullUplinks(site, leaf, portsTo(leaf, [spine]).slice(1));
 }
 
+/** A name without digits, and another for each number. */
+const word = (number) => `n${[...String(number)].map((digit) => "klmnopqrst"[digit]).join("")}`;
+
+function rename(host, name) {
+  for (const { node } of host.ports) node.name = node.name.replace(host.name, name);
+  host.name = name;
+}
+
 function addLeaf(site, name, uppers, hostNames) {
   const leaf = site.add("Switch", name, site.leaves[0].ports);
   for (const upper of uppers) join(site, leaf, upper);
@@ -121,6 +129,70 @@ export const INTENDED = {
     }
     site.hosts = site.hosts.filter((host) => !hosts.includes(host));
   },
+  /** The last leaf got one uplink fewer, since it or that spine has no port left. */
+  portsRunOut(site, random) {
+    const leaf = site.leaves.at(-1), ends = pullUplinks(site, leaf, portsTo(leaf, site.spines).slice(-1));
+    const { node } = random.pick(ends),
+      cables = [...node.cables.keys()].map((port) => site.unplug(node, port));
+    cables.forEach((far, index) => site.cable(node, index + 1, far.node, far.port));
+    node.ports = cables.length;
+  },
+  /** A leaf with all its uplinks on one spine. */
+  lopsidedLeaf(site) {
+    const leaf = site.leaves.at(-1), [spine] = spinesOf(site, leaf);
+    spine.ports += site.design.uplinks;
+    for (const port of portsTo(leaf, site.spines)) {
+      site.unplug(leaf, port);
+      site.cable(leaf, port, spine, site.sparePort(spine));
+    }
+  },
+  /** Every third host is of a build with two adapters fewer. */
+  olderHosts(site) {
+    const older = site.hosts.filter((_, index) => index % 3 === 0);
+    for (const { node, port } of older.flatMap(({ ports }) => ports.slice(1).slice(-2))) {
+      site.unplug(node, port);
+    }
+    site.hosts = site.hosts.filter((host) => !older.includes(host));
+  },
+  /** Four servers with two cables each, but for one. */
+  unevenServers(site, random) {
+    const pair = shuffled(site.leaves, random).slice(0, 2);
+    for (const index of range(4)) {
+      addHost(site, `mds${index}`, pair.slice(index ? 0 : 1).map((leaf) => [leaf]));
+    }
+  },
+  /** An adapter that still has the name of the image from which its host was installed. */
+  placeholderName(site, random) {
+    const host = random.pick(site.hosts);
+    random.pick(host.ports).node.name = "installer mlx5_0";
+    site.hosts = site.hosts.filter((other) => other !== host);
+  },
+  /** Only every other place in the rows of the spines has a leaf. */
+  sparseRows(site) {
+    site.leaves.filter((_, index) => index % 2).forEach((leaf) => site.remove(leaf));
+  },
+  serversOnEverySpine(site) {
+    site.spines.forEach((spine, index) => addHost(site, `admin${index}`, [[spine]]));
+  },
+  /** Two leaves with as many cables between them as they have uplinks. */
+  trunkedLeaves(site) {
+    const pair = site.leaves.slice(-2);
+    for (const leaf of pair) leaf.ports += site.design.uplinks;
+    for (const _ of range(site.design.uplinks)) join(site, ...pair);
+  },
+  /** The hosts of every two groups are named after another letter. */
+  namedByRack(site) {
+    site.hosts.forEach((host, index) =>
+      rename(host, `${word(site.groups.indexOf(host.group) >> 1)}${index}`)
+    );
+  },
+  namedFreely: (site) => site.hosts.forEach((host, index) => rename(host, word(index))),
+  /** Two hosts were installed from one image, and have its name. */
+  sharedName(site, random) {
+    const twins = shuffled(site.hosts, random).slice(0, 2);
+    for (const host of twins) rename(host, twins[0].name);
+    site.hosts = site.hosts.filter((host) => !twins.includes(host));
+  },
   /** The same ports of the spines of every pod are kept free for a leaf that is yet to come. */
   reservedPorts(site) {
     for (const leaves of Map.groupBy(site.leaves, ({ pod }) => pod).values()) site.remove(leaves[1]);
@@ -153,6 +225,53 @@ export const MISTAKES = {
     site.unplug(end.node, end.port);
     site.cable(end.node, end.port, leaf, site.sparePort(leaf));
     return { kind: "wrong-rail", ends: [end] };
+  },
+  /** Two leaves' uplinks are plugged into each other. */
+  uplinkToUplink(site, random) {
+    const ends = shuffled(site.leaves, random).slice(0, 2).map((leaf) =>
+      pullUplinks(site, leaf, [random.pick(portsTo(leaf, site.spines))])[0]
+    );
+    site.cable(ends[0].node, ends[0].port, ends[1].node, ends[1].port);
+    return { kind: "misplaced-cable", ends };
+  },
+  twoCablesBetweenLeaves(site, random) {
+    const [a, b] = shuffled(site.leaves, random), end = { node: a, port: site.sparePort(a) };
+    for (const _ of range(2)) join(site, a, b);
+    return { kind: "misplaced-cable", ends: [end] };
+  },
+  twoLeavesOfAGroup(site) {
+    const [first, second] = [0, 2].map((rail) => removeSwitch(site, site.groups.at(-1).leaves[rail]));
+    return { ...first, empty: [...first.empty, ...second.empty] };
+  },
+  /** The driver gives the number of a dead card to the next. */
+  deadCard(site, random) {
+    const { name, ports } = random.pick(site.hosts), names = ports.map(({ node }) => node.name);
+    const empty = [site.unplug(ports[0].node, ports[0].port)];
+    ports.slice(1).forEach(({ node }, index) => node.name = names[index]);
+    return { kind: "missing-adapter", title: name, empty };
+  },
+  /** Two uplinks are crossed so that they join the leaves, and the spines. */
+  crossedUplinks(site, random) {
+    const [[leaf, spine], [otherLeaf, otherSpine]] = site.leaves.slice(0, 2).map((leaf) =>
+      pullUplinks(site, leaf, [random.pick(portsTo(leaf, site.spines))])
+    );
+    site.cable(leaf.node, leaf.port, otherLeaf.node, otherLeaf.port);
+    site.cable(spine.node, spine.port, otherSpine.node, otherSpine.port);
+    return { kind: "misplaced-cable", ends: [leaf, spine] };
+  },
+  twoAdaptersOfAHost(site, random) {
+    const { name, ports } = random.pick(site.hosts);
+    const empty = ports.slice(-2).map(({ node, port }) => site.unplug(node, port));
+    return { kind: "missing-adapter", title: name, empty };
+  },
+  /** Ten storage servers have two cables each, and one has lost one. */
+  storageServerCable(site) {
+    const pair = site.leaves.slice(0, 2);
+    for (const leaf of pair) leaf.ports += 10;
+    const [{ name, ports: [end] }] = range(10).map((index) =>
+      addHost(site, `ost${index}`, pair.map((leaf) => [leaf]))
+    );
+    return { kind: "missing-adapter", title: name, empty: [site.unplug(end.node, end.port)] };
   },
   spineToSpine(site, random) {
     const [a, b] = shuffled(site.spines, random), end = { node: a, port: site.sparePort(a) };
