@@ -104,9 +104,12 @@ function areJoinedSideways(boxes: readonly Box[]): boolean {
   return most(boxes, (box) => box.neighboursIn(box.tier).length > 0);
 }
 
-/** In a dragonfly whose hosts are mostly off, the empty switches of a group pass for spines, but they form a clique. */
+/**
+ * In a dragonfly whose hosts are mostly off, the empty switches of a group pass for spines, but each has several
+ * cables to the others. One stray cable between two of three spines makes no clique.
+ */
 function isClique(uppers: readonly Box[]): boolean {
-  return uppers.length >= QUORUM && most(uppers, (upper) => upper.portsTo(uppers).length > 0);
+  return uppers.length >= QUORUM && most(uppers, (upper) => upper.portsTo(uppers).length > 1);
 }
 
 /** Any fabric has a few switches around one or two others. They are a pod only if they are many, or the hosts are theirs. */

@@ -16,7 +16,7 @@ export function hasPorts({ neighbours }: Pick<LeafPosition, "neighbours">): bool
   return neighbours.some(({ ports }) => ports.length > 0);
 }
 
-/** The adapters of a fuller group that this one has none peers. */
+/** The adapters of a fuller group that this one has no device for. */
 export function lackedFrom({ pattern }: HostGroup, model: HostGroup): Adapter[] {
   return model.pattern.filter((adapter) => !hasDevices(pattern, [adapter]));
 }

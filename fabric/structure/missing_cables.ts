@@ -108,14 +108,10 @@ function matchStrays(cables: readonly MissingCable[], strays: readonly Stray[], 
       destinations.set(stray, own?.cable.uppers.map(({ box }) => box) ?? []);
     }
   }
-  // Where no port shows it, two uplinks are swapped only if each is its switch's one stray, and has the other's goal.
-  const straysAt = tally(strays.map(({ port }) => cabling.boxOf(port)));
-  const isAlone = ({ port }: Stray): boolean => straysAt.get(cabling.boxOf(port)) === 1;
+  // Where no port shows it, two uplinks are swapped only if each has the other's goal.
   for (const [stray, meant] of destinations) {
-    const isPartner = (other: Stray): boolean =>
-      isAlone(other) && meant.includes(cabling.boxOf(other.port.peer!));
-    const isSwap = ({ end, cable }: Opening): boolean =>
-      !end.port && isAlone(stray) && cable.strays.some(isPartner);
+    const isPartner = (other: Stray): boolean => meant.includes(cabling.boxOf(other.port.peer!));
+    const isSwap = ({ end, cable }: Opening): boolean => !end.port && cable.strays.some(isPartner);
     match(stray, stray.port.peer!, isSwap);
   }
 }

@@ -6,7 +6,7 @@ const SERIAL = /(?=[a-f]*\d)[0-9a-f]{7}/i;
 /** As in `a05-p1-dgx-c01`. */
 const RACK_PREFIX = /^([a-z]?\d+(?!\d)[-_]?)+(?=[a-z]{2})/;
 
-/** What the names of one role of host share: `gpu-` for `gpu-07`. Empty where a name tells nothing. */
+/** What the names of hosts in one role share: `gpu-` for `gpu-07`. Empty where a name tells nothing. */
 export function stemOf(host: string): string {
   return SERIAL.test(host) ? "" : host.toLowerCase().replace(RACK_PREFIX, "").replace(/\d+/g, "");
 }

@@ -257,7 +257,7 @@ export const MISTAKES = {
     );
     site.cable(leaf.node, leaf.port, otherLeaf.node, otherLeaf.port);
     site.cable(spine.node, spine.port, otherSpine.node, otherSpine.port);
-    return { kind: "misplaced-cable", ends: [leaf, spine] };
+    return { kind: "swapped-cables", ends: [leaf, spine] };
   },
   twoAdaptersOfAHost(site, random) {
     const { name, ports } = random.pick(site.hosts);
