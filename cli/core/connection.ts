@@ -86,7 +86,7 @@ export const connectionOptions = {
   showErrors: flag("-e, --errors", "show send and receive errors (they always are)"),
   verbose: level("-v, --verbose", "say more"),
   ...wireOptions,
-  fabric: value("--fabric <file>", "use a topology file, cache or snapshot in place of the live fabric"),
+  fabric: value("--fabric <file>", "use a fabric file or ibdiagnet's folder in place of the live fabric"),
 };
 
 export type ConnectionValues = Partial<OptionValues<typeof connectionOptions>> & {
