@@ -2,12 +2,6 @@
 import { distinct, memoized, tally } from "../../base/collections.ts";
 import type { Box } from "./boxes.ts";
 import { alike, alikeByCount, most, mostlySame } from "./likeness.ts";
-import type { FabricNode } from "../topology/topology.ts";
-
-/** The nodes at the far ends of a node's cables, once for each cable. A cable back to itself is left out. */
-export function neighbours(node: FabricNode): FabricNode[] {
-  return node.externalPorts.flatMap(({ peer }) => peer && peer.node !== node ? [peer.node] : []);
-}
 
 type Links = ReadonlyMap<Box, ReadonlySet<Box>>;
 

@@ -14,14 +14,14 @@ function isSwitchName(name: string): boolean {
   return model !== undefined || slot !== undefined || /spine|leaf|switch/i.test(name);
 }
 
-export interface MissingSwitch {
+export interface AbsentSwitch {
   readonly name: string;
   readonly intents: Intent[];
 }
 
 export interface Absences {
   readonly cables: Intent[];
-  readonly switches: MissingSwitch[];
+  readonly switches: AbsentSwitch[];
   /** Neither end is in the fabric, nor anything that the plan cables to it. */
   readonly unknown: Intent[];
   /** They lie in, or lead to, a part that did not answer. */
@@ -76,7 +76,7 @@ export function absencesOf(intents: readonly Intent[], cabling: Cabling): Absenc
   const isDeviceThere = ({ spot }: Side): boolean => spot.kind !== "absent" || spot.isAdapter === true;
   const inSight = new Set(ways.flatMap(([near, far]) => isDeviceThere(far) ? absentName(near) ?? [] : []));
   const absences: Absences = { cables: [], switches: [], unknown: [], unseen: [] };
-  const bySwitch = new Map<string, MissingSwitch>();
+  const bySwitch = new Map<string, AbsentSwitch>();
   for (const intent of intents) {
     const sockets = socketsOf(intent);
     const absent = intent.sides.filter(absentName).sort((a, b) =>

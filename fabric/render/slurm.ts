@@ -11,7 +11,7 @@ import { alike, holders } from "../cabling/likeness.ts";
 import { hostNames } from "../naming/host_names.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { Cabling } from "../cabling/cabling.ts";
-import { neighbours } from "../cabling/tiers.ts";
+import { neighbours } from "../topology/walk.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";
 import { sortedNodes } from "./order.ts";
 import { type Branch, type Distances, groupByDistance } from "./slurm_grouping.ts";

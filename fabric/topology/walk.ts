@@ -19,3 +19,8 @@ export function walk(
   }
   return distances;
 }
+
+/** The nodes at the far ends of a node's cables, once for each cable. A cable back to itself is left out. */
+export function neighbours(node: FabricNode): FabricNode[] {
+  return node.externalPorts.flatMap(({ peer }) => peer && peer.node !== node ? [peer.node] : []);
+}

@@ -4,7 +4,7 @@ import { readTopology } from "../../../fabric/library/files.ts";
 import { nodeJson } from "../../../fabric/naming/describe.ts";
 import { scanJson } from "../../../fabric/naming/gaps.ts";
 import type { NameMap } from "../../../fabric/naming/name_map.ts";
-import { neighbours } from "../../../fabric/cabling/tiers.ts";
+import { neighbours } from "../../../fabric/topology/walk.ts";
 import type { FabricNode, FabricPort, Topology } from "../../../fabric/topology/topology.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { PortState } from "../../../mad/attributes/port_info.ts";

@@ -1,6 +1,6 @@
 /** The cables that a plan shows to be swapped, in the wrong port, missing or extra. */
 import { counted, printable } from "../../../base/text.ts";
-import type { MissingSwitch } from "../../plan/absences.ts";
+import type { AbsentSwitch } from "../../plan/absences.ts";
 import type { Comparison } from "../../plan/compare.ts";
 import { type Intent, type Side, socketAt, socketsOf } from "../../plan/intents.ts";
 import type { Move, Swap } from "../../plan/matching.ts";
@@ -129,7 +129,7 @@ export class PlanCableReport {
     };
   }
 
-  #missingSwitch({ name, intents }: MissingSwitch): Discrepancy {
+  #missingSwitch({ name, intents }: AbsentSwitch): Discrepancy {
     const isOutOfSight = (intent: Intent): number => Number(socketsOf(intent).length === 0);
     const edgeFirst = intents.toSorted((a, b) => isOutOfSight(a) - isOutOfSight(b));
     return {

@@ -20,7 +20,7 @@ function linkedPlanes(port: FabricPort): FabricPort[] {
 }
 
 /** An adapter's ports are shared evenly between its cables, each of which has a port GUID. */
-function dueCount({ node }: FabricPort): number {
+function expectedPlanes({ node }: FabricPort): number {
   return Math.floor(node.portCount / distinct(node.externalPorts.map(({ guid }) => guid)).length);
 }
 
@@ -39,19 +39,21 @@ export default check({
       return;
     }
     const short = ports.filter((port) =>
-      linkedPlanes(port).length < dueCount(port) && !findings.causeIn(port.node)
+      linkedPlanes(port).length < expectedPlanes(port) && !findings.causeIn(port.node)
     );
     for (const group of fewOrAll(short)) {
       const [first] = group;
       const note = (port: FabricPort): string =>
-        `linked on ${counted(linkedPlanes(port).length, "plane")} of ${dueCount(port)}: ` +
+        `linked on ${counted(linkedPlanes(port).length, "plane")} of ${expectedPlanes(port)}: ` +
         linkedPlanes(port).map(({ number }) => number).join(", ");
       findings.report({
         kind: LOST_PLANE,
         severity: "warning",
         title: group.length > 1
           ? `${group.length} multi-plane ports have lost a plane`
-          : `${names.node(first.node)} has ${linkedPlanes(first).length} of its ${dueCount(first)} planes`,
+          : `${names.node(first.node)} has ${linkedPlanes(first).length} of its ${
+            expectedPlanes(first)
+          } planes`,
         links: group.map((port) => ({ port: linkedPlanes(port)[0], note: note(port) })),
         evidence: [
           `${ports.length - short.length} of the ${ports.length} multi-plane ports have all their planes.`,
@@ -59,7 +61,7 @@ export default check({
         measurements: group.map((port) => ({
           name: "planes",
           value: linkedPlanes(port).length,
-          limit: dueCount(port),
+          limit: expectedPlanes(port),
           where: port,
         })),
         action: group.length > 1

@@ -8,7 +8,7 @@ import { isHost } from "../../topology/roles.ts";
 import type { NameMap } from "../../naming/name_map.ts";
 import { labelOf, portNumberOf } from "../../naming/port_labels.ts";
 import { Cabling } from "../../cabling/cabling.ts";
-import { neighbours } from "../../cabling/tiers.ts";
+import { neighbours } from "../../topology/walk.ts";
 import { type FabricNode, type FabricPort, Topology } from "../../topology/topology.ts";
 import { sortedNodes } from "../order.ts";
 

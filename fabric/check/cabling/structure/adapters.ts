@@ -11,7 +11,7 @@ import type { NameMap } from "../../../naming/name_map.ts";
 import type { Link } from "../../finding.ts";
 import type { Draft, Findings } from "../../findings.ts";
 import { MISSING_ADAPTER, SWAPPED_RAILS, WRONG_RAIL } from "../kinds.ts";
-import { isAnyExcused, isExcused, portsOf } from "./excuses.ts";
+import { emptyPortsFor, isAnyExcused, isExcused } from "./excuses.ts";
 import { boxText, endOf, expectedEndText, majorityOf, nodesOf } from "./wording.ts";
 
 /** Swapped pairs, within a host before those between hosts; and what is left, by host. */
@@ -80,7 +80,7 @@ function linkOf({ host }: ShortHost, { device, end }: MissingAdapter): Link {
 function shortDraft(title: string, hosts: readonly ShortHost[]): Draft {
   const [first] = hosts;
   const ends = hosts.flatMap(({ lacking }) => lacking.flatMap(({ end }) => end ?? []));
-  const ports = ends.flatMap(portsOf);
+  const ports = ends.flatMap(emptyPortsFor);
   const evidence = [
     `${first.agreeing} of the ${first.compared} hosts like ${
       printable(first.host.name)
@@ -144,7 +144,7 @@ export function adapterDrafts(
   const mayBeAnywhere = isAnyExcused(cabling.boxes, findings);
   const isNew = ({ end }: MissingAdapter): boolean => {
     if (!end) return !mayBeAnywhere;
-    return !portsOf(end.port?.peer ? { box: end.box } : end).some((port) => isExcused(port, findings));
+    return !emptyPortsFor(end.port?.peer ? { box: end.box } : end).some((port) => isExcused(port, findings));
   };
   const short = shortHosts.map((one) => ({ ...one, lacking: one.lacking.filter(isNew) }))
     .filter(({ lacking }) => lacking.length > 0);

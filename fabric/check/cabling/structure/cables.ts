@@ -16,7 +16,7 @@ import type { Draft, Findings } from "../../findings.ts";
 import { clusters } from "../../grouping.ts";
 import { type Discrepancy, draftOf } from "../discrepancy.ts";
 import { LOOPED_CABLE } from "../kinds.ts";
-import { isUnseen, portsOf } from "./excuses.ts";
+import { emptyPortsFor, mayHoldCable } from "./excuses.ts";
 import {
   boxText,
   endOf,
@@ -30,13 +30,13 @@ import {
 
 /** A link that does not answer is up at both ends. A port that is disabled, or already blamed, is enough alone. */
 function isExplained({ lower, uppers }: MissingCable, findings: Findings): boolean {
-  const near = portsOf(lower);
-  const far = uppers.flatMap(portsOf);
+  const near = emptyPortsFor(lower);
+  const far = uppers.flatMap(emptyPortsFor);
   const isBlamed = (port: FabricPort): boolean =>
     !port.isRead || (!port.isLinkUp && findings.causeAt(port) !== undefined);
   const likely = [lower, ...uppers].flatMap(({ port }) => port && !port.peer ? port : []);
-  return [...near, ...far].some(isBlamed) || likely.some(isUnseen) ||
-    (near.some(isUnseen) && far.some(isUnseen));
+  return [...near, ...far].some(isBlamed) || likely.some(mayHoldCable) ||
+    (near.some(mayHoldCable) && far.some(mayHoldCable));
 }
 
 function farText({ uppers }: MissingCable, names: NameMap): string {
@@ -70,7 +70,7 @@ function uplinksFigure({ lower, count, expected }: Shortfall): Measurement {
 function asMissing(title: string, cables: readonly MissingCable[], names: NameMap): Discrepancy {
   const shortfalls = distinct(cables.map(({ shortfall }) => shortfall));
   const ends = cables.flatMap(expectedEnds);
-  const ports = ends.flatMap(portsOf);
+  const ports = ends.flatMap(emptyPortsFor);
   const evidence = [uplinksLine(shortfalls[0])];
   if (ends.some(({ port }) => port)) {
     evidence.push(
@@ -181,7 +181,7 @@ function asMisplaced(
     ...(stray.alternatives ?? []).filter((port) => lastStrayOf.get(port) === stray)
       .map((port) => noted(port, "or this one, which joins the same switches")),
   ]);
-  const ports = cables.flatMap(expectedEnds).flatMap(portsOf);
+  const ports = cables.flatMap(expectedEnds).flatMap(emptyPortsFor);
   const misplaced = cables.length > 0 ? "misplacedCable" : "extraCable";
   return {
     form: isSwap ? "swappedCables" : misplaced,

@@ -12,17 +12,17 @@ export function candidatePorts({ box, ports }: Neighbour): FabricPort[] {
   return box.emptyPorts.filter(({ number }) => ports.some((port) => port.number === number));
 }
 
-export function portsOf({ box, port }: ExpectedEnd): FabricPort[] {
+export function emptyPortsFor({ box, port }: ExpectedEnd): FabricPort[] {
   return candidatePorts({ box, ports: port ? [port] : [] });
 }
 
 /** It is up, or was not read, so a cable may well be in it. */
-export function isUnseen(port: FabricPort): boolean {
+export function mayHoldCable(port: FabricPort): boolean {
   return !port.isRead || port.isLinkUp;
 }
 
 export function isExcused(port: FabricPort, findings: Findings): boolean {
-  return isUnseen(port) || findings.causeAt(port) !== undefined;
+  return mayHoldCable(port) || findings.causeAt(port) !== undefined;
 }
 
 /** For what is missing from nobody knows where. */
