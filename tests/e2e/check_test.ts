@@ -45,7 +45,7 @@ Deno.test("a ring has a credit loop under minhop, none under updn, and lanes aga
     const { links, evidence } = await onlyFault(simulator, "credit-loop");
     assert.equal(new Set(links.map(({ from }) => from.guid)).size, 6);
     links.forEach(({ to }, index) => assert.equal(to.guid, links[(index + 1) % 6].from.guid));
-    assert.match(evidence.join(), /assumes .* one virtual lane/);
+    assert.match(evidence.join(), /assumes .* one VL/);
   }
   // Without a root, updn finds none in a ring, and OpenSM falls back to minhop.
   using scratch = new Scratch();
@@ -174,7 +174,7 @@ Deno.test("faults planted under a live subnet manager", async (test) => {
     assert.equal((await onlyFault(simulator, "silent-node")).links.length, 4);
     const named = await onlyFault(simulator, "silent-node", "--baseline", "good");
     assert.equal(named.title, 'Switch "leaf2" does not answer');
-    assert.match(named.evidence.join(), /Out of sight since the baseline: 8 nodes/);
+    assert.match(named.evidence.join(), /Unreachable since the baseline: 8 nodes/);
     await simulator.console(`Error ${id("leaf2")} 0`, `Error ${id("spine1")} 100`);
     assert.equal((await onlyFault(simulator, "silent-node")).links.length, 8);
   });

@@ -84,7 +84,7 @@ export class Losses {
     const { since } = this.view;
     const unnamed = nodes.filter((node) => !cause.nodes.some(({ guid }) => guid === node.guid));
     const evidence: string[] = [];
-    if (unnamed.length) evidence.push(`Out of sight ${since}: ${this.#nodesText(unnamed)}.`);
+    if (unnamed.length) evidence.push(`Unreachable ${since}: ${this.#nodesText(unnamed)}.`);
     if (nodes.length === 0) {
       evidence.push(`Gone ${since}: the link ${this.evidence.names.between(links[0])}.`);
     }
