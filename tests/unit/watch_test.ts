@@ -191,11 +191,21 @@ Deno.test("saved events give the same history with no fabric at hand", async () 
   assert.deepEqual(rows, rowsOf(tracker.history));
   assert.deepEqual([rows.length, rows[0], rows[1]], [
     14,
-    { name: "spine0/7 - leaf3/17", downs: 1, slowdowns: 1, errors: {}, lostAt: undefined },
+    {
+      name: "spine0/7 - leaf3/17",
+      downs: 1,
+      slowdowns: 1,
+      changes: 0,
+      traps: 0,
+      errors: {},
+      lostAt: undefined,
+    },
     {
       name: "leaf2/3 - host2-2/mlx5_0",
       downs: 2,
       slowdowns: 0,
+      changes: 0,
+      traps: 0,
       errors: { symbolErrors: 5n },
       lostAt: undefined,
     },
