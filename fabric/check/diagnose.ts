@@ -71,7 +71,7 @@ export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveF
   }
   const { checked, skipped } = CHECKS.run(settings, evidence, findings);
   const confirmed = withdrawUnsettled(evidence, findings);
-  const relevant = jobOf(evidence)?.focus.narrow(confirmed) ?? confirmed;
+  const relevant = jobOf(evidence)?.narrow(confirmed) ?? confirmed;
   if (relevant.length < confirmed.length) {
     findings.notLookedAt(`${counted(confirmed.length - relevant.length, "finding")} elsewhere in the fabric`);
   }

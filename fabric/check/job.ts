@@ -1,29 +1,45 @@
 /** The hosts of a job, and the links that the traffic between them can take. */
-import { distinct, memoized } from "../../base/collections.ts";
-import { Forwarding } from "../routing/forwarding.ts";
-import { allToAll, loadOf } from "../routing/load.ts";
-import { endPortsOf, railsOf } from "../routing/rails.ts";
+import { memoized } from "../../base/collections.ts";
 import { portsOf, type Target, TargetResolver } from "../naming/targets.ts";
+import { Forwarding } from "../routing/forwarding.ts";
+import { Load } from "../routing/load.ts";
 import type { FabricPort } from "../topology/topology.ts";
+import { hostsAt, Participants, sharedRails } from "../traffic/participants.ts";
+import { allToAll } from "../traffic/patterns.ts";
 import type { Evidence } from "./evidence.ts";
+import type { Finding } from "./finding.ts";
 import { Focus } from "./focus.ts";
-
-export interface Rail {
-  readonly ports: readonly FabricPort[];
-  /** How many flows leave by each switch port when all send to all. */
-  readonly routes: ReadonlyMap<FabricPort, number>;
-}
 
 export interface Job {
   readonly hosts: readonly Target[];
   /** The names in the list that the fabric lacks. */
   readonly absent: readonly string[];
-  readonly rails: readonly Rail[];
+  readonly railCount: number;
+  /** When all send to all, on each rail. */
+  readonly load: Load;
   /** Why every shortest path was taken, in place of the routes. */
   readonly whyAllPaths?: string;
-  readonly focus: Focus;
-  /** How many links are in focus. */
+  /** How many links concern the job, and how many of those carry only its traffic between rails. */
   readonly linkCount: number;
+  readonly crossRailLinkCount: number;
+  /** The findings that concern the job. */
+  narrow(findings: readonly Finding[]): Finding[];
+}
+
+const ONLY_BETWEEN_RAILS = "Among these hosts, only traffic between rails comes this way: that of MPI, of " +
+  "storage, or of NCCL where it cannot change rails inside a host.";
+
+/** Both ends of the links of the hosts, and of those that some traffic takes. */
+function portsUnder(hosts: readonly Target[], loads: readonly Load[]): Set<FabricPort> {
+  const ports = new Set<FabricPort>();
+  const add = (port: FabricPort): unknown => ports.add(port).add(port.peer ?? port);
+  for (const host of hosts) portsOf(host).forEach(add);
+  for (const load of loads) load.used.forEach((link) => add(load.exitOf(link)));
+  return ports;
+}
+
+function countLinks(ports: ReadonlySet<FabricPort>): number {
+  return [...ports].filter(({ peer }) => peer).length / 2;
 }
 
 /** Undefined unless the settings name hosts. Throws an `InputError` if the fabric has none of them. */
@@ -32,18 +48,35 @@ export const jobOf: (evidence: Evidence) => Job | undefined = memoized((evidence
   if (list === undefined) return undefined;
   const { found: hosts, unknown: absent } = new TargetResolver(topology, names).hostList(list);
   const forwarding = new Forwarding(capture);
-  const rails = railsOf(hosts.map((host) => endPortsOf(host, names)), names)
-    .map((ports): Rail => ({ ports, routes: loadOf(forwarding, allToAll(ports)) }));
-  const exits = rails.flatMap(({ routes }) => [...routes.keys()]);
-  const ports = distinct([...hosts.flatMap(portsOf), ...exits].flatMap((port) => port.ends));
-  const nodes = distinct([...hosts.flatMap((host) => host.nodes), ...exits.map(({ node }) => node)]);
-  const focus = new Focus(evidence, ports, nodes, { wholeHosts: true });
+  const participants = new Participants(forwarding, hostsAt(hosts, names), names);
+  const loadOf = (crossRail: boolean): Load =>
+    new Load(forwarding, participants.endpoints).lay(allToAll(participants.ranks(), { crossRail }).stage(0));
+  const focusOn = (ports: ReadonlySet<FabricPort>): Focus => {
+    const switches = Array.from(ports, ({ node }) => node).filter(({ isSwitch }) => isSwitch);
+    return new Focus(evidence, ports, [...hosts.flatMap(({ nodes }) => nodes), ...switches], {
+      wholeHosts: true,
+    });
+  };
+  const load = loadOf(false);
+  const onRails = portsUnder(hosts, [load]);
+  const all = participants.rails.length > 1 ? portsUnder(hosts, [load, loadOf(true)]) : onRails;
   return {
     hosts,
     absent,
-    rails,
+    railCount: sharedRails(participants.ranks()).length,
+    load,
     whyAllPaths: forwarding.whySpread,
-    focus,
-    linkCount: ports.filter(({ peer }) => peer).length / 2,
+    linkCount: countLinks(all),
+    crossRailLinkCount: countLinks(all) - countLinks(onRails),
+    narrow(findings: readonly Finding[]): Finding[] {
+      const kept = focusOn(all).narrow(findings);
+      if (all.size === onRails.size) return kept;
+      const rails = focusOn(onRails);
+      return kept.map((finding) =>
+        rails.narrow([finding]).length
+          ? finding
+          : { ...finding, evidence: [...finding.evidence, ONLY_BETWEEN_RAILS] }
+      );
+    },
   };
 });

@@ -66,7 +66,11 @@ export function jobText({ evidence }: Diagnosis): string | undefined {
   const where = `${counted(job.hosts.length, "host")}, and the ${
     counted(job.linkCount, "link")
   } of ${ways} between them`;
-  return `Narrowed to ${where}${job.rails.length > 1 ? `, on each of ${job.rails.length} rails` : ""}.`;
+  const rails = job.railCount > 1 ? `, on each of ${job.railCount} rails` : "";
+  const crossing = job.crossRailLinkCount
+    ? ` Only traffic between rails uses ${job.crossRailLinkCount} of those links.`
+    : "";
+  return `Narrowed to ${where}${rails}.${crossing}`;
 }
 
 export type ScopeJson = {
@@ -75,7 +79,14 @@ export type ScopeJson = {
   subnetPrefix?: string;
   master?: EndJson;
   unmetLocalPorts: { device: string; port: number; guid: string }[];
-  job?: { hosts: string[]; absent: string[]; rails: number; links: number; allShortestPaths: boolean };
+  job?: {
+    hosts: string[];
+    absent: string[];
+    rails: number;
+    links: number;
+    crossRailLinks: number;
+    allShortestPaths: boolean;
+  };
   skipped: string[];
   notLookedAt: string[];
   /** What was passed over of a folder's files, or must be read with care. */
@@ -99,8 +110,9 @@ export function scopeJson(diagnosis: Diagnosis): ScopeJson {
     job: job && {
       hosts: job.hosts.map(({ name }) => name),
       absent: [...job.absent],
-      rails: job.rails.length,
+      rails: job.railCount,
       links: job.linkCount,
+      crossRailLinks: job.crossRailLinkCount,
       allShortestPaths: job.whyAllPaths !== undefined,
     },
     skipped: [...diagnosis.skipped],

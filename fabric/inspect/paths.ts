@@ -38,7 +38,7 @@ export interface RailPaths {
 function pairsOf(a: Target, b: Target, names: NameMap): FabricPort[][] {
   const [ours, theirs] = [a, b].map((target) => endPortsOf(target, names));
   const pairs = ours.length > 1 && theirs.length > 1
-    ? railsOf([ours, theirs], names)
+    ? railsOf([ours, theirs], names).flatMap(([one, other]) => one && other ? [[one, other]] : [])
     : ours.flatMap((one) => theirs.map((other) => [one, other]));
   const distinctPairs = pairs.filter(([one, other]) => one !== other);
   if (distinctPairs.length === 0) throw new InputError(`${a.name} and ${b.name} are the same`);

@@ -1,5 +1,8 @@
 /** The ports of all switches, numbered across the fabric, so that routes can be followed through flat arrays. */
+import { commonest } from "../../base/collections.ts";
+import { lazy } from "../../base/lazy.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
+import { dataGbps } from "../topology/link.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 
 /** Where a channel leads, if not to a switch. */
@@ -21,6 +24,11 @@ export class Channels {
   /** By channel: the switch that it leads to, or `END_NODE`, `DOWN` or `UNSEEN`. */
   readonly next: Int32Array;
   readonly #indexes: Map<FabricNode, number>;
+  readonly #rates = lazy(() => {
+    const stated = Array.from(this.next, (far, channel) => far < 0 ? 0 : dataGbps(this.portOf(channel)));
+    const usual = commonest(stated.filter(Boolean))?.value ?? 1;
+    return { usual, gbps: Float64Array.from(stated, (gbps) => gbps ?? usual) };
+  });
 
   constructor(topology: Topology) {
     const switches = topology.switches.filter((node) => node.externalPorts.some(carriesData));
@@ -42,6 +50,16 @@ export class Channels {
 
   get count(): number {
     return this.first[this.switches.length];
+  }
+
+  /** By channel between switches: its data rate. Any other has 0. */
+  get gbps(): Float64Array {
+    return this.#rates().gbps;
+  }
+
+  /** What a link is taken to carry if its file gives no rate. */
+  get usualGbps(): number {
+    return this.#rates().usual;
   }
 
   portOf(channel: number): FabricPort {
@@ -67,12 +85,12 @@ export class Channels {
     return channels.filter((channel) => this.next[channel] === END_NODE);
   }
 
-  /** By switch: one more than the hops from the nearest of these, or 0 if no active links lead there. */
-  distancesFrom(...starts: number[]): Int32Array {
+  /** By switch: one more than the hops from this one, or 0 if no active links lead there. */
+  distancesFrom(start: number): Int32Array {
     const { first, next } = this;
     const distances = new Int32Array(this.switches.length);
-    const queue = starts;
-    for (const start of starts) distances[start] = 1;
+    const queue = [start];
+    distances[start] = 1;
     for (let head = 0; head < queue.length; head++) {
       const at = queue[head];
       const end = first[at + 1];

@@ -1,4 +1,3 @@
-import { memoized } from "../../base/collections.ts";
 import { lazy } from "../../base/lazy.ts";
 import { SwitchInfo } from "../../mad/attributes/node.ts";
 import {
@@ -13,6 +12,7 @@ import { type AttributeKind, type AttributeStore, codeOf } from "../capture/stor
 import { routesAdaptively } from "../physical/adaptive_routing.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import { Channels } from "./channels.ts";
+import { ShortestPaths } from "./shortest_paths.ts";
 import { type MulticastTable, multicastTableOf, unicastRange } from "./tables.ts";
 
 /** The way that the linear forwarding tables give a packet. */
@@ -34,24 +34,13 @@ export class Forwarding {
   readonly #store: AttributeStore;
   /** What takes a pass over the fabric is worked out on first use. */
   readonly #channels = lazy(() => new Channels(this.#capture.topology));
-  readonly #tables = lazy(() => this.channels.switches.map((node) => this.linearTable(node)));
+  readonly #shortestPaths = lazy(() => new ShortestPaths(this.channels));
   readonly #hasTables = lazy(() =>
     this.#capture.topology.switches.some((node) => this.#store.table(node, LinearForwardingTable))
   );
   readonly #isAdaptive = lazy(() =>
     this.#capture.topology.switches.some((node) => routesAdaptively(this.#capture, node))
   );
-  readonly #lastChannels = memoized((target: FabricPort) => this.channels.lastChannels(target));
-  /** By the switches at which a target is cabled, which the hosts of a leaf share. */
-  readonly #distances = new Map<string, Int32Array>();
-
-  /** By switch: one more than the hops to the switch of an end port, or 0 if no active links lead there. */
-  readonly distancesTo: (target: FabricPort) => Int32Array = memoized((target: FabricPort) => {
-    const homes = this.#lastChannels(target).map((channel) => this.channels.owner[channel]);
-    const distances = this.#distances.get(homes.join()) ?? this.channels.distancesFrom(...homes);
-    this.#distances.set(homes.join(), distances);
-    return distances;
-  });
 
   constructor(capture: Capture) {
     this.#capture = capture;
@@ -60,6 +49,15 @@ export class Forwarding {
 
   get channels(): Channels {
     return this.#channels();
+  }
+
+  get shortestPaths(): ShortestPaths {
+    return this.#shortestPaths();
+  }
+
+  /** Whether any LFT was read. */
+  get hasTables(): boolean {
+    return this.#hasTables();
   }
 
   /** Why packets are taken to spread over all shortest paths. Undefined where the tables decide. */
@@ -71,28 +69,16 @@ export class Forwarding {
   /** Every port by which a switch may send a packet on to an end port. */
   exits(node: FabricNode, target: FabricPort, lid: number = target.lid): FabricPort[] {
     if (!this.whySpread) return [this.exit(node, lid) ?? []].flat();
-    const index = this.channels.indexOf(node);
-    const channels = index === undefined ? [] : this.shortestChannels(index, target);
-    return channels.map((channel) => this.channels.portOf(channel));
-  }
-
-  /** The channels of a switch, by its index, that lie on a shortest path to an end port. */
-  shortestChannels(at: number, target: FabricPort): number[] {
-    const { first, next, owner } = this.channels;
-    const distances = this.distancesTo(target);
-    if (distances[at] <= 1) return this.#lastChannels(target).filter((channel) => owner[channel] === at);
-    const exits: number[] = [];
-    for (let channel = first[at]; channel < first[at + 1]; channel++) {
-      if (next[channel] >= 0 && distances[next[channel]] < distances[at]) exits.push(channel);
-    }
-    return exits;
-  }
-
-  /** As {@link exit}, by a switch's index, for loops over millions of routes. */
-  staticChannel(at: number, lid: number): number | undefined {
-    const { first } = this.channels;
-    const exit = this.#tables()[at][lid] ?? NO_ROUTE;
-    return exit !== NO_ROUTE && first[at] + exit < first[at + 1] ? first[at] + exit : undefined;
+    const { channels } = this;
+    const at = channels.indexOf(node);
+    if (at === undefined) return [];
+    const lastHops = channels.lastChannels(target);
+    const { first, end, channel } = this.shortestPaths.to(lastHops.map((last) => channels.owner[last]));
+    const exits = [
+      ...channel.subarray(first[at], end[at]),
+      ...lastHops.filter((last) => channels.owner[last] === at),
+    ];
+    return exits.map((exit) => channels.portOf(exit));
   }
 
   /** The exit port of each LID, for loops over millions of entries. Where {@link isRead} says no, it is `NO_ROUTE`. */

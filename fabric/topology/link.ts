@@ -219,6 +219,13 @@ export function byteRates({ width: { lanes }, speed }: Mode): ByteRates | undefi
   return { signalled: rate(speed.signalledMbps), data: rate(speed.dataMbps) };
 }
 
+/** The Gb/s of data that a link carries. Undefined if it is down, or its rate is not known. */
+export function dataGbps(link: FabricPort): number | undefined {
+  const mode = activeMode(link);
+  const bytes = mode && byteRates(mode)?.data;
+  return bytes ? bytes / nominalByteRate(1) : undefined;
+}
+
 /** The mode in a text such as `40 Gb/sec (4X QDR)`, from sysfs. Older kernels leave out the name of SDR. */
 export function modeInText(text: string): Mode | undefined {
   const [, lanes, name = "SDR"] = /\b(\d+)X(?: (\w+))?/.exec(text) ?? [];

@@ -1,23 +1,7 @@
-/** A seeded source of numbers (mulberry32), so that a failure can be repeated. */
-export class Random {
-  #state: number;
+import { SeededRandom } from "../../base/random.ts";
 
-  constructor(seed: number) {
-    this.#state = seed;
-  }
-
-  /** From 0 up to, but not including, 1. */
-  next(): number {
-    let mixed = this.#state = (this.#state + 0x6d2b79f5) | 0;
-    mixed = Math.imul(mixed ^ (mixed >>> 15), mixed | 1);
-    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
-    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
-  }
-
-  below(limit: number): number {
-    return Math.floor(this.next() * limit);
-  }
-
+/** Seeded, so that a failure can be repeated. */
+export class Random extends SeededRandom {
   chance(probability: number): boolean {
     return this.next() < probability;
   }

@@ -45,7 +45,7 @@ const FABRIC_LAYERS = [
   ["topology", "naming", "cabling"],
   ["capture", "discovery", "counters", "physical", "routing"],
   ["sources", "files", "model"],
-  ["structure", "plan", "impact", "history"],
+  ["structure", "plan", "traffic", "impact", "history"],
   ["check"],
   ["log", "monitor", "inspect", "render", "classic", "library"],
 ];

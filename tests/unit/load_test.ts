@@ -1,7 +1,8 @@
 import { captureWithout } from "../../fabric/capture/without.ts";
 import { AttributeStore } from "../../fabric/capture/store.ts";
 import { Forwarding } from "../../fabric/routing/forwarding.ts";
-import { allToAll, loadOf } from "../../fabric/routing/load.ts";
+import { Endpoints } from "../../fabric/routing/endpoints.ts";
+import { Load } from "../../fabric/routing/load.ts";
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { walk } from "../../fabric/topology/walk.ts";
 import { assert } from "../lab/assert.ts";
@@ -11,6 +12,14 @@ import { faultKinds, nodeOf, portOf, soundCapture } from "../lab/health.ts";
 const hostPorts = ({ topology }) =>
   topology.endPorts.filter(({ node, peer }) => !node.isSwitch && peer?.node.isSwitch);
 const withoutTables = ({ topology }) => ({ topology, attributes: new AttributeStore() });
+
+/** The flows that leave by each switch port. */
+function allToAllLoad(forwarding, ports) {
+  const load = new Load(forwarding, new Endpoints(forwarding.channels, ports.map((port) => [port])));
+  load.lay([{ senders: Int32Array.from(ports.keys()), gbps: 1 }]);
+  const exits = [...load.used].map((link) => [load.exitOf(link), load.flows[link]]);
+  return new Map(exits.filter(([port]) => port.node.isSwitch));
+}
 
 Deno.test("the load of all-to-all traffic is the sum of its paths, one by one", () => {
   for (let seed = 1; seed <= 10; seed++) {
@@ -23,7 +32,7 @@ Deno.test("the load of all-to-all traffic is the sum of its paths, one by one", 
         }
       }
     }
-    const load = loadOf(forwarding, allToAll(ports));
+    const load = allToAllLoad(forwarding, ports);
     assert.equal(load.size, expected.size, `seed ${seed}`);
     for (const [port, flows] of expected) assert.equal(load.get(port), flows, `seed ${seed}`);
   }
@@ -35,7 +44,7 @@ Deno.test("without tables, a switch has every exit on a shortest path, and flows
   assert.equal(new Forwarding(capture).exits(leaf, target).length, 1);
   assert.deepEqual(forwarding.exits(leaf, target).map(({ number }) => number), [17, 18, 19, 20]);
   assert.equal(forwarding.likelyPath(portOf(capture, "host0-0"), target).exits.length, 4);
-  const load = loadOf(forwarding, allToAll(hostPorts(capture)));
+  const load = allToAllLoad(forwarding, hostPorts(capture));
   // 8 hosts send to 24 beyond their leaf over 4 uplinks, and each host hears from 31.
   assert.deepEqual([17, 20, 1].map((number) => load.get(leaf.ports[number])), [48, 48, 31]);
 });

@@ -2,10 +2,9 @@
 import { hostlist, sortedByName } from "../../../base/lists.ts";
 import { counted, printable } from "../../../base/text.ts";
 import { findingKind } from "../../../diagnosis/kind.ts";
+import { ROUNDING } from "../../routing/load.ts";
 import { adaptiveRouting } from "../../sources/adaptive_routing.ts";
 import { unicast } from "../../sources/unicast.ts";
-import { activeGbps } from "../../topology/link.ts";
-import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
@@ -17,30 +16,16 @@ const OVERLOADED_LINK = findingKind("overloaded-link");
 /** From so many times the load of a host's own link. */
 const OVERLOAD = 1.5;
 
-function gbpsOf(port: FabricPort): number {
-  return activeGbps(port) || NaN;
-}
-
-/** When every host sends to every other as fast as it can: what each link is offered, as a multiple of its rate. */
-function loadsOf({ rails }: Job): Map<FabricPort, { load: number; routes: number }> {
-  const loads = new Map<FabricPort, { load: number; routes: number }>();
-  for (const { ports, routes } of rails) {
-    const gbpsOfRoute = Math.max(...ports.map(gbpsOf)) / (ports.length - 1);
-    for (const [exit, count] of routes) {
-      if (!exit.peer?.node.isSwitch) continue;
-      const { load = 0, routes = 0 } = loads.get(exit) ?? {};
-      loads.set(exit, { load: load + count * gbpsOfRoute / gbpsOf(exit), routes: routes + count });
-    }
-  }
-  return loads;
-}
-
-function reportOverloads({ names }: Evidence, findings: Findings, job: Job): void {
-  const overloads = Array.from(
-    loadsOf(job),
-    ([port, { load, routes }]) => ({ port, routes, load: Number(load.toFixed(2)) }),
+function reportOverloads({ names }: Evidence, findings: Findings, { load: all }: Job): void {
+  const overloads = [...all.used].filter((link) =>
+    !all.isOwnLink(link) && all.demandOn(link) >= OVERLOAD - ROUNDING
   )
-    .filter(({ load }) => load >= OVERLOAD).sort((a, b) => b.load - a.load);
+    .map((link) => ({
+      port: all.exitOf(link),
+      routes: all.flows[link],
+      load: Number(all.demandOn(link).toFixed(2)),
+    }))
+    .sort((a, b) => b.load - a.load);
   if (overloads.length === 0) return;
   const [worst] = overloads;
   const which = overloads.length > 1 ? `${overloads.length} links` : `the link ${names.between(worst.port)}`;
@@ -57,8 +42,8 @@ function reportOverloads({ names }: Evidence, findings: Findings, job: Job): voi
     ],
     measurements: overloads.map(({ port, load }) => ({ name: "load", value: load, limit: 1, where: port })),
     action:
-      "Place the job on fewer leaves, or turn adaptive routing on. If other links of the same switch are idle, " +
-      "see what the subnet manager's routing engine does with them.",
+      "Run `ibtool traffic alltoall` with the same hosts: it tells bad routes from missing cables and from " +
+      "oversubscription. Placing the job on fewer leaves helps against all three.",
   });
 }
 
