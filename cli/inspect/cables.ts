@@ -6,6 +6,7 @@ import type { Cable } from "../../fabric/physical/cables.ts";
 import { portPhysicalJson } from "../../fabric/physical/json.ts";
 import type { Lack, PortPhysical } from "../../fabric/physical/layer.ts";
 import { nodesText, switchSummary, unheardText } from "../../fabric/physical/text.ts";
+import { routesAdaptively } from "../../fabric/routing/adaptive_routing.ts";
 import { linkQuality } from "../../fabric/sources/link_quality.ts";
 import { modules } from "../../fabric/sources/modules.ts";
 import { briefNodeJson, type JsonObject, rateJson } from "../../fabric/naming/describe.ts";
@@ -72,7 +73,7 @@ function writeListing(
   names: NameMap,
 ): void {
   for (const node of switches) {
-    const lines = switchSummary(layer, node);
+    const lines = switchSummary(layer, node, routesAdaptively(layer.capture, node));
     if (lines.length) out.line([`Switch ${names.place(node)}`, ...lines].join("\n  ") + "\n");
   }
   if (isOneLink) out.write(linkText(cables[0], names));
@@ -131,7 +132,7 @@ export default command({
         switches: switches.map((node) => ({
           ...briefNodeJson(node, names),
           health: layer.health(node),
-          adaptiveRouting: layer.routesAdaptively(node),
+          adaptiveRouting: routesAdaptively(layer.capture, node),
         })),
         ...scanJson(topology, names),
         complete: !context.isIncomplete,

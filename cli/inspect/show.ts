@@ -11,6 +11,7 @@ import { CounterReader, type Readings } from "../../fabric/counters/sweep.ts";
 import { portPhysicalJson } from "../../fabric/physical/json.ts";
 import type { PhysicalLayer } from "../../fabric/physical/layer.ts";
 import { linkSummary, ratesColumn, switchSummary } from "../../fabric/physical/text.ts";
+import { routesAdaptively } from "../../fabric/routing/adaptive_routing.ts";
 import { storedFirmware } from "../../fabric/sources/firmware.ts";
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { type JsonObject, nodeJson, portJson, statesText, typeName } from "../../fabric/naming/describe.ts";
@@ -123,7 +124,9 @@ function writeTarget(out: Output, view: View, target: Target): void {
   }
   const details = target.port
     ? linkSummary(view.layer.link(target.port), view.names)
-    : target.nodes.flatMap((node) => switchSummary(view.layer, node));
+    : target.nodes.flatMap((node) =>
+      switchSummary(view.layer, node, routesAdaptively(view.layer.capture, node))
+    );
   if (details.length) out.line(details.join("\n") + "\n");
   const empty = ports.filter(isEmpty).map((port) => view.resolver.spelling(port));
   if (empty.length) out.line(`Without a link: ${printable(hostlist(empty))}\n`);
@@ -139,7 +142,7 @@ function targetJson(view: View, target: Target): JsonObject {
     firmware: storedFirmware(capture, node)?.version,
     psid: storedFirmware(capture, node)?.psid,
     health: layer.health(node),
-    adaptiveRouting: layer.routesAdaptively(node),
+    adaptiveRouting: routesAdaptively(layer.capture, node),
     ports: ports.filter((port) => port.node === node).map((port) => ({
       ...portJson(port, names),
       ...countersJson(port),

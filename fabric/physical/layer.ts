@@ -18,7 +18,6 @@ import { type Answer, codeOf } from "../capture/store.ts";
 import { isInChip } from "../topology/internal_links.ts";
 import { activeWidth } from "../topology/link.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
-import { routesAdaptively } from "./adaptive_routing.ts";
 import {
   type LastDown,
   storedLastDown,
@@ -97,11 +96,6 @@ export class PhysicalLayer {
       ),
     ];
     return lacks.find((lack) => lack !== "not supported");
-  }
-
-  /** Undefined if the switch was not asked, or did not tell. */
-  routesAdaptively(node: FabricNode): boolean | undefined {
-    return routesAdaptively(this.capture, node);
   }
 
   /** False if nothing of the node's ports can have been read. It costs far less than decoding them. */

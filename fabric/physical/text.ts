@@ -176,9 +176,12 @@ function healthSummary(health: SwitchHealth): string[] {
 }
 
 /** All that was read of a switch as a box, in a few lines. */
-export function switchSummary(layer: PhysicalLayer, node: FabricNode): string[] {
+export function switchSummary(
+  layer: PhysicalLayer,
+  node: FabricNode,
+  isAdaptive: boolean | undefined,
+): string[] {
   const health = layer.health(node);
-  const isAdaptive = layer.routesAdaptively(node);
   return [
     ...health ? healthSummary(health) : [],
     ...isAdaptive === undefined ? [] : [`Adaptive routing: ${isAdaptive ? "on" : "off"}`],

@@ -2,7 +2,7 @@
 import type { MadClient } from "../../mad/engine/client.ts";
 import { briefly } from "../capture/scouts.ts";
 import type { Stop } from "./trace.ts";
-import { askAdaptiveRouting } from "../physical/adaptive_routing.ts";
+import { askAdaptiveRouting } from "./adaptive_routing.ts";
 import { hasVendorClass } from "../physical/vendor_class.ts";
 
 export class AdaptiveSwitches {

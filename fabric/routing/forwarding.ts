@@ -9,7 +9,7 @@ import {
 import { MAX_HOPS } from "../../mad/wire/route.ts";
 import type { Capture } from "../capture/capture.ts";
 import { type AttributeKind, type AttributeStore, codeOf } from "../capture/store.ts";
-import { routesAdaptively } from "../physical/adaptive_routing.ts";
+import { routesAdaptively } from "./adaptive_routing.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import { Channels } from "./channels.ts";
 import { ShortestPaths } from "./shortest_paths.ts";

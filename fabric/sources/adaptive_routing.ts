@@ -2,7 +2,7 @@
 import { AdaptiveRoutingInfo, SmpGeneralInfo } from "../../mad/vendor/mellanox/attributes.ts";
 import { askIfScoutsAnswer, briefly } from "../capture/scouts.ts";
 import { byModifier, NOTHING_TO_SCRUB, source } from "../capture/source.ts";
-import { askAdaptiveRouting } from "../physical/adaptive_routing.ts";
+import { askAdaptiveRouting } from "../routing/adaptive_routing.ts";
 import { answeringModels, learnGeneralInfo, STORED_GENERAL_INFO } from "../physical/vendor_class.ts";
 import type { FabricNode } from "../topology/topology.ts";
 

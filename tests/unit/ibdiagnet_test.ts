@@ -2,6 +2,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { readCapture, savedFormOf } from "../../fabric/files/fabric_file.ts";
 import { PhysicalLayer } from "../../fabric/physical/layer.ts";
+import { routesAdaptively } from "../../fabric/routing/adaptive_routing.ts";
 import { Forwarding } from "../../fabric/routing/forwarding.ts";
 import { storedManager } from "../../fabric/sources/managers.ts";
 import { storedPKeys } from "../../fabric/sources/partitions.ts";
@@ -78,7 +79,7 @@ Deno.test("a db_csv gives temperatures, fans, modules, bit error rates and adapt
   const capture = await readCapture(file), layer = new PhysicalLayer(capture);
   const { raw, effective, seconds } = layer.port(nodeOf(capture, "g01").ports[1]).ber;
   assert.deepEqual([raw, effective, seconds], [3e-4, 0, 86_400]);
-  assert.equal(layer.routesAdaptively(nodeOf(capture, "rail-0")), true);
+  assert.equal(routesAdaptively(layer.capture, nodeOf(capture, "rail-0")), true);
   const fans = section("FANS_SPEED", "NodeGuid,SensorIndex,FanSpeed", `${rail},1,6000`, `${rail},2,0`);
   assert.deepEqual((await checked(scratch.write("b.db_csv", SECTIONS + fans))).faults, ["fan-fault"]);
 });

@@ -7,6 +7,7 @@ import { FabricModel } from "../../fabric/model/model.ts";
 import { portPhysicalJson } from "../../fabric/physical/json.ts";
 import { PhysicalLayer } from "../../fabric/physical/layer.ts";
 import { parseVendorKeys } from "../../fabric/physical/vendor_keys.ts";
+import { routesAdaptively } from "../../fabric/routing/adaptive_routing.ts";
 import { storedFirmware } from "../../fabric/sources/firmware.ts";
 import { anonymize, disguiseBy } from "../../fabric/sources/sweep/anonymize.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";
@@ -360,7 +361,7 @@ Deno.test("a snapshot keeps the registers, and replays only the requests that we
       node,
     ) => [
       layer.health(node),
-      layer.routesAdaptively(node),
+      routesAdaptively(layer.capture, node),
       node.externalPorts.map((port) => portPhysicalJson(layer.port(port), new NameMap())),
     ]);
   };

@@ -3,7 +3,7 @@ import { IbtoolError } from "../../../base/errors.ts";
 import { numberedLines, readText } from "../../../base/files.ts";
 import { shortList } from "../../../base/lists.ts";
 import { hex, parseInteger } from "../../../base/text.ts";
-import { ONE_OF_SEVERAL } from "../../../fabric/physical/adaptive_routing.ts";
+import { ONE_OF_SEVERAL } from "../../../fabric/routing/adaptive_routing.ts";
 import { AdaptiveSwitches } from "../../../fabric/routing/adaptive_trace.ts";
 import { traceMulticast } from "../../../fabric/routing/multicast_trace.ts";
 import { MAX_MULTICAST_LID } from "../../../fabric/routing/tables.ts";

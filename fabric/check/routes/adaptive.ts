@@ -1,7 +1,7 @@
 /** What adaptive routing means for the checks that follow the static forwarding tables. */
 import { distinct } from "../../../base/collections.ts";
 import { shortList } from "../../../base/lists.ts";
-import { ONE_OF_SEVERAL, routesAdaptively } from "../../physical/adaptive_routing.ts";
+import { ONE_OF_SEVERAL, routesAdaptively } from "../../routing/adaptive_routing.ts";
 import { adaptiveRouting } from "../../sources/adaptive_routing.ts";
 import type { FabricNode } from "../../topology/topology.ts";
 import type { OnDemand } from "../check.ts";

@@ -1,6 +1,6 @@
 /** Links that could share a switch's traffic evenly, and do not. */
 import { findingKind } from "../../../diagnosis/kind.ts";
-import { routesAdaptively } from "../../physical/adaptive_routing.ts";
+import { routesAdaptively } from "../../routing/adaptive_routing.ts";
 import type { RouteAnalysis } from "../../routing/analysis.ts";
 import { Forwarding } from "../../routing/forwarding.ts";
 import { managers } from "../../sources/managers.ts";

@@ -3,7 +3,7 @@ import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
 import { findingKind, type Kind } from "../../../diagnosis/kind.ts";
 import { isFault } from "../../../diagnosis/severity.ts";
-import { routesAdaptively } from "../../physical/adaptive_routing.ts";
+import { routesAdaptively } from "../../routing/adaptive_routing.ts";
 import type { RouteFault } from "../../routing/analysis.ts";
 import { managers } from "../../sources/managers.ts";
 import { unicast } from "../../sources/unicast.ts";
