@@ -47,7 +47,7 @@ function reportMoves(
       form: "misplacedCable",
       subject: `The cable of ${names.port(after)}`,
       links: [{ from: after, to: after.peer, note }],
-      evidence: ["It has moved since the baseline."],
+      evidence: ["The cabling differs from the baseline."],
       explains: touched(move),
     };
   };

@@ -25,7 +25,7 @@ const FORMS = {
   misplacedCable: {
     things: "cables",
     state: "in the wrong place",
-    action: "Move {it} to the right port, as shown.",
+    action: "Move {it} as shown above.",
   },
   swappedCables: { things: "pairs of cables", state: "swapped", action: "Exchange the plugs at one end." },
   extraCable: { things: "cables", state: "unexpected", action: "Unless that is intended, unplug {it}." },
