@@ -17,8 +17,9 @@ export const COMMANDS: readonly Entry[] = [
     ["watch", () => import("./watch/watch.ts"), "Print a line for each link or node that changes, as it happens"],
     ["top", () => import("./watch/top.ts"), "Watch the busiest and the most error-prone ports"],
     ["cables", () => import("./inspect/cables.ts"), "List the cables, with their parts, optics and bit error rates"],
-    ["drain", () => import("./inspect/drain.ts"), "Take a bad cable out of service"],
-    ["undrain", () => import("./inspect/undrain.ts"), "Put a drained cable back, and check it"],
+    ["impact", () => import("./inspect/impact.ts"), "Say what the loss of a switch or a cable would cost, or list the single points of failure"],
+    ["drain", () => import("./inspect/drain.ts"), "Take cables, or all those of a switch, out of service"],
+    ["undrain", () => import("./inspect/undrain.ts"), "Put drained cables back, and check them"],
   ]),
   ...group("Save and share", [
     ["snapshot", () => import("./health/snapshot.ts"), "Save the whole fabric in one file, to examine later or elsewhere"],

@@ -1,0 +1,109 @@
+/**
+ * The paths that the routing engines updn and ftree allow: up towards the roots, and then down. Both rank the switches
+ * anew at each sweep, by their hops from the roots, so a spine that loses its last uplink comes to lie below its leaves.
+ */
+import { most } from "../cabling/likeness.ts";
+import type { Cabling } from "../cabling/cabling.ts";
+import { levelsOf } from "../structure/blocks.ts";
+import { terminalPorts } from "../topology/roles.ts";
+import type { FabricNode } from "../topology/topology.ts";
+import { type LinkMask, SwitchGraph, UNRANKED } from "./switch_graph.ts";
+
+/** Reach is worked out for so many starts at once, each a bit of a word. */
+export const WORD_BITS = 32;
+
+export class UpDown {
+  /** Pairs of an upper and a lower switch, from the top down. */
+  readonly #steps: Int32Array;
+  /** Pairs of switches of one rank. */
+  readonly #sideways: number[] = [];
+
+  /** The lower a rank, the higher the switch. */
+  constructor({ first, far, link }: SwitchGraph, readonly ranks: Int32Array, out: LinkMask) {
+    const byRank: number[][] = [];
+    ranks.forEach((rank, at) => rank !== UNRANKED && (byRank[rank] ??= []).push(at));
+    const steps = new Int32Array(far.length);
+    let length = 0;
+    for (const at of byRank.flat()) {
+      for (let exit = first[at], end = first[at + 1]; exit < end; exit++) {
+        const next = far[exit];
+        if (out[link[exit]] || ranks[next] < ranks[at]) continue;
+        if (ranks[next] === ranks[at]) {
+          this.#sideways.push(at, next);
+          continue;
+        }
+        steps[length] = at;
+        steps[length + 1] = next;
+        length += 2;
+      }
+    }
+    this.#steps = steps.subarray(0, length);
+  }
+
+  /** The switches through which some path leads on. */
+  get transitSwitches(): Set<number> {
+    return new Set([...this.#steps.filter((_, index) => index % 2 === 0), ...this.#sideways]);
+  }
+
+  /**
+   * `starts` has bits at some switches, and the result has each bit at every switch that a path joins to them. Where a
+   * path turns, it may take one link between switches of a rank: both engines allow that, whatever the GUIDs.
+   */
+  reach(starts: Int32Array, { sideways = true } = {}): Int32Array {
+    const steps = this.#steps;
+    const below = starts.slice();
+    for (let at = steps.length - 2; at >= 0; at -= 2) below[steps[at]] |= below[steps[at + 1]];
+    const reached = below.slice();
+    const across = sideways ? this.#sideways : [];
+    for (let at = 0; at < across.length; at += 2) reached[across[at]] |= below[across[at + 1]];
+    for (let at = 0; at < steps.length; at += 2) reached[steps[at + 1]] |= reached[steps[at]];
+    return reached;
+  }
+}
+
+function bitCount(word: number): number {
+  let count = 0;
+  for (let rest = word; rest !== 0; rest &= rest - 1) count++;
+  return count;
+}
+
+/** How many ordered pairs of `ends` have a path that climbs the tiers, to `top` at most, and then descends. */
+function pairsJoined(graph: SwitchGraph, tiers: Int32Array, top: number, ends: readonly number[]): number {
+  const upDown = new UpDown(graph, tiers.map((tier) => tier > top ? UNRANKED : top - tier), graph.maskOf());
+  let pairs = -ends.length;
+  for (let from = 0; from < ends.length; from += WORD_BITS) {
+    const starts = new Int32Array(tiers.length);
+    ends.slice(from, from + WORD_BITS).forEach((at, bit) => starts[at] = 1 << bit);
+    const reached = upDown.reach(starts, { sideways: false });
+    for (const at of ends) pairs += bitCount(reached[at]);
+  }
+  return pairs;
+}
+
+/** Rails that meet only at a storage leaf are trees all the same. The groups of a dragonfly+ meet at their spines. */
+function hasTreesSideBySide({ boxes }: Cabling): boolean {
+  const top = levelsOf(boxes).length;
+  const uppers = boxes.filter(({ tier }) => tier === top);
+  return top > 0 && !most(uppers, (box) => box.neighboursIn(top).length > 0);
+}
+
+/**
+ * The switches that a root file would list: those of the highest tier that joins hosts which no lower one does. There
+ * are none where the fabric is no tree, since most of its leaves have no up-and-down path between them.
+ */
+export function rootsOf(cabling: Cabling): FabricNode[] {
+  const { topology } = cabling;
+  const graph = new SwitchGraph(topology.switches, () => true);
+  const chipTiers = cabling.chipTiers();
+  const tiers = Int32Array.from(graph.switches, (node) => chipTiers.get(node)!);
+  const hosted = new Set(terminalPorts(topology.nodes).map(({ peer }) => peer?.node));
+  const ends = [...graph.switches.keys()].filter((at) => hosted.has(graph.switches[at]));
+  const highest = Math.max(0, ...new Set(tiers));
+  const joined = Array.from({ length: highest + 1 }, (_, top) => pairsJoined(graph, tiers, top, ends));
+  const top = joined.indexOf(joined[highest]);
+  const labels = graph.components(graph.maskOf());
+  const islands = [...Map.groupBy(ends, (at) => labels[at]).values()];
+  const pairs = islands.reduce((sum, { length }) => sum + length * (length - 1), 0);
+  if (top === 0 || (2 * joined[top] <= pairs && !hasTreesSideBySide(cabling))) return [];
+  return graph.switches.filter((_, at) => tiers[at] === top);
+}
