@@ -79,7 +79,8 @@ export class SwitchGraph {
     for (let head = 0; head < queue.length; head++) {
       const at = queue[head];
       const value = values[at] + step;
-      for (let exit = first[at], end = first[at + 1]; exit < end; exit++) {
+      const end = first[at + 1];
+      for (let exit = first[at]; exit < end; exit++) {
         const next = far[exit];
         if (values[next] !== UNRANKED || out[link[exit]] || (allowed && allowed[next] !== value)) continue;
         values[next] = value;

@@ -20,12 +20,14 @@ export class UpDown {
 
   /** The lower a rank, the higher the switch. */
   constructor({ first, far, link }: SwitchGraph, readonly ranks: Int32Array, out: LinkMask) {
-    const byRank: number[][] = [];
-    ranks.forEach((rank, at) => rank !== UNRANKED && (byRank[rank] ??= []).push(at));
+    const ranked = [...ranks.keys()].filter((at) => ranks[at] !== UNRANKED).sort((a, b) =>
+      ranks[a] - ranks[b]
+    );
     const steps = new Int32Array(far.length);
     let length = 0;
-    for (const at of byRank.flat()) {
-      for (let exit = first[at], end = first[at + 1]; exit < end; exit++) {
+    for (const at of ranked) {
+      const end = first[at + 1];
+      for (let exit = first[at]; exit < end; exit++) {
         const next = far[exit];
         if (out[link[exit]] || ranks[next] < ranks[at]) continue;
         if (ranks[next] === ranks[at]) {
@@ -73,7 +75,7 @@ function pairsJoined(graph: SwitchGraph, tiers: Int32Array, top: number, ends: r
   let pairs = -ends.length;
   for (let from = 0; from < ends.length; from += WORD_BITS) {
     const starts = new Int32Array(tiers.length);
-    ends.slice(from, from + WORD_BITS).forEach((at, bit) => starts[at] = 1 << bit);
+    for (const [bit, at] of ends.slice(from, from + WORD_BITS).entries()) starts[at] = 1 << bit;
     const reached = upDown.reach(starts, { sideways: false });
     for (const at of ends) pairs += bitCount(reached[at]);
   }
