@@ -2,7 +2,7 @@
 import { hostlist, shortList, sortedByName } from "../../base/lists.ts";
 import { counted } from "../../base/text.ts";
 import { type Capacity, shareKept } from "../../fabric/impact/capacity.ts";
-import type { Crossing } from "../../fabric/impact/crossing.ts";
+import type { RoutesOver } from "../../fabric/impact/crossing.ts";
 import type { FailurePoint, Part } from "../../fabric/impact/failure_points.ts";
 import { shareText } from "../../fabric/impact/hosts.ts";
 import type { Impact, JobImpact } from "../../fabric/impact/impact.ts";
@@ -180,7 +180,7 @@ export class ImpactText {
     return this.#list(parts.map(textOf));
   }
 
-  #crossing({ routes, allRoutes, senders, receivers, whySpread }: Crossing): string[] {
+  #crossing({ routes, allRoutes, senders, receivers, whySpread }: RoutesOver): string[] {
     const { hosts } = this.whatIf;
     if (allRoutes === 0) return [];
     if (routes === 0) return ["No route between the ports that stay crosses it."];

@@ -1,5 +1,6 @@
 /** The single points of failure: each switch, director board or cable whose loss alone cuts someone off. */
 import { distinct } from "../../base/collections.ts";
+import { SeededRandom } from "../../base/random.ts";
 import { cableKey } from "../topology/planes.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { boardOf, type Outage, outageOf, planesOf } from "./outage.ts";
@@ -36,13 +37,9 @@ function partsOf({ cabling }: WhatIf, { graph }: Reach): Part[] {
   ];
 }
 
-/** A fixed order in which neighbours are far apart, so that any run of it takes few links from each switch. */
-function scattered<T>(items: readonly T[]): T[] {
-  const keys = items.map((_, index) => {
-    const mixed = Math.imul(index + 1, 0x9e3779b1);
-    return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> 0;
-  });
-  return [...items.keys()].sort((a, b) => keys[a] - keys[b]).map((index) => items[index]);
+/** Any run of this order takes few links from each switch. It affects only the time that the search takes. */
+function shuffled<T>(items: readonly T[]): T[] {
+  return Array.from(new SeededRandom(1).shuffle(Int32Array.from(items.keys())), (index) => items[index]);
 }
 
 /**
@@ -60,7 +57,7 @@ function suspectsAmong(parts: readonly Part[], reach: Reach): Suspect[] {
     narrow(set.slice(set.length >> 1), left);
   };
   for (const alike of Map.groupBy(parts, ({ kind }) => kind).values()) {
-    narrow(scattered(alike.map((part) => ({ part, links: graph.indexesOf(part.links) }))), reach.allWords);
+    narrow(shuffled(alike.map((part) => ({ part, links: graph.indexesOf(part.links) }))), reach.allWords);
   }
   return suspects;
 }

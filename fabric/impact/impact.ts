@@ -4,7 +4,7 @@ import { carriesData } from "../routing/channels.ts";
 import { Forwarding } from "../routing/forwarding.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { capacitiesAfter, type Capacity } from "./capacity.ts";
-import { type Crossing, crossingOf } from "./crossing.ts";
+import { type RoutesOver, routesOver } from "./crossing.ts";
 import { breaksFatTree } from "./fat_tree.ts";
 import type { Outage } from "./outage.ts";
 import type { Separation } from "./reach.ts";
@@ -15,7 +15,7 @@ export interface JobImpact extends Pick<Harm, "losingFabric" | "losingRail" | "s
   readonly ports: readonly FabricPort[];
   /** Of the job's own hosts and leaves. */
   readonly capacities: readonly Capacity[];
-  readonly crossing: Crossing;
+  readonly crossing: RoutesOver;
 }
 
 export interface Impact {
@@ -23,7 +23,7 @@ export interface Impact {
   readonly harm: Harm;
   readonly capacities: readonly Capacity[];
   /** Among the hosts' ports that are not lost. */
-  readonly crossing: Crossing;
+  readonly crossing: RoutesOver;
   readonly breaksFatTree: boolean;
   readonly job?: JobImpact;
 }
@@ -48,14 +48,14 @@ export function impactOf(whatIf: WhatIf, outage: Outage, job?: readonly Target[]
       separations: harm.separations.map(([these, those]): Separation => [own(these), own(those)])
         .filter((sides) => sides.every(({ length }) => length > 0)),
       capacities: capacitiesAfter(whatIf, outage, harm, ports),
-      crossing: crossingOf(forwarding, outage, ports.filter(stays)),
+      crossing: routesOver(forwarding, outage, ports.filter(stays)),
     };
   };
   return {
     outage,
     harm,
     capacities: capacitiesAfter(whatIf, outage, harm),
-    crossing: crossingOf(forwarding, outage, whatIf.hostPorts.filter(stays)),
+    crossing: routesOver(forwarding, outage, whatIf.hostPorts.filter(stays)),
     breaksFatTree: breaksFatTree(whatIf, outage),
     job: job && ofJob(job),
   };

@@ -3,7 +3,7 @@ import { briefNodeJson, type EndJson, endJson, type NodeJson } from "../naming/d
 import { portSpelling } from "../naming/targets.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Capacity } from "./capacity.ts";
-import type { Crossing } from "./crossing.ts";
+import type { RoutesOver } from "./crossing.ts";
 import type { FailurePoint, Part } from "./failure_points.ts";
 import type { Impact } from "./impact.ts";
 import type { Outage } from "./outage.ts";
@@ -74,7 +74,7 @@ function outageJson({ nodes, links }: Outage, { names }: WhatIf): OutageJson {
 }
 
 function crossingJson(
-  { routes, allRoutes, senders, receivers, whySpread }: Crossing,
+  { routes, allRoutes, senders, receivers, whySpread }: RoutesOver,
   { hosts }: WhatIf,
 ): CrossingJson {
   return { routes, allRoutes, exact: !whySpread, from: hosts.hostsOf(senders), to: hosts.hostsOf(receivers) };
