@@ -1,5 +1,6 @@
 /** How evenly a switch spreads the LIDs of hosts over its ports, by the rules of check_lft_balance. */
 import { PortState } from "../../mad/attributes/port_info.ts";
+import { NO_ROUTE } from "../../mad/attributes/tables.ts";
 import type { Destinations } from "../routing/destinations.ts";
 import type { UnicastTable } from "../routing/tables.ts";
 import type { FabricNode } from "../topology/topology.ts";
@@ -14,8 +15,6 @@ export interface Balance {
 }
 
 export interface BalanceOptions {
-  /** Ports beyond this one are not looked at. */
-  readonly lastPort: number;
   /** Also accept the two patterns that line boards and partly cabled switches have. */
   readonly heuristics: boolean;
 }
@@ -50,7 +49,7 @@ export function balanceOf(hosts: HostExits, node: FabricNode | undefined, option
   );
   const loads = new Map<number, number>();
   let portsInUse = 0;
-  for (let port = 1; port <= options.lastPort; port++) {
+  for (let port = 1; port < NO_ROUTE; port++) {
     const state = node?.ports[port]?.state ?? PortState.Down;
     if (counts[port] === 0 && state <= PortState.Down) continue;
     portsInUse++;

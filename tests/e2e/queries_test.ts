@@ -44,7 +44,7 @@ const READS = [
   ),
   ...linesOf(
     "smpdump",
-    "2 0x11 | 2 0x15 3 | -s 6 16 | -D 0,1 0x12 | -D -L 1 0x11 | --string -D 0,1,2 16 | 2 0x15 99 | -D 0 0x12 | 99 17 | -D 0,1,7 17 | 2 | -C none 2 17",
+    "2 0x11 | 2 0x15 3 | -s 6 16 | -D 0,1 0x12 | -D -L 1 0x11 | --string -D 0,1,2 16 | 2 0x15 99 | -D 0 0x12 | 2 | -C none 2 17",
   ),
   ...linesOf("sminfo", `| 1 | -D 0 | -G ${HEAD} | -s 2 -p 3 -a 9 1 | -p 1 1 2 | 2 | 99 | 0 | -C none`),
   ...linesOf(
@@ -100,6 +100,18 @@ Deno.test("queries equal the C tools on ibsim", async (test) => {
     }, 3);
     // Two tools that both failed at everything would be equal too.
     assert.ok(answered > READS.length / 2, `only ${answered} of ${READS.length} gave an answer`);
+  });
+
+  await test.step("smpdump prints no data for a silent node, where the C tool prints zeros", async () => {
+    for (const line of ["smpdump 99 17", "smpdump -D 0,1,7 17"]) {
+      const [classic, own] = [
+        await simulator.run(words(line)),
+        await simulator.run([...BINARY, ...words(line)]),
+      ];
+      assert.match(classic.stdout, /^(0000\s)+$/);
+      assert.deepEqual([own.stdout, own.status], ["", classic.status]);
+      assert.match(own.stderr, /no answer/);
+    }
   });
 
   await test.step("from source", () =>

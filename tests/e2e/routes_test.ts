@@ -253,9 +253,9 @@ Deno.test("the route commands on a fat tree with four LIDs a host", async () => 
   const output = await assertAllSame(simulator, [
     "dump_fts",
     "dump_fts -a",
-    "dump_fts 6 64",
+    "dump_fts 6 65",
     "ibroute -D 0,1",
-    "ibroute -a -D 0,1,4 10 128",
+    "ibroute -a -D 0,1,4 10 129",
     "ibtracert 4 42",
     "ibtracert -n 41 7",
     `ibfindnodesusing ${leaf} 4`,
@@ -264,8 +264,11 @@ Deno.test("the route commands on a fat tree with four LIDs a host", async () => 
     "check_lft_balance -v -l routes.txt -i fabric.cache",
   ], scriptOptions(simulator));
   assert.match(output, /path #4 out of 4/);
-  const cut = await simulator.run([...BINARY, "ibroute", "-D", "0,1", "0", "64"]);
-  assert.match(cut.stderr, /LID 0x40 has a route that the classic text leaves out/);
+  // The C tool drops a last LID that is the first of its block, so it is asked for one more.
+  const entries = async (...command) => (await simulator.run(command)).stdout.match(/^0x.*/gm);
+  const upTo64 = await entries(...BINARY, "ibroute", "-D", "0,1", "0", "64");
+  assert.match(upTo64.at(-1), /^0x0040 /);
+  assert.deepEqual(upTo64, (await entries("ibroute", "-D", "0,1", "0", "65")).slice(0, -1));
   await simulator.run([...BINARY, "ibroute", "-D", "0,1"], {
     wire: { WIRE_RTT_US: "100", WIRE_SERVICE_US: "100", WIRE_QUEUE: "4" },
   });

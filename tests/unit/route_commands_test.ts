@@ -161,9 +161,9 @@ Deno.test("a dump reads the same with a banner, CRLF and a byte-order mark", asy
 Deno.test("the heuristics excuse a switch whose halves are each even", () => {
   const isBalanced = (loads, heuristics) =>
     balanceOf(loads.flatMap((load, index) => Array(load).fill([index + 1])), undefined, {
-      lastPort: 36,
       heuristics,
     }).isBalanced;
+  assert.equal(isBalanced([...Array(36).fill(4), 4, 9], false), false, "a port beyond 36 counts");
   const halves = [...Array(8).fill(9), ...Array(8).fill(3)];
   assert.deepEqual([isBalanced(halves, false), isBalanced(halves, true), isBalanced([...halves, 6], true)], [
     false,

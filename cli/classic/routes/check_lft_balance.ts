@@ -18,9 +18,6 @@ import { reportGaps, scan, scanOptions } from "../../core/scan.ts";
 import { loadNames } from "../../core/settings_file.ts";
 import { missingText } from "./table_printer.ts";
 
-const CLASSIC_LAST_PORT = 36;
-const LAST_PORT = 254;
-
 export default command({
   details:
     "A switch is unbalanced if, of its ports that do not lead straight to a host, one carries at least " +
@@ -30,13 +27,13 @@ export default command({
     cache: value<string>("-i, --load-cache <file>", "the cache or other fabric file that goes with it"),
     rescan: flag("-R, --rescan", "read what -l and -i do not give from the fabric"),
     heuristics: flag("-e, --heuristics", "accept line boards and partly cabled switches"),
-    allPorts: flag("--all-ports", `look beyond port ${CLASSIC_LAST_PORT}, as --json always does`),
+    allPorts: flag("--all-ports", "look beyond port 36, which is the default"),
     ...scanOptions,
     ...connectionOptions,
     showErrors: { ...connectionOptions.showErrors, flags: "--errors" },
     verbose: { ...connectionOptions.verbose, help: "show balanced switches too" },
   },
-  examples: ["-l routes.txt -i fabric.cache", "-R -e --all-ports"],
+  examples: ["-l routes.txt -i fabric.cache", "-R -e"],
   async run(options, _operands, context) {
     const { dump, cache, heuristics } = options;
     const isSaved = dump !== undefined && cache !== undefined;
@@ -54,10 +51,8 @@ export default command({
       context.incomplete(error.message);
     };
     const topology = cache === undefined ? live : await readTopology(cache).catch(goOn);
-    const lastPort = options.allPorts || context.json ? LAST_PORT : CLASSIC_LAST_PORT;
     const results: (Balance & { guid: bigint; name: string })[] = [];
     let unknown = 0;
-    let wider = 0;
     try {
       const tables = dump === undefined
         ? liveTables(connection!.mad, live!, names, context)
@@ -65,11 +60,10 @@ export default command({
       for await (const { guid, name, hosts } of tables) {
         const node = topology?.node(guid);
         if (!node) unknown++;
-        else if (node.externalPorts.some((port) => port.number > lastPort && port.peer)) wider++;
         results.push({
           guid,
           name: names.names.get(guid) ?? name,
-          ...balanceOf(hosts, node, { lastPort, heuristics }),
+          ...balanceOf(hosts, node, { heuristics }),
         });
       }
     } catch (error) {
@@ -77,13 +71,6 @@ export default command({
     }
     if (topology && unknown) {
       context.incomplete(`the fabric lacks ${counted(unknown, "switch", "switches")} of the dump`);
-    }
-    if (wider) {
-      context.incomplete(
-        `${
-          counted(wider, "switch has", "switches have")
-        } cables beyond port ${lastPort}; --all-ports includes them`,
-      );
     }
     const complete = !context.isIncomplete;
     const shown = results.filter(({ isBalanced }) => options.verbose || !isBalanced);

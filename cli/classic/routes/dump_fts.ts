@@ -44,7 +44,6 @@ async function dump(
     options,
     destinationsIn(topology),
     "node info not available fabric scan",
-    context.warn,
   );
   let complete = topology.gaps.length === 0;
   // Without its SwitchInfo, which the scan has reported, the size of a switch's table is unknown.

@@ -58,7 +58,7 @@ export default command({
         }): ${failures[0][1].reason}`,
       );
     }
-    const printer = new TablePrinter(names, options, destinations, "unknown node and type", context.warn);
+    const printer = new TablePrinter(names, options, destinations, "unknown node and type");
     return {
       text(out): void {
         const total = printer.write(out, node, portIdText(route), table);

@@ -14,7 +14,7 @@ import { SwitchInfo } from "../../../mad/attributes/node.ts";
 import { NO_ROUTE } from "../../../mad/attributes/tables.ts";
 import type { Output } from "../../core/output.ts";
 import type { TableValues } from "./table_options.ts";
-import { skipsLast, UnicastText } from "./unicast_text.ts";
+import { UnicastText } from "./unicast_text.ts";
 
 export type Table = UnicastTable | MulticastTable;
 
@@ -22,7 +22,6 @@ export class TablePrinter {
   readonly #unicast: UnicastText;
   /** By LID. */
   readonly #ownerJson: (JsonObject | undefined)[] = [];
-  #hasWarned = false;
 
   /** `unknown` stands for the owner of a LID that is not among the `destinations`. */
   constructor(
@@ -30,7 +29,6 @@ export class TablePrinter {
     readonly options: TableValues,
     readonly destinations: Destinations,
     unknown: string,
-    readonly warn: (message: string) => void,
   ) {
     const { all, brief } = options;
     this.#unicast = new UnicastText(names, { all, unknown, destinations: brief ? undefined : destinations });
@@ -85,10 +83,6 @@ export class TablePrinter {
     const { bytes, count } = this.#unicast.render(table, node.portCount);
     out.write("  Lid  Out   Destination\n       Port     Info \n");
     out.writeBytes(bytes);
-    if (!this.#hasWarned && table.last > 0 && skipsLast(table) && table.port(table.last) <= node.portCount) {
-      this.#hasWarned = true;
-      this.warn(`LID 0x${hex(table.last)} has a route that the classic text leaves out; --json has it`);
-    }
     return count;
   }
 

@@ -5,17 +5,11 @@ import type { UnicastTable } from "../../../fabric/routing/tables.ts";
 import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricPort } from "../../../fabric/topology/topology.ts";
 import { nodeTypeText } from "../../../mad/attributes/formats.ts";
-import { LIDS_PER_LINEAR_BLOCK } from "../../../mad/attributes/tables.ts";
 
 const Entry = { Hidden: 0, Valid: 1, Illegal: 2 } as const;
 const PORT_COLUMN = "0x0000 ".length;
 const ZERO = 0x30;
 const NEWLINE = 0x0a;
-
-/** The classic tools stop short of a last LID that is the first of its block, and their text is kept. */
-export function skipsLast({ last }: UnicastTable): boolean {
-  return last % LIDS_PER_LINEAR_BLOCK === 0;
-}
 
 export interface UnicastStyle {
   readonly all: boolean;
@@ -60,7 +54,7 @@ export class UnicastText {
   #classify(table: UnicastTable, portCount: number): Uint8Array {
     const { first, last } = table;
     const illegal = this.style.all ? Entry.Illegal : Entry.Hidden;
-    const entries = new Uint8Array(Math.max(0, last - first + (skipsLast(table) ? 0 : 1)));
+    const entries = new Uint8Array(Math.max(0, last - first + 1));
     for (let index = 0; index < entries.length; index++) {
       if (table.has(first + index)) {
         entries[index] = table.port(first + index) <= portCount ? Entry.Valid : illegal;

@@ -1,7 +1,7 @@
 import { bytesToHex, cString, printable } from "../../../base/text.ts";
 import { SUBNET_MANAGEMENT } from "../../../mad/wire/classes.ts";
 import { MadError } from "../../../mad/wire/errors.ts";
-import { MAD_BYTES, MadHeader, statusOf } from "../../../mad/wire/packet.ts";
+import { MadHeader, statusOf } from "../../../mad/wire/packet.ts";
 import { command, flag } from "../../core/command.ts";
 import { ClassicFailure, ExitError } from "../../core/failures.ts";
 import {
@@ -40,12 +40,14 @@ export default command({
     };
     const request = { attribute, route, modifier, acceptsAnyStatus: true };
     const outcome = await mad.attempt(request, (reply) => reply.slice());
-    const result = outcome.ok ? outcome.value : outcome.error;
-    const isLost = result instanceof MadError;
-    if (isLost && result.kind !== "timeout") throw result;
-    if (isLost) context.incomplete(result.message);
-    // The C tool shows its own unanswered request, which is all zeros.
-    const reply = isLost ? new Uint8Array(MAD_BYTES) : result;
+    const reply = outcome.ok ? outcome.value : outcome.error;
+    const asked = { destination: routeJson(route), attributeId: id, modifier };
+    if (reply instanceof MadError) {
+      if (reply.kind !== "timeout") throw reply;
+      context.incomplete(reply.message);
+      // The C tool prints its own unanswered request, which reads as an attribute of zeros.
+      return { text: () => {}, json: () => ({ ...asked, error: reply.reason }) };
+    }
     if (statusOf(reply)) context.incomplete();
     // The text is the C tool's, keys and all. Finding them loads every attribute, which the text need not wait for.
     const hidesKeys = context.json && !options.showKeys;
@@ -59,14 +61,10 @@ export default command({
         if (status) out.line(`SMP status: ${lowerHex(status)}`);
       },
       json: () => ({
-        destination: routeJson(route),
-        attributeId: id,
-        modifier,
-        ...isLost ? { error: result.reason } : {
-          status: statusOf(reply),
-          data: bytesToHex(data),
-          text: options.string ? cString(data) : undefined,
-        },
+        ...asked,
+        status: statusOf(reply),
+        data: bytesToHex(data),
+        text: options.string ? cString(data) : undefined,
       }),
     };
   },
