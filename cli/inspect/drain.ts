@@ -1,161 +1,135 @@
 import { distinct } from "../../base/collections.ts";
-import { InputError } from "../../base/errors.ts";
-import { hostlist, shortList, sortedByName } from "../../base/lists.ts";
-import { counted, guidText, printable } from "../../base/text.ts";
-import { reroute } from "../../fabric/discovery/discover.ts";
-import { awaitPort, type Drain, planDrain, setPhysicalState } from "../../fabric/impact/drain.ts";
-import { briefNodeJson, endJson, rateJson, statesText } from "../../fabric/naming/describe.ts";
+import { hostlist, shortList } from "../../base/lists.ts";
+import { counted, printable } from "../../base/text.ts";
+import { disablePorts, type Disabling } from "../../fabric/drain/disable.ts";
+import { disablingJson, type DrainPlanJson, drainPlanJson, undoCommand } from "../../fabric/drain/json.ts";
+import type { DrainPlan } from "../../fabric/impact/drain_plan.ts";
+import { WhatIf } from "../../fabric/impact/what_if.ts";
+import { drainOfWords, workbenchOf } from "../../fabric/library/drain.ts";
+import { captureForImpact } from "../../fabric/library/impact.ts";
+import { statesText } from "../../fabric/naming/describe.ts";
 import { scanJson } from "../../fabric/naming/gaps.ts";
-import { hostName } from "../../fabric/topology/description.ts";
-import { isInternal } from "../../fabric/topology/internal_links.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
-import { nodeSpelling, portsOf, TargetResolver } from "../../fabric/naming/targets.ts";
+import { isInternal } from "../../fabric/topology/internal_links.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
-import { PhysicalState } from "../../mad/attributes/port_info.ts";
 import { command, flag } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
+import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/failures.ts";
 import { reportGaps, scan, scanOptions } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
-import { rateText } from "./inspection.ts";
+import { interruption } from "../core/signals.ts";
+import { FAT_TREE_WARNING, ImpactText } from "./impact_text.ts";
+import { INTERRUPTED_STATUS, portsText, rateText } from "./inspection.ts";
 
-const VERIFY_SECONDS = 5;
-
-/** One end of the one link that a target has. */
-function linkOf(operands: readonly string[], resolver: TargetResolver): FabricPort {
-  const { names } = resolver;
-  const ports = resolver.ofWords(operands).flatMap(portsOf);
-  const linked = ports.filter((port) => port.peer && port.planes.find(({ peer }) => peer) === port);
-  if (linked.length === 1) return linked[0];
-  if (linked.length > 1) {
-    const choices = shortList(linked.map((port) => resolver.spelling(port)), 8);
-    throw new InputError(
-      `that is ${linked.length} links, and one is drained at a time: give one of ${choices}`,
-    );
-  }
-  const [port] = ports;
-  if (!port) throw new InputError("that has no port with a link");
-  const unknown =
-    "nothing answers beyond it, so what it carries cannot be known; `ibtool ibportstate` can disable it";
-  throw new InputError(
-    `${names.port(port)} is ${statesText(port)}: ${port.isLinkUp ? unknown : "there is no link to drain"}`,
-  );
-}
-
-function gbpsOf(links: readonly FabricPort[]): number {
-  return links.reduce((sum, link) => sum + (rateJson(link).rateGbps ?? 0), 0);
-}
-
-function hostsOf({ adapters }: Drain, names: NameMap): string[] {
-  return sortedByName(
-    distinct(adapters.map((node) => hostName(names.name(node)) ?? guidText(node.guid))),
-    String,
-  );
-}
-
-function refusalOf({ isLocal, cutOff }: Drain, names: NameMap): string | undefined {
-  if (isLocal) return "it is the link by which this machine reaches the fabric";
-  if (cutOff.length === 0) return undefined;
-  return `it is the last path to ${counted(cutOff.length, "node")}: ${
-    shortList(cutOff.map((node) => names.node(node)))
-  }`;
-}
-
-function effectLines(drain: Drain, names: NameMap): string[] {
-  const { ends, lower, linksLeft } = drain;
-  const hosts = hostsOf(drain, names);
-  const owner = lower.isSwitch
-    ? nodeSpelling(lower, names)
-    : hostName(names.name(lower)) ?? names.node(lower);
-  const upper = ends[0].ends.find(({ node }) => node !== lower)?.node ?? lower;
-  const parallel = linksLeft.filter(({ peer }) => peer!.node === upper).length;
-  const links = `${linksLeft.length} of its ${counted(linksLeft.length + ends.length, "link")}${
-    lower.isSwitch ? " to that tier" : ""
-  }`;
-  const rates = `${gbpsOf(linksLeft)} of ${gbpsOf([...linksLeft, ...ends])} Gb/s`;
+function planLines(plan: DrainPlan, planned: DrainPlanJson, text: ImpactText): string[] {
+  const { names } = text.whatIf;
+  const { hosts, capacity } = planned;
+  const { harm, ends, outage } = plan;
+  const linkLine = (end: FabricPort): string =>
+    `${isInternal(end) ? "Internal link" : "Cable"}: ${
+      [names.link(end), rateText(end)].filter(Boolean).join(", ")
+    }`;
+  const onDrained = ends.filter(({ node, peer }) => outage.nodes.includes(node) && peer?.node.isSwitch);
+  const why = "since one more failure could put the far end out of reach. A restart of the switch enables";
   return [
-    ...ends.map((end) =>
-      `${isInternal(end) ? "Internal link" : "Cable"}: ${names.link(end)}, ${rateText(end)}`
-    ),
+    ...text.shortened(ends.map(linkLine)),
     `Hosts affected: ${hosts.length ? `${hostlist(hosts)} (${hosts.length})` : "none"}`,
-    `Capacity left: ${owner} keeps ${links} (${rates})${
-      lower.isSwitch ? `, ${parallel} of them to ${nodeSpelling(upper, names)}` : ""
-    }`,
+    ...text.capacities(capacity).map((line) => `Capacity left: ${line}`),
+    ...text.losses(harm),
+    ...harm.lostManagers.length ? [text.managers(harm)] : [],
+    ...onDrained.length
+      ? [
+        `For ${
+          counted(onDrained.length, "cable")
+        } the drained switch's own port is chosen, ${why} such a port.`,
+      ]
+      : [],
+  ];
+}
+
+/** Says on standard error what went wrong, and gives the lines for what was done. */
+function outcomeLines(done: Disabling, plan: DrainPlan, names: NameMap, context: Context): string[] {
+  const { disabled, lingering, restored, failure, isInterrupted } = done;
+  if (failure) context.warn(`given up: ${failure}`);
+  if (isInterrupted) {
+    context.warn(`interrupted after ${disabled.length} of ${counted(plan.ends.length, "port")}`);
+  }
+  if (lingering.length) {
+    const states = distinct(lingering.map(statesText)).join(" and ");
+    context.warn(`${portsText(lingering, names)} took the request, but last showed ${states}`);
+  }
+  const down = disabled.filter((port) => !lingering.includes(port));
+  const listed = (ports: readonly FabricPort[]): string =>
+    shortList(ports.map((port) => names.port(port)), Infinity);
+  const isWhole = !failure && !isInterrupted;
+  return [
+    ...restored.length ? [`Enabled ${portsText(restored, names)} again.`] : [],
+    ...down.length && isWhole ? [`Disabled ${portsText(down, names)}.`] : [],
+    ...down.length && !isWhole
+      ? [`${failure ? "May still be disabled" : "Disabled so far"}: ${listed(down)}.`]
+      : [],
+    ...disabled.length ? [] : ["No port is left disabled."],
   ];
 }
 
 export default command({
-  operands: "<port or adapter>",
+  operands: "<port, adapter or switch>...",
   options: {
-    write: flag("--write", "disable the port; without it, only show what that would do"),
-    force: flag("--force", "even if it is the local link, or the last path to a node"),
+    write: flag("--write", "disable the ports; without it, only show what that would do"),
+    force: flag("--force", "even if it cuts off this machine, a host or the master subnet manager"),
     ...scanOptions,
     ...connectionOptions,
   },
   details:
-    "It disables the end that stays reachable, so that `undrain` can enable it again. Packets on the link are " +
-    "lost until the subnet manager has routed around it. A switch forgets that a port is disabled when it restarts.",
-  examples: ["leaf-2/14 --fabric sample", "leaf-2/14 --write"],
+    "A port stands for its cable, and a switch for all its cables. It disables the ends that `undrain` can reach, " +
+    "and prints that command first. Packets on the links are lost until the subnet manager has routed around " +
+    "them. The exit status is 1 if it is refused, or given up because the fabric changed.",
+  examples: ["leaf-2/14 --fabric sample", "leaf-2/14 --write", "spine-2 --write"],
   async run(options, operands, context) {
-    if (operands.length === 0) throw new UsageError("give one end of the cable, such as leaf-1/17");
+    if (operands.length === 0) {
+      throw new UsageError("give one end of the cable, such as leaf-1/17, or a switch");
+    }
     const names = loadNames(options, context);
     const connection = await connect(options, context, { writes: options.write });
-    const { mad, capture } = connection;
+    const { mad, capture, config } = connection;
     const { topology } = await scan(connection, context);
     reportGaps(topology, names, context);
-    const resolver = new TargetResolver(topology, names);
-    const drain = planDrain(topology, linkOf(operands, resolver), names);
-    const { ends } = drain;
-    const danger = refusalOf(drain, names);
-    const refusal = options.force ? undefined : danger;
-    const lines = effectLines(drain, names);
-    const links = ends.map((end) => ({
-      from: endJson(end, names),
-      to: endJson(end.peer!, names),
-      ...rateJson(end),
-    }));
-    const capacity = {
-      links: drain.linksLeft.length,
-      gbps: gbpsOf(drain.linksLeft),
-      gbpsBefore: gbpsOf([...drain.linksLeft, ...ends]),
+    const whatIf = new WhatIf(await captureForImpact(connection, topology), names);
+    const plan = drainOfWords(whatIf, operands);
+    const planned = drainPlanJson(plan, whatIf, mad.port);
+    const refused = options.force ? undefined : plan.reason;
+    const say = (lines: readonly string[]): void => {
+      if (!context.json) context.out.line(lines.map(printable).join("\n"));
+      context.out.flush();
     };
-    const which = ends.map((end) => names.port(end)).join(" and ");
-    const choice = mad.port.siblings?.length ? `-C ${mad.port.device} -P ${mad.port.number} ` : "";
-    const undo = `ibtool undrain ${choice}${ends.map((end) => resolver.operand(end)).join(" ")} --write`;
-    let isDrained = false;
-    if (danger && !refusal) lines.push(`Forced, though ${danger}.`);
-    if (refusal) context.warn(`refused, since ${refusal}; --force overrides that`);
-    else if (!options.write) lines.push(`Nothing was changed. With --write, ${which} would be disabled.`);
-    else {
+    say(planLines(plan, planned, new ImpactText(whatIf, options.verbose > 0)));
+    if (planned.breaksFatTree && !refused) context.warn(`warning: ${FAT_TREE_WARNING}`);
+    if (plan.reason && !refused) say([`Forced, though ${plan.reason}.`]);
+    let done: Disabling | undefined;
+    if (refused) context.warn(`refused, since ${refused}; --force overrides that`);
+    else if (!options.write) {
+      say([`Nothing was changed. With --write, ${portsText(plan.ends, names)} would be disabled.`]);
+    } else {
       if (capture) context.warn("the change applies to a model of the file, and is not saved");
-      reroute(topology, (port) => ends.includes(port));
-      for (const end of ends) await setPhysicalState(mad, end, PhysicalState.Disabled, names);
-      const isDisabled = (end: FabricPort): boolean =>
-        end.physicalState === PhysicalState.Disabled && !end.isActive;
-      const results = await Promise.all(
-        ends.map((end) => awaitPort(mad, end, VERIFY_SECONDS, () => isDisabled(end))),
-      );
-      isDrained = results.every(Boolean);
-      if (isDrained) lines.push(`Disabled ${which}.`);
-      else {context.warn(
-          `${which} took the request, but is still ${distinct(ends.map(statesText)).join(" and ")}`,
-        );}
-      lines.push(`To put it back: ${undo}`);
+      if (context.json) context.warn(`to put it back: ${planned.undo}`);
+      say([`To put it back: ${planned.undo}`]);
+      using stop = interruption();
+      const bench = workbenchOf(connection, names, {
+        signal: stop.signal,
+        mlnxExtPortInfo: config.mlnxExtPortInfo,
+      });
+      done = await disablePorts(bench, whatIf, plan);
+      say(outcomeLines(done, plan, names, context));
+      const isPartial = done.disabled.length > 0 && (done.failure || done.isInterrupted);
+      if (isPartial) say([`To put those back: ${undoCommand(done.disabled, whatIf, mad.port)}`]);
     }
+    const outcome = disablingJson(done, whatIf);
+    const status = refused || (done && !outcome.drained) ? 1 : 0;
     return {
-      status: refusal || (options.write && !isDrained) ? 1 : 0,
-      text: (out) => out.line(lines.map(printable).join("\n")),
-      json: () => ({
-        links,
-        hosts: hostsOf(drain, names),
-        capacityLeft: capacity,
-        local: drain.isLocal,
-        cutOff: drain.cutOff.map((node) => briefNodeJson(node, names)),
-        refused: refusal,
-        drained: isDrained,
-        undo,
-        ...scanJson(topology, names),
-      }),
+      status: done?.isInterrupted ? INTERRUPTED_STATUS : status,
+      text(): void {},
+      json: () => ({ ...planned, refused, ...outcome, ...scanJson(topology, names) }),
     };
   },
 });

@@ -1,9 +1,10 @@
 import { shortList } from "../../base/lists.ts";
 import { printable } from "../../base/text.ts";
 import { failurePointsOf } from "../../fabric/impact/failure_points.ts";
+import { impactOf } from "../../fabric/impact/impact.ts";
 import { failurePointsJson, impactJson } from "../../fabric/impact/json.ts";
 import { isCutOff, WhatIf } from "../../fabric/impact/what_if.ts";
-import { captureForImpact, impactOfWords } from "../../fabric/library/impact.ts";
+import { captureForImpact, outageOfWords } from "../../fabric/library/impact.ts";
 import { scanJson } from "../../fabric/naming/gaps.ts";
 import { TargetResolver } from "../../fabric/naming/targets.ts";
 import { command } from "../core/command.ts";
@@ -51,7 +52,7 @@ export default command({
       ? undefined
       : new TargetResolver(topology, names).hostList(options.hosts);
     if (job?.unknown.length) context.incomplete(`the job's ${shortList(job.unknown)} cannot be found`);
-    const impact = impactOfWords(whatIf, operands, job?.found);
+    const impact = impactOf(whatIf, outageOfWords(whatIf, operands), job?.found);
     return {
       status: isCutOff(impact.harm) ? 1 : 0,
       text: (out) => out.line(text.impact(impact).map(printable).join("\n")),

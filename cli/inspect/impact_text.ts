@@ -10,7 +10,7 @@ import type { Outage } from "../../fabric/impact/outage.ts";
 import { type Harm, isCutOff, type Manager, type WhatIf } from "../../fabric/impact/what_if.ts";
 import { nodeSpelling, portSpelling } from "../../fabric/naming/targets.ts";
 import { isInternal } from "../../fabric/topology/internal_links.ts";
-import type { FabricPort } from "../../fabric/topology/topology.ts";
+import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
 
 /** Without `-v`, a list ends after so many lines. */
 const MOST_LINES = 12;
@@ -161,7 +161,13 @@ export class ImpactText {
   #outage({ nodes, links }: Outage): string {
     const removed = new Set(nodes);
     const cables = links.filter(({ ends }) => !ends.some(({ node }) => removed.has(node)));
-    const names = sortedByName(new Set(nodes.map((node) => nodeSpelling(node, this.whatIf.names))), String);
+    const { cabling, names: nameMap } = this.whatIf;
+    const nameOf = (node: FabricNode): string => {
+      const box = node.isSwitch ? cabling.boxOf(node) : undefined;
+      const isWhole = box && box.chips.length > 1 && box.chips.every((chip) => removed.has(chip));
+      return isWhole ? box.name : nodeSpelling(node, nameMap);
+    };
+    const names = sortedByName(new Set(nodes.map(nameOf)), String);
     return this.#list([...names, ...cables.map((link) => this.#cable(link))]);
   }
 
@@ -170,12 +176,10 @@ export class ImpactText {
   }
 
   #parts(parts: readonly Part[]): string {
-    const { names, cabling, hosts } = this.whatIf;
-    const textOf = ({ kind, nodes: [node], links: [link] }: Part): string => {
+    const textOf = (part: Part): string => {
+      const { kind, nodes: [node], links: [link] } = part;
       if (kind === "cable") return `${isInternal(link) ? "internal link" : "cable"} ${this.#cable(link)}`;
-      if (kind === "host") return `host ${hosts.hostOf({ node })}`;
-      const box = cabling.boxOf(node);
-      return `${kind} ${kind === "switch" && box.chips.length > 1 ? box.name : nodeSpelling(node, names)}`;
+      return `${kind} ${kind === "host" ? this.whatIf.hosts.hostOf({ node }) : this.#outage(part)}`;
     };
     return this.#list(parts.map(textOf));
   }

@@ -1,4 +1,5 @@
 /** What `show` and `path` share: one check of the fabric, and its findings for the part that was asked about. */
+import { shortList } from "../../base/lists.ts";
 import { uncheckedJson } from "../../diagnosis/verdict.ts";
 import { type Diagnosis, incompleteChecks } from "../../fabric/check/diagnose.ts";
 import { type Finding, findingJson, type Subject } from "../../fabric/check/finding.ts";
@@ -6,6 +7,7 @@ import { scopeJson } from "../../fabric/check/scope.ts";
 import type { CounterReading } from "../../fabric/counters/reading.ts";
 import type { JsonObject } from "../../fabric/naming/describe.ts";
 import { scanJson } from "../../fabric/naming/gaps.ts";
+import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { activeMode, modeText } from "../../fabric/topology/link.ts";
 import { TargetResolver } from "../../fabric/naming/targets.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
@@ -45,6 +47,14 @@ export async function inspect(
   const diagnosis = await examineOver(connection, { ...settings, closeLook }, options, context);
   if (incompleteChecks(diagnosis).length) context.incomplete();
   return { connection, diagnosis };
+}
+
+/** As a shell reports a program that SIGINT ended. */
+export const INTERRUPTED_STATUS = 130;
+
+/** `"leaf-1" port 3, "leaf-1" port 4`, and how many more if they are many. */
+export function portsText(ports: readonly FabricPort[], names: NameMap): string {
+  return shortList(ports.map((port) => names.port(port)), 4);
 }
 
 /** `4X HDR`, or nothing. */

@@ -2,6 +2,7 @@
 import { guidText, hex } from "../../base/text.ts";
 import { Reset } from "../../mad/clients/performance.ts";
 import type { CounterName, CounterReading } from "../counters/reading.ts";
+import { TargetResolver } from "../naming/targets.ts";
 import { isInChassis, isInChip } from "../topology/internal_links.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Evidence } from "./evidence.ts";
@@ -34,6 +35,11 @@ export function portStateCommand(
   ...words: (string | number)[]
 ): string {
   return commandLine(evidence, "ibportstate", ...operandsOf(port), ...words);
+}
+
+export function undrainCommand(evidence: Evidence, ports: readonly FabricPort[]): string {
+  const resolver = new TargetResolver(evidence.topology, evidence.names);
+  return commandLine(evidence, "undrain", ...ports.map((port) => resolver.operand(port)), "--write");
 }
 
 /** Resets these counters of one port, and with any error counter the others. Its traffic counters stay. */

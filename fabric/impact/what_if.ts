@@ -70,13 +70,16 @@ export class WhatIf {
   /** Whether a link counts as capacity. Before an SM has activated any, the cabling is all that there is to judge. */
   readonly isInUse: (link: FabricPort) => boolean;
 
-  /** The links in `down`, given by both ends, have been lost since the capture was taken. */
-  constructor(
-    readonly capture: Capture,
-    readonly names: NameMap,
-    readonly down: ReadonlySet<FabricPort> = new Set(),
-  ) {
+  /** Both ends of the links that the capture shows, but that are down by now or about to be. */
+  readonly down: ReadonlySet<FabricPort>;
+
+  /** The links in `gone` have been lost since the capture was taken. */
+  constructor(readonly capture: Capture, readonly names: NameMap, gone: readonly FabricPort[] = []) {
     const { topology } = capture;
+    const links = topology.links.filter((link) => !isInChip(link));
+    const closing = links.filter(({ ends }) => ends.some(({ isDisabled }) => isDisabled));
+    const down = new Set([...gone, ...closing].flatMap(({ ends }) => ends));
+    this.down = down;
     this.cabling = new Cabling(topology, names);
     this.tiers = this.cabling.chipTiers();
     this.roots = rootsOf(this.cabling);
@@ -87,7 +90,6 @@ export class WhatIf {
     const endPorts = distinct([...this.managers.map(({ port }) => port), ...local, ...this.hostPorts]);
     this.hosts = new HostPorts(endPorts, names);
     const isLinked = ({ peer }: FabricPort): boolean => peer !== undefined;
-    const links = topology.links.filter((link) => !isInChip(link));
     this.isInUse = links.some(carriesData) ? carriesData : isLinked;
     this.reaches = (links.every(this.isInUse) ? [this.isInUse] : [carriesData, isLinked]).map((counts) =>
       new Reach({

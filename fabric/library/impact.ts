@@ -2,13 +2,13 @@ import { InputError } from "../../base/errors.ts";
 import type { Capture } from "../capture/capture.ts";
 import type { Source } from "../capture/source.ts";
 import { failurePointsOf } from "../impact/failure_points.ts";
-import { type Impact, impactOf } from "../impact/impact.ts";
+import { impactOf } from "../impact/impact.ts";
 import { type FailurePointsJson, failurePointsJson, type ImpactJson, impactJson } from "../impact/json.ts";
-import { outageOfTargets } from "../impact/outage.ts";
+import { type Outage, outageOfTargets } from "../impact/outage.ts";
 import { WhatIf } from "../impact/what_if.ts";
 import { statesText } from "../naming/describe.ts";
 import { NameMap } from "../naming/name_map.ts";
-import { type Target, TargetResolver } from "../naming/targets.ts";
+import { TargetResolver } from "../naming/targets.ts";
 import { adaptiveRouting } from "../sources/adaptive_routing.ts";
 import { managers } from "../sources/managers.ts";
 import { captureOf, gather } from "../sources/sweep/gather.ts";
@@ -28,18 +28,16 @@ export async function captureForImpact(
   return await gather(mad, captureOf(topology), new Map(sources.map((source) => [source, "routine"])));
 }
 
-/** `words` name what fails, and `job` has the hosts of a job. */
-export function impactOfWords(whatIf: WhatIf, words: readonly string[], job?: readonly Target[]): Impact {
-  const { capture, names, cabling } = whatIf;
+/** What operands stand for. A port must have a link whose far end is known. */
+export function outageOfWords({ capture, names, cabling }: WhatIf, words: readonly string[]): Outage {
   const targets = new TargetResolver(capture.topology, names).ofWords(words);
   const idle = targets.find(({ port }) => port && !port.planes.some(({ peer }) => peer))?.port;
-  if (idle) {
-    const why = idle.isLinkUp
-      ? "nothing answers beyond it, so what it carries cannot be known"
-      : "it has no link";
-    throw new InputError(`${names.port(idle)} is ${statesText(idle)}: ${why}`);
-  }
-  return impactOf(whatIf, outageOfTargets(targets, cabling), job);
+  if (!idle) return outageOfTargets(targets, cabling);
+  const unknown =
+    "nothing answers beyond it, so what it carries cannot be known; `ibtool ibportstate` can disable it";
+  throw new InputError(
+    `${names.port(idle)} is ${statesText(idle)}: ${idle.isLinkUp ? unknown : "it has no link"}`,
+  );
 }
 
 async function whatIfOf({ connection }: Session, names: NameMap, withRoutes: boolean): Promise<WhatIf> {
@@ -69,7 +67,7 @@ export async function impact(
   const resolver = new TargetResolver(whatIf.capture.topology, names);
   const job = hosts === undefined ? undefined : resolver.hostList(hosts);
   if (job?.unknown.length) throw resolver.unknownError(job.unknown);
-  return impactJson(impactOfWords(whatIf, targets, job?.found), whatIf);
+  return impactJson(impactOf(whatIf, outageOfWords(whatIf, targets), job?.found), whatIf);
 }
 
 /** The single points of failure, as `ibtool impact --json` prints them when it has no target. */

@@ -150,6 +150,10 @@ export class FabricPort {
     return this.physicalState === PhysicalState.LinkUp;
   }
 
+  get isDisabled(): boolean {
+    return this.physicalState === PhysicalState.Disabled;
+  }
+
   /** Whether it carries data. A port that was not read is given the benefit of the doubt. */
   get isActive(): boolean {
     return !this.isRead || this.state === PortState.Active;

@@ -46,7 +46,7 @@ const FABRIC_LAYERS = [
   ["capture", "discovery", "counters", "physical", "routing"],
   ["sources", "files", "model"],
   ["structure", "plan", "traffic", "impact", "history"],
-  ["check"],
+  ["check", "drain"],
   ["log", "monitor", "inspect", "render", "classic", "library"],
 ];
 

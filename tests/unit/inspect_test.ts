@@ -187,7 +187,7 @@ Deno.test("drain changes nothing without --write, and refuses the local link and
   const shown = await live(capture, "drain leaf1/17");
   assert.match(
     shown.stdout,
-    /"leaf1".*port 17 <-> "spine0".*\nHosts affected: host1-\[0-7\] \(8\)\nCapacity left: leaf1 keeps 3 of its 4 links .*600 of 800/,
+    /"leaf1".*port 17 <-> "spine0".*\nHosts affected: host1-\[0-7\] \(8\)\nCapacity left: leaf1 keeps 3 of its 4 uplinks .*600 of 800/,
   );
   assert.deepEqual([shown.status, shown.sets], [0, []]);
   for (const port of [18, 19, 20]) unplug(portOf(capture, "leaf1", port));
@@ -196,8 +196,8 @@ Deno.test("drain changes nothing without --write, and refuses the local link and
       ["leaf0/1", /the link by which this machine/],
       ["host2-3", /last path to 1 node/],
       ["spine0/3", /last path to 9 nodes/],
-      ["leaf2", /12 links, and one is drained at a time/],
-      ["leaf2/9", /no link to drain/],
+      ["leaf2", /last path to 8 nodes/],
+      ["leaf2/9", /it has no link/],
     ]
   ) {
     const { status, stderr, sets } = await live(capture, `drain ${target} --write`);

@@ -10,7 +10,7 @@ import { check } from "../check.ts";
 import { type Evidence, isLocalPortDown } from "../evidence.ts";
 import type { Findings, Place } from "../findings.ts";
 import { bySuspect, fewOrAll, suspectTitle } from "../grouping.ts";
-import { portStateCommand, RESWEEP } from "../remedies.ts";
+import { RESWEEP, undrainCommand } from "../remedies.ts";
 
 const LINK_NOT_ACTIVE = findingKind("link-not-active", { suspectsCable: true, upsetsRoutes: true });
 const LINK_NOT_TRAINING = findingKind("link-not-training", { suspectsCable: true, upsetsRoutes: true });
@@ -88,18 +88,22 @@ function reportTraining({ names }: Evidence, findings: Findings, places: readonl
 
 function reportDisabled(evidence: Evidence, findings: Findings, places: readonly Place[]): void {
   if (places.length === 0) return;
-  const few = places.length <= MAX_COMMANDS ? places : [];
+  const ports = places.map(({ port }) => port);
+  // Each may have been drained for a reason of its own, so no command enables them all.
+  const few = ports.length <= MAX_COMMANDS ? ports : [];
   const finding = findings.report({
     kind: PORT_DISABLED,
     severity: "advice",
     title: `${counted(places.length, "port is", "ports are")} disabled`,
     links: places,
-    evidence: ["A port stays disabled until someone enables it."],
-    action: "If that is not intended, enable it with ibportstate.",
-    commands: few.map(({ port }) => portStateCommand(evidence, port, "enable")),
+    evidence: [
+      "A port that was drained, or disabled otherwise, stays so until it is enabled or its switch restarts.",
+    ],
+    action: "Once its cable or switch is repaired, enable it with undrain, which also checks the link.",
+    commands: few.map((port) => undrainCommand(evidence, [port])),
   });
   // Someone chose this, so its cable is not lost, nor missing.
-  findings.explain(finding, places.map(({ port }) => port));
+  findings.explain(finding, ports);
 }
 
 export default check({

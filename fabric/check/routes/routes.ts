@@ -16,6 +16,7 @@ import type { Evidence } from "../evidence.ts";
 import type { Finding } from "../finding.ts";
 import type { Findings } from "../findings.ts";
 import { clusters, fewOrAll } from "../grouping.ts";
+import { MissingPaths } from "./no_path.ts";
 import { RESWEEP } from "../remedies.ts";
 
 const MISSING_ROUTE = findingKind("missing-route");
@@ -150,6 +151,15 @@ function addToCause(
   });
 }
 
+/** Reports the entries that are missing because cables are, and gives the other faults. */
+function withPathsLeft(evidence: Evidence, findings: Findings, faults: RouteFault[]): RouteFault[] {
+  const missing = faults.filter(({ kind }) => kind === "no-entry");
+  if (missing.length === 0) return faults;
+  const { draft, explained } = new MissingPaths(evidence, missing);
+  if (draft) findings.report({ kind: MISSING_ROUTE, ...draft });
+  return faults.filter((fault) => !explained.includes(fault));
+}
+
 /** Its own faults, and the causes to which it has added routes. */
 function isAboutRoutes(finding: Finding): boolean {
   return isFault(finding) && finding.measurements.some(({ name }) => name === "routes");
@@ -174,8 +184,12 @@ export default check({
     for (const [cause, faults] of byCause) if (cause) addToCause(evidence, findings, cause, faults);
     const unexplained = byCause.get(undefined) ?? [];
     const leftOut = unexplained.filter(({ isAboveLeaves }) => isAboveLeaves);
-    const broken = unexplained.filter(({ isAboveLeaves }) => !isAboveLeaves);
     if (leftOut.length) report(evidence, findings, leftOut);
+    const broken = withPathsLeft(
+      evidence,
+      findings,
+      unexplained.filter(({ isAboveLeaves }) => !isAboveLeaves),
+    );
     for (const [kind, alike] of Map.groupBy(broken, ({ kind }) => kind)) {
       // One lost cable or switch shows at all its ends, and one new host on every switch.
       const groups = kind === "dead-port" ? [alike] : clusters(alike, ({ node, lids }) => [node, ...lids]);
