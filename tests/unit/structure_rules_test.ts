@@ -103,6 +103,11 @@ protects(
   },
 );
 
+protects("deadEnds", "a switch without hosts that hangs on a leaf is no spine", {}, (site, stages) => {
+  site.cable(site.add("Switch", "spare", 8), 1, site.leaves[0], 20);
+  assert.equal(stages().cabling.boxes.find(({ name }) => name === "spare").tier, 0);
+});
+
 const BY_RACK = { groups: 8, hostName: (number, group) => `${"aabcdefg"[group - 1]}-rack${number}` };
 
 protects("LEAST_SHARE_OF_A_STEM", "hosts that are named by rack have one role", BY_RACK, (_, stages) => {
