@@ -8,6 +8,7 @@ import { levelsOf } from "../../fabric/structure/blocks.ts";
 import { findShortHosts } from "../../fabric/structure/missing_adapters.ts";
 import { findMissingCables } from "../../fabric/structure/missing_cables.ts";
 import { groupHosts, hostsOf } from "../../fabric/structure/rails.ts";
+import { structureOf } from "../../fabric/structure/structure.ts";
 import { findStrays } from "../../fabric/structure/strays.ts";
 import { rolesOf, shortfallsIn } from "../../fabric/structure/uplinks.ts";
 import { vacanciesIn } from "../../fabric/structure/vacancies.ts";
@@ -161,6 +162,34 @@ protects("MOST_JOINED_BY_MISTAKE", "six spines in pairs are meant, though a pair
   assert.equal(shortfalls.length, 2);
   assert.equal(findStrays(cabling, [level], shortfalls).length, 0);
 });
+
+const NO_SWITCH_IS_MISSING = {
+  "hasHiddenCore: leaves that are chained between spines take no core away": {
+    design: { pods: 3, rails: 3, groups: 1, hosts: 3, spines: 6, uplinks: 5 },
+    steps: ["chainedLeaves"],
+    seed: 6030,
+    mixesPorts: true,
+  },
+  "isSameCabling: a pod with fewer spines, and more cables to each, lacks none": {
+    design: {
+      pods: 2,
+      rails: 1,
+      groups: 3,
+      hosts: 2,
+      spines: 4,
+      uplinks: 7,
+      lastPod: { groups: 3, spines: 3, uplinks: 6 },
+    },
+    steps: ["edgeSwitch", "twoThinLeaves"],
+    seed: 6212,
+  },
+};
+
+for (const [name, fixture] of Object.entries(NO_SWITCH_IS_MISSING)) {
+  Deno.test(name, () => {
+    assert.equal(structureOf(siteOf(fixture).capture.topology, new NameMap()).missingSwitches.length, 0);
+  });
+}
 
 Deno.test("every threshold and every test of a stage has a fabric, and every fabric a rule", () => {
   const source = [...sourceFiles(["fabric"])]
