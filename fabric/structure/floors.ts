@@ -8,7 +8,7 @@ import type { Cabling } from "../cabling/cabling.ts";
 import { majority, most } from "../cabling/likeness.ts";
 import { isFactoryName } from "../topology/description.ts";
 import type { Level } from "./blocks.ts";
-import { mustBeAlike, type ShortHost } from "./missing_adapters.ts";
+import { mustBeAlike, namelessCounter, type ShortHost } from "./missing_adapters.ts";
 import { stemOf } from "./naming.ts";
 import { type Deviation, NEARLY_ALL, QUORUM } from "./norm.ts";
 import { type Host, isIn, leavesOf } from "./rails.ts";
@@ -34,6 +34,11 @@ const uppersOf = memoized((box: Box): Box[] => {
 });
 const uplinksOf = memoized((box: Box) => box.portsTo(uppersOf(box)).length);
 
+/** Its uplinks, and those that it may have spent on a neighbour in the same tier. */
+function waysOnOf(box: Box): number {
+  return box.portsTo(distinct([...uppersOf(box), ...box.neighboursIn(box.tier)])).length;
+}
+
 function rowOf(box: Box): number[] {
   return uppersOf(box).map((upper) => box.countTo(upper));
 }
@@ -48,7 +53,7 @@ function roleOf(box: Box, cabling: Cabling): string {
   return `${modelOf(box)} ${majority(stems)}`;
 }
 
-/** Whether none of its uplinks can be an extra one: they lead to spines of one model, and the most that any of those has is the usual number. */
+/** Whether no uplink can be an extra one: all lead to spines of one model, and none has more than is usual. */
 function hasNoExtra(box: Box): boolean {
   const uppers = uppersOf(box);
   const row = rowOf(box).sort((a, b) => b - a);
@@ -57,14 +62,40 @@ function hasNoExtra(box: Box): boolean {
   return uppers.length > 1 && builds.length === 1 && areSpines && commonest(row)!.value === row[0];
 }
 
-/** Several switches that are spread evenly over all their pod's spines, or over the same half of them, were built that way. */
+/** Itself, and the peers that share an upper switch with it. */
+function podOf(box: Box, peers: readonly Box[]): Box[] {
+  return peers.filter((peer) => uppersOf(box).some((upper) => peer.countTo(upper) > 0));
+}
+
+/** A pod that is half built has fewer spines, and all its leaves alike. An absent spine is found by other means. */
+function isInSmallerPod({ box, count, expected, models }: StarvedSwitch, peers: readonly Box[]): boolean {
+  const spinesOf = (one: Box): number => distinct(podOf(one, peers).flatMap(uppersOf)).length;
+  const areAlike = podOf(box, peers).every((peer) => uplinksOf(peer) === count);
+  return 2 * count >= expected && areAlike && spinesOf(box) < spinesOf(models[0]);
+}
+
+/** The spines of a tree of two tiers that is joined to the fabric by other cables have no uplinks. */
+function isTopOfOwnTree(box: Box): boolean {
+  const beside = box.neighboursIn(box.tier - 1).flatMap((lower) => lower.neighboursIn(box.tier));
+  return box.tier > 0 && beside.every((spine) => uplinksOf(spine) === 0);
+}
+
+/** Whether an upper switch to which a peer has more cables has a free port, as far as any such is known. */
+function hasRoomAbove(box: Box, peers: readonly Box[]): boolean {
+  const lacked = podOf(box, peers).flatMap((peer) =>
+    uppersOf(peer).filter((upper) => peer.countTo(upper) > box.countTo(upper))
+  );
+  return lacked.length === 0 || distinct(lacked).some(({ emptyPorts }) => emptyPorts.length > 0);
+}
+
+/** Several switches that are spread evenly over all their pod's spines, or the same half of them, were built so. */
 function isSmallerBuild(box: Box, peers: readonly Box[], expected: number): boolean {
   const own = uppersOf(box);
   const count = uplinksOf(box);
   const isAsShort = (peer: Box): boolean => uplinksOf(peer) === count && distinct(rowOf(peer)).length === 1;
   const twins = peers.filter((peer) => peer !== box && isAsShort(peer));
   if (own.length < 2 || !isAsShort(box) || twins.length === 0) return false;
-  const pod = peers.filter((peer) => own.some((upper) => peer.countTo(upper) > 0));
+  const pod = podOf(box, peers);
   const hasSameSpines = (peer: Box): boolean =>
     uppersOf(peer).length === own.length && own.every((upper) => peer.countTo(upper) > 0);
   const isBesideFull = pod.some((peer) => uplinksOf(peer) === expected);
@@ -85,13 +116,13 @@ function starvedAmong(peers: readonly Box[], isIrregular: (box: Box) => boolean)
   const models = peers.filter((box) => uplinksOf(box) === expected);
   // Of three switches, one may have more by chance.
   if (peers.length === QUORUM && models.length === 1) return [];
-  return peers.flatMap((box) => {
-    // Uplinks may be spent on a neighbour in the same tier.
-    const count = box.portsTo(distinct([...uppersOf(box), ...box.neighboursIn(box.tier)])).length;
-    const isStarved = downlinksOf(box) * expected > busiest * count;
-    if (!isStarved || isIrregular(box) || isSmallerBuild(box, peers, expected)) return [];
-    return { box, models, count, expected, agreeing: models.length, compared: peers.length };
-  });
+  const support = { models, expected, agreeing: models.length, compared: peers.length };
+  const isByDesign = (short: StarvedSwitch): boolean =>
+    isTopOfOwnTree(short.box) || isSmallerBuild(short.box, peers, expected) || isInSmallerPod(short, peers) ||
+    !hasRoomAbove(short.box, peers);
+  return peers.map((box) => ({ ...support, box, count: waysOnOf(box) }))
+    .filter(({ box, count }) => downlinksOf(box) * expected > busiest * count && !isIrregular(box))
+    .filter((short) => !isByDesign(short));
 }
 
 /** With so many cables out that no pods show, a tree still has its hosts on one side of every cable between switches. */
@@ -123,12 +154,12 @@ export function findStarvedSwitches(
 export function findHostsLackingRails(hosts: readonly Host[], cabling: Cabling): ShortHost[] {
   const buildOf = ({ role, adapters }: Host): string => `${role} ${adapters[0].port.peer!.node.model}`;
   const builds = [...Map.groupBy(hosts, buildOf).values()].filter((peers) => mustBeAlike(peers, hosts));
+  const namelessOn = namelessCounter(hosts, cabling);
   return builds.flatMap((peers) => {
     const byLeaf = Map.groupBy(peers.flatMap(({ adapters }) => adapters), ({ leaf }) => leaf);
     const isRail = memoized((leaf: Box) => {
       const own = byLeaf.get(leaf)!;
-      const areAllNamed = leaf.hostPorts.every((port) => cabling.hostAt(port));
-      return areAllNamed && 2 * own.length > leaf.hostPorts.length &&
+      return namelessOn(leaf) === 0 && 2 * own.length > leaf.hostPorts.length &&
         own.every(({ device }) => device === own[0].device);
     });
     const fullest = new Map<Box, Host>();

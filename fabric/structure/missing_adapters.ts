@@ -46,7 +46,7 @@ function isOtherBuild({ adapters: { length }, role }: Host, { value, byCount, co
 }
 
 /** The adapters on a leaf that may be any host's: those without a host's name, or with one that no other has. */
-function namelessCounter(hosts: readonly Host[], cabling: Cabling): (leaf: Box) => number {
+export function namelessCounter(hosts: readonly Host[], cabling: Cabling): (leaf: Box) => number {
   const known = new Set(
     hosts.filter(({ adapters }) => adapters.length > 1).flatMap(({ adapters }) =>
       adapters.map(({ port }) => port)

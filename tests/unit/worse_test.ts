@@ -36,12 +36,18 @@ for (const [name, fault] of Object.entries(LINK_FAULTS)) {
 
 const isSwitch = ({ kind }) => kind === "Switch";
 
-/** Those that can still be reached. Nothing then tells the fabric from one that was built that way. */
-function areAllLeavesAlike({ leaves }) {
-  const uplinks = leaves.map(({ cables }) =>
-    [...cables.values()].filter(({ node }) => isSwitch(node)).length
-  );
-  return new Set(uplinks.filter(Boolean)).size === 1;
+/**
+ * Nothing tells these from fabrics that were built so: all the leaves that can be reached have as many uplinks, or all
+ * those of a pod with fewer spines have half or more.
+ */
+function looksDesigned({ leaves, design }) {
+  const spinesOf = ({ cables }) => [...cables.values()].map(({ node }) => node).filter(isSwitch);
+  const reached = leaves.filter((leaf) => spinesOf(leaf).length > 0);
+  const areAlike = (some) => new Set(some.map((leaf) => spinesOf(leaf).length)).size === 1;
+  const isHalfBuilt = (pod) =>
+    areAlike(pod) && new Set(pod.flatMap(spinesOf)).size < design.spines &&
+    2 * spinesOf(pod[0]).length >= design.uplinks;
+  return areAlike(reached) || [...Map.groupBy(reached, ({ pod }) => pod).values()].some(isHalfBuilt);
 }
 
 for (const [where, place] of Object.entries(PLACES)) {
@@ -65,7 +71,7 @@ for (const [where, place] of Object.entries(PLACES)) {
         );
         for (const { count, faults } of pulling(site, cables, form, random)) {
           // With its last cable, a thing is gone without a trace.
-          if (count === cables.length || (lacksUplinks && areAllLeavesAlike(site))) continue;
+          if (count === cables.length || (lacksUplinks && looksDesigned(site))) continue;
           assert.ok(faults.length > 0, `${count} of ${cables.length}, from ${form}, seed ${seed}`);
         }
       }
