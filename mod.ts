@@ -24,6 +24,7 @@ export { rateJson as linkRate } from "./fabric/naming/describe.ts";
 export { check } from "./fabric/library/check.ts";
 export { diff, readSnapshot, saveSnapshot, takeSnapshot } from "./fabric/library/snapshot.ts";
 export { sweepCounters, traceRoute } from "./fabric/library/sweeps.ts";
+export { traffic } from "./fabric/library/traffic.ts";
 export { monitorRdma } from "./rdma/monitor.ts";
 
 export type { FabricNode, FabricPort, Topology } from "./fabric/topology/topology.ts";

@@ -14,6 +14,7 @@ export const COMMANDS: readonly Entry[] = [
     ["check", () => import("./health/check.ts"), "Find what is wrong with the fabric, and say what to do about it"],
     ["show", () => import("./inspect/show.ts"), "Show everything about a host, a switch or a port"],
     ["path", () => import("./inspect/path.ts"), "Show each link between two hosts, and mark the weakest"],
+    ["traffic", () => import("./inspect/traffic.ts"), "Predict what the routes do to a job's traffic, and find a better host order"],
     ["watch", () => import("./watch/watch.ts"), "Print a line for each link or node that changes, as it happens"],
     ["top", () => import("./watch/top.ts"), "Watch the busiest and the most error-prone ports"],
     ["cables", () => import("./inspect/cables.ts"), "List the cables, with their parts, optics and bit error rates"],

@@ -10,7 +10,7 @@ import { connect, type Connection, connectionOptions } from "./connection.ts";
 import type { Context } from "./context.ts";
 import { secondsOption } from "./duration.ts";
 import { UsageError } from "./failures.ts";
-import { hostsOption } from "./hosts_option.ts";
+import { hostListOf, hostsOption, jobOption } from "./hosts_option.ts";
 import { physicalOptions, physicalSettingsOf } from "./physical_options.ts";
 import { planOptions, planSettingsOf, saveWorklist, worklistOption } from "./plan_options.ts";
 import { showProgress } from "./progress.ts";
@@ -38,7 +38,7 @@ export const examineOptions = {
   ...checkOptions,
   ...worklistOption,
   hosts: hostsOption("only what concerns these hosts and the links between them"),
-  job: flag("--job", "as --hosts, with the nodes of the Slurm job that this runs in"),
+  ...jobOption,
   interval: secondsOption(
     "--interval <seconds>",
     "read the counters again after this long, and report those that rise",
@@ -72,17 +72,6 @@ export async function checkSettingsOf(
   };
 }
 
-function jobHosts(hosts: string | undefined): string {
-  if (hosts !== undefined) throw new UsageError("--job does not go with --hosts");
-  const list = Deno.env.get("SLURM_JOB_NODELIST") || Deno.env.get("SLURM_NODELIST");
-  if (!list) {
-    throw new UsageError(
-      "--job needs SLURM_JOB_NODELIST, which Slurm sets inside a job; elsewhere use --hosts",
-    );
-  }
-  return list;
-}
-
 /** Checks the fabric of one connection, with progress on a terminal. */
 export async function examineOver(
   { mad, config, capture }: Connection,
@@ -96,7 +85,7 @@ export async function examineOver(
   return await diagnoseFabric({ mad, capture }, {
     ...settings,
     mlnxExtPortInfo: config.mlnxExtPortInfo,
-    hosts: job ? jobHosts(hosts) : hosts,
+    hosts: hostListOf({ hosts, job }),
     intervalSeconds: interval,
     risingOnly: risingOnly && !capture,
     sl,

@@ -1,5 +1,6 @@
 import { MIB, readText } from "../../base/files.ts";
-import { type Option, value } from "./command.ts";
+import { flag, type Option, value } from "./command.ts";
+import { UsageError } from "./failures.ts";
 
 /** PBS gives a line to each process of a job. */
 const MAX_HOST_FILE_BYTES = 64 * MIB;
@@ -10,5 +11,22 @@ export function hostsOption(help: string): Option<string | undefined> {
     "--hosts <list>",
     `${help}; a list such as gpu[001-016], or a host file such as ./hosts`,
     (text) => /^\.{0,2}\//.test(text) ? readText(text, MAX_HOST_FILE_BYTES) : text,
+  );
+}
+
+export const jobOption = {
+  job: flag("--job", "as --hosts, with the nodes of the Slurm job that this runs in"),
+};
+
+/** What `--hosts` or `--job` gives. */
+export function hostListOf(
+  { hosts, job }: { readonly hosts?: string; readonly job?: boolean },
+): string | undefined {
+  if (!job) return hosts;
+  if (hosts !== undefined) throw new UsageError("--job does not go with --hosts");
+  const list = Deno.env.get("SLURM_JOB_NODELIST") || Deno.env.get("SLURM_NODELIST");
+  if (list) return list;
+  throw new UsageError(
+    "--job needs SLURM_JOB_NODELIST, which Slurm sets inside a job; elsewhere use --hosts",
   );
 }

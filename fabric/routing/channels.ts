@@ -30,8 +30,9 @@ export class Channels {
     return { usual, gbps: Float64Array.from(stated, (gbps) => gbps ?? usual) };
   });
 
-  constructor(topology: Topology) {
-    const switches = topology.switches.filter((node) => node.externalPorts.some(carriesData));
+  /** `carries` tells the links that are in use. */
+  constructor(topology: Topology, readonly carries: (link: FabricPort) => boolean = carriesData) {
+    const switches = topology.switches.filter((node) => node.externalPorts.some(carries));
     this.switches = switches;
     this.#indexes = new Map(switches.map((node, index) => [node, index]));
     this.first = new Int32Array(switches.length + 1);
@@ -60,6 +61,14 @@ export class Channels {
   /** What a link is taken to carry if its file gives no rate. */
   get usualGbps(): number {
     return this.#rates().usual;
+  }
+
+  /** What the active planes of an end port carry together. 0 if none is active. */
+  gbpsOf(port: FabricPort): number {
+    return port.planes.filter(this.carries).reduce(
+      (sum, plane) => sum + (dataGbps(plane) ?? this.usualGbps),
+      0,
+    );
   }
 
   portOf(channel: number): FabricPort {
@@ -105,7 +114,7 @@ export class Channels {
   }
 
   #farEnd(port: FabricPort | undefined): number {
-    if (port && carriesData(port)) return this.#indexes.get(port.peer!.node) ?? END_NODE;
+    if (port && this.carries(port)) return this.#indexes.get(port.peer!.node) ?? END_NODE;
     return !port?.isRead || (port.state === PortState.Active && !port.peer) ? UNSEEN : DOWN;
   }
 }

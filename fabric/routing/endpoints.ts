@@ -1,17 +1,11 @@
 /** The ports that send and receive traffic, numbered, so that millions of flows fit in flat arrays. */
 import { isUnicastLid } from "../../mad/wire/route.ts";
-import { dataGbps } from "../topology/link.ts";
+
 import type { FabricPort } from "../topology/topology.ts";
-import { carriesData, type Channels } from "./channels.ts";
+import type { Channels } from "./channels.ts";
 
 /** Where ports are cabled: one switch, one for each plane, or none. */
 export type Home = readonly number[];
-
-/** What the active planes of a port carry together. Undefined if a file does not say. */
-export function portGbps(port: FabricPort): number | undefined {
-  const rates = port.planes.filter(carriesData).map((plane) => dataGbps(plane) ?? NaN);
-  return rates.reduce((sum, rate) => sum + rate, 0) || undefined;
-}
 
 export class Endpoints {
   readonly ports: readonly FabricPort[];
@@ -42,7 +36,7 @@ export class Endpoints {
       const lastChannels = channels.lastChannels(port);
       for (const channel of lastChannels) this.atChannel[channel] = endpoint;
       const switches = lastChannels.map((channel) => channels.owner[channel]);
-      const key = switches.length ? switches.join() : this.#cableOf(port);
+      const key = switches.length ? switches.join() : this.#cableOf(port, channels);
       if (!known.has(key)) known.set(key, this.homes.push(switches) - 1);
       this.home[endpoint] = known.get(key)!;
     }
@@ -53,8 +47,8 @@ export class Endpoints {
   }
 
   /** Two ports that are cabled back to back share a home without a switch. Any other has such a home alone. */
-  #cableOf(port: FabricPort): string {
-    const ends = carriesData(port) ? [port, port.peer!.planes[0]] : [port];
+  #cableOf(port: FabricPort, channels: Channels): string {
+    const ends = channels.carries(port) ? [port, port.peer!.planes[0]] : [port];
     return `cable ${Math.min(...ends.flatMap((end) => this.#numbers.get(end) ?? []))}`;
   }
 }

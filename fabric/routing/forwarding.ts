@@ -7,11 +7,11 @@ import {
   NO_ROUTE,
 } from "../../mad/attributes/tables.ts";
 import { MAX_HOPS } from "../../mad/wire/route.ts";
-import type { Capture } from "../capture/capture.ts";
+import { type Capture, has, PORT_STATES } from "../capture/capture.ts";
 import { type AttributeKind, type AttributeStore, codeOf } from "../capture/store.ts";
 import { routesAdaptively } from "./adaptive_routing.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
-import { Channels } from "./channels.ts";
+import { carriesData, Channels } from "./channels.ts";
 import { ShortestPaths } from "./shortest_paths.ts";
 import { type MulticastTable, multicastTableOf, unicastRange } from "./tables.ts";
 
@@ -25,6 +25,14 @@ export interface Path {
 
 const NO_TABLE = new Uint8Array(0);
 
+/** A topology text without LIDs describes a fabric that is yet to be brought up, and so all its links count. */
+function channelsOf(capture: Capture): Channels {
+  const { topology } = capture;
+  const isPlanned = !has(capture, PORT_STATES) &&
+    !topology.nodes.some((node) => node.externalPorts.some(carriesData));
+  return new Channels(topology, isPlanned ? ({ peer }) => peer !== undefined : carriesData);
+}
+
 /**
  * Where the switches of a capture send packets. The forwarding tables give each LID one exit. Under adaptive
  * routing, or where no table was read, any exit on a shortest path is taken to serve.
@@ -33,7 +41,7 @@ export class Forwarding {
   readonly #capture: Capture;
   readonly #store: AttributeStore;
   /** What takes a pass over the fabric is worked out on first use. */
-  readonly #channels = lazy(() => new Channels(this.#capture.topology));
+  readonly #channels = lazy(() => channelsOf(this.#capture));
   readonly #shortestPaths = lazy(() => new ShortestPaths(this.channels));
   readonly #hasTables = lazy(() =>
     this.#capture.topology.switches.some((node) => this.#store.table(node, LinearForwardingTable))

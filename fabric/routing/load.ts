@@ -1,6 +1,6 @@
 /** From traffic to the load of each link: the one place where flows are laid on the routes. */
 import type { FabricPort } from "../topology/topology.ts";
-import { type Endpoints, portGbps } from "./endpoints.ts";
+import type { Endpoints } from "./endpoints.ts";
 import type { Forwarding } from "./forwarding.ts";
 import { ARRIVES, BROKEN, RouteGraph } from "./route_graph.ts";
 
@@ -74,7 +74,7 @@ export class Load {
     this.capacity.set(channels.gbps);
     for (const [endpoint, port] of endpoints.ports.entries()) {
       const link = this.linkFrom(endpoint);
-      this.capacity.fill(portGbps(port) ?? channels.usualGbps, link, link + 2);
+      this.capacity.fill(channels.gbpsOf(port), link, link + 2);
     }
   }
 
@@ -112,6 +112,10 @@ export class Load {
   /** How many times longer the stage takes than it would at the flows' own rates. */
   get slowdown(): number {
     return this.used.reduce((most, link) => Math.max(most, this.demandOn(link)), 1);
+  }
+
+  get losesFlows(): boolean {
+    return this.broken.count + this.unknown.count > 0;
   }
 
   /** Replaces the load with that of a stage. A flow that does not arrive loads the links up to where it ends. */

@@ -1,27 +1,38 @@
 /** The hosts of a job, with the port that each uses on each rail. */
+import { tally } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
 import { hostNames } from "../naming/host_names.ts";
 import type { NameMap } from "../naming/name_map.ts";
-import { nodeSpelling, type Target } from "../naming/targets.ts";
-import { carriesData } from "../routing/channels.ts";
-import { Endpoints, portGbps } from "../routing/endpoints.ts";
+import { portSpelling, type Target } from "../naming/targets.ts";
+import type { Channels } from "../routing/channels.ts";
+import { Endpoints } from "../routing/endpoints.ts";
 import type { Forwarding } from "../routing/forwarding.ts";
 import { endPortsOf, type Rail, railsOf, usualPortCount } from "../routing/rails.ts";
 import { isHost } from "../topology/roles.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 
+/** A host of a job or, where a list names its adapters one by one, one of those. */
 export interface JobHost {
   readonly name: string;
+  /** As a scheduler knows it. An adapter with a factory name has none. */
+  readonly hostName?: string;
   readonly ports: readonly FabricPort[];
 }
 
 /** A port that two targets name, such as a host and its adapter, belongs to the first. */
-export function hostsAt(targets: readonly Target[], names: NameMap): JobHost[] {
+export function hostsAt(targets: readonly Omit<Target, "name">[], names: NameMap): JobHost[] {
+  const named = hostNames(targets.flatMap(({ nodes }) => nodes), names);
+  const mentions = tally(targets.map(({ nodes }) => named.get(nodes[0])));
   const taken = new Set<FabricPort>();
   return targets.flatMap((target) => {
     const ports = endPortsOf(target, names).filter((port) => !taken.has(port));
+    if (ports.length === 0) return [];
     for (const port of ports) taken.add(port);
-    return ports.length ? { name: target.name, ports } : [];
+    const hostName = named.get(target.nodes[0]);
+    const name = hostName !== undefined && mentions.get(hostName) === 1
+      ? hostName
+      : portSpelling(ports[0], names);
+    return { name, hostName, ports };
   });
 }
 
@@ -32,11 +43,10 @@ export function hostsAt(targets: readonly Target[], names: NameMap): JobHost[] {
 export function computeHosts(topology: Topology, names: NameMap): { hosts: JobHost[]; leftOut: JobHost[] } {
   const named = hostNames(topology.nodes, names);
   const adapters = Map.groupBy(topology.nodes.filter(isHost), (node) => named.get(node) ?? node);
-  const targets = Array.from(adapters.values(), (nodes) => ({
-    name: named.get(nodes[0]) ?? nodeSpelling(nodes[0], names),
-    nodes,
-  }));
-  const all = hostsAt(sortedByName(targets, ({ name }) => name), names);
+  const all = sortedByName(
+    hostsAt(Array.from(adapters.values(), (nodes) => ({ nodes })), names),
+    ({ name }) => name,
+  );
   const usual = usualPortCount(all.map(({ ports }) => ports));
   const hosts = all.filter(({ ports }) => 2 * ports.length > usual);
   if (hosts.length < 2) return { hosts: all, leftOut: [] };
@@ -65,10 +75,6 @@ interface NumberedRail {
   readonly gbps: number;
 }
 
-function works(port: FabricPort | undefined): port is FabricPort {
-  return port !== undefined && port.planes.some(carriesData);
-}
-
 export class Participants {
   readonly endpoints: Endpoints;
   readonly rails: readonly NumberedRail[];
@@ -89,10 +95,9 @@ export class Participants {
     const ports = hosts.map((host) => host.ports);
     const rails = railsOf(ports, names);
     this.endpoints = new Endpoints(channels, ports);
-    this.rails = (needsAllRails ? this.#filledIn(rails) : rails).map((rail) => ({
+    this.rails = (needsAllRails ? this.#filledIn(rails, channels) : rails).map((rail) => ({
       endpoints: Int32Array.from(rail, (port) => port ? this.endpoints.numberOf(port) : ABSENT),
-      gbps: rail.reduce((most, port) => Math.max(most, (port && portGbps(port)) ?? 0), 0) ||
-        channels.usualGbps,
+      gbps: rail.reduce((most, port) => Math.max(most, port ? channels.gbpsOf(port) : 0), 0),
     }));
   }
 
@@ -104,7 +109,8 @@ export class Participants {
     });
   }
 
-  #filledIn(rails: readonly Rail[]): Rail[] {
+  #filledIn(rails: readonly Rail[], channels: Channels): Rail[] {
+    const works = (port: FabricPort | undefined): boolean => port?.planes.some(channels.carries) ?? false;
     const standIns = new Map<JobHost, number>();
     return rails.map((rail) => {
       if (2 * rail.filter(Boolean).length < rail.length) return rail;

@@ -1,0 +1,119 @@
+/** What the stages of a pattern do to each link, and which links hold it back. */
+import { type Load, type Loss, ROUNDING } from "../routing/load.ts";
+import type { FabricPort } from "../topology/topology.ts";
+import type { Traffic } from "./patterns.ts";
+
+/** Each of the senders has a flow to at least one of the targets. */
+export interface Meeting {
+  readonly senders: readonly FabricPort[];
+  readonly targets: readonly FabricPort[];
+}
+
+/** One direction of a link that is offered more than it can carry. */
+export interface Bottleneck {
+  readonly exit: FabricPort;
+  readonly gbps: number;
+  /** In how many stages no link is busier. */
+  readonly limitedStages: number;
+  /** Its worst stage, counted from 0. The rest is of that stage. */
+  readonly stage: number;
+  readonly flows: number;
+  /** What it is offered, as a multiple of its rate. */
+  readonly demand: number;
+  /** None for a host's own link, where they are all the host's. */
+  readonly meetings: readonly Meeting[];
+}
+
+interface Overload {
+  readonly link: number;
+  worst: Pick<Bottleneck, "stage" | "flows" | "demand">;
+  limitedStages: number;
+  /** The time that it adds to the stages that it limits. */
+  delay: number;
+}
+
+export class LoadRecord {
+  /** By stage: the most flows on one link. */
+  readonly worstLoads: number[] = [];
+  readonly broken: Loss = { count: 0 };
+  readonly unknown: Loss = { count: 0 };
+  readonly #load: Load;
+  readonly #overloads: (Overload | undefined)[];
+
+  constructor(load: Load) {
+    this.#load = load;
+    this.#overloads = new Array(load.flows.length).fill(undefined);
+  }
+
+  get overloadedCount(): number {
+    return this.#overloads.filter(Boolean).length;
+  }
+
+  /** Takes note of the stage that lies on the load now. */
+  readonly note = (stage: number): void => {
+    const load = this.#load;
+    const { slowdown, used } = load;
+    let worstLoad = 0;
+    for (let place = 0; place < used.length; place++) {
+      const link = used[place];
+      const flows = load.flows[link];
+      const demand = load.demandOn(link);
+      worstLoad = Math.max(worstLoad, flows);
+      if (demand < 1 + ROUNDING) continue;
+      this.#overloads[link] ??= { link, worst: { stage, flows, demand }, limitedStages: 0, delay: 0 };
+      const overload = this.#overloads[link]!;
+      if (demand > overload.worst.demand + ROUNDING) overload.worst = { stage, flows, demand };
+      if (demand < slowdown - ROUNDING) continue;
+      overload.limitedStages++;
+      overload.delay += slowdown - 1;
+    }
+    this.worstLoads.push(worstLoad);
+    for (const kind of ["broken", "unknown"] as const) {
+      this[kind].count += load[kind].count;
+      this[kind].example ??= load[kind].example;
+    }
+  };
+
+  /** Those that cost the most time, and then the busiest. */
+  bottlenecks(traffic: Traffic, count: number): Bottleneck[] {
+    const load = this.#load;
+    const coarse = (value: number): number => Math.round(value / ROUNDING);
+    // A host's link that is too slow one way is so both ways, and is listed once.
+    const repeats = new Set(
+      [...load.endpoints.ports.keys()].filter((at) => this.#overloads[load.linkFrom(at)]).map((at) =>
+        load.linkTo(at)
+      ),
+    );
+
+    const chosen = this.#overloads.flatMap((overload) =>
+      overload && !repeats.has(overload.link) ? overload : []
+    )
+      .sort((a, b) => coarse(b.delay - a.delay) || coarse(b.worst.demand - a.worst.demand)).slice(0, count);
+    const trunks = Map.groupBy(
+      chosen.filter(({ link }) => !load.isOwnLink(link)),
+      ({ worst }) => worst.stage,
+    );
+    const portsOf = (endpoints: readonly number[]): FabricPort[] =>
+      endpoints.map((at) => load.endpoints.ports[at]);
+    const meetings = new Map<Overload, Meeting[]>();
+    for (const [stage, overloads] of trunks) {
+      const crossings = load.crossings(traffic.stage(stage), overloads.map(({ link }) => link));
+      for (const [index, overload] of overloads.entries()) {
+        meetings.set(
+          overload,
+          crossings[index].map(({ senders, targets }) => ({
+            senders: portsOf(senders),
+            targets: portsOf(targets),
+          })),
+        );
+      }
+    }
+    return chosen.map((overload) => ({
+      exit: load.exitOf(overload.link),
+      gbps: load.capacity[overload.link],
+      limitedStages: overload.limitedStages,
+      ...overload.worst,
+      meetings: meetings.get(overload) ?? [],
+    }));
+  }
+}
