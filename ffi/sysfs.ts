@@ -28,6 +28,15 @@ export function readSysfs(path: string, root = SYSFS_DEVICES): string | undefine
   return length < 0 ? undefined : decoder.decode(page.subarray(0, length)).trim();
 }
 
+/** Where a link under {@link SYSFS_DEVICES} leads in the end; undefined if nowhere. */
+export function resolveSysfs(path: string, root = SYSFS_DEVICES): string | undefined {
+  try {
+    return Deno.realPathSync(`${root}/${path}`);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The sorted names in a folder under {@link SYSFS_DEVICES}; undefined if it cannot be read. */
 export function listSysfs(path = "", root = SYSFS_DEVICES): string[] | undefined {
   try {

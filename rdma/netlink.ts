@@ -1,4 +1,4 @@
-/** Requests to the kernel's RDMA subsystem, over one socket. */
+/** Requests to the kernel's RDMA subsystem, or to another family of netlink, over one socket. */
 import { IbtoolError } from "../base/errors.ts";
 import { type Reasons, SystemError } from "../ffi/descriptors.ts";
 import { MnlSocket, type NetlinkSocket } from "../ffi/mnl.ts";
@@ -22,6 +22,11 @@ export const openRdmaSocket: SocketOpener = (groups) =>
       "this kernel has no RDMA support loaded; run `modprobe ib_core`, or load the adapter's driver",
   });
 
+/** How a family of netlink words a command: as a message type, and as a header before the attributes. */
+export type Framing = (command: number) => { readonly type: number; readonly header: Encoded };
+
+const RDMA_FRAMING: Framing = (command) => ({ type: messageType(command), header: [] });
+
 export interface Request {
   /** For the error if the kernel refuses: "cannot ACTION". */
   readonly action: string;
@@ -35,7 +40,7 @@ export class Netlink implements Disposable {
   #sequence = 0;
 
   /** The socket is opened by the first request, so that help needs no RDMA support. */
-  constructor(readonly open: SocketOpener = openRdmaSocket) {}
+  constructor(readonly open: SocketOpener = openRdmaSocket, readonly framing: Framing = RDMA_FRAMING) {}
 
   /** Asks for one object. */
   get(request: Request): Attributes {
@@ -63,8 +68,9 @@ export class Netlink implements Disposable {
     this.#sequence++;
     const socket = this.#socket;
     const sequence = this.#sequence;
+    const { type, header } = this.framing(command);
     socket.send(
-      encodeMessage(messageType(command), C.NLM_F_REQUEST | C.NLM_F_ACK | flags, sequence, attributes),
+      encodeMessage(type, C.NLM_F_REQUEST | C.NLM_F_ACK | flags, sequence, [header, ...attributes]),
     );
     const replies: Attributes[] = [];
     for (;;) {
@@ -77,7 +83,8 @@ export class Netlink implements Disposable {
           if (errno) throw new SystemError(action, errno, { ...COMMON_REASONS, ...reasons });
           return replies;
         }
-        if (message.type >= C.NLMSG_MIN_TYPE) replies.push(new Attributes(message.payload));
+        if (message.type < C.NLMSG_MIN_TYPE) continue;
+        replies.push(new Attributes(message.payload.subarray(header.length)));
       }
     }
   }

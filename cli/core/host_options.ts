@@ -1,10 +1,16 @@
-import { parseExpectations } from "../../rdma/check/expectations.ts";
+import { parseExpectations, parsePortNames } from "../../rdma/check/expectations.ts";
 import { value } from "./command.ts";
 
-export const expectOption = {
+/** What the commands that check this machine's own ports are told of them. */
+export const demandOptions = {
   expect: value(
     "--expect <ports>",
-    "with --local, how many ports must be active, and at how many Gb/s: 8x400, or 8x400,2x200",
+    "with --local, also demand so many like ports at so many Gb/s, or these devices: 8x400,2x200 or mlx5_[0-7]=400",
     parseExpectations,
+  ),
+  ignore: value(
+    "--ignore <devices>",
+    "with --local, leave out these devices or ports, as in mlx5_[8-9] or mlx5_2/1",
+    parsePortNames,
   ),
 };

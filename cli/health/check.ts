@@ -5,37 +5,40 @@ import { command, flag, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { examine, examineOptions } from "../core/examine.ts";
 import { UsageError } from "../core/failures.ts";
-import { expectOption } from "../core/host_options.ts";
+import { demandOptions } from "../core/host_options.ts";
 import { orInconclusive, STATUS_OF } from "../core/verdicts.ts";
 import { writeDiagnosis } from "./check_text.ts";
 import { checkLocal } from "./local_check.ts";
 import { examineSubnets, subnetsJson, subnetsVerdict, writeSubnets } from "./subnets.ts";
 
-const ONLY_LOCAL = ["expect", "state"];
-const ALSO_LOCAL = ["local", "device", "port", "json", "verbose", "strict", "only", "skip"];
+const ONLY_LOCAL = ["expect", "ignore", "state", "accept"];
+const ALSO_LOCAL = ["local", "device", "port", "json", "verbose", "strict", "only", "skip", "thresholdFile"];
 
 function requireLocalOrNot(isLocal: boolean, fabric: string | undefined, { given }: Context): void {
   if (!isLocal && given.some((key) => ONLY_LOCAL.includes(key))) {
-    throw new UsageError("--expect and --state need --local");
+    throw new UsageError("--expect, --ignore, --state and --accept need --local");
   }
   if (
     isLocal && (fabric !== undefined || given.some((key) => ![...ONLY_LOCAL, ...ALSO_LOCAL].includes(key)))
   ) {
     throw new UsageError(
-      "--local looks at no fabric, and takes only --expect, --state, --only, --skip, -C, -P and --json",
+      "--local looks at no fabric, and takes only --expect, --ignore, --state, --accept, --threshold-file, " +
+        "--only, --skip, -C, -P and --json",
     );
   }
+  if (given.includes("accept") && !given.includes("state")) throw new UsageError("--accept needs --state");
 }
 
 export default command({
   options: {
     allSubnets: flag("--all-subnets", "check each subnet that this machine has an active port on, once"),
     local: flag("--local", "check only this machine's own ports, InfiniBand or RoCE; it needs no privileges"),
-    ...expectOption,
+    ...demandOptions,
     state: value<string>(
       "--state <file>",
-      "with --local, report the errors that have risen since the last run kept its counts here",
+      "with --local, report new errors, and ports that are gone or slower, by what earlier runs have kept here",
     ),
+    accept: flag("--accept", "with --state, take the ports and rates that there are now as the right ones"),
     ...examineOptions,
     verbose: { ...examineOptions.verbose, help: "list every finding, with all its links and nodes" },
   },

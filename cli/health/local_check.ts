@@ -1,99 +1,74 @@
 /** `check --local`: this machine's own ports, for a Slurm prolog or a node health check. */
-import { tally } from "../../base/collections.ts";
 import { IbtoolError } from "../../base/errors.ts";
-import { MIB, readText, statOf } from "../../base/files.ts";
-import { counted, printable } from "../../base/text.ts";
-import { isFault } from "../../diagnosis/severity.ts";
-import { verdictJson, verdictOf } from "../../diagnosis/verdict.ts";
-import { diagnoseHost, HOST_CHECKS, type HostDiagnosis, hostEvidenceOf } from "../../rdma/check/diagnose.ts";
+import { verdictOf } from "../../diagnosis/verdict.ts";
+import { DEFAULT_THRESHOLDS_PATH, parseThresholds } from "../../fabric/counters/thresholds.ts";
+import { diagnoseHost, HOST_CHECKS, hostEvidenceOf } from "../../rdma/check/diagnose.ts";
 import { errors } from "../../rdma/check/errors.ts";
-import type { Expectation } from "../../rdma/check/expectations.ts";
-import { type HostEvidence, hostFindingJson } from "../../rdma/check/finding.ts";
-import { hostStateText, parseHostState, readHostState } from "../../rdma/check/state.ts";
-import { type HostChoice, type HostPort, hostPorts } from "../../rdma/host/ports.ts";
-import { colorsFor } from "../core/colors.ts";
+import type { HostDemands, HostEvidence } from "../../rdma/check/finding.ts";
+import { hostReport } from "../../rdma/check/json.ts";
+import { countsToKeep, hostStateText, linksToKeep, readHostState } from "../../rdma/check/state.ts";
+import { SYSFS_ERROR_FILES } from "../../rdma/host/counters.ts";
+import { readHostFacts } from "../../rdma/host/facts.ts";
 import type { OptionValues, Report } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
-import { omissionLines, severityText, writeFinding } from "../core/diagnosis_text.ts";
-import type { Output } from "../core/output.ts";
+import { writeHostVerdict } from "../core/host_verdict.ts";
+import { readSettings } from "../core/settings_file.ts";
 import { checkChoiceOf, type checkChoiceOptions, STATUS_OF } from "../core/verdicts.ts";
 
-export interface LocalValues extends HostChoice, OptionValues<typeof checkChoiceOptions> {
-  readonly expect?: readonly Expectation[];
+export interface LocalValues extends HostDemands, OptionValues<typeof checkChoiceOptions> {
   readonly state?: string;
+  readonly accept: boolean;
+  readonly thresholdFile?: string;
   readonly verbose: number;
+}
+
+function limitsOf({ thresholdFile }: LocalValues, context: Context): HostDemands["limits"] {
+  const thresholds = readSettings(thresholdFile, DEFAULT_THRESHOLDS_PATH, parseThresholds, context);
+  return Object.fromEntries(
+    thresholds?.settings.map(([name, limit]) => [SYSFS_ERROR_FILES[name], limit]) ?? [],
+  );
 }
 
 /** Reads the state file and replaces it. One that cannot be used hides no other fault. */
 function exchangeState(
-  ports: readonly HostPort[],
+  stateless: HostEvidence,
   path: string,
+  { accepts, judgesCounts }: { accepts: boolean; judgesCounts: boolean },
   context: Context,
-): Pick<HostEvidence, "states"> & { failure?: string } {
-  let states: HostEvidence["states"];
+): { evidence: HostEvidence; failure?: string } {
+  let evidence = stateless;
   try {
-    const earlier = statOf(path)?.size ? parseHostState(readText(path, MIB), path) : undefined;
-    states = { now: readHostState(ports), earlier };
-    context.save(path, hostStateText(states.now, earlier));
-    return { states };
+    const earlier = readHostState(path);
+    evidence = { ...stateless, state: { earlier } };
+    // A run that does not judge the counts must not use up their rise.
+    const counts = earlier && !judgesCounts ? earlier : countsToKeep(evidence);
+    const links = linksToKeep(evidence, accepts);
+    context.save(path, hostStateText({ ...counts, links }));
+    return { evidence: { ...evidence, state: { earlier: earlier && { ...earlier, links } } } };
   } catch (error) {
     if (!(error instanceof IbtoolError)) throw error;
-    return { states, failure: error.message };
+    return { evidence, failure: error.message };
   }
-}
-
-/** It holds no name, GUID or time, so that healthy hosts of one kind all print the same. */
-function healthyLine(ports: readonly HostPort[]): string {
-  const rates = [...tally(ports.map(({ rateGbps = 0 }) => rateGbps))].sort(([a], [b]) => b - a);
-  const parts = rates.map(([gbps, count]) =>
-    `${counted(count, "port")} active${gbps ? ` at ${gbps} Gb/s` : ""}`
-  );
-  return `No faults: ${parts.join(", ")}.`;
-}
-
-function portJson({ device, number, linkLayer, statesText, rateGbps }: HostPort): ReturnType<Report["json"]> {
-  const { current } = device.pcie;
-  return {
-    device: device.name,
-    port: number,
-    linkLayer,
-    state: statesText,
-    rateGbps,
-    pcie: current && { ...current },
-  };
-}
-
-/** One line for each finding, which a prolog can give as its reason; `-v` adds the evidence and the remedy. */
-function writeHostDiagnosis(out: Output, diagnosis: HostDiagnosis, isVerbose: boolean): void {
-  const { findings, unchecked, blindSpots, whyInconclusive, evidence } = diagnosis;
-  for (const finding of findings) {
-    if (isVerbose) writeFinding(out, finding);
-    else out.line(`${severityText(finding.severity, colorsFor(out))} ${printable(finding.title)}`);
-  }
-  for (const line of omissionLines(unchecked, blindSpots)) out.line(line);
-  if (findings.some(isFault)) return;
-  out.line(whyInconclusive ? `No verdict: ${printable(whyInconclusive)}.` : healthyLine(evidence.used));
 }
 
 export function checkLocal(options: LocalValues, context: Context): Report {
   const choice = checkChoiceOf(options, HOST_CHECKS);
-  const evidence = hostEvidenceOf(hostPorts(options), options.expect);
-  // A run that does not judge the counts must not use up their rise.
+  const stateless = hostEvidenceOf(readHostFacts(options), {
+    ...options,
+    limits: limitsOf(options, context),
+  });
   const judgesCounts = HOST_CHECKS.chosen(choice).includes(errors);
-  const { states, failure } = options.state !== undefined && judgesCounts
-    ? exchangeState(evidence.used, options.state, context)
-    : {};
-  const judged = diagnoseHost({ ...evidence, states }, { ...options, ...choice });
+  const { evidence, failure } = options.state === undefined
+    ? { evidence: stateless }
+    : exchangeState(stateless, options.state, { accepts: options.accept, judgesCounts }, context);
+  const judged = diagnoseHost(evidence, choice);
   const diagnosis = { ...judged, whyInconclusive: judged.whyInconclusive ?? failure };
   const verdict = verdictOf(diagnosis);
   if (failure && verdict === "faulty") context.warn(failure);
+  if (diagnosis.unchecked.length) context.incomplete();
   return {
     status: STATUS_OF[verdict],
-    text: (out) => writeHostDiagnosis(out, diagnosis, options.verbose > 0),
-    json: () => ({
-      findings: diagnosis.findings.map(hostFindingJson),
-      ...verdictJson(diagnosis),
-      ports: evidence.ports.map(portJson),
-    }),
+    text: (out) => writeHostVerdict(out, diagnosis, options.verbose > 0),
+    json: () => hostReport(diagnosis),
   };
 }

@@ -20,7 +20,7 @@ import { portsOf, type Target, type TargetResolver } from "../../fabric/naming/t
 import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
 import { PhysicalState } from "../../mad/attributes/port_info.ts";
 import { colorsFor } from "../core/colors.ts";
-import { command } from "../core/command.ts";
+import { command, flag } from "../core/command.ts";
 import { readingJson } from "../core/counter_json.ts";
 import { UsageError } from "../core/failures.ts";
 import type { Output } from "../core/output.ts";
@@ -35,6 +35,7 @@ import {
   waitText,
   writeVerdict,
 } from "./inspection.ts";
+import { showLocal } from "./show_local.ts";
 
 /** The check's evidence, and all the counters of the ports that are shown and of their peers. */
 interface View extends Evidence {
@@ -154,12 +155,19 @@ function targetJson(view: View, target: Target): JsonObject {
 }
 
 export default command({
-  operands: "<target>...",
-  options: inspectionOptions,
+  operands: "[target...]",
+  options: {
+    local: flag(
+      "--local",
+      "show this machine's own ports, with their PCIe, GPU and RoCE settings; it needs no privileges",
+    ),
+    ...inspectionOptions,
+  },
   details: `${TARGET_HELP} The findings are those of a whole check, so it takes as long as one.`,
-  examples: ["gpu001", "leaf-1", "leaf-2/14 --fabric sample"],
+  examples: ["gpu001", "leaf-1", "leaf-2/14 --fabric sample", "--local"],
   async run(options, operands, context) {
-    if (operands.length === 0) throw new UsageError("give a host, a switch or a port");
+    if (options.local) return showLocal(options, operands, context);
+    if (operands.length === 0) throw new UsageError("give a host, a switch or a port, or --local");
     const { connection: { mad, capture }, diagnosis } = await inspect(
       options,
       context,

@@ -5,7 +5,7 @@ import { command, flag, type OptionValues, repeated, value } from "../core/comma
 import type { Context } from "../core/context.ts";
 import { secondsOption } from "../core/duration.ts";
 import { UsageError } from "../core/failures.ts";
-import { expectOption } from "../core/host_options.ts";
+import { demandOptions } from "../core/host_options.ts";
 import { patternOption } from "../core/pattern_option.ts";
 import type { Collection } from "./collector.ts";
 import { fabricCollector, fabricCollectorOptions } from "./fabric_collector.ts";
@@ -38,19 +38,22 @@ const OPTIONS = {
   metrics: patternOption("--metrics <regex>", "only the metrics whose names match, with the findings"),
   skipZeros: flag("--skip-zeros", "leave out the counters that are zero"),
   local: flag("--local", "serve this machine's own ports, InfiniBand or RoCE, from sysfs"),
-  ...expectOption,
+  ...demandOptions,
   ...fabricCollectorOptions,
 };
 type Values = OptionValues<typeof OPTIONS>;
 
-function requireSense({ listen, once, textfile, interval, local, expect }: Values, { given }: Context): void {
+function requireSense(
+  { listen, once, textfile, interval, local, expect, ignore }: Values,
+  { given }: Context,
+): void {
   if (listen && (once || textfile !== undefined)) {
     throw new UsageError("--listen does not go with --once or --textfile");
   }
   if (interval && (once || textfile === undefined)) {
     throw new UsageError("--interval needs --textfile, without --once: otherwise scrapes set the pace");
   }
-  if (expect && !local) throw new UsageError("--expect needs --local");
+  if ((expect || ignore) && !local) throw new UsageError(`${expect ? "--expect" : "--ignore"} needs --local`);
   const isOfFabric = (key: string): boolean =>
     given.includes(key) && !["device", "port", "state", "strict"].includes(key);
   const misfit = Object.entries(fabricCollectorOptions).find(([key]) => isOfFabric(key))?.[1];

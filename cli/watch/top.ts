@@ -11,10 +11,9 @@ import {
 import { EventTracker } from "../../fabric/monitor/events.ts";
 import { WatchedPorts } from "../../fabric/monitor/watched.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
-import { SYSFS_DEVICES } from "../../ffi/sysfs.ts";
 import { isInfiniBand, listLocalDevices } from "../../mad/transport/local_ports.ts";
-import { hostPorts } from "../../rdma/host/ports.ts";
-import { localSamples } from "../../rdma/host/counters.ts";
+import { hostPorts, whyNoPort } from "../../rdma/host/ports.ts";
+import { localSamples } from "../../rdma/host/samples.ts";
 import { colorsFor } from "../core/colors.ts";
 import { command, flag, type OptionValues, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
@@ -79,7 +78,7 @@ async function openSource(options: TopOptions, context: Context): Promise<Source
     const { samples, problems } = localSamples(options);
     if (samples.length === 0) {
       throw new IbtoolError(
-        problems[0] ?? `${SYSFS_DEVICES} has no port${options.device ? ` of ${options.device}` : ""}`,
+        problems[0] ?? whyNoPort(options),
       );
     }
     const read: Source["read"] = () => {

@@ -65,6 +65,15 @@ export function clockText(time: Date): string {
 
 const NUMBER_WIDTH = 8;
 
+/** What takes the place of waiting on RoCE, and its headings: notifications and pauses are sent (TX) and received (RX). */
+const CONGESTION_COLUMNS = {
+  ecnMarked: "ECN/s",
+  cnpSent: "CNP TX",
+  cnpHandled: "CNP RX",
+  pausesSent: "PAUS TX",
+  pausesReceived: "PAUS RX",
+};
+
 export function frameLines(frame: Frame, { order, columns, rows, totalRows, colors }: FrameLayout): string[] {
   const { activities, problems, hasRates } = frame;
   const allBusy = busiest(activities, order);
@@ -77,8 +86,12 @@ export function frameLines(frame: Frame, { order, columns, rows, totalRows, colo
   const portTexts = [...busy, ...faulty].flatMap(({ sample }) => [portText(sample), portText(sample.peer)]);
   const longest = portTexts.reduce((most, text) => Math.max(most, text.length), 0);
   const hasPeers = frame.source === "fabric";
-  const showsPackets = !hasPeers || columns >= 100;
-  const room = (columns - NUMBER_WIDTH * (showsPackets ? 6 : 4)) / (hasPeers ? 2 : 1) - 1;
+  const signals = Object.entries(CONGESTION_COLUMNS)
+    .filter(([name]) => activities.some(({ sample }) => sample.congestion?.[name] !== undefined));
+  const showsWait = signals.length === 0 || activities.some(({ sample }) => !sample.congestion);
+  const showsPackets = (!hasPeers && signals.length === 0) || columns >= 100;
+  const numbers = (showsPackets ? 5 : 3) + Number(showsWait) + signals.length;
+  const room = (columns - NUMBER_WIDTH * numbers) / (hasPeers ? 2 : 1) - 1;
   const width = Math.max(8, Math.min(longest, Math.floor(room)));
   const row = (port: string, peer: string, numbers: readonly string[], rest = ""): string =>
     (`${fit(port, width)}${hasPeers ? " " + fit(peer, width) : ""}` +
@@ -92,7 +105,8 @@ export function frameLines(frame: Frame, { order, columns, rows, totalRows, colo
       scaled(rcvBytes && 8 * rcvBytes),
       used === undefined ? "-" : `${(100 * used).toFixed(0)}%`,
       ...packets(scaled(xmitPackets), scaled(rcvPackets)),
-      scaled(xmitWait),
+      ...showsWait ? [scaled(xmitWait)] : [],
+      ...signals.map(([name]) => scaled(activity.congestionPerSecond?.[name])),
     ]);
     return (used ?? 0) > 0.8 ? colors.yellow(text) : text;
   };
@@ -112,7 +126,14 @@ export function frameLines(frame: Frame, { order, columns, rows, totalRows, colo
     problems.length ? colors.red(printable(more + problems[0]).slice(0, columns)) : "",
     colors.bold(order === "wait" ? "Most congested" : "Busiest"),
     colors.inverse(
-      row("PORT", "PEER", ["TX b/s", "RX b/s", "USED", ...packets("TX p/s", "RX p/s"), "WAIT/s"]),
+      row("PORT", "PEER", [
+        "TX b/s",
+        "RX b/s",
+        "USED",
+        ...packets("TX p/s", "RX p/s"),
+        ...showsWait ? ["WAIT/s"] : [],
+        ...signals.map(([, heading]) => heading),
+      ]),
     ),
     ...busy.length ? busy.map(busyRow) : [colors.dim(hasRates ? "no traffic" : "measuring")],
     "",
@@ -143,6 +164,7 @@ function activityJson(activity: Activity): Json {
     peer: peer && { name: peer.name, guid: peer.guid, port: peer.port },
     rateGbps,
     ...Object.fromEntries(FLOWS.map((flow) => [`${flow}PerSecond`, perSecond[flow]])),
+    congestionPerSecond: activity.congestionPerSecond,
     utilization: utilization(activity),
     errors: decimal(errors),
     newErrors: decimal(newErrors),

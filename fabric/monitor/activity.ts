@@ -42,12 +42,15 @@ export interface PortSample extends NamedPort {
   /** Those that are not zero, by the name that the device's documents use. */
   readonly errors: Readonly<Record<string, bigint>>;
   readonly saturated: readonly string[];
+  /** A RoCE port has no PortXmitWait, but counts marked packets, congestion notifications and pauses. */
+  readonly congestion?: Readonly<Record<string, bigint>>;
 }
 
 export interface Activity {
   readonly sample: PortSample;
   /** Undefined until there are two readings. */
   readonly perSecond: Readonly<Partial<Record<Flow, number>>>;
+  readonly congestionPerSecond?: Readonly<Record<string, number>>;
   /** The errors since the port was first read. */
   readonly newErrors: Readonly<Record<string, bigint>>;
 }
@@ -80,6 +83,18 @@ function errorGain(sample: PortSample, earlier: PortSample, label: string): bigi
     : growth(sample.errors[label], earlier.errors[label] ?? 0n);
 }
 
+function congestionRates(
+  { congestion, at }: PortSample,
+  earlier: PortSample,
+): Activity["congestionPerSecond"] {
+  return congestion && Object.fromEntries(
+    Object.entries(congestion).map(([name, count]) => [
+      name,
+      1000 * Number(growth(count, earlier.congestion?.[name] ?? count)) / (at - earlier.at),
+    ]),
+  );
+}
+
 function advance(sample: PortSample, before: Activity | undefined): Activity {
   const perSecond: Partial<Record<Flow, number>> = {};
   const newErrors = { ...before?.newErrors };
@@ -92,7 +107,7 @@ function advance(sample: PortSample, before: Activity | undefined): Activity {
     const gain = errorGain(sample, before.sample, label);
     if (gain) newErrors[label] = (newErrors[label] ?? 0n) + gain;
   }
-  return { sample, perSecond, newErrors };
+  return { sample, perSecond, congestionPerSecond: congestionRates(sample, before.sample), newErrors };
 }
 
 export class ActivityTracker {
@@ -138,11 +153,12 @@ export type Order = typeof ORDERS[number];
 
 /** Each direction of a cable counts once, at the port that sends. */
 export function busiest(activities: readonly Activity[], order: Order): Activity[] {
-  return ranked(activities, ({ sample, perSecond }) => {
+  return ranked(activities, ({ sample, perSecond, congestionPerSecond = {} }) => {
+    const signals = Object.values(congestionPerSecond).reduce((sum, rate) => sum + rate, 0);
     const load = (sent = 0, received = 0): number => sample.isPeerRead ? sent : Math.max(sent, received);
     const bytes = load(perSecond.xmitBytes, perSecond.rcvBytes);
     return order === "wait"
-      ? [perSecond.xmitWait ?? 0, bytes]
+      ? [perSecond.xmitWait || signals, bytes]
       : [bytes, load(perSecond.xmitPackets, perSecond.rcvPackets)];
   });
 }

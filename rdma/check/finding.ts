@@ -7,18 +7,29 @@ import {
   baseFindingJson,
 } from "../../diagnosis/finding.ts";
 import { BaseFindings } from "../../diagnosis/findings.ts";
-import type { HostPort } from "../host/ports.ts";
+import type { HostFacts, PortFacts } from "../host/facts.ts";
+import type { HostChoice } from "../host/ports.ts";
+import type { Roles } from "../host/roles.ts";
 import type { Expectation } from "./expectations.ts";
 import type { HostState } from "./state.ts";
 
+/** What the operator asks of the host. */
+export interface HostDemands extends HostChoice {
+  readonly expect?: readonly Expectation[];
+  /** Devices and ports to leave out, such as `mlx5_2` and `mlx5_2/1`. */
+  readonly ignore?: readonly string[];
+  /** The gain that is tolerated of a counter, by its file, where that is not the usual one. */
+  readonly limits?: Readonly<Record<string, bigint>>;
+}
+
 export interface HostEvidence {
-  /** The ports that have cables of their own. */
-  readonly ports: readonly HostPort[];
-  /** Those that count: all, or those that the expectations are about. */
-  readonly used: readonly HostPort[];
-  readonly expected?: readonly Expectation[];
-  /** The counts now, and those that an earlier run left. */
-  readonly states?: { readonly now: HostState; readonly earlier?: HostState };
+  readonly host: HostFacts;
+  readonly demands: HostDemands;
+  readonly roles: Roles;
+  /** The ports that are examined: those with cables of their own, and any other that is expected by name. */
+  readonly ports: readonly PortFacts[];
+  /** Whether runs keep a state, and what the last one left. */
+  readonly state?: { readonly earlier?: HostState };
 }
 
 /** A place is `mlx5_0/1`, a device, or `host`. */
@@ -38,6 +49,8 @@ export class HostFindings extends BaseFindings<HostFinding> {
 
 export type HostCheck = BaseCheck<HostEvidence, HostFindings>;
 
-export function hostFindingJson(finding: HostFinding): BaseFindingJson<string> & { where: string } {
+export type HostFindingJson = BaseFindingJson<string> & { where: string };
+
+export function hostFindingJson(finding: HostFinding): HostFindingJson {
   return baseFindingJson(finding, { where: finding.where }, (where) => where);
 }

@@ -1,46 +1,114 @@
+/** PCIe links that have trained below what they could, between each adapter or GPU and its root port. */
 import { distinct } from "../../base/collections.ts";
 import { findingKind } from "../../diagnosis/kind.ts";
-import type { HostDevice, PcieLink } from "../host/ports.ts";
-import type { HostCheck, HostDraft } from "./finding.ts";
+import {
+  addressOf,
+  cardOf,
+  type PciDevice,
+  type PcieLink,
+  type PcieMode,
+  pcieModeText,
+} from "../host/pci.ts";
+import { hasLink } from "../host/ports.ts";
+import type { HostCheck, HostDraft, HostEvidence } from "./finding.ts";
 
 const SLOW_PCIE = findingKind("slow-pcie");
 
-function pcieText({ speed, width }: PcieLink): string {
-  return `${speed} GT/s x${width}`;
+/** One link on the way up from one device. */
+interface Hop {
+  readonly name: string;
+  readonly link: PcieLink;
+  /** 0 for the device's own link. */
+  readonly depth: number;
+  /** What it has in common with its peers. */
+  readonly peerKey: string;
+  /** Only its width tells: an idle GPU slows its links to save power. */
+  readonly isGpu: boolean;
 }
 
-/** A card may sit in a lesser slot by design, which shows only if its peers have better ones. */
-function pcieFinding(device: HostDevice, all: readonly HostDevice[]): HostDraft[] {
-  const { current, card, slot = card } = device.pcie;
-  if (!current || !card || !slot) return [];
-  const isBelow = ({ speed, width }: PcieLink): boolean => current.speed < speed || current.width < width;
-  const possible = { speed: Math.min(card.speed, slot.speed), width: Math.min(card.width, slot.width) };
-  const alike = all.flatMap(({ board, pcie }) => board === device.board && pcie.current ? pcie.current : []);
-  const better = alike.filter(isBelow);
-  const usual = 2 * better.length > alike.length ? better[0] : undefined;
-  const expected = isBelow(possible) ? possible : usual;
-  if (!expected) return [];
-  return [{
+function hopsOf({ host, ports, roles }: HostEvidence): Hop[] {
+  const along = (name: string, model: string, pci: PciDevice | undefined, isGpu: boolean): Hop[] =>
+    // The switches and root ports of a virtual machine are made up.
+    (pci?.links ?? []).slice(0, host.isVirtualMachine ? 1 : undefined).map((link, depth, { length }) => ({
+      name,
+      link,
+      depth,
+      peerKey: `${model} ${depth} of ${length}`,
+      isGpu,
+    }));
+  const used = ports.filter((port) => hasLink(port) || roles.of(port) !== "spare");
+  return [
+    ...used.flatMap(({ device, pci }) => along(device.name, device.board, pci, false)),
+    ...host.gpus.flatMap((gpu) => along(`the GPU at ${gpu.address}`, gpu.model, gpu, true)),
+  ];
+}
+
+function isBelow(mode: PcieMode, other: PcieMode, { isGpu }: Hop): boolean {
+  return mode.width < other.width || (!isGpu && mode.speed < other.speed);
+}
+
+/** What both ends can do. A virtual machine does not see the real slot, which may be of an older generation. */
+function possibleMode(
+  { current, lowerMax, upperMax = lowerMax }: PcieLink,
+  isVirtualMachine: boolean,
+): PcieMode {
+  if (isVirtualMachine) return { speed: current!.speed, width: lowerMax!.width };
+  return {
+    speed: Math.min(lowerMax!.speed, upperMax!.speed),
+    width: Math.min(lowerMax!.width, upperMax!.width),
+  };
+}
+
+/** A card may sit in a lesser slot by design, which shows only if most of its peers have better ones. */
+function usualMode(hop: Hop, all: readonly Hop[]): PcieMode | undefined {
+  const peers = all.filter(({ peerKey }) => peerKey === hop.peerKey).map(({ link }) => link.current!);
+  const better = peers.filter((mode) => isBelow(hop.link.current!, mode, hop));
+  return !hop.isGpu && 2 * better.length > peers.length ? better[0] : undefined;
+}
+
+/** `users` are all that the link carries. */
+function slowLink(users: readonly Hop[], expected: PcieMode, isByPeers: boolean): HostDraft {
+  const [{ link, depth, isGpu }] = users;
+  const { current, lowerMax, upperMax = lowerMax } = link;
+  const names = distinct(users.map(({ name }) => name));
+  const subject = `${names.join(" and ").replace(/^the/, "The")} ${names.length > 1 ? "have" : "has"}`;
+  const place = depth ? ` above the switch at ${addressOf(link.lower)}` : "";
+  const where = isByPeers ? "its peers have" : "it could have";
+  const [lower, upper] = depth ? ["switch", "port above it"] : ["card", "slot"];
+  return {
     kind: SLOW_PCIE,
     severity: "warning",
-    where: device.name,
-    title: `${device.name} has a PCIe link of ${pcieText(current)}, where ${
-      expected === usual ? "its peers have" : "it could have"
-    } ${pcieText(expected)}`,
-    evidence: [`The card can do ${pcieText(card)}, and its slot ${pcieText(slot)}.`],
-    action: "Reseat the card and its riser, and see what the BIOS sets for that slot.",
-    measurements: [
-      { name: "pcieSpeed", value: current.speed, limit: expected.speed, unit: "GT/s" },
-      { name: "pcieWidth", value: current.width, limit: expected.width },
+    where: isGpu ? addressOf(link.lower) : names[0],
+    title: `${subject} a PCIe link of ${pcieModeText(current!)}${place}, where ${where} ${
+      pcieModeText(expected)
+    }`,
+    evidence: [
+      `The ${lower} can do ${pcieModeText(lowerMax!)}, and the ${upper} ${pcieModeText(upperMax!)}.`,
     ],
-  }];
+    action: depth
+      ? "Reseat the cables and the board of that PCIe switch, and see what the BIOS sets for its port."
+      : "Reseat the card and its riser, and see what the BIOS sets for that slot.",
+    commands: [`lspci -vv -s ${addressOf(link.lower)}`],
+    measurements: [
+      { name: "pcieSpeed", value: current!.speed, limit: expected.speed, unit: "GT/s" },
+      { name: "pcieWidth", value: current!.width, limit: expected.width },
+    ],
+  };
 }
 
 export const pcie: HostCheck = {
   name: "pcie",
   kinds: [SLOW_PCIE],
-  run({ used }, findings): void {
-    const devices = distinct(used.map(({ device }) => device));
-    for (const draft of devices.flatMap((device) => pcieFinding(device, devices))) findings.report(draft);
+  run(evidence, findings): void {
+    const hops = hopsOf(evidence).filter(({ link }) => link.current && link.lowerMax);
+    const links = [...Map.groupBy(hops, ({ link }) => cardOf(link.lower)).values()];
+    const firsts = links.map(([first]) => first);
+    for (const users of links) {
+      const [hop] = users;
+      const possible = possibleMode(hop.link, evidence.host.isVirtualMachine);
+      const usual = usualMode(hop, firsts);
+      if (isBelow(hop.link.current!, possible, hop)) findings.report(slowLink(users, possible, false));
+      else if (usual) findings.report(slowLink(users, usual, true));
+    }
   },
 };

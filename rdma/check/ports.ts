@@ -1,113 +1,176 @@
-/** Ports that are down or slow, beside their peers or beside what the operator expects. */
-import { tally } from "../../base/collections.ts";
+/** Ports that are down, slow or gone: beside their peers, their own past, and what the operator expects. */
 import { counted } from "../../base/text.ts";
 import { findingKind } from "../../diagnosis/kind.ts";
-import { type HostPort, isActive, portName } from "../host/ports.ts";
-import type { Expectation } from "./expectations.ts";
-import type { HostCheck, HostDraft } from "./finding.ts";
+import type { Severity } from "../../diagnosis/severity.ts";
+import type { PortFacts } from "../host/facts.ts";
+import { hasLink, isActive, isEthernet, portName } from "../host/ports.ts";
+import { portSetKey, type Roles } from "../host/roles.ts";
+import { assign, type Assignment, meets } from "./expectations.ts";
+import type { HostCheck, HostDraft, HostEvidence } from "./finding.ts";
+import { type KnownLink, knownLinks } from "./state.ts";
 
 const PORT_DOWN = findingKind("port-down");
 const PORT_NOT_ACTIVE = findingKind("port-not-active");
 const SLOW_PORT = findingKind("slow-port");
 const MISSING_PORTS = findingKind("missing-ports");
 
-const LINK_UP = 5;
+/** 4X SDR is what an InfiniBand link falls back to when it cannot train. No fabric in use runs so slowly by design. */
+const FALLBACK_GBPS = 10;
+const FIND_ADAPTER = "See whether lspci lists every adapter, and what the kernel log says of its driver.";
+const ACCEPT = "If that is meant, run the check once with --accept.";
 
-function inactive(port: HostPort): HostDraft {
-  const isUp = port.physicalState === LINK_UP;
+/** One reason why a port should be active, at this rate or more. */
+interface Demand {
+  readonly port: PortFacts;
+  readonly gbps: number;
+  /** Completes "runs at 200 Gb/s, where". */
+  readonly because: string;
+  readonly severity?: Severity;
+  /** How to withdraw it. */
+  readonly hint?: string;
+}
+
+/** Of InfiniBand ports, the second ones of several cards are a set of their own if they all agree, as split cables do. */
+function peerDemands(roles: Roles): Demand[] {
+  const active = roles.physical.filter(isActive);
+  const bestOf = (ports: readonly PortFacts[]): number =>
+    Math.max(...ports.map(({ rateGbps = 0 }) => rateGbps));
+  return roles.peerGroups(active).flatMap((peers) => {
+    const [first] = peers;
+    const isOwnSet = isEthernet(first) || (peers.length > 1 && roles.position(first) > 0);
+    const gbps = bestOf(isOwnSet ? peers : active.filter((port) => portSetKey(port) === portSetKey(first)));
+    return peers.map((port): Demand => ({
+      port,
+      gbps,
+      because: `its peers run at ${gbps}`,
+      severity: isEthernet(port) && roles.of(port) !== "rail" ? "advice" : "warning",
+    }));
+  });
+}
+
+function fallbackDemands({ physical }: Roles): Demand[] {
+  return physical.filter((port) => isActive(port) && port.linkLayer === "InfiniBand" && port.device.board)
+    .filter(({ rateGbps = Infinity }) => rateGbps <= FALLBACK_GBPS)
+    .map((port) => ({ port, gbps: 2 * FALLBACK_GBPS, because: "any link that has trained is faster" }));
+}
+
+function inactive({ port, hint }: Demand, roles: Roles): HostDraft {
+  const isUp = hasLink(port);
   const waits = isUp && port.linkLayer === "InfiniBand" && port.state > 1
     ? ", and waits for a subnet manager"
     : "";
+  const action = isUp
+    ? "See that a subnet manager runs, or for RoCE that the interface is up."
+    : "Check the cable, and the switch port at its far end.";
   return {
     kind: isUp ? PORT_NOT_ACTIVE : PORT_DOWN,
     severity: "critical",
     where: port.key,
     title: `${portName(port)} is ${isUp ? "not active" : "down"} (${port.statesText})${waits}`,
-    evidence: [],
-    action: isUp
-      ? "See that a subnet manager runs, or for RoCE that the interface is up."
-      : "Check the cable, and the switch port at its far end.",
+    evidence: roles.of(port) === "rail"
+      ? ["It is a rail: one of this host's largest set of like ports."]
+      : [],
+    action: `${action} ${hint ?? `If it needs no link, give --ignore ${port.key}.`}`,
   };
 }
 
-function slow(port: HostPort, gbps: number, because: string): HostDraft {
+function slow({ port, gbps, because, severity = "warning", hint = "" }: Demand): HostDraft {
   const { key, rateGbps = 0 } = port;
   return {
     kind: SLOW_PORT,
-    severity: "warning",
+    severity,
     where: key,
-    title: `${portName(port)} runs at ${rateGbps} Gb/s, where ${because} ${gbps}`,
+    title: `${portName(port)} runs at ${rateGbps} Gb/s, where ${because}`,
     evidence: [],
-    action: "Reseat the cable at both ends, and replace it if the link stays slow.",
+    action: `Reseat the cable at both ends, and replace it if the link stays slow. ${hint}`.trim(),
     measurements: [{ name: "rate", value: rateGbps, limit: gbps, unit: "Gb/s" }],
   };
 }
 
-/** A port is slow if at least as many of its peers are faster as share its rate; half and half is a design. */
-function againstSiblings(ports: readonly HostPort[]): HostDraft[] {
-  const kinds = Map.groupBy(
-    ports.filter(isActive),
-    ({ device, linkLayer }) => `${device.board} ${linkLayer}`,
-  );
-  const slowOnes = [...kinds.values()].flatMap((alike) => {
-    const counts = tally(alike.map(({ rateGbps = 0 }) => rateGbps));
-    const best = Math.max(...counts.keys());
-    const isOdd = ({ rateGbps = 0 }: HostPort): boolean =>
-      rateGbps < best && (counts.get(rateGbps)! < counts.get(best)! || alike.length === 2);
-    return alike.filter(isOdd).map((port) => slow(port, best, "its peers run at"));
-  });
-  return [...ports.filter((port) => !isActive(port)).map(inactive), ...slowOnes];
+function lost({ key, pciAddress, gbps }: KnownLink): HostDraft {
+  return {
+    kind: MISSING_PORTS,
+    severity: "critical",
+    where: key,
+    title: `${key.replace("/", " port ")}${
+      pciAddress ? ` at ${pciAddress}` : ""
+    } is gone; it ran at ${gbps} Gb/s`,
+    evidence: ["The state file has it, and the kernel does not."],
+    action: `${FIND_ADAPTER} ${ACCEPT}`,
+  };
 }
 
-/** Once the expectations are met, the ports that are left over may be as they like. */
-function againstExpectations(
-  ports: readonly HostPort[],
-  expected: readonly Expectation[],
-): { findings: HostDraft[]; used: HostPort[] } {
-  const spare = new Set(ports);
-  const findings: HostDraft[] = [];
-  const shortfalls = expected.toSorted((a, b) => b.gbps - a.gbps).map(({ count, gbps }) => {
-    const fitting = [...spare].filter((port) => isActive(port) && port.rateGbps! >= gbps).slice(0, count);
-    for (const port of fitting) spare.delete(port);
-    return { count, gbps, fitting };
-  });
-  for (const { count, gbps, fitting } of shortfalls.filter(({ count, fitting }) => fitting.length < count)) {
-    const alike = [...spare].filter(({ device, linkLayer }) =>
-      fitting.some((port) => port.device.board === device.board && port.linkLayer === linkLayer)
+function unmet({ expectation, ports }: Assignment, others: number): HostDraft {
+  const { count, gbps, name } = expectation;
+  const fitting = ports.filter((port) => meets(port, expectation)).length;
+  const alike = others ? " of one board and link layer" : "";
+  const are = `${counted(fitting, "port")}${alike} ${fitting === 1 ? "is" : "are"}`;
+  return {
+    kind: MISSING_PORTS,
+    severity: "critical",
+    where: name ?? "host",
+    title: name
+      ? `${name} is missing, though --expect names it`
+      : `${are} active at ${gbps} Gb/s, where --expect says ${count}`,
+    evidence: others
+      ? [
+        `${
+          counted(others, "port")
+        } of another kind cannot stand in. Count each kind apart, or name the devices.`,
+      ]
+      : [],
+    action: FIND_ADAPTER,
+    measurements: [{ name: "ports", value: fitting, limit: count }],
+  };
+}
+
+function missing(
+  assignments: readonly Assignment[],
+  gone: readonly KnownLink[],
+  { roles }: HostEvidence,
+): HostDraft[] {
+  const assigned = new Set(assignments.flatMap(({ ports }) => ports));
+  const isExplained = ({ expectation: { count, name }, ports }: Assignment): boolean =>
+    ports.length + gone.filter(({ key }) => !name || `${key}/`.startsWith(`${name}/`)).length >= count;
+  const shortfalls = assignments.filter((assignment) => !isExplained(assignment)).map((assignment) => {
+    const others = roles.physical.filter((port) =>
+      !assigned.has(port) && meets(port, assignment.expectation)
     );
-    const culprits = fitting.length ? alike : [...spare];
-    for (const port of culprits) {
-      spare.delete(port);
-      findings.push(isActive(port) ? slow(port, gbps, "--expect says") : inactive(port));
-    }
-    if (fitting.length + culprits.length >= count) continue;
-    findings.push({
-      kind: MISSING_PORTS,
-      severity: "critical",
-      where: "host",
-      title: `${
-        counted(fitting.length, "port is", "ports are")
-      } active at ${gbps} Gb/s, where --expect says ${count}`,
-      evidence: [],
-      action: "See whether lspci lists every adapter, and what the kernel log says of its driver.",
-      measurements: [{ name: "ports", value: fitting.length, limit: count }],
-    });
-  }
-  return { findings, used: ports.filter((port) => !spare.has(port)) };
-}
-
-export function usedPorts(
-  ports: readonly HostPort[],
-  expected?: readonly Expectation[],
-): readonly HostPort[] {
-  return expected ? againstExpectations(ports, expected).used : ports;
+    return unmet(assignment, assignment.expectation.name ? 0 : others.length);
+  });
+  return [...gone.map(lost), ...shortfalls];
 }
 
 export const ports: HostCheck = {
   name: "ports",
   kinds: [PORT_DOWN, PORT_NOT_ACTIVE, SLOW_PORT, MISSING_PORTS],
-  run({ ports, expected }, findings): void {
-    const drafts = expected ? againstExpectations(ports, expected).findings : againstSiblings(ports);
-    for (const draft of drafts) findings.report(draft);
+  run(evidence, findings): void {
+    const { ports, roles } = evidence;
+    const assignments = assign(evidence.demands.expect ?? [], ports, roles);
+    const known = [...knownLinks(evidence)];
+    const demands = Map.groupBy([
+      ...assignments.flatMap(({ expectation: { gbps }, ports }) =>
+        ports.map((port): Demand => ({ port, gbps, because: `--expect says ${gbps}`, hint: "" }))
+      ),
+      ...peerDemands(roles).filter(({ severity }) => severity === "warning"),
+      ...known.flatMap(([{ gbps }, port]) =>
+        port ? { port, gbps, because: `it used to run at ${gbps}`, hint: ACCEPT } : []
+      ),
+      ...fallbackDemands(roles),
+      ...peerDemands(roles).filter(({ severity }) => severity === "advice"),
+      ...ports.filter((port) => roles.of(port) !== "spare").map((port) => ({ port, gbps: 0, because: "" })),
+    ], ({ port }) => port);
+    for (const port of ports) {
+      const failed = demands.get(port)?.find(({ gbps }) => !isActive(port) || (port.rateGbps ?? 0) < gbps);
+      if (failed) findings.report(isActive(port) ? slow(failed) : inactive(failed, roles));
+    }
+    const gone = known.flatMap(([link, port]) => port ? [] : link);
+    for (const draft of missing(assignments, gone, evidence)) findings.report(draft);
+    const unused = ports.filter((port) => !demands.has(port)).map(({ key }) => key);
+    if (unused.length) {
+      findings.notLookedAt(
+        `${unused.join(", ")}, which ${unused.length > 1 ? "are" : "is"} down and not in use`,
+      );
+    }
   },
 };

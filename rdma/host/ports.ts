@@ -3,21 +3,15 @@ import { sortedByName } from "../../base/lists.ts";
 import { guidOf } from "../../base/text.ts";
 import { listSysfs, readSysfs, SYSFS_DEVICES } from "../../ffi/sysfs.ts";
 
-/** A PCIe link, or the most that one end of it can do. */
-export interface PcieLink {
-  /** Transfers a second on each lane, in billions. */
-  readonly speed: number;
-  readonly width: number;
-}
-
 export interface HostDevice {
   readonly name: string;
   readonly guid?: bigint;
   /** What like cards share. */
   readonly board: string;
-  readonly isVirtualFunction: boolean;
-  /** `slot` is what the bridge above the card can do. A virtual machine may show none of these. */
-  readonly pcie: { readonly current?: PcieLink; readonly card?: PcieLink; readonly slot?: PcieLink };
+  /** It shares the cables of another device: a virtual function, a subfunction, or the planes of a multi-plane port. */
+  readonly isVirtual: boolean;
+  /** Soft-RoCE or soft-iWARP, which exists only because someone added it. */
+  readonly isSoftware: boolean;
 }
 
 export interface HostPort {
@@ -46,18 +40,12 @@ export interface HostChoice {
 
 function readDevice(name: string, root: string): HostDevice {
   const read = (file: string): string | undefined => readSysfs(`${name}/${file}`, root);
-  const link = (prefix: string): PcieLink | undefined => {
-    const speed = parseFloat(read(`${prefix}_link_speed`) ?? "");
-    const width = parseInt(read(`${prefix}_link_width`) ?? "");
-    // The kernel gives "Unknown" and 0 or 255 where it cannot tell.
-    return speed > 0 && width > 0 && width <= 32 ? { speed, width } : undefined;
-  };
   return {
     name,
     guid: guidOf(read("node_guid") ?? "") || undefined,
     board: read("board_id") ?? read("hca_type") ?? read("device/device") ?? "",
-    isVirtualFunction: read("device/physfn/vendor") !== undefined,
-    pcie: { current: link("device/current"), card: link("device/max"), slot: link("device/../max") },
+    isVirtual: /^smi\d+$/.test(name) || (read("device/physfn/vendor") ?? read("device/sfnum")) !== undefined,
+    isSoftware: /^(rxe|siw)/.test(name) || read("parent") !== undefined,
   };
 }
 
@@ -97,21 +85,31 @@ export function hostPorts(choice: HostChoice, root = SYSFS_DEVICES): HostPort[] 
   });
 }
 
+export function whyNoPort({ device }: HostChoice): string {
+  return `${SYSFS_DEVICES} has no port${device ? ` of ${device}` : ""}`;
+}
+
 export function portName({ device, number }: HostPort): string {
   return `${device.name} port ${number}`;
 }
 
 const ACTIVE = 4;
+const LINK_UP = 5;
 
 export function isActive({ state }: HostPort): boolean {
   return state === ACTIVE;
 }
 
-/**
- * The ports that have cables of their own. Virtual functions share their card's, and so do the planes that a
- * multi-plane adapter shows again as a device for subnet management.
- */
-export function physicalPorts(ports: readonly HostPort[]): HostPort[] {
-  const real = ports.filter(({ device }) => !device.isVirtualFunction && !/^smi\d+$/.test(device.name));
-  return real.length ? real : [...ports];
+/** It has a link, which a subnet manager may have yet to activate. */
+export function hasLink(port: HostPort): boolean {
+  return isActive(port) || port.physicalState === LINK_UP;
+}
+
+export function isEthernet({ linkLayer }: HostPort): boolean {
+  return linkLayer === "Ethernet";
+}
+
+/** Whether one of the names, such as `mlx5_0` or `mlx5_0/1`, is of this port. */
+export function isNamedBy(names: readonly string[], key: string): boolean {
+  return names.some((name) => key === name || key.startsWith(`${name}/`));
 }

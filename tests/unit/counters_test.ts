@@ -16,7 +16,8 @@ import {
 } from "../../mad/attributes/counters.ts";
 import { MadClient } from "../../mad/engine/client.ts";
 import { PERFORMANCE, Status } from "../../mad/wire/classes.ts";
-import { localSamples } from "../../rdma/host/counters.ts";
+import { THIS_MACHINE } from "../../rdma/host/machine.ts";
+import { localSamples } from "../../rdma/host/samples.ts";
 import { assert } from "../lab/assert.ts";
 import { samples } from "../lab/exporter.ts";
 import { FaultInjector } from "../lab/faults.ts";
@@ -154,7 +155,8 @@ Deno.test("a saturated counter has no rate, and errors add up across a reset", a
 
 Deno.test("local ports come from sysfs, and one without counters hides no other", () => {
   using sysfs = new Scratch();
-  const write = (files) => Object.entries(files).forEach(([path, text]) => sysfs.write(path, `${text}\n`));
+  const machine = { ...THIS_MACHINE, sys: sysfs.path };
+  const write = (files) => Object.entries(files).forEach(([path, text]) => sysfs.write(`class/infiniband/${path}`, `${text}\n`));
   write({
     "mlx5_1/node_guid": "0002:c903:00a1:b2c3",
     "mlx5_1/ports/1/rate": "100 Gb/sec (4X EDR)",
@@ -166,7 +168,7 @@ Deno.test("local ports come from sysfs, and one without counters hides no other"
     "rxe0/ports/1/hw_counters/ack_deferred": 7,
     "rxe0/ports/1/hw_counters/send_err": 2,
   });
-  const tracker = new ActivityTracker(), { samples, problems } = localSamples({}, sysfs.path);
+  const tracker = new ActivityTracker(), { samples, problems } = localSamples({}, machine);
   assert.deepEqual(problems, ["mlx5_11 port 1 has no counters that can be read"]);
   const { guid, rateGbps, flows, saturated } = samples[0];
   assert.deepEqual([guid, rateGbps, flows, saturated], ["0x0002c90300a1b2c3", 100, {
@@ -175,13 +177,13 @@ Deno.test("local ports come from sysfs, and one without counters hides no other"
   assert.deepEqual(samples[1].errors, { send_err: 2n });
   tracker.update(samples);
   write({ "rxe0/ports/1/hw_counters/rcvd_pkts": 9, "rxe0/ports/1/hw_counters/out_of_seq_request": 1 });
-  const activities = tracker.update(localSamples({}, sysfs.path).samples),
+  const activities = tracker.update(localSamples({}, machine).samples),
     names = (list) => list.map((a) => a.sample.name);
   assert.deepEqual([names(busiest(activities, "traffic")), names(mostErrors(activities))], [["rxe0"], [
     "rxe0",
     "mlx5_1",
   ]]);
-  assert.deepEqual(localSamples({ device: "mlx5_1" }, sysfs.path).problems, []);
+  assert.deepEqual(localSamples({ device: "mlx5_1" }, machine).problems, []);
 });
 
 Deno.test("host and switch names are found within descriptions", () => {

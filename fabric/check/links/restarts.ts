@@ -2,6 +2,7 @@
  * Tells restarts from a link that flaps. A restart takes all of a node's links down together, and clears its counters,
  * so only the far ends remember it. A bad link goes down alone, and both its ends count.
  */
+import { DOWNS_OF_A_RESTART } from "../../../diagnosis/limits.ts";
 import { memoized } from "../../../base/collections.ts";
 import { countersOf } from "../../sources/port_counters.ts";
 import { uptimeOf } from "../../sources/firmware.ts";
@@ -11,8 +12,6 @@ import type { FabricPort } from "../../topology/topology.ts";
 import type { Evidence } from "../evidence.ts";
 import { countedLinks, gainSinceBaseline } from "./readings.ts";
 
-/** A host's link goes down once or twice with each restart. */
-export const DOWNS_OF_A_RESTART = 2;
 /** No node restarts more quickly. */
 const SECONDS_OF_A_RESTART = 60;
 /** Where no uptimes set a bound, more link-downs than this are not put down to restarts. */

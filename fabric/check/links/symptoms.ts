@@ -1,12 +1,13 @@
 /** What the error counters say of each link. Both ends of a cable, and all their counters, are judged together. */
 import { memoized } from "../../../base/collections.ts";
+import { DOWNS_OF_A_RESTART, TOLERATED_LINK_ERRORS } from "../../../diagnosis/limits.ts";
 import { counterLabel, ERROR_COUNTERS } from "../../counters/reading.ts";
 import { countersOf } from "../../sources/port_counters.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Measurement } from "../finding.ts";
 import { countedLinks, gainSinceBaseline, givenLimit, readingsOf, sinceBaseline } from "./readings.ts";
-import { DOWNS_OF_A_RESTART, restartDowns } from "./restarts.ts";
+import { restartDowns } from "./restarts.ts";
 
 export type ErrorCounter = typeof ERROR_COUNTERS[number];
 
@@ -28,7 +29,7 @@ export const COUNTER_KINDS: Readonly<Record<ErrorCounter, "cable" | "drops" | "n
 };
 
 /** The thresholds that apply where the thresholds file gives none. */
-const USUAL_LIMITS = { cable: 10n, drops: 100n, noise: 100n } as const;
+const USUAL_LIMITS = { cable: TOLERATED_LINK_ERRORS, drops: 100n, noise: 100n } as const;
 
 /** A switch discards what it holds for a link that goes down, and what comes until the routes have changed. */
 const DISCARDS_OF_A_LINK_DOWN = 100;

@@ -1,0 +1,65 @@
+/** RoCE ports with no address that others can reach, or with theirs at another GID index than their peers. */
+import { findingKind } from "../../diagnosis/kind.ts";
+import { isActive, isEthernet, portName } from "../host/ports.ts";
+import type { HostCheck, HostDraft, HostEvidence } from "./finding.ts";
+import { hasRoce, mismatchSeverity, oddPorts, type RocePort, rocePorts } from "./roce_peers.ts";
+
+const NO_ROUTABLE_GID = findingKind("no-routable-gid");
+const ODD_GID_INDEX = findingKind("odd-gid-index");
+
+/** Otherwise a bond, a bridge, or the virtual functions that containers get may have the addresses. */
+function mayNeedAddress({ roce, netdev }: RocePort): boolean {
+  return roce.gids !== undefined && netdev?.isVisible !== false && !netdev?.isMember;
+}
+
+function unaddressed(port: RocePort, isRail: boolean, evidence: string): HostDraft {
+  const name = port.netdev?.name;
+  return {
+    kind: NO_ROUTABLE_GID,
+    severity: isRail ? "critical" : "advice",
+    where: port.key,
+    title: `${portName(port)} has no routable GID${name ? `: ${name} has no IP address` : ""}`,
+    evidence: [evidence],
+    action: "Give its interface an address. If link-local addresses are the design here, give --skip gids.",
+    commands: name ? [`ip address show dev ${name}`] : [],
+  };
+}
+
+function addressFindings(evidence: HostEvidence): HostDraft[] {
+  const { roles, ports } = evidence;
+  const isRail = (port: RocePort): boolean => roles.of(port) === "rail";
+  const all = rocePorts(evidence);
+  const hasOtherWay = ports.some((port) => isActive(port) && (!isEthernet(port) || port.roce?.gid));
+  const hasAddressedRail = all.some((port) => isRail(port) && port.roce.gid);
+  return roles.peerGroups(all).flatMap((peers) => {
+    const addressed = peers.filter(({ roce }) => roce.gid).length;
+    return peers.filter((port) => !port.roce.gid && mayNeedAddress(port)).flatMap((port) => {
+      if (addressed) return unaddressed(port, isRail(port), `Of its peers, ${addressed} have one.`);
+      const isCutOff = isRail(port) ? !hasAddressedRail : !hasOtherWay;
+      if (!isCutOff || port.hasVirtualFunctions) return [];
+      return unaddressed(port, isRail(port), "None of its peers has one either.");
+    });
+  });
+}
+
+export const gids: HostCheck = {
+  name: "gids",
+  kinds: [NO_ROUTABLE_GID, ODD_GID_INDEX],
+  applies: hasRoce,
+  run(evidence, findings): void {
+    for (const draft of addressFindings(evidence)) findings.report(draft);
+    for (const { port, value, usual, peersHave } of oddPorts(evidence, ({ roce }) => roce.gid?.index)) {
+      findings.report({
+        kind: ODD_GID_INDEX,
+        severity: mismatchSeverity(evidence, port),
+        where: port.key,
+        title: `${portName(port)} has its address at GID index ${value}, where ${peersHave} ${usual}`,
+        evidence: ["A job that names one index for all ports, as NCCL_IB_GID_INDEX does, fails on this one."],
+        measurements: [{ name: "gidIndex", value, limit: usual }],
+        action: "An index moves when an address is set again while in use, or after another address. " +
+          "With no job running, remove the interface's addresses and add them in its peers' order.",
+        commands: [`ibtool show --local -v -C ${port.device.name}`],
+      });
+    }
+  },
+};
