@@ -1,4 +1,5 @@
 /** A netlink socket, through libmnl. */
+import { statOf } from "../base/paths.ts";
 import { lazy } from "../base/lazy.ts";
 import { checked, type Reasons, sleepUntilReadable, SystemError } from "./descriptors.ts";
 import { errnoCell, firstReadable } from "./libc.ts";
@@ -23,6 +24,8 @@ const libmnl = lazy(() => openLibrary("libmnl.so.0", "libmnl0", SYMBOLS).symbols
 
 /** Carries datagrams to and from the kernel. Tests give one that replays captured bytes. */
 export interface NetlinkSocket extends Disposable {
+  /** It is in a network namespace other than the host's own. */
+  readonly isInOtherNamespace?: boolean;
   send(datagram: Uint8Array<ArrayBuffer>): void;
   /** The bytes are valid until the next call. Throws a `SystemError` with ENOBUFS once after an overflow. */
   receive(timeoutMs: number): Uint8Array | undefined;
@@ -50,6 +53,11 @@ export class MnlSocket implements NetlinkSocket {
       this[Symbol.dispose]();
       throw error;
     }
+  }
+
+  /** The kernel shows this setting only in the first namespace. */
+  get isInOtherNamespace(): boolean {
+    return !statOf("/proc/sys/net/core/netdev_max_backlog");
   }
 
   send(datagram: Uint8Array<ArrayBuffer>): void {

@@ -15,7 +15,7 @@ import {
 import { MalformedMessage } from "./messages.ts";
 import { Netlink } from "./netlink.ts";
 import { RECENT_CONSTANTS } from "./protocol.ts";
-import { readSystem } from "./system.ts";
+import { readSystem, type SystemSettings } from "./system.ts";
 
 /** After this many datagrams, signals and timers get their turn. */
 const BATCH = 256;
@@ -35,8 +35,8 @@ export interface Loss {
 }
 
 export class Monitor implements Disposable {
-  /** False on kernels before 6.12. */
-  readonly kernelSendsEvents: boolean;
+  /** Why events are derived from dumps, if they are. */
+  readonly whyNoEvents?: string;
   readonly #netlink: Netlink;
   readonly #options: MonitorOptions;
   readonly #socket: NetlinkSocket;
@@ -50,11 +50,17 @@ export class Monitor implements Disposable {
   constructor(netlink: Netlink, options: MonitorOptions) {
     this.#netlink = netlink;
     this.#options = options;
-    this.kernelSendsEvents = sendsEvents(netlink);
+    const { sendsEvents, namespaceMode } = eventSettings(netlink);
     // Join the multicast group before the first dump, so that no event falls between the two.
     this.#socket = netlink.open(
-      this.kernelSendsEvents ? 1 << (RECENT_CONSTANTS.RDMA_NL_GROUP_NOTIFY - 1) : 0,
+      sendsEvents ? 1 << (RECENT_CONSTANTS.RDMA_NL_GROUP_NOTIFY - 1) : 0,
     );
+    if (!sendsEvents) {
+      this.whyNoEvents = "this kernel sends no RDMA events (Linux 6.12 does)";
+    } else if (namespaceMode !== "exclusive" && this.#socket.isInOtherNamespace) {
+      this.whyNoEvents =
+        "the kernel sends the events of shared RDMA devices only to the host's own network namespace";
+    }
     try {
       this.#state = readState(netlink);
     } catch (error) {
@@ -76,7 +82,7 @@ export class Monitor implements Disposable {
   async *watch(signal: AbortSignal, timeoutMs = Infinity): AsyncGenerator<(DeviceEvent | Loss)[]> {
     const { ports, intervalMs } = this.#options;
     const deadline = monotonicMs() + timeoutMs;
-    const polls = ports || !this.kernelSendsEvents;
+    const polls = ports || this.whyNoEvents !== undefined;
     let nextDump = polls ? monotonicMs() + intervalMs : Infinity;
     for (let isLast = false; !isLast;) {
       await this.#socket.sleep(this.#isStale ? 0 : Math.min(nextDump, deadline) - monotonicMs(), signal);
@@ -125,7 +131,7 @@ export class Monitor implements Disposable {
     const before = this.#state;
     const after = readState(this.#netlink, before);
     const events = this.#options.ports ? [...portChanges(before, after)] : [];
-    if (this.#isStale || !this.kernelSendsEvents) {
+    if (this.#isStale || this.whyNoEvents !== undefined) {
       const derived = [...deviceChanges(before, after)];
       events.unshift(...derived);
       this.#derived = new Set(derived.map(keyOf));
@@ -158,12 +164,12 @@ function keyOf({ event, deviceIndex, port, netdevIndex }: DeviceEvent): string {
   return [event, deviceIndex, port, netdevIndex].join();
 }
 
-function sendsEvents(netlink: Netlink): boolean {
+function eventSettings(netlink: Netlink): Pick<SystemSettings, "sendsEvents" | "namespaceMode"> {
   try {
-    return readSystem(netlink).sendsEvents;
+    return readSystem(netlink);
   } catch (error) {
     // The oldest kernels lack this command.
-    if (error instanceof SystemError && error.errno === Errno.EINVAL) return false;
+    if (error instanceof SystemError && error.errno === Errno.EINVAL) return { sendsEvents: false };
     throw error;
   }
 }

@@ -42,9 +42,9 @@ async function follow(
   for (const name of watcher.absentDevices) {
     context.warn(`there is no RDMA device "${name}" now; waiting for it`);
   }
-  if (!watcher.kernelSendsEvents) {
+  if (watcher.whyNoEvents) {
     context.warn(
-      "this kernel sends no RDMA events (Linux 6.12 does), so they are derived from a dump every " +
+      `${watcher.whyNoEvents}, so they are derived from a dump every ` +
         `${intervalMs / 1000} s; a change that is undone between two dumps is missed`,
     );
   }

@@ -1,5 +1,6 @@
 /** The adapters in this machine, and the choice of the port to send from. */
 import { reasonOf } from "../../base/errors.ts";
+import { shortList } from "../../base/lists.ts";
 import { guidText } from "../../base/text.ts";
 import { listSysfs, readSysfs } from "../../ffi/sysfs.ts";
 import {
@@ -20,6 +21,8 @@ export interface LocalDevices {
   readonly devices: readonly LocalDevice[];
   /** Devices that exist but could not be read. One of them does not hide the rest. */
   readonly unreadable: readonly { readonly name: string; readonly reason: string }[];
+  /** The names of RDMA devices that have neither InfiniBand's ports nor RoCE's, as EFA and usNIC. */
+  readonly otherKinds?: readonly string[];
 }
 
 /** Which local port to use. What is left out is chosen as the classic tools choose. */
@@ -41,10 +44,11 @@ export function listLocalDevices(): LocalDevices {
   const devices: LocalDevice[] = [];
   const unreadable: { name: string; reason: string }[] = [];
   const names = localDeviceNames();
-  // libibumad leaves out, without a word, a device whose type it cannot read.
-  for (const name of listSysfs() ?? []) {
-    if (names.includes(name) || readSysfs(`${name}/node_type`) !== undefined) continue;
-    unreadable.push({ name, reason: `cannot read device ${name}: its node_type is unreadable` });
+  const otherKinds: string[] = [];
+  // libibumad leaves out, without a word, a device whose type it does not know or cannot read.
+  for (const name of listSysfs()?.filter((name) => !names.includes(name)) ?? []) {
+    if (readSysfs(`${name}/node_type`) !== undefined) otherKinds.push(name);
+    else unreadable.push({ name, reason: `cannot read device ${name}: its node_type is unreadable` });
   }
   for (const name of names) {
     try {
@@ -53,7 +57,15 @@ export function listLocalDevices(): LocalDevices {
       unreadable.push({ name, reason: reasonOf(error) });
     }
   }
-  return { devices, unreadable };
+  return { devices, unreadable, otherKinds };
+}
+
+/** Why the InfiniBand tools pass over these devices. */
+export function otherKindsText(names: readonly string[]): string {
+  const are = names.length > 1 ? "are RDMA devices" : "is an RDMA device";
+  return `${
+    shortList(names)
+  } ${are} of another kind, such as EFA or iWARP; \`ibtool show --local\` lists every kind`;
 }
 
 export function isInfiniBand(port: LocalPort): boolean {
@@ -87,13 +99,19 @@ export function choosePort(local: LocalDevices, choice: PortChoice = {}): PortPa
 }
 
 function portsFitting(
-  { devices, unreadable }: LocalDevices,
+  { devices, unreadable, otherKinds = [] }: LocalDevices,
   { device, port, portGuid }: PortChoice,
 ): LocalPort[] {
   const named = devices.filter(({ name }) => !device || name === device);
   if (named.length === 0) {
     const broken = unreadable.find(({ name }) => !device || name === device);
     if (broken) throw new LocalPortError(broken.reason);
+    const others = otherKinds.filter((name) => !device || name === device);
+    if (others.length) {
+      throw new (devices.length ? LocalPortError : NoInfiniBandError)(
+        `no InfiniBand device found: ${otherKindsText(others)}`,
+      );
+    }
     if (devices.length) {
       throw new LocalPortError(
         `there is no device "${device}"; this machine has ${devices.map((d) => d.name).join(", ")}`,

@@ -1,6 +1,6 @@
 /** RoCE ports with no address that others can reach, or with theirs at another GID index than their peers. */
 import { findingKind } from "../../diagnosis/kind.ts";
-import { isActive, isEthernet, portName } from "../host/ports.ts";
+import { isEthernet, portName } from "../host/ports.ts";
 import type { HostCheck, HostDraft, HostEvidence } from "./finding.ts";
 import { hasRoce, mismatchSeverity, oddPorts, type RocePort, rocePorts } from "./roce_peers.ts";
 
@@ -29,7 +29,9 @@ function addressFindings(evidence: HostEvidence): HostDraft[] {
   const { roles, ports } = evidence;
   const isRail = (port: RocePort): boolean => roles.of(port) === "rail";
   const all = rocePorts(evidence);
-  const hasOtherWay = ports.some((port) => isActive(port) && (!isEthernet(port) || port.roce?.gid));
+  const hasOtherWay = ports.some((port) =>
+    roles.of(port) !== "spare" && (!isEthernet(port) || port.roce?.gid)
+  );
   const hasAddressedRail = all.some((port) => isRail(port) && port.roce.gid);
   return roles.peerGroups(all).flatMap((peers) => {
     const addressed = peers.filter(({ roce }) => roce.gid).length;

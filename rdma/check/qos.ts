@@ -2,7 +2,7 @@
 import { commonest, distinct } from "../../base/collections.ts";
 import { hostlist } from "../../base/lists.ts";
 import { findingKind } from "../../diagnosis/kind.ts";
-import { isFault, worstFirst } from "../../diagnosis/severity.ts";
+import { isFault, type Severity } from "../../diagnosis/severity.ts";
 import type { FlowControl } from "../host/roce.ts";
 import { portName } from "../host/ports.ts";
 import { pauseText, pfcText, scheduleText } from "../host/wording.ts";
@@ -21,23 +21,35 @@ const ODD_TOS = findingKind("odd-tos");
 const ODD_QOS = findingKind("odd-qos");
 const LOSSY_PRIORITY = findingKind("lossy-priority");
 
+interface Setting {
+  readonly name: string;
+  readonly textOf: (cable: FlowControl) => string | undefined;
+  /** What an adapter has until someone sets it up. */
+  readonly unset?: string;
+}
+
 /** Causes before effects: a port is reported for the first of these in which it differs. */
-const SETTINGS: Readonly<Record<string, (cable: FlowControl) => string | undefined>> = {
-  "PFC": ({ pfc }) => pfc && pfcText(pfc),
-  "trust": ({ trust }) => trust,
-  "RoCE priority": ({ priority }) => priority?.toString(),
-  "global pause": ({ pause }) => pause && pauseText(pause),
-  "RoCE scheduling": ({ ets }) => ets && scheduleText(ets),
-};
+const SETTINGS: readonly Setting[] = [
+  { name: "PFC", textOf: ({ pfc }) => pfc && pfcText(pfc), unset: "off" },
+  { name: "trust", textOf: ({ trust }) => trust, unset: "pcp" },
+  { name: "RoCE priority", textOf: ({ priority }) => priority?.toString(), unset: "0" },
+  { name: "global pause", textOf: ({ pause }) => pause && pauseText(pause) },
+  { name: "RoCE scheduling", textOf: ({ ets }) => ets && scheduleText(ets) },
+];
+
+/** Settings get lost, as at a reload of the driver. So ports that have one are right, however few they are. */
+function commonestSet<T>(unset: T | undefined): (values: T[]) => T {
+  return (values) => commonest(values.filter((value) => value !== unset))?.value ?? values[0];
+}
 
 function showCommands({ roce }: RocePort): string[] {
   return roce.cables.flatMap(({ netdev }) => [`dcb pfc show dev ${netdev}`, `dcb app show dev ${netdev}`]);
 }
 
-/** A port falls back to 0 when its setting is lost, so 0 is never the usual value among others. */
 function oddTos(evidence: HostEvidence): HostDraft[] {
-  const usualOf = (values: number[]): number => commonest(values.filter(Boolean))?.value ?? 0;
-  return oddPorts(evidence, ({ roce }) => roce.tos, usualOf).map(({ port, value, usual, peersHave }) => ({
+  return oddPorts(evidence, ({ roce }) => roce.tos, commonestSet(0)).map((
+    { port, value, usual, peersHave },
+  ) => ({
     kind: ODD_TOS,
     severity: mismatchSeverity(evidence, port),
     where: port.key,
@@ -49,33 +61,45 @@ function oddTos(evidence: HostEvidence): HostDraft[] {
   }));
 }
 
-function oddSettings(evidence: HostEvidence): HostDraft[] {
-  return Object.entries(SETTINGS).flatMap(([setting, textOf]) => {
-    const valuesOf = ({ roce }: RocePort): string[] =>
-      distinct(roce.cables.flatMap((cable) => textOf(cable) ?? []));
-    const draft = (port: RocePort, title: string): Omit<HostDraft, "severity"> => ({
-      kind: ODD_QOS,
-      where: port.key,
-      title,
-      evidence: [],
-      action: "Set them alike, and as the switches have it. See that nothing undoes it at boot, as LLDP may.",
-      commands: showCommands(port),
-    });
-    const inBonds = rocePorts(evidence).filter((port) => valuesOf(port).length > 1).map((port): HostDraft => {
-      const list = port.roce.cables.map((cable) => `${cable.netdev} has ${textOf(cable)}`).join(", ");
-      return {
-        ...draft(port, `The members of ${interfaceName(port)} differ in ${setting}: ${list}`),
-        severity: "warning",
-      };
-    });
-    const amongPeers = oddPorts(evidence, (port) => valuesOf(port)[0]).map((
-      { port, value, usual, peersHave },
-    ) => ({
-      ...draft(port, `${interfaceName(port)} has ${setting} ${value}, where ${peersHave} ${usual}`),
-      severity: mismatchSeverity(evidence, port),
-    }));
-    return [...inBonds, ...amongPeers];
+function oddQos(port: RocePort, severity: Severity, title: string): HostDraft {
+  return {
+    kind: ODD_QOS,
+    severity,
+    where: port.key,
+    title,
+    evidence: [],
+    action: "Set them alike, and as the switches have it. See that nothing undoes it at boot, as LLDP may.",
+    commands: showCommands(port),
+  };
+}
+
+function oddSetting(
+  evidence: HostEvidence,
+  { name, textOf, unset }: Setting,
+  earlier: readonly HostDraft[],
+): HostDraft[] {
+  const valuesOf = ({ key, roce }: RocePort): string[] =>
+    earlier.some(({ where }) => where === key)
+      ? []
+      : distinct(roce.cables.flatMap((cable) => textOf(cable) ?? []));
+  const isSplit = (port: RocePort): boolean => valuesOf(port).length > 1;
+  const inBonds = rocePorts(evidence).filter(isSplit).map((port) => {
+    const list = port.roce.cables.map((cable) => `${cable.netdev} has ${textOf(cable)}`).join(", ");
+    return oddQos(port, "warning", `The members of ${interfaceName(port)} differ in ${name}: ${list}`);
   });
+  const odd = oddPorts(
+    evidence,
+    (port) => isSplit(port) ? undefined : valuesOf(port)[0],
+    commonestSet(unset),
+  );
+  const amongPeers = odd.map(({ port, value, usual, peersHave }) =>
+    oddQos(
+      port,
+      mismatchSeverity(evidence, port),
+      `${interfaceName(port)} has ${name} ${value}, where ${peersHave} ${usual}`,
+    )
+  );
+  return [...inBonds, ...amongPeers];
 }
 
 function lossyCable({ roce }: RocePort): FlowControl | undefined {
@@ -130,11 +154,11 @@ export const qos: HostCheck = {
   applies: hasRoce,
   run(evidence, findings): void {
     const ports = rocePorts(evidence);
-    const odd = [...oddTos(evidence), ...oddSettings(evidence)];
-    const firsts = [...Map.groupBy(odd, ({ where }) => where).values()].map((own) => own.sort(worstFirst)[0]);
-    for (const draft of firsts) findings.report(draft);
+    const odd = oddTos(evidence);
+    for (const setting of SETTINGS) odd.push(...oddSetting(evidence, setting, odd));
+    for (const draft of odd) findings.report(draft);
     const isExplained = ({ key }: RocePort): boolean =>
-      firsts.some((draft) => draft.where === key && isFault(draft));
+      odd.some((draft) => draft.where === key && isFault(draft));
     const lossy = ports.filter((port) => lossyCable(port) && !isExplained(port));
     const setupOf = (port: RocePort): string => {
       const { pfc, priority, trust } = lossyCable(port)!;

@@ -37,7 +37,7 @@ async function check(machine, ...flags) {
   return [status, ...stdout.trim().split("\n")];
 }
 
-Deno.test("sound hosts print the same line, whatever their GUIDs and virtual functions", async () => {
+Deno.test("healthy hosts print the same line, whatever their GUIDs and virtual functions", async () => {
   using one = await machineWith();
   using other = await machineWith({}, [{
     name: "mlx5_9",
@@ -87,7 +87,7 @@ Deno.test("each fault is one line: a port that is down, one that is slow, and a 
   ]]);
 });
 
-Deno.test("other cards, lesser slots and, with --expect, unused ports are no faults; RoCE counts too", async () => {
+Deno.test("other cards, lesser slots and unused ports are no faults; RoCE counts too", async () => {
   const inOldSlot = [{}, {
     "device/current_link_speed": "16.0 GT/s PCIe",
     max_link_speed: "16.0 GT/s PCIe",
@@ -99,14 +99,20 @@ Deno.test("other cards, lesser slots and, with --expect, unused ports are no fau
       {
         name: "roce0",
         files: { board_id: "other" },
-        ports: { 1: { ...ETHERNET, rate: "100 Gb/sec (4X EDR)" }, 2: { ...ETHERNET, ...DOWN } },
+        ports: { 1: { ...NDR, ...ETHERNET, rate: "100 Gb/sec (4X EDR)" }, 2: { ...ETHERNET, ...DOWN } },
       },
     ],
   );
-  assert.deepEqual(await check(machine), [1, "CRITICAL roce0 port 2 is down (DOWN/Polling)"]);
-  assert.deepEqual(await check(machine, "--expect", "4x400,1x100"), [
-    0,
-    "No faults: 4 ports active at 400 Gb/s, 1 port active at 100 Gb/s.",
+  for (const flags of [[], ["--expect", "4x400,1x100"]]) {
+    assert.deepEqual(await check(machine, ...flags), [
+      0,
+      "Not looked at: roce0/2, which is down and not in use.",
+      "No faults: 4 ports active at 400 Gb/s, 1 port active at 100 Gb/s.",
+    ]);
+  }
+  assert.deepEqual(await check(machine, "--expect", "4x400,2x100"), [
+    1,
+    "CRITICAL roce0 port 2 is down (DOWN/Polling)",
   ]);
 });
 
@@ -116,11 +122,11 @@ Deno.test("--state reports the errors that have risen since the last run, and sp
     machine.scratch.write(`/sys/class/infiniband/mlx5_2/ports/1/${file}`, `${value}\n`);
   const run = () => check(machine, "--state", "state");
   assert.equal((await run())[0], 0);
-  count("counters/symbol_error", 10);
+  count("counters/symbol_error", 20);
   count("hw_counters/out_of_buffer", 500);
   const [status, line, other] = await run();
   assert.deepEqual([status, other], [1, undefined]);
-  assert.match(line, /^WARNING mlx5_2 port 1 has new errors since .* UTC: symbol_error \+7$/);
+  assert.match(line, /^WARNING mlx5_2 port 1 has new errors since .* UTC: symbol_error \+17$/);
   assert.equal((await run())[0], 0);
   count("counters/symbol_error", 0);
   assert.equal((await run())[0], 0, "a reset is no rise");
@@ -188,7 +194,7 @@ Deno.test("exporter --local keeps new errors as a finding for an hour", async ()
     samples(await localScrape(machine, "--state", state), "finding", { kind: "errors-rising" })
       .map(({ labels }) => labels.where).join();
   assert.equal(await rising(), "");
-  machine.scratch.write("/sys/class/infiniband/mlx5_2/ports/1/counters/symbol_error", "9\n");
+  machine.scratch.write("/sys/class/infiniband/mlx5_2/ports/1/counters/symbol_error", "19\n");
   assert.deepEqual([await rising(), await rising()], ["mlx5_2/1", "mlx5_2/1"]);
   const time = new Date(Date.now() - 3601_000).toISOString();
   Deno.writeTextFileSync(state, JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(state)), time }));

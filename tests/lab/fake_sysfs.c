@@ -59,6 +59,13 @@ int open64(const char *path, int flags, ...) __attribute__((alias("open")));
 
 DIR *opendir(const char *path) { return NEXT(opendir)(moved(path)); }
 
+/* dlsym would give the oldest realpath, which cannot allocate its result. */
+char *realpath(const char *path, char *resolved)
+{
+	char *found = canonicalize_file_name(moved(path));
+	return found && resolved ? strcpy(resolved, found) : found;
+}
+
 int scandir(const char *path, struct dirent ***names, int (*keep)(const struct dirent *),
 	    int (*order)(const struct dirent **, const struct dirent **))
 {

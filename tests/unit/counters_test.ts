@@ -156,7 +156,8 @@ Deno.test("a saturated counter has no rate, and errors add up across a reset", a
 Deno.test("local ports come from sysfs, and one without counters hides no other", () => {
   using sysfs = new Scratch();
   const machine = { ...THIS_MACHINE, sys: sysfs.path };
-  const write = (files) => Object.entries(files).forEach(([path, text]) => sysfs.write(`class/infiniband/${path}`, `${text}\n`));
+  const write = (files) =>
+    Object.entries(files).forEach(([path, text]) => sysfs.write(`class/infiniband/${path}`, `${text}\n`));
   write({
     "mlx5_1/node_guid": "0002:c903:00a1:b2c3",
     "mlx5_1/ports/1/rate": "100 Gb/sec (4X EDR)",

@@ -150,6 +150,7 @@ Deno.test("most rails being wrong does not make it right", () => {
   const ofThree = (kind) => times(3, (index) => `${kind} mlx5_${index}/1`);
   assert.deepEqual(most({ mtu: 1500 }), ofThree("odd-mtu"));
   assert.deepEqual(most({ tos: 0 }), ofThree("odd-tos"));
+  assert.deepEqual(most({ pfc: [] }), ofThree("odd-qos"));
   assert.deepEqual(most({ address: undefined }), ofThree("no-routable-gid"));
   const all = diagnose(changed(RAILS, { ports: each([0, 1, 2, 3], { address: undefined }) }));
   assert.equal(all.findings.filter(isFault).length, 4);

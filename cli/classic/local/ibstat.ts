@@ -2,7 +2,7 @@ import { guidText, printable, unsignedOf } from "../../../base/text.ts";
 import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import { readSysfs } from "../../../ffi/sysfs.ts";
 import { physicalStateText, stateText } from "../../../mad/attributes/formats.ts";
-import { listLocalDevices, type LocalDevices } from "../../../mad/transport/local_ports.ts";
+import { listLocalDevices, type LocalDevices, otherKindsText } from "../../../mad/transport/local_ports.ts";
 import type { LocalDevice, LocalPort } from "../../../mad/transport/transport.ts";
 import type { Json } from "../../../mad/wire/field.ts";
 import { command, flag } from "../../core/command.ts";
@@ -85,8 +85,12 @@ function select(
   const devices = all.devices.filter(isWanted);
   const unreadable = all.unreadable.filter(isWanted);
   if (devices.length + unreadable.length === 0) {
-    if (name !== undefined) throw new ExitError(`there is no device "${name}"; -l lists them`, FAILED);
-    context.incomplete("no InfiniBand or RoCE device found; load the adapter's driver, such as mlx5_ib");
+    const others = all.otherKinds?.filter((name) => isWanted({ name })) ?? [];
+    const why = others.length ? otherKindsText(others) : undefined;
+    if (name !== undefined) throw new ExitError(why ?? `there is no device "${name}"; -l lists them`, FAILED);
+    context.incomplete(
+      `no InfiniBand or RoCE device found; ${why ?? "load the adapter's driver, such as mlx5_ib"}`,
+    );
   } else if (devices.length === 0 && !onlyNames) {
     throw new ExitError(unreadable.map(({ reason }) => reason).join("; "), FAILED);
   }
