@@ -45,6 +45,11 @@ function hostLine({ name, product, kernel, isVirtualMachine, gpus, memlock, port
   ].join(", ");
 }
 
+function yesOrNo(answer: boolean | undefined): string | undefined {
+  if (answer === undefined) return undefined;
+  return answer ? "yes" : "no";
+}
+
 function acsText({ gpu }: PortFacts): string | undefined {
   if (gpu?.via !== "switch") return undefined;
   if (!gpu.redirectedAt) return "?";
@@ -98,7 +103,7 @@ function roceTable(ports: readonly PortFacts[]): Table {
       "PRIO": each(({ priority }) => priority),
       "PFC": each(({ pfc }) => pfc && pfcText(pfc)),
       "PAUSE": each(({ pause }) => pause && pauseText(pause)),
-      "LOSSLESS": each(({ lossless }) => lossless === undefined ? undefined : lossless ? "yes" : "no"),
+      "LOSSLESS": each(({ lossless }) => yesOrNo(lossless)),
       "ETS": each(({ ets }) => ets && scheduleText(ets)),
       "FEC": each(({ fec }) => fec),
       "BOND": members?.join(","),
