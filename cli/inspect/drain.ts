@@ -55,11 +55,11 @@ function outcomeLines(done: Disabling, plan: DrainPlan, names: NameMap, context:
   if (isInterrupted) {
     context.warn(`interrupted after ${disabled.length} of ${counted(plan.ends.length, "port")}`);
   }
-  if (lingering.length) {
-    const states = distinct(lingering.map(statesText)).join(" and ");
-    context.warn(`${portsText(lingering, names)} took the request, but last showed ${states}`);
+  if (lingering.size) {
+    const states = distinct(Array.from(lingering.values(), statesText)).join(" and ");
+    context.warn(`${portsText([...lingering.keys()], names)} took the request, but last showed ${states}`);
   }
-  const down = disabled.filter((port) => !lingering.includes(port));
+  const down = disabled.filter((port) => !lingering.has(port));
   const listed = (ports: readonly FabricPort[]): string =>
     shortList(ports.map((port) => names.port(port)), Infinity);
   const isWhole = !failure && !isInterrupted;

@@ -18,8 +18,8 @@ const VERIFY_SECONDS = 5;
 export interface Disabling {
   /** The ports that are, or may be, disabled now, in the order of their Sets. */
   readonly disabled: readonly FabricPort[];
-  /** Those of them that took the Set, but did not show that their link is down. */
-  readonly lingering: readonly FabricPort[];
+  /** Those of them that took the Set, but did not show that their link is down, each with its last reading. */
+  readonly lingering: ReadonlyMap<FabricPort, FabricPort>;
   /** Why it was given up. */
   readonly failure?: string;
   /** The ports that were then enabled again. */
@@ -29,16 +29,14 @@ export interface Disabling {
 
 class Drain {
   readonly #disabled: FabricPort[] = [];
-  readonly #lingering: FabricPort[] = [];
+  readonly #lingering = new Map<FabricPort, FabricPort>();
   readonly #topology: Topology;
   /** Both ends of every link of the plan. */
   readonly #planned: ReadonlySet<FabricPort>;
-  readonly #wasActive: ReadonlySet<FabricPort>;
 
   constructor(readonly bench: Workbench, readonly whatIf: WhatIf, readonly plan: DrainPlan) {
     this.#topology = whatIf.capture.topology;
     this.#planned = new Set(plan.outage.links.flatMap(({ ends }) => ends));
-    this.#wasActive = new Set(this.#topology.links.filter(carriesData));
   }
 
   async run(): Promise<Disabling> {
@@ -53,7 +51,7 @@ class Drain {
       return { ...outcome, isInterrupted: false };
     } catch (error) {
       if (!(error instanceof IbtoolError)) throw error;
-      return { ...await this.#undo(), lingering: [], failure: error.message, isInterrupted: false };
+      return { ...await this.#undo(), lingering: new Map(), failure: error.message, isInterrupted: false };
     }
   }
 
@@ -73,9 +71,10 @@ class Drain {
     // From here on it may be disabled, whatever the reply.
     this.#disabled.push(port);
     await setDisabled(mad, port, current, true);
-    const seconds = this.#lingering.length ? 0 : VERIFY_SECONDS;
-    const isDown = await awaitPort(mad, port, seconds, () => port.isDisabled && !port.isActive);
-    if (!isDown) this.#lingering.push(port);
+    const seconds = this.#lingering.size ? 0 : VERIFY_SECONDS;
+    const isDown = ({ isDisabled, isActive }: FabricPort): boolean => isDisabled && !isActive;
+    const now = await awaitPort(mad, port, seconds, isDown);
+    if (!isDown(now)) this.#lingering.set(port, now);
     if (port !== localPort) await this.#confirmOtherLinks(port);
   }
 
@@ -115,7 +114,7 @@ class Drain {
       link.ends.some((end) => {
         const port = portIn(now, end);
         return port?.isRead &&
-          (!port.peer || port.isDisabled || (this.#wasActive.has(link) && !port.isActive));
+          (!port.peer || port.isDisabled || (carriesData(link) && !port.isActive));
       });
     const gone = this.#topology.links.filter((link) =>
       !this.#planned.has(link) && !whatIf.down.has(link) && hasGone(link)

@@ -75,6 +75,6 @@ export async function enablePorts(
     if (enabled.length === 0) retries = work.failure ? retries - 1 : -1;
     if (work.left.length === 0 || retries < 0 || signal?.aborted) return work;
     const isOver = (port: FabricPort): boolean => port.isLinkUp || signal?.aborted === true;
-    await Promise.all(enabled.map((port) => awaitPort(mad, port, waitSeconds, () => isOver(port))));
+    await Promise.all(enabled.map((port) => awaitPort(mad, port, waitSeconds, isOver)));
   }
 }

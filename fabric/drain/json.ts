@@ -80,7 +80,7 @@ export function disablingJson(done: Disabling | undefined, { names }: WhatIf): D
   const portsJson = (ports: readonly FabricPort[] = []): EndJson[] =>
     ports.map((port) => endJson(port, names));
   return {
-    drained: done !== undefined && !done.failure && !done.isInterrupted && done.lingering.length === 0,
+    drained: done !== undefined && !done.failure && !done.isInterrupted && done.lingering.size === 0,
     disabled: portsJson(done?.disabled),
     restored: portsJson(done?.restored),
     failure: done?.failure,

@@ -9,7 +9,7 @@ import { Method } from "../../mad/wire/classes.ts";
 import type { Request } from "../../mad/wire/packet.ts";
 import { changeIn, changeText } from "../discovery/changes.ts";
 import type { NameMap } from "../naming/name_map.ts";
-import type { FabricPort } from "../topology/topology.ts";
+import { FabricPort } from "../topology/topology.ts";
 
 const POLL_MS = 200;
 
@@ -50,27 +50,26 @@ export async function setDisabled(
     data: classicPortSet(current, { physicalState }),
   });
   if (outcome.ok) return;
-  const hasWorked = outcome.error.kind === "timeout" &&
-    await awaitPort(mad, port, 0, () => port.isDisabled === disabled);
-  if (!hasWorked) throw outcome.error;
+  const isUnanswered = outcome.error.kind === "timeout";
+  if (!isUnanswered || (await awaitPort(mad, port, 0)).isDisabled !== disabled) throw outcome.error;
 }
 
 /**
- * Reads a port until it is as wanted, the time is up or it stops answering, and keeps its last PortInfo. Returns
- * whether it is as wanted.
+ * Reads a port until it is as wanted, the time is up or it stops answering. Gives a copy with its last PortInfo, so
+ * that the scan stays as it was.
  */
 export async function awaitPort(
   mad: MadClient,
   port: FabricPort,
   seconds: number,
-  isAsWanted: () => boolean,
-): Promise<boolean> {
+  isAsWanted: (now: FabricPort) => boolean = () => true,
+): Promise<FabricPort> {
   const deadline = mad.transport.now() + 1000 * seconds;
+  const now = Object.assign(new FabricPort(port.node, port.number, port.guid), port);
   for (;;) {
     const outcome = await mad.tryGetBytes(portInfoRequest(port));
-    if (!outcome.ok) return false;
-    port.info = outcome.value;
-    if (isAsWanted() || mad.transport.now() >= deadline) return isAsWanted();
+    if (outcome.ok) now.info = outcome.value;
+    if (!outcome.ok || isAsWanted(now) || mad.transport.now() >= deadline) return now;
     await mad.pause(POLL_MS);
   }
 }

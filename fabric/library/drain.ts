@@ -61,9 +61,11 @@ export async function recheck(
   { enabled, left }: Enabling,
   settings: SweepSettings,
 ): Promise<Recheck> {
-  await Promise.all(enabled.map((port) => awaitPort(mad, port, waitSeconds, () => port.isActive)));
-  if (!enabled.some((port) => port.isLinkUp)) {
-    return { ports: enabled, findings: [], areCounted: false, isHealthy: false };
+  const waited = await Promise.all(
+    enabled.map((port) => awaitPort(mad, port, waitSeconds, (now) => now.isActive)),
+  );
+  if (!waited.some((port) => port.isLinkUp)) {
+    return { ports: waited, findings: [], areCounted: false, isHealthy: false };
   }
   const { evidence, findings: all } = await diagnoseFabric(connection, {
     ...settings,
@@ -72,7 +74,7 @@ export async function recheck(
     intervalSeconds: settings.intervalSeconds ?? WATCH_SECONDS,
     risingOnly: true,
   });
-  const ports = enabled.map((port) => portIn(evidence.topology, port) ?? port);
+  const ports = waited.map((port) => portIn(evidence.topology, port) ?? port);
   const findings = new Focus(evidence, ports, []).narrow(all);
   return {
     ports,

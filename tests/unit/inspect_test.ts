@@ -1,27 +1,16 @@
 /** show, path, check --hosts, drain and undrain, and names in the classic commands, on the model. */
 import { berField, setPortRegister } from "../../fabric/files/sample/equip.ts";
-import { FabricModel } from "../../fabric/model/model.ts";
 import { PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import { LinearForwardingTable } from "../../mad/attributes/tables.ts";
 import { AdaptiveRoutingInfo } from "../../mad/vendor/mellanox/attributes.ts";
 import { PhysicalStatistics } from "../../mad/vendor/mellanox/registers.ts";
-import { Method } from "../../mad/wire/classes.ts";
-import { methodOf } from "../../mad/wire/packet.ts";
 import { assert } from "../lab/assert.ts";
 import { setCounters } from "../lab/changing_fabric.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
-import { FaultInjector } from "../lab/faults.ts";
 import { nodeOf, portOf, soundCapture, twoLevels, unplug } from "../lab/health.ts";
+import { live } from "../lab/outages.ts";
 import { ibtool, Scratch } from "../lab/process.ts";
 import { equippedCapture, isRegisterRequest, live as liveWithRegisters } from "../lab/registers.ts";
-
-/** Runs a command line on a model that plays a live fabric. With --json, the result holds the members too. */
-async function live(capture, line, faults = {}) {
-  const wire = new FaultInjector(new FabricModel(capture), faults);
-  const result = await ibtool(line.split(" "), undefined, () => wire);
-  const sets = wire.sent.filter(({ mad }) => methodOf(mad) === Method.Set);
-  return { ...result, sets, ...line.includes("--json") && result.stdout ? JSON.parse(result.stdout) : {} };
-}
 
 /** Hosts gpu1 to gpu4 with an adapter on each of two rails; a rail has two leaves under one spine. */
 function twoRails() {
