@@ -28,9 +28,19 @@ const random = new Random(1);
 /** Letters, with a NUL here and there, so that each text ends early and has more letters behind it. */
 const noise = (length) => random.bytes(length).map((byte, index) => index % 7 === 6 ? 0 : 0x61 + byte % 26);
 
+/** Floats are rounded when they are decoded, so the bytes cannot simply be rebuilt from the values. */
 function assertOnlyFields(layout, bytes) {
-  const rebuilt = layout.encode(layout.decode(bytes), new Uint8Array(bytes.length));
-  assert.equal(bytesToHex(bytes), bytesToHex(rebuilt), layout.name);
+  const values = layout.decode(bytes);
+  const [onZeros, onOnes] = [0, 0xff].map((fill) =>
+    layout.encode(values, new Uint8Array(bytes.length).fill(fill))
+  );
+  assert(
+    !bytes.some((byte, at) => byte & (onZeros[at] ^ onOnes[at])),
+    `${layout.name} has a bit outside its fields`,
+  );
+  const texts = Object.entries(values).filter(([, value]) => typeof value === "string");
+  const retyped = layout.encode(Object.fromEntries(texts), bytes.slice());
+  assert.equal(bytesToHex(bytes), bytesToHex(retyped), `${layout.name} has bytes behind a text`);
 }
 
 Deno.test("no byte outside a field survives, in any source, register or record", async () => {
