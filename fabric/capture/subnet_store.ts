@@ -22,6 +22,8 @@ export function isRecords(answer: SaAnswer | undefined): answer is readonly Uint
 /** Answers are kept by their query, since "the SA has no such record" is a fact too. */
 export class SubnetStore {
   readonly #entries = new Map<string, SaEntry>();
+  /** Whether the SA has left a query unanswered. */
+  hasMetSilence = false;
 
   answer(query: Match): SaAnswer | undefined {
     return this.#entries.get(keyOf(query))?.answer;
@@ -33,7 +35,15 @@ export class SubnetStore {
     return isRecords(answer) ? answer.map((bytes) => record.decode(bytes)) : undefined;
   }
 
+  /** The records of one kind in all answers, still packed. One that several queries gave comes several times. */
+  all(record: Attribute): Uint8Array[] {
+    return Array.from(this.#entries.values()).flatMap(({ query, answer }) =>
+      query.attribute.id === record.id && isRecords(answer) ? answer : []
+    );
+  }
+
   set(query: Match, answer: SaAnswer): void {
+    this.hasMetSilence ||= answer === "silent";
     this.#entries.set(keyOf(query), { query, answer });
   }
 

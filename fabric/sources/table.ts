@@ -12,12 +12,14 @@ import { type AttributeKind, codeOf } from "../capture/store.ts";
 import { adaptiveRouting } from "./adaptive_routing.ts";
 import { fecCounters } from "./fec_counters.ts";
 import { firmware } from "./firmware.ts";
+import { groups } from "./groups.ts";
 import { linkQuality } from "./link_quality.ts";
 import { managers } from "./managers.ts";
 import { modules } from "./modules.ts";
 import { multicast } from "./multicast.ts";
 import { partitions } from "./partitions.ts";
 import { portCounters } from "./port_counters.ts";
+import { qos } from "./qos.ts";
 import { serviceLevels } from "./service_levels.ts";
 import { switchHealth } from "./switch_health.ts";
 import { unicast } from "./unicast.ts";
@@ -29,6 +31,8 @@ export const SOURCES: readonly Source[] = [
   partitions,
   firmware,
   multicast,
+  qos,
+  groups,
   serviceLevels,
   adaptiveRouting,
   modules,

@@ -38,19 +38,19 @@ for (const engine of ["minhop", "updn", "ftree", "dfsssp"]) {
   });
 }
 
-Deno.test("a ring has a credit loop under minhop, none under updn, and lanes against it under lash", async () => {
+Deno.test("a ring has a credit loop under minhop, none under updn, and none under lash, whose VLs break it", async () => {
   const fabric = ring(6);
   {
     await using simulator = await Simulator.start(fabric.toString(), { opensmArgs: ["-R", "minhop"] });
-    const { links, evidence } = await onlyFault(simulator, "credit-loop");
+    const { links } = await onlyFault(simulator, "credit-loop");
     assert.equal(new Set(links.map(({ from }) => from.guid)).size, 6);
     links.forEach(({ to }, index) => assert.equal(to.guid, links[(index + 1) % 6].from.guid));
-    assert.match(evidence.join(), /assumes .* one VL/);
+    for (const { note } of links) assert.match(note, /on SL 0 and VL 0/);
   }
   // Without a root, updn finds none in a ring, and OpenSM falls back to minhop.
   using scratch = new Scratch();
   const roots = scratch.write("roots", `0x${hex(fabric.nodes[1].guid, 16)}\n`);
-  for (const [args, expected] of [[["updn", "-a", roots], []], [["lash", "-Q"], ["advice"]]]) {
+  for (const [args, expected] of [[["updn", "-a", roots], []], [["lash", "-Q"], []]]) {
     await using simulator = await Simulator.start(fabric.toString(), { opensmArgs: ["-R", ...args] });
     const { findings, checked, kinds } = await check(simulator);
     assert.ok(checked.includes("credit-loops"));

@@ -44,7 +44,7 @@ Deno.test("imports point one way", () => {
 const FABRIC_LAYERS = [
   ["topology", "naming", "cabling"],
   ["capture", "discovery", "counters", "physical", "routing"],
-  ["sources", "files", "model"],
+  ["sources", "subnet", "files", "model"],
   ["structure", "plan", "traffic", "impact", "history"],
   ["check", "drain"],
   ["log", "monitor", "inspect", "render", "classic", "library"],

@@ -5,7 +5,8 @@ import { readCapture } from "../../fabric/files/fabric_file.ts";
 import { decodeSnapshot } from "../../fabric/files/snapshot/reader.ts";
 import { encodeSnapshot } from "../../fabric/files/snapshot/writer.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
-import { serviceLevels, storedServiceLevel } from "../../fabric/sources/service_levels.ts";
+import { serviceLevels } from "../../fabric/sources/service_levels.ts";
+import { storedPath } from "../../fabric/sources/stored_paths.ts";
 import { anonymize, disguiseBy } from "../../fabric/sources/sweep/anonymize.ts";
 import { SOURCES } from "../../fabric/sources/table.ts";
 import { PathRecord } from "../../mad/attributes/service_records.ts";
@@ -42,7 +43,7 @@ Deno.test("a snapshot keeps records, the lack of records, failures, and a table 
 });
 
 Deno.test("the anonymizer changes every GID and GUID of every kind of record, and of its query", () => {
-  const random = new Random(1), capture = soundCapture();
+  const random = new Random(1), capture = { ...soundCapture(), attributes: new AttributeStore() };
   const kinds = SOURCES.flatMap(({ records = [] }) => records).map(({ attribute }) => attribute);
   for (const attribute of kinds) {
     const data = random.bytes(attribute.bytes);
@@ -89,7 +90,7 @@ Deno.test("the SLs that 0.1.0 saved of a credit loop under lash are read, and su
   for (const capture of [released, await roundTrip(released)]) {
     const routes = [[13, 5], [15, 9], [5, 11], [9, 13], [11, 15]];
     assert.deepEqual(
-      routes.map(([slid, dlid]) => storedServiceLevel(capture, { slid, dlid })),
+      routes.map(([slid, dlid]) => storedPath(capture, { slid, dlid }).sl),
       [
         1,
         0,

@@ -7,18 +7,31 @@ import {
 } from "../../../mad/attributes/counters.ts";
 import { NodeInfo, SmInfo, SmState, SwitchInfo } from "../../../mad/attributes/node.ts";
 import { Capability, PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
-import { LinearForwardingTable, PKeyTable } from "../../../mad/attributes/tables.ts";
+import { GBPS_BY_RATE_CODE, Selector } from "../../../mad/attributes/sa_codes.ts";
+import { McMemberRecord } from "../../../mad/attributes/service_records.ts";
+import {
+  FIRST_MULTICAST_LID,
+  LinearForwardingTable,
+  PKeyTable,
+  SlToVlTable,
+  VlArbitrationTable,
+} from "../../../mad/attributes/tables.ts";
 import { DEFAULT_SUBNET_PREFIX } from "../../../mad/wire/gid.ts";
 import { MAX_UNICAST_LID } from "../../../mad/wire/route.ts";
 import type { Capture } from "../../capture/capture.ts";
 import { AttributeStore } from "../../capture/store.ts";
 import { unicastTableOf } from "../../routing/tables.ts";
+import { broadcastMgid } from "../../sources/groups.ts";
 import { pkeyBlocks } from "../../sources/partitions.ts";
+import { allCrossings, arbitrationKeys, dataPorts, oneCrossingEach, sl2vlKey } from "../../sources/qos.ts";
+import { rateGbps } from "../../topology/link.ts";
 import { SOURCES } from "../../sources/table.ts";
 import type { FabricNode, FabricPort, Topology } from "../../topology/topology.ts";
 
 const MTU_4096 = 5;
-const FOUR_LANES = 3;
+const FOUR_VLS = 3;
+/** A larger fabric gets one SL2VL table for each port, and not one for each pair, as in a real snapshot. */
+const MAX_NODES_WITH_ALL_TABLES = 100;
 
 /** The subnet manager runs on the origin. The topology's attribute bytes are changed in place. */
 export function configure(topology: Topology): Capture {
@@ -39,6 +52,8 @@ export function configure(topology: Topology): Capture {
   attributes.set(manager.node, SmInfo, { port: manager.number }, SmInfo.encode(smInfo));
   for (const node of topology.nodes) configureNode(attributes, node, endPorts.length);
   route(topology, attributes);
+  setQos(topology, attributes);
+  addBroadcastGroup(topology, attributes);
   return {
     topology,
     attributes,
@@ -80,8 +95,10 @@ function configureNode(attributes: AttributeStore, node: FabricNode, lastLid: nu
       state: PortState.Active,
       neighborMtu: MTU_4096,
       mtuCap: MTU_4096,
-      vlCap: FOUR_LANES,
-      operationalVls: FOUR_LANES,
+      vlCap: FOUR_VLS,
+      operationalVls: FOUR_VLS,
+      vlArbLowCap: 8,
+      vlArbHighCap: 8,
       enforceInbound: enforces,
       enforceOutbound: enforces,
     }, port.info);
@@ -91,6 +108,39 @@ function configureNode(attributes: AttributeStore, node: FabricNode, lastLid: nu
 export function setPKeys(attributes: AttributeStore, port: FabricPort, pkeys: number[]): void {
   const [block] = pkeyBlocks(port);
   attributes.set(port.node, PKeyTable, block, PKeyTable.encode({ pkeys }));
+}
+
+function setQos({ nodes }: Topology, attributes: AttributeStore): void {
+  const sl2vl = SlToVlTable.encode({ lanes: Array.from({ length: 16 }, (_, sl) => sl % 4) });
+  const arbitration = VlArbitrationTable.encode({ lanes: [0, 1, 2, 3], weights: [64, 64, 64, 64] });
+  const crossingsAt = nodes.length > MAX_NODES_WITH_ALL_TABLES ? oneCrossingEach : allCrossings;
+  for (const node of nodes) {
+    const ports = dataPorts(node);
+    for (const crossing of crossingsAt(ports)) attributes.set(node, SlToVlTable, sl2vlKey(crossing), sl2vl);
+    for (const key of ports.flatMap(arbitrationKeys)) {
+      attributes.set(node, VlArbitrationTable, key, arbitration);
+    }
+  }
+}
+
+/** As fast as the slowest host. */
+function addBroadcastGroup({ endPorts }: Topology, { subnet }: AttributeStore): void {
+  const hosts = endPorts.filter(({ node }) => !node.isSwitch);
+  const gbps = hosts.reduce((least, port) => Math.min(least, rateGbps(port) ?? least), Infinity);
+  const mgid = broadcastMgid(0xffff);
+  const group = McMemberRecord.encode({
+    mgid,
+    mlid: FIRST_MULTICAST_LID,
+    qkey: 0xb1b,
+    pkey: 0xffff,
+    mtuSelector: Selector.Exactly,
+    mtu: MTU_4096,
+    rateSelector: Selector.Exactly,
+    rate: Math.max(0, GBPS_BY_RATE_CODE.indexOf(gbps)),
+    scope: 2,
+  });
+  subnet.set(McMemberRecord.match({ mgid }), [group]);
+  subnet.set(McMemberRecord.match(), [group]);
 }
 
 /** Shortest paths, each switch taking its equally good exits in turn. */

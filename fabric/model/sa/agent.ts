@@ -47,7 +47,8 @@ function change(delivery: Delivery): Answer {
 /** What the real SA answered to this query, or what matches it in a whole table that it gave. */
 function savedAnswer(delivery: Delivery): SaAnswer | undefined {
   const stored = recordStoredAs({ class: delivery.managementClass, id: delivery.attributeId });
-  if (!stored) return undefined;
+  const isOutdated = delivery.attributeId === McMemberRecord.id && memberRecords(delivery.model);
+  if (!stored || isOutdated) return undefined;
   const { attribute, isWhole = () => true } = stored;
   const { subnet } = delivery.model.capture.attributes;
   const query = new SaQuery(attribute, delivery);

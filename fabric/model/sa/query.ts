@@ -1,16 +1,9 @@
 /** A subnet administration request as the model reads it: the record given, and which fields count. */
+import { GBPS_BY_RATE_CODE, Selector } from "../../../mad/attributes/sa_codes.ts";
 import type { Field } from "../../../mad/wire/field.ts";
 import type { Attribute, Fields, Values } from "../../../mad/wire/layout.ts";
 import { Offset } from "../../../mad/wire/packet.ts";
 import type { Delivery } from "../agent.ts";
-
-/** Gb/s by rate code, whose order is not that of the rates (IBA 15.2.5.16). */
-// deno-fmt-ignore
-export const RATES: readonly number[] = [
-  0, 0, 2.5, 10, 30, 5, 20, 40, 60, 80, 120, 14, 56, 112, 168, 25, 100, 200, 300, 28, 50, 400, 600, 800, 1200,
-];
-
-export const Selector = { Greater: 0, Less: 1, Exactly: 2, Best: 3 } as const;
 
 export class SaQuery<F extends Fields = Fields> {
   /** The fields that the mask selects. */
@@ -34,7 +27,8 @@ export class SaQuery<F extends Fields = Fields> {
       const wanted = given[key];
       const selector = given[`${key}Selector`];
       if (typeof selector === "number") {
-        const size = (code: unknown): number => key === "rate" ? RATES[code as number] : code as number;
+        const size = (code: unknown): number =>
+          key === "rate" ? GBPS_BY_RATE_CODE[code as number] : code as number;
         const order = Math.sign(size(held) - size(wanted));
         if (selector !== Selector.Best && order !== [1, -1, 0][selector]) return false;
       } else if (Array.isArray(wanted)) {

@@ -1,12 +1,15 @@
-/** The multicast groups and services that have been registered with the model. No file holds any. */
+/** The multicast groups and services that have been registered with the model. A snapshot holds groups, but not their members. */
 import { genericNotice, ProducerType } from "../../../mad/attributes/notice.ts";
+import { Selector } from "../../../mad/attributes/sa_codes.ts";
 import { McMemberRecord, ServiceRecord } from "../../../mad/attributes/service_records.ts";
 import { FIRST_MULTICAST_LID } from "../../../mad/attributes/tables.ts";
 import { SaStatus } from "../../../mad/wire/classes.ts";
-import { gidOf } from "../../../mad/wire/gid.ts";
+import { gidOf, guidOfGid } from "../../../mad/wire/gid.ts";
 import { MAX_MULTICAST_LID } from "../../routing/tables.ts";
+import { storedGroups } from "../../sources/groups.ts";
+import { shortfallsOf } from "../../subnet/joins.ts";
 import type { FabricModel } from "../model.ts";
-import { type SaQuery, Selector } from "./query.ts";
+import type { SaQuery } from "./query.ts";
 import { report } from "./reports.ts";
 
 type MemberQuery = SaQuery<typeof McMemberRecord.fields>;
@@ -29,20 +32,25 @@ const NO_EXPIRY = 0xffffffff;
 const groups = new WeakMap<FabricModel, Map<string, Group>>();
 const services = new WeakMap<FabricModel, Map<string, ServiceRecord>>();
 
-/** Undefined until a group has been made. */
+/** Undefined until a group has been joined. A saved group that nobody has joined since has one record. */
 export function memberRecords(model: FabricModel): Uint8Array[] | undefined {
   const held = groups.get(model);
-  return held &&
-    [...held.values()].flatMap(({ record, members }) =>
-      [...members].map(([portGid, joinState]) => McMemberRecord.encode({ ...record, portGid, joinState }))
-    );
+  if (!held) return undefined;
+  const joined = [...held.values()].flatMap(({ record, members }) =>
+    [...members].map(([portGid, joinState]) => ({ ...record, portGid, joinState }))
+  );
+  const unjoined = storedGroups(model.capture).filter(({ mgid }) => !held.has(mgid));
+  return [...unjoined, ...joined].map((record) => McMemberRecord.encode(record));
 }
 
 export function join(model: FabricModel, query: MemberQuery): Uint8Array | number {
   const { mgid = "::", portGid, joinState } = query.given;
   if (!portGid || joinState === undefined) return SaStatus.InsufficientComponents;
   if (!joinState || (mgid !== "::" && !/^ff..:/.test(mgid))) return SaStatus.Invalid;
-  const existing = groups.get(model)?.get(mgid);
+  const saved = storedGroups(model.capture).find((group) => group.mgid === mgid);
+  const port = model.capture.topology.endPorts.find(({ guid }) => guid === guidOfGid(portGid));
+  if (saved && port && shortfallsOf(port, saved).length) return SaStatus.Invalid;
+  const existing = groups.get(model)?.get(mgid) ?? (saved && { record: saved, members: new Map() });
   if (existing && !query.matches(McMemberRecord.encode(existing.record), ["portGid", "joinState"])) {
     return SaStatus.Invalid;
   }
@@ -50,24 +58,23 @@ export function join(model: FabricModel, query: MemberQuery): Uint8Array | numbe
   if (typeof group === "number") return group;
   const joined = joinState | (group.members.get(portGid) ?? 0);
   group.members.set(portGid, joined);
+  groups.set(model, (groups.get(model) ?? new Map()).set(group.record.mgid, group));
   return McMemberRecord.encode({ ...group.record, portGid, joinState: joined });
 }
 
 function createGroup(model: FabricModel, given: Partial<McMemberRecord>): Group | number {
   if (NEEDED_TO_CREATE.some((key) => given[key] === undefined)) return SaStatus.InsufficientComponents;
   if (!(given.joinState! & (FULL_MEMBER | SEND_ONLY_FULL_MEMBER))) return SaStatus.Invalid;
-  const held = groups.get(model) ?? new Map<string, Group>();
-  const taken = new Set([...held.values()].map(({ record }) => record.mlid));
+  const made = Array.from(groups.get(model)?.values() ?? [], ({ record }) => record);
+  const taken = new Set([...storedGroups(model.capture), ...made].map(({ mlid }) => mlid));
   let mlid = FIRST_MULTICAST_LID;
   while (taken.has(mlid)) mlid++;
   if (mlid > MAX_MULTICAST_LID) return SaStatus.NoResources;
   const mgid = given.mgid && given.mgid !== "::" ? given.mgid : gidOf(0xff12a01bn << 32n, BigInt(mlid));
   const selectors = { mtuSelector: Selector.Exactly, rateSelector: Selector.Exactly };
   const record = McMemberRecord.decode(McMemberRecord.encode({ ...given, ...selectors, mgid, mlid }));
-  const group = { record, members: new Map() };
-  groups.set(model, held.set(mgid, group));
   announce(model, GROUP_CREATED, mgid);
-  return group;
+  return { record, members: new Map() };
 }
 
 export function leave(model: FabricModel, { given }: MemberQuery): Uint8Array | number {
@@ -80,7 +87,9 @@ export function leave(model: FabricModel, { given }: MemberQuery): Uint8Array | 
   else group.members.delete(portGid);
   if (group.members.size === 0) {
     groups.get(model)!.delete(mgid);
-    announce(model, GROUP_DELETED, mgid);
+    if (!storedGroups(model.capture).some((saved) => saved.mgid === mgid)) {
+      announce(model, GROUP_DELETED, mgid);
+    }
   }
   return McMemberRecord.encode({ ...group.record, portGid, joinState });
 }

@@ -3,7 +3,7 @@
  * Of each attribute only the fields are kept, so a source scrubs its fields and need not think of reserved bytes.
  */
 import { createHmac } from "node:crypto";
-import { distinct } from "../../../base/collections.ts";
+import { commonest, distinct } from "../../../base/collections.ts";
 import { NodeDescription, NodeInfo, SwitchInfo } from "../../../mad/attributes/node.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../../mad/attributes/port_info.ts";
 import { DEFAULT_SUBNET_PREFIX } from "../../../mad/wire/gid.ts";
@@ -74,11 +74,13 @@ function fieldsIfRead(layout: Layout, bytes: Uint8Array): Uint8Array {
   return bytes === UNREAD ? bytes : onlyFields(layout, bytes);
 }
 
-function scrubPort(port: FabricPort): void {
+/** `usualPrefix` becomes the default one. Any other is a fault, and must still differ from it. */
+function scrubPort(port: FabricPort, usualPrefix: bigint | undefined, disguise: Disguise): void {
   const { gidPrefix } = PortInfo.fields;
   port.info = fieldsIfRead(PortInfo, port.info);
   port.mlnxInfo = fieldsIfRead(MlnxExtPortInfo, port.mlnxInfo);
-  if (gidPrefix.get(port.info)) gidPrefix.set(port.info, DEFAULT_SUBNET_PREFIX);
+  const prefix = gidPrefix.get(port.info);
+  gidPrefix.set(port.info, prefix === usualPrefix ? DEFAULT_SUBNET_PREFIX : disguise.guid(prefix));
   if (!NUMBERING.test(port.label ?? "")) port.label = undefined;
 }
 
@@ -149,12 +151,14 @@ export function anonymize(capture: Capture, disguise: Disguise): Capture {
     portGuid: (port) => disguise.guid(port.guid),
   });
   const attributes = new AttributeStore();
+  const prefixes = topology.endPorts.map(({ info }) => PortInfo.fields.gidPrefix.get(info));
+  const usualPrefix = commonest(prefixes.filter(Boolean))?.value;
   for (const [index, real] of capture.topology.nodes.entries()) {
     const node = topology.nodes[index];
     const description = anonymousName(real, disguise);
     if (node.descriptionBytes !== UNREAD) node.descriptionBytes = NodeDescription.encode({ description });
     node.switchInfo = fieldsIfRead(SwitchInfo, node.switchInfo);
-    for (const port of node.ports) if (port) scrubPort(port);
+    for (const port of node.ports) if (port) scrubPort(port, usualPrefix, disguise);
     copyAnswers(real, node, capture.attributes, attributes, disguise);
   }
   copyRecords(capture.attributes.subnet, attributes.subnet, disguise);

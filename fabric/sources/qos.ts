@@ -1,0 +1,182 @@
+/**
+ * The QoS tables: SL2VL, which a switch has for each pair of ports, and VL arbitration, which each port has. They
+ * outnumber all else that a fabric holds, so most readings take a sample.
+ */
+import { distinct } from "../../base/collections.ts";
+import { bytesToHex } from "../../base/text.ts";
+import { PortInfo } from "../../mad/attributes/port_info.ts";
+import { SlToVlTable, VlArbitrationTable } from "../../mad/attributes/tables.ts";
+import type { Attribute } from "../../mad/wire/layout.ts";
+import { byEntryPort, type Gathering, NOTHING_TO_SCRUB, source } from "../capture/source.ts";
+import type { AttributeStore, Key } from "../capture/store.ts";
+import { carriesData } from "../routing/channels.ts";
+import { isAggregationNode } from "../topology/roles.ts";
+import type { FabricNode, FabricPort } from "../topology/topology.ts";
+
+/** The way through a node that one SL2VL table governs. What an adapter sends has its own port as the entry. */
+export interface Crossing {
+  readonly entry: FabricPort;
+  readonly exit: FabricPort;
+}
+
+export const ENTRIES_PER_ARBITRATION_BLOCK = 32;
+/** The first block of each of a port's two arbitration tables. */
+export const ArbitrationBlock = { Low: 1, High: 3 } as const;
+
+const DATA_VLS_BY_CODE = [0, 1, 2, 4, 8, 15];
+/** Unless the check is asked for by name, every pair of ports is read only if that takes a second or two. */
+const MAX_CROSSINGS = 16_384;
+/** An adapter's arbitration takes two MADs, so a routine check reads it of one in so many. */
+const ADAPTERS_PER_SAMPLE = 16;
+
+/** How many data VLs a port runs; 0 if that is not known. */
+export function dataVls({ info }: FabricPort): number {
+  return DATA_VLS_BY_CODE[PortInfo.fields.operationalVls.get(info)] ?? 0;
+}
+
+/** A port that can run only one data VL needs no tables. */
+export function hasQosTables({ info }: FabricPort): boolean {
+  return PortInfo.fields.vlCap.get(info) > 1;
+}
+
+/** The ports of a node that carry the traffic of hosts. */
+export function dataPorts(node: FabricNode): FabricPort[] {
+  return node.externalPorts.filter((port) =>
+    carriesData(port) && !port.ends.some((end) => isAggregationNode(end.node))
+  );
+}
+
+/** The crossings of a path, given by the ports by which it leaves each node. */
+export function crossingsOf(exits: readonly FabricPort[]): Crossing[] {
+  return exits.map((exit, hop) => ({ entry: exits[hop - 1]?.peer ?? exit.node.ports[0] ?? exit, exit }));
+}
+
+export function sl2vlKey({ entry, exit }: Crossing): Key {
+  const modifier = exit.node.isSwitch ? entry.number << 8 | exit.number : 0;
+  return byEntryPort({ port: exit, modifier, data: undefined });
+}
+
+export function arbitrationKey(port: FabricPort, block: number): Key {
+  const modifier = block << 16 | (port.node.isSwitch ? port.number : 0);
+  return byEntryPort({ port, modifier, data: undefined });
+}
+
+/** The blocks of one of a port's arbitration tables, each with the number of its entries. */
+export function arbitrationBlocks(port: FabricPort, first: number): { block: number; length: number }[] {
+  const { vlArbLowCap, vlArbHighCap } = PortInfo.fields;
+  const capacity = (first === ArbitrationBlock.Low ? vlArbLowCap : vlArbHighCap).get(port.info);
+  return [0, 1].map((offset) => ({
+    block: first + offset,
+    length: Math.min(capacity - offset * ENTRIES_PER_ARBITRATION_BLOCK, ENTRIES_PER_ARBITRATION_BLOCK),
+  })).filter(({ length }) => length > 0);
+}
+
+export function arbitrationKeys(port: FabricPort): Key[] {
+  const blocks = Object.values(ArbitrationBlock).flatMap((first) => arbitrationBlocks(port, first));
+  return dataVls(port) > 1 ? blocks.map(({ block }) => arbitrationKey(port, block)) : [];
+}
+
+/** An SM gives the same tables to the ports of one role. Without QoS, each model keeps those that it starts with. */
+export function qosRole(port: FabricPort): string {
+  const { node, peer } = port;
+  return [node.type, node.model, node.isSwitch && peer?.node.isSwitch, dataVls(port)].join();
+}
+
+/** Of some ports of one node: crossings that have each port once as the entry, and once as the exit. */
+export function oneCrossingEach(ports: readonly FabricPort[]): Crossing[] {
+  return ports.map((exit, index) => ({ entry: exit.node.isSwitch ? ports.at(index - 1)! : exit, exit }));
+}
+
+export function allCrossings(ports: readonly FabricPort[]): Crossing[] {
+  if (!ports[0]?.node.isSwitch) return oneCrossingEach(ports);
+  return ports.flatMap((exit) => ports.filter((entry) => entry !== exit).map((entry) => ({ entry, exit })));
+}
+
+function countCrossings(portsByNode: readonly (readonly FabricPort[])[]): number {
+  return portsByNode.reduce((sum, { length }) => sum + length * length, 0);
+}
+
+/** The one that a routine check reads of a switch. A link to another switch carries the most hosts' traffic. */
+function sampleOf(ports: readonly FabricPort[]): Crossing[] {
+  const crossings = oneCrossingEach(ports).filter(({ exit }) => hasQosTables(exit));
+  if (!ports[0].node.isSwitch || crossings.length === 0) return crossings;
+  return [crossings.find(({ exit }) => exit.peer!.node.isSwitch) ?? crossings[0]];
+}
+
+/** Whether the SL2VL tables of one role differ, among those of these crossings that were read. */
+function haveUnlikeTables(store: AttributeStore, crossings: readonly Crossing[]): boolean {
+  return [...Map.groupBy(crossings, ({ exit }) => qosRole(exit)).values()].some((peers) => {
+    const tables = peers.flatMap((peer) => store.get(peer.exit.node, SlToVlTable, sl2vlKey(peer)) ?? []);
+    return distinct(tables.map(bytesToHex)).length > 1;
+  });
+}
+
+type Reader = Pick<Gathering, "recorder">;
+
+/** Asks for what has not been asked yet. */
+async function askEach(
+  { recorder }: Reader,
+  attribute: Attribute,
+  tables: readonly (readonly [FabricPort, Key])[],
+): Promise<void> {
+  const unasked = tables.filter(([{ node }, key]) => !recorder.store.answer(node, attribute, key));
+  await Promise.all(
+    unasked.map(([port, { modifier }]) => recorder.ask(port, { attribute, route: port.route!, modifier })),
+  );
+}
+
+export function askSl2vl(reader: Reader, crossings: readonly Crossing[]): Promise<void> {
+  const mapped = crossings.filter(({ exit }) => hasQosTables(exit));
+  return askEach(reader, SlToVlTable, mapped.map((crossing) => [crossing.exit, sl2vlKey(crossing)]));
+}
+
+export function askArbitration(reader: Reader, ports: readonly FabricPort[]): Promise<void> {
+  const blocks = ports.flatMap((port) => arbitrationKeys(port).map((key) => [port, key] as const));
+  return askEach(reader, VlArbitrationTable, blocks);
+}
+
+/** Gives the ports of the switches that must be read further, since the samples are not alike. */
+async function gatherSamples(gathering: Gathering, portsByNode: FabricPort[][]): Promise<FabricPort[][]> {
+  const samples = portsByNode.flatMap(sampleOf);
+  const ofSwitches = samples.filter(({ exit }) => exit.node.isSwitch);
+  const adapters = samples.map(({ exit }) => exit).filter(({ node }) => !node.isSwitch);
+  const arbiters = [...Map.groupBy(adapters, qosRole).values()].flatMap((peers) =>
+    peers.filter((_, index) => index % ADAPTERS_PER_SAMPLE === 0)
+  );
+  await Promise.all([
+    askSl2vl(gathering, samples),
+    askArbitration(gathering, [...ofSwitches.map(({ exit }) => exit), ...arbiters]),
+  ]);
+  return haveUnlikeTables(gathering.recorder.store, ofSwitches) ? portsByNode : [];
+}
+
+async function gather(gathering: Gathering): Promise<void> {
+  const { nodes, ports, depth, recorder } = gathering;
+  const chosen = nodes.map((node) => dataPorts(node).filter((port) => ports?.has(port) ?? true))
+    .filter(({ length }) => length > 0);
+  const portsByNode = depth === "routine" && !ports ? await gatherSamples(gathering, chosen) : chosen;
+  await Promise.all([
+    askSl2vl(gathering, portsByNode.flatMap(oneCrossingEach)),
+    askArbitration(gathering, portsByNode.flat()),
+  ]);
+  const isWhole = depth === "thorough" || (depth === "snapshot" && countCrossings(chosen) <= MAX_CROSSINGS);
+  const inDoubt = isWhole
+    ? portsByNode
+    : portsByNode.filter((own) => haveUnlikeTables(recorder.store, oneCrossingEach(own)));
+  if (isWhole || countCrossings(inDoubt) <= MAX_CROSSINGS) {
+    await askSl2vl(gathering, inDoubt.flatMap(allCrossings));
+  }
+}
+
+export const qos = source({
+  name: "qos",
+  title: "QoS tables",
+  isOptional: true,
+  isSteady: true,
+  stored: [SlToVlTable, VlArbitrationTable].map((attribute) => ({
+    attribute,
+    keyOf: byEntryPort,
+    scrub: NOTHING_TO_SCRUB,
+  })),
+  gather,
+});
