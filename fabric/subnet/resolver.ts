@@ -115,6 +115,7 @@ export class PathResolver {
     const sa = this.#saAnswer(source, target, wishes);
     const ofPartition = pkey === undefined ? undefined : this.levelOf(pkey);
     const sl = typeof sa === "object" ? sa.sl : ofPartition ?? 0;
+    const usualOrigin = ofPartition === undefined ? "default" : "partition";
     const hops = crossingsOf(exits).map((crossing) => this.#hop(crossing, sl));
     const obstacles: Obstacle[] = outcome === "broken" ? [{ kind: "no-route" }] : [];
     if (shared?.length === 0) obstacles.push({ kind: "no-shared-partition" });
@@ -126,7 +127,7 @@ export class PathResolver {
       outcome,
       pkey,
       sl,
-      slOrigin: typeof sa === "object" ? "path" : ofPartition === undefined ? "default" : "partition",
+      slOrigin: typeof sa === "object" ? "path" : usualOrigin,
       hops,
       ...outcome === "arrives" && limitsOf([source, ...exits.flatMap(({ ends }) => ends), target]),
       obstacles,
