@@ -16,6 +16,7 @@ export const COMMANDS: readonly Entry[] = [
     ["path", () => import("./inspect/path.ts"), "Show each link between two hosts, and mark the weakest"],
     ["traffic", () => import("./inspect/traffic.ts"), "Predict what the routes do to a job's traffic, and find a better host order"],
     ["watch", () => import("./watch/watch.ts"), "Print a line for each link or node that changes, as it happens"],
+    ["events", () => import("./watch/events.ts"), "Tell what happened and when, by name, from the subnet manager's log"],
     ["top", () => import("./watch/top.ts"), "Watch the busiest and the most error-prone ports"],
     ["cables", () => import("./inspect/cables.ts"), "List the cables, with their parts, optics and bit error rates"],
     ["impact", () => import("./inspect/impact.ts"), "Say what the loss of a switch or a cable would cost, or list the single points of failure"],

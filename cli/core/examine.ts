@@ -5,7 +5,7 @@ import { CHECKS } from "../../fabric/check/list.ts";
 import { DEFAULT_THRESHOLDS_PATH, parseThresholds } from "../../fabric/counters/thresholds.ts";
 import { diagnoseFabric } from "../../fabric/library/check.ts";
 import { readFabricFile } from "../../fabric/library/files.ts";
-import { flag, type OptionValues, value } from "./command.ts";
+import { flag, type OptionValues, repeated, value } from "./command.ts";
 import { connect, type Connection, connectionOptions } from "./connection.ts";
 import type { Context } from "./context.ts";
 import { secondsOption } from "./duration.ts";
@@ -39,6 +39,10 @@ export const examineOptions = {
   ...worklistOption,
   hosts: hostsOption("only what concerns these hosts and the links between them"),
   ...jobOption,
+  log: repeated<string>(
+    "--log <file>",
+    "also use the SM's log, or the logs in this folder: the routing engine, refused joins, and when links went down",
+  ),
   interval: secondsOption(
     "--interval <seconds>",
     "read the counters again after this long, and report those that rise",
@@ -76,7 +80,7 @@ export async function checkSettingsOf(
 export async function examineOver(
   { mad, config, capture }: Connection,
   settings: CheckSettings,
-  { interval, risingOnly, sl, hosts, job }: Partial<ExamineValues>,
+  { interval, risingOnly, sl, hosts, job, log }: Partial<ExamineValues>,
   context: Context,
 ): Promise<Diagnosis> {
   if (risingOnly && !interval) throw new UsageError("--rising-only needs --interval");
@@ -86,6 +90,7 @@ export async function examineOver(
     ...settings,
     mlnxExtPortInfo: config.mlnxExtPortInfo,
     hosts: hostListOf({ hosts, job }),
+    logs: log,
     intervalSeconds: interval,
     risingOnly: risingOnly && !capture,
     sl,

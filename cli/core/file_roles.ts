@@ -34,6 +34,7 @@ const OUTPUT_OPTIONS: Readonly<Record<string, Writing>> = {
 const OPERANDS: Readonly<Record<string, readonly (Writing | "input" | "word")[]>> = {
   check: ["input"],
   diff: ["input", "input"],
+  events: ["input"],
   export: ["word", TEXT],
   ibcacheedit: ["input", CACHE],
   ibhosts: ["input"],

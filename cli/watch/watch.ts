@@ -70,6 +70,7 @@ export default command({
     let events = 0;
     const report = (found: readonly FabricEvent[]): void => {
       for (const event of found) writeEvent(context, event);
+      context.out.flush();
       events += found.length;
     };
     let isLast = false;
@@ -84,8 +85,13 @@ export default command({
       isLast = monotonicMs() >= end;
     }
     report(tracker.finish(Date.now()));
-    const seconds = Math.round((monotonicMs() - start) / 1000);
-    writeEventSummary(context, tracker.history, { events, seconds, time: Date.now() });
+    const to = Date.now();
+    writeEventSummary(context, {
+      eventCount: events,
+      from: to - (monotonicMs() - start),
+      to,
+      links: tracker.history,
+    });
     if (events) context.incomplete();
     return 0;
   },

@@ -15,6 +15,7 @@ import { type Finding, isPort } from "./finding.ts";
 import { Findings } from "./findings.ts";
 import { jobOf } from "./job.ts";
 import { CHECKS } from "./list.ts";
+import smLog from "./log/sm_log.ts";
 import { withPhysicalScope } from "./physical_scope.ts";
 
 export interface Diagnosis extends BaseDiagnosis<Finding> {
@@ -41,8 +42,9 @@ function withdrawUnsettled({ live }: Evidence, findings: Findings): Finding[] {
   return findings.all.filter((finding) => !withdrawn.includes(finding));
 }
 
-/** By its name, or by `--physical`. */
-function isAskedFor(name: string, { only = [], physical = false }: CheckSettings): boolean {
+/** By its name, by `--physical`, or by `--log`. */
+function isAskedFor(name: string, { only = [], physical = false, timeline }: CheckSettings): boolean {
+  if (timeline && name === smLog.name) return true;
   return only.includes(name) || (physical && CHECKS.named(name)!.onDemand?.essential !== undefined);
 }
 

@@ -4,6 +4,7 @@ import type { OpenPort } from "../../mad/transport/transport.ts";
 import type { Capture } from "../capture/capture.ts";
 import type { Thresholds } from "../counters/thresholds.ts";
 import type { Unrest } from "../discovery/steady.ts";
+import type { Timeline } from "../history/timeline.ts";
 import type { PhysicalSettings } from "../physical/settings.ts";
 import type { PlanSettings } from "../plan/plan.ts";
 import type { NameMap } from "../naming/name_map.ts";
@@ -19,6 +20,8 @@ export interface CheckSettings extends CheckChoice, PlanSettings, PhysicalSettin
   /** Links and switches whose registers are read, as if they had a finding. It is given the routine diagnosis. */
   closeLook?(diagnosis: Diagnosis): readonly Subject[];
   readonly baseline?: Capture;
+  /** What the SM's log tells. */
+  readonly timeline?: Timeline;
   readonly thresholds?: Thresholds;
   /** Judge counters only by what they gain during the interval. */
   readonly risingOnly?: boolean;

@@ -29,6 +29,7 @@ import routes from "./routes/routes.ts";
 import settings from "./links/settings.ts";
 import silent from "./subnet/silent.ts";
 import sm from "./subnet/sm.ts";
+import smLog from "./log/sm_log.ts";
 import speed from "./links/speed.ts";
 import structure from "./cabling/structure.ts";
 
@@ -65,4 +66,5 @@ export const CHECKS: CheckList<Evidence, Findings, Check> = new CheckList([
   partitions,
   firmware,
   hardware,
+  smLog,
 ], whyUnable);

@@ -4,6 +4,7 @@ import { counted, guidText } from "../../base/text.ts";
 import { PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import type { LocalPort } from "../../mad/transport/transport.ts";
 import { has } from "../capture/capture.ts";
+import type { Routing } from "../history/timeline.ts";
 import { managers, masterPorts } from "../sources/managers.ts";
 import { type EndJson, endJson } from "../naming/describe.ts";
 import type { FabricPort } from "../topology/topology.ts";
@@ -40,6 +41,10 @@ export function notLookedAt({ evidence, skipped, blindSpots }: Diagnosis): strin
   return omissions;
 }
 
+function routingOf({ timeline }: Evidence): Routing | undefined {
+  return timeline?.isOfOtherFabric ? undefined : timeline?.routing;
+}
+
 /** `Examined from mlx5_0 port 1 ("head-01 mlx5_0"): subnet 0xfe80000000000000, master "head-01 mlx5_0" (LID 1).` */
 export function scopeText({ evidence }: Diagnosis): string {
   const { topology, names, live, capture } = evidence;
@@ -54,6 +59,8 @@ export function scopeText({ evidence }: Diagnosis): string {
     prefix ? `subnet ${prefix}` : "subnet not known",
     master ? `master ${names.node(master.node)} (LID ${master.lid})` : noMaster,
   ];
+  const routing = routingOf(evidence);
+  if (routing) facts.push(`routing engine ${routing.engine}`);
   const notes = capture.notes ? ` Note that ${capture.notes.join("; ")}.` : "";
   return `Examined ${from}: ${facts.join(", ")}.${notes}`;
 }
@@ -78,6 +85,8 @@ export type ScopeJson = {
   localPort?: EndJson & { device?: string };
   subnetPrefix?: string;
   master?: EndJson;
+  /** From the SM's log. */
+  routingEngine?: string;
   unmetLocalPorts: { device: string; port: number; guid: string }[];
   job?: {
     hosts: string[];
@@ -102,6 +111,7 @@ export function scopeJson(diagnosis: Diagnosis): ScopeJson {
     localPort: localPort && { device: live?.localPort.device, ...endJson(localPort, names) },
     subnetPrefix: subnetPrefixOf(evidence),
     master: master && endJson(master, names),
+    routingEngine: routingOf(evidence)?.engine,
     unmetLocalPorts: unmetLocalPorts(evidence).map(({ device, number, guid }) => ({
       device,
       port: number,

@@ -25,6 +25,12 @@ export interface LinkSummary {
   readonly lostAt?: number;
 }
 
+/** Undefined for a link that has changed in a direction that is not known. */
+export function stateOf({ lostAt, changes }: LinkSummary): "up" | "gone" | undefined {
+  if (changes) return undefined;
+  return lostAt === undefined ? "up" : "gone";
+}
+
 const TRAP_KINDS: readonly EventKind[] = ["link-integrity", "buffer-overrun", "flow-control"];
 
 export function portKeysOf({ from, to }: EventLink): string[] {

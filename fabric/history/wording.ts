@@ -27,6 +27,21 @@ export function linkSubject(link: FabricPort, names: NameMap): string {
   return `the link ${names.between(switchEnd(link))}`;
 }
 
+/** In local time with its offset, as system logs have it, so that the two can be laid side by side. */
+export function localTimeText(time: number): string {
+  const offset = -Math.round(new Date(time).getTimezoneOffset());
+  const digits = String(100 * Math.floor(Math.abs(offset) / 60) + Math.abs(offset) % 60).padStart(4, "0");
+  return `${new Date(time + 60_000 * offset).toISOString().slice(0, 19)}${offset < 0 ? "-" : "+"}${digits}`;
+}
+
+const UNITS = [["day", 86_400_000], ["hour", 3_600_000], ["minute", 60_000]] as const;
+
+/** `40 seconds`, `95 minutes`, `3 hours`. */
+export function durationText(milliseconds: number): string {
+  const [unit, length] = UNITS.find(([, length]) => milliseconds >= 2 * length) ?? ["second", 1000];
+  return milliseconds < 500 ? "less than a second" : counted(Math.round(milliseconds / length), unit);
+}
+
 /** Switches first. */
 export function eventNodes(nodes: readonly FabricNode[], names: NameMap): NodeJson[] {
   return nodes.toSorted((a, b) => Number(b.isSwitch) - Number(a.isSwitch)).map((node) =>

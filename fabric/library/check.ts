@@ -20,6 +20,8 @@ export interface CheckOptions {
   readonly baseline?: Snapshot | string;
   /** Cabling plans, from `readPlan`. */
   readonly plans?: readonly Plan[];
+  /** The paths of the SM's log and its rotated files. */
+  readonly logs?: readonly string[];
   /** A host list, as in `gpu[001-016]`. Only what concerns these hosts, and the links between them, is reported. */
   readonly hosts?: string;
   /** The counts to tolerate, as in `{ symbolErrors: 10 }`. */
@@ -49,9 +51,21 @@ function thresholdsOf(limits: NonNullable<CheckOptions["thresholds"]>): Threshol
 /** Checks a fabric file as it was saved, or a live fabric as it is. */
 export async function diagnoseFabric(
   { mad, capture }: FabricConnection,
-  settings: CheckSettings & SweepSettings,
+  settings: CheckSettings & SweepSettings & Pick<CheckOptions, "logs">,
 ): Promise<Diagnosis> {
-  return capture ? diagnose(capture, settings) : await diagnoseLive(mad, settings);
+  const { logs = [], names, hosts } = settings;
+  if (logs.length === 0) return capture ? diagnose(capture, settings) : await diagnoseLive(mad, settings);
+  // The log takes its names from the fabric, so a live one is swept first and judged again.
+  const { capture: seen, live } = capture
+    ? { capture, live: undefined }
+    : (await diagnoseLive(mad, settings)).evidence;
+  const { readTimeline } = await import("../log/read_timeline.ts");
+  const timeline = await readTimeline(logs, {
+    topology: seen.topology,
+    names,
+    targets: hosts ? [hosts] : [],
+  });
+  return diagnose(seen, { ...settings, timeline }, live);
 }
 
 /**
@@ -75,6 +89,7 @@ export async function check(session: Session, options: CheckOptions = {}): Promi
     skip,
     baseline: typeof baseline === "string" ? await readFabricFile(baseline) : baseline as Capture | undefined,
     plans,
+    logs: options.logs,
     hosts,
     thresholds: thresholds && thresholdsOf(thresholds),
     intervalSeconds,

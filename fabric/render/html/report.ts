@@ -10,6 +10,7 @@ import { FabricMap } from "./map.ts";
 import { Markup, markup } from "./markup.ts";
 import { pageModelOf } from "./model.ts";
 import { pageData } from "./page_data.ts";
+import { timelineMarkup } from "./timeline.ts";
 import { headerMarkup, scopeMarkup } from "./verdict.ts";
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
@@ -57,6 +58,7 @@ ${headerMarkup(model, name, date)}
 ${scopeMarkup(diagnosis)}
 <section id="finding-list"><div class="heading"><h2>Findings</h2><button class="to-search">Search the ports</button></div>
 <div id="findings">${findings.length ? findings : "None in what was checked."}</div></section>
+${diagnosis.evidence.timeline && timelineMarkup(diagnosis.evidence.timeline)}
 <section id="map-section"><div class="heading"><h2>Map</h2>
 <small>Hosts are counted at their switch. Coloured lines are the cables to look at, and dashed ones are missing.</small>
 <button class="to-search skip">Skip the map</button></div>

@@ -1,0 +1,156 @@
+/** Finds the causes in what a sweep brought: first whole nodes, then named ports, then the traps and timeouts that are left. */
+import { distinct } from "../../../base/collections.ts";
+import type { FabricPort } from "../../topology/topology.ts";
+import type { Agenda } from "./agenda.ts";
+import { endPortOf, linkEnd, type LogDirectory } from "./directory.ts";
+import { Losses } from "./losses.ts";
+import { byCause, mayBeSwitch, NodeChange } from "./node_change.ts";
+import { PortStates } from "./port_states.ts";
+import { Silences } from "./silences.ts";
+import { earliest, type LinkTrap, type StateChange, type Sweep, takeAll } from "./sweep.ts";
+import {
+  areNeighbours,
+  byCabling,
+  inBursts,
+  SAME_CABLE_MS,
+  sendersOf,
+  UnexplainedTraps,
+} from "./unexplained_traps.ts";
+
+function isOfOneSwitch(traps: readonly LinkTrap[]): boolean {
+  return traps.every(({ sender }) => sender === traps[0].sender);
+}
+
+/** The keys of the timeouts at the nodes of a change, or beyond them. */
+function timeoutsAt({ ports }: NodeChange, { timeouts }: Sweep): string[] {
+  if (timeouts.size === 0) return [];
+  const nodes = new Set(ports.map(({ node }) => node));
+  return [...timeouts].filter(([, { exit }]) => exit?.ends.some(({ node }) => nodes.has(node))).map(([key]) =>
+    key
+  );
+}
+
+export class LinkEvents {
+  readonly losses: Losses;
+  readonly #silences: Silences;
+  readonly #states: PortStates;
+  /** The traps of the last sweep that had no partner. */
+  #lone: UnexplainedTraps | undefined;
+  #lastSweepEnd = 0;
+
+  constructor(readonly directory: LogDirectory, readonly agenda: Agenda) {
+    this.losses = new Losses(directory);
+    this.#silences = new Silences(directory, agenda, this.losses);
+    this.#states = new PortStates(directory, agenda);
+  }
+
+  explain(sweep: Sweep, end: number): void {
+    sweep.startExplaining(this.#lone && !this.#lone.isReleased ? this.#lone.traps : []);
+    this.#silences.dropKnown(sweep);
+    const changes = [...this.#changesIn(sweep, false), ...this.#changesIn(sweep, true)];
+    const unplaced = [...changes];
+    const placed = takeAll(unplaced, ({ ports }) => ports.every((port) => this.directory.isInFabric(port)))
+      .map((change) => ({ change, timeouts: timeoutsAt(change, sweep) }));
+    // A node that timed out may owe its loss to no trap, so the others take theirs first.
+    placed.sort((a, b) => a.timeouts.length - b.timeouts.length);
+    for (const { change, timeouts } of placed) this.#explainPlaced(change, sweep, timeouts);
+    if (unplaced.length) this.#explainUnplaced(unplaced, sweep);
+    this.#states.tell(sweep);
+    for (const change of changes) this.#tell(change);
+    this.#tellTraps(sweep);
+    this.#silences.tell(sweep);
+    this.#lastSweepEnd = end;
+  }
+
+  #changesIn(sweep: Sweep, isReturn: boolean): NodeChange[] {
+    const ports = [...sweep.changes.values()].filter((change) => change.isReturn === isReturn).map((
+      { port },
+    ) => port);
+    const isAccountedFor = ({ peer }: FabricPort): boolean =>
+      sweep.traps.some(({ sender }) => sender.node === peer?.node);
+    const isGone = (port: FabricPort): boolean => this.losses.has(port) && !sweep.changes.has(port);
+    const linksOf = (port: FabricPort): FabricPort[] => {
+      if (!mayBeSwitch(port)) return port.planes;
+      return port.node.externalPorts.filter(({ peer }) => peer?.node.isSwitch && !isGone(endPortOf(peer)));
+    };
+    return byCause(ports, this.directory, isAccountedFor).map((group) => {
+      const links = distinct(group.flatMap(linksOf).map(linkEnd));
+      return new NodeChange(sweep.changes.get(group[0])!.time, isReturn, group, links, this.directory);
+    });
+  }
+
+  /** Each link explains one trap of the switch at its other end. */
+  #explainPlaced(change: NodeChange, sweep: Sweep, timeouts: readonly string[]): void {
+    const own = new Set(change.ports.map(({ node }) => node));
+    const neighbours = change.links.flatMap(({ ends }) => ends).filter(({ node }) =>
+      node.isSwitch && !own.has(node)
+    );
+    const reports = [
+      ...takeAll(sweep.states, ({ port }) => port.ends.some(({ node }) => own.has(node))),
+      ...takeAll(sweep.traps, ({ sender }) => own.has(sender.node)),
+      ...neighbours.flatMap(({ node }) => sweep.takeTrap(node, timeouts.length === 0)),
+    ];
+    change.time = earliest([change, ...reports]);
+    change.isSilent = timeouts.length > 0 && reports.length === 0 && !change.isReturn;
+    for (const key of timeouts) sweep.timeouts.delete(key);
+  }
+
+  /** Without a fabric, or for what is still lost, only their numbers can show that traps and nodes belong together. */
+  #explainUnplaced(changes: readonly NodeChange[], sweep: Sweep): void {
+    const hasSwitch = changes.some(({ ports }) => ports.some(mayBeSwitch));
+    const room = hasSwitch ? Infinity : changes.reduce((sum, { ports }) => sum + ports.length, 0);
+    const isLoose = ({ port }: StateChange): boolean => !port.peer;
+    const states = sweep.states.filter(isLoose).length <= room ? takeAll(sweep.states, isLoose) : [];
+    const loose = hasSwitch ? [...sweep.traps] : byCabling(sweep.traps).filter(isOfOneSwitch).flat();
+    const fitting = new Set(sendersOf(loose).length <= room ? loose : []);
+    const traps = takeAll(sweep.traps, (trap) => fitting.has(trap));
+    const timeouts = [...sweep.timeouts].filter(([, { exit }]) => !exit?.peer);
+    const isUnreported = states.length + loose.length === 0;
+    const isSilent = isUnreported && timeouts.length > 0;
+    if (isUnreported && !isSilent && sendersOf(sweep.earlierTraps).length <= room) {
+      traps.push(...sweep.earlierTraps.splice(0));
+    }
+    const reporters = states.length ? states.map(({ port }) => port) : sendersOf(traps);
+    const witnesses = isSilent ? timeouts.map(([, { exit }]) => exit) : reporters;
+    for (const change of changes) {
+      change.isSilent = isSilent && !change.isReturn;
+      if (changes.length === 1) change.time = earliest([change, ...states, ...traps]);
+      if (room === 1 && witnesses.length === 1) change.witness = witnesses[0];
+      for (const [key] of change.isSilent ? timeouts : []) this.#silences.hide(key, change.ports[0]);
+    }
+    for (const [key] of timeouts) sweep.timeouts.delete(key);
+  }
+
+  #tell(change: NodeChange): void {
+    if (!change.isReturn) this.#silences.withdrawOmens(change);
+    this.losses.add(change);
+    if (!this.#states.hasTold(change) && change.ports.length) this.agenda.add(change);
+  }
+
+  #tellTraps(sweep: Sweep): void {
+    this.#lone = undefined;
+    if (sweep.traps.length === 0) return;
+    const entryOf = (traps: LinkTrap[]): UnexplainedTraps =>
+      new UnexplainedTraps(traps, sweep.isDone, this.directory);
+    const groups = byCabling(sweep.traps);
+    // A further trap from a switch whose change is known is most likely that of the same link.
+    const lone = takeAll(groups, isOfOneSwitch).filter(([{ sender }]) => !sweep.isExplained(sender.node));
+    for (const traps of groups) this.agenda.add(entryOf(traps));
+    if (lone.length === 1 && this.#isLateEnd(lone[0][0], sweep.earlierTraps)) {
+      sweep.earlierTraps.push(...lone[0]);
+      return;
+    }
+    for (const traps of inBursts(lone.flat().sort((a, b) => a.time - b.time))) {
+      this.#lone = this.agenda.add(entryOf(traps));
+    }
+  }
+
+  /**
+   * A switch whose way to the SM led over the lost cable is heard only once the SM has rerouted. It sends its trap
+   * until that is answered, for which the trap needs a transaction id.
+   */
+  #isLateEnd({ time, sender, transaction }: LinkTrap, earlier: readonly LinkTrap[]): boolean {
+    return earlier.length > 0 && isOfOneSwitch(earlier) && Number(transaction) > 0 &&
+      time - this.#lastSweepEnd < SAME_CABLE_MS && areNeighbours(earlier[0].sender, sender);
+  }
+}

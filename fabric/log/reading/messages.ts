@@ -1,0 +1,312 @@
+/** What each of OpenSM's messages says. No key is taken from any of them. */
+import { guidText } from "../../../base/text.ts";
+import { guidOfGid } from "../../../mad/wire/gid.ts";
+import { counterLabel, type CounterName, ERROR_COUNTERS } from "../../counters/reading.ts";
+import {
+  ECHOES,
+  ENGINE_FAILURES,
+  HARMLESS_ERRORS,
+  JOIN_MISMATCHES,
+  JOIN_REFUSALS,
+  SERIOUS_ERRORS,
+} from "./error_codes.ts";
+import type { LogRecord } from "./records.ts";
+
+/** GUIDs stay as the log spells them, since a million of them a second would cost too much as numbers. */
+export interface NamedNode {
+  readonly guid: string;
+  readonly name: string;
+}
+
+export interface Trap {
+  readonly type: "trap";
+  readonly number: number;
+  readonly lid: number;
+  readonly port?: number;
+  /** Only the line that says that it was received has it. */
+  readonly transaction?: string;
+  /** Only the line that passes it on has it. */
+  readonly guid?: string;
+  /** For a key violation: the LIDs of the packet's source and destination. */
+  readonly lids?: readonly number[];
+}
+
+export type SmChange =
+  | "start"
+  | "DISCOVERING"
+  | "MASTER"
+  | "STANDBY"
+  | "NOT ACTIVE"
+  | "exit"
+  | "port down"
+  | "port up";
+
+export type Message =
+  | Trap
+  | { readonly type: "bad-packet"; readonly lids: readonly number[] }
+  | NamedNode & { readonly type: "port-found" | "port-removed"; readonly lid: number }
+  | NamedNode & {
+    readonly type: "port-state";
+    readonly port: number;
+    readonly from: string;
+    readonly to: string;
+  }
+  | NamedNode & { readonly type: "silent-port"; readonly port: number }
+  | NamedNode & {
+    readonly type: "counter";
+    readonly port: number;
+    readonly counter: CounterName;
+    readonly gain: bigint;
+  }
+  /** A directed route, such as `0,1,5`: to the switch of the message before, or of an SMP that failed. */
+  | { readonly type: "switch-route" | "timeout" | "refused-smp"; readonly route: string }
+  | { readonly type: "sweep-done"; readonly hasFailed: boolean }
+  | { readonly type: "routed" | "engine-failed"; readonly engine: string }
+  | { readonly type: "engine-reason" | "join-reason"; readonly reason: string }
+  | { readonly type: "sm"; readonly change: SmChange; readonly version?: string }
+  | { readonly type: "sm-port"; readonly guid: string }
+  | { readonly type: "join"; readonly reason: string; readonly group?: string; readonly member?: NamedNode }
+  | { readonly type: "error" | "harmless"; readonly meaning: string }
+  | { readonly type: "routine" | "unknown" | "saved" };
+
+const ROUTINE: Message = { type: "routine" };
+const UNKNOWN: Message = { type: "unknown" };
+const SAVED: Message = { type: "saved" };
+
+const GUID = "(0x[0-9a-fA-F]{1,16})\\b";
+const ROUTE = "(\\d{1,3}(?:,\\d{1,3}){0,64})";
+const NOTICE_NUMBERS: Readonly<Record<string, number>> = {
+  "Link state change": 128,
+  "Local Link integrity threshold reached": 129,
+  "Excessive Buffer Overrun Threshold reached": 130,
+  "Flow Control Update watchdog timer expired": 131,
+  "Bad M_Key": 256,
+  "Bad P_Key": 257,
+  "Bad Q_Key": 258,
+  "Bad P_Key (switch external port)": 259,
+};
+const COUNTERS_BY_LABEL = new Map(ERROR_COUNTERS.map((name) => [counterLabel(name).toLowerCase(), name]));
+
+/** The first words that a message may have, the pattern of its start, and what it then says. */
+type Form = readonly [words: string, pattern: string, read: (match: string[]) => Message];
+
+function routine(words: string, pattern = ""): Form {
+  return [words, pattern, () => ROUTINE];
+}
+
+function smChange(change: SmChange, version?: string): Message {
+  return { type: "sm", change, version };
+}
+
+function optionalNumber(digits: string | undefined): number | undefined {
+  return digits === undefined ? undefined : Number(digits);
+}
+
+/** The SM reports its own notices, 64 to 67, beside lines that tell more. */
+function oldFormNotice([, number, lid, gid]: string[]): Message {
+  if (Number(number) < 128 || !URL.canParse(`ws://[${gid}]`)) return ROUTINE;
+  return { type: "trap", number: Number(number), lid: Number(lid), guid: guidText(guidOfGid(gid)) };
+}
+
+const FORMS: readonly Form[] = [
+  [
+    "Received",
+    "Received Generic Notice type:\\w+ num:(\\d{1,5}) .*?from LID:(\\w{1,6})(?: Port (\\d{1,3}))? TID:(\\w+)",
+    ([, number, lid, port, transaction]) => (
+      { type: "trap", number: Number(number), lid: Number(lid), port: optionalNumber(port), transaction }
+    ),
+  ],
+  [
+    "Received",
+    `Received SMP on a \\d+ hop path: Initial path = ${ROUTE}, R`,
+    ([, route]) => ({ type: "timeout", route }),
+  ],
+  ["Received", "Received Vendor Notice", () => ({ type: "harmless", meaning: "traps of a vendor's own" })],
+  routine("Reporting", "Reporting (?:Informational|Vendor) Notice"),
+  [
+    "Reporting",
+    `Reporting \\w+ Notice "([^"]+)" from (?:switch )?LID (\\d{1,5}), GUID (0x[0-9a-f]{16})(?:,? port (\\d{1,3}))?` +
+    "(?:.*? LID1 (\\d{1,5}), LID2 (\\d{1,5}),)?",
+    ([, name, lid, guid, port, source, destination]) => {
+      const lids = source === undefined ? undefined : [Number(source), Number(destination)];
+      const number = NOTICE_NUMBERS[name];
+      if (typeof number !== "number") return UNKNOWN;
+      return { type: "trap", number, lid: Number(lid), port: optionalNumber(port), guid, lids };
+    },
+  ],
+  [
+    "Reporting",
+    "Reporting Generic Notice type:\\d+ num:(\\d{1,5}) .*?from LID:(\\d{1,5}) GID:([0-9a-f:]+)",
+    oldFormNotice,
+  ],
+  [
+    "Bad",
+    "Bad [PQ]_Key:\\w+ on SL:\\d+ from LID1:(\\d{1,5}) QP1:\\w+ to LID2:(\\d{1,5}) ",
+    ([, source, destination]) => ({ type: "bad-packet", lids: [Number(source), Number(destination)] }),
+  ],
+  [
+    "Removed Discovered",
+    `(R|D)\\w+ (?:new )?port with GUID:${GUID} LID range \\[(\\w{1,6}), ?\\w+\\] of node: ?(.*)`,
+    ([, verb, guid, lid, name]) => ({
+      type: verb === "R" ? "port-removed" : "port-found",
+      guid,
+      lid: Number(lid),
+      name,
+    }),
+  ],
+  [
+    "Switch",
+    `Switch ${GUID} (.*) port (\\d{1,3})(?: ?\\([^()]*\\))? changed state from (\\w+) to (DOWN|INIT|ARM|ACTIVE)`,
+    ([, guid, name, port, from, to]) => ({ type: "port-state", guid, name, port: Number(port), from, to }),
+  ],
+  [
+    "SM Directed",
+    `(?:SM class trap 128: )?Directed Path Dump of (\\d+) hop path: Path = ${ROUTE}`,
+    ([, , route]) => ({ type: "switch-route", route }),
+  ],
+  ["Initial", `Initial path: ${ROUTE} Return`, ([, route]) => ({ type: "refused-smp", route })],
+  ["Initial", `Initial path = ${ROUTE}\\s*$`, ([, route]) => ({ type: "timeout", route })],
+  ["SUBNET", "SUBNET UP", () => ({ type: "sweep-done", hasFailed: false })],
+  ["Errors", "Errors during initialization", () => ({ type: "sweep-done", hasFailed: true })],
+  ["OpenSM", "OpenSM (\\d[\\w.+~-]{0,60})", ([, version]) => smChange("start", version)],
+  [
+    "Entering",
+    "Entering (DISCOVERING|MASTER|STANDBY|NOT ACTIVE) state",
+    ([, state]) => smChange(state as SmChange),
+  ],
+  ["Exiting", "Exiting SM", () => smChange("exit")],
+  ["SM", "SM port is (down|up)", ([, state]) => smChange(state === "up" ? "port up" : "port down")],
+  ["Setting", "Setting IS_SM on port (0x[0-9a-f]{16})", ([, guid]) => ({ type: "sm-port", guid })],
+  [
+    "Found",
+    "Found remote SM .* non-matching sm_key",
+    () => ({ type: "error", meaning: SERIOUS_ERRORS.get("2F18")! }),
+  ],
+  [
+    "Errors",
+    "Errors on subnet. Duplicate GUID",
+    () => ({ type: "error", meaning: SERIOUS_ERRORS.get("0D01")! }),
+  ],
+  [
+    "No",
+    "No routing engine able",
+    () => ({ type: "error", meaning: "no routing engine could route the fabric" }),
+  ],
+  [
+    "Port",
+    "Port 0x\\w+ has unknown M_Key",
+    () => ({
+      type: "error",
+      meaning: "a port has an M_Key that the SM does not know, so the SM cannot configure it",
+    }),
+  ],
+  [
+    "LMC",
+    "LMC > 0 is not supported",
+    () => ({ type: "engine-reason", reason: "it does not support an LMC above 0" }),
+  ],
+  ["disabling", "disabling UPDN", () => ({ type: "engine-reason", reason: ENGINE_FAILURES.get("AA0A")! })],
+  routine("Mgmt Binding", ".*inding to port"),
+  routine("Received", "Received SMP on a \\d+ hop path:\\s*$"),
+  routine("Trap", "Trap 144"),
+  routine("Entering", "Entering heavy sweep"),
+  routine("Configuring", "Configuring switch tables using cached"),
+  routine("Fabric General Falling", "Fabric (?:topology|has|rank)|General fabric|Falling back"),
+  routine("AR", "AR Manager -"),
+  routine("No", "No fabric switch supports"),
+  routine("Loading Reading Using Log Command Paths", "\\w+ (?:Cached|QoS|default GUID|File|Line Arg|are:)"),
+];
+
+/** Messages that start with a name or a number. */
+const OTHER_FORMS: readonly Form[] = [
+  ["", "([\\w-]{1,32}) tables configured on all switches", ([, engine]) => ({ type: "routed", engine })],
+  [
+    "",
+    "([\\w-]{1,32}): cannot build (?:lid matrices|fwd tables)",
+    ([, engine]) => ({ type: "engine-failed", engine }),
+  ],
+  routine("", "[\\s*=-]|$|\\w+:$|\\d+ pending umads"),
+];
+
+type Reader = readonly [pattern: RegExp, read: Form[2]];
+
+function readerOf([, pattern, read]: Form): Reader {
+  return [new RegExp(`^(?:${pattern})`), read];
+}
+
+const OTHER_READERS = OTHER_FORMS.map(readerOf);
+const READERS = new Map(
+  FORMS.flatMap(([words]) => words.split(" "))
+    .map((word) => [word, FORMS.filter(([words]) => words.split(" ").includes(word)).map(readerOf)]),
+);
+
+const SILENT_PORT = new RegExp(
+  `^ERR 3315: Unknown remote side for node ${GUID} ?\\((.*)\\) port (\\d{1,3})\\.`,
+);
+const COUNTER = new RegExp(
+  `^ERR 543\\w: (\\w+) : (\\d{1,20}) : node "(.*?)" \\(NodeGUID: ${GUID}\\) : port (\\d{1,3})`,
+);
+const MEMBER = /[Pp]ort (0x[0-9a-f]{16})(?: \((.*?)\)(?:,| f|$))?/;
+const GROUP = /(?:MGID:?|group) (ff[0-9a-f]{2}:[0-9a-f:]{1,34})/;
+const IPOIB_BROADCAST = /^ff1.:401b:.*:ffff:ffff$/;
+
+function joinMessage(code: string, text: string): Message {
+  const group = GROUP.exec(text)?.[1];
+  const reason = JOIN_REFUSALS.get(
+    HARMLESS_ERRORS.has(code) && IPOIB_BROADCAST.test(group ?? "") ? "1B1B" : code,
+  );
+  if (!reason) return { type: "harmless", meaning: HARMLESS_ERRORS.get(code)! };
+  const [, guid, name = ""] = MEMBER.exec(text) ?? [];
+  return { type: "join", reason, group, member: guid === undefined ? undefined : { guid, name } };
+}
+
+function errorMessage(text: string): Message {
+  const code = text.slice(4, 8);
+  if (ECHOES.has(code) || code === "3111" || text.startsWith("ERR 5411: DR SMP")) return ROUTINE;
+  if (JOIN_REFUSALS.has(code) || code === "1B10" || code === "1B11") return joinMessage(code, text);
+  const harmless = HARMLESS_ERRORS.get(code);
+  if (harmless) return { type: "harmless", meaning: harmless };
+  const meaning = SERIOUS_ERRORS.get(code);
+  if (meaning) return { type: "error", meaning };
+  const reason = ENGINE_FAILURES.get(code);
+  if (reason) return { type: "engine-reason", reason };
+  const mismatch = JOIN_MISMATCHES.get(code);
+  if (mismatch) return { type: "join-reason", reason: mismatch };
+  const silent = SILENT_PORT.exec(text);
+  if (silent) return { type: "silent-port", guid: silent[1], name: silent[2], port: Number(silent[3]) };
+  const [, label = "", gain, name, guid, port] = COUNTER.exec(text) ?? [];
+  const counter = COUNTERS_BY_LABEL.get(label.toLowerCase());
+  return counter ? { type: "counter", guid, name, port: Number(port), counter, gain: BigInt(gain) } : UNKNOWN;
+}
+
+/** The name of a function, which changes between versions, or a prefix from the configuration. */
+const PREFIX = /[\w.-]+: /y;
+
+function messageOfText(whole: string): Message {
+  for (let start = 0;; start = PREFIX.lastIndex) {
+    PREFIX.lastIndex = start;
+    if (PREFIX.test(whole) && !whole.startsWith("cannot build", PREFIX.lastIndex)) continue;
+    const text = whole.slice(start);
+    const word = text.slice(0, text.indexOf(" "));
+    if (word === "ERR") return errorMessage(text);
+    for (const [pattern, read] of READERS.get(word) ?? OTHER_READERS) {
+      const match = pattern.exec(text);
+      if (match) return read(match);
+    }
+    return UNKNOWN;
+  }
+}
+
+export function messageOf({ form, text }: LogRecord): Message {
+  if (form === "detail") return ROUTINE;
+  if (form === "saved") return SAVED;
+  const isIndented = text.charCodeAt(0) <= 32 || text.startsWith("#011");
+  if (isIndented) {
+    return text.includes("Initial path") ? messageOfText(text.replace(/^(\s|#011)+/, "")) : ROUTINE;
+  }
+  // Only syslog lacks the error that this repeats.
+  if (form === "own" && text.startsWith("Found remote SM")) return ROUTINE;
+  const message = messageOfText(text);
+  // What OpenSM prints for the terminal can end up in the file, beside the record that says the same.
+  return form === "unstamped" && message.type !== "unknown" ? ROUTINE : message;
+}

@@ -1,0 +1,26 @@
+/** The events of the SM's log, the latest first. */
+import { counted } from "../../../base/text.ts";
+import type { Timeline } from "../../history/timeline.ts";
+import { localTimeText } from "../../history/wording.ts";
+import { type Markup, markup } from "./markup.ts";
+
+export function timelineMarkup({ events, eventCount, from, to, notes, problems }: Timeline): Markup {
+  const rows = events.toReversed().map(({ time, kind, text }) =>
+    markup`<tr><td>${
+      localTimeText(time).replace("T", " ")
+    }</td><td>${kind}</td><td class="prose">${text}</td></tr>`
+  );
+  const shown = events.length < eventCount
+    ? ` Here are the last ${events.length}; ibtool events lists them all.`
+    : "";
+  const extent = `The SM's log has ${counted(eventCount, "event")} from ${localTimeText(from)} to ${
+    localTimeText(to)
+  }.`;
+  const headings = ["Time", "Event", "What happened"].map((heading) =>
+    markup`<th scope="col">${heading}</th>`
+  );
+  const table =
+    markup`<div class="scroll"><table><thead><tr>${headings}</tr></thead><tbody>${rows}</tbody></table></div>`;
+  return markup`<section id="timeline"><div class="heading"><h2>Timeline</h2></div>
+<p>${[extent + shown, ...problems, ...notes].join(" ")}</p>${rows.length > 0 && table}</section>`;
+}
