@@ -40,7 +40,7 @@ export interface Destination {
 
 /**
  * Reads a destination as the last of {@link addressOptions} says, or else as a name. The subnet manager is asked for
- * the LID of a GUID, and of a name in the name map; any other name takes a scan.
+ * the LID of a GUID, and of a name in the name map; for any other name, see `findNamed`.
  */
 export async function findDestination(
   text: string,
@@ -54,7 +54,10 @@ export async function findDestination(
   if (mapped.length) {
     return { route: onlyLid(`"${text}"`, await lidsOfNodes(mapped.map(([guid]) => guid), connection)) };
   }
-  if (isName && !/^[\s\d,]*,|^0x/i.test(text)) return await findNamed(text, connection, context, names);
+  if (isName && !/^[\s\d,]*,|^0x/i.test(text)) {
+    const { findNamed } = await import("./targets.ts");
+    return await findNamed(text, kind === "direct", connection, context, names);
+  }
   if (kind === "direct") return { route: parseDirectedRoute(text) };
   const isGuid = kind === "byGuid" || (guidOf(text) ?? 0n) > 0xffffffffn;
   return {
@@ -64,26 +67,6 @@ export async function findDestination(
 
 export async function resolveDestination(...args: Parameters<typeof findDestination>): Promise<Route> {
   return (await findDestination(...args)).route;
-}
-
-async function findNamed(
-  text: string,
-  connection: Connection,
-  context: Context,
-  names: NameMap,
-): Promise<Destination> {
-  const { endPortOf, resolverOf } = await import("./targets.ts");
-  const resolver = await resolverOf(connection, context, names);
-  const target = resolver.one(text);
-  const end = endPortOf(target, names);
-  // A LID that is missing or shared would lead nowhere, or to another node.
-  const hasOwnLid = resolver.topology.lidOwners.get(end.lid)?.length === 1 &&
-    (end.node.isSwitch || end.isActive);
-  const isDirect = context.lastOf("direct", "byLid", "byGuid") === "direct" || !hasOwnLid;
-  return {
-    route: isDirect ? end.route! : lidRoute(end.lid),
-    port: target.port?.number ?? (end.number || undefined),
-  };
 }
 
 /** Findings and listings print node GUIDs, so one of those will do where no port has the GUID. */

@@ -1,6 +1,7 @@
 import { MIB, readText } from "../../base/files.ts";
 import { flag, type Option, value } from "./command.ts";
 import { UsageError } from "./failures.ts";
+import { jobNodeList } from "./slurm_job.ts";
 
 /** PBS gives a line to each process of a job. */
 const MAX_HOST_FILE_BYTES = 64 * MIB;
@@ -15,7 +16,10 @@ export function hostsOption(help: string): Option<string | undefined> {
 }
 
 export const jobOption = {
-  job: flag("--job", "as --hosts, with the nodes of the Slurm job that this runs in"),
+  job: flag(
+    "--job",
+    "as --hosts, with the nodes of the Slurm job that this runs in; only its first task does the work",
+  ),
 };
 
 /** What `--hosts` or `--job` gives. */
@@ -24,7 +28,7 @@ export function hostListOf(
 ): string | undefined {
   if (!job) return hosts;
   if (hosts !== undefined) throw new UsageError("--job does not go with --hosts");
-  const list = Deno.env.get("SLURM_JOB_NODELIST") || Deno.env.get("SLURM_NODELIST");
+  const list = jobNodeList();
   if (list) return list;
   throw new UsageError(
     "--job needs SLURM_JOB_NODELIST, which Slurm sets inside a job; elsewhere use --hosts",

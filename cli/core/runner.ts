@@ -98,6 +98,12 @@ async function execute(
     else context.out.line(`ibtool ${VERSION}`);
     return 0;
   }
+  const worker = values.job ? (await import("./slurm_job.ts")).otherWorker() : undefined;
+  if (worker) {
+    context.warn(`nothing is looked at here: ${worker} does it for the whole job`);
+    // srun returns the highest status of its tasks, which must be that of the one that looked.
+    return 0;
+  }
   context.json = values.json === true;
   context.given = given;
   await context.files.admit(namedFiles(entry.name, options, values, operands), context.out.isTerminal);

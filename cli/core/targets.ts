@@ -2,11 +2,14 @@
 import { InputError } from "../../base/errors.ts";
 import { shortList } from "../../base/lists.ts";
 import { printable } from "../../base/text.ts";
+import { type Addressed, NameLookup } from "../../fabric/discovery/by_name.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { type Target, TargetResolver } from "../../fabric/naming/targets.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
+import { lidRoute } from "../../mad/wire/route.ts";
 import type { Connection } from "./connection.ts";
 import type { Context } from "./context.ts";
+import type { Destination } from "./destination.ts";
 import { scan } from "./scan.ts";
 
 export const TARGET_HELP =
@@ -14,9 +17,41 @@ export const TARGET_HELP =
   "a port (leaf-1/17, or with its label), a GUID, a LID, or a Slurm host list (gpu[001-016]).";
 
 const resolvers = new WeakMap<Connection["mad"], TargetResolver>();
+const lookups = new WeakMap<Connection["mad"], NameLookup>();
+
+/**
+ * The way to what a name stands for. The subnet administrator is asked before the fabric is scanned, but not by a
+ * command that writes: the SA leaves out the nodes of other partitions, and so may hide that a name is ambiguous.
+ */
+export async function findNamed(
+  text: string,
+  wantsDirected: boolean,
+  connection: Connection,
+  context: Context,
+  names: NameMap,
+): Promise<Destination> {
+  const { mad, sa, capture } = connection;
+  if (!wantsDirected && !capture && mad.isReadOnly && !resolvers.has(mad)) {
+    if (!lookups.has(mad)) lookups.set(mad, new NameLookup(mad, sa, names));
+    const found = await lookups.get(mad)!.find(text);
+    if (found) return { route: lidRoute(found.end.lid), port: portAddressed(found) };
+  }
+  const resolver = await resolverOf(connection, context, names);
+  const target = resolver.one(text);
+  const end = endPortOf(target, names);
+  // A LID that is missing or shared would lead nowhere, or to another node.
+  const hasOwnLid = resolver.topology.lidOwners.get(end.lid)?.length === 1 &&
+    (end.node.isSwitch || end.isActive);
+  const route = wantsDirected || !hasOwnLid ? end.route! : lidRoute(end.lid);
+  return { route, port: portAddressed({ target, end }) };
+}
+
+function portAddressed({ target, end }: Addressed): number | undefined {
+  return target.port?.number ?? (end.number || undefined);
+}
 
 /** Scans the fabric, once for a connection. */
-export async function resolverOf(
+async function resolverOf(
   connection: Connection,
   context: Context,
   names: NameMap,
@@ -31,7 +66,7 @@ export async function resolverOf(
 }
 
 /** The one port with a LID that a target stands for. */
-export function endPortOf(target: Target, names: NameMap): FabricPort {
+function endPortOf(target: Target, names: NameMap): FabricPort {
   const named = target.port && !target.port.node.isSwitch ? [target.port] : undefined;
   const ports = named ??
     target.nodes.flatMap((node) => node.endPorts).filter((port) => port.planes[0] === port);

@@ -2,7 +2,7 @@ import { IbtoolError, InputError } from "../../base/errors.ts";
 import type { ClassPortInfo } from "../attributes/class_port_info.ts";
 import { PKeyTableRecord } from "../attributes/records.ts";
 import { type InformInfo, PathRecord, SaClassPortInfo } from "../attributes/service_records.ts";
-import type { MadClient } from "../engine/client.ts";
+import type { MadClient, RequestOptions } from "../engine/client.ts";
 import { Method, SUBNET_ADMINISTRATION } from "../wire/classes.ts";
 import { DEFAULT_SUBNET_PREFIX, gidOf } from "../wire/gid.ts";
 import type { Attribute, Fields, Match, Values } from "../wire/layout.ts";
@@ -93,8 +93,9 @@ export class AdministrationClient {
   async getTable<F extends Fields>(
     record: Attribute<F>,
     fields: Partial<Values<F>> = {},
+    options: Pick<RequestOptions, "tries"> = {},
   ): Promise<Values<F>[]> {
-    const reply = await this.#ask(Method.GetTable, record, fields);
+    const reply = await this.#ask(Method.GetTable, record, fields, options);
     const found = recordsOf(reply).map((bytes) => record.decode(bytes));
     repairBlocks(record, fields, found);
     if (isCutTable(reply)) throw new TableCutError(record.name, found);
@@ -131,8 +132,9 @@ export class AdministrationClient {
     method: number,
     record: Attribute<F>,
     fields: Partial<Values<F>>,
+    options: RequestOptions = {},
   ): Promise<Uint8Array> {
-    return this.#mad.request({ ...matchOf(record, fields), method, route: this.route });
+    return this.#mad.request({ ...options, ...matchOf(record, fields), method, route: this.route });
   }
 
   async #one<F extends Fields>(

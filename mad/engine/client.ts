@@ -43,9 +43,9 @@ const SMP_DATA_BYTES = 64;
 /** Typed requests over one engine. Ask for everything at once: the client paces, retries and matches. */
 export class MadClient implements Disposable {
   readonly settings: Settings;
+  readonly isReadOnly: boolean;
   readonly #engine: Engine;
   readonly #pump: Pump;
-  readonly #readOnly: boolean;
   readonly #watched = new WeakSet<AbortSignal>();
   readonly #listeners = new Set<
     { classId: number; methods: readonly number[]; take(mad: Uint8Array, from: Address): void }
@@ -59,7 +59,7 @@ export class MadClient implements Disposable {
       timeoutMs: settings.timeoutMs || DEFAULT_TIMEOUT_MS,
       pkeyIndex: settings.pkeyIndex ?? 0,
     };
-    this.#readOnly = readOnly;
+    this.isReadOnly = readOnly;
     this.#engine = new Engine(this.settings, transport.port);
     this.#pump = new Pump(this.#engine, transport);
   }
@@ -248,7 +248,7 @@ export class MadClient implements Disposable {
   #check(request: Request): void {
     const { attribute, route, data } = request;
     if (this.#closed) throw new MadError("cancelled", request, "the port is closed");
-    if (this.#readOnly && changesDevice(request)) {
+    if (this.isReadOnly && changesDevice(request)) {
       throw new MadError("not-sent", request, "it would change the device, and the session is read-only");
     }
     const isSmp = isSubnetManagement(attribute.class.id);
