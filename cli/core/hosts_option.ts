@@ -18,7 +18,7 @@ export function hostsOption(help: string): Option<string | undefined> {
 export const jobOption = {
   job: flag(
     "--job",
-    "as --hosts, with the nodes of the Slurm job that this runs in; only its first task does the work",
+    "as --hosts, with the nodes of the Slurm job that this runs in",
   ),
 };
 
