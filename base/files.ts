@@ -133,14 +133,14 @@ export function forEachSetting(
   text: string,
   source: string,
   warn: (message: string) => void,
-  take: (name: string, value: string | undefined) => void,
+  take: (name: string, value: string | undefined, line: { text: string; number: number }) => void,
 ): void {
   for (const [raw, number] of numberedLines(text)) {
     const line = raw.split("#")[0].trim();
     if (line === "") continue;
     const [, name, value] = /^([^=]*)(?:=(.*))?$/s.exec(line)!;
     try {
-      take(name.trim(), value?.trim().replace(/^(["'])(.*)\1$/, "$2"));
+      take(name.trim(), value?.trim().replace(/^(["'])(.*)\1$/, "$2"), { text: raw, number });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       warn(`${source} line ${number} is ignored: ${error.message}`);

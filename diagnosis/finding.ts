@@ -10,6 +10,8 @@ export interface BaseMeasurement<Where = unknown> {
   readonly value: number | bigint;
   /** What the value was held against. */
   readonly limit?: number | bigint;
+  /** The limit is the most that the value may be, so a value below it is healthy. That holds of every counter. */
+  readonly isCeiling?: boolean;
   readonly unit?: string;
   /** For a counter's gain: the time over which it was gained, or when the earlier count was taken. */
   readonly seconds?: number;
@@ -84,7 +86,7 @@ export function baseFindingJson<Where, WhereJson, Places>(
     title,
     ...places,
     evidence,
-    measurements: measurements.map(({ value, limit, where, ...rest }) => ({
+    measurements: measurements.map(({ value, limit, where, isCeiling: _, ...rest }) => ({
       ...rest,
       value: figureJson(value),
       limit: limit === undefined ? undefined : figureJson(limit),

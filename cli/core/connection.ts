@@ -1,6 +1,6 @@
 /** The options that choose a port or a fabric file, and the connection that they lead to. */
 import { counted, parseInteger, parseKey, unsignedOf } from "../../base/text.ts";
-import { type Config, DEFAULT_CONFIG_PATH, parseConfig } from "../../fabric/files/config.ts";
+import { type Config, DEFAULT_CONFIG_PATH } from "../../fabric/files/config.ts";
 import { type FabricConnection, openModel } from "../../fabric/library/connection.ts";
 import { promptSecret } from "../../ffi/libc.ts";
 import { AdministrationClient } from "../../mad/clients/administration.ts";
@@ -12,7 +12,7 @@ import { isUnicastLid } from "../../mad/wire/route.ts";
 import { flag, level, type Option, type OptionValues, value } from "./command.ts";
 import type { Context } from "./context.ts";
 import { ClassicFailure } from "./failures.ts";
-import { readSettings } from "./settings_file.ts";
+import { readConfig } from "./settings_file.ts";
 
 const INT_MAX = 0x7fffffff;
 
@@ -102,9 +102,7 @@ export interface Connection extends FabricConnection {
 
 /** The configuration files, with the command line applied over them. */
 export function configOf(options: ConnectionValues, context: Context): Config {
-  const read = (path: string | undefined): Config | undefined =>
-    readSettings(path, DEFAULT_CONFIG_PATH, parseConfig, context);
-  const config = { ...read(undefined), ...options.config === undefined ? {} : read(options.config) };
+  const config = { ...readConfig(undefined, context), ...readConfig(options.config, context) };
   return {
     ...config,
     device: options.device ?? config.device,

@@ -17,6 +17,8 @@ import { showProgress } from "./progress.ts";
 import { scanOptions, serviceLevelOption } from "./scan.ts";
 import { loadNames, readSettings } from "./settings_file.ts";
 import { checkChoiceOf, checkChoiceOptions, orInconclusive } from "./verdicts.ts";
+import { applySite, expectationOptions, type SiteValues } from "./site.ts";
+import { SoakWatch } from "./soak.ts";
 
 /** What to check, and what to hold the fabric against. */
 export const checkOptions = {
@@ -36,6 +38,7 @@ export const checkOptions = {
 
 export const examineOptions = {
   ...checkOptions,
+  ...expectationOptions,
   ...worklistOption,
   hosts: hostsOption("only what concerns these hosts and the links between them"),
   ...jobOption,
@@ -45,7 +48,7 @@ export const examineOptions = {
   ),
   interval: secondsOption(
     "--interval <seconds>",
-    "read the counters again after this long, and report those that rise",
+    "read the counters again after this long, and report those that rise; with --physical, a soak that judges this time alone",
     0.001,
   ),
   risingOnly: flag("--rising-only", "with --interval, report only the counters that rise"),
@@ -76,6 +79,15 @@ export async function checkSettingsOf(
   };
 }
 
+/** As {@link checkSettingsOf}, with what the command line and the site's configuration expect. */
+export async function siteSettingsOf(
+  given: OptionValues<typeof checkOptions> & SiteValues,
+  context: Context,
+): Promise<CheckSettings> {
+  const { options, signoff } = applySite(given, context);
+  return { ...await checkSettingsOf(options, context), ...signoff };
+}
+
 /** Checks the fabric of one connection, with progress on a terminal. */
 export async function examineOver(
   { mad, config, capture }: Connection,
@@ -85,13 +97,15 @@ export async function examineOver(
 ): Promise<Diagnosis> {
   if (risingOnly && !interval) throw new UsageError("--rising-only needs --interval");
   if (capture && interval) context.incomplete("--interval is ignored: the counters in a file do not change");
-  using _progress = showProgress(mad, context);
+  using soak = new SoakWatch(interval ?? 0);
+  using _progress = showProgress(mad, context, () => soak.progress);
   return await diagnoseFabric({ mad, capture }, {
     ...settings,
     mlnxExtPortInfo: config.mlnxExtPortInfo,
     hosts: hostListOf({ hosts, job }),
     logs: log,
     intervalSeconds: interval,
+    ...soak.control,
     risingOnly: risingOnly && !capture,
     sl,
   });
@@ -100,7 +114,7 @@ export async function examineOver(
 /** Checks the live fabric, or what `--fabric` names. */
 export function examine(options: ExamineValues, context: Context): Promise<Diagnosis> {
   return orInconclusive(async () => {
-    const settings = await checkSettingsOf(options, context);
+    const settings = await siteSettingsOf(options, context);
     const diagnosis = await examineOver(await connect(options, context), settings, options, context);
     await saveWorklist(options, diagnosis, context);
     return diagnosis;

@@ -12,6 +12,7 @@ import { isHost } from "../../fabric/topology/roles.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { omissionLines, writeFinding } from "./diagnosis_text.ts";
 import type { Output } from "./output.ts";
+import { siteText, soakText } from "../../fabric/check/signoff/wording.ts";
 
 /** Without `-v`: so many links or nodes of one finding, and so many findings of one kind. */
 const PLACES = 10;
@@ -81,6 +82,7 @@ function brieflyUnchecked({ unchecked, evidence }: Diagnosis): readonly Unchecke
 /** What was examined, and what was not. */
 export function scopeLines(diagnosis: Diagnosis, isVerbose: boolean): string[] {
   const unchecked = isVerbose ? diagnosis.unchecked : brieflyUnchecked(diagnosis);
-  const examined = [scopeText(diagnosis), jobText(diagnosis) ?? []].flat().map(printable);
+  const examined = [scopeText(diagnosis), jobText(diagnosis), siteText(diagnosis), soakText(diagnosis)]
+    .flatMap((text) => text ? printable(text) : []);
   return [...examined, ...omissionLines(unchecked, notLookedAt(diagnosis))];
 }

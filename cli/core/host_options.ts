@@ -1,4 +1,4 @@
-import { parseExpectations, parsePortNames } from "../../rdma/check/expectations.ts";
+import { parseExpectations, parsePortNames } from "../../diagnosis/expected_ports.ts";
 import { value } from "./command.ts";
 
 /** What the commands that check this machine's own ports are told of them. */

@@ -1,10 +1,10 @@
 import type { MadClient } from "../../mad/engine/client.ts";
 import type { Context } from "./context.ts";
 
-/** Keeps a status line going on a terminal, until the result is disposed of. */
-export function showProgress(mad: MadClient, context: Context): Disposable {
+/** Keeps a status line going on a terminal, until the result is disposed of. `other` may have a line of its own. */
+export function showProgress(mad: MadClient, context: Context, other?: () => string | undefined): Disposable {
   const timer = setInterval(
-    () => context.progress(() => `reading the fabric: ${mad.statistics.sent} MADs`),
+    () => context.progress(() => other?.() ?? `reading the fabric: ${mad.statistics.sent} MADs`),
     200,
   );
   return {

@@ -1,5 +1,13 @@
+import { distinct, memoized } from "../../base/collections.ts";
 import { InputError } from "../../base/errors.ts";
 import { inputName, readText, statOf } from "../../base/files.ts";
+import {
+  type Config,
+  DEFAULT_CONFIG_PATH,
+  parseConfig,
+  pathIn,
+  type SiteLine,
+} from "../../fabric/files/config.ts";
 import { parseAnonymousKey } from "../../fabric/naming/anonymous_key.ts";
 import { MAX_FABRIC_FILE_BYTES, MAX_NODES, MAX_SETTINGS_FILE_BYTES } from "../../fabric/topology/limits.ts";
 import { DEFAULT_NAME_MAP_PATH, NameMap, parseNameMap } from "../../fabric/naming/name_map.ts";
@@ -43,6 +51,29 @@ export function readSettings<T>(
   }
 }
 
+/** By the run, since a pipe can be read only once. Undefined stands for a file that is absent or cannot be read. */
+const configsRead = memoized((_: Context) => new Map<string | undefined, Config | undefined>());
+
+/** The configuration file that is named, or else the default one. */
+export function readConfig(path: string | undefined, context: Context): Config | undefined {
+  const known = configsRead(context);
+  if (!known.has(path)) known.set(path, readSettings(path, DEFAULT_CONFIG_PATH, parseConfig, context));
+  return known.get(path);
+}
+
+/** The site's lines of the default file, and then those of the one that `--config` names. */
+export function siteLines(config: string | undefined, context: Context): SiteLine[] {
+  const paths = config === DEFAULT_CONFIG_PATH ? [undefined] : distinct([undefined, config]);
+  return paths.flatMap((path) => readConfig(path, context)?.site ?? []);
+}
+
+/** The file that a line names. It is refused as an output of the run. */
+export function siteFile(line: SiteLine, context: Context): string {
+  const path = pathIn(line);
+  context.files.admitInput(path);
+  return path;
+}
+
 export const nameMapOption = {
   nodeNameMap: value<string>(
     "--node-name-map <file>",
@@ -55,10 +86,14 @@ export const nameMapOption = {
 };
 
 export function loadNames(
-  { nodeNameMap, anonymizeKey }: Partial<OptionValues<typeof nameMapOption>>,
+  { nodeNameMap, anonymizeKey, config }: Partial<OptionValues<typeof nameMapOption>> & {
+    readonly config?: string;
+  },
   context: Context,
 ): NameMap {
-  const map = readSettings(nodeNameMap, DEFAULT_NAME_MAP_PATH, parseNameMap, context);
+  const stated = siteLines(config, context).findLast(({ key }) => key === "node_name_map");
+  const path = nodeNameMap ?? (stated && siteFile(stated, context));
+  const map = readSettings(path, DEFAULT_NAME_MAP_PATH, parseNameMap, context);
   const key = anonymizeKey === undefined
     ? undefined
     : parseAnonymousKey(readText(anonymizeKey, MAX_FABRIC_FILE_BYTES), inputName(anonymizeKey));

@@ -11,12 +11,23 @@ import { writeDiagnosis } from "./check_text.ts";
 import { checkLocal } from "./local_check.ts";
 import { examineSubnets, subnetsJson, subnetsVerdict, writeSubnets } from "./subnets.ts";
 
-const ONLY_LOCAL = ["expect", "ignore", "state", "accept"];
-const ALSO_LOCAL = ["local", "device", "port", "json", "verbose", "strict", "only", "skip", "thresholdFile"];
+const ONLY_LOCAL = ["ignore", "state", "accept"];
+const ALSO_LOCAL = [
+  "expect",
+  "local",
+  "device",
+  "port",
+  "json",
+  "verbose",
+  "strict",
+  "only",
+  "skip",
+  "thresholdFile",
+];
 
 function requireLocalOrNot(isLocal: boolean, fabric: string | undefined, { given }: Context): void {
   if (!isLocal && given.some((key) => ONLY_LOCAL.includes(key))) {
-    throw new UsageError("--expect, --ignore, --state and --accept need --local");
+    throw new UsageError("--ignore, --state and --accept need --local");
   }
   if (
     isLocal && (fabric !== undefined || given.some((key) => ![...ONLY_LOCAL, ...ALSO_LOCAL].includes(key)))
@@ -33,7 +44,7 @@ export default command({
   options: {
     allSubnets: flag("--all-subnets", "check each subnet that this machine has an active port on, once"),
     local: flag("--local", "check only this machine's own ports, InfiniBand or RoCE; it needs no privileges"),
-    ...demandOptions,
+    ignore: demandOptions.ignore,
     state: value<string>(
       "--state <file>",
       "with --local, report new errors, and ports that are gone or slower, by what earlier runs have kept here",
@@ -46,7 +57,7 @@ export default command({
   details:
     "It only reads. A file is checked in place of the live fabric, as with --fabric. The exit status is 0 " +
     "when the fabric is healthy (advice does not count), 1 for faults, 2 for usage, and 3 when there is no verdict: " +
-    "no fabric was seen, or the main checks could not run.",
+    "no fabric was seen, or the main checks could not run, or what is expected could not be measured.",
   examples: [
     "",
     "--fabric sample",
@@ -54,6 +65,7 @@ export default command({
     "--local --expect 8x400 --state /var/tmp/ibtool.state",
     "--baseline good.snapshot",
     "--interval 10 --rising-only",
+    "--min-rate 400 --physical --interval 1h",
     "--only routes,credit-loops --json",
   ],
   async run(given, operands, context) {

@@ -9,7 +9,7 @@ import type { JsonObject } from "../../fabric/naming/describe.ts";
 import { colorsFor } from "../core/colors.ts";
 import { keepOpen, prepareConnection } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
-import { checkSettingsOf, examineOver, type ExamineValues } from "../core/examine.ts";
+import { examineOver, type ExamineValues, siteSettingsOf } from "../core/examine.ts";
 import { ExitError, UsageError } from "../core/failures.ts";
 import type { Output } from "../core/output.ts";
 import { orInconclusive } from "../core/verdicts.ts";
@@ -35,7 +35,7 @@ export function examineSubnets(options: ExamineValues, context: Context): Promis
     );
   }
   return orInconclusive(async () => {
-    const settings = await checkSettingsOf(options, context);
+    const settings = await siteSettingsOf(options, context);
     const open = await prepareConnection(options, context);
     const examineFrom = (choice: Parameters<typeof open>[0]): Promise<Diagnosis> =>
       examineOver(keepOpen(open(choice), options, context), settings, options, context);

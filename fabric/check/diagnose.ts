@@ -12,14 +12,21 @@ import {
   type LiveFacts,
 } from "./evidence.ts";
 import { type Finding, isPort } from "./finding.ts";
-import { Findings } from "./findings.ts";
+import type { Findings } from "./findings.ts";
 import { jobOf } from "./job.ts";
 import { CHECKS } from "./list.ts";
 import smLog from "./log/sm_log.ts";
 import { withPhysicalScope } from "./physical_scope.ts";
+import type { Acceptance } from "./signoff/acceptance.ts";
+import { type AcceptedFault, SiteFindings } from "./signoff/accepted.ts";
+import { whyUnproved } from "./signoff/record.ts";
 
 export interface Diagnosis extends BaseDiagnosis<Finding> {
   readonly evidence: Evidence;
+  /** The faults that the site has accepted. They are not among the findings. */
+  readonly accepted: readonly AcceptedFault[];
+  /** The site's acceptances that no fault was found for. */
+  readonly idleAcceptances: readonly Acceptance[];
 }
 
 /** Takes out the findings that rest on what changed too late for another sweep. */
@@ -67,13 +74,16 @@ function whyInconclusive(
 
 export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveFacts): Diagnosis {
   const evidence = evidenceOf(capture, settings, live);
-  const findings = new Findings(capture.topology);
+  const findings = new SiteFindings(evidence);
   if (!settings.baseline && !settings.plans?.length) {
     findings.notLookedAt("missing cables and nodes that break no pattern, which --baseline would show");
   }
+  if (settings.site?.leftOut) findings.notLookedAt(settings.site.leftOut);
+  if (live?.soak) findings.notLookedAt("the errors that were counted before the soak");
   const { checked, skipped } = CHECKS.run(settings, evidence, findings);
-  const confirmed = withdrawUnsettled(evidence, findings);
-  const relevant = jobOf(evidence)?.narrow(confirmed) ?? confirmed;
+  const { standing: confirmed, accepted } = findings.sortOut(withdrawUnsettled(evidence, findings));
+  const job = jobOf(evidence);
+  const relevant = job?.narrow(confirmed) ?? confirmed;
   if (relevant.length < confirmed.length) {
     findings.notLookedAt(`${counted(confirmed.length - relevant.length, "finding")} elsewhere in the fabric`);
   }
@@ -81,13 +91,15 @@ export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveF
   const diagnosis = {
     evidence,
     findings: relevant.sort(worstFirst),
+    accepted: accepted.filter(({ finding }) => !job || job.narrow([finding]).length),
+    idleAcceptances: findings.idle,
     checked,
     unchecked,
     skipped,
     blindSpots,
-    whyInconclusive: whyInconclusive(evidence, checked, unchecked),
   };
-  return withPhysicalScope(diagnosis, CHECKS.all);
+  const why = whyInconclusive(evidence, checked, unchecked) ?? whyUnproved(diagnosis);
+  return withPhysicalScope({ ...diagnosis, whyInconclusive: why }, CHECKS.all);
 }
 
 /** The checks that missed part of the fabric. A file may lack what a check needs, but a live fabric has it. */

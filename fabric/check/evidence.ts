@@ -11,9 +11,10 @@ import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 import type { Diagnosis } from "./diagnose.ts";
 import type { Subject } from "./finding.ts";
+import type { SignoffSettings } from "./signoff/expectations.ts";
 
 /** What the operator chooses. */
-export interface CheckSettings extends CheckChoice, PlanSettings, PhysicalSettings {
+export interface CheckSettings extends CheckChoice, PlanSettings, PhysicalSettings, SignoffSettings {
   readonly names: NameMap;
   /** A host list. Only what concerns these hosts, and the links between them, is reported. */
   readonly hosts?: string;
@@ -33,6 +34,8 @@ export interface LiveFacts {
   readonly unrest: Unrest;
   /** The counters as they were so many seconds before the capture's. */
   readonly interval?: { readonly start: Capture; readonly seconds: number };
+  /** The interval is a soak: its start also holds the counts of bits and errors, and nothing before it is judged. */
+  readonly soak?: { readonly plannedSeconds: number; readonly isInterrupted: boolean };
 }
 
 export interface Evidence extends CheckSettings {
@@ -46,7 +49,8 @@ export interface Evidence extends CheckSettings {
 
 export function evidenceOf(capture: Capture, settings: CheckSettings, live?: LiveFacts): Evidence {
   const { topology } = capture;
-  return { ...settings, capture, topology, links: topology.links, live };
+  const risingOnly = settings.risingOnly || live?.soak !== undefined;
+  return { ...settings, risingOnly, capture, topology, links: topology.links, live };
 }
 
 /** Whether the adapter from which the fabric was seen has no link. */

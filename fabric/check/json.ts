@@ -6,6 +6,7 @@ import { isHost } from "../topology/roles.ts";
 import type { Diagnosis } from "./diagnose.ts";
 import { type FindingJson, findingJson } from "./finding.ts";
 import { type ScopeJson, scopeJson } from "./scope.ts";
+import { type SignoffJson, signoffJson } from "./signoff/wording.ts";
 
 export type Summary = Record<"switches" | "adapters" | "links" | Severity, number>;
 
@@ -21,7 +22,7 @@ export function summaryOf({ findings, evidence: { topology, links } }: Diagnosis
   };
 }
 
-export type DiagnosisJson = ScanJson & VerdictJson & {
+export type DiagnosisJson = ScanJson & VerdictJson & SignoffJson & {
   findings: FindingJson[];
   scope: ScopeJson;
   summary: Summary;
@@ -32,6 +33,7 @@ export function diagnosisJson(diagnosis: Diagnosis): DiagnosisJson {
   return {
     findings: findings.map((finding) => findingJson(finding, names)),
     ...verdictJson(diagnosis),
+    ...signoffJson(diagnosis),
     scope: scopeJson(diagnosis),
     summary: summaryOf(diagnosis),
     ...scanJson(topology, names),

@@ -32,6 +32,9 @@ import sm from "./subnet/sm.ts";
 import smLog from "./log/sm_log.ts";
 import speed from "./links/speed.ts";
 import structure from "./cabling/structure.ts";
+import hostPorts from "./signoff/host_ports.ts";
+import rates from "./signoff/rates.ts";
+import versions from "./signoff/firmware_versions.ts";
 
 function whyUnable({ needs = [] }: Check, { capture }: Evidence): string | undefined {
   return needs.map((need) => need.whyMissing(capture)).find(Boolean);
@@ -66,5 +69,9 @@ export const CHECKS: CheckList<Evidence, Findings, Check> = new CheckList([
   partitions,
   firmware,
   hardware,
+  // These come last and explain nothing, so that an expectation cannot take a finding away.
+  rates,
+  hostPorts,
+  versions,
   smLog,
 ], whyUnable);

@@ -24,7 +24,9 @@ export async function gatherOnDemand(
   depth: Depth,
   sl: number | undefined,
 ): Promise<Capture> {
-  const { evidence, findings } = routine;
+  const { evidence } = routine;
+  // An accepted fault may have another beneath it.
+  const findings = [...routine.findings, ...routine.accepted.map(({ finding }) => finding)];
   const { vendorKeys } = evidence;
   const asked = evidence.closeLook?.(routine) ?? [];
   const options: PhysicalChoice = { depth, sl, vendorKeys, signal: round.signal };

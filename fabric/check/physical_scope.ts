@@ -22,8 +22,8 @@ interface Topic {
   readonly topic: string;
 }
 
-export const layerOf: (evidence: Evidence) => PhysicalLayer = memoized(({ capture }: Evidence) =>
-  new PhysicalLayer(capture)
+export const layerOf: (evidence: Evidence) => PhysicalLayer = memoized(({ capture, live }: Evidence) =>
+  new PhysicalLayer(capture, live?.soak && { capture: live.interval!.start, seconds: live.interval!.seconds })
 );
 
 /** Each link that is not inside a chip, and each port without a link. */

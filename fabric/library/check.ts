@@ -11,6 +11,14 @@ import { readFabricFile } from "./files.ts";
 import type { FabricConnection } from "./connection.ts";
 import type { Session } from "./session.ts";
 import type { Snapshot } from "./snapshot.ts";
+import {
+  parseFirmware,
+  parseHostExpectation,
+  parseMinRate,
+  type SignoffSettings,
+} from "../check/signoff/expectations.ts";
+import { acceptanceIn } from "../check/signoff/site.ts";
+import type { SoakControl } from "../check/signoff/soak.ts";
 
 export interface CheckOptions {
   /** The names of the checks to run; all by default. */
@@ -24,10 +32,20 @@ export interface CheckOptions {
   readonly logs?: readonly string[];
   /** A host list, as in `gpu[001-016]`. Only what concerns these hosts, and the links between them, is reported. */
   readonly hosts?: string;
+  /** The least that every cable must carry, in Gb/s. */
+  readonly minRate?: number;
+  /** The ports that hosts must have, each as in `8x400 on gpu[001-128]`. */
+  readonly expect?: readonly string[];
+  /** The version that each PSID must run, as in `{ MT_0000000838: "28.39.1002" }`. */
+  readonly firmware?: Readonly<Record<string, string>>;
+  /** Known faults, each as the configuration's `accept` takes it. */
+  readonly accept?: readonly string[];
   /** The counts to tolerate, as in `{ symbolErrors: 10 }`. */
   readonly thresholds?: Readonly<Partial<Record<ThresholdCounter, number | bigint>>>;
-  /** Read the counters twice, so many seconds apart. */
+  /** Read the counters twice, so many seconds apart. With `physical`, this is a soak. */
   readonly intervalSeconds?: number;
+  /** Ends a soak early. The time so far is then judged. */
+  readonly stopSoak?: AbortSignal;
   /** Judge counters only by what they gain during the interval. */
   readonly risingOnly?: boolean;
   /** Read the bit error rates, optics and switch hardware everywhere, and not only where there is a finding. */
@@ -48,10 +66,21 @@ function thresholdsOf(limits: NonNullable<CheckOptions["thresholds"]>): Threshol
   return new Thresholds(settings);
 }
 
+function signoffSettingsOf(
+  { minRate, expect = [], firmware = {}, accept = [] }: CheckOptions,
+): SignoffSettings {
+  return {
+    minRateGbps: minRate === undefined ? undefined : parseMinRate(String(minRate)),
+    expectedHosts: expect.map(parseHostExpectation),
+    expectedFirmware: Object.entries(firmware).map((pair) => parseFirmware(pair.join("="))),
+    acceptances: accept.map((text, index) => acceptanceIn(text, `accept[${index}]`)),
+  };
+}
+
 /** Checks a fabric file as it was saved, or a live fabric as it is. */
 export async function diagnoseFabric(
   { mad, capture }: FabricConnection,
-  settings: CheckSettings & SweepSettings & Pick<CheckOptions, "logs">,
+  settings: CheckSettings & SweepSettings & SoakControl & Pick<CheckOptions, "logs">,
 ): Promise<Diagnosis> {
   const { logs = [], names, hosts } = settings;
   if (logs.length === 0) return capture ? diagnose(capture, settings) : await diagnoseLive(mad, settings);
@@ -91,8 +120,10 @@ export async function check(session: Session, options: CheckOptions = {}): Promi
     plans,
     logs: options.logs,
     hosts,
+    ...signoffSettingsOf(options),
     thresholds: thresholds && thresholdsOf(thresholds),
     intervalSeconds,
+    stopSoak: options.stopSoak,
     risingOnly,
     physical,
     sl,

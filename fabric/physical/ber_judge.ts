@@ -3,10 +3,9 @@ import { append } from "../../base/collections.ts";
 import { rateGbps } from "../topology/link.ts";
 import { BER_CEILINGS, type BerLimit, berLimitOf, mediumOf } from "./ber_limits.ts";
 import type { PortPhysical } from "./layer.ts";
-import { BER_KINDS, type BerKind } from "./link_quality.ts";
+import { type Ber, BER_KINDS, type BerKind, MIN_SECONDS } from "./link_quality.ts";
+import { provenRate } from "./soak.ts";
 
-/** A link makes errors while it trains, and for a while those outweigh all that it has carried. */
-export const MIN_SECONDS = 120;
 /** One block that FEC cannot correct holds dozens of wrong bits, and must not condemn a link. */
 const MIN_ERRORS = 100;
 /** NVIDIA warns from this share of a limit on. */
@@ -27,6 +26,11 @@ export interface Rating {
   readonly verdict: "fine" | "near" | "over" | "early";
 }
 
+/** A file that does not say for how long a port has counted is taken at its word. */
+function hasJustTrained({ seconds = Infinity, isOfSoak }: Ber): boolean {
+  return !isOfSoak && seconds < MIN_SECONDS;
+}
+
 /** Equal for peers. */
 function hardwareOf(end: PortPhysical): string {
   return `${end.chipNanometres} ${end.speed} ${end.fec?.code} ${mediumOf(end)}`;
@@ -39,8 +43,8 @@ export class BerJudge {
   /** `ends` are all the ports with which one may be compared. */
   constructor(ends: readonly PortPhysical[], readonly limits?: readonly BerLimit[]) {
     for (const end of ends) {
-      const { raw, seconds = Infinity } = end.ber ?? {};
-      if (raw !== undefined && seconds >= MIN_SECONDS) append(this.#rawRates, hardwareOf(end), raw);
+      const { ber } = end;
+      if (ber?.raw !== undefined && !hasJustTrained(ber)) append(this.#rawRates, hardwareOf(end), ber.raw);
     }
     for (const rates of this.#rawRates.values()) rates.sort((a, b) => a - b);
   }
@@ -51,16 +55,18 @@ export class BerJudge {
   }
 
   #rate(end: PortPhysical, kind: BerKind): Rating {
-    // A file that does not say for how long a port has counted is taken at its word.
-    const { seconds = Infinity, receivedBits, [kind]: value = 0 } = end.ber!;
+    const { seconds = Infinity, receivedBits, isOfSoak, [kind]: value = 0 } = end.ber!;
     const ownLimit = berLimitOf(end, kind, this.limits);
     const limit = ownLimit ?? BER_CEILINGS[kind];
     const peers = kind === "raw" && ownLimit === undefined ? this.#cleanerPeers(end, value) : undefined;
     const rating = { kind, value, limit, peers };
-    if (seconds < MIN_SECONDS) return { ...rating, verdict: "early" };
-    if (value <= WARNING_SHARE * limit && !peers) return { ...rating, verdict: "fine" };
+    if (hasJustTrained(end.ber!)) return { ...rating, verdict: "early" };
     const bits = Number(receivedBits) || seconds * (rateGbps(end.port) || 1) * 1e9;
-    if (value * bits < MIN_ERRORS) return { ...rating, verdict: value > limit ? "early" : "fine" };
+    const isClean = value <= WARNING_SHARE * limit && !peers;
+    if (isClean || value * bits < MIN_ERRORS) {
+      const highest = isOfSoak ? provenRate(value * bits, bits) : value;
+      return { ...rating, verdict: highest > limit ? "early" : "fine" };
+    }
     return { ...rating, verdict: value > limit ? "over" : "near" };
   }
 

@@ -14,6 +14,7 @@ export function portPhysicalJson(end: PortPhysical, names: NameMap): JsonObject 
       receivedBits: ber.receivedBits?.toString(),
       effectiveErrors: ber.effectiveErrors?.toString(),
       symbolErrors: ber.symbolErrors?.toString(),
+      rawErrorsByLane: ber.rawErrorsByLane?.map(String),
     },
     histogram: histogram?.map((bin) => ({ ...bin, blocks: String(bin.blocks) })),
   };

@@ -27,6 +27,7 @@ import {
 import { type FecCounters, type LinkQuality, storedFecCounters, storedQuality } from "./link_quality.ts";
 import { isListed, listedModule, listedQuality } from "./listed.ts";
 import { type Module, moduleOf } from "./module.ts";
+import { duringSoak } from "./soak.ts";
 import {
   lacksCapabilityMask,
   lastLocalPort,
@@ -72,8 +73,15 @@ export class PhysicalLayer {
     )
   );
 
-  constructor(readonly capture: Capture) {
-    const decoded = memoized((port: FabricPort) => this.#decode(port));
+  /** Given the `start` of a soak, the rates and FEC counters are those of the soak alone. */
+  constructor(readonly capture: Capture, start?: { readonly capture: Capture; readonly seconds: number }) {
+    const before = start && new PhysicalLayer(start.capture);
+    const decoded = memoized((port: FabricPort) => {
+      const now = this.#decode(port);
+      if (!before) return now;
+      const then = before.capture.topology.counterpart(port);
+      return duringSoak(now, then && before.port(then), start.seconds);
+    });
     this.port = (port) => decoded(port.planes[0]);
   }
 

@@ -16,6 +16,9 @@ import { bitsOf, storedRegister } from "./stored_registers.ts";
 export const BER_KINDS = ["raw", "effective", "symbol"] as const;
 export type BerKind = typeof BER_KINDS[number];
 
+/** A link makes errors while it trains, and for a while those outweigh all that it has carried. */
+export const MIN_SECONDS = 120;
+
 /** Each rate is an average since the counters were cleared. 0 is no error at all; one that is not told is left out. */
 export interface Ber extends Readonly<Partial<Record<BerKind, number>>> {
   /** By lane of the port. Empty where the device does not tell. */
@@ -25,6 +28,9 @@ export interface Ber extends Readonly<Partial<Record<BerKind, number>>> {
   readonly receivedBits?: bigint;
   readonly effectiveErrors?: bigint;
   readonly symbolErrors?: bigint;
+  readonly rawErrorsByLane?: readonly bigint[];
+  /** The rates and counts are those of a soak alone, in which the link did not train. */
+  readonly isOfSoak?: boolean;
 }
 
 /** So many FEC blocks had from `least` to `most` wrong symbols. */
@@ -104,6 +110,7 @@ function berOf(statistics: PhysicalStatistics, lanes: number, chipNanometres = 0
     receivedBits,
     effectiveErrors: isEarly ? symbolErrors : effectiveErrors,
     symbolErrors: isEarly ? undefined : symbolErrors,
+    rawErrorsByLane: statistics.laneRawErrors,
   };
 }
 

@@ -19,6 +19,8 @@ export interface TableLayout {
   readonly ends: readonly [EndColumns, EndColumns];
   /** The columns about the cable itself, with their headings. */
   readonly details: readonly (readonly [column: number, heading: string])[];
+  /** The columns that state its width, speed or rate. */
+  readonly rates: readonly number[];
   /** The columns that may say that a cable is no part of the fabric, such as "Protocol" or "Status". */
   readonly kinds: readonly number[];
 }
@@ -63,6 +65,8 @@ const KNOWN = [...SIDES, ...ROLES.map(([, words]) => words), VAGUE, FILLERS, wor
 const RUN_TOGETHER = /(?<=[a-z]{2})(?=(?:device|port|name|rack|switch)$)/;
 const DETAIL =
   /cable|length|label|tag|serial|part|\bpn\b|\bsn\b|colou?r|bundle|media|optic|transceiver|link ?(type|id)/i;
+const RATE =
+  /^((link|port|cable|expected|planned|data|line)[ _-]?)*(speed|rate|width|bandwidth|gbps)([ _]?[([]?(gbps|gb\/s|g)[)\]]?)?$/i;
 const KIND = /protocol|network|fabric|technology|media|type|status/i;
 const KIND_OF_DEVICE = /(device|node|host|server|system).?(type|status)/i;
 const LONGEST_HEADING = 60;
@@ -148,6 +152,7 @@ function layoutWith(
   return {
     ends,
     details: others.filter(([, text]) => DETAIL.test(text)),
+    rates: others.filter(([, text]) => RATE.test(text)).map(([column]) => column),
     kinds: others.filter(([, text]) => KIND.test(text) && !KIND_OF_DEVICE.test(text)).map(([column]) =>
       column
     ),

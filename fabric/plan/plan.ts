@@ -15,6 +15,8 @@ export interface PlannedCable {
   readonly ends: readonly [PlannedEnd, PlannedEnd];
   /** Where the plan has it, such as `plan.xlsx, sheet "Pod 1", row 17`. */
   readonly row: string;
+  /** The cells that state its rate, such as `400G`, or `4X` and `NDR`. */
+  readonly rate?: string;
   /** What the plan says of the cable itself, such as its length or label, by the heading of the column. */
   readonly details?: ReadonlyMap<string, string>;
 }

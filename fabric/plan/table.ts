@@ -147,7 +147,10 @@ class TableReader {
     const details = layout.details.flatMap(([column, heading]) =>
       cells[column] ? [[heading, cells[column]] as const] : []
     );
-    const cable = { ends, row, details: details.length ? new Map(details) : undefined };
+    const rate = layout.rates.map((column) => cells[column] ?? "").filter((cell) => !NOTHING.test(cell)).join(
+      " ",
+    ).trim();
+    const cable = { ends, row, ...rate && { rate }, details: details.length ? new Map(details) : undefined };
     this.#content.cables.push(cable);
     for (const [side, dittos] of this.#dittos.entries()) {
       if (!cells[layout.ends[side].device]) dittos.blank.add(cable);

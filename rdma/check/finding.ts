@@ -10,7 +10,7 @@ import { BaseFindings } from "../../diagnosis/findings.ts";
 import type { HostFacts, PortFacts } from "../host/facts.ts";
 import type { HostChoice } from "../host/ports.ts";
 import type { Roles } from "../host/roles.ts";
-import type { Expectation } from "./expectations.ts";
+import type { Expectation } from "../../diagnosis/expected_ports.ts";
 import type { HostState } from "./state.ts";
 
 /** What the operator asks of the host. */

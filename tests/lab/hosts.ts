@@ -1,7 +1,7 @@
 /** Made-up servers: a whole sysfs, laid out as the kernel does, and the answers of their network drivers. */
 import { hex } from "../../base/text.ts";
 import { diagnoseHost, hostEvidenceOf } from "../../rdma/check/diagnose.ts";
-import { parseExpectations } from "../../rdma/check/expectations.ts";
+import { parseExpectations } from "../../diagnosis/expected_ports.ts";
 import { readHostFacts } from "../../rdma/host/facts.ts";
 import { BINARY, run, Scratch } from "./process.ts";
 

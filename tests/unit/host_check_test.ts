@@ -1,7 +1,7 @@
 /** The node check, on made-up servers. */
 import { isFault } from "../../diagnosis/severity.ts";
 import { verdictOf } from "../../diagnosis/verdict.ts";
-import { parseExpectations } from "../../rdma/check/expectations.ts";
+import { parseExpectations } from "../../diagnosis/expected_ports.ts";
 import { countsToKeep, linksToKeep } from "../../rdma/check/state.ts";
 import { assert } from "../lab/assert.ts";
 import {

@@ -18,6 +18,14 @@ const START: EarlierView = {
   lostHost: "advice",
 };
 
+/** Nothing is switched off on purpose during a soak. */
+const SOAK_START: EarlierView = {
+  ...LOSSES,
+  since: "since the soak began",
+  titleEnd: " since the soak began",
+  lostHost: "warning",
+};
+
 /** Ports that were seen up, and are now down, though the sweep never learned what was beyond them. */
 function downUncrossed(earlier: Topology, { topology }: Evidence): FabricPort[] {
   const uncrossed = earlier.nodes.flatMap((node) => node.externalPorts).filter((port) =>
@@ -93,6 +101,9 @@ export default check({
     // All is out of sight then, and the finding about the local port says why.
     if (!live || isLocalPortDown(topology)) return;
     const { earlier, changes } = live.unrest;
+    if (live.soak) {
+      new Losses(evidence, findings, SOAK_START).report(diffFabrics(live.interval!.start.topology, topology));
+    }
     const losses = new Losses(evidence, findings, START);
     for (const before of earlier) {
       losses.report(diffFabrics(before, topology));

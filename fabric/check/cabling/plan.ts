@@ -1,7 +1,9 @@
 /** Where the cabling differs from the plans. */
+import { memoized } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
-import { comparePlans } from "../../plan/compare.ts";
+import { comparePlans, type Comparison } from "../../plan/compare.ts";
 import { check } from "../check.ts";
+import type { Evidence } from "../evidence.ts";
 import {
   AMBIGUOUS_NAME,
   FACTORY_NAME,
@@ -17,6 +19,10 @@ import {
 import { PlanCableReport } from "./plan_cables.ts";
 import { reportNames } from "./plan_names.ts";
 import { reportRows } from "./plan_rows.ts";
+
+export const comparisonOf: (evidence: Evidence) => Comparison = memoized(
+  ({ topology, plans = [], names }: Evidence) => comparePlans(topology, plans, names),
+);
 
 export default check({
   name: "plan",
@@ -34,10 +40,10 @@ export default check({
   ],
   applies: ({ plans = [] }) => plans.length > 0,
   run(evidence, findings): void {
-    const { topology, plans = [], names, links } = evidence;
+    const { plans = [], names, links } = evidence;
     if (plans.length === 0) return findings.cannotRun("no plan was given");
     if (links.length === 0) return findings.cannotRun("no link was seen");
-    const comparison = comparePlans(topology, plans, names);
+    const comparison = comparisonOf(evidence);
     const { absences: { unseen }, uncoveredCount, foreign } = comparison;
     new PlanCableReport(comparison, names, findings).report();
     reportNames(comparison, names, findings);

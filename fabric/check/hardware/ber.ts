@@ -142,6 +142,7 @@ class Judgement {
         name: `${kind}Ber`,
         value,
         limit,
+        isCeiling: true,
         seconds,
         where,
       }));
@@ -157,9 +158,11 @@ function sayWhatWasNotJudged(judgement: Judgement, ends: readonly PortPhysical[]
   if (early.length === 0) return;
   const which = shortList(early.map(({ port }) => judgement.evidence.names.port(port)));
   findings.missed(
-    `${
-      counted(early.length, "port has", "ports have")
-    } counted for too short a time since the last clear (${which})`,
+    judgement.evidence.live?.soak
+      ? `the soak was too short to prove the limits of ${counted(early.length, "port")} (${which})`
+      : `${
+        counted(early.length, "port has", "ports have")
+      } counted for too short a time since the last clear (${which})`,
   );
 }
 

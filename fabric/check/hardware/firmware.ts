@@ -5,6 +5,7 @@ import { findingKind } from "../../../diagnosis/kind.ts";
 import { hasVendorClass } from "../../physical/vendor_class.ts";
 import { firmware, storedFirmware } from "../../sources/firmware.ts";
 import { check } from "../check.ts";
+import { byVersion } from "./versions.ts";
 
 const MIXED_FIRMWARE = findingKind("mixed-firmware");
 
@@ -23,10 +24,7 @@ export default check({
       findings.missed(`${counted(askable.length - known.length, "node")} did not report a firmware version`);
     }
     for (const boards of Map.groupBy(known, ({ node, psid }) => `${node.model} ${psid}`).values()) {
-      const versions = [...Map.groupBy(boards, ({ version }) => version)]
-        .sort(([a, ours], [b, theirs]) =>
-          theirs.length - ours.length || b.localeCompare(a, "en", { numeric: true })
-        );
+      const versions = byVersion(boards);
       if (versions.length < 2) continue;
       const [{ node, psid }] = boards;
       const model = `device 0x${hex(node.deviceId, 4)}, PSID "${printable(psid)}"`;

@@ -14,6 +14,7 @@ import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Measurement } from "../finding.ts";
 import { isCovered, layerOf, linksRead, physicalLinks } from "../physical_scope.ts";
+import { MIXED_CABLE_FIRMWARE, reportMixedCableFirmware } from "./cable_firmware.ts";
 
 const RECEIVE_POWER = findingKind("receive-power");
 const MODULE_TEMPERATURE = findingKind("module-temperature");
@@ -91,7 +92,7 @@ function hasUnknownLanes({ port, module }: PortPhysical): boolean {
 
 export default check({
   name: "optics",
-  kinds: [RECEIVE_POWER, MODULE_TEMPERATURE, MODULE_FAULT],
+  kinds: [MIXED_CABLE_FIRMWARE, RECEIVE_POWER, MODULE_TEMPERATURE, MODULE_FAULT],
   onDemand: {
     sources: () => [modules, linkQuality],
     suspects: suspectLinks,
@@ -114,5 +115,6 @@ export default check({
     }
     annotate(findings, (link) => ({ evidence: identityLines(layer.link(link), evidence.names) }));
     reportFaults(evidence, findings, links.flatMap((link) => faultOf(evidence, link)));
+    if (has(evidence.capture, modules)) reportMixedCableFirmware(evidence, findings, links);
   },
 });

@@ -1,7 +1,7 @@
 /** What only the hosts of one job have to fear: a host that is absent, and links that their own routes overload. */
 import { hostlist, sortedByName } from "../../../base/lists.ts";
 import { counted, printable } from "../../../base/text.ts";
-import { findingKind } from "../../../diagnosis/kind.ts";
+import { findingKind, type Kind } from "../../../diagnosis/kind.ts";
 import { ROUNDING } from "../../routing/load.ts";
 import { adaptiveRouting } from "../../sources/adaptive_routing.ts";
 import { unicast } from "../../sources/unicast.ts";
@@ -10,7 +10,7 @@ import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
 import { type Job, jobOf } from "../job.ts";
 
-const ABSENT_HOST = findingKind("absent-host");
+export const ABSENT_HOST: Kind = findingKind("absent-host");
 const OVERLOADED_LINK = findingKind("overloaded-link");
 
 /** From so many times the load of a host's own link. */
