@@ -90,8 +90,8 @@ export class MissingPaths {
     const hostText = new HostPorts(this.#hostPorts, names);
     const [near, far] = pairs[0].map((node) => names.node(node));
     const others = new Set(pairs.flat()).size - 2;
-    const harm = cut.slice(0, 2).map(({ fault, hosts }) =>
-      `${hostText.text(hostsAt.get(fault.node)!)} cannot reach ${hostText.text(hosts)}.`
+    const harm = cut.slice(0, 1).map(({ fault, hosts }) =>
+      `${hostText.text(hostsAt.get(fault.node)!)} and ${hostText.text(hosts)} cannot reach each other.`
     );
     return {
       severity: cut.length ? "critical" : "advice",
