@@ -1,7 +1,6 @@
 import { assert } from "../tests/lab/assert.ts";
 import { FabricBuilder } from "../tests/lab/fabrics.ts";
 import { BINARY, run, Scratch } from "../tests/lab/process.ts";
-import { range } from "../tests/lab/sites.ts";
 import { median, type Row } from "./measure.ts";
 
 /** The hosts on a leaf, the leaves and the spines of a pod, and the cores above a spine. */
@@ -9,12 +8,16 @@ const HALF = 32;
 const CORES_PER_SPINE = 16;
 const MOST_TIMES_A_CHECK = 3;
 
-/** Three levels. One uplink in a hundred is missing, and in each pod one leaf has only one left. */
-function fabricOf(pods: number, hasHostOnCore: boolean): FabricBuilder {
+function range(length: number): number[] {
+  return Array.from({ length }, (_, index) => index);
+}
+
+/** Three levels, with many single points of failure: a host on a core, and in each pod a leaf with one uplink. */
+function fabricOf(pods: number): FabricBuilder {
   const fabric = new FabricBuilder();
   const addSwitch = (name: string): ReturnType<FabricBuilder["add"]> => fabric.add("Switch", name, 2 * HALF);
   const cores = range(HALF * CORES_PER_SPINE).map((core) => addSwitch(`core${core}`));
-  if (hasHostOnCore) fabric.cable(fabric.add("Ca", "ufm mlx5_0", 1), 1, cores[0], 2 * HALF);
+  fabric.cable(fabric.add("Ca", "ufm mlx5_0", 1), 1, cores[0], 2 * HALF);
   for (const pod of range(pods)) {
     const spines = range(HALF).map((spine) => addSwitch(`spine${pod}-${spine}`));
     for (const [index, core] of cores.entries()) {
@@ -44,8 +47,8 @@ async function timed(args: readonly string[]): Promise<{ seconds: number; stdout
 
 export default async function* (): AsyncGenerator<Row> {
   using scratch = new Scratch();
-  for (const [pods, hasHostOnCore] of [[4, false], [4, true], [37, false], [37, true]] as const) {
-    const fabric = fabricOf(pods, hasHostOnCore);
+  for (const pods of [4, 37]) {
+    const fabric = fabricOf(pods);
     const file = scratch.write("fabric.topo", String(fabric));
     const check = await timed(["check", file]);
     const impact = await timed(["impact", "--fabric", file]);
@@ -53,9 +56,7 @@ export default async function* (): AsyncGenerator<Row> {
     assert(Number.parseInt(impact.stdout) >= 2 * pods, impact.stdout);
     const ratio = impact.seconds / check.seconds;
     yield {
-      work: `the single points of failure of ${fabric.nodes.length} nodes${
-        hasHostOnCore ? ", with a host on a core" : ""
-      }`,
+      work: `the single points of failure of ${fabric.nodes.length} nodes`,
       result: `${Number.parseInt(impact.stdout)} found in ${impact.seconds.toFixed(2)} s; ` +
         `check takes ${check.seconds.toFixed(2)} s; ${ratio.toFixed(1)} times`,
       target: {

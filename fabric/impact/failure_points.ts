@@ -1,5 +1,5 @@
 /** The single points of failure: each switch, director board or cable whose loss alone cuts someone off. */
-import { distinct } from "../../base/collections.ts";
+import { distinct, memoized, tally } from "../../base/collections.ts";
 import { SeededRandom } from "../../base/random.ts";
 import { cableKey } from "../topology/planes.ts";
 import type { FabricPort } from "../topology/topology.ts";
@@ -103,7 +103,10 @@ function pointOf([part, words]: Suspect, whatIf: WhatIf, reach: Reach): FailureP
 
 /** What makes one point worse than another, the gravest first. */
 function weightsOf({ losingFabric, losingRail, separations, losesManagers }: FailurePoint): number[] {
-  const separated = separations.reduce((sum, [these]) => sum + these.length, 0);
+  const separated = separations.reduce(
+    (sum, [these, those]) => sum + Math.min(these.length, those.length),
+    0,
+  );
   return [losingFabric.length, Number(losesManagers), separated, losingRail.length];
 }
 
@@ -115,9 +118,12 @@ function worstFirst(a: FailurePoint, b: FailurePoint): number {
 /** Points go together that lose the same ports, and separate the same ports from some others. */
 function grouped(points: readonly FailurePoint[], { hostPorts }: WhatIf): FailurePoint[] {
   const numbers = new Map(hostPorts.map((port, index) => [port, index]));
-  const keyOf = (ports: readonly FabricPort[]): string =>
-    ports.map((port) => numbers.get(port)).sort().join();
-  const groups = Map.groupBy(points, ({ losingFabric, losingRail, separations, losesManagers }) => {
+  const keyOf = memoized((ports: readonly FabricPort[]) => ports.map((port) => numbers.get(port)).join());
+  const sideCounts = tally(points.flatMap(({ separations }) => separations.flat()).map(keyOf));
+  const commonSideFirst = ([these, those]: Separation): Separation =>
+    sideCounts.get(keyOf(those))! > sideCounts.get(keyOf(these))! ? [those, these] : [these, those];
+  const turned = points.map((point) => ({ ...point, separations: point.separations.map(commonSideFirst) }));
+  const groups = Map.groupBy(turned, ({ losingFabric, losingRail, separations, losesManagers }) => {
     const sides = separations.length === 1 ? [separations[0][0]] : separations.flat();
     return [losesManagers, ...[losingFabric, losingRail, ...sides].map(keyOf)].join(";");
   });
@@ -142,12 +148,17 @@ export function failurePointsOf(whatIf: WhatIf): FailurePoint[] {
   ];
   const homes = new Set(endPorts.map((port) => (port.peer ?? port).node));
   const hasPorts = ({ nodes }: Part): boolean => nodes.some((node) => homes.has(node));
+  // These would fail every trial that they are in.
+  const sole = reach.soleUplinks();
+  const wordsOf = ({ kind, links }: Part): readonly number[] | undefined =>
+    kind === "cable" ? reach.graph.indexesOf(links).map((link) => sole.get(link)).find(Boolean) : undefined;
   const suspects = new Map([
     ...managerSuspects(whatIf, parts),
     ...suspectsWithPorts(parts.filter(hasPorts), whatIf, reach),
-    ...suspectsAmong(parts.filter((part) => !hasPorts(part)), reach),
+    ...parts.filter(wordsOf).map((part): Suspect => [part, wordsOf(part)!]),
+    ...suspectsAmong(parts.filter((part) => !hasPorts(part) && !wordsOf(part)), reach),
   ]);
   const order = new Map(parts.map((part, index) => [part, index]));
   const inOrder = [...suspects].sort(([a], [b]) => (order.get(a) ?? -1) - (order.get(b) ?? -1));
-  return grouped(inOrder.flatMap((suspect) => pointOf(suspect, whatIf, reach)), whatIf).sort(worstFirst);
+  return grouped(inOrder.flatMap((suspect) => pointOf(suspect, whatIf, reach)).sort(worstFirst), whatIf);
 }

@@ -2,7 +2,7 @@
  * Which end ports can no longer reach each other after an outage. A pair is cut if it had a path and has none, or if
  * it had an up-and-down path and has none of those. Adapters forward nothing, so each port is judged by itself.
  */
-import { connected, memoized } from "../../base/collections.ts";
+import { connected, memoized, tally } from "../../base/collections.ts";
 import { lazy } from "../../base/lazy.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { Outage } from "./outage.ts";
@@ -93,7 +93,7 @@ export class Reach {
     return this.#transit().has(this.graph.indexOf(node));
   }
 
-  /** `words` narrows the search for separations, where {@link suspectWords} has cleared the others. */
+  /** `words` narrows the search to the separations of which one side is in them. */
   cutsOf({ nodes, links }: Outage, words: readonly number[] = this.allWords): Cuts {
     const { graph } = this;
     const gone = new Set(nodes.filter(({ isSwitch }) => isSwitch).map((node) => graph.indexOf(node)));
@@ -133,6 +133,40 @@ export class Reach {
     return words.filter((word) => this.#cutRows(paths, word).some((bits) => bits !== 0));
   }
 
+  /**
+   * The links that are the only uplink by which a switch with end ports reaches some others. Each comes with the words
+   * that {@link cutsOf} needs for it.
+   */
+  soleUplinks(): Map<number, readonly number[]> {
+    const { first, far, link } = this.graph;
+    const upDown = this.#whole.upDown();
+    const found = new Map<number, readonly number[]>();
+    const homesAt = tally(this.#homes.flatMap(({ switches }) => switches));
+    const isEnd = (at: number): boolean => homesAt.get(at) === 1 && !this.#transit().has(at);
+    const uplinks = this.#homes.flatMap(({ switches }, home) =>
+      switches.map((at) => ({
+        exits: Array.from({ length: first[at + 1] - first[at] }, (_, offset) => first[at] + offset)
+          .filter((exit) => upDown.ranks[far[exit]] < upDown.ranks[at]),
+        words: switches.every(isEnd) ? [Math.floor(home / WORD_BITS)] : this.allWords,
+      }))
+    );
+    for (const word of this.allWords) {
+      const reached = upDown.reach(this.#starts(word, new Set()));
+      for (const { exits, words } of uplinks) {
+        let once = 0;
+        let twice = 0;
+        for (const exit of exits) {
+          twice |= once & reached[far[exit]];
+          once |= reached[far[exit]];
+        }
+        for (const exit of exits) {
+          if (reached[far[exit]] & ~twice) found.set(link[exit], words);
+        }
+      }
+    }
+    return found;
+  }
+
   #linksOf(port: FabricPort): FabricPort[] {
     return port.planes.filter((plane) => plane.peer && this.#counts(plane));
   }
@@ -164,16 +198,20 @@ export class Reach {
     return connected(alike, beside).map((groups) => groups.flat());
   }
 
+  /** By switch: the bits of the word's homes that are there. */
+  #starts(word: number, goneSwitches: ReadonlySet<number>): Int32Array {
+    const starts = new Int32Array(this.graph.switches.length);
+    for (const [bit, { switches }] of this.#homes.slice(word * WORD_BITS, (word + 1) * WORD_BITS).entries()) {
+      for (const at of switches) if (!goneSwitches.has(at)) starts[at] |= 1 << bit;
+    }
+    return starts;
+  }
+
   #rows({ components, upDown, goneSwitches }: Paths, word: number): Rows {
     const homes = this.#homes;
-    const starts = new Int32Array(components.length);
+    const starts = this.#starts(word, goneSwitches);
     const inComponent = new Int32Array(components.length);
-    for (const [bit, { switches }] of homes.slice(word * WORD_BITS, (word + 1) * WORD_BITS).entries()) {
-      for (const at of switches.filter((at) => !goneSwitches.has(at))) {
-        starts[at] |= 1 << bit;
-        inComponent[components[at]] |= 1 << bit;
-      }
-    }
+    for (let at = 0; at < starts.length; at++) inComponent[components[at]] |= starts[at];
     const { ranks } = upDown();
     const reached = upDown().reach(starts);
     const joined = new Int32Array(homes.length);
@@ -199,16 +237,20 @@ export class Reach {
   #separations(paths: Paths, words: readonly number[], stays: (home: Home) => boolean): Home[][][] {
     const homes = this.#homes;
     const staying = homes.map(stays);
+    const isSearched = new Set(words);
     const cutFrom = homes.map((): number[] => []);
     for (const word of words) {
       this.#cutRows(paths, word).forEach((bits, home) => {
         for (let bit = 0; bits !== 0 && staying[home] && bit < WORD_BITS; bit++) {
           const other = word * WORD_BITS + bit;
-          if (bits & (1 << bit) && staying[other]) cutFrom[home].push(other);
+          if (!(bits & (1 << bit)) || !staying[other]) continue;
+          cutFrom[home].push(other);
+          if (!isSearched.has(Math.floor(home / WORD_BITS))) cutFrom[other].push(home);
         }
       });
     }
     const cut = [...homes.keys()].filter((home) => cutFrom[home].length > 0);
+    for (const home of cut) cutFrom[home].sort((a, b) => a - b);
     const sides = [...Map.groupBy(cut, (home) => cutFrom[home].join()).values()]
       .sort(([a], [b]) => cutFrom[b].length - cutFrom[a].length);
     const told = new Set<number>();

@@ -117,7 +117,7 @@ for (
         await search(engine, hasRoots, design, seed, totals);
       }
     }
-    console.log(totals);
+    if (SEEDS > 1) console.log(totals);
     assert(totals.approved >= 3 * SEEDS, JSON.stringify(totals));
     if (engine === "updn" && hasRoots) assert(totals.separating >= SEEDS, JSON.stringify(totals));
   });

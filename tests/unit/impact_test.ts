@@ -242,6 +242,12 @@ Deno.test("on damaged fabrics, the cut pairs and the single points of failure ar
       node?.description ?? link.ends.map((end) => `${end.node.description}/${end.number}`).sort().join();
     const points = failurePointsOf(whatIf).flatMap((point) => point.parts).map(keyOf).sort();
     assert.deepEqual(points, parts.filter((part) => cutPairs(part).length).map(keyOf).sort(), `seed ${seed}`);
+    for (const { parts, losingFabric, separations } of failurePointsOf(whatIf)) {
+      const isTold = ([a, b]) =>
+        [a, b].some((port) => losingFabric.includes(port)) ||
+        separations.some((sides) => [a, b].every((port) => sides.flat().includes(port)));
+      assert(parts.flatMap(cutPairs).every(isTold), `seed ${seed}`);
+    }
     listed += points.length;
     const outage = outageOf([], range(3).map(() => random.pick(inner())));
     const { lost, separations } = whatIf.harmOf(outage);
