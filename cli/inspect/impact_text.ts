@@ -3,6 +3,7 @@ import { hostlist, shortList, sortedByName } from "../../base/lists.ts";
 import { counted } from "../../base/text.ts";
 import { type Capacity, shareKept } from "../../fabric/impact/capacity.ts";
 import type { RoutesOver } from "../../fabric/impact/crossing.ts";
+import type { EfficiencyChange } from "../../fabric/impact/efficiency.ts";
 import type { FailurePoint, Part } from "../../fabric/impact/failure_points.ts";
 import { shareText } from "../../fabric/impact/hosts.ts";
 import type { Impact, JobImpact } from "../../fabric/impact/impact.ts";
@@ -11,6 +12,7 @@ import { type Harm, isCutOff, type Manager, type WhatIf } from "../../fabric/imp
 import { nodeSpelling, portSpelling } from "../../fabric/naming/targets.ts";
 import { isInternal } from "../../fabric/topology/internal_links.ts";
 import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
+import { percent } from "./traffic_text.ts";
 
 /** Without `-v`, a list ends after so many lines. */
 const MOST_LINES = 12;
@@ -26,6 +28,15 @@ function indented(lines: readonly string[]): string[] {
   return lines.map((line) => `  ${line}`);
 }
 
+function efficiencyLines(changes: readonly EfficiencyChange[]): string[] {
+  const texts = changes.map(({ pattern, before, after }) =>
+    percent(before) === percent(after)
+      ? `${pattern} stays at ${percent(after)}`
+      : `${pattern} falls from ${percent(before)} to ${percent(after)}`
+  );
+  return texts.length ? [`Efficiency with the best routes: ${texts.join(", and ")}.`] : [];
+}
+
 export class ImpactText {
   constructor(readonly whatIf: WhatIf, readonly isVerbose: boolean) {}
 
@@ -36,7 +47,7 @@ export class ImpactText {
       : "The fabric is no tree, so any path counts, as under minhop. Engines such as dor and torus-2QoS allow fewer.";
   }
 
-  impact({ outage, harm, capacities, crossing, breaksFatTree, job }: Impact): string[] {
+  impact({ outage, harm, capacities, crossing, efficiency, breaksFatTree, job }: Impact): string[] {
     const losses = this.losses(harm);
     const islands = harm.islands.filter(({ length }) => length > 1);
     const verdict = harm.losingRail.length ? "No host loses the fabric." : "No host is cut off.";
@@ -48,7 +59,7 @@ export class ImpactText {
         ...isCutOff({ ...harm, losesMaster: false }) ? [] : [verdict],
         this.managers(harm),
       ]),
-      ...this.#section("Capacity left:", this.capacities(capacities)),
+      ...this.#section("Capacity left:", [...this.capacities(capacities), ...efficiencyLines(efficiency)]),
       ...this.#section("Until the SM has rerouted:", this.#crossing(crossing)),
       ...job ? this.#section(`For the job's ${this.#hostCount(job.ports)}:`, this.#job(job)) : [],
       "",
@@ -208,6 +219,7 @@ export class ImpactText {
     return [
       ...losses.length ? losses : ["All keep their paths to each other."],
       ...this.capacities(job.capacities),
+      ...efficiencyLines(job.efficiency),
       ...this.#crossing(job.crossing),
     ];
   }

@@ -7,7 +7,7 @@ import { switchName } from "../../fabric/topology/description.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import type { Bottleneck } from "../../fabric/traffic/bottlenecks.ts";
 import type { Lack } from "../../fabric/traffic/design.ts";
-import type { TrafficJson } from "../../fabric/traffic/json.ts";
+import { rounded, type TrafficJson } from "../../fabric/traffic/json.ts";
 import { hostsText } from "../../fabric/traffic/notes.ts";
 import { ORDERED_PATTERNS } from "../../fabric/traffic/patterns.ts";
 import type { LostFlows, Prediction } from "../../fabric/traffic/prediction.ts";
@@ -26,8 +26,8 @@ const NOTICEABLE = 0.01;
 type Spell = (port: FabricPort) => string;
 
 /** Only the whole is 100%. */
-function percent(share: number): string {
-  return `${share < 1 ? Math.min(99, Math.round(100 * share)) : 100}%`;
+export function percent(share: number): string {
+  return `${rounded(share) < 1 ? Math.min(99, Math.round(100 * share)) : 100}%`;
 }
 
 function figure(value: number): string {

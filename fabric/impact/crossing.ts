@@ -1,7 +1,8 @@
 /** Whose routes lead over an outage, so that their packets are lost until the SM has rerouted. */
 import { Endpoints } from "../routing/endpoints.ts";
 import type { Forwarding } from "../routing/forwarding.ts";
-import { ARRIVES, RouteGraph } from "../routing/route_graph.ts";
+import { routesAmong } from "../routing/load.ts";
+import { ARRIVES } from "../routing/routes_to_target.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Outage } from "./outage.ts";
 
@@ -23,20 +24,21 @@ export function routesOver(
 ): RoutesOver {
   const { channels, whySpread } = forwarding;
   const endpoints = new Endpoints(channels, ports.map((port) => [port]));
-  const graph = new RouteGraph(forwarding, endpoints, whySpread !== undefined);
+  const graph = routesAmong(forwarding, endpoints, whySpread !== undefined);
   const out = links.flatMap(({ ends }) => ends).flatMap((end) => channels.channelOf(end) ?? []);
-  const passes = new Uint8Array(channels.count).fill(1);
-  for (const channel of out) passes[channel] = 0;
+  const isOut = new Uint8Array(channels.count);
+  for (const channel of out) isOut[channel] = 1;
+  const passes = (channel: number): number => 1 - isOut[channel];
+  const crosses = (at: number): boolean =>
+    graph.outcomeFrom(at) === ARRIVES && graph.throughput(at, passes) < 1;
   const byHome = Map.groupBy(ports.keys(), (endpoint) => endpoints.home[endpoint]);
   const sending = new Set<number>();
   const receivers: FabricPort[] = [];
   let routes = 0;
-  for (const targets of Map.groupBy(ports.keys(), (endpoint) => graph.destinationOf(endpoint)).values()) {
+  for (const targets of Map.groupBy(ports.keys(), (endpoint) => graph.destinations[endpoint]).values()) {
     graph.aimAt(targets[0]);
-    if (!out.some((channel) => graph.mayUse(channel))) continue;
-    const entries = endpoints.homes.map((home) => home.filter((at) => graph.reach(at) === ARRIVES));
-    const passed = graph.throughput((channel) => passes[channel]);
-    const homes = [...entries.keys()].filter((home) => entries[home].some((at) => passed[at] < 1));
+    if (!out.some((channel) => graph.uses(channel))) continue;
+    const homes = [...byHome.keys()].filter((home) => endpoints.homes[home].some(crosses));
     for (const home of homes) {
       sending.add(home);
       routes += byHome.get(home)!.length * targets.length;

@@ -2,8 +2,10 @@
 import { briefNodeJson, type EndJson, endJson, type NodeJson } from "../naming/describe.ts";
 import { portSpelling } from "../naming/targets.ts";
 import type { FabricPort } from "../topology/topology.ts";
+import { rounded } from "../traffic/json.ts";
 import type { Capacity } from "./capacity.ts";
 import type { RoutesOver } from "./crossing.ts";
+import type { EfficiencyChange } from "./efficiency.ts";
 import type { FailurePoint, Part } from "./failure_points.ts";
 import type { Impact } from "./impact.ts";
 import type { Outage } from "./outage.ts";
@@ -20,6 +22,8 @@ export type CrossingJson = {
   from: string[];
   to: string[];
 };
+/** By pattern. */
+export type EfficiencyJson = Record<string, { before: number; after: number }>;
 export type PathsJson = "up-down" | "any";
 
 export type HarmJson = LossesJson & {
@@ -35,8 +39,14 @@ export type ImpactJson = HarmJson & {
   cutOff: boolean;
   capacity: Capacity[];
   crossing: CrossingJson;
+  efficiency: EfficiencyJson;
   breaksFatTree: boolean;
-  job?: LossesJson & { hosts: string[]; capacity: Capacity[]; crossing: CrossingJson };
+  job?: LossesJson & {
+    hosts: string[];
+    capacity: Capacity[];
+    crossing: CrossingJson;
+    efficiency: EfficiencyJson;
+  };
 };
 
 export type FailurePointsJson = {
@@ -80,6 +90,14 @@ function crossingJson(
   return { routes, allRoutes, exact: !whySpread, from: hosts.hostsOf(senders), to: hosts.hostsOf(receivers) };
 }
 
+function efficiencyJson(changes: readonly EfficiencyChange[]): EfficiencyJson {
+  return Object.fromEntries(
+    changes.map((
+      { pattern, before, after },
+    ) => [pattern, { before: rounded(before), after: rounded(after) }]),
+  );
+}
+
 function pathsJson({ isTree }: WhatIf): PathsJson {
   return isTree ? "up-down" : "any";
 }
@@ -106,12 +124,14 @@ export function impactJson(impact: Impact, whatIf: WhatIf): ImpactJson {
     ...harmJson(harm, whatIf),
     capacity: [...impact.capacities],
     crossing: crossingJson(impact.crossing, whatIf),
+    efficiency: efficiencyJson(impact.efficiency),
     breaksFatTree: impact.breaksFatTree,
     job: job && {
       hosts: whatIf.hosts.hostsOf(job.ports),
       ...lossesJson(job, whatIf),
       capacity: [...job.capacities],
       crossing: crossingJson(job.crossing, whatIf),
+      efficiency: efficiencyJson(job.efficiency),
     },
   };
 }

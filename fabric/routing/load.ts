@@ -2,7 +2,9 @@
 import type { FabricPort } from "../topology/topology.ts";
 import type { Endpoints } from "./endpoints.ts";
 import type { Forwarding } from "./forwarding.ts";
-import { ARRIVES, BROKEN, RouteGraph } from "./route_graph.ts";
+import { ARRIVES, BROKEN, LinkTotals, type RoutesToTarget } from "./routes_to_target.ts";
+import { SpreadRoutes } from "./spread_routes.ts";
+import { TableRoutes } from "./table_routes.ts";
 
 /** Sums of fractions are off by less than this. */
 export const ROUNDING = 1e-6;
@@ -32,8 +34,9 @@ export interface Crossing {
   readonly targets: readonly number[];
 }
 
-/** Flows to targets that are routed alike. `places` are their indexes in `targets`, or in `senders` without those. */
-type Batch = readonly number[];
+export function routesAmong(forwarding: Forwarding, endpoints: Endpoints, isSpread: boolean): RoutesToTarget {
+  return isSpread ? new SpreadRoutes(forwarding, endpoints) : new TableRoutes(forwarding, endpoints);
+}
 
 /**
  * The load of one stage at a time. A link, here, is one direction of it: a channel between switches or, numbered after
@@ -47,16 +50,11 @@ export class Load {
   readonly capacity: Float64Array;
   broken: Loss = { count: 0 };
   unknown: Loss = { count: 0 };
-  readonly #graph: RouteGraph;
+  /** How many times longer the stage takes than it would at the flows' own rates. */
+  slowdown = 1;
+  readonly #routes: RoutesToTarget;
+  readonly #totals: LinkTotals;
   readonly #channelCount: number;
-  readonly #used: Int32Array;
-  #usedCount = 0;
-  readonly #add = (link: number, flows: number, gbps: number): void => {
-    if (flows === 0) return;
-    if (this.flows[link] === 0) this.#used[this.#usedCount++] = link;
-    this.flows[link] += flows;
-    this.gbps[link] += gbps;
-  };
 
   constructor(
     readonly forwarding: Forwarding,
@@ -65,12 +63,12 @@ export class Load {
   ) {
     const { channels } = forwarding;
     const count = channels.count + 2 * endpoints.ports.length;
-    this.#graph = new RouteGraph(forwarding, endpoints, isSpread);
+    this.#routes = routesAmong(forwarding, endpoints, isSpread);
+    this.#totals = new LinkTotals(count);
     this.#channelCount = channels.count;
-    this.flows = new Float64Array(count);
-    this.gbps = new Float64Array(count);
+    this.flows = this.#totals.flows;
+    this.gbps = this.#totals.gbps;
     this.capacity = new Float64Array(count);
-    this.#used = new Int32Array(count);
     this.capacity.set(channels.gbps);
     for (const [endpoint, port] of endpoints.ports.entries()) {
       const link = this.linkFrom(endpoint);
@@ -80,7 +78,7 @@ export class Load {
 
   /** The links that carry any flow. */
   get used(): Int32Array {
-    return this.#used.subarray(0, this.#usedCount);
+    return this.#totals.used;
   }
 
   linkFrom(endpoint: number): number {
@@ -109,28 +107,27 @@ export class Load {
     return this.capacity[link] > 0 ? this.gbps[link] / this.capacity[link] : 0;
   }
 
-  /** How many times longer the stage takes than it would at the flows' own rates. */
-  get slowdown(): number {
-    return this.used.reduce((most, link) => Math.max(most, this.demandOn(link)), 1);
-  }
-
   get losesFlows(): boolean {
     return this.broken.count + this.unknown.count > 0;
   }
 
   /** Replaces the load with that of a stage. A flow that does not arrive loads the links up to where it ends. */
   lay(stage: Stage): this {
-    for (const link of this.used) {
-      this.flows[link] = 0;
-      this.gbps[link] = 0;
-    }
-    this.#usedCount = 0;
+    this.#totals.clear();
     this.broken = { count: 0 };
     this.unknown = { count: 0 };
     for (const flows of stage) {
       if (flows.targets) this.#layPairs(flows, flows.targets);
       else this.#layAllToAll(flows);
     }
+    const { used, gbps, capacity } = this;
+    let slowdown = 1;
+    for (let place = 0; place < used.length; place++) {
+      if (gbps[used[place]] > slowdown * capacity[used[place]]) {
+        slowdown = Math.max(slowdown, this.demandOn(used[place]));
+      }
+    }
+    this.slowdown = slowdown;
     return this;
   }
 
@@ -139,13 +136,12 @@ export class Load {
     const shares = new Float64Array(senders.length);
     const passes = (link: number): number => Math.min(1, 1 / this.demandOn(link));
     for (const batch of this.#batchesOf(targets)) {
-      this.#graph.aimAt(targets[batch[0]]);
-      const entries = batch.map((place) => this.#entriesOf(this.endpoints.home[senders[place]]));
-      const passed = this.#graph.throughput(passes);
-      for (const [index, place] of batch.entries()) {
-        const onward = entries[index].map((at) => passed[at]);
-        const own = [this.linkFrom(senders[place]), this.linkTo(targets[place])].map(passes);
-        shares[place] = Math.min(...onward, ...own);
+      for (const place of batch) {
+        let share = Math.min(passes(this.linkFrom(senders[place])), passes(this.linkTo(targets[place])));
+        for (const at of this.#entriesOf(senders[place])) {
+          share = Math.min(share, this.#routes.throughput(at, passes));
+        }
+        shares[place] = share;
       }
     }
     return shares;
@@ -162,9 +158,8 @@ export class Load {
   #pairsOver({ senders }: Flows, targets: Int32Array, channels: readonly number[]): Crossing[][] {
     const places = channels.map((): number[] => []);
     for (const batch of this.#batchesOf(targets)) {
-      this.#graph.aimAt(targets[batch[0]]);
       for (const [index, channel] of channels.entries()) {
-        places[index].push(...this.#thoseOver(channel, batch, (place) => senders[place]));
+        places[index].push(...this.#thoseOver(channel, [...batch], (place) => senders[place]));
       }
     }
     const crossingAt = (place: number): Crossing => ({
@@ -178,8 +173,7 @@ export class Load {
     const groups = this.#groupsOf(senders);
     const found = channels.map(() => ({ groups: new Set<number[]>(), targets: new Set<number>() }));
     for (const batch of this.#batchesOf(senders)) {
-      const targets = batch.map((place) => senders[place]);
-      this.#graph.aimAt(targets[0]);
+      const targets = Array.from(batch, (place) => senders[place]);
       for (const [index, channel] of channels.entries()) {
         for (const group of this.#thoseOver(channel, groups, ([first]) => first)) {
           if (!this.#pairAmong(group, targets)) continue;
@@ -193,12 +187,12 @@ export class Load {
     );
   }
 
-  /** The things whose sender has a route over a channel, to the target that the graph is aimed at. */
+  /** The things whose sender has a route over a channel, to the target that the routes are aimed at. */
   #thoseOver<T>(channel: number, things: readonly T[], senderOf: (thing: T) => number): T[] {
-    if (!this.#graph.mayUse(channel)) return [];
-    const entries = things.map((thing) => this.#entriesOf(this.endpoints.home[senderOf(thing)]));
-    const passed = this.#graph.throughput((other) => Number(other !== channel));
-    return things.filter((_, index) => entries[index].some((at) => passed[at] < 1));
+    if (!this.#routes.uses(channel)) return [];
+    return things.filter((thing) =>
+      this.#entriesOf(senderOf(thing)).some((at) => this.#routes.crosses(at, channel))
+    );
   }
 
   /** A sender and a target that are not of one host. */
@@ -216,28 +210,61 @@ export class Load {
     return [...Map.groupBy(senders, (sender) => this.endpoints.home[sender]).values()];
   }
 
-  /** The switches of a home from which the target is reached. */
-  #entriesOf(home: number): number[] {
-    return this.endpoints.homes[home].filter((at) => this.#graph.reach(at) === ARRIVES);
+  /** A sender's switches from which the target is reached. */
+  #entriesOf(sender: number): number[] {
+    const { homes, home } = this.endpoints;
+    return homes[home[sender]].filter((at) => this.#routes.outcomeFrom(at) === ARRIVES);
   }
 
-  #batchesOf(targets: Int32Array): Iterable<Batch> {
-    return Map.groupBy(targets.keys(), (place) => this.#graph.destinationOf(targets[place])).values();
+  /** The places of some targets, sorted by counting so that those which are routed alike follow each other. */
+  #byDestination(targets: Int32Array): Int32Array {
+    const { destinations } = this.#routes;
+    const starts = new Int32Array(destinations.length + 1);
+    const places = new Int32Array(targets.length);
+    for (let place = 0; place < targets.length; place++) starts[destinations[targets[place]] + 1]++;
+    for (let destination = 1; destination < starts.length; destination++) {
+      starts[destination] += starts[destination - 1];
+    }
+    for (let place = 0; place < targets.length; place++) {
+      places[starts[destinations[targets[place]]]++] = place;
+    }
+    return places;
   }
 
+  /** The places of each group of targets that are routed alike. The routes are aimed at each group in its turn. */
+  *#batchesOf(targets: Int32Array): Generator<Int32Array> {
+    const places = this.#byDestination(targets);
+    for (let from = 0; from < places.length;) {
+      const to = this.#aimAtBatch(targets, places, from);
+      yield places.subarray(from, to);
+      from = to;
+    }
+  }
+
+  /** Gives the end of the batch that starts at `from`. */
+  #aimAtBatch(targets: Int32Array, places: Int32Array, from: number): number {
+    const { destinations } = this.#routes;
+    const target = targets[places[from]];
+    let to = from + 1;
+    while (to < places.length && destinations[targets[places[to]]] === destinations[target]) to++;
+    this.#routes.aimAt(target);
+    return to;
+  }
+
+  /** A shift has millions of batches of one flow, so no array is made for each. */
   #layPairs({ senders, gbps }: Flows, targets: Int32Array): void {
     const { home } = this.endpoints;
-    for (const batch of this.#batchesOf(targets)) {
-      this.#graph.aimAt(targets[batch[0]]);
-      for (const place of batch) {
-        const sender = senders[place];
-        const target = targets[place];
-        this.#add(this.linkFrom(sender), 1, gbps);
-        this.#add(this.linkTo(target), 1, gbps);
+    const places = this.#byDestination(targets);
+    for (let at = 0; at < places.length;) {
+      for (const end = this.#aimAtBatch(targets, places, at); at < end; at++) {
+        const sender = senders[places[at]];
+        const target = targets[places[at]];
+        this.#totals.add(this.linkFrom(sender), 1, gbps);
+        this.#totals.add(this.linkTo(target), 1, gbps);
         const loss = this.#inject(home[sender], home[target], 1, gbps);
         if (loss) loss.example ??= [sender, target];
       }
-      this.#graph.deliver(this.#add);
+      this.#routes.deliver(this.#totals);
     }
   }
 
@@ -249,14 +276,14 @@ export class Load {
     const homes = Int32Array.from(groups, ([first]) => home[first]);
     const withinHost = new Int32Array(this.endpoints.homes.length);
     for (const batch of this.#batchesOf(senders)) {
-      const targets = batch.map((place) => senders[place]);
-      this.#graph.aimAt(targets[0]);
+      const targets = Array.from(batch, (place) => senders[place]);
       for (const target of targets) {
         const siblings = ofHost.get(host[target])!;
         const partners = senders.length - siblings.length;
         for (const sibling of siblings) withinHost[home[sibling]]++;
-        this.#add(this.linkFrom(target), partners, partners * gbps);
-        this.#add(this.linkTo(target), partners, partners * gbps);
+        if (partners === 0) continue;
+        this.#totals.add(this.linkFrom(target), partners, partners * gbps);
+        this.#totals.add(this.linkTo(target), partners, partners * gbps);
       }
       for (let index = 0; index < groups.length; index++) {
         const count = groups[index].length * targets.length - withinHost[homes[index]];
@@ -265,17 +292,32 @@ export class Load {
         const loss = this.#inject(homes[index], home[targets[0]], count, gbps);
         if (loss) loss.example ??= this.#pairAmong(groups[index], targets);
       }
-      this.#graph.deliver(this.#add);
+      this.#routes.deliver(this.#totals);
     }
   }
 
-  /** Starts flows from one home to another. If they do not arrive, it counts them, and gives their loss. */
+  /**
+   * Starts flows from one home to another, sprayed over the planes on which they fare best. If they do not arrive, it
+   * counts them, and gives their loss.
+   */
   #inject(from: number, to: number, count: number, gbps: number): Loss | undefined {
-    const switches = this.endpoints.homes[from];
-    const isBackToBack = from === to && switches.length === 0;
-    const outcome = isBackToBack ? ARRIVES : this.#graph.inject(switches, count, count * gbps);
-    if (outcome === ARRIVES) return undefined;
-    const loss = outcome === BROKEN ? this.broken : this.unknown;
+    const routes = this.#routes;
+    const planes = this.endpoints.homes[from];
+    const isBackToBack = from === to && planes.length === 0;
+    let best = isBackToBack ? ARRIVES : BROKEN;
+    let bestPlanes = 0;
+    for (let plane = 0; plane < planes.length; plane++) {
+      const outcome = routes.outcomeFrom(planes[plane]);
+      if (outcome > best) bestPlanes = 0;
+      if (outcome >= best) bestPlanes++;
+      best = Math.max(best, outcome);
+    }
+    for (let plane = 0; plane < planes.length; plane++) {
+      const isBest = bestPlanes === planes.length || routes.outcomeFrom(planes[plane]) === best;
+      if (isBest) routes.inject(planes[plane], count, count * gbps / bestPlanes);
+    }
+    if (best === ARRIVES) return undefined;
+    const loss = best === BROKEN ? this.broken : this.unknown;
     loss.count += count;
     return loss;
   }

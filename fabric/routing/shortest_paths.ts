@@ -2,18 +2,17 @@
 import type { Channels } from "./channels.ts";
 import type { Home } from "./endpoints.ts";
 
-/** The exits of a switch are those from `first[at]` up to `end[at]`. */
-export interface Exits {
+export interface PathsToHome {
+  /** The switches from which active links lead there, the nearest first. */
+  readonly order: Int32Array;
+  /** By switch: one more than the hops to the home, or 0 if it is not one of those. */
+  readonly distance: Int32Array;
+  /** By switch: its exits are those from `first` up to `end`. */
   readonly first: Int32Array;
   readonly end: Int32Array;
   /** By exit: its channel, and the share of its switch's traffic that it takes. */
   readonly channel: Int32Array;
   readonly share: Float64Array;
-}
-
-export interface PathsToHome extends Exits {
-  /** By switch: one more than the hops to the home, or 0 if no active links lead there. */
-  readonly distance: Int32Array;
 }
 
 /** About 50 MB, which holds the paths to every leaf of 5,000 nodes. Beyond it, paths are worked out at each use. */
@@ -28,19 +27,20 @@ export class ShortestPaths {
   readonly #kept = new Map<string, PathsToHome>();
   #keptEntries = 0;
   readonly #scratch: PathsToHome;
-  readonly #queue: Int32Array;
+
   /** By switch: the weight of all its paths, beside those of the switches that are as far away. */
   readonly #weight: Float64Array;
 
   constructor(channels: Channels) {
     const { length } = channels.switches;
     this.#channels = channels;
-    this.#queue = new Int32Array(length);
+
     this.#weight = new Float64Array(length);
     this.#scratch = {
+      order: new Int32Array(length),
+      distance: new Int32Array(length),
       first: new Int32Array(length),
       end: new Int32Array(length),
-      distance: new Int32Array(length),
       channel: new Int32Array(channels.count),
       share: new Float64Array(channels.count),
     };
@@ -51,26 +51,26 @@ export class ShortestPaths {
     const key = home.join();
     const known = this.#kept.get(key);
     if (known) return known;
-    const exitCount = this.#search(home);
-    this.#keptEntries += exitCount + this.#queue.length;
-    if (this.#keptEntries > MAX_KEPT_ENTRIES) return this.#scratch;
-    const { first, end, distance, channel, share } = this.#scratch;
-    const paths = {
+    const paths = this.#search(home);
+    this.#keptEntries += paths.channel.length + paths.distance.length;
+    if (this.#keptEntries > MAX_KEPT_ENTRIES) return paths;
+    const { order, distance, first, end, channel, share } = paths;
+    const copy = {
+      order: order.slice(),
+      distance: distance.slice(),
       first: first.slice(),
       end: end.slice(),
-      distance: distance.slice(),
-      channel: channel.slice(0, exitCount),
-      share: share.slice(0, exitCount),
+      channel: channel.slice(),
+      share: share.slice(),
     };
-    this.#kept.set(key, paths);
-    return paths;
+    this.#kept.set(key, copy);
+    return copy;
   }
 
-  /** Fills the scratch arrays, outwards from the home, and gives the number of exits. */
-  #search(home: Home): number {
+  /** Fills the scratch arrays, outwards from the home. */
+  #search(home: Home): PathsToHome {
     const { first: firstChannel, next, gbps } = this.#channels;
-    const { first, end, distance, channel: exits, share } = this.#scratch;
-    const queue = this.#queue;
+    const { order: queue, first, end, distance, channel: exits, share } = this.#scratch;
     const weight = this.#weight;
     for (const array of [first, end, distance]) array.fill(0);
     const starts = [...new Set(home)];
@@ -84,7 +84,8 @@ export class ShortestPaths {
       const own = distance[at];
       let total = 0;
       first[at] = count;
-      for (let channel = firstChannel[at]; channel < firstChannel[at + 1]; channel++) {
+      const last = firstChannel[at + 1];
+      for (let channel = firstChannel[at]; channel < last; channel++) {
         const far = next[channel];
         if (far < 0) continue;
         if (distance[far] === 0) {
@@ -102,6 +103,13 @@ export class ShortestPaths {
       if (own > 1 && own > distance[queue[head - 1]]) scale = total;
       weight[at] = own === 1 ? 1 : total / scale;
     }
-    return count;
+    return {
+      order: queue.subarray(0, length),
+      distance,
+      first,
+      end,
+      channel: exits.subarray(0, count),
+      share: share.subarray(0, count),
+    };
   }
 }

@@ -52,13 +52,14 @@ export class LoadRecord {
   /** Takes note of the stage that lies on the load now. */
   readonly note = (stage: number): void => {
     const load = this.#load;
-    const { slowdown, used } = load;
+    const { slowdown, used, gbps, capacity } = load;
     let worstLoad = 0;
     for (let place = 0; place < used.length; place++) {
       const link = used[place];
       const flows = load.flows[link];
+      if (flows > worstLoad) worstLoad = flows;
+      if (gbps[link] <= capacity[link]) continue;
       const demand = load.demandOn(link);
-      worstLoad = Math.max(worstLoad, flows);
       if (demand < 1 + ROUNDING) continue;
       this.#overloads[link] ??= { link, worst: { stage, flows, demand }, limitedStages: 0, delay: 0 };
       const overload = this.#overloads[link]!;

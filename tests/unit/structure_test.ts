@@ -418,11 +418,9 @@ Deno.test("a host is told of the leaf that it lacks, and a job only of the uplin
   const leafOf = (adapter) => capture.topology.named(adapter)[0].externalPorts[0].peer.node;
   const [short, gone] = [leafOf("gpu1 mlx5_0"), leafOf("gpu17 mlx5_2")];
   unplug(short.externalPorts.find(({ peer }) => peer?.node.isSwitch));
-  assert.deepEqual(["gpu1,gpu9", "gpu1,gpu2", "gpu9,gpu17"].map((hosts) => titlesFor(hosts).length), [
-    1,
-    0,
-    0,
-  ]);
+  // Two hosts of one leaf use its uplinks only for traffic between rails.
+  const jobs = ["gpu1,gpu9", "gpu1,gpu2", "gpu1/mlx5_0,gpu2/mlx5_0", "gpu9,gpu17"];
+  assert.deepEqual(jobs.map((hosts) => titlesFor(hosts).length), [1, 1, 0, 0]);
 
   const lost = [
     gone,
