@@ -1,3 +1,4 @@
+import { InputError } from "../../base/errors.ts";
 import { parseInteger } from "../../base/text.ts";
 import { captureRoutes } from "../../fabric/library/traffic.ts";
 import { trafficJson } from "../../fabric/traffic/json.ts";
@@ -12,6 +13,14 @@ import { showProgress } from "../core/progress.ts";
 import { reportGaps, reportUnrest, scanOptions, serviceLevelOption } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { gainText, writeHostFile, writePrediction } from "./traffic_text.ts";
+
+const settingsOf: typeof trafficSettings = (...given) => {
+  try {
+    return trafficSettings(...given);
+  } catch (error) {
+    throw error instanceof InputError ? new UsageError(error.message) : error;
+  }
+};
 
 export default command({
   operands: Object.keys(PATTERNS).join("|"),
@@ -54,7 +63,7 @@ export default command({
       throw new UsageError(`unexpected argument "${extra}"; --hosts takes the hosts, and --fabric a file`);
     }
     const names = loadNames(options, context);
-    const settings = trafficSettings(pattern, { ...options, hosts: hostListOf(options) }, names);
+    const settings = settingsOf(pattern, { ...options, hosts: hostListOf(options) }, names);
     const { mad, capture: saved, config } = await connect(options, context);
     const { capture, unrest } = await (async () => {
       using _progress = showProgress(mad, context);
