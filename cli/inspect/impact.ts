@@ -10,7 +10,7 @@ import { TargetResolver } from "../../fabric/naming/targets.ts";
 import { command } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import { UsageError } from "../core/failures.ts";
-import { hostsOption } from "../core/hosts_option.ts";
+import { hostListOf, hostsOption, jobOption } from "../core/hosts_option.ts";
 import { reportGaps, scan, scanOptions } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { ImpactText } from "./impact_text.ts";
@@ -19,6 +19,7 @@ export default command({
   operands: "[switch, board, port or host]...",
   options: {
     hosts: hostsOption("also say what it means for a job on these hosts"),
+    ...jobOption,
     ...scanOptions,
     ...connectionOptions,
     verbose: { ...connectionOptions.verbose, help: "shorten no list" },
@@ -30,8 +31,9 @@ export default command({
   examples: ["spine-2 --fabric sample", "leaf-2/14 leaf-2/15 --hosts 'gpu-[01-08]'", "--fabric sample"],
   async run(options, operands, context) {
     const hasTargets = operands.length > 0;
-    if (options.hosts !== undefined && !hasTargets) {
-      throw new UsageError("--hosts needs a target, such as spine-1");
+    const hosts = hostListOf(options);
+    if (hosts !== undefined && !hasTargets) {
+      throw new UsageError("--hosts and --job need a target, such as spine-1");
     }
     const names = loadNames(options, context);
     const connection = await connect(options, context);
@@ -48,9 +50,7 @@ export default command({
         json: () => ({ ...failurePointsJson(points, whatIf), ...scanJson(topology, names) }),
       };
     }
-    const job = options.hosts === undefined
-      ? undefined
-      : new TargetResolver(topology, names).hostList(options.hosts);
+    const job = hosts === undefined ? undefined : new TargetResolver(topology, names).hostList(hosts);
     if (job?.unknown.length) context.incomplete(`the job's ${shortList(job.unknown)} cannot be found`);
     const impact = impactOf(whatIf, outageOfWords(whatIf, operands), job?.found);
     return {

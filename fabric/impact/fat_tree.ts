@@ -3,16 +3,17 @@
  * which is minhop by default, and so every route changes.
  */
 import { tally } from "../../base/collections.ts";
+import { joinedGroups } from "../topology/islands.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
-import { walk } from "../topology/walk.ts";
 import type { Outage } from "./outage.ts";
 import type { WhatIf } from "./what_if.ts";
 
 /** All hosts are on leaves, and the switches of a tier have as many neighbours above and below, by as many cables. */
-function isPure({ tiers, hostPorts }: WhatIf, out: ReadonlySet<FabricPort>): boolean {
+function isPure({ capture, tiers, hostPorts }: WhatIf, out: ReadonlySet<FabricPort>): boolean {
   const leadsToSwitch = (port: FabricPort): boolean => port.peer?.node.isSwitch === true && !out.has(port);
-  const leaves = new Set(hostPorts.filter(leadsToSwitch).map(({ peer }) => peer!.node));
-  if ([...leaves].some((leaf) => tiers.get(leaf) !== 0)) return false;
+  // The SM does not see what is cut off.
+  const [seen] = joinedGroups(capture.topology.switches, leadsToSwitch).sort((a, b) => b.length - a.length);
+  if (hostPorts.filter(leadsToSwitch).some(({ peer }) => tiers.get(peer!.node) !== 0)) return false;
   const shapeOf = (node: FabricNode): string => {
     const cables = [...tally(node.externalPorts.filter(leadsToSwitch).map(({ peer }) => peer!.node))];
     const towards = (step: number): number[] =>
@@ -20,7 +21,7 @@ function isPure({ tiers, hostPorts }: WhatIf, out: ReadonlySet<FabricPort>): boo
     const above = towards(1);
     return new Set(above).size > 1 ? `uneven ${node.guid}` : `${above} ${towards(-1).length}`;
   };
-  const byTier = Map.groupBy(walk(leaves, leadsToSwitch).keys(), (node) => tiers.get(node));
+  const byTier = Map.groupBy(seen, (node) => tiers.get(node));
   return [...byTier.values()].every((switches) => new Set(switches.map(shapeOf)).size === 1);
 }
 
