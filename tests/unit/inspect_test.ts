@@ -48,7 +48,9 @@ Deno.test("the classic commands take names, and warn of an operand that they ign
     ]
   ) {
     const [ours, classic] = [await live(capture, named), await live(capture, numbered)];
-    assert.deepEqual(ours, classic, named);
+    for (const part of ["status", "stdout", "stderr", "sets"]) {
+      assert.deepEqual(ours[part], classic[part], named);
+    }
     assert.match(ours.stdout, /\n/);
     assert.doesNotMatch(ours.stdout, /resolve/);
   }
