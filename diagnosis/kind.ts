@@ -2,8 +2,8 @@
 export interface Traits {
   /** It concerns every host, wherever its cause is, so no question about a few hosts leaves it out. */
   readonly concernsAll?: boolean;
-  /** What a monitor names it by, if not by all its nodes and links: by its links alone, or by no place at all. */
-  readonly isNamedBy?: "links" | "fabric";
+  /** What a monitor names it by, if not by all its nodes and links: by its links alone, the root of its tree, or no place. */
+  readonly isNamedBy?: "links" | "root" | "fabric";
   /** Its links form a cycle, which would be none if some were left out. */
   readonly isCycle?: boolean;
   /** What it names is gone, so it stands although its places are out of sight. */

@@ -8,6 +8,7 @@ import {
 import { briefNodeJson, type EndJson, endJson, type NodeJson } from "../naming/describe.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { type FabricNode, FabricPort } from "../topology/topology.ts";
+import { type TreeJson, treeJson, type TreeWithHosts } from "./congestion/tree.ts";
 
 /** An end that is not in the fabric, such as one that only a cabling plan has. */
 export interface AbsentEnd {
@@ -42,6 +43,8 @@ export interface Finding extends BaseFinding<End | FabricNode> {
   readonly nodes: readonly FabricNode[];
   /** The ports and nodes of this fabric that it names or rests on. */
   readonly subjects: readonly Subject[];
+  /** The congestion that it is, or that it causes. */
+  trees?: readonly TreeWithHosts[];
 }
 
 export function isPort(thing: End | Subject | undefined): thing is FabricPort {
@@ -72,6 +75,7 @@ export function endText(end: End, names: NameMap): string {
 export type FindingJson = BaseFindingJson<EndJson> & {
   links: { from: EndJson; to?: EndJson; note?: string }[];
   nodes: NodeJson[];
+  trees?: TreeJson[];
 };
 
 function anyEndJson(end: End, names: NameMap): EndJson {
@@ -87,6 +91,7 @@ export function findingJson(finding: Finding, names: NameMap): FindingJson {
       note,
     })),
     nodes: finding.nodes.map((node) => briefNodeJson(node, names)),
+    ...finding.trees && { trees: finding.trees.map((tree) => treeJson(tree, names)) },
   };
   return baseFindingJson(
     finding,

@@ -4,6 +4,7 @@ import type { BaseDraft } from "../../diagnosis/finding.ts";
 import { BaseFindings } from "../../diagnosis/findings.ts";
 import { isFault, type Severity, worseOf } from "../../diagnosis/severity.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
+import type { TreeWithHosts } from "./congestion/tree.ts";
 import {
   type End,
   endsOf,
@@ -33,6 +34,7 @@ export interface Draft extends BaseDraft<End | FabricNode> {
   readonly explains?: readonly Subject[];
   /** What it rests on besides its links and nodes, to be read again before it is believed. */
   readonly restsOn?: readonly Subject[];
+  readonly trees?: readonly TreeWithHosts[];
 }
 
 /** An effect that a later check adds to the finding of its cause. */
@@ -58,7 +60,7 @@ export class Findings extends BaseFindings<Finding> {
     this.#nodes = new Set(topology.nodes);
   }
 
-  report({ explains = [], restsOn = [], ...draft }: Draft): Finding {
+  report({ explains = [], restsOn = [], trees, ...draft }: Draft): Finding {
     const links = draft.links?.map(linkOf) ?? [];
     const nodes = draft.nodes ?? [];
     const ports = links.flatMap(endsOf).filter(isPort);
@@ -66,6 +68,7 @@ export class Findings extends BaseFindings<Finding> {
       ...this.fromDraft(draft),
       links,
       nodes,
+      ...trees && { trees },
       subjects: distinct([...ports, ...nodes, ...restsOn].flatMap((subject) => this.present(subject) ?? [])),
     };
     this.all.push(finding);
@@ -78,12 +81,18 @@ export class Findings extends BaseFindings<Finding> {
     for (const subject of subjects) if (!this.#causes.has(subject)) this.#causes.set(subject, finding);
   }
 
-  /** Adds an effect to its cause, which takes the worse of the two severities. */
-  absorb(cause: Finding, { severity = "advice", evidence, measurements = [] }: Effect): void {
+  /** Adds an effect, such as a tree of congestion, to its cause, which takes the worse of the two severities. */
+  absorb(
+    cause: Finding,
+    { severity = "advice", evidence, measurements = [] }: Effect,
+    tree?: TreeWithHosts,
+  ): void {
     const isWorse = worseOf(cause.severity, severity) !== cause.severity;
     if (isWorse) cause.severity = severity;
     const news = evidence.filter((line) => !cause.evidence.includes(line));
-    if (isWorse || cause.evidence.length < MAX_EVIDENCE) cause.evidence.push(...news);
+    const isFirstTree = tree !== undefined && !cause.trees;
+    if (isWorse || isFirstTree || cause.evidence.length < MAX_EVIDENCE) cause.evidence.push(...news);
+    if (tree) cause.trees = [...cause.trees ?? [], tree];
     if (news.length) cause.measurements.push(...measurements);
   }
 

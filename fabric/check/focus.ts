@@ -59,6 +59,10 @@ export class Focus {
     return findings.flatMap((finding) => {
       const places = finding.links.length + finding.nodes.length;
       if (places === 0 || finding.traits.concernsAll) return finding;
+      // A tree without its root would blame the innocent.
+      if (finding.trees?.some(({ branches }) => branches.some(({ port }) => this.#ports.has(port)))) {
+        return finding;
+      }
       const links = finding.links.filter((link) => this.#hasLink(link, finding));
       const nodes = finding.nodes.filter((node) => this.#hasNode(node));
       if (links.length === 0 && nodes.every((node) => isOnlyAnEnd(node, finding))) {

@@ -31,13 +31,18 @@ export interface SweepSettings extends Pick<DiscoverOptions, "mlnxExtPortInfo" |
 /** Advice may list thousands of ports, of which only so many are read again. */
 const SUBJECTS_OF_ADVICE = 16;
 
-/** The sources that the chosen checks want. One that was asked for by name is read thoroughly. */
-export function sourcesFor(settings: CheckSettings, topology: Topology): Wanted {
+/**
+ * The sources that the chosen checks want. One that was asked for by name is read thoroughly, and so are the counters
+ * of an interval, whose traffic and waiting must cover the same time.
+ */
+export function sourcesFor(settings: CheckSettings & SweepSettings, topology: Topology): Wanted {
   const depth: Depth = settings.only?.length ? "thorough" : "routine";
   const sources = CHECKS.chosen(settings).flatMap((
     check,
   ) => [...check.needs?.filter(isSource) ?? [], ...check.uses?.(topology, settings) ?? []]);
-  return new Map(sources.map((source): [Source, Depth] => [source, depth]));
+  const depthOf = (source: Source): Depth =>
+    settings.intervalSeconds && source === portCounters ? "thorough" : depth;
+  return new Map(sources.map((source): [Source, Depth] => [source, depthOf(source)]));
 }
 
 function groundsOf(finding: Finding): Grounds {
@@ -69,7 +74,7 @@ async function startInterval(
   sl?: number,
 ): Promise<LiveFacts["interval"]> {
   const { mad, signal } = round;
-  const start = await gather(mad, captureOf(topology), new Map([[portCounters, "routine"]]), { sl, signal });
+  const start = await gather(mad, captureOf(topology), new Map([[portCounters, "thorough"]]), { sl, signal });
   if (countersOf(start).size === 0) return undefined;
   await mad.pause(1000 * seconds);
   return { start, seconds };

@@ -1,6 +1,7 @@
 /** The links and nodes that a finding affects: as keys that outlast a scan, and as a name for people. */
 import { distinct } from "../../base/collections.ts";
 import { guidText, printable } from "../../base/text.ts";
+import { rootsOf } from "../check/congestion/tree.ts";
 import { type End, endsOf, type Finding, isPort, type Link, nodesAt } from "../check/finding.ts";
 import { portKey } from "../history/port_key.ts";
 import type { NameMap } from "../naming/name_map.ts";
@@ -20,6 +21,10 @@ export interface Anchor {
 export function affectedBy(finding: Finding): Affected {
   const { traits: { isNamedBy }, links } = finding;
   if (isNamedBy === "fabric") return { links: [], nodes: [] };
+  if (isNamedBy === "root") {
+    const roots = finding.trees!.flatMap(rootsOf);
+    return { links: roots.map((port) => ({ from: port, to: port.peer })), nodes: [] };
+  }
   return isNamedBy === "links" && links.length > 0 ? { links, nodes: [] } : finding;
 }
 

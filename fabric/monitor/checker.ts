@@ -137,7 +137,8 @@ export class FabricChecker {
       const overTime = live ? this.#costly.filter((name) => CHECKS.named(name)!.needsInterval) : [];
       this.#take(diagnosis, this.#costly.filter((name) => !overTime.includes(name)));
       if (!earlier || !live || overTime.length === 0) return;
-      const settings = { ...this.#settings, only: overTime };
+      const skip = [...this.#settings.skip ?? [], ...this.#costly.filter((name) => !overTime.includes(name))];
+      const settings = { ...this.#settings, skip };
       this.#take(diagnose(capture, settings, { ...live, interval: { start: earlier, seconds } }), overTime);
     } catch (error) {
       if (!(error instanceof IbtoolError)) throw error;

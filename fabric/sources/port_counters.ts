@@ -1,13 +1,14 @@
 /** The error and traffic counters of every port. */
-import { memoized } from "../../base/collections.ts";
+import { distinct, memoized } from "../../base/collections.ts";
 import type { Capture } from "../capture/capture.ts";
 import { briefly } from "../capture/scouts.ts";
 import { type Gathering, source } from "../capture/source.ts";
+import type { AttributeStore } from "../capture/store.ts";
 import { type CounterName, type CounterReading, CounterSupport } from "../counters/reading.ts";
 import { DETAILS, STORED_COUNTERS, storedReading } from "../counters/stored.ts";
 import { countedPorts, CounterReader, type Readings, sumsBy, type SweepOptions } from "../counters/sweep.ts";
 import { Forwarding } from "../routing/forwarding.ts";
-import type { FabricPort } from "../topology/topology.ts";
+import type { FabricNode, FabricPort } from "../topology/topology.ts";
 
 /**
  * Each port first gets one short try. The forwarding tables then tell which of the silent ones lie behind a dead
@@ -20,7 +21,7 @@ export const portCounters = source({
   stored: STORED_COUNTERS,
   async gather(gathering): Promise<void> {
     const reader = readerFor(gathering);
-    await reader.sweep(portsFor(gathering), { ...wanted(gathering), patience: briefly(gathering.mad, 1) });
+    await sweep(reader, portsFor(gathering), { ...wanted(gathering), patience: briefly(gathering.mad, 1) });
     const barriers = [...reader.barriers?.values() ?? []];
     if (barriers.length) gathering.reportObstacle(barriers.at(0)!);
   },
@@ -30,18 +31,35 @@ export const portCounters = source({
     const silent = portsFor(gathering).filter((port) => wasSilent(capture, port));
     const byRoute = Map.groupBy(silent, (port) => hasDoubtfulRoute(capture, port));
     await Promise.all([
-      reader.sweep(byRoute.get(false) ?? [], wanted(gathering)),
-      reader.sweep(byRoute.get(true) ?? [], { ...wanted(gathering), patience: briefly(mad, 2) }),
+      sweep(reader, byRoute.get(false) ?? [], wanted(gathering)),
+      sweep(reader, byRoute.get(true) ?? [], { ...wanted(gathering), patience: briefly(mad, 2) }),
     ]);
     if (gathering.depth === "snapshot") return await gatherSumsAndDetails(reader, gathering);
-    // Waiting is judged against the traffic of the port.
-    const waiting = portsFor(gathering).filter((port) => {
-      const reading = storedReading(capture.attributes, port);
-      return reading && !reading.extended && reading.count("xmitWait");
-    });
-    await reader.sweep(waiting, { only: "traffic" });
+    const readings = readCounters(capture, gathering.nodes);
+    const lacksTraffic = (port: FabricPort): boolean => readings.has(port) && !readings.get(port)!.extended;
+    await reader.sweep(aroundWaiting(readings).filter(lacksTraffic), { only: "traffic" });
   },
 });
+
+/** When a live sweep read each port. A large sweep takes as long as a short interval. */
+const readTimes = memoized((_: AttributeStore) => new Map<FabricPort, number>());
+
+async function sweep(
+  reader: CounterReader,
+  ports: readonly FabricPort[],
+  options: SweepOptions,
+): Promise<void> {
+  const { readings } = await reader.sweep(ports, options);
+  const times = readTimes(reader.options.store!);
+  for (const [port, { at }] of readings) times.set(port, at);
+}
+
+/** Waiting is judged against the traffic of the port, and its cause is sought in that of the switch that it sends to. */
+function aroundWaiting(readings: Readings): FabricPort[] {
+  const waiting = [...readings.keys()].filter((port) => readings.get(port)!.count("xmitWait"));
+  const beyond = distinct(waiting.flatMap(({ peer }) => peer?.node.isSwitch ? peer.node : []));
+  return distinct([...waiting, ...beyond.flatMap((node) => node.externalPorts.filter(({ peer }) => peer))]);
+}
 
 function readerFor({ mad, recorder: { store, signal }, sl }: Gathering): CounterReader {
   return new CounterReader(mad, { store, signal, sl });
@@ -53,7 +71,7 @@ function portsFor({ nodes, depth }: Gathering): FabricPort[] {
 }
 
 function wanted({ depth }: Gathering): SweepOptions {
-  return depth === "snapshot" ? {} : { only: "errors" };
+  return depth === "routine" ? { only: "errors" } : {};
 }
 
 function wasSilent({ attributes }: Capture, { node, number }: FabricPort): boolean {
@@ -87,12 +105,20 @@ async function gatherSumsAndDetails(reader: CounterReader, gathering: Gathering)
   }));
 }
 
-/** The ports whose counters a capture holds. */
-export const countersOf: (capture: Capture) => Readings = memoized(({ topology, attributes }: Capture) => {
+/** What a capture holds so far of the counters of these nodes. */
+export function readCounters({ attributes }: Capture, nodes: readonly FabricNode[]): Readings {
   const readings = new Map<FabricPort, CounterReading>();
-  for (const port of countedPorts(topology.nodes)) {
+  const times = readTimes(attributes);
+  for (const port of countedPorts(nodes)) {
     const reading = storedReading(attributes, port);
-    if (reading) readings.set(port, reading);
+    if (!reading) continue;
+    reading.at = times.get(port) ?? 0;
+    readings.set(port, reading);
   }
   return readings;
-});
+}
+
+/** The ports whose counters a whole capture holds. */
+export const countersOf: (capture: Capture) => Readings = memoized((capture: Capture) =>
+  readCounters(capture, capture.topology.nodes)
+);

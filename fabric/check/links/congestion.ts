@@ -1,72 +1,95 @@
-/** Ports that wait long for credits. Every busy port waits a little, so waiting is judged against traffic. */
+/** Ports that wait long for credits, followed along the routes to what holds them up. One tree is one finding. */
 import { findingKind } from "../../../diagnosis/kind.ts";
-import type { CounterReading } from "../../counters/reading.ts";
+import { type Severity, worseOf } from "../../../diagnosis/severity.ts";
+import { Forwarding } from "../../routing/forwarding.ts";
+import { adaptiveRouting } from "../../sources/adaptive_routing.ts";
 import { countersOf, portCounters } from "../../sources/port_counters.ts";
+import { ticks } from "../../sources/ticks.ts";
+import { unicast } from "../../sources/unicast.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
+import { followWaiting } from "../congestion/follow.ts";
+import { TreeHosts } from "../congestion/hosts.ts";
+import { type Span, spansOf } from "../congestion/spans.ts";
+import { rootsOf, type Tree } from "../congestion/tree.ts";
+import { Turns } from "../congestion/turns.ts";
+import { ACTIONS, TreeWording, usageText } from "../congestion/wording.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Measurement } from "../finding.ts";
-import { countedLinks, givenLimit, hasCounters, readingsOf, sinceBaseline } from "./readings.ts";
+import type { Findings } from "../findings.ts";
+import { countedLinks, hasCounters } from "./readings.ts";
 import { reportUnmeasured, SATURATED_COUNTER } from "./unmeasured.ts";
 
-const CONGESTION = findingKind("congestion");
+const CONGESTION = findingKind("congestion", { isNamedBy: "root" });
 
-const MIN_TICKS = 100_000n;
-const MIN_TICKS_A_SECOND = 1000;
-/** Waiting matters from one tick for so many words sent. */
-const WORDS_PER_TICK = 10n;
-
-interface Wait {
-  readonly port: FabricPort;
-  readonly ticks: bigint;
-  /** It goes on now, or passes a threshold that the operator set. */
-  readonly isFault: boolean;
-  readonly note: string;
-  readonly measurement: Measurement;
+function waitedSeconds({ branches }: Tree): number {
+  return branches.reduce((sum, { usage }) => sum + (usage?.waitedSeconds ?? 0), 0);
 }
 
-/** The least ticks waited, and the words sent, since an earlier reading or else since the counters were reset. */
-function usage(now: CounterReading, then: CounterReading | undefined): { ticks: bigint; words: bigint } {
-  if (!then) return { ticks: now.value("xmitWait")!, words: now.value("xmitData") ?? 0n };
-  return { ticks: now.gain(then, "xmitWait"), words: now.since(then, "xmitData") ?? 0n };
+function measurementsOf(span: Span, { branches }: Tree): Measurement[] {
+  return branches.filter(({ usage }) => usage?.ticks).map(({ port }) => span.countAt(port));
 }
 
-function waitAt(evidence: Evidence, port: FabricPort): Wait | undefined {
-  const { now, start, base } = readingsOf(evidence, port);
-  const isMeasuredSince = (then?: CounterReading): boolean =>
-    Boolean(then && now!.since(then, "xmitWait") !== undefined);
-  const saturated = now!.isSaturated("xmitWait") ? " (saturated)" : "";
-  const given = givenLimit(evidence, "xmitWait");
-  if (start) {
-    const { seconds } = evidence.live!.interval!;
-    const { ticks, words } = usage(now!, start);
-    const limit = BigInt(Math.ceil(MIN_TICKS_A_SECOND * seconds));
-    const measurement = { name: "xmitWait", value: ticks, limit, seconds, where: port };
-    const note = `PortXmitWait +${ticks} in ${seconds} s`;
-    if (ticks > limit && ticks * WORDS_PER_TICK > words) {
-      return { port, ticks, isFault: true, note, measurement };
+class TreeReporter {
+  readonly #forwarding: Forwarding;
+  readonly #turns: Turns;
+  readonly #hosts: TreeHosts;
+  readonly #reported = new Set<FabricPort>();
+
+  constructor(readonly evidence: Evidence, readonly findings: Findings) {
+    this.#forwarding = new Forwarding(evidence.capture);
+    this.#turns = new Turns(evidence.topology, this.#forwarding);
+    this.#hosts = new TreeHosts(evidence, this.#turns);
+  }
+
+  /** Reports the trees in which the congested ports lie, the one that costs most first. */
+  reportAll(span: Span, ports: readonly FabricPort[], congested: ReadonlySet<FabricPort>): void {
+    const waiting = new Set(ports.filter(span.isFollowed));
+    const trees = followWaiting({ turns: this.#turns, usageOf: span.usageOf, waiting })
+      .filter(({ branches }) => branches.some(({ port }) => congested.has(port)))
+      .filter((tree) => !rootsOf(tree).some((root) => this.#reported.has(root)))
+      .sort((a, b) => waitedSeconds(b) - waitedSeconds(a));
+    for (const tree of trees) {
+      const severities = tree.branches.filter(({ port }) => congested.has(port)).map(({ port }) =>
+        span.severityOf(port)!
+      );
+      this.#report(span, tree, severities.reduce(worseOf));
+      for (const { port } of tree.branches) this.#reported.add(port);
     }
   }
-  // Waiting that has stopped is no news, unless the operator set a threshold for the count.
-  if (evidence.risingOnly || (isMeasuredSince(start) && given === undefined)) return undefined;
-  const isGain = isMeasuredSince(base);
-  const { ticks, words } = usage(now!, isGain ? base : undefined);
-  const limit = given ?? MIN_TICKS;
-  if (ticks <= limit || (given === undefined && ticks * WORDS_PER_TICK <= words)) return undefined;
-  const count = isGain ? `+${ticks} ${sinceBaseline(evidence)}` : ticks;
-  return {
-    port,
-    ticks,
-    isFault: given !== undefined,
-    note: `PortXmitWait ${count}${saturated || (given === undefined ? "" : ` (threshold ${given})`)}`,
-    measurement: {
-      name: "xmitWait",
-      value: ticks,
-      limit,
-      since: isGain ? evidence.baseline!.takenAt : undefined,
-      where: port,
-    },
-  };
+
+  #report(span: Span, bare: Tree, severity: Severity): void {
+    const { evidence, findings } = this;
+    const tree = this.#hosts.addTo(bare);
+    const roots = rootsOf(tree);
+    const { title, lines } = new TreeWording(
+      evidence,
+      span,
+      tree,
+      roots.every((root) => this.#hosts.isUplink(root)),
+    );
+    const { whySpread } = this.#forwarding;
+    if (whySpread && tree.branches.length > 1) {
+      lines.push(`All shortest paths were followed, since ${whySpread}.`);
+    }
+    const measurements = measurementsOf(span, tree);
+    const cause = tree.cause === "unknown"
+      ? undefined
+      : roots.map((root) => findings.causeAt(root)).find(Boolean);
+    if (cause) {
+      return findings.absorb(cause, { severity, evidence: [`${title}.`, ...lines], measurements }, tree);
+    }
+    findings.report({
+      kind: CONGESTION,
+      severity,
+      title,
+      links: tree.branches.map(({ port, usage }) => ({ port, note: usageText(usage) })),
+      trees: [tree],
+      evidence: lines,
+      measurements,
+      action: ACTIONS[tree.cause],
+    });
+  }
 }
 
 export default check({
@@ -74,33 +97,21 @@ export default check({
   kinds: [CONGESTION, SATURATED_COUNTER],
   needsInterval: true,
   needs: [portCounters],
+  uses: () => [ticks, unicast, adaptiveRouting],
   run(evidence, findings): void {
     if (!hasCounters(evidence, findings)) return;
-    const readings = countersOf(evidence.capture);
-    const ports = countedLinks(evidence).filter(({ isLinkUp }) => isLinkUp).flatMap((link) => link.ends);
-    const waits = ports.filter((port) => readings.get(port)?.count("xmitWait")).flatMap((port) =>
-      waitAt(evidence, port) ?? []
-    );
     reportUnmeasured(evidence, findings, ["xmitWait"]);
-    if (waits.length === 0) return;
-    waits.sort((a, b) => Number(b.isFault) - Number(a.isFault) || Number(b.ticks - a.ticks));
-    const isFault = waits.some((wait) => wait.isFault);
-    const where = waits.length > 1 ? `${waits.length} ports` : evidence.names.port(waits[0].port);
-    const lines = [
-      "These ports had data to send, and waited for the far end to make room. The worst comes first.",
-    ];
-    if (!evidence.live?.interval) {
-      lines.push("The congestion may be over; --interval tells whether it still goes on.");
+    const readings = countersOf(evidence.capture);
+    const ports = countedLinks(evidence).filter(({ isLinkUp, peer }) => isLinkUp && peer).flatMap((
+      { ends },
+    ) => ends)
+      .filter((port) => readings.get(port)?.count("xmitWait"));
+    let reporter: TreeReporter | undefined;
+    for (const span of spansOf(evidence)) {
+      const congested = new Set(ports.filter((port) => span.severityOf(port)));
+      if (congested.size === 0) continue;
+      reporter ??= new TreeReporter(evidence, findings);
+      reporter.reportAll(span, ports, congested);
     }
-    findings.report({
-      kind: CONGESTION,
-      severity: isFault ? "warning" : "advice",
-      title: `There ${isFault ? "is" : "has been"} congestion at ${where}`,
-      links: waits,
-      evidence: lines,
-      measurements: waits.map(({ measurement }) => measurement),
-      action:
-        "Congestion spreads backwards: look beyond these ports for a slow link or a host that is overrun.",
-    });
   },
 });

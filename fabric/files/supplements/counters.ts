@@ -1,11 +1,15 @@
-/** Port counters, from the section PM_INFO or from a `.pm` file. */
+/** Port counters and their ticks, from the sections of a db_csv or from a `.pm` file. */
+import { PortSamplesControl } from "../../../mad/attributes/optional_counters.ts";
 import { DETAILS } from "../../counters/stored.ts";
 import { portCounters } from "../../sources/port_counters.ts";
+import { ticks } from "../../sources/ticks.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { storeCounters } from "../db_csv/counters.ts";
 import type { Row, Sections } from "../db_csv/sections.ts";
 import { forEachBlock, portHeadingOf } from "./blocks.ts";
 import type { Supplement } from "./supplement.ts";
+
+const MAX_TICK = 0xff;
 
 const ALIASES = {
   linkdowncounter: "LinkDownedCounter",
@@ -34,8 +38,18 @@ function storeRow(supplement: Supplement, port: FabricPort | undefined, row: Row
   supplement.add(portCounters);
 }
 
+function storeTick(supplement: Supplement, row: Row): void {
+  const port = supplement.portOf(row);
+  const tick = row.number("Tick");
+  if (!port || tick === undefined || tick > MAX_TICK) return;
+  const control = PortSamplesControl.encode({ tick, portSelect: port.number });
+  supplement.attributes.set(port.node, PortSamplesControl, { port: port.number }, control);
+  supplement.add(ticks);
+}
+
 export function readCounterSection(sections: Sections, supplement: Supplement): void {
   sections.forEachRow("PM_INFO", (row) => storeRow(supplement, supplement.portOf(row), row));
+  sections.forEachRow("PM_PORT_SAMPLES_CONTROL", (row) => storeTick(supplement, row));
 }
 
 export function readCounterFile(text: string, source: string, supplement: Supplement): void {
