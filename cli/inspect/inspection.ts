@@ -5,6 +5,7 @@ import { type Diagnosis, incompleteChecks } from "../../fabric/check/diagnose.ts
 import { type Finding, findingJson, type Subject } from "../../fabric/check/finding.ts";
 import { scopeJson } from "../../fabric/check/scope.ts";
 import type { CounterReading } from "../../fabric/counters/reading.ts";
+import { scaled } from "../core/table.ts";
 import type { JsonObject } from "../../fabric/naming/describe.ts";
 import { scanJson } from "../../fabric/naming/gaps.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
@@ -18,7 +19,6 @@ import { checkOptions, checkSettingsOf, examineOver } from "../core/examine.ts";
 import { scopeLines, writeFindings } from "../core/finding_text.ts";
 import type { Output } from "../core/output.ts";
 import { scanOptions, serviceLevelOption } from "../core/scan.ts";
-import { scaled } from "../core/table.ts";
 
 export const inspectionOptions = {
   ...checkOptions,

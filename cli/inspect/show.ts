@@ -2,6 +2,8 @@ import { distinct } from "../../base/collections.ts";
 import { hostlist } from "../../base/lists.ts";
 import { guidText, hex, printable } from "../../base/text.ts";
 import { has, PORT_STATES } from "../../fabric/capture/capture.ts";
+import { usageAt } from "../../fabric/check/congestion/spans.ts";
+import { sharesJson } from "../../fabric/check/congestion/tree.ts";
 import type { Evidence } from "../../fabric/check/evidence.ts";
 import type { Subject } from "../../fabric/check/finding.ts";
 import { Focus } from "../../fabric/check/focus.ts";
@@ -26,16 +28,9 @@ import { UsageError } from "../core/failures.ts";
 import type { Output } from "../core/output.ts";
 import { scaled, tableLines } from "../core/table.ts";
 import { TARGET_HELP } from "../core/targets.ts";
-import {
-  inspect,
-  inspectionOptions,
-  rateText,
-  resolverOf,
-  verdictJson,
-  waitText,
-  writeVerdict,
-} from "./inspection.ts";
+import { inspect, inspectionOptions, rateText, resolverOf, verdictJson, writeVerdict } from "./inspection.ts";
 import { showLocal } from "./show_local.ts";
+import { intervalOption, USAGE_HEADINGS, usageCells, usageNotes } from "./usage_text.ts";
 
 /** The check's evidence, and all the counters of the ports that are shown and of their peers. */
 interface View extends Evidence {
@@ -57,7 +52,8 @@ function nodeRow({ capture, names }: View, node: FabricNode): string[] {
   ];
 }
 
-function portRow({ capture, resolver, readings, layer }: View, port: FabricPort): string[] {
+function portRow(view: View, port: FabricPort): string[] {
+  const { capture, resolver, readings, layer } = view;
   const reading = readings.get(port);
   const bytes = (name: "xmitData" | "rcvData"): string => {
     if (reading?.isSaturated(name)) return "saturated";
@@ -74,7 +70,7 @@ function portRow({ capture, resolver, readings, layer }: View, port: FabricPort)
     ratesColumn(layer.port(port)) ?? "",
     bytes("xmitData"),
     bytes("rcvData"),
-    waitText(reading),
+    ...usageCells(view, port),
     reading ? errorsText(reading) || "none" : "",
     errorsText(readings.get(port.peer!)),
   ];
@@ -117,11 +113,13 @@ function writeTarget(out: Output, view: View, target: Target): void {
       "RAW/EFFECTIVE BER",
       "SENT",
       "RECEIVED",
-      "WAIT",
+      ...USAGE_HEADINGS,
       "ERRORS",
       ...farErrors,
     ];
     writeTable([headings, ...used.map((port) => portRow(view, port))]);
+    const notes = usageNotes(view, used);
+    if (notes.length) out.line(notes.join("\n") + "\n");
   }
   const details = target.port
     ? linkSummary(view.layer.link(target.port), view.names)
@@ -136,7 +134,9 @@ function writeTarget(out: Output, view: View, target: Target): void {
 function targetJson(view: View, target: Target): JsonObject {
   const { capture, names, readings, layer } = view;
   const countersJson = (port: FabricPort | undefined): JsonObject | undefined =>
-    port && readings.has(port) ? readingJson(readings.get(port)!, COUNTERS) : undefined;
+    port && readings.has(port)
+      ? { ...readingJson(readings.get(port)!, COUNTERS), ...sharesJson(usageAt(view, port)) }
+      : undefined;
   const ports = portsOf(target);
   const nodes = target.nodes.map((node) => ({
     ...nodeJson(node, names, []),
@@ -161,6 +161,7 @@ export default command({
       "--local",
       "show this machine's own ports, with their PCIe, GPU and RoCE settings; it needs no privileges",
     ),
+    ...intervalOption,
     ...inspectionOptions,
   },
   details: `${TARGET_HELP} The findings are those of a whole check, so it takes as long as one.`,

@@ -10,6 +10,7 @@ import {
   type Order,
   total,
   utilization,
+  waitShare,
 } from "../../fabric/monitor/activity.ts";
 import type { Json } from "../../mad/wire/field.ts";
 import { SYSFS_ERROR_FILES } from "../../rdma/host/counters.ts";
@@ -64,6 +65,11 @@ export function clockText(time: Date): string {
 }
 
 const NUMBER_WIDTH = 8;
+const TICKS_NOTE = "  (WAIT/s counts ticks, whose length is not known)";
+
+function shareCell(share: number | undefined): string {
+  return share === undefined ? "-" : `${(100 * share).toFixed(0)}%`;
+}
 
 /** What takes the place of waiting on RoCE, and its headings: notifications and pauses are sent (TX) and received (RX). */
 const CONGESTION_COLUMNS = {
@@ -88,9 +94,12 @@ export function frameLines(frame: Frame, { order, columns, rows, totalRows, colo
   const hasPeers = frame.source === "fabric";
   const signals = Object.entries(CONGESTION_COLUMNS)
     .filter(([name]) => activities.some(({ sample }) => sample.congestion?.[name] !== undefined));
-  const showsWait = signals.length === 0 || activities.some(({ sample }) => !sample.congestion);
+  const hasWait = signals.length === 0 || activities.some(({ sample }) => !sample.congestion);
+  const lacksTicks = busy.some((activity) => activity.perSecond.xmitWait && !activity.sample.tickSeconds);
+  const showsTicks = hasWait && (lacksTicks || !hasPeers);
+  const showsShare = hasWait && (!showsTicks || busy.some(({ sample }) => sample.tickSeconds));
   const showsPackets = (!hasPeers && signals.length === 0) || columns >= 100;
-  const numbers = (showsPackets ? 5 : 3) + Number(showsWait) + signals.length;
+  const numbers = (showsPackets ? 5 : 3) + Number(showsShare) + Number(showsTicks) + signals.length;
   const room = (columns - NUMBER_WIDTH * numbers) / (hasPeers ? 2 : 1) - 1;
   const width = Math.max(8, Math.min(longest, Math.floor(room)));
   const row = (port: string, peer: string, numbers: readonly string[], rest = ""): string =>
@@ -103,9 +112,10 @@ export function frameLines(frame: Frame, { order, columns, rows, totalRows, colo
     const text = row(portText(sample), portText(sample.peer), [
       scaled(xmitBytes && 8 * xmitBytes),
       scaled(rcvBytes && 8 * rcvBytes),
-      used === undefined ? "-" : `${(100 * used).toFixed(0)}%`,
+      shareCell(used),
       ...packets(scaled(xmitPackets), scaled(rcvPackets)),
-      ...showsWait ? [scaled(xmitWait)] : [],
+      ...showsShare ? [shareCell(waitShare(activity))] : [],
+      ...showsTicks ? [scaled(xmitWait)] : [],
       ...signals.map(([name]) => scaled(activity.congestionPerSecond?.[name])),
     ]);
     return (used ?? 0) > 0.8 ? colors.yellow(text) : text;
@@ -124,14 +134,16 @@ export function frameLines(frame: Frame, { order, columns, rows, totalRows, colo
       `ibtool top  ${clockText(frame.time)}  ${ports}, ${allFaulty.length} with errors`,
     ),
     problems.length ? colors.red(printable(more + problems[0]).slice(0, columns)) : "",
-    colors.bold(order === "wait" ? "Most congested" : "Busiest"),
+    colors.bold(order === "wait" ? "Most congested" : "Busiest") +
+    (lacksTicks ? colors.dim(TICKS_NOTE.slice(0, Math.max(0, columns - "Most congested".length))) : ""),
     colors.inverse(
       row("PORT", "PEER", [
         "TX b/s",
         "RX b/s",
         "USED",
         ...packets("TX p/s", "RX p/s"),
-        ...showsWait ? ["WAIT/s"] : [],
+        ...showsShare ? ["WAIT"] : [],
+        ...showsTicks ? ["WAIT/s"] : [],
         ...signals.map(([, heading]) => heading),
       ]),
     ),
@@ -166,6 +178,7 @@ function activityJson(activity: Activity): Json {
     ...Object.fromEntries(FLOWS.map((flow) => [`${flow}PerSecond`, perSecond[flow]])),
     congestionPerSecond: activity.congestionPerSecond,
     utilization: utilization(activity),
+    waitShare: waitShare(activity),
     errors: decimal(errors),
     newErrors: decimal(newErrors),
     errorCounters: byCommonName(errors),

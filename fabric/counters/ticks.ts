@@ -7,7 +7,7 @@ import type { Capture } from "../capture/capture.ts";
 import type { Recorder } from "../capture/recorder.ts";
 import { briefly, scoutsOf } from "../capture/scouts.ts";
 import type { AttributeStore } from "../capture/store.ts";
-import { activeMode, activeSpeed, activeWidth, byteRates } from "../topology/link.ts";
+import { activeMode, activeSpeed, activeWidth, byteRates, nominalByteRate } from "../topology/link.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Readings } from "./sweep.ts";
 
@@ -15,7 +15,14 @@ import type { Readings } from "./sweep.ts";
  * By the specification a tick is Tick + 1 byte times on each lane. NVIDIA's chips from Quantum on report Tick 7, and
  * count 8 bytes for the whole port, whatever its width. No chip is known to count less.
  */
-export const LEAST_BYTES_PER_TICK = 8;
+const LEAST_BYTES_PER_TICK = 8;
+
+/** Stands in for a data rate that is not known, in bytes a second. Only comparisons between ports rest on it. */
+export const SOME_DATA_RATE: number = nominalByteRate(100);
+
+export function leastTickSeconds(dataRate = SOME_DATA_RATE): number {
+  return LEAST_BYTES_PER_TICK / dataRate;
+}
 
 function bytesPerTick(control: Uint8Array, port: FabricPort): number {
   const bytes = PortSamplesControl.fields.tick.get(control) + 1;

@@ -2,16 +2,13 @@
 import { dataGbps, nominalByteRate } from "../topology/link.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { CounterReading } from "./reading.ts";
-import { LEAST_BYTES_PER_TICK } from "./ticks.ts";
+import { leastTickSeconds, SOME_DATA_RATE } from "./ticks.ts";
 
 /** An earlier reading of a port, and how long ago it was taken, if that is known. */
 export interface Earlier {
   readonly reading: CounterReading;
   readonly seconds?: number;
 }
-
-/** Stands in for a rate that a file does not give. Only comparisons between ports rest on it. */
-const SOME_GBPS = 100;
 
 /** Since an earlier reading, or else since the counters were last cleared, which may have been at any time. */
 export class Usage {
@@ -30,7 +27,7 @@ export class Usage {
   constructor(port: FabricPort, now: CounterReading, readonly tickSeconds?: number, earlier?: Earlier) {
     const gbps = dataGbps(port);
     this.#hasRate = gbps !== undefined;
-    this.dataRate = nominalByteRate(gbps ?? SOME_GBPS);
+    this.dataRate = gbps === undefined ? SOME_DATA_RATE : nominalByteRate(gbps);
     this.seconds = earlier?.seconds;
     this.isGain = earlier !== undefined;
     const words = earlier ? now.since(earlier.reading, "xmitData") : now.value("xmitData");
@@ -50,7 +47,7 @@ export class Usage {
 
   /** Where the tick is not known, the shortest stands in for it. */
   get waitedSeconds(): number {
-    return Number(this.ticks ?? 0) * (this.tickSeconds ?? LEAST_BYTES_PER_TICK / this.dataRate);
+    return Number(this.ticks ?? 0) * (this.tickSeconds ?? leastTickSeconds(this.dataRate));
   }
 
   /** The share of the time in which it sent. */

@@ -7,6 +7,7 @@ import {
   ERROR_COUNTERS,
   growth,
 } from "../counters/reading.ts";
+import { leastTickSeconds, tickSecondsOf } from "../counters/ticks.ts";
 import { portKey } from "../history/port_key.ts";
 import { activeMode, byteRates, modeGbps } from "../topology/link.ts";
 import type { NameMap } from "../naming/name_map.ts";
@@ -34,6 +35,8 @@ export interface PortSample extends NamedPort {
   /** The nominal rate, and the bytes a second that it leaves for data. */
   readonly rateGbps?: number;
   readonly dataRate?: number;
+  /** What one count of PortXmitWait stands for. sysfs does not tell it. */
+  readonly tickSeconds?: number;
   /** In milliseconds. */
   readonly at: number;
   /** A port of the fabric has a `reading`. One from sysfs has `flows`, less those that it lacks or has saturated. */
@@ -133,6 +136,20 @@ export function utilization(
   return Math.max(xmitBytes ?? 0, rcvBytes ?? 0) / dataRate;
 }
 
+/** The share of the time in which the port had data to send and sent none. Waiting needs a tick to be one. */
+export function waitShare(
+  { sample: { tickSeconds }, perSecond: { xmitWait } }: Activity,
+): number | undefined {
+  if (!xmitWait) return xmitWait;
+  return tickSeconds && Math.min(1, xmitWait * tickSeconds);
+}
+
+/** For ranking: where the tick is not known, the shortest stands in for it. */
+function leastWaitShare(activity: Activity): number {
+  const { sample: { dataRate }, perSecond: { xmitWait = 0 } } = activity;
+  return waitShare(activity) ?? xmitWait * leastTickSeconds(dataRate);
+}
+
 export function total(counts: Readonly<Record<string, bigint>>): number {
   return Object.values(counts).reduce((sum, count) => sum + Number(count), 0);
 }
@@ -153,12 +170,13 @@ export type Order = typeof ORDERS[number];
 
 /** Each direction of a cable counts once, at the port that sends. */
 export function busiest(activities: readonly Activity[], order: Order): Activity[] {
-  return ranked(activities, ({ sample, perSecond, congestionPerSecond = {} }) => {
+  return ranked(activities, (activity) => {
+    const { sample, perSecond, congestionPerSecond = {} } = activity;
     const signals = Object.values(congestionPerSecond).reduce((sum, rate) => sum + rate, 0);
     const load = (sent = 0, received = 0): number => sample.isPeerRead ? sent : Math.max(sent, received);
     const bytes = load(perSecond.xmitBytes, perSecond.rcvBytes);
     return order === "wait"
-      ? [perSecond.xmitWait || signals, bytes]
+      ? [leastWaitShare(activity) || signals, bytes]
       : [bytes, load(perSecond.xmitPackets, perSecond.rcvPackets)];
   });
 }
@@ -171,7 +189,7 @@ export function mostErrors(activities: readonly Activity[]): Activity[] {
   );
 }
 
-export function fabricSamples({ readings }: Observation, names: NameMap): PortSample[] {
+export function fabricSamples({ capture, readings }: Observation, names: NameMap): PortSample[] {
   const named = (port: FabricPort): NamedPort => ({
     name: names.name(port.node),
     guid: guidText(port.node.guid),
@@ -190,6 +208,7 @@ export function fabricSamples({ readings }: Observation, names: NameMap): PortSa
       isPeerRead: peer && readings.has(peer),
       rateGbps: (mode && modeGbps(mode)) || undefined,
       dataRate: mode && byteRates(mode)?.data,
+      tickSeconds: tickSecondsOf(capture!)(port),
       at: reading.at,
       reading,
       errors: Object.fromEntries(errors.map((name) => [counterLabel(name), reading.value(name)!])),

@@ -6,7 +6,9 @@ import type { MadClient } from "../../mad/engine/client.ts";
 import { LocalPortError } from "../../mad/transport/local_ports.ts";
 import { MadError } from "../../mad/wire/errors.ts";
 import type { Capture } from "../capture/capture.ts";
+import { Recorder } from "../capture/recorder.ts";
 import { countedPorts, type CounterSweep, gapOf } from "../counters/sweep.ts";
+import { askTicks } from "../counters/ticks.ts";
 import type { Change } from "../discovery/changes.ts";
 import type { DiscoverOptions } from "../discovery/discover.ts";
 import { type Round, untilSteady } from "../discovery/steady.ts";
@@ -14,6 +16,7 @@ import { portKey } from "../history/port_key.ts";
 import { managers } from "../sources/managers.ts";
 import { portCounters } from "../sources/port_counters.ts";
 import { captureOf, gather } from "../sources/sweep/gather.ts";
+import { ticks } from "../sources/ticks.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 import { checkGaps, type Sentinels, sentinelsFor } from "./link_check.ts";
 import { RepeatedSweep } from "./repeated_sweep.ts";
@@ -145,6 +148,10 @@ export class FabricMonitor implements Disposable {
       isFresh && round.reread(sentinels.links),
       isFresh && checkGaps(round, topology),
     ]);
+    if (!this.options.onlyErrors) {
+      const recorder = new Recorder(round.mad, capture.attributes, ticks.stored, round.signal);
+      await askTicks(recorder, sweep.readings, this.options.sl);
+    }
     // A cable may have been moved while its link was down.
     for (const [port, reading] of sweep.readings) {
       const before = earlier.get(port)?.count("linkDowned");

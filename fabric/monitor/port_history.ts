@@ -4,6 +4,7 @@ import { monotonicMs } from "../../base/time.ts";
 import { NodeType } from "../../mad/attributes/node.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import type { CounterReading } from "../counters/reading.ts";
+import { tickSecondsOf } from "../counters/ticks.ts";
 import { portKey } from "../history/port_key.ts";
 import { activeSpeed, activeWidth, type ByteRates, byteRates, NO_RATES } from "../topology/link.ts";
 import type { NameMap } from "../naming/name_map.ts";
@@ -39,11 +40,21 @@ export interface KnownPort {
   rates?: ByteRates;
   /** The latest, or the last from before it went down. */
   reading?: CounterReading;
+  /** PortXmitWait as time. It is added up gain by gain, since a tick changes with the link's rate. */
+  waited?: { readonly seconds: number; readonly until: CounterReading };
   /** Why the latest sweep has no reading. */
   failure?: Gap["kind"] | "out-of-sight";
   /** When it, and when its cable, were first missed. */
   lostAt?: number;
   unpluggedAt?: number;
+}
+
+/** Undefined where the counter has stopped, or has risen by ticks of unknown length. */
+function waitedUntil(now: CounterReading, { waited }: KnownPort, tickSeconds?: number): KnownPort["waited"] {
+  const total = now.isSaturated("xmitWait") ? undefined : now.value("xmitWait");
+  const ticks = waited ? now.since(waited.until, "xmitWait") : total;
+  if (ticks === undefined || (ticks && !tickSeconds)) return undefined;
+  return { seconds: (waited?.seconds ?? 0) + Number(ticks) * (tickSeconds ?? 0), until: now };
 }
 
 export class PortHistory {
@@ -61,6 +72,9 @@ export class PortHistory {
     for (const [port, known] of this.#inSight) {
       known.reading = readings.get(port) ?? (known.state === PortState.Active ? undefined : known.reading);
       known.failure = undefined;
+      if (readings.has(port)) {
+        known.waited = waitedUntil(readings.get(port)!, known, tickSecondsOf(capture!)(port));
+      }
     }
     for (const { node, port, kind } of gaps) {
       const known = this.#inSight.get(node.ports[port!]!);
@@ -86,6 +100,7 @@ export class PortHistory {
       const known = this.#describe(port);
       const earlier = before.get(key);
       known.reading = earlier?.reading;
+      known.waited = earlier?.waited;
       if (!port.peer) Object.assign(known, { peer: earlier?.peer, unpluggedAt: earlier?.unpluggedAt ?? now });
       current.set(key, known);
       this.#inSight.set(port, known);

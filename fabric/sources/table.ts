@@ -22,12 +22,14 @@ import { portCounters } from "./port_counters.ts";
 import { qos } from "./qos.ts";
 import { serviceLevels } from "./service_levels.ts";
 import { switchHealth } from "./switch_health.ts";
+import { ticks } from "./ticks.ts";
 import { unicast } from "./unicast.ts";
 
 export const SOURCES: readonly Source[] = [
   managers,
   unicast,
   portCounters,
+  ticks,
   partitions,
   firmware,
   multicast,

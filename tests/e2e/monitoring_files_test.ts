@@ -51,13 +51,18 @@ Deno.test("with one scrape a minute, each graph of rates has data, at any zoom a
     "transmit_data_bytes",
     "receive_data_bytes",
     "transmit_wait",
+    "transmit_wait_seconds",
     "symbol_error",
     "receive_errors",
     "link_error_recovery",
     "local_link_integrity_errors",
   ];
   const port = 'job="j",instance="a",guid="g",port="1"';
+  const withoutTick = port.replace('"1"', '"2"');
   const series = [
+    [`infiniband_switch_port_rate_bytes_per_second{${port}}`, "100x10"],
+    [`infiniband_switch_port_transmit_wait_total{${withoutTick}}`, "0+60x10"],
+    [`infiniband_switch_uplink_info{${withoutTick},switch="leaf"}`, "1x10"],
     ...counters.map((name) => [`infiniband_switch_port_${name}_total{${port}}`, "0+60x10"]),
     // A port has two of these for a while, if its peer changed while Prometheus was down.
     ...[1, 2].map((
@@ -67,7 +72,7 @@ Deno.test("with one scrape a minute, each graph of rates has data, at any zoom a
   const graphs = ["5m", "6h", "168h"].flatMap((range) => dashboardQueries({ range })).filter(({ isRate }) =>
     isRate
   );
-  assert.equal(graphs.length, 3 * 6);
+  assert.equal(graphs.length, 3 * 10);
   await expectOfPrometheus(
     series,
     graphs.map((

@@ -1,8 +1,10 @@
 /** Fabrics whose ports have sent and waited for given shares of some time, and what `check` makes of them. */
+import { tally } from "../../base/collections.ts";
 import type { Capture } from "../../fabric/capture/capture.ts";
 import { diagnose } from "../../fabric/check/diagnose.ts";
 import { AT_REST } from "../../fabric/discovery/steady.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";
+import { Forwarding } from "../../fabric/routing/forwarding.ts";
 import { dataGbps } from "../../fabric/topology/link.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import {
@@ -11,7 +13,8 @@ import {
   PortCountersExtended,
 } from "../../mad/attributes/counters.ts";
 import { PortSamplesControl } from "../../mad/attributes/optional_counters.ts";
-import { soundCapture } from "./health.ts";
+import { LinearForwardingTable } from "../../mad/attributes/tables.ts";
+import { nodeOf, portOf, soundCapture } from "./health.ts";
 
 export const SECONDS = 10;
 
@@ -53,6 +56,30 @@ export class WaitingFabric {
   spend(port: FabricPort, sent: number, waited: number, bytesPerTick = 8): void {
     const bytes = SECONDS * dataGbps(port)! * 1e9 / 8;
     this.count(port, Math.round(waited * bytes / bytesPerTick), Math.round(sent * bytes / 4));
+  }
+
+  /**
+   * Hosts that send all they can to one that takes this share of its rate. Each port on the way sends its part of that,
+   * and waits for the rest of the time. Returns those ports, from the first sender on.
+   */
+  flood(senders: readonly string[], target: string, taken: number): FabricPort[] {
+    const forwarding = new Forwarding(this.capture);
+    const ways = senders.map((name) =>
+      forwarding.path(portOf(this.capture, name), portOf(this.capture, target)).exits
+    );
+    const flows = tally(ways.flat());
+    for (const [port, count] of flows) {
+      const sent = taken * count / senders.length;
+      this.spend(port, sent, 1 - sent);
+    }
+    return [...flows.keys()];
+  }
+
+  route(from: string, target: string, exit: number): void {
+    this.capture.attributes.table(
+      nodeOf(this.capture, from),
+      LinearForwardingTable,
+    )![portOf(this.capture, target).lid] = exit;
   }
 
   /** As `check --interval` sees it. */

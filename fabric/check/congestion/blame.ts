@@ -64,7 +64,11 @@ export class SwitchBlame {
         );
       return { exits: [...roots, ...next], otherSuspects: exits.filter(fitsAsWell) };
     }
-    const calm = exits.filter((exit) => !waiting.has(exit));
+    // An exit whose waiting is hidden may be the reason, so beside it only a full one can be named.
+    const isHidden = exits.some((exit) =>
+      usageOf(exit)?.ticks === undefined && usageOf(exit)?.sentBytes !== 0
+    );
+    const calm = exits.filter((exit) => isHidden ? this.#full.includes(exit) : !waiting.has(exit));
     return usageOf(input)?.waitShare === undefined
       ? this.#standingOut(input, calm)
       : this.#busiest(input, calm);

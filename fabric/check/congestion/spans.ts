@@ -125,6 +125,11 @@ function pastSpan(evidence: Evidence, interval: Span | undefined): Span {
   };
 }
 
+/** What a port has done in the interval, or else since the baseline, or else in all. */
+export function usageAt(evidence: Evidence, port: FabricPort): Usage | undefined {
+  return spansOf(evidence).at(0)?.usageOf(port);
+}
+
 /** The one that tells most comes first. */
 export const spansOf: (evidence: Evidence) => readonly Span[] = memoized((evidence: Evidence) => {
   const seconds = evidence.live?.interval?.seconds;

@@ -77,7 +77,8 @@ function shortestPathTests(
   return (from, to) => {
     const [near, far] = [channels.indexOf(from)!, channels.indexOf(to)!];
     return (place) => {
-      const distance = distances[place] ??= distancesTo(terminals[place].peer!.node);
+      distances[place] ??= distancesTo(terminals[place].peer!.node);
+      const distance = distances[place];
       return distance !== undefined && distance[far] < distance[near];
     };
   };

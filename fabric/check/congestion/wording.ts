@@ -59,34 +59,32 @@ export class TreeWording {
   }
 
   get title(): string {
+    return `${this.span.isPresent ? "Congestion" : "Past congestion"}${this.#causeText()}`;
+  }
+
+  /** Only a host can make the link to it wait, so that cause alone is certain. */
+  #causeText(): string {
     const { names } = this.evidence;
     const root = this.#root;
-    const far = root.peer!.node;
-    const congestion = this.span.isPresent ? "Congestion" : "Past congestion";
-    const be = (count = 1): string =>
-      this.span.isPresent ? (count > 1 ? "are" : "is") : (count > 1 ? "were" : "was");
-    const likely = `${congestion}, likely because`;
+    const far = names.node(root.peer!.node);
     const count = rootsOf(this.tree).length;
+    const link = this.isUplink ? "uplink" : "link";
     switch (this.tree.cause) {
       case "slow-receiver":
-        return `${congestion} because ${names.node(far)} ${
-          this.span.isPresent ? "receives" : "received"
-        } slowly`;
+        return ` because ${far} ${this.span.isPresent ? "receives" : "received"} slowly`;
       case "many-senders":
-        return `${likely} many senders ${this.span.isPresent ? "send" : "sent"} to ${names.node(far)}`;
+        return `, likely from many senders to ${far}`;
       case "slow-link":
-        return `${likely} of the slow link ${names.between(root)}`;
-      case "oversubscribed-link": {
-        const link = this.isUplink ? "uplink" : "link";
-        const which = count > 1
-          ? `${counted(count, link)} of ${names.node(root.node)}`
-          : `the ${link} from ${names.port(root)} to ${names.node(far)}`;
-        return `${likely} ${which} ${be(count)} oversubscribed`;
-      }
+        return `, likely from the slow link ${names.between(root)}`;
+      case "oversubscribed-link":
+        if (count > 1) {
+          return `, likely from ${counted(count, `oversubscribed ${link}`)} of ${names.node(root.node)}`;
+        }
+        return `, likely from the oversubscribed ${link} of ${names.port(root)} to ${far}`;
       case "credit-loop":
-        return `${likely} of a credit loop through ${names.node(root.node)}`;
+        return `, likely from a credit loop through ${names.node(root.node)}`;
       case "unknown":
-        return `${congestion} that ends at switch ${names.node(far)}`;
+        return ` that ends at switch ${far}`;
     }
   }
 

@@ -3,13 +3,16 @@ import { distinct } from "../../../base/collections.ts";
 import { sortedByName } from "../../../base/lists.ts";
 import { guidText, printable } from "../../../base/text.ts";
 import { type End, type Finding, isPort, type Link, type Measurement } from "../../check/finding.ts";
+import { affectedBy } from "../../monitor/affected.ts";
 import type { NameMap } from "../../naming/name_map.ts";
+import type { FabricPort } from "../../topology/topology.ts";
 import { findingId, nodeId } from "./anchors.ts";
 import { portNumberText } from "./columns.ts";
 import { isCable, isOnlyNamed, type PageNode, type PagePort } from "./inventory.ts";
 import type { Concern } from "./marks.ts";
 import { definition, type Markup, markup } from "./markup.ts";
 import type { PageModel } from "./model.ts";
+import { drawTree } from "./tree.ts";
 
 /** Longer lists are folded. */
 const MOST_LINES = 6;
@@ -65,6 +68,10 @@ export class FindingList {
     const { severity, title, check, evidence, measurements, action, commands } = finding;
     const rows = [
       definition("Where", folded(this.#places(finding))),
+      definition(
+        "Congestion",
+        finding.trees?.map((tree) => drawTree(tree, (port) => this.#port(port))) ?? [],
+      ),
       definition("Rails", this.#rails(this.model.marks.concerns[index])),
       definition("Evidence", evidence),
       definition(
@@ -84,7 +91,9 @@ export class FindingList {
 <dl>${rows}</dl></details>`;
   }
 
-  #places({ nodes, links }: Finding): Markup[] {
+  /** The links of a tree are drawn, so only its root is listed. */
+  #places(finding: Finding): Markup[] {
+    const { nodes, links } = finding.traits.isNamedBy === "root" ? affectedBy(finding) : finding;
     const named = nodes.map((node) => this.model.inventory.nodeOf(node));
     return [
       ...named.map((node) => markup`${this.#nodeWithGuid(node)}${node.isMissing && MISSING}`),
@@ -98,6 +107,11 @@ export class FindingList {
 
   #nodeWithGuid(node: PageNode): Markup {
     return markup`${this.#node(node)}${node.source && markup` <code>${guidText(node.source.guid)}</code>`}`;
+  }
+
+  #port(port: FabricPort): Markup {
+    const { inventory, diagnosis } = this.model;
+    return markup`${this.#node(inventory.nodeAt(port))} ${portWords(port, diagnosis.evidence.names)}`;
   }
 
   #link(link: Link): Markup {

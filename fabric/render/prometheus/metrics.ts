@@ -103,6 +103,11 @@ function writePorts(out: Exposition, kind: DeviceKind, ports: readonly KnownPort
     ports.forEach((port, index) => out.sample(ids[index], value(port)));
   };
   writeCounters(out, kind, ports, ids);
+  each(
+    "transmit_wait_seconds_total",
+    "PortXmitWait as time, whose rate is a share of the time. It is absent where the port's tick is not known.",
+    (port) => port.reading && port.waited?.seconds,
+  );
   each("state", STATE_HELP, (port) => port.state);
   each(
     "physical_state",
