@@ -50,6 +50,23 @@ groups:
             {{ range printf "infiniband_finding_info{instance=%q,where=%q}" $labels.instance $labels.where | query -}}
             {{ .Labels.title }}. {{ .Labels.action }} {{ end }}
 
+      # The exporter remembers a manager for a day, or as long as --forget says.
+      - alert: InfinibandStandbyLost
+        expr: infiniband_sm_state == 0 and on (job, instance) infiniband_sm_state == 3
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The subnet manager on {{ $labels.name }} is gone, and will not take over"
+          description: "Start it again, and look in its log for why it ended."
+
+      - alert: InfinibandRerouted
+        expr: increase(infiniband_reroutes_total[15m]) > 0 unless on (job, instance) max_over_time(infiniband:fault[20m])
+        for: 1m
+        labels: { severity: info }
+        annotations:
+          summary: "Many routes have changed in the subnet of {{ $labels.instance }}"
+          description: "No fault explains it. Look in the SM's log for another master or routing engine."
+
       - alert: InfinibandSwitchUnreachable
         expr: |
           max without (check, kind, severity, subject) (

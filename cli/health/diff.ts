@@ -1,5 +1,9 @@
 import { counted, printable } from "../../base/text.ts";
-import { readTopology } from "../../fabric/library/files.ts";
+import type { Capture } from "../../fabric/capture/capture.ts";
+import { readFabricFile } from "../../fabric/library/files.ts";
+import { captureSettings, driftJson } from "../../fabric/library/subnet.ts";
+import { managers } from "../../fabric/sources/managers.ts";
+import { comparableSources, driftBetween, type DriftKind } from "../../fabric/subnet/drift.ts";
 import { type Alteration, diffFabrics, type FabricDiff, isUnseen } from "../../fabric/topology/diff.ts";
 import { diffJson } from "../../fabric/naming/diff_json.ts";
 import { scanJson } from "../../fabric/naming/gaps.ts";
@@ -7,7 +11,8 @@ import { activeMode, modeText } from "../../fabric/topology/link.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import type { FabricPort, Topology } from "../../fabric/topology/topology.ts";
 import { command } from "../core/command.ts";
-import { connect, connectionOptions } from "../core/connection.ts";
+import { connect, type Connection, connectionOptions } from "../core/connection.ts";
+import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/failures.ts";
 import { reportGaps, scan, scanOptions } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
@@ -33,11 +38,31 @@ function sectionsOf(diff: FabricDiff, now: Topology, names: NameMap): [what: str
   return sections.filter(([, lines]) => lines.length);
 }
 
+const DRIFT_LABELS: Readonly<Record<DriftKind, string>> = {
+  "access-widened": "wider access",
+  "membership-changed": "membership",
+  "qos-changed": "QoS",
+  "group-changed": "group",
+  "master-changed": "master",
+  "standby-lost": "lost standby",
+  "standby-added": "new standby",
+  "priority-changed": "priority",
+  "routes-changed": "routes",
+};
+
+/** Of the SM's settings, it reads those that the earlier capture holds. */
+async function captureLive(connection: Connection, before: Capture, context: Context): Promise<Capture> {
+  const sources = comparableSources(before);
+  const { topology } = await scan(connection, context, { switchInfo: sources.length > 0 });
+  return await captureSettings(connection, topology, sources.length ? [managers, ...sources] : []);
+}
+
 export default command({
   operands: "<before> [after]",
   options: { ...scanOptions, ...connectionOptions },
   details:
     "Each file is a snapshot, a cache or a topology file. With one, it is compared with the live fabric. " +
+    "Snapshots are also compared in their partitions, QoS tables, groups, managers and routes. " +
     "Differences make the exit status 1 only with --strict.",
   examples: ["good.snapshot", "monday.snapshot friday.snapshot --strict"],
   async run(options, operands, context) {
@@ -46,26 +71,34 @@ export default command({
       throw new UsageError("give two files, or one to compare with the live fabric");
     }
     const names = loadNames(options, context);
-    const before = await readTopology(first);
-    const after = second === undefined
-      ? (await scan(await connect(options, context), context, { switchInfo: false })).topology
-      : await readTopology(second);
+    const earlier = await readFabricFile(first);
+    const later = second === undefined
+      ? await captureLive(await connect(options, context), earlier, context)
+      : await readFabricFile(second);
+    const [before, after] = [earlier.topology, later.topology];
     if (before.gaps.length) {
       context.incomplete(`${first} did not see the whole fabric, so what is new may have been there`);
     }
     reportGaps(after, names, context);
     const diff = diffFabrics(before, after);
     const sections = sectionsOf(diff, after, names);
-    if (sections.length) context.incomplete();
+    const drift = driftBetween(earlier, later, names);
+    if (sections.length || drift.length) context.incomplete();
     return {
       text(out): void {
         for (const [what, lines] of sections) {
           for (const line of lines) out.line(`${what.padEnd(12)} ${printable(line)}`);
         }
+        for (const { kind, text } of drift) out.line(`${DRIFT_LABELS[kind].padEnd(12)} ${printable(text)}`);
         const totals = sections.map(([what, lines]) => counted(lines.length, what));
+        if (drift.length) totals.push(`${counted(drift.length, "change")} by the subnet manager`);
         out.line(`${totals.join(", ") || "No differences"}.`);
       },
-      json: () => ({ ...diffJson(diff, after, names), ...scanJson(after, names) }),
+      json: () => ({
+        ...diffJson(diff, after, names),
+        drift: drift.map((change) => driftJson(change, names)),
+        ...scanJson(after, names),
+      }),
     };
   },
 });

@@ -7,10 +7,12 @@ import { snapshotBytes } from "../../fabric/library/snapshot.ts";
 import { FabricChecker } from "../../fabric/monitor/checker.ts";
 import { FabricMemory } from "../../fabric/monitor/memory.ts";
 import { PortHistory } from "../../fabric/monitor/port_history.ts";
+import { SubnetWatch } from "../../fabric/monitor/subnet_watch.ts";
 import { Exposition } from "../../fabric/render/prometheus/exposition.ts";
 import { writeFindings } from "../../fabric/render/prometheus/findings.ts";
 import { BYTES_PER_PORT, writeFabric } from "../../fabric/render/prometheus/metrics.ts";
 import { writePhysical } from "../../fabric/render/prometheus/physical.ts";
+import { writeSubnet } from "../../fabric/render/prometheus/subnet.ts";
 import { flag, type OptionValues, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { secondsOption } from "../core/duration.ts";
@@ -59,6 +61,7 @@ export async function fabricCollector(options: Values, context: Context): Promis
   const memory = await openMemory(options);
   const monitor = await openMonitor(options, context);
   const history = new PortHistory(names, options.forget ?? FORGET_PORT_SECONDS);
+  const subnet = new SubnetWatch(names, options.forget ?? FORGET_PORT_SECONDS);
   const remember = async (capture: Capture): Promise<void> => {
     try {
       if (state !== undefined) context.save(state, await snapshotBytes(capture));
@@ -78,10 +81,12 @@ export async function fabricCollector(options: Values, context: Context): Promis
   return async (format) => {
     const seen = await monitor.observe();
     const ports = history.update(seen);
+    await subnet.update(monitor.mad, seen);
     await checker?.update(seen);
     const findings = checker?.findings.all ?? [];
     const out = new Exposition(BYTES_PER_PORT * (ports.length + 5), format);
     writeFabric(out, ports, seen);
+    writeSubnet(out, subnet);
     if (checker) writeFindings(out, findings, checker.completeness, [...checker.pending]);
     if (settings.physical && checker?.costlyCapture) writePhysical(out, checker.costlyCapture);
     const { seconds, scans, failure } = seen;

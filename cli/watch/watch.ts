@@ -6,6 +6,7 @@ import type { FabricEvent } from "../../fabric/history/event.ts";
 import { WATCHED_COUNTERS } from "../../fabric/monitor/counter_events.ts";
 import { EventTracker } from "../../fabric/monitor/events.ts";
 import type { Observation } from "../../fabric/monitor/monitor.ts";
+import { SubnetWatch } from "../../fabric/monitor/subnet_watch.ts";
 import { WatchedPorts } from "../../fabric/monitor/watched.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { command } from "../core/command.ts";
@@ -54,6 +55,7 @@ export default command({
     const watched = new WatchedPorts(operands, names);
     const monitor = await openMonitor(options, context, { watched, onlyErrors: true });
     const tracker = new EventTracker(names, (port) => watched.has(port));
+    const subnet = new SubnetWatch(names);
     const first = await monitor.observe();
     if (first.failure ?? watched.failure) throw first.failure ?? watched.failure;
     if (watched.absent.length) context.incomplete(`not in the fabric now: ${shortList(watched.absent, 8)}`);
@@ -75,7 +77,7 @@ export default command({
     };
     let isLast = false;
     for (let seen = first;; seen = await monitor.observe()) {
-      report(tracker.update(seen));
+      report(tracker.update(seen, await subnet.update(monitor.mad, seen)));
       if (!tracker.blindness) logProblems(seen);
       if (isLast) break;
       // Even a poll that overruns leaves the fabric a short rest.

@@ -73,6 +73,20 @@ export const SUPPLEMENT_FORMS: readonly SupplementForm[] = [NET_DUMP, NET_DUMP_E
   part: "partitions",
   load: async () => (await import("./supplements/partitions.ts")).readPartitionFile,
 }, {
+  name: "dump of SL2VL tables",
+  suffix: "-sl2vl.dump",
+  holds: "QoS tables",
+  sign: /^[^\S\r\n]{0,80}#in\s+out\s+:\s+0\s+1\s/m,
+  part: "qos",
+  load: async () => (await import("./supplements/qos.ts")).readSl2vlDump,
+}, {
+  name: ".slvl file",
+  suffix: ".slvl",
+  holds: "QoS tables",
+  sign: /^[^\S\r\n]{0,80}0x\w{16}(\s{1,8}\d{1,3}){2}(\s{1,8}0x\w\w){8}/m,
+  part: "qos",
+  load: async () => (await import("./supplements/qos.ts")).readSlvlFile,
+}, {
   name: "dump of LFTs",
   suffix: "-lfts.dump",
   holds: "forwarding tables",

@@ -24,6 +24,8 @@ export const EVENT_KINDS = {
   "no-master": undefined,
   "sm-started": undefined,
   "sm-standby": undefined,
+  "standby-lost": undefined,
+  "rerouted": undefined,
   "sm-exited": undefined,
   "sm-port-down": undefined,
   "sm-port-up": undefined,

@@ -35,7 +35,7 @@ export interface RailPaths {
 }
 
 /** Two hosts talk rail by rail. A single port or a switch is paired with each port of the other. */
-function pairsOf(a: Target, b: Target, names: NameMap): FabricPort[][] {
+export function pairsOf(a: Target, b: Target, names: NameMap): FabricPort[][] {
   const [ours, theirs] = [a, b].map((target) => endPortsOf(target, names));
   const pairs = ours.length > 1 && theirs.length > 1
     ? railsOf([ours, theirs], names).flatMap(([one, other]) => one && other ? [[one, other]] : [])

@@ -47,8 +47,11 @@ export class EventTracker implements EventContext {
 
   constructor(readonly names: NameMap, readonly isWatched: (port: FabricPort) => boolean) {}
 
-  /** The first poll only sets what later ones are compared with. */
-  update({ capture, failure, readings, time, seconds }: Observation): FabricEvent[] {
+  /** The first poll only sets what later ones are compared with. `others` were found in it by other means. */
+  update(
+    { capture, failure, readings, time, seconds }: Observation,
+    others: readonly UntimedEvent[] = [],
+  ): FabricEvent[] {
     const wasBlind = this.blindness !== undefined;
     if (!capture || isLocalPortDown(capture.topology)) {
       this.blindness = `nothing can be seen: ${failure?.message ?? "the local port is down"}`;
@@ -67,6 +70,7 @@ export class EventTracker implements EventContext {
       ...wasBlind ? [ofTheFabric("local-port-up", "the local port is back")] : [],
       ...earlier.topology === now.topology ? [] : cablingEvents(earlier.topology, now.topology, this),
       ...masterEvents(earlier.masters, now.masters, this.names),
+      ...others,
     ];
     // These go into the history first, so that a link that was seen to go down is not also said to flap.
     const events = this.#record(changes, time, earlier.startedAt);

@@ -1,16 +1,20 @@
 /** P_Key tables that keep a host from using the fabric as the subnet manager meant it to. */
 import { shortList } from "../../../base/lists.ts";
-import { counted, hex } from "../../../base/text.ts";
+import { counted } from "../../../base/text.ts";
 import { findingKind } from "../../../diagnosis/kind.ts";
 import { FULL_MEMBER, PARTITION_BITS } from "../../counters/membership.ts";
 import { managers, masterPorts } from "../../sources/managers.ts";
 import {
+  DEFAULT_PARTITION,
   enforcesPartitions,
   isActiveTerminal,
+  isSamePartition,
   partitions,
   pkeyBlocks,
   storedPKeys,
 } from "../../sources/partitions.ts";
+import { canTalk } from "../../subnet/membership.ts";
+import { pkeysText } from "../../subnet/wording.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
@@ -22,28 +26,11 @@ const PARTITION_MISMATCH = findingKind("partition-mismatch");
 const NO_MANAGEMENT_PARTITION = findingKind("no-management-partition");
 const NO_FULL_MEMBER = findingKind("no-full-member");
 
-const DEFAULT_PARTITION = 0x7fff;
-
 interface Host {
   readonly port: FabricPort;
   readonly keys: readonly number[];
   /** The keys of its switch port, if that enforces them. */
   readonly allowed?: readonly number[];
-}
-
-function keysText(keys: readonly number[]): string {
-  return shortList(keys.map((key) => "0x" + hex(key, 4)), 6) || "none";
-}
-
-function isSamePartition(a: number, b: number): boolean {
-  return (a & PARTITION_BITS) === (b & PARTITION_BITS);
-}
-
-/** Two limited members of a partition cannot talk to each other. */
-function canTalk(ours: readonly number[], theirs: readonly number[]): boolean {
-  return ours.some((key) =>
-    theirs.some((other) => isSamePartition(key, other) && (key | other) & FULL_MEMBER)
-  );
 }
 
 function isBlocked({ keys, allowed }: Host): boolean {
@@ -61,7 +48,7 @@ function reportBlocked({ names }: Evidence, findings: Findings, blocked: readonl
       title: `The partitions differ ${where}`,
       links: group.map(({ port, keys, allowed }) => ({
         port,
-        note: `the adapter has P_Keys ${keysText(keys)}; the switch port allows ${keysText(allowed!)}`,
+        note: `the adapter has P_Keys ${pkeysText(keys)}; the switch port allows ${pkeysText(allowed!)}`,
       })),
       evidence: [
         "The switch port enforces its table, and drops the packets of the partitions that it lacks.",
@@ -84,7 +71,7 @@ function reportUnmanaged({ names, capture }: Evidence, findings: Findings, hosts
       kind: NO_MANAGEMENT_PARTITION,
       severity: "warning",
       title: `${subject} no partition with the subnet manager`,
-      links: group.map(({ port, keys }) => ({ port, note: `P_Keys ${keysText(keys)}` })),
+      links: group.map(({ port, keys }) => ({ port, note: `P_Keys ${pkeysText(keys)}` })),
       evidence: ["Without one, a host cannot resolve paths or join multicast groups."],
       action: "Make the port a member, if only a limited one, of the default partition 0x7fff.",
     });
@@ -99,7 +86,7 @@ function reportLeaderless(findings: Findings, hosts: readonly Host[]): void {
     findings.report({
       kind: NO_FULL_MEMBER,
       severity: "advice",
-      title: `Partition ${keysText([partition])} has no full member`,
+      title: `Partition ${pkeysText([partition])} has no full member`,
       links: members.map(({ port }) => ({ port })),
       evidence: [
         `It has ${counted(members.length, "limited member")}, and those can talk only to a full member.`,

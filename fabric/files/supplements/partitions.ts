@@ -4,7 +4,7 @@ import { numberedLines } from "../../../base/files.ts";
 import { NodeInfo } from "../../../mad/attributes/node.ts";
 import { PKeyTable } from "../../../mad/attributes/tables.ts";
 import { FULL_MEMBER, PARTITION_BITS } from "../../counters/membership.ts";
-import { KEYS_PER_BLOCK, partitions, pkeyBlocks } from "../../sources/partitions.ts";
+import { KEYS_PER_BLOCK, NO_INDEXES, partitions, pkeyBlocks } from "../../sources/partitions.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { atLine, blank, damagedLine, MAX_LINE } from "../assembly.ts";
 import type { Sections } from "../db_csv/sections.ts";
@@ -70,5 +70,5 @@ export function readPartitionFile(text: string, source: string, supplement: Supp
     partitionCap.set(node.info, Math.min(Math.max(partitionCap.get(node.info), length), PARTITION_BITS));
   }
   storeTables(supplement, new Map(Array.from(keysOf, ([port, keys]) => [port, [...keys.entries()]])));
-  if (keysOf.size) supplement.notes.push("the .pkey file does not give the index of each P_Key in its table");
+  if (keysOf.size) supplement.notes.push(NO_INDEXES);
 }
