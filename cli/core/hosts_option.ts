@@ -16,10 +16,7 @@ export function hostsOption(help: string): Option<string | undefined> {
 }
 
 export const jobOption = {
-  job: flag(
-    "--job",
-    "as --hosts, with the nodes of the Slurm job that this runs in",
-  ),
+  job: flag("--job", "as --hosts, with the nodes of the Slurm job that this runs in"),
 };
 
 /** What `--hosts` or `--job` gives. */

@@ -2,7 +2,7 @@
  * Slurm's topology.conf. Slurm wants a tree, and a fabric is none: a host has a leaf on each rail, and a
  * leaf has many spines. So leaves that serve mostly the same hosts become one, and are grouped by the hops between them.
  */
-import { append, commonest, distinct, tally } from "../../base/collections.ts";
+import { append, commonest, tally } from "../../base/collections.ts";
 import { hostlist, sortedByName } from "../../base/lists.ts";
 import { counted, hex } from "../../base/text.ts";
 import { switchName } from "../topology/description.ts";
@@ -11,10 +11,12 @@ import { alike, holders } from "../cabling/likeness.ts";
 import { hostNames } from "../naming/host_names.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { Cabling } from "../cabling/cabling.ts";
+import { Channels } from "../routing/channels.ts";
 import { neighbours } from "../topology/walk.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";
 import { sortedNodes } from "./order.ts";
-import { type Branch, type Distances, groupByDistance } from "./slurm_grouping.ts";
+import { type Branch, groupByDistance } from "./slurm_grouping.ts";
+import type { Distances } from "./slurm_meetings.ts";
 
 /** One line of the file. It has hosts or other switches below it, never both. */
 export interface SlurmSwitch {
@@ -69,31 +71,27 @@ function slurmName(node: FabricNode, names: NameMap): string {
 }
 
 /** The fewest hops from any switch of one group to any of another. */
-function hopsBetween(groups: readonly (readonly FabricNode[])[], switches: readonly FabricNode[]): Distances {
-  const indexes = new Map(switches.map((node, index) => [node, index]));
-  const indexesOf = (nodes: readonly FabricNode[]): number[] =>
-    distinct(nodes).flatMap((node) => indexes.get(node) ?? []);
-  const next = switches.map((node) => indexesOf(neighbours(node)));
-  const members = groups.map(indexesOf);
-  return members.map((start) => {
-    const hops = new Array<number>(switches.length).fill(Infinity);
-    const queue = [...start];
-    for (const index of start) hops[index] = 0;
-    for (const index of queue) {
-      for (const other of next[index]) {
-        if (hops[other] !== Infinity) continue;
-        hops[other] = hops[index] + 1;
-        queue.push(other);
-      }
+function hopsBetween(groups: readonly (readonly FabricNode[])[], topology: Topology): Distances {
+  const channels = new Channels(topology, ({ peer }) => peer !== undefined);
+  const members = groups.map((group) => group.map((node) => channels.indexOf(node)!));
+  const ends = Int32Array.from(members.flat());
+  const owners = Int32Array.from(members.flatMap((own, group) => own.map(() => group)));
+  return members.map((starts) => {
+    const distances = channels.distancesFrom(...starts);
+    const hops = new Float32Array(groups.length).fill(Infinity);
+    for (let index = 0; index < ends.length; index++) {
+      const distance = distances[ends[index]];
+      if (distance) hops[owners[index]] = Math.min(hops[owners[index]], distance - 1);
     }
-    return members.map((ends) => Math.min(...ends.map((index) => hops[index])));
+    return hops;
   });
 }
 
 /** The lines of the file, each with a name of its own. */
 class Lines {
   readonly all: SlurmSwitch[] = [];
-  readonly #taken = new Set<string>();
+  /** Each name, and the last number that was put after it to make another. */
+  readonly #taken = new Map<string, number>();
 
   add(
     base: string,
@@ -102,8 +100,9 @@ class Lines {
     below: readonly SlurmSwitch[],
   ): SlurmSwitch {
     let name = base;
-    for (let use = 2; this.#taken.has(name); use++) name = `${base}_${use}`;
-    this.#taken.add(name);
+    let use = this.#taken.get(base) ?? 1;
+    while (this.#taken.has(name)) name = `${base}_${++use}`;
+    this.#taken.set(name, 1).set(base, use);
     const switches = sortedByName(below.map((line) => line.name), String);
     this.all.push({ name, members, nodes: sortedByName(nodes, String), switches });
     return this.all.at(-1)!;
@@ -120,10 +119,10 @@ function addBranches(
   const branches = [root];
   for (const { children } of branches) branches.push(...children);
   const lineOf = new Map(
-    branches.filter(({ children }) => children.length === 0).map((leaf) => [leaf, lines.all[leaf.things[0]]]),
+    branches.filter(({ children }) => children.length === 0).map((leaf) => [leaf, lines.all[leaf.first]]),
   );
   const inner = branches.filter(({ children }) => children.length > 0)
-    .sort((a, b) => a.level - b.level || a.things[0] - b.things[0]);
+    .sort((a, b) => a.level - b.level || a.first - b.first);
   for (const [level, own] of Map.groupBy(inner, (branch) => branch.level)) {
     const cabled = new Map<FabricNode, Branch[]>();
     for (const branch of own) {
@@ -176,7 +175,7 @@ export function slurmTree(topology: Topology, names: NameMap, isWanted?: HostFil
   const sharedUplinks = (a: number, b: number): number =>
     uplinks[a].filter((node) => uplinks[b].includes(node)).length;
   const { root, wrong, worst } = groupByDistance(
-    hopsBetween(leaves.map(({ members }) => members), switches),
+    hopsBetween(leaves.map(({ members }) => members), topology),
     sharedUplinks,
   );
   addBranches(lines, root, tiers, names);

@@ -1,73 +1,92 @@
 /** Arranges things in a tree so that the hops between them are as near as can be to given distances. */
-
-/** The distances between the things, by their indexes. `Infinity` where no path joins two. */
-export type Distances = readonly (readonly number[])[];
+import { type Distances, Meetings } from "./slurm_meetings.ts";
 
 export interface Branch {
   /** Each branch is one level above its children. */
   readonly level: number;
-  /** The indexes of the things below it. A branch without children is one thing. */
-  readonly things: readonly number[];
+  /** The index of the first thing below it. A branch without children is that thing. */
+  readonly first: number;
+  /** How many things are below it. */
+  readonly size: number;
   readonly children: readonly Branch[];
 }
 
 /** How much two things have in common, to settle where one goes that is as near to two groups. */
 export type Affinity = (a: number, b: number) => number;
 
-function thingsOf(branches: readonly Branch[]): number[] {
-  return branches.flatMap(({ things }) => things);
+/** Branches that are to have one parent. */
+interface Group {
+  readonly first: number;
+  size: number;
+  readonly members: Branch[];
 }
 
-type Meets = (a: number, b: number) => boolean;
-
-function shareMet(things: readonly number[], others: readonly number[], meets: Meets): number {
-  const met = things.reduce((sum, thing) => sum + others.filter((other) => meets(thing, other)).length, 0);
-  return met / (things.length * others.length);
+/** The group in which the greatest share of things should have met those of the part by now, if that is most. */
+function nearestGroup(
+  part: Group,
+  groups: readonly Group[],
+  meetings: Meetings,
+  affinity: Affinity,
+): Group | undefined {
+  let best: Group | undefined;
+  let bestShare = 0.5;
+  for (const group of groups) {
+    const share = meetings.between(part.first, group.first) / (part.size * group.size);
+    if (share < bestShare) continue;
+    if (share > bestShare || (best && affinity(part.first, group.first) > affinity(part.first, best.first))) {
+      best = group;
+      bestShare = share;
+    }
+  }
+  return best;
 }
 
 /** Each part joins a group if most of their things should have met by now. */
-function joined(parts: readonly Branch[][], meets: Meets, affinity: Affinity): Branch[][] {
-  const all = thingsOf(parts.flat());
-  const ranked = parts.map((members) => {
-    const things = thingsOf(members);
-    return { members: [...members], things, reach: shareMet(things, all, meets) };
+function joined(parts: readonly Group[], meetings: Meetings, affinity: Affinity): Group[] {
+  const ranked = parts.map((part) => {
+    const met = parts.reduce((sum, other) => sum + meetings.between(part.first, other.first), 0);
+    return { part, reach: met / part.size };
   });
-  const groups: typeof ranked = [];
+  const groups: Group[] = [];
   // A part that is near to two groups comes last, or it would join them into one.
-  for (const part of ranked.sort((a, b) => a.reach - b.reach)) {
-    const liking = (things: readonly number[]): number => affinity(part.things[0], things[0]);
-    const [best] = groups.map((group) => ({ group, share: shareMet(part.things, group.things, meets) }))
-      .filter(({ share }) => share > 0.5)
-      .sort((a, b) => b.share - a.share || liking(b.group.things) - liking(a.group.things));
-    if (best) {
-      best.group.members.push(...part.members);
-      best.group.things.push(...part.things);
+  for (const { part } of ranked.sort((a, b) => a.reach - b.reach)) {
+    const group = nearestGroup(part, groups, meetings, affinity);
+    if (group) {
+      meetings.merge(group.first, part.first);
+      group.members.push(...part.members);
+      group.size += part.size;
     } else groups.push(part);
   }
-  const members = groups.map((group) => group.members);
-  return groups.length < parts.length ? joined(members, meets, affinity) : members;
+  return groups.length < parts.length ? joined(groups, meetings, affinity) : groups;
 }
 
-function groupsOf(branches: readonly Branch[], meets: Meets, affinity: Affinity): Branch[][] {
-  const byFirstThing = (a: Branch, b: Branch): number => a.things[0] - b.things[0];
-  return joined(branches.map((branch) => [branch]), meets, affinity)
-    .map((members) => members.sort(byFirstThing)).sort(([a], [b]) => byFirstThing(a, b));
+function groupsOf(branches: readonly Branch[], meetings: Meetings, affinity: Affinity): Branch[][] {
+  const byFirstThing = (a: Branch, b: Branch): number => a.first - b.first;
+  const parts = branches.map((branch) => ({ first: branch.first, size: branch.size, members: [branch] }));
+  return joined(parts, meetings, affinity)
+    .map(({ members }) => members.sort(byFirstThing)).sort(([a], [b]) => byFirstThing(a, b));
+}
+
+function parentOf(children: readonly Branch[], level: number): Branch {
+  return {
+    level,
+    first: children[0].first,
+    size: children.reduce((sum, { size }) => sum + size, 0),
+    children,
+  };
 }
 
 /** `levels` says at which level each thing hangs. */
 function treeWith(distances: Distances, levels: readonly number[], affinity: Affinity): Branch {
-  const meetingLevel = (a: number, b: number): number => (distances[a][b] + levels[a] + levels[b]) / 2;
-  const top = Math.max(
-    ...distances.map((row, a) => Math.max(...row.map((_, b) => meetingLevel(a, b)).filter(Number.isFinite))),
-  );
-  let branches: Branch[] = levels.map((level, thing) => ({ level, things: [thing], children: [] }));
+  const meetings = new Meetings(distances, levels);
+  let branches: Branch[] = levels.map((level, first) => ({ level, first, size: 1, children: [] }));
   for (let level = 1; branches.length > 1; level++) {
+    if (level > meetings.top) return parentOf(branches, level);
+    meetings.riseTo(level);
     const below = branches.filter((branch) => branch.level < level);
-    const isLast = level > Math.ceil(top);
-    const groups = isLast ? [branches] : groupsOf(below, (a, b) => meetingLevel(a, b) <= level, affinity);
     branches = [
-      ...groups.map((children) => ({ level, things: thingsOf(children), children })),
-      ...isLast ? [] : branches.filter((branch) => branch.level >= level),
+      ...groupsOf(below, meetings, affinity).map((children) => parentOf(children, level)),
+      ...branches.filter((branch) => branch.level >= level),
     ];
   }
   return branches[0];
@@ -96,27 +115,39 @@ export interface DistanceGrouping {
 }
 
 function judged(root: Branch, distances: Distances): DistanceGrouping {
-  const error = ({ inTree, real }: WrongDistance): number => Math.abs(inTree - real);
   let wrong = 0;
   let worst: WrongDistance | undefined;
-  const depthsBelow = ({ things, children }: Branch): [thing: number, depth: number][] => {
-    if (children.length === 0) return [[things[0], 0]];
-    const earlier: [number, number][] = [];
-    for (const child of children) {
-      const own = depthsBelow(child).map(([thing, depth]): [number, number] => [thing, depth + 1]);
-      for (const [a, depthOfA] of earlier) {
-        for (const [b, depthOfB] of own) {
-          if (depthOfA + depthOfB === distances[a][b]) continue;
-          const pair: WrongDistance = { things: [a, b], inTree: depthOfA + depthOfB, real: distances[a][b] };
-          wrong++;
-          if (!worst || error(pair) > error(worst)) worst = pair;
-        }
+  let worstError = 0;
+  // The things so far, from left to right, and how deep each lies.
+  const things: number[] = [];
+  const depths: number[] = [];
+  /** Each thing from `start` with each from `middle`, which meet at `depth`. */
+  const compare = (start: number, middle: number, depth: number): void => {
+    for (let a = start; a < middle; a++) {
+      const row = distances[things[a]];
+      for (let b = middle; b < things.length; b++) {
+        const inTree = depths[a] + depths[b] - 2 * depth;
+        const error = Math.abs(inTree - row[things[b]]);
+        if (error > 0) wrong++;
+        if (error <= worstError) continue;
+        worstError = error;
+        worst = { things: [things[a], things[b]], inTree, real: row[things[b]] };
       }
-      earlier.push(...own);
     }
-    return earlier;
   };
-  depthsBelow(root);
+  const visit = ({ first, children }: Branch, depth: number): void => {
+    const start = things.length;
+    if (children.length === 0) {
+      things.push(first);
+      depths.push(depth);
+    }
+    for (const child of children) {
+      const middle = things.length;
+      visit(child, depth + 1);
+      compare(start, middle, depth);
+    }
+  };
+  visit(root, 0);
   return { root, wrong, worst };
 }
 
@@ -124,6 +155,8 @@ function judged(root: Branch, distances: Distances): DistanceGrouping {
 export function groupByDistance(distances: Distances, affinity: Affinity): DistanceGrouping {
   const level = judged(treeWith(distances, distances.map(() => 0), affinity), distances);
   if (level.wrong === 0 || distances[0].includes(Infinity)) return level;
+  // No tree has two leaves that are neighbours.
+  if (distances.some((row) => row.includes(1))) return level;
   // A leaf that is cabled to the cores, for one, hangs higher than the others.
   const centred = judged(treeWith(distances, levelsFromCentre(distances), affinity), distances);
   return centred.wrong === 0 ? centred : level;

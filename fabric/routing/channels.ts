@@ -1,5 +1,5 @@
 /** The ports of all switches, numbered across the fabric, so that routes can be followed through flat arrays. */
-import { commonest } from "../../base/collections.ts";
+import { commonest, distinct } from "../../base/collections.ts";
 import { lazy } from "../../base/lazy.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
 import { dataGbps } from "../topology/link.ts";
@@ -28,6 +28,15 @@ export class Channels {
     const stated = Array.from(this.next, (far, channel) => far < 0 ? 0 : dataGbps(this.portOf(channel)));
     const usual = commonest(stated.filter(Boolean))?.value ?? 1;
     return { usual, gbps: Float64Array.from(stated, (gbps) => gbps ?? usual) };
+  });
+  /** The switches next to each, once each. Those of a switch start at its `first` in `far`. */
+  readonly #neighbours = lazy(() => {
+    const lists = this.switches.map((_, at) =>
+      distinct(this.next.subarray(this.first[at], this.first[at + 1])).filter((far) => far >= 0)
+    );
+    const first = new Int32Array(lists.length + 1);
+    for (const [at, { length }] of lists.entries()) first[at + 1] = first[at] + length;
+    return { first, far: Int32Array.from(lists.flat()) };
   });
 
   /** `carries` tells the links that are in use. */
@@ -94,20 +103,22 @@ export class Channels {
     return channels.filter((channel) => this.next[channel] === END_NODE);
   }
 
-  /** By switch: one more than the hops from this one, or 0 if no active links lead there. */
-  distancesFrom(start: number): Int32Array {
-    const { first, next } = this;
-    const distances = new Int32Array(this.switches.length);
-    const queue = [start];
-    distances[start] = 1;
-    for (let head = 0; head < queue.length; head++) {
+  /** By switch: one more than the hops from the nearest of these, or 0 if no active links lead there. */
+  distancesFrom(...starts: number[]): Int32Array {
+    const { first, far } = this.#neighbours();
+    const { length } = this.switches;
+    const distances = new Int32Array(length);
+    const queue = new Int32Array(length);
+    queue.set(starts);
+    for (const start of starts) distances[start] = 1;
+    let tail = starts.length;
+    for (let head = 0; head < tail && tail < length; head++) {
       const at = queue[head];
       const end = first[at + 1];
-      for (let channel = first[at]; channel < end; channel++) {
-        const far = next[channel];
-        if (far < 0 || distances[far]) continue;
-        distances[far] = distances[at] + 1;
-        queue.push(far);
+      for (let index = first[at]; index < end; index++) {
+        if (distances[far[index]]) continue;
+        distances[far[index]] = distances[at] + 1;
+        queue[tail++] = far[index];
       }
     }
     return distances;

@@ -1,0 +1,48 @@
+/** Large fabrics that are no trees, as ibnetdiscover's text. */
+import { FabricBuilder } from "../tests/lab/fabrics.ts";
+
+type Switch = ReturnType<FabricBuilder["add"]>;
+
+/** Switches with their hosts. `peersOf` gives the switches that one is cabled to, each cable from one end only. */
+function direct(switchCount: number, hostsEach: number, peersOf: (index: number) => number[]): string {
+  const fabric = new FabricBuilder();
+  const cable = (a: Switch, b: Switch): void => fabric.cable(a, a.cables.size + 1, b, b.cables.size + 1);
+  const switches = Array.from({ length: switchCount }, (_, index) => fabric.add("Switch", `sw${index}`, 40));
+  for (const [index, node] of switches.entries()) {
+    for (let host = 0; host < hostsEach; host++) {
+      cable(node, fabric.add("Ca", `node${index * hostsEach + host} mlx5_0`, 1));
+    }
+  }
+  for (const [index, node] of switches.entries()) {
+    for (const peer of peersOf(index)) cable(node, switches[peer]);
+  }
+  return String(fabric);
+}
+
+export function torus(side: number, hostsEach: number): string {
+  return direct(side ** 3, hostsEach, (index) =>
+    [1, side, side ** 2].map((step) => {
+      const isAtEdge = Math.floor(index / step) % side === side - 1;
+      return index + (isAtEdge ? 1 - side : 1) * step;
+    }));
+}
+
+/** Each group is a full mesh, and has one cable to each other group. */
+export function dragonfly(groups: number, size: number, hostsEach: number): string {
+  const later = (than: number, count: number): number[] =>
+    Array.from({ length: count - than - 1 }, (_, offset) => than + 1 + offset);
+  return direct(groups * size, hostsEach, (index) => {
+    const group = Math.floor(index / size);
+    const place = index % size;
+    return [
+      ...later(place, size).map((other) => group * size + other),
+      ...later(group, groups).filter((other) => other % size === place).map((other) =>
+        other * size + group % size
+      ),
+    ];
+  });
+}
+
+export function chain(length: number, hostsEach: number): string {
+  return direct(length, hostsEach, (index) => index + 1 < length ? [index + 1] : []);
+}
