@@ -61,7 +61,8 @@ export class Agenda {
   add<E extends Entry>(entry: E): E {
     let at = this.#entries.length;
     while (at > this.#next && this.#entries[at - 1].time > entry.time) at--;
-    this.#entries.splice(at, 0, entry);
+    if (at === this.#entries.length) this.#entries.push(entry);
+    else this.#entries.splice(at, 0, entry);
     this.#savedCount += Number(entry.isSaved ?? false);
     return entry;
   }

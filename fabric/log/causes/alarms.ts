@@ -3,7 +3,6 @@ import { distinct } from "../../../base/collections.ts";
 import { counterLabel } from "../../counters/reading.ts";
 import type { EventKind, UntimedEvent } from "../../history/event.ts";
 import { eventNodes } from "../../history/wording.ts";
-import { hostName } from "../../topology/description.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import type { Message, Trap } from "../reading/messages.ts";
 import type { Agenda, Repeated } from "./agenda.ts";
@@ -107,7 +106,8 @@ export class Alarms {
     { reason: general, group }: Extract<Message, { type: "join" }>,
     member: FabricPort | undefined,
   ): void {
-    const { names } = this.directory;
+    const { directory } = this;
+    const { names } = directory;
     const reason = this.#mismatch && time - this.#mismatch.time < SAME_TRAP_MS
       ? this.#mismatch.reason
       : general;
@@ -116,7 +116,7 @@ export class Alarms {
       members: new Set(),
       describe(): UntimedEvent {
         const members = [...this.members];
-        const hosts = members.map((node) => hostName(names.label(node)) ?? names.place(node));
+        const hosts = members.map((node) => directory.hostText(node));
         const who = members.length === 1 ? names.node(members[0]) : hostsText(hosts) || "a port";
         const text = `${who} could not join ${
           group ? `multicast group ${group}` : "a multicast group"

@@ -9,6 +9,7 @@ const MAX_ROUTES = 50_000;
 export class DirectedRoutes {
   /** What the log says beside a switch's trap, or beside its silent port. */
   readonly #switches = new Map<string, FabricPort>();
+  readonly #exits = new Map<string, FabricPort | undefined>();
   #origin: FabricPort | undefined;
   /** The origin is only where the master is now. */
   #isAssumed = true;
@@ -22,6 +23,7 @@ export class DirectedRoutes {
   /** Another SM has become master. Its port is undefined if the log does not say. */
   startAt(port: FabricPort | undefined): void {
     this.#switches.clear();
+    this.#exits.clear();
     if (port || !this.#isAssumed) this.#origin = port;
     this.#isAssumed &&= port === undefined;
   }
@@ -29,6 +31,7 @@ export class DirectedRoutes {
   learn(route: string, endPort: FabricPort): void {
     if (this.#switches.get(route) === endPort) return;
     if (this.#switches.size >= MAX_ROUTES) this.#switches.clear();
+    this.#exits.clear();
     this.#switches.set(structuredClone(route), endPort);
     const reached = this.#isAssumed && this.directory.isInFabric(endPort) ? this.#walk(route) : undefined;
     if (reached && reached.node !== endPort.node) this.#origin = undefined;
@@ -36,6 +39,12 @@ export class DirectedRoutes {
 
   /** The port by which the last hop leaves. Old versions log a route of zeros, which leads nowhere. */
   exitOf(route: string): FabricPort | undefined {
+    if (this.#exits.size >= MAX_ROUTES) this.#exits.clear();
+    if (!this.#exits.has(route)) this.#exits.set(structuredClone(route), this.#follow(route));
+    return this.#exits.get(route);
+  }
+
+  #follow(route: string): FabricPort | undefined {
     const comma = route.lastIndexOf(",");
     const number = Number(route.slice(comma + 1));
     if (comma < 0 || number === 0) return undefined;

@@ -3,6 +3,7 @@
  * says, which is no more than a port GUID and a description.
  */
 import { append } from "../../../base/collections.ts";
+import { printable } from "../../../base/text.ts";
 import { NodeInfo, NodeType } from "../../../mad/attributes/node.ts";
 import { blank } from "../../files/assembly.ts";
 import type { EventLink } from "../../history/event.ts";
@@ -19,6 +20,12 @@ import type { Message } from "../reading/messages.ts";
 const UNKNOWN_TYPE = 0;
 const TYPES = { switch: NodeType.Switch, adapter: NodeType.Adapter };
 const LINK_STATE_TRAP = 128;
+
+/** What a GUID in the log stands for. */
+interface Spelled {
+  readonly guid: bigint;
+  readonly own: FabricPort | undefined;
+}
 
 /** A port of a node that the fabric lacks. Its number is known only if it is a switch's. */
 function madePort(guid: bigint, name: string, type: number): FabricPort {
@@ -55,16 +62,19 @@ export class LogDirectory {
   /** Whether a LID was named after the fabric, since the log did not say whose it was. */
   hasAssumedLid = false;
   readonly #own = new Map<bigint, FabricPort>();
+  readonly #ownNodes: ReadonlySet<FabricNode>;
   readonly #made = new Map<bigint, FabricPort>();
-  readonly #guids = new Map<string, bigint>();
+  readonly #guids = new Map<string, Spelled>();
   /** Undefined for a LID that the log gives to a new port later, so that its owner until then is not known. */
   readonly #lidOwners = new Map<number, FabricPort | undefined>();
   readonly #loggedLids = new Map<bigint, number>();
   readonly #standIns = new Map<number, FabricPort>();
   readonly #adapters = new Map<string, FabricPort[]>();
+  readonly #hosts = new WeakMap<FabricPort, string>();
   readonly #links = new WeakMap<FabricPort, EventLink>();
 
   constructor(readonly topology: Topology | undefined, readonly names: NameMap) {
+    this.#ownNodes = new Set(topology?.nodes);
     const ports = topology?.endPorts.map(endPortOf) ?? [];
     for (const port of ports) this.#own.set(port.node.guid, port);
     for (const port of ports) this.#own.set(port.guid, port);
@@ -72,13 +82,12 @@ export class LogDirectory {
   }
 
   isInFabric({ node }: FabricPort): boolean {
-    return node.guid !== 0n && this.#own.has(node.guid);
+    return this.#ownNodes.has(node);
   }
 
   /** The end port with a port GUID or a node GUID, as the log spells it. */
   port(spelled: string, name = "", isSwitch = false): FabricPort {
-    const guid = this.#guids.get(spelled) ?? this.#newGuid(spelled);
-    const own = this.#own.get(guid);
+    const { guid, own } = this.#guids.get(spelled) ?? this.#newGuid(spelled);
     this.hasMetOwn ||= own !== undefined;
     this.hasMetOther ||= own === undefined;
     return own ?? this.#madePort(guid, name.trim(), isSwitch);
@@ -120,9 +129,8 @@ export class LogDirectory {
   }
 
   /** The same for all the adapters of a host. */
-  hostOf({ node }: FabricPort): string | undefined {
-    const host = isHost(node) ? hostName(this.names.name(node)) : undefined;
-    return host && foldName(host);
+  hostOf(port: FabricPort): string | undefined {
+    return this.#hosts.get(port);
   }
 
   /** The ports of a host, as far as the fabric and the log know them. */
@@ -133,6 +141,13 @@ export class LogDirectory {
   /** `"leaf-1"`, or `LID 12` where the log tells no more. */
   nodeText(node: FabricNode): string {
     return node.guid ? this.names.node(node) : node.description;
+  }
+
+  /** The name of an adapter's host, or else the node's own with its GUID. */
+  hostText(node: FabricNode): string {
+    const { names } = this;
+    return (isHost(node) || !node.type ? hostName(printable(names.name(node))) : undefined) ??
+      names.place(node);
   }
 
   /** Both ends if the fabric has the link. */
@@ -208,15 +223,16 @@ export class LogDirectory {
     if (port && this.isInFabric(port)) this.#loggedLids.set(port.guid, lid);
   }
 
-  #newGuid(spelled: string): bigint {
+  #newGuid(spelled: string): Spelled {
     // No subnet has so many ports, so the log is made up or damaged.
     if (this.#guids.size > 2 * MAX_NODES) {
       for (const map of [this.#guids, this.#made, this.#adapters]) map.clear();
     }
     const guid = BigInt(spelled);
+    const meaning = { guid, own: this.#own.get(guid) };
     // A slice of a string would keep all the text around it alive.
-    this.#guids.set(structuredClone(spelled), guid);
-    return guid;
+    this.#guids.set(structuredClone(spelled), meaning);
+    return meaning;
   }
 
   #madePort(guid: bigint, name: string, isSwitch: boolean): FabricPort {
@@ -244,12 +260,15 @@ export class LogDirectory {
   }
 
   #listAdapter(port: FabricPort): void {
-    const host = this.hostOf(port);
-    if (host) append(this.#adapters, host, port);
+    const host = isHost(port.node) ? hostName(this.names.name(port.node)) : undefined;
+    if (!host) return;
+    this.#hosts.set(port, foldName(host));
+    append(this.#adapters, foldName(host), port);
   }
 
   #unlistAdapter(port: FabricPort): void {
     const host = this.hostOf(port);
+    this.#hosts.delete(port);
     if (host) this.#adapters.set(host, this.adaptersOf(host).filter((other) => other !== port));
   }
 }

@@ -1,6 +1,6 @@
 /** Finds the causes in what a sweep brought: first whole nodes, then named ports, then the traps and timeouts that are left. */
 import { distinct } from "../../../base/collections.ts";
-import type { FabricPort } from "../../topology/topology.ts";
+import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import type { Agenda } from "./agenda.ts";
 import { endPortOf, linkEnd, type LogDirectory } from "./directory.ts";
 import { Losses } from "./losses.ts";
@@ -36,6 +36,10 @@ export class LinkEvents {
   readonly #states: PortStates;
   /** The traps of the last sweep that had no partner. */
   #lone: UnexplainedTraps | undefined;
+  /** How many switches among them no node has accounted for. */
+  #shortfall = 0;
+  /** The traps that lost or found nodes should have brought, by switch; under `undefined` if that is not known. */
+  readonly #owed = new Map<FabricNode | undefined, number>();
   #lastSweepEnd = 0;
 
   constructor(readonly directory: LogDirectory, readonly agenda: Agenda) {
@@ -46,6 +50,7 @@ export class LinkEvents {
 
   explain(sweep: Sweep, end: number): void {
     sweep.startExplaining(this.#lone && !this.#lone.isReleased ? this.#lone.traps : []);
+    this.#dropOwedTraps(sweep);
     this.#silences.dropKnown(sweep);
     const changes = [...this.#changesIn(sweep, false), ...this.#changesIn(sweep, true)];
     const unplaced = [...changes];
@@ -54,11 +59,12 @@ export class LinkEvents {
     // A node that timed out may owe its loss to no trap, so the others take theirs first.
     placed.sort((a, b) => a.timeouts.length - b.timeouts.length);
     for (const { change, timeouts } of placed) this.#explainPlaced(change, sweep, timeouts);
-    if (unplaced.length) this.#explainUnplaced(unplaced, sweep);
+    const surplus = unplaced.length ? this.#explainUnplaced(unplaced, sweep) : 0;
     this.#states.tell(sweep);
     for (const change of changes) this.#tell(change);
     this.#tellTraps(sweep);
     this.#silences.tell(sweep);
+    this.#shortfall = sendersOf(this.#lone?.traps ?? []).length - surplus;
     this.#lastSweepEnd = end;
   }
 
@@ -88,28 +94,37 @@ export class LinkEvents {
     const reports = [
       ...takeAll(sweep.states, ({ port }) => port.ends.some(({ node }) => own.has(node))),
       ...takeAll(sweep.traps, ({ sender }) => own.has(sender.node)),
-      ...neighbours.flatMap(({ node }) => sweep.takeTrap(node, timeouts.length === 0)),
     ];
+    for (const { node } of neighbours) {
+      const traps = sweep.takeTrap(node, timeouts.length === 0);
+      reports.push(...traps);
+      if (traps.length === 0) this.#owe(node, 1);
+    }
     change.time = earliest([change, ...reports]);
     change.isSilent = timeouts.length > 0 && reports.length === 0 && !change.isReturn;
     for (const key of timeouts) sweep.timeouts.delete(key);
   }
 
-  /** Without a fabric, or for what is still lost, only their numbers can show that traps and nodes belong together. */
-  #explainUnplaced(changes: readonly NodeChange[], sweep: Sweep): void {
+  /**
+   * Without a fabric, or for what is still lost, only their numbers can show that traps and nodes belong together.
+   * Gives the number of ports whose traps had to be left, since there were more.
+   */
+  #explainUnplaced(changes: readonly NodeChange[], sweep: Sweep): number {
     const hasSwitch = changes.some(({ ports }) => ports.some(mayBeSwitch));
     const room = hasSwitch ? Infinity : changes.reduce((sum, { ports }) => sum + ports.length, 0);
     const isLoose = ({ port }: StateChange): boolean => !port.peer;
     const states = sweep.states.filter(isLoose).length <= room ? takeAll(sweep.states, isLoose) : [];
     const loose = hasSwitch ? [...sweep.traps] : byCabling(sweep.traps).filter(isOfOneSwitch).flat();
-    const fitting = new Set(sendersOf(loose).length <= room ? loose : []);
+    const spare = room - sendersOf(loose).length;
+    const fitting = new Set(spare >= 0 ? loose : []);
     const traps = takeAll(sweep.traps, (trap) => fitting.has(trap));
     const timeouts = [...sweep.timeouts].filter(([, { exit }]) => !exit?.peer);
     const isUnreported = states.length + loose.length === 0;
     const isSilent = isUnreported && timeouts.length > 0;
-    if (isUnreported && !isSilent && sendersOf(sweep.earlierTraps).length <= room) {
+    if (!isSilent && spare >= this.#shortfall && (isUnreported || !hasSwitch)) {
       traps.push(...sweep.earlierTraps.splice(0));
     }
+    if (!isSilent && spare > 0) this.#owe(undefined, spare);
     const reporters = states.length ? states.map(({ port }) => port) : sendersOf(traps);
     const witnesses = isSilent ? timeouts.map(([, { exit }]) => exit) : reporters;
     for (const change of changes) {
@@ -119,6 +134,24 @@ export class LinkEvents {
       for (const [key] of change.isSilent ? timeouts : []) this.#silences.hide(key, change.ports[0]);
     }
     for (const [key] of timeouts) sweep.timeouts.delete(key);
+    return spare < 0 ? room : 0;
+  }
+
+  #owe(node: FabricNode | undefined, count: number): void {
+    this.#owed.set(node, (this.#owed.get(node) ?? 0) + count);
+  }
+
+  /** A sweep that has changes of its own needs its traps for those. */
+  #dropOwedTraps(sweep: Sweep): void {
+    if (this.#owed.size === 0) return;
+    const isOwed = (trap: LinkTrap): boolean => {
+      const creditor = this.#owed.get(trap.sender.node) ? trap.sender.node : undefined;
+      const isDue = this.#mayBeLate(trap) && (this.#owed.get(creditor) ?? 0) > 0;
+      if (isDue) this.#owe(creditor, -1);
+      return isDue;
+    };
+    const late = sweep.changes.size + sweep.states.length === 0 ? takeAll(sweep.traps, isOwed) : [];
+    if (late.length === 0) this.#owed.clear();
   }
 
   #tell(change: NodeChange): void {
@@ -149,8 +182,12 @@ export class LinkEvents {
    * A switch whose way to the SM led over the lost cable is heard only once the SM has rerouted. It sends its trap
    * until that is answered, for which the trap needs a transaction id.
    */
-  #isLateEnd({ time, sender, transaction }: LinkTrap, earlier: readonly LinkTrap[]): boolean {
-    return earlier.length > 0 && isOfOneSwitch(earlier) && Number(transaction) > 0 &&
-      time - this.#lastSweepEnd < SAME_CABLE_MS && areNeighbours(earlier[0].sender, sender);
+  #mayBeLate({ time, transaction }: LinkTrap): boolean {
+    return Number(transaction) > 0 && time - this.#lastSweepEnd < SAME_CABLE_MS;
+  }
+
+  #isLateEnd(trap: LinkTrap, earlier: readonly LinkTrap[]): boolean {
+    return earlier.length > 0 && isOfOneSwitch(earlier) && this.#mayBeLate(trap) &&
+      areNeighbours(earlier[0].sender, trap.sender);
   }
 }

@@ -6,8 +6,8 @@ import { NodeType } from "../../../mad/attributes/node.ts";
 import { clusters } from "../../check/grouping.ts";
 import type { EventKind, UntimedEvent } from "../../history/event.ts";
 import { durationText, eventNodes, wholeNodeText } from "../../history/wording.ts";
-import { hostName, parseDescription } from "../../topology/description.ts";
-import { isAggregationNode, isHost } from "../../topology/roles.ts";
+import { parseDescription } from "../../topology/description.ts";
+import { isAggregationNode } from "../../topology/roles.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import type { Entry } from "./agenda.ts";
 import { endPortOf, type LogDirectory } from "./directory.ts";
@@ -142,15 +142,13 @@ export class NodeChange implements Entry {
   }
 
   #hostsText(nodes: readonly FabricNode[]): string {
-    const { names } = this.directory;
-    const nameOf = (node: FabricNode): string =>
-      (isHost(node) || !node.type ? hostName(names.label(node)) : undefined) ?? names.place(node);
-    return hostsText(nodes.map(nameOf));
+    return hostsText(nodes.map((node) => this.directory.hostText(node)));
   }
 }
 
 /** `gpu[001-016],login`. The event's `nodes` have them all, however many there are. */
 export function hostsText(hosts: readonly string[]): string {
+  if (hosts.every((host) => host === hosts[0])) return hosts[0] ?? "";
   const sorted = sortedByName(distinct(hosts), (host) => host);
   const list = hostlist(sorted);
   return list.length > MAX_LIST_LENGTH ? shortList(sorted, FEW_HOSTS) : list;

@@ -1,4 +1,5 @@
 /** Collects the lines about links until a sweep has ended, and then has them explained. */
+import { memoized } from "../../../base/collections.ts";
 import { portKey } from "../../history/port_key.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { Message, Trap } from "../reading/messages.ts";
@@ -14,6 +15,8 @@ export const SAME_TRAP_MS = 1000;
 const MAX_SWEEP_SIZE = 2000;
 /** More failed sweeps in a row than this are a fault of their own. */
 const FEW_FAILURES = 2;
+
+const exitKey = memoized(portKey);
 
 /** The steps from Initialize to Active are the SM's own doing. */
 function stateOf({ from, to }: Extract<Message, { type: "port-state" }>): StateChange["state"] | undefined {
@@ -165,7 +168,7 @@ export class Sweeps {
   #timedOut(time: number, exit: FabricPort | undefined, route: string | undefined): void {
     if (this.#isBlind) return;
     const { timeouts } = this.#open(time);
-    const key = exit ? portKey(exit) : route!;
+    const key = exit ? exitKey(exit) : route!;
     const known = timeouts.get(key) ?? { time, until: time, count: 0, exit };
     known.until = time;
     known.count += Number(route !== undefined);

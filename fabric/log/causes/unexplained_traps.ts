@@ -1,10 +1,10 @@
 /** Trap 128 gives neither a port nor a direction. Where no node came or went, all that is left is to name candidates. */
-import { connected, distinct, tally } from "../../../base/collections.ts";
+import { connected, distinct, memoized } from "../../../base/collections.ts";
 import { shortList, sortedByName } from "../../../base/lists.ts";
 import type { UntimedEvent } from "../../history/event.ts";
 import { eventNodes } from "../../history/wording.ts";
 import { isInChip } from "../../topology/internal_links.ts";
-import { type FabricNode, type FabricPort, linksAmong } from "../../topology/topology.ts";
+import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import type { Entry } from "./agenda.ts";
 import { endPortOf, type LogDirectory } from "./directory.ts";
 import { earliest, type LinkTrap } from "./sweep.ts";
@@ -13,16 +13,21 @@ import { earliest, type LinkTrap } from "./sweep.ts";
 export const SAME_CABLE_MS = 5000;
 const CANDIDATES_SHOWN = 8;
 
-function uplinksOf(node: FabricNode): FabricPort[] {
-  return node.externalPorts.filter(({ peer }) => peer?.node.isSwitch);
-}
+/** A switch's cables to other switches, by the end port of each neighbour. */
+const uplinksOf = memoized((node: FabricNode): ReadonlyMap<FabricPort, readonly FabricPort[]> =>
+  Map.groupBy(node.externalPorts.filter(({ peer }) => peer?.node.isSwitch), ({ peer }) => endPortOf(peer!))
+);
+
+const mostCablesOf = memoized((node: FabricNode): number =>
+  Math.max(...Array.from(uplinksOf(node).values(), ({ length }) => length))
+);
 
 export function sendersOf(traps: readonly LinkTrap[]): FabricPort[] {
   return distinct(traps.map(({ sender }) => sender));
 }
 
 export function areNeighbours(one: FabricPort, other: FabricPort): boolean {
-  return one.node.ports.some((port) => port?.peer?.node === other.node);
+  return uplinksOf(one.node).has(other);
 }
 
 /** Splits traps, which are in order, at each pause. */
@@ -39,16 +44,10 @@ export function inBursts(traps: readonly LinkTrap[]): LinkTrap[][] {
 export function byCabling(traps: readonly LinkTrap[]): LinkTrap[][] {
   return inBursts(traps).flatMap((together) => {
     const bySender = Map.groupBy(together, ({ sender }) => sender);
-    return connected(bySender.keys(), ({ node }) => uplinksOf(node).map(({ peer }) => endPortOf(peer!)))
-      .map((senders) => senders.flatMap((sender) => bySender.get(sender)!));
+    const senders = [...bySender.keys()];
+    return connected(senders, (one) => senders.filter((other) => areNeighbours(one, other)))
+      .map((group) => group.flatMap((sender) => bySender.get(sender)!));
   });
-}
-
-/** Whether either switch has more cables to another neighbour, so that one between these two may be out now. */
-function mayLackCable([one, other]: readonly FabricNode[], cables: number): boolean {
-  const most = (node: FabricNode): number =>
-    Math.max(...tally(uplinksOf(node).map(({ peer }) => peer!.node)).values());
-  return cables < Math.max(most(one), most(other));
 }
 
 export class UnexplainedTraps implements Entry {
@@ -65,13 +64,16 @@ export class UnexplainedTraps implements Entry {
     const senders = sortedByName(sendersOf(this.traps), ({ node }) => directory.nodeText(node));
     if (senders.length === 0) return undefined;
     const nodes = senders.map(({ node }) => node);
-    const between = linksAmong(nodes);
+    const between = senders.flatMap(({ node }, at) =>
+      senders.slice(at + 1).flatMap((other) => uplinksOf(node).get(other) ?? [])
+    );
     const event = {
       kind: "link-changed",
       nodes: eventNodes(nodes.filter(({ guid }) => guid), directory.names),
     } as const;
     const isPair = nodes.length === 2 && between.length > 0;
-    const mayBeOut = isPair && mayLackCable(nodes, between.length);
+    // If either has more cables to another neighbour, one between these two may be out now.
+    const mayBeOut = isPair && nodes.some((node) => mostCablesOf(node) > between.length);
     if (isPair && between.length === 1 && !mayBeOut) {
       const text = `${directory.linkText(between[0])} went down or came up`;
       return { ...event, text, links: [directory.link(between[0])] };
@@ -80,7 +82,7 @@ export class UnexplainedTraps implements Entry {
     const mayBeHost = !this.isSwept || this.traps.length > senders.length;
     const candidates = between.length
       ? between
-      : nodes.flatMap((node) => mayBeHost ? node.externalPorts : uplinksOf(node))
+      : nodes.flatMap((node) => mayBeHost ? node.externalPorts : [...uplinksOf(node).values()].flat())
         .filter((port) => port.peer && !isInChip(port));
     const links = candidates.map((port) => directory.link(port));
     const listed = shortList(links.map(({ name }) => name), CANDIDATES_SHOWN);

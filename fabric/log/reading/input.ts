@@ -45,7 +45,7 @@ async function* filePieces(path: string, follows: boolean): Pieces {
     for (let offset = 0;;) {
       const isLast = follows && isRotated(file, path);
       const piece = readAt(file, offset, PIECE_BYTES);
-      if (head.length < HEAD_BYTES) head = readAt(file, 0, HEAD_BYTES);
+      if (follows && head.length < HEAD_BYTES) head = readAt(file, 0, HEAD_BYTES);
       offset += piece.length;
       if (piece.length === 0 && !follows) return;
       if (piece.length === 0 && isLast) break;

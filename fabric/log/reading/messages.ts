@@ -87,11 +87,11 @@ const NOTICE_NUMBERS: Readonly<Record<string, number>> = {
 };
 const COUNTERS_BY_LABEL = new Map(ERROR_COUNTERS.map((name) => [counterLabel(name).toLowerCase(), name]));
 
-/** The first words that a message may have, the pattern of its start, and what it then says. */
-type Form = readonly [words: string, pattern: string, read: (match: string[]) => Message];
+/** The letters that a message may start with, the pattern of its start, and what it then says. */
+type Form = readonly [initials: string, pattern: string, read: (match: string[]) => Message];
 
-function routine(words: string, pattern = ""): Form {
-  return [words, pattern, () => ROUTINE];
+function routine(initials: string, pattern: string): Form {
+  return [initials, pattern, () => ROUTINE];
 }
 
 function smChange(change: SmChange, version?: string): Message {
@@ -110,21 +110,21 @@ function oldFormNotice([, number, lid, gid]: string[]): Message {
 
 const FORMS: readonly Form[] = [
   [
-    "Received",
+    "R",
     "Received Generic Notice type:\\w+ num:(\\d{1,5}) .*?from LID:(\\w{1,6})(?: Port (\\d{1,3}))? TID:(\\w+)",
     ([, number, lid, port, transaction]) => (
       { type: "trap", number: Number(number), lid: Number(lid), port: optionalNumber(port), transaction }
     ),
   ],
   [
-    "Received",
+    "R",
     `Received SMP on a \\d+ hop path: Initial path = ${ROUTE}, R`,
     ([, route]) => ({ type: "timeout", route }),
   ],
-  ["Received", "Received Vendor Notice", () => ({ type: "harmless", meaning: "traps of a vendor's own" })],
-  routine("Reporting", "Reporting (?:Informational|Vendor) Notice"),
+  ["R", "Received Vendor Notice", () => ({ type: "harmless", meaning: "traps of a vendor's own" })],
+  routine("R", "Reporting (?:Informational|Vendor) Notice"),
   [
-    "Reporting",
+    "R",
     `Reporting \\w+ Notice "([^"]+)" from (?:switch )?LID (\\d{1,5}), GUID (0x[0-9a-f]{16})(?:,? port (\\d{1,3}))?` +
     "(?:.*? LID1 (\\d{1,5}), LID2 (\\d{1,5}),)?",
     ([, name, lid, guid, port, source, destination]) => {
@@ -135,17 +135,17 @@ const FORMS: readonly Form[] = [
     },
   ],
   [
-    "Reporting",
+    "R",
     "Reporting Generic Notice type:\\d+ num:(\\d{1,5}) .*?from LID:(\\d{1,5}) GID:([0-9a-f:]+)",
     oldFormNotice,
   ],
   [
-    "Bad",
+    "B",
     "Bad [PQ]_Key:\\w+ on SL:\\d+ from LID1:(\\d{1,5}) QP1:\\w+ to LID2:(\\d{1,5}) ",
     ([, source, destination]) => ({ type: "bad-packet", lids: [Number(source), Number(destination)] }),
   ],
   [
-    "Removed Discovered",
+    "RD",
     `(R|D)\\w+ (?:new )?port with GUID:${GUID} LID range \\[(\\w{1,6}), ?\\w+\\] of node: ?(.*)`,
     ([, verb, guid, lid, name]) => ({
       type: verb === "R" ? "port-removed" : "port-found",
@@ -155,45 +155,45 @@ const FORMS: readonly Form[] = [
     }),
   ],
   [
-    "Switch",
+    "S",
     `Switch ${GUID} (.*) port (\\d{1,3})(?: ?\\([^()]*\\))? changed state from (\\w+) to (DOWN|INIT|ARM|ACTIVE)`,
     ([, guid, name, port, from, to]) => ({ type: "port-state", guid, name, port: Number(port), from, to }),
   ],
   [
-    "SM Directed",
+    "SD",
     `(?:SM class trap 128: )?Directed Path Dump of (\\d+) hop path: Path = ${ROUTE}`,
     ([, , route]) => ({ type: "switch-route", route }),
   ],
-  ["Initial", `Initial path: ${ROUTE} Return`, ([, route]) => ({ type: "refused-smp", route })],
-  ["Initial", `Initial path = ${ROUTE}\\s*$`, ([, route]) => ({ type: "timeout", route })],
-  ["SUBNET", "SUBNET UP", () => ({ type: "sweep-done", hasFailed: false })],
-  ["Errors", "Errors during initialization", () => ({ type: "sweep-done", hasFailed: true })],
-  ["OpenSM", "OpenSM (\\d[\\w.+~-]{0,60})", ([, version]) => smChange("start", version)],
+  ["I", `Initial path: ${ROUTE} Return`, ([, route]) => ({ type: "refused-smp", route })],
+  ["I", `Initial path = ${ROUTE}\\s*$`, ([, route]) => ({ type: "timeout", route })],
+  ["S", "SUBNET UP", () => ({ type: "sweep-done", hasFailed: false })],
+  ["E", "Errors during initialization", () => ({ type: "sweep-done", hasFailed: true })],
+  ["O", "OpenSM (\\d[\\w.+~-]{0,60})", ([, version]) => smChange("start", version)],
   [
-    "Entering",
+    "E",
     "Entering (DISCOVERING|MASTER|STANDBY|NOT ACTIVE) state",
     ([, state]) => smChange(state as SmChange),
   ],
-  ["Exiting", "Exiting SM", () => smChange("exit")],
-  ["SM", "SM port is (down|up)", ([, state]) => smChange(state === "up" ? "port up" : "port down")],
-  ["Setting", "Setting IS_SM on port (0x[0-9a-f]{16})", ([, guid]) => ({ type: "sm-port", guid })],
+  ["E", "Exiting SM", () => smChange("exit")],
+  ["S", "SM port is (down|up)", ([, state]) => smChange(state === "up" ? "port up" : "port down")],
+  ["S", "Setting IS_SM on port (0x[0-9a-f]{16})", ([, guid]) => ({ type: "sm-port", guid })],
   [
-    "Found",
+    "F",
     "Found remote SM .* non-matching sm_key",
     () => ({ type: "error", meaning: SERIOUS_ERRORS.get("2F18")! }),
   ],
   [
-    "Errors",
+    "E",
     "Errors on subnet. Duplicate GUID",
     () => ({ type: "error", meaning: SERIOUS_ERRORS.get("0D01")! }),
   ],
   [
-    "No",
+    "N",
     "No routing engine able",
     () => ({ type: "error", meaning: "no routing engine could route the fabric" }),
   ],
   [
-    "Port",
+    "P",
     "Port 0x\\w+ has unknown M_Key",
     () => ({
       type: "error",
@@ -201,20 +201,23 @@ const FORMS: readonly Form[] = [
     }),
   ],
   [
-    "LMC",
+    "L",
     "LMC > 0 is not supported",
     () => ({ type: "engine-reason", reason: "it does not support an LMC above 0" }),
   ],
-  ["disabling", "disabling UPDN", () => ({ type: "engine-reason", reason: ENGINE_FAILURES.get("AA0A")! })],
-  routine("Mgmt Binding", ".*inding to port"),
-  routine("Received", "Received SMP on a \\d+ hop path:\\s*$"),
-  routine("Trap", "Trap 144"),
-  routine("Entering", "Entering heavy sweep"),
-  routine("Configuring", "Configuring switch tables using cached"),
-  routine("Fabric General Falling", "Fabric (?:topology|has|rank)|General fabric|Falling back"),
-  routine("AR", "AR Manager -"),
-  routine("No", "No fabric switch supports"),
-  routine("Loading Reading Using Log Command Paths", "\\w+ (?:Cached|QoS|default GUID|File|Line Arg|are:)"),
+  ["d", "disabling UPDN", () => ({ type: "engine-reason", reason: ENGINE_FAILURES.get("AA0A")! })],
+  routine("MB", "(?:Mgmt class \\w+ b|B)inding to port"),
+  routine("R", "Received SMP on a \\d+ hop path:\\s*$"),
+  routine("T", "Trap 144"),
+  routine("E", "Entering heavy sweep"),
+  routine("C", "Configuring switch tables using cached"),
+  routine("FG", "Fabric (?:topology|has|rank)|General fabric|Falling back"),
+  routine("A", "AR Manager -"),
+  routine("N", "No fabric switch supports"),
+  routine(
+    "LRUCP",
+    "(?:Loading|Reading) (?:Cached|QoS)|Using default GUID|Log File|Command Line Arg|Paths are:",
+  ),
 ];
 
 /** Messages that start with a name or a number. */
@@ -231,13 +234,18 @@ const OTHER_FORMS: readonly Form[] = [
 type Reader = readonly [pattern: RegExp, read: Form[2]];
 
 function readerOf([, pattern, read]: Form): Reader {
-  return [new RegExp(`^(?:${pattern})`), read];
+  return [new RegExp(pattern, "y"), read];
 }
 
 const OTHER_READERS = OTHER_FORMS.map(readerOf);
 const READERS = new Map(
-  FORMS.flatMap(([words]) => words.split(" "))
-    .map((word) => [word, FORMS.filter(([words]) => words.split(" ").includes(word)).map(readerOf)]),
+  Array.from(
+    Map.groupBy(
+      FORMS.flatMap((form) => [...form[0]].map((letter) => ({ letter, form }))),
+      ({ letter }) => letter,
+    ),
+    ([letter, own]) => [letter.charCodeAt(0), [...own.map(({ form }) => readerOf(form)), ...OTHER_READERS]],
+  ),
 );
 
 const SILENT_PORT = new RegExp(
@@ -280,21 +288,18 @@ function errorMessage(text: string): Message {
 }
 
 /** The name of a function, which changes between versions, or a prefix from the configuration. */
-const PREFIX = /[\w.-]+: /y;
+const PREFIX = /[\w.-]+: (?!cannot build)/y;
 
-function messageOfText(whole: string): Message {
-  for (let start = 0;; start = PREFIX.lastIndex) {
-    PREFIX.lastIndex = start;
-    if (PREFIX.test(whole) && !whole.startsWith("cannot build", PREFIX.lastIndex)) continue;
-    const text = whole.slice(start);
-    const word = text.slice(0, text.indexOf(" "));
-    if (word === "ERR") return errorMessage(text);
-    for (const [pattern, read] of READERS.get(word) ?? OTHER_READERS) {
-      const match = pattern.exec(text);
-      if (match) return read(match);
-    }
-    return UNKNOWN;
+function messageOfText(text: string): Message {
+  let start = 0;
+  for (PREFIX.lastIndex = 0; PREFIX.test(text);) start = PREFIX.lastIndex;
+  if (text.startsWith("ERR ", start)) return errorMessage(text.slice(start));
+  for (const [pattern, read] of READERS.get(text.charCodeAt(start)) ?? OTHER_READERS) {
+    pattern.lastIndex = start;
+    const match = pattern.exec(text);
+    if (match) return read(match);
   }
+  return UNKNOWN;
 }
 
 export function messageOf({ form, text }: LogRecord): Message {

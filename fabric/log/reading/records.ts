@@ -17,13 +17,13 @@ export interface LogRecord {
 
 /** OpenSM's own limit on a record. */
 const MAX_TEXT_LENGTH = 4096;
-/** The error, information and syslog levels. */
-const USUAL_LEVELS = 0x83;
+/** Where the two digits of the level are, as in `02 -> `. */
+const LEVEL_FROM_END = 6;
 
 const MONTH = `(?:${MONTHS.join("|")})`;
 const DAY = "(?:[ 0][1-9]|[12]\\d|3[01])";
 const CLOCK = "(?:[01]\\d|2[0-3]):[0-5]\\d:[0-6]\\d";
-const OWN_STAMP = `${MONTH} ${DAY} ${CLOCK} \\d{6} \\[[0-9A-F]{4,16}\\] 0x[0-9a-f]{2} -> ?`;
+const OWN_STAMP = `${MONTH} ${DAY} ${CLOCK} \\d{6} \\[[0-9A-F]{4,16}\\] 0x[0-9a-f]{2} -> `;
 const OWN_AT = new RegExp(OWN_STAMP, "y");
 const OWN_ANYWHERE = new RegExp(OWN_STAMP);
 /** What comes before a node's description, which could imitate a stamp. */
@@ -36,13 +36,23 @@ const SYSLOG_STAMP = `(?:(${MONTH}) +(\\d\\d?) (${CLOCK})(\\.\\d+)?` +
 const SYSLOG = new RegExp(`^(?:<\\d+>(?:1 )?)?${SYSLOG_STAMP} (.*)`);
 const FROM_OPENSM =
   /^(?:(\S+) )?(?:\w+\.\w+ )?(opensm[\w.-]*)(?:(?:\[\d+\])?:| \S+ \S+ (?:-|\[.*?\])) ?(.*)/i;
-const MONTH_NUMBERS = new Map(MONTHS.map((name, number) => [name, number]));
+/** The second and third letters tell the months apart, and a number is found faster than a piece of a string. */
+function monthKey(text: string, at: number): number {
+  return text.charCodeAt(at + 1) + text.charCodeAt(at + 2);
+}
+
+const MONTH_NUMBERS = new Map(MONTHS.map((name, number) => [monthKey(name, 0), number]));
 
 function digitsAt(text: string, at: number, count: number): number {
   let number = 0;
   // The mask makes a zero of a space.
   for (let index = at; index < at + count; index++) number = 10 * number + (text.charCodeAt(index) & 15);
   return number;
+}
+
+/** Whether the mask has error (1), information (2) or syslog (0x80). */
+function isUsualLevel(text: string, at: number): boolean {
+  return text[at] >= "8" || !"048c".includes(text[at + 1]);
 }
 
 function jsonOf(line: string): Record<string, unknown> | undefined {
@@ -77,14 +87,13 @@ export class RecordReader {
 
   /** Some messages lack their line end, and so does the last one before a crash. The next record then follows at once. */
   #own(lines: string, start: number, textStart: number, end: number): void {
-    const month = MONTH_NUMBERS.get(lines.slice(start, start + 3))!;
+    const month = MONTH_NUMBERS.get(monthKey(lines, start))!;
     const minute = 60 * digitsAt(lines, start + 7, 2) + digitsAt(lines, start + 10, 2);
     const milliseconds = 1000 * digitsAt(lines, start + 13, 2) + digitsAt(lines, start + 16, 6) / 1000;
     const time = this.clock.timeOf(month, digitsAt(lines, start + 4, 2), minute, milliseconds);
-    const levelAt = lines.indexOf("]", start + 28) + 4;
-    const form = parseInt(lines.slice(levelAt, levelAt + 2), 16) & USUAL_LEVELS ? "own" : "detail";
+    const form = isUsualLevel(lines, textStart - LEVEL_FROM_END) ? "own" : "detail";
     const text = lines.slice(textStart, Math.min(end, textStart + MAX_TEXT_LENGTH));
-    const next = text.includes("] 0x") ? OWN_ANYWHERE.exec(text) : null;
+    const next = text.includes("[") && text.includes("] 0x") ? OWN_ANYWHERE.exec(text) : null;
     const isJoined = next !== null && !BEFORE_DESCRIPTION.test(text.slice(0, next.index));
     this.#stamped({ time, text: isJoined ? text.slice(0, next.index) : text, form, channel: "" });
     if (isJoined) this.#own(text, next.index, next.index + next[0].length, text.length);
@@ -106,7 +115,7 @@ export class RecordReader {
     const sent = syslog && FROM_OPENSM.exec(syslog[9]);
     if (syslog && sent) return this.#fromSyslog(this.#syslogTime(syslog), sent[1], sent[2], sent[3]);
     // grep, a container's log or a quoted mail puts something before the stamp.
-    const own = isIndented ? null : OWN_ANYWHERE.exec(line);
+    const own = isIndented ? null : OWN_ANYWHERE.exec(line + " ");
     if (own) return this.#own(line, own.index, own.index + own[0].length, line.length);
     if (syslog) {
       // Other programs' stamps show when the year turns.
@@ -125,7 +134,7 @@ export class RecordReader {
     if (date) return Date.parse(`${date}T${time.replace(",", ".")}${offset}`);
     const minute = 60 * digitsAt(clock, 0, 2) + digitsAt(clock, 3, 2);
     return this.clock.timeOf(
-      MONTH_NUMBERS.get(month)!,
+      MONTH_NUMBERS.get(monthKey(month, 0))!,
       Number(day),
       minute,
       1000 * Number(clock.slice(6) + fraction),

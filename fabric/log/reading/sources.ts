@@ -1,5 +1,6 @@
 /** Reads several logs side by side, so that their messages come in the order of their times, and each only once. */
 import { InputError } from "../../../base/errors.ts";
+import { MIB } from "../../../base/files.ts";
 import { LogClock } from "./clock.ts";
 import { LogInput } from "./input.ts";
 import { unrotated } from "./log_paths.ts";
@@ -12,6 +13,23 @@ const LEAP_YEAR = 2000;
 const SAME_MESSAGE_MS = 1500;
 /** OpenSM sends only a few messages to syslog, so more than this within that time are no copies. */
 const MAX_REMEMBERED = 64;
+
+/** By then, the ports that keep turning up have been met. */
+const SURVEYED_IN_FULL = 4 * MIB;
+/** `Dec 09 `. */
+const DATE_LENGTH = 7;
+
+/** Of lines that are all of one day, the first pass needs only the first, the last, and those that give a LID away. */
+function skimmed(lines: string): string {
+  const lineAt = (at: number): string =>
+    lines.slice(lines.lastIndexOf("\n", at) + 1, lines.indexOf("\n", at + 1) + 1);
+  const first = lines.search(/^[A-Z][a-z]{2} /m);
+  const last = lines.lastIndexOf(`\n${lines.slice(first, first + DATE_LENGTH)}`);
+  if (first < 0 || last < first || /\n\S/.test(lines.slice(last + 1))) return lines;
+  let kept = lineAt(first);
+  for (let at = lines.indexOf("range ["); at >= 0; at = lines.indexOf("range [", at + 1)) kept += lineAt(at);
+  return kept + lineAt(last);
+}
 
 export class LogSource {
   /** The same for a log and its rotated files. */
@@ -38,6 +56,7 @@ export class LogSource {
     const { input, clock } = this;
     let [from, to] = [Infinity, -Infinity];
     let isEmpty = true;
+    let length = 0;
     const reader = new RecordReader(clock, (record) => {
       from = Math.min(from, record.time);
       to = Math.max(to, record.time);
@@ -46,7 +65,8 @@ export class LogSource {
     });
     for await (const text of input.preview()) {
       isEmpty &&= text.trim() === "";
-      reader.read(text);
+      length += text.length;
+      reader.read(length > SURVEYED_IN_FULL ? skimmed(text) : text);
     }
     const firstYear = clock.latest ? clock.yearOfStart(input.modifiedAt, lastYear) : new Date().getFullYear();
     // Only a stamp without a year was given one that early.
