@@ -16,7 +16,10 @@ const adapterOf = (host: number, rail: number): string => `gpu${host} mlx5_${rai
 
 function railFabric(): FabricBuilder {
   const fabric = new FabricBuilder();
-  const adapters = Array.from({ length: 8 * HOSTS }, (_, index) => fabric.add("Ca", adapterOf(index >> 3, index & 7), 1));
+  const adapters = Array.from(
+    { length: 8 * HOSTS },
+    (_, index) => fabric.add("Ca", adapterOf(index >> 3, index & 7), 1),
+  );
   const leaves = Array.from({ length: HOSTS / 4 }, (_, index) => fabric.add("Switch", `leaf-${index}`, 64));
   for (const [index, adapter] of adapters.entries()) {
     fabric.cable(leaves[8 * (index >> 8) + (index & 7)], 1 + (index >> 3) % 32, adapter, 1);
@@ -33,7 +36,8 @@ function addTrouble(log: MadeUpLog, random: Random): void {
   const host = random.below(HOSTS);
   const leaves = RAILS.map((rail) => leafOf(host, rail));
   const adapters = RAILS.map((rail) => adapterOf(host, rail));
-  log.wait(20).traps(...leaves).removed(...adapters).swept().wait(20).traps(...leaves).found(...adapters).swept();
+  log.wait(20).traps(...leaves).removed(...adapters).swept().wait(20).traps(...leaves).found(...adapters)
+    .swept();
   const ends = [leafOf(random.below(HOSTS), random.below(8)), `spine-${random.below(SPINES)}`];
   log.wait(10).traps(...ends).swept().wait(10).traps(...ends).swept();
   const [lid, port] = [8 * HOSTS + 1 + random.below(4), 1 + random.below(4)];
@@ -55,7 +59,10 @@ export default async function* (): AsyncGenerator<Row> {
   }
   const script = '/usr/bin/time -f "%e %M" -o cost.txt "$@" | grep "^[0-9]* events from"';
   const command = [...BINARY, "events", path, "--fabric", topology];
-  const summary = await mustRun(["sh", "-c", script, "sh", ...command], { cwd: scratch.path, timeoutMs: 600_000 });
+  const summary = await mustRun(["sh", "-c", script, "sh", ...command], {
+    cwd: scratch.path,
+    timeoutMs: 600_000,
+  });
   const [seconds, kilobytes] = Deno.readTextFileSync(`${scratch.path}/cost.txt`).split(" ").map(Number);
   const rate = Deno.statSync(path).size / 1e6 / seconds;
   const megabytes = kilobytes / 1024;

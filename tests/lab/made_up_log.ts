@@ -21,7 +21,9 @@ export class MadeUpLog {
 
   /** `03:12:00`, or `2025-12-31T23:59:00`. */
   at(time: string): this {
-    this.#clock = Date.parse(`${time.includes("T") ? "" : new Date(this.#clock).toISOString().slice(0, 11)}${time}Z`);
+    this.#clock = Date.parse(
+      `${time.includes("T") ? "" : new Date(this.#clock).toISOString().slice(0, 11)}${time}Z`,
+    );
     return this;
   }
 
@@ -49,7 +51,9 @@ export class MadeUpLog {
 
   received(number: number, lid: number, port?: number): this {
     return this.line(
-      `log_trap_info: Received Generic Notice type:1 num:${number} (${TRAP_NAMES[number]}) Producer:2 (Switch) ` +
+      `log_trap_info: Received Generic Notice type:1 num:${number} (${
+        TRAP_NAMES[number]
+      }) Producer:2 (Switch) ` +
         `from LID:${lid}${port ? ` Port ${port}` : ""} TID:0x${hex(++this.#transactions, 16)}`,
       1,
     );
@@ -60,7 +64,11 @@ export class MadeUpLog {
     for (const name of switches) {
       const { lid } = this.#nodes.get(name)!;
       this.received(128, lid);
-      this.line(`log_notice: Reporting Urgent Notice "Link state change" from switch LID ${lid}, GUID ${this.portGuid(name)}`);
+      this.line(
+        `log_notice: Reporting Urgent Notice "Link state change" from switch LID ${lid}, GUID ${
+          this.portGuid(name)
+        }`,
+      );
     }
     return this;
   }
@@ -69,7 +77,11 @@ export class MadeUpLog {
     for (const name of names) {
       const { lid } = this.#nodes.get(name)!;
       this.line(`log_notice: Reporting Informational Notice "GID out of service", GID:fe80::2:c903:0:${lid}`);
-      this.line(`drop_mgr_remove_port: Removed port with GUID:${this.portGuid(name)} LID range [${lid}, ${lid}] of node:${name}`);
+      this.line(
+        `drop_mgr_remove_port: Removed port with GUID:${
+          this.portGuid(name)
+        } LID range [${lid}, ${lid}] of node:${name}`,
+      );
     }
     return this;
   }
@@ -79,7 +91,9 @@ export class MadeUpLog {
       const { lid } = this.#nodes.get(name)!;
       this.line(`log_notice: Reporting Informational Notice "GID in service", GID:fe80::2:c903:0:${lid}`);
       this.line(
-        `state_mgr_report_new_ports: Discovered new port with GUID:${this.portGuid(name)} LID range [${lid},${lid}] of node: ${name}`,
+        `state_mgr_report_new_ports: Discovered new port with GUID:${
+          this.portGuid(name)
+        } LID range [${lid},${lid}] of node: ${name}`,
       );
     }
     return this;
@@ -88,15 +102,23 @@ export class MadeUpLog {
   /** NVIDIA's line, as in `state("leaf-0", 5, "ACTIVE to DOWN")`. */
   state(name: string, port: number | string, change: string): this {
     const guid = hex(this.#nodes.get(name)!.guid);
-    return this.line(`osm_spst_rcv_process: Switch 0x${guid} ${name} port ${port} changed state from ${change}`);
+    return this.line(
+      `osm_spst_rcv_process: Switch 0x${guid} ${name} port ${port} changed state from ${change}`,
+    );
   }
 
   timeout(route: string): this {
     this.line("log_send_error: ERR 5411: DR SMP Send completed with error (IB_TIMEOUT) -- dropping", 1);
     this.lines.push("\t\t\tMethod 0x1, Attr 0x11, TID 0x2317");
     this.line(`Received SMP on a 4 hop path: Initial path = ${route}, Return path  = 0,0,0,0,0`, 1);
-    this.line("sm_mad_ctrl_send_err_cb: ERR 3113: MAD completed in error (IB_TIMEOUT): SubnGet(NodeInfo), attr_mod 0x0, TID 0x2317", 1);
-    return this.line("sm_mad_ctrl_send_err_cb: ERR 3120: Timeout while getting attribute 0x11 (NodeInfo); Possible mis-set mkey?", 1);
+    this.line(
+      "sm_mad_ctrl_send_err_cb: ERR 3113: MAD completed in error (IB_TIMEOUT): SubnGet(NodeInfo), attr_mod 0x0, TID 0x2317",
+      1,
+    );
+    return this.line(
+      "sm_mad_ctrl_send_err_cb: ERR 3120: Timeout while getting attribute 0x11 (NodeInfo); Possible mis-set mkey?",
+      1,
+    );
   }
 
   refusedJoin(name: string, group = "ff12:401b:ffff::ffff:ffff"): this {

@@ -10,6 +10,8 @@ import { assert } from "../lab/assert.ts";
 import { directorFabric } from "../lab/directors.ts";
 import { irregularFabric } from "../lab/fabrics.ts";
 import { FaultInjector } from "../lab/faults.ts";
+import { railFabric } from "../lab/logged_fabric.ts";
+import { MadeUpLog } from "../lab/made_up_log.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
 import { Watchdog } from "../lab/watchdog.ts";
@@ -87,7 +89,45 @@ function withMutatedPart(workbook, random) {
   return zipSync({ ...parts, [name]: mutate(parts[name], random) });
 }
 
+/** A line of each kind, about the sample's first switch and host where it names a GUID. */
+function logs() {
+  const log = new MadeUpLog(railFabric()).start().line("Entering MASTER state", 0x80).swept();
+  log.traps("leaf-0", "spine-1").state("leaf-0", 5, "ACTIVE to DOWN").removed("gpu01 mlx5_0", "leaf-1").swept(
+    "minhop",
+  );
+  log.received(129, 25, 3).timeout("0,1,5,2").refusedJoin("gpu02 mlx5_0").traps("leaf-0").found(
+    "gpu01 mlx5_0",
+  ).swept();
+  log.line('ERR 5431: SymbolErrorCounter : 7 : node "x" (NodeGUID: 0x2c90300b00020) : port 3');
+  const text = log.take().replaceAll("0x0002c90300000020", "0x0002c90300b00010")
+    .replaceAll("0x0002c90300000071", "0x0002c90300c00091");
+  const end = { name: "leaf-1", type: "switch", guid: "0x0002c90300b00010", port: 3 };
+  const event = {
+    time: "2025-12-09T03:00:01Z",
+    event: "link-flapped",
+    text: "x",
+    count: 2,
+    until: "2025-12-09T03:01Z",
+  };
+  const saved = JSON.stringify({
+    ...event,
+    links: [{ name: "x", from: end }],
+    nodes: [end],
+    counters: { linkDowned: "2" },
+  });
+  const others =
+    `${saved}\nDec  9 03:00:02 head OpenSM[1]: Exiting SM\n2025-12-09T03:00:03+01:00 head opensm: SM port is down\n`;
+  return [encode(text), encode(others), gzipSync(text)];
+}
+
+// deno-fmt-ignore
+const LOG_READERS = [
+  "events --offline -v", "events --fabric sample --json", "events --fabric sample --hosts gpu-05,gpu-06,x", "check sample --only log --log",
+  "report OUT.html --fabric sample --only log --log",
+];
+
 const TARGETS = {
+  "logs": files(logs, LOG_READERS),
   "topology text": files(
     () => [fixture("pasted.topo"), encode(irregularFabric(1, 3, 6)), encode(directorFabric())],
     FABRIC_READERS,
