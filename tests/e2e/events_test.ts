@@ -24,7 +24,7 @@ const TROUBLEMAKER = `
   await join("ff12:401b:ffff::ffff:ffff", { qkey: 0x5ec2 });`;
 
 Deno.test("what is staged under OpenSM comes back from its log, with names from the live fabric", async (test) => {
-  await using lab = await LoggedFabric.start(railFabric(2), ["-R", "ftree", "-p", "5"]);
+  await using lab = await LoggedFabric.start(railFabric(2), ["-R", "ftree", "-p", "5", "-s", "1"]);
   const { simulator } = lab;
   const run = (...args) => simulator.run([...BINARY, ...args], { env: { SIM_HOST: lab.id("gpu02 mlx5_1") } });
   let told = 0;
@@ -63,9 +63,11 @@ Deno.test("what is staged under OpenSM comes back from its log, with names from 
   });
 
   await test.step("a node that misses some SMPs, by its directed route", async () => {
-    await lab.change([`Error "${lab.id("gpu03 mlx5_0")}"[1] 100 16`], 0, { sendsTrap: false });
-    await simulator.console(`Error "${lab.id("gpu03 mlx5_0")}"[1] 0`);
-    await assertNews([/^no-answer "gpu03 mlx5_0" did not answer the SM/]);
+    // Attribute 18 is SwitchInfo, which each light sweep asks for.
+    await simulator.console(`Error "${lab.id("leaf-0")}" 100 18`);
+    await lab.logged(/ERR 3120/);
+    await lab.change([`Error "${lab.id("leaf-0")}" 0`], 0, { sendsTrap: false });
+    await assertNews([/^no-answer "leaf-0" did not answer the SM/]);
   });
 
   await test.step("traps and refused joins", async () => {
@@ -89,7 +91,7 @@ Deno.test("what is staged under OpenSM comes back from its log, with names from 
   });
 
   await test.step("an SM with another key", async () => {
-    const stranger = lab.startManager("spare mlx5_0", "stranger.txt", ["--smkey", `0x${KEY}`]);
+    const stranger = lab.startManager("gpu04 mlx5_0", "stranger.txt", ["--smkey", `0x${KEY}`]);
     await lab.logged(/ERR 2F18/);
     stranger.kill();
     await stranger.status;
@@ -98,6 +100,8 @@ Deno.test("what is staged under OpenSM comes back from its log, with names from 
 
   await test.step("a handover, from the logs of both, and an exit", async () => {
     lab.startManager("spare mlx5_0", "spare.txt", ["-p", "10"]);
+    await lab.logged(/Entering STANDBY/, "spare.txt");
+    lab.manager.kill("SIGHUP");
     await lab.logged(/Entering STANDBY/);
     await lab.logged(/Entering MASTER/, "spare.txt");
     lab.manager.kill();

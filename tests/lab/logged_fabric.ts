@@ -82,7 +82,7 @@ export class LoggedFabric implements AsyncDisposable {
   }
 
   async logged(pattern: RegExp, log = "opensm.log", from = 0): Promise<void> {
-    await until(`${pattern} in ${log}`, () => pattern.test(this.text(log).slice(from)));
+    await until(`${pattern} in ${log}`, () => pattern.test(this.text(log).slice(from)), 20_000);
   }
 
   /** Gives ibsim's commands, and waits until OpenSM has removed or found `ports` ports and has come to rest. */

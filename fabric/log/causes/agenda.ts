@@ -113,7 +113,7 @@ export class Agenda {
       const entry = this.#entries[this.#next++];
       if (!entry.isReleased) this.#releaseEntry(entry);
     }
-    if (this.#next > MAX_ENTRIES || (this.#next > 0 && this.#next === this.#entries.length)) {
+    if (2 * this.#next > this.#entries.length) {
       this.#entries = this.#entries.slice(this.#next);
       this.#next = 0;
     }

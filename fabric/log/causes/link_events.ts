@@ -183,7 +183,7 @@ export class LinkEvents {
    * until that is answered, for which the trap needs a transaction id.
    */
   #mayBeLate({ time, transaction }: LinkTrap): boolean {
-    return Number(transaction) > 0 && time - this.#lastSweepEnd < SAME_CABLE_MS;
+    return Boolean(transaction) && time - this.#lastSweepEnd < SAME_CABLE_MS;
   }
 
   #isLateEnd(trap: LinkTrap, earlier: readonly LinkTrap[]): boolean {

@@ -6,7 +6,7 @@ import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 export interface LinkTrap {
   readonly time: number;
   readonly lid: number;
-  readonly transaction?: string;
+  readonly transaction?: number;
   /** The switch's end port. */
   sender: FabricPort;
 }

@@ -31,7 +31,7 @@ export class Sweeps {
   readonly #events: LinkEvents;
   #sweep: Sweep | undefined;
   /** The transaction of each switch's last trap, by LID. */
-  readonly #transactions = new Map<number, string>();
+  readonly #transactions = new Map<number, number>();
   /** The switch that the next route leads to, if the line that was just read named one. */
   #awaitsRoute: FabricPort | undefined;
   #pendingRoute: string | undefined;
@@ -60,7 +60,7 @@ export class Sweeps {
     }
     if (reported && this.#transactions.has(lid)) return;
     // A switch sends a trap again until it is answered.
-    if (Number(transaction) > 0 && this.#transactions.get(lid) === transaction) return;
+    if (transaction && this.#transactions.get(lid) === transaction) return;
     if (transaction !== undefined) this.#transactions.set(lid, transaction);
     this.#awaitsRoute = undefined;
     this.#changed(time).traps.push({

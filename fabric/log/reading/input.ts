@@ -21,8 +21,11 @@ const PIPE_PATIENCE_MS = 200;
 type Pieces = AsyncGenerator<Uint8Array, void>;
 const PAUSE = new Uint8Array(0);
 
-function readAt(file: Deno.FsFile, offset: number, length: number): Uint8Array {
-  const bytes = new Uint8Array(length);
+function readAt(
+  file: Deno.FsFile,
+  offset: number,
+  bytes: Uint8Array = new Uint8Array(HEAD_BYTES),
+): Uint8Array {
   file.seekSync(offset, Deno.SeekMode.Start);
   return bytes.subarray(0, file.readSync(bytes) ?? 0);
 }
@@ -37,23 +40,24 @@ function isRotated(file: Deno.FsFile, path: string): boolean {
   return named !== undefined && named.size > 0 && !isSameFile(named, file.statSync());
 }
 
+/** A piece is valid until the next is asked for. */
 async function* filePieces(path: string, follows: boolean): Pieces {
-  const newline = Uint8Array.of(10);
+  const buffer = new Uint8Array(PIECE_BYTES);
   for (;;) {
     using file = await Deno.open(path);
     let head: Uint8Array = PAUSE;
     for (let offset = 0;;) {
       const isLast = follows && isRotated(file, path);
-      const piece = readAt(file, offset, PIECE_BYTES);
-      if (follows && head.length < HEAD_BYTES) head = readAt(file, 0, HEAD_BYTES);
+      const piece = readAt(file, offset, buffer);
+      if (follows && head.length < HEAD_BYTES) head = readAt(file, 0);
       offset += piece.length;
       if (piece.length === 0 && !follows) return;
       if (piece.length === 0 && isLast) break;
       yield piece;
       // A truncated file may have grown past the old offset again by now.
-      if (follows && (file.statSync().size < offset || !startsWith(readAt(file, 0, HEAD_BYTES), head))) break;
+      if (follows && (file.statSync().size < offset || !startsWith(readAt(file, 0), head))) break;
     }
-    yield newline;
+    yield Uint8Array.of(10);
   }
 }
 

@@ -23,8 +23,8 @@ export interface Trap {
   readonly number: number;
   readonly lid: number;
   readonly port?: number;
-  /** Only the line that says that it was received has it. */
-  readonly transaction?: string;
+  /** The low half of its id. Only the line that says that it was received has it. */
+  readonly transaction?: number;
   /** Only the line that passes it on has it. */
   readonly guid?: string;
   /** For a key violation: the LIDs of the packet's source and destination. */
@@ -111,9 +111,15 @@ function oldFormNotice([, number, lid, gid]: string[]): Message {
 const FORMS: readonly Form[] = [
   [
     "R",
-    "Received Generic Notice type:\\w+ num:(\\d{1,5}) .*?from LID:(\\w{1,6})(?: Port (\\d{1,3}))? TID:(\\w+)",
+    "Received Generic Notice type:\\w+ num:(\\d{1,5}) .*?from LID:(\\w{1,6})(?: Port (\\d{1,3}))? TID:0x[0-9a-f]{0,8}([0-9a-f]{8})",
     ([, number, lid, port, transaction]) => (
-      { type: "trap", number: Number(number), lid: Number(lid), port: optionalNumber(port), transaction }
+      {
+        type: "trap",
+        number: Number(number),
+        lid: Number(lid),
+        port: optionalNumber(port),
+        transaction: parseInt(transaction, 16),
+      }
     ),
   ],
   [
