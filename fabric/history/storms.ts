@@ -95,7 +95,8 @@ export class Storms {
   #isLive = false;
   #waiting: Slot[] = [];
   #next = 0;
-  /** Those that were added to last come last. */
+  /** When the runs that are over were last looked for. */
+  #sweptAt = 0;
   readonly #runs = new Map<string, Run>();
 
   constructor(readonly tell: (event: FabricEvent) => void) {}
@@ -104,9 +105,9 @@ export class Storms {
   add(event: FabricEvent, isTold = false): void {
     const key = keyOf(event);
     const isOver = (run: Run): boolean => event.time - run.lastTime > QUIET_MS;
-    for (const run of this.#runs.values()) {
-      if (!isOver(run)) break;
-      this.#end(run);
+    if (Math.abs(event.time - this.#sweptAt) > QUIET_MS) {
+      for (const run of this.#runs.values()) if (isOver(run)) this.#end(run);
+      this.#sweptAt = event.time;
     }
     const known = this.#runs.get(key);
     if (known && isOver(known)) this.#end(known);
@@ -116,10 +117,7 @@ export class Storms {
     run.seen++;
     run.lastTime = Math.max(run.lastTime, event.until ?? event.time);
     if (!isTold) run.slots.push(slot);
-    if (!isAlone) {
-      this.#runs.delete(key);
-      this.#runs.set(key, run);
-    }
+    if (!isAlone) this.#runs.set(key, run);
     const isEarly = this.#isLive && run.seen <= (ALTERNATING[event.kind] ? FEW_CHANGES : 1);
     if (isAlone || isEarly) this.#settle(run);
     if (this.#isLive && slot.told) slot.told.forEach(this.tell);

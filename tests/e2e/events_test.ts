@@ -28,8 +28,8 @@ Deno.test("what is staged under OpenSM comes back from its log, with names from 
   const { simulator } = lab;
   const run = (...args) => simulator.run([...BINARY, ...args], { env: { SIM_HOST: lab.id("gpu02 mlx5_1") } });
   let told = 0;
-  const assertNews = async (patterns, logs = ["opensm.log"]) => {
-    const { stdout, stderr } = await run("events", "-v", ...logs);
+  const assertNews = async (patterns) => {
+    const { stdout, stderr } = await run("events", "-v", "opensm.log");
     const lines = stdout.match(/(?<=^\d{4}\S+ ).*/gm).map((line) => line.replace(/ +/, " ")).slice(told);
     told += lines.length;
     assert.equal(lines.length, patterns.length, stdout + stderr);
@@ -97,21 +97,34 @@ Deno.test("what is staged under OpenSM comes back from its log, with names from 
     await stranger.status;
     await assertNews([/^sm-error another SM has a different SM_Key/]);
   });
+});
 
-  await test.step("a handover, from the logs of both, and an exit", async () => {
-    lab.startManager("spare mlx5_0", "spare.txt", ["-p", "10"]);
-    await lab.logged(/Entering STANDBY/, "spare.txt");
-    lab.manager.kill("SIGHUP");
-    await lab.logged(/Entering STANDBY/);
-    await lab.logged(/Entering MASTER/, "spare.txt");
-    lab.manager.kill();
-    await lab.logged(/Exiting SM/);
-    await assertNews([
-      /^sm-started the SM on "spare mlx5_0" .* is standby$/,
-      /^new-master the SM on "spare mlx5_0" has taken over as master; the SM on "head mlx5_0" has handed over/,
-      /^sm-exited the SM on "head mlx5_0" has exited$/,
-    ], ["opensm.log", "spare.txt", "--fabric", "fabric.topo"]);
-  });
+Deno.test("a handover is one event in the logs of both SMs, and an exit is another", async () => {
+  await using lab = await LoggedFabric.start(railFabric(), ["-p", "5", "-s", "1"]);
+  // An SM that starts with the higher priority can leave both in standby, so it is raised afterwards.
+  const configure = (priority) => lab.simulator.scratch.write("spare.conf", `sm_priority ${priority}\n`);
+  const spare = lab.startManager("spare mlx5_0", "spare.txt", ["-F", configure(1)]);
+  await lab.logged(/Entering STANDBY/, "spare.txt");
+  configure(10);
+  spare.kill("SIGHUP");
+  await lab.logged(/Entering STANDBY/);
+  await lab.logged(/Entering MASTER/, "spare.txt");
+  lab.manager.kill();
+  await lab.logged(/Exiting SM/);
+  const { stdout } = await lab.simulator.run([
+    ...BINARY,
+    "events",
+    "spare.txt",
+    "opensm.log",
+    "--fabric",
+    "fabric.topo",
+  ]);
+  assert.deepEqual(stdout.replace(/ \(OpenSM \S+\)/g, "").replace(/ +/g, " ").match(/(?<=^\d{4}\S+ ).*/gm), [
+    'new-master the SM on "head mlx5_0" has started, and is master',
+    'sm-started the SM on "spare mlx5_0" has started, and is standby',
+    'new-master the SM on "spare mlx5_0" has taken over as master; the SM on "head mlx5_0" has handed over to it',
+    'sm-exited the SM on "head mlx5_0" has exited',
+  ]);
 });
 
 Deno.test("the binary reads a gzipped log from a pipe, in the zone that TZ names", async () => {

@@ -67,8 +67,12 @@ export class Agenda {
     return entry;
   }
 
-  addEvent(time: number, event: UntimedEvent, isSaved = false): void {
-    this.add({ time, describe: () => event, isSaved });
+  addEvent(time: number, event: UntimedEvent): void {
+    this.add({ time, describe: () => event });
+  }
+
+  addSaved({ time, ...event }: FabricEvent): void {
+    this.add({ time, describe: () => event, isSaved: true });
   }
 
   /** Counts an occurrence of what `key` stands for. `make` is called for the first that waits. */
@@ -90,7 +94,7 @@ export class Agenda {
         subject: make(),
         describe(): UntimedEvent {
           const event = this.subject.describe();
-          return this.count > 1 ? { ...event, count: this.count, until: this.until } : event;
+          return this.count > 1 ? { count: this.count, until: this.until, ...event } : event;
         },
       });
       this.#tallies.set(key, tally);
@@ -130,7 +134,7 @@ export class Agenda {
     if (!event || !this.window.has(entry.time)) return;
     // `watch` knows the port and the direction, and the log knows the moment.
     const told = twin?.isSaved ? { ...twin.describe()!, after: undefined } : event;
-    this.release({ ...told, time: entry.time }, entry.isSaved || twin !== undefined);
+    this.release({ time: entry.time, ...told }, entry.isSaved || twin !== undefined);
   }
 
   /** The same change as the other kind of source tells it. */

@@ -95,7 +95,7 @@ export class Interpreter {
       case "sm":
         return this.#changeManager(time, message, family, host);
       case "saved":
-        return this.#agenda.addEvent(time, event!, true);
+        return this.#agenda.addSaved(event!);
     }
   }
 

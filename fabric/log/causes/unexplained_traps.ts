@@ -1,6 +1,6 @@
 /** Trap 128 gives neither a port nor a direction. Where no node came or went, all that is left is to name candidates. */
 import { connected, distinct, memoized } from "../../../base/collections.ts";
-import { shortList, sortedByName } from "../../../base/lists.ts";
+import { shortList } from "../../../base/lists.ts";
 import type { UntimedEvent } from "../../history/event.ts";
 import { eventNodes } from "../../history/wording.ts";
 import { isInChip } from "../../topology/internal_links.ts";
@@ -61,7 +61,9 @@ export class UnexplainedTraps implements Entry {
 
   describe(): UntimedEvent | undefined {
     const { directory } = this;
-    const senders = sortedByName(sendersOf(this.traps), ({ node }) => directory.nodeText(node));
+    const senders = sendersOf(this.traps).sort((a, b) =>
+      Number(directory.link(a).name > directory.link(b).name) || -1
+    );
     if (senders.length === 0) return undefined;
     const nodes = senders.map(({ node }) => node);
     const between = senders.flatMap(({ node }, at) =>
