@@ -1,8 +1,12 @@
 // The report in Chromium, used with the keys and the mouse.
+import { diagnose } from "../../fabric/check/diagnose.ts";
+import { equip } from "../../fabric/files/sample/equip.ts";
+import { NameMap } from "../../fabric/naming/name_map.ts";
 import { reportHtml } from "../../fabric/render/html/report.ts";
 import { assert } from "../lab/assert.ts";
 import { Browser } from "../lab/browser.ts";
 import { fatTree } from "../lab/fabrics.ts";
+import { soundCapture } from "../lab/health.ts";
 import { ODD_NAMES, oddFabric } from "../lab/odd_fabric.ts";
 import { BINARY, ibtool, mustRun, Scratch, until } from "../lab/process.ts";
 import { cablingDiagnosis, diagnosisOf, railFabric, withFindings } from "../lab/reports.ts";
@@ -89,10 +93,15 @@ Deno.test("the page", async (t) => {
   const sample = await pageOf("--fabric", "sample"), cabling = reportHtml(cablingDiagnosis());
 
   await t.step("is green only after a full check, and first says what was not checked", async () => {
-    const partial = diagnosisOf(railFabric()), full = { ...partial, skipped: [] };
+    const full = {
+      ...diagnose(equip(soundCapture()), { names: new NameMap() }),
+      findings: [],
+      unchecked: [],
+    };
     const gap = { check: "routes", reason: "no tables", isPartial: true };
     const cases = [
       [full, ["No fault found"]],
+      [{ ...diagnosisOf(railFabric()), skipped: [] }, ["No fault in what was checked"]],
       [{ ...full, skipped: ["sm", "lids"] }, ["2 checks not run in full", "No fault in what was checked"]],
       [{ ...full, unchecked: [gap] }, ["1 check not run in full", "No fault in what was checked"]],
       [{ ...full, whyInconclusive: "the local port is down" }, ["No verdict"]],
@@ -257,7 +266,7 @@ Deno.test("the page", async (t) => {
   });
 
   await t.step("prints the whole work list, and is then as it was", async () => {
-    await browser.open(crowded, { hash: "#finding-7" });
+    await browser.open(crowded);
     await browser.startPrinting();
     const { rows, count, ...seen } = await browser.probe(() => ({
       actions: texts("dd").filter((text) => text === "Mend it.").length,
@@ -274,7 +283,7 @@ Deno.test("the page", async (t) => {
     assert.equal(count, `${rows} of 12,000 ports; only those with faults are printed`);
     await browser.probe(() => dispatchEvent(new Event("afterprint")));
     const open = await browser.probe(() => all("[open]").map(({ id }) => id));
-    assert.deepEqual([open, (await rowsOf(browser)).length], [["finding-1", "finding-7"], 2]);
+    assert.deepEqual([open, (await rowsOf(browser)).length], [["finding-1"], 100]);
   });
 
   await t.step("keeps names as text", async () => {

@@ -114,6 +114,37 @@ export class Browser implements AsyncDisposable {
     }
   }
 
+  /** Drags the mouse from the start of one element's text to the end of another's. */
+  async drag(from: string, to: string): Promise<void> {
+    const [start, end] = await this.probe<object[]>(
+      `(from, to) => {
+        const [first, last] = [shown(from)[0].getClientRects()[0], shown(to).at(-1).getBoundingClientRect()];
+        return [{ x: first.left + 1, y: first.top + 8 }, { x: last.right - 1, y: last.bottom - 8 }];
+      }`,
+      from,
+      to,
+    );
+    const steps = [["mousePressed", start], ["mouseMoved", end], ["mouseReleased", end]] as const;
+    for (const [type, point] of steps) {
+      await this.send("Input.dispatchMouseEvent", {
+        type,
+        button: "left",
+        buttons: 1,
+        clickCount: 1,
+        ...point,
+      });
+    }
+  }
+
+  /** The number of pages that printing gives, on A4. */
+  async printedPages(): Promise<number> {
+    const { data } = await this.send<{ data: string }>("Page.printToPDF", {
+      paperWidth: 8.27,
+      paperHeight: 11.69,
+    });
+    return atob(data).match(/\/Type\s*\/Page\b/g)!.length;
+  }
+
   async press(key: "Tab" | "Enter" | "Escape"): Promise<void> {
     const event = { key, windowsVirtualKeyCode: KEY_CODES[key], text: key === "Enter" ? "\r" : undefined };
     for (const type of ["keyDown", "keyUp"]) await this.send("Input.dispatchKeyEvent", { type, ...event });

@@ -6,9 +6,12 @@ import baseStyle from "./page/base.css" with { type: "text" };
 import findingsStyle from "./page/findings.css" with { type: "text" };
 import mapStyle from "./page/map.css" with { type: "text" };
 import printStyle from "./page/print.css" with { type: "text" };
+import signoffStyle from "./page/signoff.css" with { type: "text" };
 import tableStyle from "./page/table.css" with { type: "text" };
 
-export const STYLE = new Markup([baseStyle, findingsStyle, mapStyle, tableStyle, printStyle].join(""));
+export const STYLE = new Markup(
+  [baseStyle, findingsStyle, mapStyle, tableStyle, printStyle, signoffStyle].join(""),
+);
 
 /** The build defines it. From source, the script is bundled when it is first needed. */
 declare const BUILT_PAGE_SCRIPT: string | undefined;

@@ -78,15 +78,16 @@ export function columnsOf(
     heading,
     text: ifPresent(text),
   }));
+  // Both ends of the cable come first, since a phone has room for little more.
   return [
     { key: "node", heading: "Node" },
     { key: "port", heading: "Port", text: portNumberText },
-    { key: "guid", heading: "GUID", text: guidOfRow },
-    { key: "lid", heading: "LID", text: ifPresent((port) => port.lid ? String(port.lid) : "") },
-    { key: "state", heading: "State", text: (port) => stateText(port, evidence) },
-    { key: "rate", heading: "Link", text: ifPresent(rateText) },
     { key: "peerNode", heading: "Peer" },
     { key: "peerPort", heading: "Port", text: ({ peer }) => peer ? portNumberText(peer) : "" },
+    { key: "state", heading: "State", text: (port) => stateText(port, evidence) },
+    { key: "rate", heading: "Link", text: ifPresent(rateText) },
+    { key: "guid", heading: "GUID", text: guidOfRow },
+    { key: "lid", heading: "LID", text: ifPresent((port) => port.lid ? String(port.lid) : "") },
     ...extras.filter(({ text }) => ports.some(text)),
     { key: "errors", heading: "Errors", text: ifPresent((port) => errorsCell(counters.get(port))) },
     { key: "findings", heading: "Findings" },

@@ -1,7 +1,7 @@
 /** Which findings concern each port and node. A finding is known by its place in the list, worst first. */
 import { append, distinct } from "../../../base/collections.ts";
 import { isFault } from "../../../diagnosis/severity.ts";
-import type { Finding } from "../../check/finding.ts";
+import { type Finding, isPort } from "../../check/finding.ts";
 import { type Inventory, isCable, isPlaced, type PageNode, type PagePort } from "./inventory.ts";
 
 /** What one finding is about. */
@@ -9,7 +9,12 @@ export interface Concern {
   readonly nodes: readonly PageNode[];
   /** Both ends of each of its cables. */
   readonly ports: readonly PagePort[];
+  /** The other ports that it rests on, such as the one that a misplaced cable belongs in. */
+  readonly related: readonly PagePort[];
 }
+
+/** A finding that rests on more ports than this compares with its peers, and names none of them. */
+const MOST_RELATED = 16;
 
 function concernOf(finding: Finding, inventory: Inventory): Concern {
   const linked = finding.links.filter(isCable).map((link) => inventory.portOf(link));
@@ -26,7 +31,11 @@ function concernOf(finding: Finding, inventory: Inventory): Concern {
   const whole = nodes.filter((node) =>
     node.isMissing || !(node.source?.isSwitch || pinpointed.has(machineOf(node)))
   );
-  return { nodes, ports: distinct([...linked, ...whole.flatMap(({ ports }) => ports)].flatMap(withPeer)) };
+  const ports = new Set([...linked, ...whole.flatMap(({ ports }) => ports)].flatMap(withPeer));
+  const related = finding.subjects.filter(isPort)
+    .flatMap((port) => inventory.nodeOf(port.node).ports.find(({ source }) => source === port) ?? [])
+    .filter((row) => !ports.has(row));
+  return { nodes, ports: [...ports], related: related.length > MOST_RELATED ? [] : related };
 }
 
 export class Marks {

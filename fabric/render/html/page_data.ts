@@ -61,6 +61,7 @@ export function pageData(
       severity: diagnosis.findings[index].severity,
       nodeIndexes: concern.nodes.map((node) => node.index),
       portIndexes: concern.ports.map((port) => indexOf.get(port)!),
+      relatedIndexes: concern.related.map((port) => indexOf.get(port)!),
     })),
   };
 }

@@ -10,6 +10,7 @@ import { FabricMap } from "./map.ts";
 import { Markup, markup } from "./markup.ts";
 import { pageModelOf } from "./model.ts";
 import { pageData } from "./page_data.ts";
+import { acceptedMarkup, recordMarkup } from "./signoff.ts";
 import { timelineMarkup } from "./timeline.ts";
 import { headerMarkup, scopeMarkup } from "./verdict.ts";
 
@@ -54,14 +55,17 @@ export function reportHtml(
 <title>${name}, ${date}: fabric report</title><style>${STYLE}</style></head><body>
 ${headerMarkup(model, name, date)}
 <nav id="selection" hidden><a id="back" class="button" href="#">← Whole fabric</a>
-<h2 id="selection-name" tabindex="-1"></h2><small>Escape returns</small></nav>
-${scopeMarkup(diagnosis)}
+<h2 id="selection-name" tabindex="-1"></h2><small>Escape returns</small>
+<button class="to-search">Search the ports</button></nav>
+<p id="notice" role="alert" hidden></p>
+${recordMarkup(diagnosis)}${scopeMarkup(diagnosis)}
 <section id="finding-list"><div class="heading"><h2>Findings</h2><button class="to-search">Search the ports</button></div>
 <div id="findings">${findings.length ? findings : "None in what was checked."}</div></section>
+${acceptedMarkup(diagnosis)}
 ${diagnosis.evidence.timeline && timelineMarkup(diagnosis.evidence.timeline)}
 <section id="map-section"><div class="heading"><h2>Map</h2>
-<small>Hosts are counted at their switch. Coloured lines are the cables to look at, and dashed ones are missing.</small>
-<button class="to-search skip">Skip the map</button></div>
+<small>Hosts are counted at their switch. Coloured lines are the cables to look at, and dashed ones are missing.</small></div>
+<button class="to-search skip">Skip the map</button>
 ${new FabricMap(model).draw()}</section>
 ${portsMarkup(columns)}
 <footer>Made by ibtool ${VERSION}</footer>

@@ -41,7 +41,7 @@ export type PageData = {
   ports: Packed;
   /** The text of each column that has some, by its key in columns.ts. */
   cells: Packed;
-  findings: { severity: string; nodeIndexes: number[]; portIndexes: number[] }[];
+  findings: { severity: string; nodeIndexes: number[]; portIndexes: number[]; relatedIndexes: number[] }[];
 };
 
 export interface ShownNode extends NodeRecord {
@@ -66,6 +66,8 @@ export interface ShownFinding {
   readonly severity: string;
   readonly nodes: ShownNode[];
   readonly ports: ShownPort[];
+  /** Other ports to see beside it, which are not at fault. */
+  readonly related: ShownPort[];
 }
 
 export interface ShownFabric {
@@ -106,12 +108,13 @@ export function fabricOf(data: PageData): ShownFabric {
     port.peer = ports[port.peerIndex];
     port.node.ports.push(port);
   }
-  const findings = data.findings.map(({ severity, nodeIndexes, portIndexes }, index) => ({
+  const findings = data.findings.map(({ severity, nodeIndexes, portIndexes, relatedIndexes }, index) => ({
     id: `finding-${index + 1}`,
     number: index + 1,
     severity,
     nodes: nodeIndexes.map((at) => nodes[at]),
     ports: portIndexes.map((at) => ports[at]),
+    related: relatedIndexes.map((at) => ports[at]),
   }));
   for (const finding of findings) {
     for (const place of [...finding.nodes, ...finding.ports]) place.findings.push(finding);

@@ -1,10 +1,11 @@
 /** Runs the page. The address says what is selected, so that Back, a reload and a copied link all work. */
 /// <reference lib="dom" />
 import "./group_by.ts";
+import { allowCopying } from "./copying.ts";
 import { fabricOf } from "./data.ts";
 import { byId, faultyBox, searchBox } from "./elements.ts";
 import { MapOverlay } from "./overlay.ts";
-import { type Selected, selectionAt } from "./selection.ts";
+import { complaintAbout, type Selected, selectionAt } from "./selection.ts";
 import { PortTable } from "./table.ts";
 
 const fabric = fabricOf(JSON.parse(byId("data").textContent));
@@ -12,10 +13,23 @@ const table = new PortTable(fabric);
 const overlay = byId("map") ? new MapOverlay(fabric) : undefined;
 
 let selection: Selected | undefined;
-/** How the whole fabric was left: the link that was followed, the scroll position, and the search. */
-let departure: { link?: HTMLElement; scroll?: number; query?: string; isFaulty?: boolean } = {};
-/** What printing has opened. */
-let unfolded: HTMLDetailsElement[] = [];
+/** How the whole fabric was left. */
+interface Departure {
+  /** The link that was followed, and its place among those of the table, whose rows are made anew. */
+  link?: HTMLElement;
+  placeInTable?: number;
+  scroll?: number;
+  rowCount?: number;
+  query?: string;
+  isFaulty?: boolean;
+}
+let departure: Departure = {};
+/** What printing has opened, and how many rows the screen had. */
+let beforePrint = { unfolded: [] as HTMLDetailsElement[], rowCount: 0 };
+
+function tableLinks(): HTMLElement[] {
+  return [...byId("ports").querySelectorAll("a")];
+}
 
 function showPorts(): void {
   const found = table.show(selection);
@@ -37,9 +51,10 @@ function show(): void {
   showPorts();
 }
 
-/** The rows are made anew, so a link in the table gives way to the search. */
 function returnFrom(left: Selected | undefined): void {
-  const { link, scroll = 0 } = departure;
+  const { placeInTable = -1, scroll = 0, rowCount = 0 } = departure;
+  table.showAgain(rowCount);
+  const link = tableLinks()[placeInTable] ?? departure.link;
   const own = document.querySelector<HTMLElement>(`.show[href="#${left?.finding?.id}"]`);
   const focused = link?.isConnected ? link : own ?? searchBox;
   focused.focus({ preventScroll: focused === link });
@@ -49,12 +64,23 @@ function returnFrom(left: Selected | undefined): void {
 
 function followAddress(): void {
   const left = selection;
-  selection = selectionAt(location.hash.slice(1), fabric);
+  const id = location.hash.slice(1);
+  selection = selectionAt(id, fabric);
+  const complaint = selection ? undefined : complaintAbout(id, fabric);
+  Object.assign(byId("notice"), { hidden: !complaint, textContent: complaint ?? "" });
+  if (complaint) scrollTo(0, 0);
   if (!left && !selection) return;
-  if (!left) Object.assign(departure, { query: searchBox.value, isFaulty: faultyBox.checked });
+  if (!left) {
+    Object.assign(departure, {
+      query: searchBox.value,
+      isFaulty: faultyBox.checked,
+      rowCount: table.shownCount,
+    });
+  }
   searchBox.value = selection ? "" : departure.query ?? "";
   faultyBox.checked = !selection && departure.isFaulty === true;
   show();
+  if (complaint) return;
   if (!selection) return returnFrom(left);
   byId("selection-name").focus();
   scrollTo(0, 0);
@@ -65,7 +91,7 @@ addEventListener("hashchange", followAddress);
 addEventListener("click", ({ target }) => {
   if (!(target instanceof Element)) return;
   const link = target.closest("a");
-  if (link && !selection) departure = { link, scroll: scrollY };
+  if (link && !selection) departure = { link, placeInTable: tableLinks().indexOf(link), scroll: scrollY };
   if (target.closest(".to-search")) searchBox.focus();
 });
 addEventListener("keydown", ({ key, target }) => {
@@ -76,16 +102,19 @@ searchBox.addEventListener("input", showPorts);
 faultyBox.addEventListener("change", showPorts);
 byId("more").addEventListener("click", () => table.showMore().querySelector("a")?.focus());
 
-// Paper gets the whole work list, whatever the screen shows.
+allowCopying();
+
+// Paper gets what is selected, or else the whole work list, with nothing folded.
 addEventListener("beforeprint", () => {
-  unfolded = [...document.querySelectorAll<HTMLDetailsElement>("details:not([open])")];
+  const unfolded = [...document.querySelectorAll<HTMLDetailsElement>("details:not([open])")];
   for (const details of unfolded) details.open = true;
-  overlay?.draw(undefined);
-  table.showForPrint();
+  beforePrint = { unfolded, rowCount: table.shownCount };
+  table.showForPrint(selection);
 });
 addEventListener("afterprint", () => {
-  for (const details of unfolded) details.open = false;
+  for (const details of beforePrint.unfolded) details.open = false;
   show();
+  table.showAgain(beforePrint.rowCount);
 });
 
 followAddress();

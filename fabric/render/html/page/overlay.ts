@@ -60,6 +60,9 @@ export class MapOverlay {
     for (const [node, shape] of this.#shapes) {
       shape.classList.toggle("lit", ends.has(node));
       shape.classList.toggle("near", near.has(node));
+      // The Tab key passes over the switches that a selection has faded or cropped away.
+      if (selection && !near.has(node)) shape.setAttribute("tabindex", "-1");
+      else shape.removeAttribute("tabindex");
     }
     const names = this.#nameSquares(ends.size <= MOST_NAMES ? [...ends] : nodes.slice(0, MOST_NAMES));
     this.#map.classList.toggle("selected", selection !== undefined);
@@ -73,7 +76,7 @@ export class MapOverlay {
     for (const [node, shape] of this.#shapes) shape.classList.toggle("found", found.has(node));
   }
 
-  /** Each once, and the other rails beneath. */
+  /** Each once: the other rails beneath, then the healthy cables, and the worst fault on top. */
   #drawCables(
     cables: readonly ShownPort[],
     rails: readonly ShownPort[],
@@ -82,7 +85,9 @@ export class MapOverlay {
   ): void {
     const drawn = new Set<ShownPort | undefined>();
     const chosen = new Set(cables);
-    for (const port of [...cables, ...rails]) {
+    const rank = ({ findings }: ShownPort): number =>
+      finding ? 0 : findings[0]?.number ?? Number.MAX_SAFE_INTEGER;
+    for (const port of [...[...cables].sort((a, b) => rank(b) - rank(a)), ...rails]) {
       if (drawn.has(port) || drawn.has(port.peer)) continue;
       drawn.add(port);
       const ends = port.peer ? [port, port.peer] : [port];

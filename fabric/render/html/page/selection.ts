@@ -10,11 +10,11 @@ export interface Selected {
 }
 
 function ofFinding(finding: ShownFinding, fabric: ShownFabric): Selected {
-  const { number, nodes, ports } = finding;
+  const { number, nodes, ports, related } = finding;
   const linked = new Set(ports.map(({ node }) => node));
   const others = nodes.filter((node) => !linked.has(node)).flatMap((node) => node.ports);
   const name = `Finding ${number} of ${fabric.findings.length}`;
-  return { name, finding, nodes, cables: ports, rows: [...ports, ...others] };
+  return { name, finding, nodes, cables: ports, rows: [...new Set([...ports, ...related, ...others])] };
 }
 
 /** An adapter brings the other rails of its host along. */
@@ -27,6 +27,17 @@ function ofNode({ name, host, machine }: ShownNode): Selected {
     cables: ports.filter(({ peer, findings, isMissing }) => peer || isMissing || findings.length),
     rows: ports,
   };
+}
+
+/** What to say of an address that picks out nothing, as one from another report does. */
+export function complaintAbout(id: string, { findings }: ShownFabric): string | undefined {
+  const [, number] = /^finding-(\d+)$/.exec(id) ?? [];
+  if (number) {
+    return `This report has no finding ${number}; it has ${findings.length}. The link may be from another report.`;
+  }
+  return id.startsWith("node-")
+    ? "This report has no such node. The link may be from another report."
+    : undefined;
 }
 
 /** Undefined for the whole fabric. */

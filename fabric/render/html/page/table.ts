@@ -1,5 +1,5 @@
 /** The table of ports. It only ever sets text, never markup, since names come from the fabric. */
-import type { ShownFabric, ShownPort } from "./data.ts";
+import type { ShownFabric, ShownFinding, ShownPort } from "./data.ts";
 import { byId, faultyBox, searchBox } from "./elements.ts";
 import { type Matches, PortSearch } from "./search.ts";
 import type { Selected } from "./selection.ts";
@@ -11,20 +11,26 @@ function linkTo({ id }: { id: string }, textContent: string, className = ""): HT
   return Object.assign(document.createElement("a"), { href: `#${id}`, textContent, className });
 }
 
+/** Those of the port, and the faults of its switch as a whole. */
+function findingsAt({ findings, node }: ShownPort): ShownFinding[] {
+  const ofNode = node.findings.filter(({ ports, severity }) => ports.length === 0 && severity !== "advice");
+  return ofNode.length ? [...findings, ...ofNode].sort((a, b) => a.number - b.number) : findings;
+}
+
 /** The columns that hold more than text, by their keys in columns.ts. */
 const LINK_CELLS: Readonly<Record<string, (port: ShownPort) => HTMLElement[]>> = {
   node: ({ node }) => [linkTo(node, node.name)],
   peerNode: ({ peer }) => peer ? [linkTo(peer.node, peer.node.name)] : [],
-  findings: ({ findings }) =>
-    findings.map((finding) => linkTo(finding, String(finding.number), `number ${finding.severity}`)),
+  findings: (port) =>
+    findingsAt(port).map((finding) => linkTo(finding, String(finding.number), `number ${finding.severity}`)),
 };
 
 function countText(count: number): string {
   return count.toLocaleString("en");
 }
 
-function hasFault({ findings, isMissing }: ShownPort): boolean {
-  return isMissing || findings.some(({ severity }) => severity !== "advice");
+function hasFault(port: ShownPort): boolean {
+  return port.isMissing || findingsAt(port).some(({ severity }) => severity !== "advice");
 }
 
 export class PortTable {
@@ -36,8 +42,8 @@ export class PortTable {
 
   constructor(readonly fabric: ShownFabric) {
     const last = fabric.findings.length + 1;
-    const rank = ({ findings, isMissing }: ShownPort): number =>
-      findings[0]?.number ?? (isMissing ? last : last + 1);
+    // A switch's own finding puts its many rows after those of single cables.
+    const rank = (port: ShownPort): number => port.findings[0]?.number ?? (hasFault(port) ? last : last + 1);
     this.#worstFirst = [...fabric.ports].sort((a, b) => rank(a) - rank(b));
   }
 
@@ -46,7 +52,7 @@ export class PortTable {
     const query = searchBox.value.trim();
     const { ports: found, complaint }: Partial<Matches> = query ? this.#find(query) : {};
     const asked = found ?? selection?.rows ?? this.#worstFirst;
-    const rows = faultyBox.checked ? asked.filter(({ findings }) => findings.length) : asked;
+    const rows = faultyBox.checked ? asked.filter((port) => findingsAt(port).length) : asked;
     const notes: string[] = [];
     if (found?.length === 0) notes.push(`no row holds “${query}”`);
     else if (found && selection) notes.push("searching the whole fabric");
@@ -60,11 +66,21 @@ export class PortTable {
   }
 
   /** Paper has no button for more, and no room for every port of a large fabric. */
-  showForPrint(): void {
+  showForPrint(selection: Selected | undefined): void {
     const query = searchBox.value.trim();
     if (query) this.#list(this.#rows, `those that match “${query}”`);
+    else if (selection) this.#list(selection.rows, "");
     else this.#list(this.#worstFirst.filter(hasFault), "only those with faults are printed");
     this.showMore(Infinity);
+  }
+
+  get shownCount(): number {
+    return byId<HTMLTableSectionElement>("ports").rows.length;
+  }
+
+  /** Shows as many rows as there were before. */
+  showAgain(count: number): void {
+    if (count > this.shownCount) this.showMore(count - this.shownCount);
   }
 
   /** Returns the first of the rows that it adds. */
