@@ -1,7 +1,15 @@
 import { IbtoolError } from "../../base/errors.ts";
 import { hostlist, shortList } from "../../base/lists.ts";
 import { counted, guidText, printable } from "../../base/text.ts";
-import { csvText } from "../../fabric/render/csv.ts";
+import type { Capture } from "../../fabric/capture/capture.ts";
+import {
+  INVENTORY_COLUMNS,
+  type InventoryItem,
+  inventoryOf,
+  readInventory,
+} from "../../fabric/inspect/inventory.ts";
+import { captureOf } from "../../fabric/sources/sweep/gather.ts";
+import { csvOfItems, csvText } from "../../fabric/render/csv.ts";
 import { dotText } from "../../fabric/render/dot.ts";
 import { sortedNodes } from "../../fabric/render/order.ts";
 import { distortionText, slurmText, slurmTree } from "../../fabric/render/slurm.ts";
@@ -13,26 +21,32 @@ import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { Cabling } from "../../fabric/cabling/cabling.ts";
 import { type FabricNode, linksAmong, type Topology } from "../../fabric/topology/topology.ts";
 import { command, flag, type OptionValues } from "../core/command.ts";
-import { connect, connectionOptions } from "../core/connection.ts";
+import { connect, type Connection, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/failures.ts";
 import { hostsOption } from "../core/hosts_option.ts";
 import { jsonText } from "../core/output.ts";
 import { patternOption } from "../core/pattern_option.ts";
-import { reportGaps, scan, scanOptions } from "../core/scan.ts";
+import { reportGaps, scan, scanOptions, serviceLevelOption } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
+import { loadVendorKeys, vendorKeyOptions } from "../core/physical_options.ts";
+import { showProgress } from "../core/progress.ts";
 
 const formatOptions = {
   switchesOnly: flag("--switches-only", "dot and csv: leave out all but the switches"),
   allPorts: flag("--all-ports", "csv: a row for every port, up or down, in place of one for each cable"),
   hosts: hostsOption("slurm: only these hosts"),
   match: patternOption("--match <regex>", "slurm: only the hosts whose names match"),
+  ...vendorKeyOptions,
+  ...serviceLevelOption,
 };
 type FormatOptions = OptionValues<typeof formatOptions>;
 
 interface Format {
   readonly takes: readonly string[];
-  make(topology: Topology, names: NameMap, options: FormatOptions, context: Context): {
+  /** For a format that needs more of a live fabric than its topology. */
+  read?(connection: Connection, options: FormatOptions, context: Context): Promise<Capture>;
+  make(capture: Capture, names: NameMap, options: FormatOptions, context: Context): {
     text(): string;
     json(): JsonObject;
   };
@@ -75,10 +89,22 @@ function listedAdapters(list: string, topology: Topology, names: NameMap, contex
   return new Set(found.flatMap(({ nodes }) => nodes));
 }
 
+function reportUnidentified(items: readonly InventoryItem[], context: Context): void {
+  const nodes = items.filter(({ guid, firmware }) => guid && !firmware);
+  const cables = items.filter(({ type, model }) => type === "cable" && !model);
+  const switches = items.filter(({ type, serial }) => type === "switch" && !serial);
+  const lacks = [
+    nodes.length ? `the firmware of ${counted(nodes.length, "node")}` : [],
+    switches.length ? `the serial numbers of ${counted(switches.length, "switch", "switches")}` : [],
+    cables.length ? `the identity of ${counted(cables.length, "cable")}` : [],
+  ].flat();
+  if (lacks.length) context.incomplete(`not reported by the device, or not in the file: ${lacks.join(", ")}`);
+}
+
 const FORMATS: Readonly<Record<string, Format>> = {
   dot: {
     takes: ["switchesOnly"],
-    make(topology, names, options) {
+    make({ topology }, names, options) {
       const nodes = chosenNodes(topology, names, options);
       const tiers = new Cabling(topology, names).chipTiers();
       return {
@@ -89,7 +115,7 @@ const FORMATS: Readonly<Record<string, Format>> = {
   },
   csv: {
     takes: ["switchesOnly", "allPorts"],
-    make(topology, names, options) {
+    make({ topology }, names, options) {
       const nodes = chosenNodes(topology, names, options);
       const ports = options.allPorts ? nodes.flatMap((node) => node.externalPorts) : linksAmong(nodes);
       return {
@@ -98,9 +124,25 @@ const FORMATS: Readonly<Record<string, Format>> = {
       };
     },
   },
+  inventory: {
+    takes: ["vendorKey", "vendorKeyFile", "sl"],
+    async read({ mad, config: { mlnxExtPortInfo } }, options, context) {
+      using _progress = showProgress(mad, context);
+      return await readInventory(mad, {
+        mlnxExtPortInfo,
+        sl: options.sl,
+        vendorKeys: loadVendorKeys(options),
+      });
+    },
+    make(capture, names, _options, context) {
+      const items = inventoryOf(capture, names);
+      reportUnidentified(items, context);
+      return { text: () => csvOfItems(INVENTORY_COLUMNS, items), json: () => ({ items }) };
+    },
+  },
   slurm: {
     takes: ["hosts", "match"],
-    make(topology, names, { hosts, match }, context) {
+    make({ topology }, names, { hosts, match }, context) {
       const listed = hosts === undefined ? undefined : listedAdapters(hosts, topology, names, context);
       const isListed = (node: FabricNode): boolean => listed?.has(node) ?? true;
       const tree = slurmTree(topology, names, (host, node) => isListed(node) && (match?.test(host) ?? true));
@@ -127,19 +169,24 @@ const FORMATS: Readonly<Record<string, Format>> = {
 };
 
 export default command({
-  operands: "dot|csv|slurm [file]",
-  details: "dot is a graph for Graphviz, csv a table of cables, and slurm a topology.conf. " +
+  operands: "dot|csv|inventory|slurm [file]",
+  details:
+    "dot is a graph for Graphviz, csv a table of cables, inventory a table of all hardware with its firmware and " +
+    "serial numbers, and slurm a topology.conf. " +
     "The result goes to the file, or else to standard output.",
   examples: [
     "dot --switches-only | dot -Tsvg >fabric.svg",
     "csv cables.csv",
+    "inventory inventory.csv",
     "slurm --hosts 'gpu[001-128]' topology.conf",
     "slurm --match '^gpu' topology.conf",
   ],
   options: { ...formatOptions, ...scanOptions, ...connectionOptions },
   async run(options, [name = "", file, extra], context) {
     const format = Object.entries(FORMATS).find(([known]) => known === name.toLowerCase())?.[1];
-    if (!format) throw new UsageError(`give the format: dot, csv or slurm${name && `, not "${name}"`}`);
+    if (!format) {
+      throw new UsageError(`give the format: dot, csv, inventory or slurm${name && `, not "${name}"`}`);
+    }
     if (extra !== undefined) throw new UsageError(`unexpected argument "${extra}"`);
     for (const [key, { flags }] of Object.entries(formatOptions)) {
       if (context.given.includes(key) && !format.takes.includes(key)) {
@@ -149,9 +196,11 @@ export default command({
     const names = loadNames(options, context);
     const connection = await connect(options, context);
     // A file is taken whole, even where no link joins its parts.
-    const { topology } = connection.capture ?? await scan(connection, context, { switchInfo: false });
+    const capture = connection.capture ?? await format.read?.(connection, options, context) ??
+      captureOf((await scan(connection, context, { switchInfo: false })).topology);
+    const { topology } = capture;
     reportGaps(topology, names, context);
-    const result = format.make(topology, names, options, context);
+    const result = format.make(capture, names, options, context);
     const json = (): JsonObject => ({ ...result.json(), ...scanJson(topology, names) });
     if (file === undefined || file === "-") return { json, text: (out) => out.write(result.text()) };
     context.save(file, context.json ? jsonText(json(), 2) + "\n" : result.text());

@@ -25,6 +25,14 @@ export function csvTable(rows: readonly (readonly JsonObject[string][])[]): stri
   return rows.map((row) => row.map(cell).join(",") + "\n").join("");
 }
 
+/** A row for each item, under headings that are its keys in snake case. */
+export function csvOfItems<Key extends string>(
+  keys: readonly Key[],
+  items: readonly Partial<Record<Key, string | number>>[],
+): string {
+  return csvTable([keys.map(heading), ...items.map((item) => keys.map((key) => item[key]))]);
+}
+
 /** A row for each port, with its link and its peer. */
 export function csvText(ports: readonly FabricPort[], names: NameMap): string {
   const rows = ports.map((port) => {
