@@ -6,6 +6,7 @@ import { isFault } from "../../diagnosis/severity.ts";
 import { verdictOf } from "../../diagnosis/verdict.ts";
 import { incompleteChecks } from "../../fabric/check/diagnose.ts";
 import { diagnosisJson } from "../../fabric/check/json.ts";
+import { siteText } from "../../fabric/check/signoff/wording.ts";
 import { reportHtml } from "../../fabric/render/html/report.ts";
 import { command } from "../core/command.ts";
 import { examine, examineOptions } from "../core/examine.ts";
@@ -43,9 +44,15 @@ export default command({
     const outcome = verdictOf(diagnosis) === "inconclusive"
       ? `no verdict, since ${diagnosis.whyInconclusive}`
       : counted(diagnosis.findings.filter(isFault).length, "fault");
+    const accepted = diagnosis.accepted.length ? `, besides ${diagnosis.accepted.length} accepted` : "";
+    const site = siteText(diagnosis);
     return {
       text: (out) =>
-        out.line(`Wrote ${file === STANDARD_STREAM ? "the page" : printable(file)}: ${outcome}.`),
+        out.line(
+          `Wrote ${file === STANDARD_STREAM ? "the page" : printable(file)}: ${outcome}${accepted}.${
+            site ? ` ${site}` : ""
+          }`,
+        ),
       json: () => ({ file, ...diagnosisJson(diagnosis) }),
     };
   },

@@ -38,13 +38,13 @@ const OPTIONS = {
   metrics: patternOption("--metrics <regex>", "only the metrics whose names match, with the findings"),
   skipZeros: flag("--skip-zeros", "leave out the counters that are zero"),
   local: flag("--local", "serve this machine's own ports, InfiniBand or RoCE, from sysfs"),
-  ...demandOptions,
+  ignore: demandOptions.ignore,
   ...fabricCollectorOptions,
 };
 type Values = OptionValues<typeof OPTIONS>;
 
 function requireSense(
-  { listen, once, textfile, interval, local, expect, ignore }: Values,
+  { listen, once, textfile, interval, local, ignore }: Values,
   { given }: Context,
 ): void {
   if (listen && (once || textfile !== undefined)) {
@@ -53,9 +53,9 @@ function requireSense(
   if (interval && (once || textfile === undefined)) {
     throw new UsageError("--interval needs --textfile, without --once: otherwise scrapes set the pace");
   }
-  if ((expect || ignore) && !local) throw new UsageError(`${expect ? "--expect" : "--ignore"} needs --local`);
+  if (ignore && !local) throw new UsageError("--ignore needs --local");
   const isOfFabric = (key: string): boolean =>
-    given.includes(key) && !["device", "port", "state", "strict"].includes(key);
+    given.includes(key) && !["expect", "device", "port", "state", "strict"].includes(key);
   const misfit = Object.entries(fabricCollectorOptions).find(([key]) => isOfFabric(key))?.[1];
   if (local && misfit) throw new UsageError(`--local does not go with ${/--\S+/.exec(misfit.flags)}`);
 }
@@ -109,6 +109,7 @@ export default command({
     "",
     "--listen :9315 --state /var/lib/ibtool/exporter.state",
     "--local --expect 8x400",
+    "--min-rate 400 --expect 8x400 --hosts 'gpu[001-128]'",
     "--once",
     "--textfile /var/lib/prometheus/node-exporter/infiniband.prom",
   ],

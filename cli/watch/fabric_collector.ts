@@ -8,6 +8,7 @@ import { FabricChecker } from "../../fabric/monitor/checker.ts";
 import { FabricMemory } from "../../fabric/monitor/memory.ts";
 import { PortHistory } from "../../fabric/monitor/port_history.ts";
 import { SubnetWatch } from "../../fabric/monitor/subnet_watch.ts";
+import { appliedText } from "../../fabric/check/signoff/wording.ts";
 import { Exposition } from "../../fabric/render/prometheus/exposition.ts";
 import { writeFindings } from "../../fabric/render/prometheus/findings.ts";
 import { BYTES_PER_PORT, writeFabric } from "../../fabric/render/prometheus/metrics.ts";
@@ -16,10 +17,12 @@ import { writeSubnet } from "../../fabric/render/prometheus/subnet.ts";
 import { flag, type OptionValues, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { secondsOption } from "../core/duration.ts";
-import { checkOptions, checkSettingsOf } from "../core/examine.ts";
+import { checkOptions, checkSettingsOf, siteSettingsOf } from "../core/examine.ts";
 import { UsageError } from "../core/failures.ts";
 import type { Collector } from "./collector.ts";
 import { monitorOptions, openMonitor, problemsOf } from "./monitoring.ts";
+import { hostsOption } from "../core/hosts_option.ts";
+import { expectationOptions } from "../core/site.ts";
 
 const FORGET_PORT_SECONDS = 24 * 3600;
 const COSTLY_SECONDS = 300;
@@ -40,6 +43,8 @@ export const fabricCollectorOptions = {
     1,
   ),
   ...checkOptions,
+  ...expectationOptions,
+  hosts: hostsOption("the hosts of which --expect demands its ports"),
   ...monitorOptions,
 };
 type Values = OptionValues<typeof fabricCollectorOptions>;
@@ -52,11 +57,14 @@ async function openMemory({ state, forget = Infinity }: Values): Promise<FabricM
 export async function fabricCollector(options: Values, context: Context): Promise<Collector> {
   const { state, sl } = options;
   // `--state` is not among them, since the shipped units always give it.
-  const needsChecks = ["costlyInterval", ...Object.keys(checkOptions)];
+  const needsChecks = ["costlyInterval", ...Object.keys({ ...checkOptions, ...expectationOptions })];
   const misfit = Object.entries(fabricCollectorOptions)
     .find(([key]) => options.noChecks && needsChecks.includes(key) && context.given.includes(key))?.[1];
   if (misfit) throw new UsageError(`--skip-checks does not go with ${/--\S+/.exec(misfit.flags)}`);
-  const settings = await checkSettingsOf(options, context);
+  if (options.hosts !== undefined && !options.expect) throw new UsageError("--hosts needs --expect");
+  const settings = await (options.noChecks ? checkSettingsOf : siteSettingsOf)(options, context);
+  const { site } = settings;
+  if (site?.applied.length) context.warn(`applying ${appliedText(site)}`);
   const { names } = settings;
   const memory = await openMemory(options);
   const monitor = await openMonitor(options, context);

@@ -19,6 +19,8 @@ export interface Job {
   readonly load: Load;
   /** Why every shortest path was taken, in place of the routes. */
   readonly whyAllPaths?: string;
+  /** Both ends of every link that concerns the job. */
+  readonly ports: ReadonlySet<FabricPort>;
   /** How many links concern the job, and how many of those carry only its traffic between rails. */
   readonly linkCount: number;
   readonly crossRailLinkCount: number;
@@ -66,6 +68,7 @@ export const jobOf: (evidence: Evidence) => Job | undefined = memoized((evidence
     railCount: sharedRails(participants.ranks()).length,
     load,
     whyAllPaths: forwarding.whySpread,
+    ports: all,
     linkCount: countLinks(all),
     crossRailLinkCount: countLinks(all) - countLinks(onRails),
     narrow(findings: readonly Finding[]): Finding[] {

@@ -17,7 +17,7 @@ import { hostName, parseDescription } from "../../topology/description.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
-import type { Findings } from "../findings.ts";
+import type { Draft, Findings } from "../findings.ts";
 import { fewOrAll } from "../grouping.ts";
 import { jobOf } from "../job.ts";
 import { ABSENT_HOST } from "../routes/job.ts";
@@ -183,18 +183,17 @@ function reportShort(
   });
 }
 
-function reportAbsent(findings: Findings, absent: readonly string[]): void {
-  findings.report({
+function absenceOf(absent: readonly string[]): Draft {
+  return {
     kind: EXPECTED_HOST_ABSENT,
     severity: "warning",
     title: absent.length > 1
       ? `${absent.length} expected hosts are not in the fabric: ${hostsText(absent)}`
       : `The expected host ${hostsText(absent)} is not in the fabric`,
-    links: absent.map((name) => ({ from: { name } })),
     evidence: ["No adapter that answers has such a name."],
     action:
       "Switch it on, and run `ibtool check --local` there. If its ports are up, rdma-ndd may not have named them.",
-  });
+  };
 }
 
 export default check({
@@ -211,11 +210,15 @@ export default check({
     }
     const unknown = having("not measured", surveys.flatMap(({ trials }) => trials));
     if (unknown.length) findings.missed(`the rates of ${counted(unknown.length, "host")} are not known`);
-    // The job's check has told of those that `--hosts` names.
-    const told = new Set(
-      findings.all.some(({ kind }) => kind === ABSENT_HOST.name) ? jobOf(evidence)!.absent : [],
-    );
-    const absent = distinct(surveys.flatMap((survey) => survey.absent)).filter((name) => !told.has(name));
-    for (const group of fewOrAll(absent)) reportAbsent(findings, group);
+    const absent = distinct(surveys.flatMap((survey) => survey.absent));
+    const ofJob = new Set(jobOf(evidence)?.absent);
+    for (const group of fewOrAll(absent.filter((name) => !ofJob.has(name)))) {
+      findings.report({ ...absenceOf(group), links: group.map((name) => ({ from: { name } })) });
+    }
+    // A finding without a place is never narrowed away. The job's own check gives this one, unless it was left out.
+    const untold = findings.all.some(({ kind }) => kind === ABSENT_HOST.name)
+      ? []
+      : absent.filter((name) => ofJob.has(name));
+    if (untold.length) findings.report(absenceOf(untold));
   },
 });

@@ -12,7 +12,6 @@ import { firmwareCriteria } from "./firmware_versions.ts";
 import { hostCriteria } from "./host_ports.ts";
 import { linkCriteria, planCriteria } from "./link_criteria.ts";
 import { rateCriteria } from "./rates.ts";
-import { portsOf } from "../../naming/targets.ts";
 
 export type CriterionResult = {
   check?: string;
@@ -44,8 +43,7 @@ function placesOf(findings: readonly Finding[]): Set<Subject | string> {
 function trialsInScope({ trials }: Criterion, evidence: Evidence): readonly Trial[] {
   const job = jobOf(evidence);
   if (!job) return trials;
-  const ports = [...job.hosts.flatMap(portsOf), ...Array.from(job.load.used, (link) => job.load.exitOf(link))]
-    .flatMap(({ ends }) => ends);
+  const ports = [...job.ports];
   const inScope = new Set<Subject | string>([...ports, ...ports.map(({ node }) => node), ...job.absent]);
   return trials.filter(({ places }) => places.length === 0 || places.some((place) => inScope.has(place)));
 }

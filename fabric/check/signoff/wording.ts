@@ -9,6 +9,7 @@ import type { Diagnosis } from "../diagnose.ts";
 import type { Evidence } from "../evidence.ts";
 import { type FindingJson, findingJson } from "../finding.ts";
 import type { AcceptedFault } from "./accepted.ts";
+import type { AppliedSite } from "./expectations.ts";
 import { ratedPorts } from "./link_criteria.ts";
 import { type CriterionResult, recordOf } from "./record.ts";
 
@@ -73,9 +74,14 @@ export function soakText({ evidence }: Diagnosis): string | undefined {
   return `${time} ${proof}${needed}`;
 }
 
+/** `the site's /etc/infiniband-diags/ibdiag.conf: min_rate, plan`. */
+export function appliedText({ files, applied }: AppliedSite): string {
+  return `the site's ${printable(files.join(" and "))}: ${applied.join(", ")}`;
+}
+
 export function siteText({ evidence: { site }, idleAcceptances: idle }: Diagnosis): string | undefined {
   if (!site?.applied.length) return undefined;
-  const applied = `Applied the site's ${printable(site.files.join(" and "))}: ${site.applied.join(", ")}.`;
+  const applied = `Applied ${appliedText(site)}.`;
   if (idle.length === 0) return applied;
   const lines = shortList(idle.map(({ line }) => line));
   return `${applied} Found nothing for ${counted(idle.length, "accepted fault")} (${lines}).`;
