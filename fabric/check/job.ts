@@ -4,7 +4,8 @@ import { portsOf, type Target, TargetResolver } from "../naming/targets.ts";
 import { Forwarding } from "../routing/forwarding.ts";
 import { Load } from "../routing/load.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import { hostsAt, Participants, sharedRails } from "../traffic/participants.ts";
+import { hostsAt } from "../traffic/job_hosts.ts";
+import { Participants, sharedRails } from "../traffic/participants.ts";
 import { allToAll } from "../traffic/patterns.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Finding } from "./finding.ts";
@@ -15,7 +16,7 @@ export interface Job {
   /** The names in the list that the fabric lacks. */
   readonly absent: readonly string[];
   readonly railCount: number;
-  /** When all send to all, on each rail. */
+  /** When all send to all, on each rail. Where flows spread, it tells only which links are used. */
   readonly load: Load;
   /** Why every shortest path was taken, in place of the routes. */
   readonly whyAllPaths?: string;
@@ -52,7 +53,9 @@ export const jobOf: (evidence: Evidence) => Job | undefined = memoized((evidence
   const forwarding = new Forwarding(capture);
   const participants = new Participants(forwarding, hostsAt(hosts, names), names);
   const loadOf = (crossRail: boolean): Load =>
-    new Load(forwarding, participants.endpoints).lay(allToAll(participants.ranks(), { crossRail }).stage(0));
+    new Load(forwarding, participants.endpoints).cover(
+      allToAll(participants.ranks(), { crossRail }).stage(0),
+    );
   const focusOn = (ports: ReadonlySet<FabricPort>): Focus => {
     const switches = Array.from(ports, ({ node }) => node).filter(({ isSwitch }) => isSwitch);
     return new Focus(evidence, ports, [...hosts.flatMap(({ nodes }) => nodes), ...switches], {

@@ -3,7 +3,7 @@ import { portsOf, type Target } from "../naming/targets.ts";
 import { carriesData } from "../routing/channels.ts";
 import { Forwarding } from "../routing/forwarding.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import { computeHosts, hostsAt, type JobHost } from "../traffic/participants.ts";
+import { computeHosts, hostsAt, type JobHost } from "../traffic/job_hosts.ts";
 import { capacitiesAfter, type Capacity } from "./capacity.ts";
 import { type RoutesOver, routesOver } from "./crossing.ts";
 import { type EfficiencyChange, efficiencyChanges } from "./efficiency.ts";

@@ -1,4 +1,5 @@
 /** From traffic to the load of each link: the one place where flows are laid on the routes. */
+import { distinct } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Endpoints } from "./endpoints.ts";
 import type { Forwarding } from "./forwarding.ts";
@@ -113,12 +114,25 @@ export class Load {
 
   /** Replaces the load with that of a stage. A flow that does not arrive loads the links up to where it ends. */
   lay(stage: Stage): this {
+    return this.#lay(stage, false);
+  }
+
+  /**
+   * As {@link lay}, for a caller who only wants to know which links are used, in either direction, if flows spread.
+   * All-to-all traffic is then sent to just one of the leaves that have the same neighbours, such as those of a pod:
+   * the paths to the others differ only in the last hop, which their own flows take on their way out.
+   */
+  cover(stage: Stage): this {
+    return this.#lay(stage, this.isSpread);
+  }
+
+  #lay(stage: Stage, skipsTwins: boolean): this {
     this.#totals.clear();
     this.broken = { count: 0 };
     this.unknown = { count: 0 };
     for (const flows of stage) {
       if (flows.targets) this.#layPairs(flows, flows.targets);
-      else this.#layAllToAll(flows);
+      else this.#layAllToAll(flows, skipsTwins ? this.#withoutTwins(flows.senders) : flows.senders);
     }
     const { used, gbps, capacity } = this;
     let slowdown = 1;
@@ -268,15 +282,32 @@ export class Load {
     }
   }
 
+  /** A home with only one host stands for no other, since that host's own ports send nothing to it. */
+  #withoutTwins(ports: Int32Array): Int32Array {
+    const { first, next } = this.forwarding.channels;
+    const { homes, home, host } = this.endpoints;
+    const neighboursOf = (at: number): number[] =>
+      distinct(next.slice(first[at], first[at + 1]).filter((far) => far >= 0).sort());
+    const covered = new Set<string>();
+    return Int32Array.from(
+      this.#groupsOf(ports).flatMap((group) => {
+        const neighbours = homes[home[group[0]]].map(neighboursOf).join(";");
+        if (covered.has(neighbours)) return [];
+        if (group.some((port) => host[port] !== host[group[0]])) covered.add(neighbours);
+        return group;
+      }),
+    );
+  }
+
   /** Flows are counted by the home that they come from, so the cost is that of targets times leaves. */
-  #layAllToAll({ senders, gbps }: Flows): void {
+  #layAllToAll({ senders, gbps }: Flows, receivers: Int32Array): void {
     const { home, host } = this.endpoints;
     const ofHost = Map.groupBy(senders, (sender) => host[sender]);
     const groups = this.#groupsOf(senders);
     const homes = Int32Array.from(groups, ([first]) => home[first]);
     const withinHost = new Int32Array(this.endpoints.homes.length);
-    for (const batch of this.#batchesOf(senders)) {
-      const targets = Array.from(batch, (place) => senders[place]);
+    for (const batch of this.#batchesOf(receivers)) {
+      const targets = Array.from(batch, (place) => receivers[place]);
       for (const target of targets) {
         const siblings = ofHost.get(host[target])!;
         const partners = senders.length - siblings.length;

@@ -23,18 +23,23 @@ export class LinkTotals {
     return this.#used.subarray(0, this.#usedCount);
   }
 
+  /** Call it before a link gets its first flow. Hot loops then add to the arrays themselves, which is far faster. */
+  open(link: number): void {
+    this.#used[this.#usedCount++] = link;
+  }
+
   /** `flows` is more than 0. */
   add(link: number, flows: number, gbps: number): void {
-    const before = this.flows[link];
-    if (before === 0) this.#used[this.#usedCount++] = link;
-    this.flows[link] = before + flows;
+    if (this.flows[link] === 0) this.open(link);
+    this.flows[link] += flows;
     this.gbps[link] += gbps;
   }
 
   clear(): void {
-    for (let place = 0; place < this.#usedCount; place++) {
-      this.flows[this.#used[place]] = 0;
-      this.gbps[this.#used[place]] = 0;
+    const { used, flows, gbps } = this;
+    for (let place = 0; place < used.length; place++) {
+      flows[used[place]] = 0;
+      gbps[used[place]] = 0;
     }
     this.#usedCount = 0;
   }

@@ -47,6 +47,7 @@ export class SpreadRoutes implements RoutesToTarget {
   deliver(totals: LinkTotals): void {
     const { order, first, end, channel, share } = this.#paths;
     const { next } = this.#forwarding.channels;
+    const { flows: flowsOn, gbps: gbpsOn } = totals;
     const flowsAt = this.#flows;
     const gbpsAt = this.#gbps;
     for (let place = order.length - 1; place >= 0; place--) {
@@ -61,7 +62,9 @@ export class SpreadRoutes implements RoutesToTarget {
         const link = channel[exit];
         const part = share[exit];
         const far = next[link];
-        totals.add(link, part * flows, part * gbps);
+        if (flowsOn[link] === 0) totals.open(link);
+        flowsOn[link] += part * flows;
+        gbpsOn[link] += part * gbps;
         flowsAt[far] += part * flows;
         gbpsAt[far] += part * gbps;
       }

@@ -88,12 +88,17 @@ export class TableRoutes implements RoutesToTarget {
   deliver(totals: LinkTotals): void {
     const flows = this.#flows;
     const gbps = this.#gbps;
+    const order = this.#order;
+    const exit = this.#exit;
+    const { flows: flowsOn, gbps: gbpsOn } = totals;
     const { next } = this.#channels;
     for (let place = this.#length - 1; place >= 0; place--) {
-      const at = this.#order[place];
-      const channel = this.#exit[at];
+      const at = order[place];
+      const channel = exit[at];
       if (channel === NO_EXIT || flows[at] === 0) continue;
-      totals.add(channel, flows[at], gbps[at]);
+      if (flowsOn[channel] === 0) totals.open(channel);
+      flowsOn[channel] += flows[at];
+      gbpsOn[channel] += gbps[at];
       const far = next[channel];
       if (far < 0) continue;
       flows[far] += flows[at];

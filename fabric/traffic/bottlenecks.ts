@@ -39,10 +39,13 @@ export class LoadRecord {
   readonly unknown: Loss = { count: 0 };
   readonly #load: Load;
   readonly #overloads: (Overload | undefined)[];
+  /** By link, as in its overload, for the loop over millions of them. */
+  readonly #worstDemands: Float64Array;
 
   constructor(load: Load) {
     this.#load = load;
     this.#overloads = new Array(load.flows.length).fill(undefined);
+    this.#worstDemands = new Float64Array(load.flows.length);
   }
 
   get overloadedCount(): number {
@@ -52,18 +55,21 @@ export class LoadRecord {
   /** Takes note of the stage that lies on the load now. */
   readonly note = (stage: number): void => {
     const load = this.#load;
-    const { slowdown, used, gbps, capacity } = load;
+    const { slowdown, used, flows: flowsOn, gbps, capacity } = load;
+    const worstDemands = this.#worstDemands;
     let worstLoad = 0;
     for (let place = 0; place < used.length; place++) {
       const link = used[place];
-      const flows = load.flows[link];
+      const flows = flowsOn[link];
       if (flows > worstLoad) worstLoad = flows;
       if (gbps[link] <= capacity[link]) continue;
       const demand = load.demandOn(link);
-      if (demand < 1 + ROUNDING) continue;
+      const isNews = demand > worstDemands[link] + ROUNDING || demand > slowdown - ROUNDING;
+      if (demand < 1 + ROUNDING || !isNews) continue;
       this.#overloads[link] ??= { link, worst: { stage, flows, demand }, limitedStages: 0, delay: 0 };
       const overload = this.#overloads[link]!;
-      if (demand > overload.worst.demand + ROUNDING) overload.worst = { stage, flows, demand };
+      if (demand > worstDemands[link] + ROUNDING) overload.worst = { stage, flows, demand };
+      worstDemands[link] = overload.worst.demand;
       if (demand < slowdown - ROUNDING) continue;
       overload.limitedStages++;
       overload.delay += slowdown - 1;

@@ -11,7 +11,7 @@ export interface Carrier {
 }
 
 /** Figures that only serve for comparison come from about so many flows, in stages taken at even steps. */
-const SAMPLED_FLOWS = 250_000;
+const SAMPLED_FLOWS = 150_000;
 const LEAST_SAMPLED_STAGES = 16;
 
 export function senderCount(stage: Stage): number {

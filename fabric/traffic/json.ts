@@ -8,7 +8,7 @@ import { portSpelling } from "../naming/targets.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Bottleneck } from "./bottlenecks.ts";
 import { notesOn, statesRates } from "./notes.ts";
-import type { JobHost } from "./participants.ts";
+import type { JobHost } from "./job_hosts.ts";
 import type { PatternName } from "./patterns.ts";
 import type { LostFlows, Outcome, Prediction } from "./prediction.ts";
 import type { Routing } from "./settings.ts";

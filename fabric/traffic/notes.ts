@@ -5,7 +5,7 @@ import { has } from "../capture/capture.ts";
 
 import { adaptiveRouting } from "../sources/adaptive_routing.ts";
 import { dataGbps } from "../topology/link.ts";
-import type { JobHost } from "./participants.ts";
+import type { JobHost } from "./job_hosts.ts";
 import type { Prediction } from "./prediction.ts";
 
 /** A longer list of hosts is cut; JSON has it whole. */

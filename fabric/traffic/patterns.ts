@@ -1,5 +1,5 @@
 /** The traffic of collective operations, as stages of flows. At full rate, each fills the busiest host's own link. */
-import { tally } from "../../base/collections.ts";
+import { memoized, tally } from "../../base/collections.ts";
 import { SeededRandom } from "../../base/random.ts";
 import type { Flows, Stage } from "../routing/load.ts";
 import { type Ranks, sharedRails } from "./participants.ts";
@@ -41,13 +41,14 @@ function flowsBetween(ranks: Ranks, from: Int32Array, to: Int32Array, gbps: numb
   return { senders: senders.subarray(0, count), targets: targets.subarray(0, count), gbps };
 }
 
-function everyRank({ hosts }: Ranks): Int32Array {
-  return hosts.map((_, rank) => rank);
-}
+const everyRank = memoized(({ hosts }: Ranks): Int32Array => hosts.map((_, rank) => rank));
 
 function shifted(ranks: Ranks, distance: number): Flows {
   const all = everyRank(ranks);
-  return flowsBetween(ranks, all, all.map((rank) => (rank + distance) % all.length));
+  const partners = new Int32Array(all.length);
+  partners.set(all.subarray(distance));
+  partners.set(all.subarray(0, distance), all.length - distance);
+  return flowsBetween(ranks, all, partners);
 }
 
 /** With `crossRail`, all ports form one group, host after host, as the ranks of an MPI job do. */
@@ -125,7 +126,7 @@ const bisection: Pattern = (rails, options) => {
   const seeds = Array.from({ length: stageCount }, () => random.below(2 ** 31));
   // One seed serves all rails, so that the same hosts are paired on each.
   const pairing = (ranks: Ranks, seed: number): Flows[] => {
-    const all = new SeededRandom(seed).shuffle(everyRank(ranks));
+    const all = new SeededRandom(seed).shuffle(everyRank(ranks).slice());
     const half = all.length >> 1;
     const [ours, theirs] = [all.subarray(0, half), all.subarray(half, 2 * half)];
     const there = flowsBetween(ranks, ours, theirs);

@@ -6,8 +6,9 @@ import { Load } from "../../fabric/routing/load.ts";
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { walk } from "../../fabric/topology/walk.ts";
 import { assert } from "../lab/assert.ts";
-import { irregularFabric } from "../lab/fabrics.ts";
-import { faultKinds, nodeOf, portOf, soundCapture } from "../lab/health.ts";
+import { fatTree, irregularFabric } from "../lab/fabrics.ts";
+import { faultKinds, nodeOf, portOf, soundCapture, unplug } from "../lab/health.ts";
+import { Random } from "../lab/random.ts";
 
 const hostPorts = ({ topology }) =>
   topology.endPorts.filter(({ node, peer }) => !node.isSwitch && peer?.node.isSwitch);
@@ -47,6 +48,23 @@ Deno.test("without tables, a switch has every exit on a shortest path, and flows
   const load = allToAllLoad(forwarding, hostPorts(capture));
   // 8 hosts send to 24 beyond their leaf over 4 uplinks, and each host hears from 31.
   assert.deepEqual([17, 20, 1].map((number) => load.get(leaf.ports[number])), [48, 48, 31]);
+});
+
+Deno.test("covering all-to-all traffic finds the links that laying it does", () => {
+  for (let seed = 1; seed <= 30; seed++) {
+    const random = new Random(seed), capture = soundCapture(seed % 3 ? fatTree(6, 3) : irregularFabric(seed));
+    const trunks = capture.topology.links.filter(({ peer }) => peer.node.isSwitch);
+    for (const link of trunks.filter(() => random.chance(seed % 2 / 8))) unplug(link);
+    const forwarding = new Forwarding(withoutTables(capture));
+    const ports = hostPorts(capture).filter(() => random.chance(0.6));
+    const hosts = [...Map.groupBy(ports, () => random.below(2 + seed)).values()];
+    const load = new Load(forwarding, new Endpoints(forwarding.channels, hosts));
+    const stage = [{ senders: Int32Array.from(ports.keys()), gbps: 1 }];
+    const ends = ({ used }) =>
+      new Set([...used].filter((link) => !load.isOwnLink(link)).flatMap((link) => load.exitOf(link).ends));
+    const [laid, covered] = [ends(load.lay(stage)), ends(load.cover(stage))];
+    assert(laid.size > 0 && laid.size === covered.size && laid.isSubsetOf(covered), `seed ${seed}`);
+  }
 });
 
 Deno.test("a capture without a link or a node keeps its tables and counters, and leaves the whole one alone", () => {
