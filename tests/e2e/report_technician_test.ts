@@ -88,7 +88,7 @@ Deno.test("the page in a technician's hands", async (t) => {
       (await textsOf(browser, "#finding-2 dl"))[0],
       /That port is taken by the cable from "host1-2 mlx5_0".*free it first/,
     );
-    assert.deepEqual(await rowsOf(browser), ["host1-3/1", "leaf1/12", "leaf1/4"]);
+    assert.deepEqual(await rowsOf(browser), ["host1-3 mlx5_0/1", "leaf1/12", "leaf1/4"]);
   });
 
   await t.step("finds what `show` finds, and says what it does not", async () => {
