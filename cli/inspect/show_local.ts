@@ -1,11 +1,9 @@
 /** `show --local`: this machine's own ports on one screen, a row for each. */
 import { distinct, tally } from "../../base/collections.ts";
 import { IbtoolError } from "../../base/errors.ts";
-import { hostlist } from "../../base/lists.ts";
 import { counted, printable } from "../../base/text.ts";
 import { diagnoseHost, HOST_CHECKS, hostEvidenceOf } from "../../rdma/check/diagnose.ts";
 import { hostDescription } from "../../rdma/check/json.ts";
-import type { Dcb } from "../../rdma/host/dcb.ts";
 import { type HostFacts, type PortFacts, readHostFacts } from "../../rdma/host/facts.ts";
 import { roceMtuOf } from "../../rdma/host/netdevs.ts";
 import { addressOf, type PcieMode, pcieModeText } from "../../rdma/host/pci.ts";
@@ -13,7 +11,7 @@ import { hasLink, type HostChoice, isActive, whyNoPort } from "../../rdma/host/p
 import type { FlowControl } from "../../rdma/host/roce.ts";
 import type { Roles } from "../../rdma/host/roles.ts";
 import { sampleOf } from "../../rdma/host/samples.ts";
-import { memlockText, pauseText, pfcText, scheduleText } from "../../rdma/host/wording.ts";
+import { dscpsText, memlockText, pauseText, pfcText, scheduleText } from "../../rdma/host/wording.ts";
 import { explainTos } from "../../rdma/tos.ts";
 import { colorsFor } from "../core/colors.ts";
 import type { OptionValues, Report } from "../core/command.ts";
@@ -144,11 +142,6 @@ function gidTable(ports: readonly PortFacts[]): Table {
   );
 }
 
-function dscpList({ dscpPriorities }: Dcb, priority: number): string {
-  const values = [...dscpPriorities].filter(([, own]) => own === priority).map(([dscp]) => dscp);
-  return hostlist(values.sort((a, b) => a - b).map((dscp) => `d${dscp}`)).replace(/[d[\]]/g, "");
-}
-
 function priorityTable(ports: readonly PortFacts[]): Table {
   return ports.flatMap(({ roce, statistics }) =>
     (roce?.cables ?? []).flatMap(({ netdev }, index) => {
@@ -165,7 +158,7 @@ function priorityTable(ports: readonly PortFacts[]): Table {
           "PFC": dcb.pfc?.includes(priority) ? "on" : "off",
           "CLASS": ets?.trafficClass,
           "ETS": ets && scheduleText(ets),
-          "DSCP": dscpList(dcb, priority),
+          "DSCP": dscpsText(dcb, priority),
           "BYTES TX": count("tx", "bytes"),
           "BYTES RX": count("rx", "bytes"),
           "PAUSE TX": count("tx", "pause"),

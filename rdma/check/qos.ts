@@ -33,6 +33,7 @@ const SETTINGS: readonly Setting[] = [
   { name: "PFC", textOf: ({ pfc }) => pfc && pfcText(pfc), unset: "off" },
   { name: "trust", textOf: ({ trust }) => trust, unset: "pcp" },
   { name: "RoCE priority", textOf: ({ priority }) => priority?.toString(), unset: "0" },
+  { name: "the DSCP map", textOf: ({ dscpMap }) => dscpMap },
   { name: "global pause", textOf: ({ pause }) => pause && pauseText(pause) },
   { name: "RoCE scheduling", textOf: ({ ets }) => ets && scheduleText(ets) },
 ];

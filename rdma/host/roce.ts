@@ -7,6 +7,7 @@ import { bestGid, type Gid, readGids } from "./gids.ts";
 import { devicesFolder, type Machine } from "./machine.ts";
 import { cabledNames, type Netdev, readNet } from "./netdevs.ts";
 import type { HostPort } from "./ports.ts";
+import { dscpMapText } from "./wording.ts";
 
 /** What one cable does with RoCE traffic. Whatever its driver does not report is left out. */
 export type FlowControl = {
@@ -15,6 +16,8 @@ export type FlowControl = {
   readonly pfc?: readonly number[];
   /** What picks a packet's priority: its DSCP, or the PCP of its VLAN tag. */
   readonly trust?: "dscp" | "pcp";
+  /** Under DSCP trust, as in `24-31:3 48:6`. */
+  readonly dscpMap?: string;
   /** The priority that the port's default ToS lands in, and how that is scheduled. */
   readonly priority?: number;
   readonly ets?: Schedule;
@@ -89,6 +92,7 @@ function flowControlOf(machine: Machine, netdev: string, dcb: Dcb | undefined, m
     netdev,
     pfc: dcb?.pfc,
     trust: dcb && (dcb.dscpPriorities.size ? "dscp" : "pcp"),
+    dscpMap: dcb && dscpMapText(dcb) || undefined,
     priority,
     ets: priority === undefined ? undefined : dcb?.ets?.[priority],
     lossless: isLossless(dcb?.pfc, priority, pause),

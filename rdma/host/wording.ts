@@ -1,6 +1,7 @@
 /** How the settings of a port are spelled, alike in findings, in `show --local` and in comparisons. */
+import { distinct } from "../../base/collections.ts";
 import type { GlobalPause } from "../../ffi/ethtool.ts";
-import type { Schedule } from "./dcb.ts";
+import type { Dcb, Schedule } from "./dcb.ts";
 
 /** `3,4`, or `off`. */
 export function pfcText(priorities: readonly number[]): string {
@@ -21,4 +22,21 @@ export function scheduleText({ algorithm, bandwidth }: Schedule): string {
 export function memlockText(bytes: number): string {
   if (bytes === Infinity) return "unlimited";
   return bytes < 2 ** 20 ? `${bytes / 2 ** 10} KiB` : `${Math.round(bytes / 2 ** 20)} MiB`;
+}
+
+/** The DSCPs that have this priority, as in `24-31,46`. */
+export function dscpsText({ dscpPriorities }: Dcb, priority: number): string {
+  const has = (dscp: number): boolean => dscpPriorities.get(dscp) === priority;
+  const firsts = [...dscpPriorities.keys()].filter((dscp) => has(dscp) && !has(dscp - 1)).sort((a, b) => a - b);
+  return firsts.map((first) => {
+    let last = first;
+    while (has(last + 1)) last++;
+    return last > first ? `${first}-${last}` : first;
+  }).join(",");
+}
+
+/** Each priority after its DSCPs, as in `24-31:3 48:6`. */
+export function dscpMapText(dcb: Dcb): string {
+  const priorities = distinct(dcb.dscpPriorities.values()).sort();
+  return priorities.map((priority) => `${dscpsText(dcb, priority)}:${priority}`).join(" ");
 }

@@ -1,0 +1,139 @@
+/** What each host has answered, cut down to what a comparison needs. */
+import { append, tally } from "../../base/collections.ts";
+import { InputError } from "../../base/errors.ts";
+import { MAX_HOSTS } from "../../base/lists.ts";
+import { SEVERITIES, type Severity, worstFirst } from "../../diagnosis/severity.ts";
+import type { HostPortJson, HostReport } from "../check/json.ts";
+import { isUp, type Setting, SETTINGS } from "./settings.ts";
+
+/** The devices that have each value. For a setting of the host there are none. */
+export type DevicesByValue = ReadonlyMap<string, readonly string[]>;
+
+/** How a host is built and set up. Hosts that agree in all of it share one. */
+export interface Setup {
+  readonly product?: string;
+  readonly gpu?: string;
+  /** How many ports each board has. */
+  readonly boards: ReadonlyMap<string, number>;
+  /** By setting, and then by the set of peer ports: names shift when an adapter is missing, while boards do not. */
+  readonly values: ReadonlyMap<Setting, ReadonlyMap<string, DevicesByValue>>;
+}
+
+export type Fault = { readonly severity: Severity; readonly kind: string; readonly title: string };
+
+export interface Answer {
+  readonly name: string;
+  /** What it calls itself, which need not be what the label does. */
+  readonly ownName?: string;
+  readonly setup: Setup;
+  /** Worst first, with advice. */
+  readonly findings: readonly Fault[];
+  readonly whyInconclusive?: string;
+  readonly notLookedAt: readonly string[];
+}
+
+/** Without its domain, as Slurm has it. */
+export function shortName(name: string): string {
+  return /^[\d.]+$/.test(name) ? name : name.split(".")[0];
+}
+
+/** Names that differ only in domain or case are of one host. */
+export function hostKey(name: string): string {
+  return shortName(name).toLowerCase();
+}
+
+function valuesOf(setting: Setting, report: HostReport): Map<string, DevicesByValue> {
+  const { ofHost, ofPort, ofLink } = setting;
+  const own = ofHost?.(report);
+  if (ofHost) return new Map(own === undefined ? [] : [["", new Map([[String(own), []]])]]);
+  const sets = new Map<string, Map<string, string[]>>();
+  for (const port of report.ports) {
+    const values = [isUp(port) && ofLink ? ofLink(port) : ofPort?.(port)].flat();
+    for (const value of values.filter((value) => value !== undefined)) {
+      const key = `${port.board} ${port.linkLayer} ${port.position}`;
+      if (!sets.has(key)) sets.set(key, new Map());
+      append(sets.get(key)!, String(value), String(port.device));
+    }
+  }
+  return sets;
+}
+
+function setupOf(report: HostReport): Setup {
+  return {
+    product: report.host?.product?.toString(),
+    gpu: report.host?.gpus[0]?.toString(),
+    boards: tally(report.ports.map(({ board, linkLayer }) => String(board || linkLayer))),
+    values: new Map(SETTINGS.map((setting) => [setting, valuesOf(setting, report)])),
+  };
+}
+
+/** All that a setup is made from. */
+function signatureOf({ host, ports }: HostReport): string {
+  const unaddressed = (port: HostPortJson): unknown => ({ ...port, address: undefined });
+  return JSON.stringify([{ ...host, name: undefined }, ports.map(unaddressed)]);
+}
+
+function faultOf({ severity, kind, title }: Fault): Fault {
+  return { severity: SEVERITIES.includes(severity) ? severity : "warning", kind: String(kind), title: String(title) };
+}
+
+function isWorse(answer: Answer, other: Answer): boolean {
+  const [one, two] = [answer.findings[0], other.findings[0]];
+  return one !== undefined && (two === undefined || worstFirst(one, two) < 0);
+}
+
+/** So many setups are kept to be shared; a cluster has a handful. */
+const SHARED_SETUPS = 500;
+
+export class Answers {
+  readonly #answers = new Map<string, Answer>();
+  readonly #failures = new Map<string, { name: string; reason: string }>();
+  readonly #setups = new Map<string, Setup>();
+
+  get all(): Answer[] {
+    return [...this.#answers.values()];
+  }
+
+  /** The hosts that were heard of, but gave no report that could be read. */
+  get failures(): { name: string; reason: string }[] {
+    const answered = this.answeredKeys();
+    return [...this.#failures.values()].filter(({ name }) => !answered.has(hostKey(name)));
+  }
+
+  answeredKeys(): Set<string> {
+    return new Set(this.all.flatMap(({ name, ownName = name }) => [hostKey(name), hostKey(ownName)]));
+  }
+
+  /** Throws a `TypeError` if it is no report. Of several from one host, as from each task of a job, the worst counts. */
+  add(name: string, whole: HostReport): void {
+    const report = { ...whole, ports: whole.ports.filter(({ role }) => role !== "virtual") };
+    const signature = signatureOf(report);
+    const setup = this.#setups.get(signature) ?? setupOf(report);
+    if (this.#setups.size < SHARED_SETUPS) this.#setups.set(signature, setup);
+    const answer = {
+      name: shortName(name),
+      ownName: report.host?.name.toString(),
+      setup,
+      findings: report.findings.map(faultOf).sort(worstFirst),
+      whyInconclusive: report.whyInconclusive?.toString(),
+      notLookedAt: [
+        ...report.unchecked?.map(({ check, reason }) => `${check} (${reason})`) ?? [],
+        ...report.notLookedAt?.map(String) ?? ["the settings that its release of ibtool does not report"],
+      ],
+    };
+    const earlier = this.#answers.get(hostKey(name));
+    if (!earlier || isWorse(answer, earlier)) this.#answers.set(hostKey(name), answer);
+    this.#requireWithinLimit();
+  }
+
+  /** The first reason stands. */
+  fail(name: string, reason: string): void {
+    if (!this.#failures.has(hostKey(name))) this.#failures.set(hostKey(name), { name: shortName(name), reason });
+    this.#requireWithinLimit();
+  }
+
+  #requireWithinLimit(): void {
+    if (Math.max(this.#answers.size, this.#failures.size) <= MAX_HOSTS) return;
+    throw new InputError(`there are more than ${MAX_HOSTS} hosts`);
+  }
+}
