@@ -2,7 +2,12 @@ import { STANDARD_STREAM } from "../../base/paths.ts";
 import { counted, printable } from "../../base/text.ts";
 import type { Severity } from "../../diagnosis/severity.ts";
 import { Answers } from "../../rdma/compare/answers.ts";
-import { compareAnswers, type HostComparison, requireSettings, SETTING_NAMES } from "../../rdma/compare/comparison.ts";
+import {
+  compareAnswers,
+  type HostComparison,
+  requireSettings,
+  SETTING_NAMES,
+} from "../../rdma/compare/comparison.ts";
 import { readAnswers } from "../../rdma/compare/reader.ts";
 import { colorsFor } from "../core/colors.ts";
 import { command, level, repeated } from "../core/command.ts";
@@ -24,9 +29,13 @@ function parseSettings(text: string): string[] {
 function verdictLine({ verdict, answered, unfit, differences, noAnswer, noVerdict }: HostComparison): string {
   const hosts = counted(answered, "host");
   if (verdict === "faulty") {
-    return `${unfit.count} of ${hosts} ${unfit.count === 1 ? "is" : "are"} faulty or set up differently: ${unfit.hosts}`;
+    return `${unfit.count} of ${hosts} ${
+      unfit.count === 1 ? "is" : "are"
+    } faulty or set up differently: ${unfit.hosts}`;
   }
-  if (verdict === "sound") return `No faults: ${hosts}${differences.length ? "" : ", each set up as its peers are"}.`;
+  if (verdict === "sound") {
+    return `No faults: ${hosts}${differences.length ? "" : ", each set up as its peers are"}.`;
+  }
   if (answered === 0) return "No verdict: there is no output of `check --local --json`.";
   const unknown = [...noAnswer, ...noVerdict].reduce((sum, { count }) => sum + count, 0);
   return `No verdict: ${counted(unknown, "host")} could not be judged. The others have no faults.`;
@@ -47,15 +56,26 @@ function writeComparison(out: Output, comparison: HostComparison, isVerbose: boo
     items: readonly T[],
     sortOf: (item: T) => string,
   ): string[][] =>
-    Array.from(Map.groupBy(items, (item) => item.severity + sortOf(item)).values(), (alike) =>
-      alike.map(({ severity, hosts, title }) => `${severityText(severity, colors)} ${printable(`${hosts}: ${title}`)}`));
-  section(kinds.map(({ hosts, count, description }) => printable(`${hosts} (${counted(count, "host")}): ${description}`)));
+    Array.from(
+      Map.groupBy(items, (item) => item.severity + sortOf(item)).values(),
+      (alike) =>
+        alike.map(({ severity, hosts, title }) =>
+          `${severityText(severity, colors)} ${printable(`${hosts}: ${title}`)}`
+        ),
+    );
+  section(
+    kinds.map(({ hosts, count, description }) =>
+      printable(`${hosts} (${counted(count, "host")}): ${description}`)
+    ),
+  );
   section(...graded(findings, ({ kind }) => kind));
   section(...graded(differences, ({ setting }) => setting));
   section(
     noAnswer.map(({ hosts, reason }) => printable(`No answer from ${hosts}: ${reason}`)),
     noVerdict.map(({ hosts, reason }) => printable(`No verdict on ${hosts}: ${reason}`)),
-    notLookedAt.map(({ hosts, count, what }) => printable(`Not looked at${count < answered ? ` on ${hosts}` : ""}: ${what}.`)),
+    notLookedAt.map(({ hosts, count, what }) =>
+      printable(`Not looked at${count < answered ? ` on ${hosts}` : ""}: ${what}.`)
+    ),
   );
   out.line(printable(verdictLine(comparison)));
 }
@@ -65,16 +85,23 @@ export default command({
   options: {
     hosts: hostsOption("name those of these hosts that gave no answer"),
     ...jobOption,
-    skip: repeated("--skip <settings>", `settings that may differ, separated by commas: ${SETTING_NAMES.join(", ")}`, parseSettings),
+    skip: repeated(
+      "--skip <settings>",
+      `settings that may differ, separated by commas: ${SETTING_NAMES.join(", ")}`,
+      parseSettings,
+    ),
     verbose: level("-v, --verbose", "list every finding and difference"),
   },
-  details: "It reads what `check --local --json` printed on each host, from files or from standard input, bare or " +
+  details:
+    "It reads what `check --local --json` printed on each host, from files or from standard input, bare or " +
     "as labelled by srun -l, clush or pdsh. The exit status is 0 when all are healthy and alike (advice does not " +
     "count), 1 for faults or differences, 2 for usage, and 3 when there are none but some host gave no answer.",
   examples: ["reports/*.json", "--hosts gpu[001-256] --skip kernel clush.out"],
   run(options, operands) {
     if (operands.length === 0 && Deno.stdin.isTerminal()) {
-      throw new UsageError("give files, or a pipe as in `srun -l ibtool check --local --json | ibtool compare-hosts`");
+      throw new UsageError(
+        "give files, or a pipe as in `srun -l ibtool check --local --json | ibtool compare-hosts`",
+      );
     }
     const hosts = hostListOf(options);
     return orInconclusive(() => {

@@ -74,7 +74,11 @@ function signatureOf({ host, ports }: HostReport): string {
 }
 
 function faultOf({ severity, kind, title }: Fault): Fault {
-  return { severity: SEVERITIES.includes(severity) ? severity : "warning", kind: String(kind), title: String(title) };
+  return {
+    severity: SEVERITIES.includes(severity) ? severity : "warning",
+    kind: String(kind),
+    title: String(title),
+  };
 }
 
 function isWorse(answer: Answer, other: Answer): boolean {
@@ -128,7 +132,9 @@ export class Answers {
 
   /** The first reason stands. */
   fail(name: string, reason: string): void {
-    if (!this.#failures.has(hostKey(name))) this.#failures.set(hostKey(name), { name: shortName(name), reason });
+    if (!this.#failures.has(hostKey(name))) {
+      this.#failures.set(hostKey(name), { name: shortName(name), reason });
+    }
     this.#requireWithinLimit();
   }
 

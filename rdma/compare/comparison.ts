@@ -63,9 +63,13 @@ function gathered<Host extends { readonly name: string }, T>(
     .sort((a, b) => b.count - a.count);
 }
 
-function differenceJson({ setting, severity, hosts, value, devices, usual, peers }: Difference): DifferenceJson {
+function differenceJson(
+  { setting, severity, hosts, value, devices, usual, peers }: Difference,
+): DifferenceJson {
   const place = devices.length ? ` on ${hostlist(devices)}` : "";
-  const title = `${setting.label} ${value}${place}, where ${counted(peers, "peer has", "peers have")} ${usual}`;
+  const title = `${setting.label} ${value}${place}, where ${
+    counted(peers, "peer has", "peers have")
+  } ${usual}`;
   return { setting: setting.name, severity, title, ...hostsOf(hosts), value, devices, usual, peers };
 }
 
@@ -73,7 +77,10 @@ function unanswered(answers: Answers, list: string | undefined): { name: string;
   const { failures } = answers;
   const known = new Set([...answers.answeredKeys(), ...failures.map(({ name }) => hostKey(name))]);
   const silent = expandHostlist(list ?? "").filter((name) => !known.has(hostKey(name)));
-  const all = [...failures, ...silent.map((name) => ({ name: shortName(name), reason: "it printed nothing" }))];
+  const all = [
+    ...failures,
+    ...silent.map((name) => ({ name: shortName(name), reason: "it printed nothing" })),
+  ];
   return sortedByName(all, ({ name }) => name);
 }
 

@@ -25,7 +25,10 @@ function portCount({ boards }: Setup): number {
 /** The same server, with the same GPUs or none left, and with half of the ports in common or only other boards. */
 function isLike(setup: Setup, usual: Setup): boolean {
   if (setup.product !== usual.product || (setup.gpu ?? usual.gpu) !== usual.gpu) return false;
-  const shared = [...setup.boards].reduce((sum, [board, count]) => sum + Math.min(count, usual.boards.get(board) ?? 0), 0);
+  const shared = [...setup.boards].reduce(
+    (sum, [board, count]) => sum + Math.min(count, usual.boards.get(board) ?? 0),
+    0,
+  );
   const [own, expected] = [portCount(setup), portCount(usual)];
   const isSameGpuServer = setup.product !== undefined && setup.gpu !== undefined;
   const hasOtherBoards = setup.product !== undefined && own === expected && setup.gpu === usual.gpu;

@@ -113,7 +113,9 @@ export function readAnswers(path: string, answers: Answers): void {
     }
   };
   using input = attempt(() => openInput(path));
-  for (let count; (count = attempt(() => input.readSync(chunk))) !== null;) sorter.add(chunk.subarray(0, count));
+  for (let count; (count = attempt(() => input.readSync(chunk))) !== null;) {
+    sorter.add(chunk.subarray(0, count));
+  }
   sorter.end();
   listener.end();
 }

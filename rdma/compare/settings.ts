@@ -34,7 +34,9 @@ function ofCables(valueOf: (cable: FlowControl) => Value): Setting["ofLink"] {
 }
 
 function activeCount({ ports }: HostReport, role: HostPortJson["role"]): Value {
-  return ports.some((port) => port.role) ? ports.filter((port) => port.role === role && isUp(port)).length : undefined;
+  return ports.some((port) => port.role)
+    ? ports.filter((port) => port.role === role && isUp(port)).length
+    : undefined;
 }
 
 /** Some systems make the limit a share of the memory, which differs a little from host to host. */
@@ -57,7 +59,11 @@ export const SETTINGS: readonly Setting[] = [
   { name: "kernel", label: "kernel", ofHost: ({ host }) => host?.kernel },
   { name: "driver", label: "driver", ofPort: ({ driver }) => driver },
   { name: "firmware", label: "firmware", ofPort: ({ firmware }) => firmware },
-  { name: "boards", label: "boards", ofHost: ({ ports }) => distinct(ports.map(({ board }) => board)).sort().join(" and ") },
+  {
+    name: "boards",
+    label: "boards",
+    ofHost: ({ ports }) => distinct(ports.map(({ board }) => board)).sort().join(" and "),
+  },
   { name: "rails", label: "active rails", ofHost: (report) => activeCount(report, "rail") },
   { name: "ports", label: "other active ports", ofHost: (report) => activeCount(report, "other") },
   {
@@ -73,24 +79,51 @@ export const SETTINGS: readonly Setting[] = [
     name: "mtu",
     label: "MTU",
     ofLink: ({ mtu }) => mtu,
-    severityOf: (value, usual) => Number(value) && roceMtuOf(Number(value)) === roceMtuOf(Number(usual)) ? "advice" : "warning",
+    severityOf: (value, usual) =>
+      Number(value) && roceMtuOf(Number(value)) === roceMtuOf(Number(usual)) ? "advice" : "warning",
   },
   { name: "tos", label: "default ToS", ofLink: ({ tos }) => tos },
   { name: "pfc", label: "PFC", ofLink: ofCables(({ pfc }) => pfc && pfcText(pfc)) },
-  { name: "dscp", label: "DSCP map", ofLink: ofCables(({ trust, dscpMap }) => trust && (dscpMap ?? "none (it trusts PCP)")) },
-  { name: "priority", label: "RoCE priority", follows: ["tos", "dscp"], ofLink: ofCables(({ priority }) => priority) },
+  {
+    name: "dscp",
+    label: "DSCP map",
+    ofLink: ofCables(({ trust, dscpMap }) => trust && (dscpMap ?? "none (it trusts PCP)")),
+  },
+  {
+    name: "priority",
+    label: "RoCE priority",
+    follows: ["tos", "dscp"],
+    ofLink: ofCables(({ priority }) => priority),
+  },
   {
     name: "ets",
     label: "RoCE scheduling",
     follows: ["tos", "dscp", "priority"],
     ofLink: ofCables(({ ets }) => ets && scheduleText(ets)),
   },
-  { name: "pause", label: "global pause", follows: ["pfc"], ofLink: ofCables(({ pause }) => pause && pauseText(pause)) },
+  {
+    name: "pause",
+    label: "global pause",
+    follows: ["pfc"],
+    ofLink: ofCables(({ pause }) => pause && pauseText(pause)),
+  },
   // The cable decides it.
-  { name: "fec", label: "FEC", follows: ["rate"], severityOf: () => "advice", ofLink: ofCables(({ fec }) => fec) },
+  {
+    name: "fec",
+    label: "FEC",
+    follows: ["rate"],
+    severityOf: () => "advice",
+    ofLink: ofCables(({ fec }) => fec),
+  },
   { name: "gpus", label: "GPUs", ofHost: ({ host }) => host?.gpus.length },
   { name: "gpu-path", label: "nearest GPU by", follows: ["gpus", "names"], ofPort: ({ gpu }) => gpu?.via },
-  { name: "numa", label: "NUMA node", follows: ["names"], severityOf: () => "advice", ofPort: ({ numaNode }) => numaNode },
+  {
+    name: "numa",
+    label: "NUMA node",
+    follows: ["names"],
+    severityOf: () => "advice",
+    ofPort: ({ numaNode }) => numaNode,
+  },
   { name: "iommu", label: "IOMMU", ofPort: ({ iommu }) => iommu },
   { name: "acs", label: "ACS redirection", ofPort: acsOf },
   { name: "memlock", label: "memlock", ofHost: memlockOf },

@@ -15,7 +15,10 @@ export interface StreamListener {
 /** A host's report takes some 10 KiB. */
 const MAX_DOCUMENT_BYTES = 4 << 20;
 const FIRST_ROOM_BYTES = 12 << 10;
-const [NUL, TAB, LF, CR, SPACE, QUOTE, DASH, COLON, OPEN, CLOSE] = Array.from('\0\t\n\r "-:{}', (c) => c.charCodeAt(0));
+const [NUL, TAB, LF, CR, SPACE, QUOTE, DASH, COLON, OPEN, CLOSE] = Array.from(
+  '\0\t\n\r "-:{}',
+  (c) => c.charCodeAt(0),
+);
 
 const decoder = new TextDecoder();
 
@@ -91,7 +94,9 @@ export class StreamSorter {
 
   #requireWithinLimit(length: number): void {
     if (length <= MAX_DOCUMENT_BYTES) return;
-    throw new InputError(`${this.source} has a line or a report that passes the limit of ${MAX_DOCUMENT_BYTES >> 20} MiB`);
+    throw new InputError(
+      `${this.source} has a line or a report that passes the limit of ${MAX_DOCUMENT_BYTES >> 20} MiB`,
+    );
   }
 
   #line(bytes: Uint8Array, start: number, end: number): void {

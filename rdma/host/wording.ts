@@ -27,7 +27,9 @@ export function memlockText(bytes: number): string {
 /** The DSCPs that have this priority, as in `24-31,46`. */
 export function dscpsText({ dscpPriorities }: Dcb, priority: number): string {
   const has = (dscp: number): boolean => dscpPriorities.get(dscp) === priority;
-  const firsts = [...dscpPriorities.keys()].filter((dscp) => has(dscp) && !has(dscp - 1)).sort((a, b) => a - b);
+  const firsts = [...dscpPriorities.keys()].filter((dscp) => has(dscp) && !has(dscp - 1)).sort((a, b) =>
+    a - b
+  );
   return firsts.map((first) => {
     let last = first;
     while (has(last + 1)) last++;

@@ -6,7 +6,8 @@ import { card, changed, gpuServer, HEALTHY, ib, LOSSLESS, roce, times, UNPLUGGED
 import { BINARY, ibtool, run, Scratch } from "../lab/process.ts";
 
 const SERVER = gpuServer((index) => roce(index, LOSSLESS));
-const allRails = (change) => changed(SERVER, { ports: Object.fromEntries(times(8, (index) => [index, change])) });
+const allRails = (change) =>
+  changed(SERVER, { ports: Object.fromEntries(times(8, (index) => [index, change])) });
 const usual = reporter(SERVER);
 const smallMtu = reporter(allRails({ mtu: 1500 }));
 const ODD_MTU = "WARNING gpu3: MTU 1500 on mlx5_[0-7], where 2 peers have 9000";
@@ -17,13 +18,16 @@ async function compare(text, ...flags) {
   return { status, stderr, lines: stdout.split("\n").filter(Boolean), stdout };
 }
 
-const said = ({ lines }) => lines.filter((line) => /^(CRITICAL|WARNING|ADVICE|No answer|No verdict on)/.test(line));
-const among = (odd, ...flags) => compare(usual("gpu1") + odd("gpu2") + usual("gpu3") + usual("gpu4"), ...flags);
+const said = ({ lines }) =>
+  lines.filter((line) => /^(CRITICAL|WARNING|ADVICE|No answer|No verdict on)/.test(line));
+const among = (odd, ...flags) =>
+  compare(usual("gpu1") + odd("gpu2") + usual("gpu3") + usual("gpu4"), ...flags);
 
 Deno.test("hosts of several kinds, each like its peers, are healthy", async () => {
   const cpu = reporter({ cards: [card("MT_0000000834", [ib(), ib(UNPLUGGED)])] });
   const unprivileged = reporter({ ...SERVER, isRoot: false });
-  const text = [usual("gpu1"), usual("gpu2"), unprivileged("gpu3.example.org"), cpu("cpu1"), cpu("cpu2")].join("");
+  const text = [usual("gpu1"), usual("gpu2"), unprivileged("gpu3.example.org"), cpu("cpu1"), cpu("cpu2")]
+    .join("");
   const { status, lines } = await compare(text, "--hosts", "GPU[1-3],cpu[1-2].example.org");
   assert.deepEqual([status, lines.slice(0, 2), lines.at(-1)], [0, [
     "gpu[1-3] (3 hosts): GPU Server, GPU 10de:2330, 4 ports of MT_0000000834, 8 ports of MT_0000000838",
@@ -35,16 +39,28 @@ Deno.test("hosts of several kinds, each like its peers, are healthy", async () =
 Deno.test("a host that is healthy by itself, but set up differently, is named once", async () => {
   for (
     const [design, title] of [
-      [changed(SERVER, { cards: { 2: { firmware: "28.39.1002" } } }), "firmware 28.39.1002 on mlx5_2, where 3 peers have 28.43.1014"],
-      [{ ...SERVER, files: { "module/mlx5_core/version": "5.8" } }, "driver mlx5_core 5.8 on mlx5_[0-11], where 3 peers have mlx5_core 24.10-1.1.4"],
+      [
+        changed(SERVER, { cards: { 2: { firmware: "28.39.1002" } } }),
+        "firmware 28.39.1002 on mlx5_2, where 3 peers have 28.43.1014",
+      ],
+      [
+        { ...SERVER, files: { "module/mlx5_core/version": "5.8" } },
+        "driver mlx5_core 5.8 on mlx5_[0-11], where 3 peers have mlx5_core 24.10-1.1.4",
+      ],
       [{ ...SERVER, host: { kernel: "5.15" } }, "kernel 5.15, where 3 peers have 6.8.0-45-generic"],
-      [changed(SERVER, { ports: { 0: { name: "rocep19s0" } } }), "device names mlx5_[1-11],rocep19s0, where 3 peers have mlx5_[0-11]"],
+      [
+        changed(SERVER, { ports: { 0: { name: "rocep19s0" } } }),
+        "device names mlx5_[1-11],rocep19s0, where 3 peers have mlx5_[0-11]",
+      ],
       [allRails({ gidIndex: 5 }), "GID index 5 on mlx5_[0-7], where 3 peers have 3"],
       [allRails({ pfc: [], pause: { rx: true, tx: true } }), "PFC off on mlx5_[0-7], where 3 peers have 3"],
       [allRails({ dscp: { 26: 3, 27: 3 } }), "DSCP map 26-27:3 on mlx5_[0-7], where 3 peers have 26:3 48:6"],
       [allRails({ tos: 104 }), "default ToS 104 on mlx5_[0-7], where 3 peers have 106"],
       [allRails({ gbps: 200 }), "rate 200 Gb/s on mlx5_[0-7], where 3 peers have 400 Gb/s"],
-      [changed(SERVER, { cards: { all: { acs: 0x1d } }, cmdline: "pci=config_acs=1@0:0.0" }), "ACS redirection enabled on mlx5_[0-7], where 3 peers have disabled"],
+      [
+        changed(SERVER, { cards: { all: { acs: 0x1d } }, cmdline: "pci=config_acs=1@0:0.0" }),
+        "ACS redirection enabled on mlx5_[0-7], where 3 peers have disabled",
+      ],
       [changed(SERVER, { ports: { 10: UNPLUGGED } }), "other active ports 3, where 3 peers have 4"],
       [changed(SERVER, { cards: { 5: { gpu: undefined } } }), "GPUs 7, where 3 peers have 8"],
     ]
@@ -74,7 +90,9 @@ Deno.test("a host that has lost adapters or GPUs, however many, stays among its 
 Deno.test("faults are gathered, also where every host has them, and the order of answers decides nothing", async () => {
   const down = reporter(changed(SERVER, { ports: { 4: UNPLUGGED } }));
   const all = await compare(times(3, (index) => down(`gpu${index + 1}`)).join("") + usual("gpu1"));
-  assert.deepEqual([all.status, said(all)], [1, ["CRITICAL gpu[1-3]: mlx5_4 port 1 is down (DOWN/Disabled)"]]);
+  assert.deepEqual([all.status, said(all)], [1, [
+    "CRITICAL gpu[1-3]: mlx5_4 port 1 is down (DOWN/Disabled)",
+  ]]);
   const pair = [usual("a"), smallMtu("b")];
   assert.equal((await compare(pair.join(""))).stdout, (await compare(pair.toReversed().join(""))).stdout);
   const { stdout } = await compare(pair.join(""), "--json");
@@ -83,11 +101,23 @@ Deno.test("faults are gathered, also where every host has them, and the order of
 
 Deno.test("clush and pdsh, in each of their forms, give the same result", async () => {
   using scratch = new Scratch();
-  const files = { gpu1: usual("localhost"), gpu2: usual("localhost"), gpu3: smallMtu("localhost"), gpu4: usual("x").slice(0, 3000) + "\n" };
+  const files = {
+    gpu1: usual("localhost"),
+    gpu2: usual("localhost"),
+    gpu3: smallMtu("localhost"),
+    gpu4: usual("x").slice(0, 3000) + "\n",
+  };
   for (const [name, text] of Object.entries({ ...files, gpu2: files.gpu1 })) scratch.write(name, text);
   const clush = (flags) => `clush -R exec ${flags} -w 'gpu[1-5]' 'cat %h && exit 1'`;
   const pdsh = "pdsh -R exec -w 'gpu[1-5]' cat %h";
-  for (const fanOut of [...["", "-b", "-B", "-L", "-bL"].map(clush), pdsh, `${pdsh} 2>&1 | dshbak -c`, `${pdsh} | dshbak`]) {
+  for (
+    const fanOut of [
+      ...["", "-b", "-B", "-L", "-bL"].map(clush),
+      pdsh,
+      `${pdsh} 2>&1 | dshbak -c`,
+      `${pdsh} | dshbak`,
+    ]
+  ) {
     const script = `{ ${fanOut}; } 2>&1 | ${BINARY[0]} compare-hosts --hosts 'gpu[1-6]'`;
     const { status, stdout } = await run(["bash", "-c", script], { cwd: scratch.path });
     assert.deepEqual([status, said({ lines: stdout.split("\n") })], [1, [
@@ -101,9 +131,17 @@ Deno.test("clush and pdsh, in each of their forms, give the same result", async 
 
 Deno.test("srun's numbered lines are sorted out, however they are interleaved, and among error lines", async () => {
   const noisy = usual("gpu2").replace("\n", "\nibtool check: a warning\n");
-  const streams = [[" 0", usual("gpu1")], [" 1", noisy], [" 2", smallMtu("gpu3")], [" 3", usual("gpu4").slice(0, 900)],
+  const streams = [
+    [" 0", usual("gpu1")],
+    [" 1", noisy],
+    [" 2", smallMtu("gpu3")],
+    [" 3", usual("gpu4").slice(0, 900)],
     ["10", "slurmstepd: error: execve(): ibtool: No such file or directory"],
-    ["srun", "job 7 queued and waiting for resources\nerror: gpu11: task 10: Exited with exit code 2\nerror: gpu[3,12]: tasks 2,11: Killed"]];
+    [
+      "srun",
+      "job 7 queued and waiting for resources\nerror: gpu11: task 10: Exited with exit code 2\nerror: gpu[3,12]: tasks 2,11: Killed",
+    ],
+  ];
   const text = [...interleaved(streams)].join("");
   for (const saved of [text, "\ufeff" + text.replaceAll("\n", "\r\n"), text.replaceAll("\n", " \n\n")]) {
     assert.deepEqual(said(await compare(saved)), [
