@@ -1,7 +1,7 @@
 /** What starting costs: `--version` beside an empty compiled program, and the node check beside `--version`. */
 import { assert } from "../tests/lab/assert.ts";
-import { FakeMachine } from "../tests/lab/fake_sysfs.ts";
-import { BINARY, mustRun, ROOT, Scratch } from "../tests/lab/process.ts";
+import { gpuServer, LOSSLESS, MadeUpHost, roce, times } from "../tests/lab/hosts.ts";
+import { BINARY, mustRun, ROOT, run, Scratch } from "../tests/lab/process.ts";
 import { median, type Row } from "./measure.ts";
 
 const ROUNDS = 31;
@@ -24,22 +24,21 @@ export default async function* (): AsyncGenerator<Row> {
   const empty = `${scratch.path}/empty`;
   const entry = scratch.write("empty.ts", "");
   await mustRun([Deno.execPath(), "run", "-A", "scripts/build.ts", empty, "--entry", entry], { cwd: ROOT });
-  const adapters = Array.from({ length: 8 }, (_, index) => ({
-    name: `mlx5_${index}`,
-    guid: 0x100n + 0x10n * BigInt(index),
-    ports: { 1: { rate: "400 Gb/sec (4X NDR)", "counters/symbol_error": "0" } },
-  }));
-  using machine = await FakeMachine.create(adapters, { umad: false });
-  const lines = [[empty], [...BINARY, "--version"], [...BINARY, "check", "--local", "--expect", "8x400"]];
-  const [floor, version, local] = await timesOf(lines.map((line) => () => machine.run(line)));
+  // Real GID tables have 256 entries, and real servers some hundreds of PCI functions.
+  const others = times(400, (index: number) => [`bus/pci/devices/0000:ff:${index}.0/class`, "0x088000"]);
+  const design = gpuServer((index: number) => roce(index, { ...LOSSLESS, gidSlots: 256 }));
+  using host = new MadeUpHost({ ...design, files: Object.fromEntries(others) });
+  const check = ["check", "--local", "--expect", "8x400", "--state", `${scratch.path}/state`];
+  const lines = [[empty], [...BINARY, "--version"], [...BINARY, ...check]];
+  const [floor, version, local] = await timesOf(lines.map((line) => () => run([...host.prefix, ...line])));
   yield {
     work: "ibtool --version",
     result: `${version.toFixed(0)} ms; an empty compiled program, ${floor.toFixed(0)} ms`,
     target: { text: "at most 25 ms more", met: version - floor <= 25 },
   };
   yield {
-    work: "check --local, 8 adapters",
-    result: `${local.toFixed(0)} ms`,
+    work: "check --local, 12 adapters and 8 GPUs",
+    result: `${(local - version).toFixed(0)} ms over --version`,
     target: { text: "at most 100 ms over --version", met: local - version <= 100 },
   };
 }

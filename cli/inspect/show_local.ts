@@ -171,7 +171,7 @@ function priorityTable(ports: readonly PortFacts[]): Table {
 }
 
 function pcieTable(ports: readonly PortFacts[]): Table {
-  return ports.flatMap(({ key, pci }) =>
+  return ports.flatMap(({ key, pci, redirectingBridges }) =>
     (pci?.links ?? []).map(({ lower, upper, current, lowerMax, upperMax }) => ({
       "PCIE": key,
       "FROM": addressOf(lower),
@@ -179,6 +179,7 @@ function pcieTable(ports: readonly PortFacts[]): Table {
       "LINK": current && pcieModeText(current),
       "LOWER END CAN": lowerMax && pcieModeText(lowerMax),
       "UPPER END CAN": upperMax && pcieModeText(upperMax),
+      "ACS REDIRECTS": yesOrNo(redirectingBridges?.includes(upper)),
     }))
   );
 }

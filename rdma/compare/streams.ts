@@ -132,8 +132,14 @@ export class StreamSorter {
     } else if (label === "" && this.#hasUnlabelledCut && (bytes[first] === QUOTE || bytes[first] === CLOSE)) {
       throw new InputError(`${this.source} mixes the lines of several hosts, with no labels; use srun -l`);
     } else {
-      this.listener.remark(label, decoder.decode(bytes.subarray(first, end)).trimEnd());
+      this.#remark(label, decoder.decode(bytes.subarray(first, end)).trimEnd());
     }
+  }
+
+  /** Under a heading, what looks like a label is the start of the host's own message, unless clush speaks. */
+  #remark(label: string, text: string): void {
+    if (!this.#heading || label === this.#heading || label === "clush") this.listener.remark(label, text);
+    else this.listener.remark(this.#heading, `${label}: ${text}`);
   }
 
   #begin(label: string, indent: number, line: string): void {

@@ -11,7 +11,7 @@ type Counts = Record<string, string>;
 export type PortDetails = {
   guid?: string;
   /** From the adapter up to the root port. */
-  pcieLinks?: { address: string; upper: string; current?: PcieMode; max?: PcieMode; upperMax?: PcieMode }[];
+  pcieLinks?: { address: string; upper: string; current?: PcieMode; max?: PcieMode; upperMax?: PcieMode; acsRedirects?: boolean }[];
   gids?: readonly Gid[];
   roceMtu?: number;
   /** By interface: the schedule of each priority, and the priority of each DSCP. */
@@ -25,7 +25,7 @@ function decimal(counts: ReadonlyMap<string, bigint>): Counts {
   return Object.fromEntries(Array.from(counts, ([name, count]) => [name, String(count)]));
 }
 
-export function portDetails({ guid, pci, roce, counts, statistics }: PortFacts): PortDetails {
+export function portDetails({ guid, pci, roce, counts, statistics, redirectingBridges }: PortFacts): PortDetails {
   return {
     guid: guid ? guidText(guid) : undefined,
     pcieLinks: pci?.links.map(({ lower, upper, current, lowerMax, upperMax }) => ({
@@ -34,6 +34,7 @@ export function portDetails({ guid, pci, roce, counts, statistics }: PortFacts):
       current,
       max: lowerMax,
       upperMax,
+      acsRedirects: redirectingBridges?.includes(upper),
     })),
     gids: roce?.gids,
     roceMtu: roce?.mtu && roceMtuOf(roce.mtu),

@@ -1,6 +1,7 @@
 /** All that is known of this host's RDMA ports, gathered once and as plain data. Nothing is changed or sent. */
 import { memoized } from "../../base/collections.ts";
 import { listSysfs, readSysfs, resolveSysfs } from "../../ffi/sysfs.ts";
+import { redirectingBridges } from "./acs.ts";
 import { type Gpu, type GpuWay, readGpus, wayToGpu } from "./gpus.ts";
 import { devicesFolder, type Machine, THIS_MACHINE } from "./machine.ts";
 import { addressOf, type PciDevice, readPciDevice } from "./pci.ts";
@@ -15,6 +16,8 @@ export interface Adapter {
   readonly driver?: string;
   readonly pci?: PciDevice;
   readonly gpu?: GpuWay;
+  /** Only in a thorough reading, as root: the bridges above it at which ACS redirects its traffic. */
+  readonly redirectingBridges?: readonly string[];
   /** Its virtual functions are enabled, so they may have the addresses. */
   readonly hasVirtualFunctions: boolean;
 }
@@ -50,7 +53,7 @@ const HYPERVISORS =
 /** No adapter has more cables on one RDMA device; in switchdev mode each virtual function adds a port. */
 const MOST_CABLED_PORTS = 2;
 
-function readAdapter(machine: Machine, device: HostDevice, gpus: readonly Gpu[]): Adapter {
+function readAdapter(machine: Machine, device: HostDevice, gpus: readonly Gpu[], isThorough: boolean): Adapter {
   const folder = `${devicesFolder(machine)}/${device.name}`;
   const parent = readSysfs("parent", folder);
   const pci = readPciDevice(`${parent ? `${machine.sys}/class/net/${parent}` : folder}/device`);
@@ -60,6 +63,7 @@ function readAdapter(machine: Machine, device: HostDevice, gpus: readonly Gpu[])
     driver: module && `${addressOf(module)} ${readSysfs("version", module) ?? ""}`.trim(),
     pci,
     gpu: pci && wayToGpu(pci, gpus),
+    redirectingBridges: pci && isThorough ? redirectingBridges(pci.folder, pci.bridges) : undefined,
     hasVirtualFunctions: Number(readSysfs("device/sriov_numvfs", folder)) > 0,
   };
 }
@@ -92,7 +96,7 @@ export function readHostFacts(reading: Reading, machine: Machine = THIS_MACHINE)
   const { isThorough = false } = reading;
   const root = devicesFolder(machine);
   const gpus = readGpus(machine);
-  const adapterOf = memoized((device: HostDevice) => readAdapter(machine, device, gpus));
+  const adapterOf = memoized((device: HostDevice) => readAdapter(machine, device, gpus, isThorough));
   const siblingsOf = memoized((device: HostDevice) => listSysfs(`${device.name}/ports`, root)?.length ?? 0);
   const ports = hostPorts(reading, root).map((port): PortFacts => {
     const adapter = adapterOf(port.device);

@@ -11,6 +11,12 @@ const PATIENCE_MS = 600_000;
 /** Where the guest finds the checkout. */
 export const GUEST_ROOT = "/run/checkout";
 
+/** Further arguments for QEMU, and further parameters for the kernel. */
+interface Hardware {
+  readonly devices?: readonly string[];
+  readonly parameters?: string;
+}
+
 export class Guest implements AsyncDisposable {
   /** The guest reads these files at the same paths, but remembers them: write each name once. */
   readonly scratch: Scratch;
@@ -19,18 +25,18 @@ export class Guest implements AsyncDisposable {
   readonly #replies: AsyncIterator<string>;
 
   /** No RDMA module is loaded yet. `ibtool` is the binary, and `/run/work` the working folder. */
-  static async boot(version: keyof typeof PACKAGES): Promise<Guest> {
+  static async boot(version: keyof typeof PACKAGES, hardware: Hardware = {}): Promise<Guest> {
     const kernel = `${CACHE}/linux-${version}`;
     await mustRun([`${ROOT}/tests/lab/kernel-fetch`, PACKAGES[version], kernel], { timeoutMs: 900_000 });
     const scratch = new Scratch();
     await mustRun([`${ROOT}/tests/lab/kernel-initrd`, kernel, scratch.path]);
-    const guest = new Guest(kernel, scratch);
+    const guest = new Guest(kernel, scratch, hardware);
     await guest.#reply();
     await guest.must(`cp ${GUEST_ROOT}/dist/ibtool /run/bin/`);
     return guest;
   }
 
-  private constructor(kernel: string, scratch: Scratch) {
+  private constructor(readonly kernel: string, scratch: Scratch, { devices = [], parameters = "" }: Hardware) {
     this.scratch = scratch;
     const shares = Object.entries({ host: "/", checkout: ROOT, kernel }).flatMap(([tag, path]) => [
       "-virtfs",
@@ -41,10 +47,11 @@ export class Guest implements AsyncDisposable {
     this.#qemu = new Deno.Command("qemu-system-x86_64", {
       args: [
         ..."-accel tcg -cpu max -m 2048 -smp 2 -nodefaults -display none -no-reboot -nic none".split(" "),
+        ...devices,
         ..."-device virtio-serial -chardev stdio,id=jobs -device virtserialport,chardev=jobs".split(" "),
         ...["-serial", `file:${this.scratch.path}/console`, ...shares],
         ...["-kernel", `${kernel}/vmlinuz`, "-initrd", `${scratch.path}/initrd`],
-        ...["-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"],
+        ...["-append", `console=ttyS0 quiet panic=-1 mitigations=off no_timer_check ${parameters}`],
       ],
       stdin: "piped",
       stdout: "piped",
@@ -59,6 +66,13 @@ export class Guest implements AsyncDisposable {
     const [status, ...streams] = (await this.#reply()).split(" ");
     const [stdout, stderr] = streams.map((text) => Buffer.from(text, "base64").toString());
     return { status: Number(status), stdout, stderr };
+  }
+
+  /** Builds a C file of the lab as a module of this kernel, and loads it. */
+  async load(source: string): Promise<void> {
+    const script = `${ROOT}/tests/lab/kernel-module`;
+    await mustRun([script, this.kernel, `${ROOT}/tests/lab/${source}`, this.scratch.path], { timeoutMs: 900_000 });
+    await this.must(`insmod ${this.scratch.path}/module/${source.replace(/c$/, "ko")}`);
   }
 
   /** As {@link run}, but throws unless the script succeeds. Returns its output. */
