@@ -26,6 +26,7 @@ export { readEvents } from "./fabric/library/events.ts";
 export { diff, readSnapshot, saveSnapshot, takeSnapshot } from "./fabric/library/snapshot.ts";
 export { sweepCounters, traceRoute } from "./fabric/library/sweeps.ts";
 export { traffic } from "./fabric/library/traffic.ts";
+export { checkHost, compareHosts } from "./rdma/library.ts";
 export { monitorRdma } from "./rdma/monitor.ts";
 
 export type { FabricNode, FabricPort, Topology } from "./fabric/topology/topology.ts";

@@ -9,13 +9,24 @@ const HOSTS = 10_000;
 
 export default async function* (): AsyncGenerator<Row> {
   using scratch = new Scratch();
-  const design = gpuServer((index: number) => roce(index, LOSSLESS));
+  const design = gpuServer((index) => roce(index, LOSSLESS));
   const usual = reporter(design);
   const odd = reporter(changed(design, { cards: { 3: { firmware: "28.39.1002" } } }));
-  const streams = times(HOSTS, (index: number) => [`gpu${index}`, (index === 4321 ? odd : usual)(`gpu${index}`)]);
+  const streams = times(
+    HOSTS,
+    (index) => [`gpu${index}`, (index === 4321 ? odd : usual)(`gpu${index}`)],
+  );
   const path = `${scratch.path}/clush.out`;
   for (const lines of interleaved(streams)) Deno.writeTextFileSync(path, lines, { append: true });
-  const { stdout, stderr } = await run(["/usr/bin/time", "-q", "-f", "%e %U %M", ...BINARY, "compare-hosts", path]);
+  const { stdout, stderr } = await run([
+    "/usr/bin/time",
+    "-q",
+    "-f",
+    "%e %U %M",
+    ...BINARY,
+    "compare-hosts",
+    path,
+  ]);
   assert.match(stdout, /^1 of 10000 hosts .*: gpu4321$/m);
   const [seconds, cpuSeconds, kilobytes] = stderr.split(" ").map(Number);
   const megabytes = kilobytes / 1024;

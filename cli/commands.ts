@@ -20,6 +20,7 @@ export const COMMANDS: readonly Entry[] = [
     ["top", () => import("./watch/top.ts"), "Watch the busiest and the most error-prone ports"],
     ["cables", () => import("./inspect/cables.ts"), "List the cables, with their parts, optics and bit error rates"],
     ["impact", () => import("./inspect/impact.ts"), "Say what the loss of a switch or a cable would cost, or list the single points of failure"],
+    ["compare-hosts", () => import("./health/compare_hosts.ts"), "Find the hosts that are set up differently, from each one's check --local --json"],
     ["drain", () => import("./inspect/drain.ts"), "Take cables, or all those of a switch, out of service"],
     ["undrain", () => import("./inspect/undrain.ts"), "Put drained cables back, and check them"],
   ]),

@@ -11,7 +11,14 @@ type Counts = Record<string, string>;
 export type PortDetails = {
   guid?: string;
   /** From the adapter up to the root port. */
-  pcieLinks?: { address: string; upper: string; current?: PcieMode; max?: PcieMode; upperMax?: PcieMode; acsRedirects?: boolean }[];
+  pcieLinks?: {
+    address: string;
+    upper: string;
+    current?: PcieMode;
+    max?: PcieMode;
+    upperMax?: PcieMode;
+    acsRedirects?: boolean;
+  }[];
   gids?: readonly Gid[];
   roceMtu?: number;
   /** By interface: the schedule of each priority, and the priority of each DSCP. */
@@ -25,7 +32,9 @@ function decimal(counts: ReadonlyMap<string, bigint>): Counts {
   return Object.fromEntries(Array.from(counts, ([name, count]) => [name, String(count)]));
 }
 
-export function portDetails({ guid, pci, roce, counts, statistics, redirectingBridges }: PortFacts): PortDetails {
+export function portDetails(
+  { guid, pci, roce, counts, statistics, redirectingBridges }: PortFacts,
+): PortDetails {
   return {
     guid: guid ? guidText(guid) : undefined,
     pcieLinks: pci?.links.map(({ lower, upper, current, lowerMax, upperMax }) => ({

@@ -53,7 +53,12 @@ const HYPERVISORS =
 /** No adapter has more cables on one RDMA device; in switchdev mode each virtual function adds a port. */
 const MOST_CABLED_PORTS = 2;
 
-function readAdapter(machine: Machine, device: HostDevice, gpus: readonly Gpu[], isThorough: boolean): Adapter {
+function readAdapter(
+  machine: Machine,
+  device: HostDevice,
+  gpus: readonly Gpu[],
+  isThorough: boolean,
+): Adapter {
   const folder = `${devicesFolder(machine)}/${device.name}`;
   const parent = readSysfs("parent", folder);
   const pci = readPciDevice(`${parent ? `${machine.sys}/class/net/${parent}` : folder}/device`);

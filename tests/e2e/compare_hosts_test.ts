@@ -1,8 +1,9 @@
 /** `compare-hosts`, on the reports of made-up hosts, through the real clush, pdsh and dshbak. They only run `cat`. */
 import { compareHosts } from "../../mod.ts";
 import { assert } from "../lab/assert.ts";
+import { HEALTHY } from "../lab/healthy_hosts.ts";
 import { interleaved, reporter } from "../lab/host_reports.ts";
-import { card, changed, gpuServer, HEALTHY, ib, LOSSLESS, roce, times, UNPLUGGED } from "../lab/hosts.ts";
+import { card, changed, gpuServer, ib, LOSSLESS, roce, times, UNPLUGGED } from "../lab/hosts.ts";
 import { BINARY, ibtool, run, Scratch } from "../lab/process.ts";
 
 const SERVER = gpuServer((index) => roce(index, LOSSLESS));

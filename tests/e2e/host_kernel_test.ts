@@ -5,13 +5,17 @@ import { Guest } from "../lab/kernel.ts";
 const AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups";
 /** A network card behind a PCIe switch. It has no peer, so nothing leaves the guest. */
 const HARDWARE = {
-  devices: ["-M", "q35", ...[
-    "intel-iommu",
-    "pcie-root-port,id=root,chassis=1",
-    "x3130-upstream,id=up,bus=root",
-    "xio3130-downstream,id=down,bus=up,chassis=2",
-    "virtio-net-pci,bus=down,romfile=",
-  ].flatMap((device) => ["-device", device])],
+  devices: [
+    "-M",
+    "q35",
+    ...[
+      "intel-iommu",
+      "pcie-root-port,id=root,chassis=1",
+      "x3130-upstream,id=up,bus=root",
+      "xio3130-downstream,id=down,bus=up,chassis=2",
+      "virtio-net-pci,bus=down,romfile=",
+    ].flatMap((device) => ["-device", device]),
+  ],
   parameters: "intel_iommu=on",
 };
 
@@ -38,7 +42,9 @@ Deno.test("a host's facts, on Linux 6.12", async (test) => {
   await guest.load("dummy_dcb.c");
   const json = async (script) => JSON.parse(await guest.must(script));
   const portsOf = async (prefix = "") =>
-    Object.fromEntries((await json(`${prefix} ibtool show --local --json`)).ports.map((port) => [port.device, port]));
+    Object.fromEntries(
+      (await json(`${prefix} ibtool show --local --json`)).ports.map((port) => [port.device, port]),
+    );
   const check = async (script = "", prefix = "") => {
     const { status, stdout, stderr } = await guest.run(`${script}\n${prefix} ibtool check --local`);
     return [status, ...(stdout + stderr).trim().split("\n")];
@@ -65,24 +71,43 @@ Deno.test("a host's facts, on Linux 6.12", async (test) => {
     const ets = await json("dcb -j ets show dev d0");
     assert.deepEqual(
       rxe0.dcb.d0.ets,
-      ets.prio_tc.map((trafficClass) => ({ trafficClass, algorithm: ets.tc_tsa[trafficClass], bandwidth: ets.tc_bw[trafficClass] })),
+      ets.prio_tc.map((trafficClass) => ({
+        trafficClass,
+        algorithm: ets.tc_tsa[trafficClass],
+        bandwidth: ets.tc_bw[trafficClass],
+      })),
     );
-    assert.deepEqual(rxe0.dcb.d0.dscp, Object.fromEntries((await json("dcb -j -N app show dev d0")).dscp_prio));
-    const statistics = Array.from((await guest.must("ethtool -S d0")).matchAll(/^ +(\w+): (\d+)/gm), (match) => match.slice(1));
+    assert.deepEqual(
+      rxe0.dcb.d0.dscp,
+      Object.fromEntries((await json("dcb -j -N app show dev d0")).dscp_prio),
+    );
+    const statistics = Array.from(
+      (await guest.must("ethtool -S d0")).matchAll(/^ +(\w+): (\d+)/gm),
+      (match) => match.slice(1),
+    );
     assert.deepEqual(rxe0.statistics.d0, Object.fromEntries(statistics.slice(1)));
   });
 
   await test.step("mismatches are found, and nothing is changed or sent", async () => {
-    const state = "ls /sys/kernel/config/rdma_cm; cat /sys/class/net/{d?,lo}/statistics/tx_packets; rdma resource show";
-    await guest.must("ethtool -A d0 rx off; for n in 0 1 2; do echo 0 >/proc/sys/net/ipv6/conf/d$n/router_solicitations; done");
-    assert.deepEqual(await check("ip link set d1 mtu 1500; ip address flush dev d2 scope global; dcb pfc set dev d0 prio-pfc 3:off"), [
-      1,
-      "CRITICAL rxe2 port 1 has no routable GID: d2 has no IP address",
-      "WARNING d1 (rxe1) has an MTU of 1500, where 1 peer has 9000",
-      "WARNING d0 (rxe0) has PFC off, where 2 peers have 3",
-    ]);
+    const state =
+      "ls /sys/kernel/config/rdma_cm; cat /sys/class/net/{d?,lo}/statistics/tx_packets; rdma resource show";
+    await guest.must(
+      "ethtool -A d0 rx off; for n in 0 1 2; do echo 0 >/proc/sys/net/ipv6/conf/d$n/router_solicitations; done",
+    );
+    assert.deepEqual(
+      await check(
+        "ip link set d1 mtu 1500; ip address flush dev d2 scope global; dcb pfc set dev d0 prio-pfc 3:off",
+      ),
+      [
+        1,
+        "CRITICAL rxe2 port 1 has no routable GID: d2 has no IP address",
+        "WARNING d1 (rxe1) has an MTU of 1500, where 1 peer has 9000",
+        "WARNING d0 (rxe0) has PFC off, where 2 peers have 3",
+      ],
+    );
     const before = await guest.must(state);
-    const moved = "ip link set d1 mtu 9000; ip address add 10.0.2.1/24 dev d2; for n in 0 1 2; do dcb pfc set dev d$n prio-pfc 3:off 4:on; done";
+    const moved =
+      "ip link set d1 mtu 9000; ip address add 10.0.2.1/24 dev d2; for n in 0 1 2; do dcb pfc set dev d$n prio-pfc 3:off 4:on; done";
     assert.deepEqual(await check(moved), [
       1,
       "WARNING RoCE traffic (default ToS 106) on rxe[0-2] lands in priority 3, which has no PFC; PFC is on 4",
@@ -123,7 +148,10 @@ Deno.test("a host's facts, on Linux 6.12", async (test) => {
     const { ports, findings } = await json("ibtool show --local --json");
     const { rxe3, rxe4, rxe5 } = Object.fromEntries(ports.map((port) => [port.device, port]));
     const info = await guest.must("ibv_devinfo -v -d rxe3");
-    const gids = Array.from(info.matchAll(/GID\[ *(\d+)\]:\s+(?:::ffff:)?(\S+), RoCE v(\d)/g), (match) => match.slice(1).join());
+    const gids = Array.from(
+      info.matchAll(/GID\[ *(\d+)\]:\s+(?:::ffff:)?(\S+), RoCE v(\d)/g),
+      (match) => match.slice(1).join(),
+    );
     assert.deepEqual(rxe3.gids.map(({ index, address, version }) => [index, address, version].join()), gids);
     assert(gids.includes(`${rxe3.gidIndex},10.0.3.1,2`));
     assert.deepEqual([rxe3.mtu, rxe3.roceMtu], [4200, Number(/active_mtu:\s+(\d+)/.exec(info)[1])]);
@@ -134,15 +162,22 @@ Deno.test("a host's facts, on Linux 6.12", async (test) => {
     assert.equal(rxe5.iommu, "translated");
     assert.deepEqual(rxe5.pcieLinks.map(({ acsRedirects }) => acsRedirects), [false, true]);
     for (const { address, upper, current, upperMax, acsRedirects } of rxe5.pcieLinks) {
-      const [lower, above] = [await guest.must(`lspci -vv -s ${address}`), await guest.must(`lspci -vv -s ${upper}`)];
+      const [lower, above] = [
+        await guest.must(`lspci -vv -s ${address}`),
+        await guest.must(`lspci -vv -s ${upper}`),
+      ];
       const modeIn = (text, register) => {
-        const [, speed, width] = new RegExp(`${register}:.*Speed ([\\d.]+)GT.*Width x(\\d+)`).exec(text) ?? [];
+        const [, speed, width] = new RegExp(`${register}:.*Speed ([\\d.]+)GT.*Width x(\\d+)`).exec(text) ??
+          [];
         return speed && { speed: Number(speed), width: Number(width) };
       };
       assert.deepEqual([current, upperMax], [modeIn(lower, "LnkSta"), modeIn(above, "LnkCap")]);
       assert.equal(acsRedirects, /ACSCtl:.*ReqRedir\+/.test(above));
     }
-    assert.deepEqual((await portsOf(AS_NOBODY)).rxe5.pcieLinks.map(({ acsRedirects }) => acsRedirects), [undefined, undefined]);
+    assert.deepEqual((await portsOf(AS_NOBODY)).rxe5.pcieLinks.map(({ acsRedirects }) => acsRedirects), [
+      undefined,
+      undefined,
+    ]);
     console.log(await guest.must("ibtool show --local -v"));
   });
 });

@@ -2,30 +2,98 @@
 import { hex } from "../../base/text.ts";
 import { diagnoseHost, hostEvidenceOf } from "../../rdma/check/diagnose.ts";
 import { parseExpectations } from "../../diagnosis/expected_ports.ts";
+import type { HostDemands, HostEvidence } from "../../rdma/check/finding.ts";
 import { readHostFacts } from "../../rdma/host/facts.ts";
+import type { Machine } from "../../rdma/host/machine.ts";
+import type { HostPort } from "../../rdma/host/ports.ts";
 import { BINARY, run, Scratch } from "./process.ts";
 
-export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+type Files = Record<string, string | number | Uint8Array | undefined>;
+type Link = Partial<Record<"speed" | "width" | "maxSpeed" | "maxWidth" | "acs", number>>;
+
+type Port = Partial<{
+  name: string;
+  isEthernet: boolean;
+  isDown: boolean;
+  /** Its device is of another network namespace. */
+  isForeign: boolean;
+  state: string;
+  gbps: number;
+  packets: number;
+  counters: Files;
+  representors: Port[];
+  hasGids: boolean;
+  address: string;
+  gidIndex: number;
+  gidSlots: number;
+  mtu: number;
+  vlan: { mtu?: number };
+  bond: (Port & { aggregator?: number })[];
+  netFiles: Files;
+  tos: number;
+  pcp: number;
+  /** A driver with no DCB has none. */
+  pfc: number[];
+  dscp: Record<number, number>;
+  rocePriority: number;
+  pause: { rx: boolean; tx: boolean };
+  fec: string;
+  statistics: Record<string, bigint>;
+}>;
+
+/** Each sits behind a PCIe switch. `link` is its own, `slot` the port above it, and `uplink` that of the switch. */
+interface Card {
+  board?: string;
+  ports: Port[];
+  isGone?: boolean;
+  firmware?: string;
+  link?: Link;
+  slot?: Link;
+  uplink?: Link;
+  gpu?: Link & { driver?: string };
+  acs?: number;
+  iommu?: string;
+  files?: Files;
+}
+
+export interface Design {
+  cards: Card[];
+  product?: string;
+  isRoot?: boolean;
+  memlock?: string | number;
+  cmdline?: string;
+  files?: Files;
+}
+
+type Demands = Omit<HostDemands, "expect"> & { expect?: string };
+type Changes = Omit<Design, "cards"> & {
+  ports?: Record<number, Port>;
+  cards?: Record<string, Partial<Card>>;
+};
+
+export const times = <T>(count: number, make: (index: number) => T) =>
+  Array.from({ length: count }, (_, index) => make(index));
 
 /** A port that has never had a link since boot. */
 export const UNPLUGGED = { isDown: true, packets: 0, address: undefined };
 /** DSCP 26 in priority 3, which has PFC. */
 export const LOSSLESS = { tos: 106, pfc: [3], dscp: { 26: 3, 48: 6 } };
 
-export const ib = (more = {}) => ({ gbps: 400, ...more });
-export const eth = (more = {}) => ({ isEthernet: true, gbps: 100, mtu: 1500, ...more });
-export const roce = (index, more = {}) => eth({ gbps: 400, mtu: 9000, address: `10.${index}.0.1`, ...more });
-export const card = (board, ports, more = {}) => ({ board, ports, ...more });
+export const ib = (more: Port = {}): Port => ({ gbps: 400, ...more });
+export const eth = (more: Port = {}): Port => ({ isEthernet: true, gbps: 100, mtu: 1500, ...more });
+export const roce = (index: number, more: Port = {}) =>
+  eth({ gbps: 400, mtu: 9000, address: `10.${index}.0.1`, ...more });
+export const card = (board: string, ports: Port[], more = {}): Card => ({ board, ports, ...more });
 
 /** Eight rails, each on a PCIe switch with its GPU, and two cards with a storage port and a management port each. */
-export function gpuServer(rail = () => ib()) {
+export function gpuServer(rail = (_: number) => ib()) {
   const rails = times(8, (index) => card("MT_0000000838", [rail(index)], { gpu: {} }));
   const storage = times(2, (index) => card("MT_0000000834", [ib(), eth({ address: `192.168.${index}.1` })]));
   return { product: "GPU Server", cards: [...rails, ...storage] };
 }
 
 /** Extended configuration space, with a capability before that of ACS. */
-function configOf(acs) {
+function configOf(acs: number) {
   const view = new DataView(new ArrayBuffer(4096));
   view.setUint32(0x100, 0x14810001, true);
   view.setUint32(0x148, 0x0001000d, true);
@@ -34,14 +102,17 @@ function configOf(acs) {
 }
 
 /** A card's ports are the devices mlx5_N in turn, with the interfaces ethN, unless they have a `name`. */
-export class MadeUpHost {
+export class MadeUpHost implements Machine {
   scratch = new Scratch();
   sys = `${this.scratch.path}/sys`;
   proc = `${this.scratch.path}/proc`;
-  #netdevs = new Map();
-  #ports = new Map();
+  isRoot: boolean;
+  #netdevs = new Map<string, Port>();
+  #ports = new Map<string, Port>();
 
-  constructor({ cards, product = "Server", isRoot = true, memlock = "unlimited", cmdline = "", files = {} }) {
+  constructor(
+    { cards, product = "Server", isRoot = true, memlock = "unlimited", cmdline = "", files = {} }: Design,
+  ) {
     this.isRoot = isRoot;
     this.write("", { "class/dmi/id/product_name": product, "module/mlx5_core/version": "24.10-1.1.4" });
     this.#link("bus/pci/drivers/mlx5_core/module", "module/mlx5_core");
@@ -60,32 +131,32 @@ export class MadeUpHost {
     this.write("", files);
   }
 
-  write(folder, files) {
+  write(folder: string, files: Files) {
     for (const [name, text] of Object.entries(files)) {
       if (text === undefined) continue;
       this.scratch.write(`sys/${folder}/${name}`, text instanceof Uint8Array ? text : `${text}\n`);
     }
   }
 
-  dcb = (netdev) => {
-    const { pfc, dscp = {}, rocePriority } = this.#netdevs.get(netdev);
+  dcb = (netdev: string) => {
+    const { pfc, dscp = {}, rocePriority } = this.#netdevs.get(netdev)!;
     return pfc &&
       { pfc, rocePriority, dscpPriorities: new Map(Object.entries(dscp).map(([key, to]) => [+key, to])) };
   };
-  pause = (netdev) => this.#netdevs.get(netdev).pause ?? { rx: false, tx: false };
-  fec = (netdev) => this.#netdevs.get(netdev).fec ?? "RS";
-  statistics = (netdev) => new Map(Object.entries(this.#netdevs.get(netdev).statistics ?? {}));
-  defaultPath = ({ key }) => ({
-    trafficClass: this.#ports.get(key).tos ?? 0,
-    sl: this.#ports.get(key).pcp ?? 0,
+  pause = (netdev: string) => this.#netdevs.get(netdev)!.pause ?? { rx: false, tx: false };
+  fec = (netdev: string) => this.#netdevs.get(netdev)!.fec ?? "RS";
+  statistics = (netdev: string) => new Map(Object.entries(this.#netdevs.get(netdev)!.statistics ?? {}));
+  defaultPath = ({ key }: HostPort) => ({
+    trafficClass: this.#ports.get(key)!.tos ?? 0,
+    sl: this.#ports.get(key)!.pcp ?? 0,
   });
 
-  evidence({ expect, ...demands } = {}, state = undefined) {
-    const all = { ...demands, expect: expect && parseExpectations(expect) };
+  evidence({ expect, ...demands }: Demands = {}, state?: HostEvidence["state"]) {
+    const all = { ...demands, expect: expect ? parseExpectations(expect) : undefined };
     return hostEvidenceOf(readHostFacts(demands, this), all, state);
   }
 
-  diagnose(demands = {}, state = undefined) {
+  diagnose(demands: Demands = {}, state?: HostEvidence["state"]) {
     return diagnoseHost(this.evidence(demands, state));
   }
 
@@ -95,7 +166,7 @@ export class MadeUpHost {
   }
 
   /** Runs the binary. It asks the real kernel, which knows none of these interfaces, so it sees no DCB. */
-  run(...args) {
+  run(...args: string[]) {
     return run([...this.prefix, ...BINARY, ...args], { cwd: this.scratch.path });
   }
 
@@ -104,12 +175,16 @@ export class MadeUpHost {
   }
 
   /** Links are relative, so that they hold when the tree is mounted as /sys. */
-  #link(path, target) {
+  #link(path: string, target: string) {
     Deno.mkdirSync(`${this.sys}/${path}`.replace(/\/[^/]*$/, ""), { recursive: true });
     Deno.symlinkSync("../".repeat(path.split("/").length - 1) + target, `${this.sys}/${path}`);
   }
 
-  #addFunction(folder, { speed = 32, width = 16, maxSpeed = 32, maxWidth = 16, acs = 0 } = {}, files = {}) {
+  #addFunction(
+    folder: string,
+    { speed = 32, width = 16, maxSpeed = 32, maxWidth = 16, acs = 0 }: Link = {},
+    files = {},
+  ) {
     this.write(folder, {
       current_link_speed: `${speed}.0 GT/s PCIe`,
       current_link_width: width,
@@ -122,8 +197,12 @@ export class MadeUpHost {
     this.#link(`bus/pci/devices/${folder.split("/").at(-1)}`, folder);
   }
 
-  #addCard({ board, ports, link, slot: slotLink, uplink, acs, gpu, iommu, firmware, files }, slot, first) {
-    const bus = (offset) => `0000:${hex(16 * (slot + 1) + offset, 2)}`;
+  #addCard(
+    { board, ports, link, slot: slotLink, uplink, acs, gpu, iommu, firmware, files }: Card,
+    slot: number,
+    first: number,
+  ) {
+    const bus = (offset: number) => `0000:${hex(16 * (slot + 1) + offset, 2)}`;
     const numa = { numa_node: Number(slot >= 4), "iommu_group/type": iommu };
     const upstream = `devices/pci${bus(0)}/${bus(0)}:01.0/${bus(1)}:00.0`;
     this.#addFunction(upstream.replace(/\/[^/]*$/, ""), uplink);
@@ -161,7 +240,7 @@ export class MadeUpHost {
     });
   }
 
-  #addPort(device, number, port, pci, index) {
+  #addPort(device: string, number: number, port: Port, pci = "", index = 0) {
     const { isEthernet, isDown, gbps, packets = 1000, counters, isForeign, hasGids = true, tos } = port;
     const folder = `class/infiniband/${device}/ports/${number}`;
     this.#ports.set(`${device}/${number}`, port);
@@ -186,7 +265,7 @@ export class MadeUpHost {
     if (!isForeign) this.#addNetdev(netdev, port, pci);
   }
 
-  #addGids(folder, { address, gidIndex = 3, vlan, gidSlots = 8 }, netdev) {
+  #addGids(folder: string, { address, gidIndex = 3, vlan, gidSlots = 8 }: Port, netdev: string) {
     const mapped = address &&
       address.split(".").map((byte) => hex(+byte, 2)).join("").replace(/^.{4}/, "$&:");
     const routable = address?.includes(":") ? address : `0000:0000:0000:0000:0000:ffff:${mapped}`;
@@ -209,7 +288,7 @@ export class MadeUpHost {
     }
   }
 
-  #addNetdev(name, port, pci) {
+  #addNetdev(name: string, port: Port, pci: string) {
     const { mtu, bond, vlan, netFiles } = port;
     this.#netdevs.set(name, port);
     this.write(`class/net/${name}`, {
@@ -241,7 +320,7 @@ export class MadeUpHost {
 }
 
 /** A copy of a design, with changes to ports and cards: `{ ports: { 3: UNPLUGGED }, cards: { 0: { acs: 0x1d } } }`. */
-export function changed(design, { ports = {}, cards = {}, ...rest }) {
+export function changed(design: Design, { ports = {}, cards = {}, ...rest }: Changes): Design {
   let index = 0;
   return {
     ...design,
@@ -254,103 +333,3 @@ export function changed(design, { ports = {}, cards = {}, ...rest }) {
     })),
   };
 }
-
-const rails = (count, make) => ({ cards: times(count, (index) => card("MT_0000000838", [make(index)])) });
-const onboard = card(
-  undefined,
-  times(4, (index) => eth({ name: `irdma${index}`, gbps: 10, ...index ? UNPLUGGED : {} })),
-  {
-    files: { device: "0x37d2" },
-  },
-);
-const TRANSLATING = { all: { acs: 0x1d, iommu: "DMA-FQ" } };
-
-/** Hosts with nothing wrong, of every sort that has been mistaken for a faulty one. */
-export const HEALTHY = {
-  "GPU server": gpuServer(),
-  "GPU server, without root": changed(gpuServer(), { isRoot: false }),
-  "GPU server with a spare management port": changed(gpuServer(), { ports: { 9: UNPLUGGED } }),
-  "GPU server whose storage cards have no cables": changed(gpuServer(), {
-    ports: { 8: UNPLUGGED, 9: UNPLUGGED, 10: UNPLUGGED, 11: UNPLUGGED },
-  }),
-  "GPU server with idle GPUs": changed(gpuServer(), {
-    cards: { 0: { gpu: { speed: 2 } }, 1: { gpu: { speed: 2 } } },
-  }),
-  "GPU server with the IOMMU in passthrough": changed(gpuServer(), { cards: { all: { iommu: "identity" } } }),
-  "GPU server with ACS set on purpose": changed(gpuServer(), {
-    cards: TRANSLATING,
-    cmdline: "pci=config_acs=xx111x0@0000:12:00.0",
-  }),
-  "host of virtual machines": {
-    cards: times(2, () => card("A", [ib()], { ...TRANSLATING.all, gpu: { driver: "vfio-pci" } })),
-  },
-  "virtual machine with GPUs, in older slots": changed(gpuServer(), {
-    product: "KVM",
-    cards: { all: { ...TRANSLATING.all, link: { speed: 16 }, uplink: { speed: 2, width: 1 } } },
-  }),
-  "virtual machine with virtual functions": {
-    product: "Virtual Machine",
-    cards: times(4, (index) => card("A", [roce(index)], { link: { width: 0, maxWidth: 0 } })),
-  },
-  "host with no GPU, with ACS and a low memlock": changed(rails(2, () => ib()), {
-    cards: TRANSLATING,
-    memlock: 65536,
-  }),
-  "dual-port card with one cable": { cards: [card("A", [ib(), ib(UNPLUGGED)])] },
-  "dual-port card with its second port cabled": { cards: [card("A", [ib(UNPLUGGED), ib()])] },
-  "dual-port cards with one cable each, and one more for storage": {
-    cards: times(4, (index) => card("A", [ib(), ib(index ? UNPLUGGED : {})])),
-  },
-  "cards whose second ports are slower": { cards: times(2, () => card("A", [ib(), ib({ gbps: 200 })])) },
-  "InfiniBand beside an onboard Ethernet card": { cards: [card("A", [ib()]), onboard] },
-  "InfiniBand beside two Ethernet cards, one unused": {
-    cards: [
-      card("A", [ib()]),
-      card("B", [eth({ gbps: 25, address: "10.0.0.1" })]),
-      card("B", [eth(UNPLUGGED)]),
-    ],
-  },
-  "RoCE card with a storage port and a management port": {
-    cards: [card("A", [roce(0, LOSSLESS), eth({ gbps: 25, address: "10.9.0.1", pfc: [] })])],
-  },
-  "RoCE rails beside an unused InfiniBand card": {
-    cards: [...rails(4, roce).cards, card("B", [ib(UNPLUGGED)])],
-  },
-  "switchdev, with idle representors": rails(
-    2,
-    () => eth({ hasGids: false, representors: [eth(), eth(UNPLUGGED), eth(UNPLUGGED)] }),
-  ),
-  "BlueField, with subfunctions": {
-    cards: [
-      card("BF3", times(2, () => eth({ hasGids: false, representors: [eth(UNPLUGGED)] }))),
-      card("BF3", [roce(0), eth(UNPLUGGED)], { files: { sfnum: 0 } }),
-    ],
-  },
-  "multi-plane adapters": {
-    cards: times(2, (index) => card("CX8", [ib({ gbps: 800 }), ib({ name: `smi${index}`, ...UNPLUGGED })])),
-  },
-  "Kubernetes host whose virtual functions have the addresses": {
-    cards: [
-      ...times(4, () => card("A", [eth({ gbps: 400 })], { files: { sriov_numvfs: 8 } })),
-      card("A", [eth(UNPLUGGED), eth({ address: "10.0.0.9" })], { files: { "physfn/vendor": "0x15b3" } }),
-    ],
-  },
-  "container": rails(4, (index) => roce(index, { isForeign: true })),
-  "lossless RoCE": gpuServer((index) => roce(index, LOSSLESS)),
-  "lossless RoCE by VLAN priority": rails(
-    4,
-    (index) => roce(index, { tos: 106, pfc: [3], pcp: 3, vlan: {} }),
-  ),
-  "lossless RoCE by its UDP port": rails(4, (index) => roce(index, { pfc: [3], rocePriority: 3 })),
-  "lossy RoCE": rails(4, (index) => roce(index, { tos: 106, pfc: [], dscp: { 26: 3 } })),
-  "RoCE with global pause": rails(4, (index) => roce(index, { pfc: [], pause: { rx: true, tx: true } })),
-  "RoCE over IPv6": rails(
-    4,
-    (index) => roce(index, { address: `fd00:000${index}:0000:0000:0000:0000:0000:0001` }),
-  ),
-  "RoCE with MTUs that both hold 4096 bytes": rails(4, (index) => roce(index, { mtu: index ? 9000 : 4200 })),
-  "bonded RoCE": rails(
-    2,
-    (index) => roce(index, { ...LOSSLESS, name: `mlx5_bond_${index}`, bond: [{}, {}] }),
-  ),
-};

@@ -36,7 +36,11 @@ export class Guest implements AsyncDisposable {
     return guest;
   }
 
-  private constructor(readonly kernel: string, scratch: Scratch, { devices = [], parameters = "" }: Hardware) {
+  private constructor(
+    readonly kernel: string,
+    scratch: Scratch,
+    { devices = [], parameters = "" }: Hardware,
+  ) {
     this.scratch = scratch;
     const shares = Object.entries({ host: "/", checkout: ROOT, kernel }).flatMap(([tag, path]) => [
       "-virtfs",
@@ -71,7 +75,9 @@ export class Guest implements AsyncDisposable {
   /** Builds a C file of the lab as a module of this kernel, and loads it. */
   async load(source: string): Promise<void> {
     const script = `${ROOT}/tests/lab/kernel-module`;
-    await mustRun([script, this.kernel, `${ROOT}/tests/lab/${source}`, this.scratch.path], { timeoutMs: 900_000 });
+    await mustRun([script, this.kernel, `${ROOT}/tests/lab/${source}`, this.scratch.path], {
+      timeoutMs: 900_000,
+    });
     await this.must(`insmod ${this.scratch.path}/module/${source.replace(/c$/, "ko")}`);
   }
 

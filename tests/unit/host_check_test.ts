@@ -4,12 +4,12 @@ import { verdictOf } from "../../diagnosis/verdict.ts";
 import { parseExpectations } from "../../diagnosis/expected_ports.ts";
 import { countsToKeep, linksToKeep } from "../../rdma/check/state.ts";
 import { assert } from "../lab/assert.ts";
+import { HEALTHY } from "../lab/healthy_hosts.ts";
 import {
   card,
   changed,
   eth,
   gpuServer,
-  HEALTHY,
   ib,
   LOSSLESS,
   MadeUpHost,
