@@ -1,10 +1,10 @@
 /** Reads the reports of many hosts from one file or pipe, and works out whose each is, and who gave none. */
 import { InputError, reasonOf } from "../../base/errors.ts";
 import { inputName, MIB, openInput } from "../../base/files.ts";
-import { expandHostlist, MAX_HOSTS } from "../../base/lists.ts";
+import { MAX_HOSTS } from "../../base/lists.ts";
 import { isStandardInput } from "../../base/paths.ts";
 import type { Answers } from "./answers.ts";
-import { type StreamListener, StreamSorter } from "./streams.ts";
+import { namesIn, type StreamListener, StreamSorter } from "./streams.ts";
 
 /** Programs that put their own name before a message, where a host's would be. */
 const PROGRAMS = /^(srun|salloc|slurmstepd(-.*)?|clush|pdsh@.*|ssh|sudo|-?(ba|z)?sh|ibtool|warning|error)$/i;
@@ -14,16 +14,6 @@ const FAILURE = /^(?:error: )?(\S+?)(?: \(\d+\))?: (?:tasks? ([\d,-]+): (.*)|(.*
 const CHATTER = /^Warning: Permanently added/;
 const LONGEST_REASON = 200;
 const NOT_A_REPORT = "its output is not that of `check --local --json`";
-
-/** No names, if the text only looks like a host list. */
-function namesIn(list: string): string[] {
-  try {
-    return expandHostlist(list);
-  } catch (error) {
-    if (error instanceof InputError) return [];
-    throw error;
-  }
-}
 
 function isTask(label: string): boolean {
   return /^\d+$/.test(label);

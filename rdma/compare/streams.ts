@@ -3,6 +3,7 @@
  * thousand hosts print millions of lines, and may all be halfway at once.
  */
 import { InputError } from "../../base/errors.ts";
+import { expandHostlist, MAX_HOSTS } from "../../base/lists.ts";
 
 /** A label is a host, a host list or a task's number; it is empty for output that has none. */
 export interface StreamListener {
@@ -14,7 +15,8 @@ export interface StreamListener {
 
 /** A host's report takes some 10 KiB. */
 const MAX_DOCUMENT_BYTES = 4 << 20;
-const FIRST_ROOM_BYTES = 12 << 10;
+const MAX_HELD_BYTES = 512 << 20;
+const FIRST_ROOM_BYTES = 1 << 10;
 const [NUL, TAB, LF, CR, SPACE, QUOTE, DASH, COLON, OPEN, CLOSE] = Array.from(
   '\0\t\n\r "-:{}',
   (c) => c.charCodeAt(0),
@@ -43,6 +45,16 @@ class Document {
   }
 }
 
+/** No names, if the text only looks like a host list. */
+export function namesIn(list: string): string[] {
+  try {
+    return expandHostlist(list);
+  } catch (error) {
+    if (error instanceof InputError) return [];
+    throw error;
+  }
+}
+
 /** Where the `: ` after a label is, or -1. A line of JSON has a quote or a space before any. */
 function labelEnd(bytes: Uint8Array, start: number, end: number): number {
   for (let at = start; at < end; at++) {
@@ -66,6 +78,8 @@ export class StreamSorter {
   #heading = "";
   #linesSinceRule = Infinity;
   #hasUnlabelledCut = false;
+  #lastList = { list: "", names: [] as string[] };
+  #heldBytes = 0;
 
   /** `source` names the input in errors. */
   constructor(readonly source: string, readonly listener: StreamListener) {}
@@ -93,6 +107,11 @@ export class StreamSorter {
   }
 
   #requireWithinLimit(length: number): void {
+    if (this.#heldBytes > MAX_HELD_BYTES || this.#open.size > MAX_HOSTS) {
+      throw new InputError(
+        `${this.source} has more unfinished reports than can be held; compare fewer hosts at once`,
+      );
+    }
     if (length <= MAX_DOCUMENT_BYTES) return;
     throw new InputError(
       `${this.source} has a line or a report that passes the limit of ${MAX_DOCUMENT_BYTES >> 20} MiB`,
@@ -112,8 +131,16 @@ export class StreamSorter {
       if (colon < 0) return this.#text(this.#heading, bytes, start, end);
       let label = "";
       for (let at = first; at < colon; at++) label += String.fromCharCode(bytes[at]);
-      this.#text(label, bytes, Math.min(colon + 2, end), end);
+      const text = Math.min(colon + 2, end);
+      // `clush -bL` prints each line once, with the list of the hosts that have it.
+      if (!label.includes("[") && !label.includes(",")) return this.#text(label, bytes, text, end);
+      for (const name of this.#namesIn(label)) this.#text(name, bytes, text, end);
     }
+  }
+
+  #namesIn(list: string): readonly string[] {
+    if (list !== this.#lastList.list) this.#lastList = { list, names: namesIn(list) };
+    return this.#lastList.names;
   }
 
   #text(label: string, bytes: Uint8Array, start: number, end: number): void {
@@ -123,6 +150,7 @@ export class StreamSorter {
     const open = this.#open.get(label);
     if (open && indent > open.indent) {
       open.add(bytes, first, end);
+      this.#heldBytes += end - first;
       this.#requireWithinLimit(open.length);
     } else if (open && bytes[first] === CLOSE) {
       open.add(bytes, first, first + 1);
@@ -156,6 +184,7 @@ export class StreamSorter {
   #close(label: string): void {
     const { bytes, length } = this.#open.get(label)!;
     this.#open.delete(label);
+    this.#heldBytes -= length;
     this.listener.document(label, decoder.decode(bytes.subarray(0, length)));
   }
 }
