@@ -19,7 +19,7 @@ LAB_PACKAGES := ibsim-utils opensm infiniband-diags ibutils gcc libc6-dev time
 TEST_PACKAGES := $(LAB_PACKAGES) libibumad-dev libibmad-dev libmnl-dev librdmacm-dev linux-libc-dev tcl8.6-dev \
 	iproute2 rdmacm-utils ibverbs-utils ibverbs-providers libtcl8.6 tshark qemu-system-x86 busybox-static kmod cpio xz-utils \
 	prometheus chromium fonts-dejavu-core graphviz tmux git man-db zsh fish acl attr \
-	slurmctld slurmd slurm-client
+	slurmctld slurmd slurm-client clustershell pdsh ethtool pciutils
 # Today's C tools, beside Debian's, and the glibc of RHEL 8.
 TEST_TOOLS := .tools/rdma-core-65.0/installed .tools/sysroot_linux-64-2.28/installed
 

@@ -1,7 +1,7 @@
 /** The node check, and the comparison of hosts, for scripts. */
 import type { CheckChoice } from "../diagnosis/check.ts";
 import { diagnoseHost, hostEvidenceOf } from "./check/diagnose.ts";
-import { parseExpectations, parsePortNames } from "./check/expectations.ts";
+import { parseExpectations, parsePortNames } from "../diagnosis/expected_ports.ts";
 import { type HostDescription, hostDescription, type HostReport } from "./check/json.ts";
 import { Answers } from "./compare/answers.ts";
 import { compareAnswers, type ComparisonOptions, type HostComparison } from "./compare/comparison.ts";
