@@ -7,20 +7,28 @@ import { hasRoce, mismatchSeverity, oddPorts, type RocePort, rocePorts } from ".
 const NO_ROUTABLE_GID = findingKind("no-routable-gid");
 const ODD_GID_INDEX = findingKind("odd-gid-index");
 
-/** Otherwise a bond, a bridge, or the virtual functions that containers get may have the addresses. */
-function mayNeedAddress({ roce, netdev }: RocePort): boolean {
-  return roce.gids !== undefined && netdev?.isVisible !== false && !netdev?.isMember;
+/** Otherwise a container, or a bond or bridge above it, may have the addresses. */
+function mayNeedAddress({ netdev }: RocePort): boolean {
+  return netdev?.isVisible !== false && !netdev?.isMember;
+}
+
+/** A container's address comes and goes with it, and so sets no example. Its interface is out of sight. */
+function hasOwnAddress({ roce: { gid, mtu }, netdev }: RocePort): boolean {
+  return gid !== undefined && (mtu !== undefined || gid.netdev === netdev?.name);
 }
 
 function unaddressed(port: RocePort, isRail: boolean, evidence: string): HostDraft {
   const name = port.netdev?.name;
+  const why = port.roce.gids ? `${name ?? "its interface"} has no IP address` : "RoCE is off on it";
   return {
     kind: NO_ROUTABLE_GID,
     severity: isRail ? "critical" : "advice",
     where: port.key,
-    title: `${portName(port)} has no routable GID${name ? `: ${name} has no IP address` : ""}`,
+    title: `${portName(port)} has no routable GID: ${why}`,
     evidence: [evidence],
-    action: "Give its interface an address. If link-local addresses are the design here, give --skip gids.",
+    action: port.roce.gids
+      ? "Give its interface an address. If only containers have addresses here, or link-local ones do, give --skip gids."
+      : "Set the devlink parameter enable_roce, and the mode of its embedded switch, as its peers have them.",
     commands: name ? [`ip address show dev ${name}`] : [],
   };
 }
@@ -34,11 +42,11 @@ function addressFindings(evidence: HostEvidence): HostDraft[] {
   );
   const hasAddressedRail = all.some((port) => isRail(port) && port.roce.gid);
   return roles.peerGroups(all).flatMap((peers) => {
-    const addressed = peers.filter(({ roce }) => roce.gid).length;
+    const addressed = peers.filter(hasOwnAddress).length;
     return peers.filter((port) => !port.roce.gid && mayNeedAddress(port)).flatMap((port) => {
       if (addressed) return unaddressed(port, isRail(port), `Of its peers, ${addressed} have one.`);
       const isCutOff = isRail(port) ? !hasAddressedRail : !hasOtherWay;
-      if (!isCutOff || port.hasVirtualFunctions) return [];
+      if (!isCutOff || !port.roce.gids || port.hasVirtualFunctions) return [];
       return unaddressed(port, isRail(port), "None of its peers has one either.");
     });
   });

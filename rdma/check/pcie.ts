@@ -9,7 +9,6 @@ import {
   type PcieMode,
   pcieModeText,
 } from "../host/pci.ts";
-import { hasLink } from "../host/ports.ts";
 import type { HostCheck, HostDraft, HostEvidence } from "./finding.ts";
 
 const SLOW_PCIE = findingKind("slow-pcie");
@@ -24,23 +23,42 @@ interface Hop {
   readonly peerKey: string;
   /** Only its width tells: an idle GPU slows its links to save power. */
   readonly isGpu: boolean;
+  /** What it must carry for the device. Rails and GPUs need all that it can. */
+  readonly neededGbps: number;
 }
 
+/** The share of a link's transfers that is left for data, at worst. */
+const PAYLOAD_SHARE = 0.7;
+
 function hopsOf({ host, ports, roles }: HostEvidence): Hop[] {
-  const along = (name: string, model: string, pci: PciDevice | undefined, isGpu: boolean): Hop[] =>
+  const along = (
+    pci: PciDevice | undefined,
+    model: string,
+    user: Pick<Hop, "name" | "isGpu" | "neededGbps">,
+  ): Hop[] => {
     // The switches and root ports of a virtual machine are made up.
-    (pci?.links ?? []).slice(0, host.isVirtualMachine ? 1 : undefined).map((link, depth, { length }) => ({
-      name,
+    const links = pci?.links.slice(0, host.isVirtualMachine ? 1 : undefined) ?? [];
+    return links.map((link, depth) => ({
+      ...user,
       link,
       depth,
-      peerKey: `${model} ${depth} of ${length}`,
-      isGpu,
+      peerKey: `${model} ${depth} of ${links.length}`,
     }));
-  const used = ports.filter((port) => hasLink(port) || roles.of(port) !== "spare");
-  return [
-    ...used.flatMap(({ device, pci }) => along(device.name, device.board, pci, false)),
-    ...host.gpus.flatMap((gpu) => along(`the GPU at ${gpu.address}`, gpu.model, gpu, true)),
-  ];
+  };
+  const adapters = ports.filter((port) => roles.of(port) !== "spare").flatMap((port) => {
+    const { pci, device, rateGbps = Infinity } = port;
+    const neededGbps = roles.of(port) === "rail" ? Infinity : rateGbps;
+    return along(pci, device.board, { name: device.name, isGpu: false, neededGbps });
+  });
+  const gpus = host.gpus.flatMap((gpu) =>
+    along(gpu, gpu.model, { name: `the GPU at ${gpu.address}`, isGpu: true, neededGbps: Infinity })
+  );
+  return [...adapters, ...gpus];
+}
+
+/** Onboard cards are often wired with fewer lanes than they could use, but with enough for their ports. */
+function isEnough(users: readonly Hop[], { speed, width }: PcieMode): boolean {
+  return users.reduce((sum, { neededGbps }) => sum + neededGbps, 0) <= PAYLOAD_SHARE * speed * width;
 }
 
 function isBelow(mode: PcieMode, other: PcieMode, { isGpu }: Hop): boolean {
@@ -77,7 +95,7 @@ function slowLink(users: readonly Hop[], expected: PcieMode, isByPeers: boolean)
   const [lower, upper] = depth ? ["switch", "port above it"] : ["card", "slot"];
   return {
     kind: SLOW_PCIE,
-    severity: "warning",
+    severity: isEnough(users, current!) ? "advice" : "warning",
     where: isGpu ? addressOf(link.lower) : names[0],
     title: `${subject} a PCIe link of ${pcieModeText(current!)}${place}, where ${where} ${
       pcieModeText(expected)

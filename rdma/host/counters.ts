@@ -15,7 +15,7 @@ export const FLOW_FILES: Readonly<Record<LocalFlow, readonly (readonly [file: st
 
 /** Each driver names its own counters, so errors are known by their words. `ack_deferred` is none. */
 const ERROR_NAME =
-  /(^|_)(err|oos)|errors|discard|drop|downed|out_of_|duplicate|dup_req|timeout|exceeded|retrans|nak|crc|carrier_down/i;
+  /(^|_)(err|oos)|errors|discard|drop|downed|out_of_|duplicate|dup_req|timeout|exceeded|retrans|nak|crc/i;
 
 /** The standard error counters: our name, the file, and the bits after which the counter stops at all ones. */
 const STANDARD_ERRORS: readonly (readonly [name: string, file: string, bits: number])[] = [

@@ -17,7 +17,7 @@ export interface Netdev {
   readonly isVisible: boolean;
   /** The bond that it is, or is a member of. */
   readonly bond?: Bond;
-  /** It belongs to a bond or a bridge, which has the addresses. */
+  /** It belongs to a bond, a bridge or a virtual machine's own interface, which has the addresses. */
   readonly isMember?: boolean;
   /** It stands for a virtual function at the adapter's own switch, and has no cable. */
   readonly isRepresentor?: boolean;
@@ -73,17 +73,18 @@ export function readNetdev(machine: Machine, port: HostPort, isForeign: boolean)
     : undefined;
   const name = bound ?? ownNetdev(machine, port);
   if (name === undefined) return undefined;
-  const files = listSysfs(name, `${machine.sys}/class/net`);
+  const isListed = listSysfs(name, `${machine.sys}/class/net`) !== undefined;
   const isNamesake = isForeign && isLinked(machine, name);
-  if (!files || isNamesake) return { name, isVisible: false };
-  const master = /^INTERFACE=(.*)/m.exec(readNet(machine, name, "master/uevent") ?? "")?.[1];
+  if (!isListed || isNamesake) return { name, isVisible: false };
+  const above = readNet(machine, name, "master/uevent") ?? "";
+  const master = /^INTERFACE=(.*)/m.exec(above)?.[1];
   return {
     name,
     isVisible: true,
     bond: isEthernet(port)
       ? readBond(machine, name) ?? (master ? readBond(machine, master) : undefined)
       : undefined,
-    isMember: files.includes("bonding_slave") || files.includes("brport") || master === "ovs-system",
+    isMember: master !== undefined && !/^DEVTYPE=vrf$/m.test(above),
     isRepresentor: /^(c\d+)?pf\d+/.test(readNet(machine, name, "phys_port_name") ?? ""),
   };
 }

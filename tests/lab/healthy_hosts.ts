@@ -80,6 +80,14 @@ export const HEALTHY = {
       card("A", [eth(UNPLUGGED), eth({ address: "10.0.0.9" })], { files: { "physfn/vendor": "0x15b3" } }),
     ],
   },
+  "Kubernetes host with a pod on one rail": {
+    ...rails(4, (index) => roce(index, index ? { address: undefined } : {})),
+    files: { "class/infiniband/mlx5_0/ports/1/gid_attrs/ndevs/3": "net1" },
+  },
+  "cloud machine whose virtual functions are below its own interfaces": rails(
+    4,
+    (index) => eth({ netFiles: { "master/uevent": `INTERFACE=synthetic${index}` } }),
+  ),
   "container": rails(4, (index) => roce(index, { isForeign: true })),
   "lossless RoCE": gpuServer((index) => roce(index, LOSSLESS)),
   "lossless RoCE by VLAN priority": rails(

@@ -113,6 +113,10 @@ Deno.test("every PCIe link up to the root is judged, once, and whatever is expec
       "warning The GPU at 0000:24:00.0 has a PCIe link of 32 GT/s x8, where it could have 32 GT/s x16",
     ]);
   }
+  const onboard = changed(HEALTHY["InfiniBand beside an onboard Ethernet card"], {
+    cards: { 1: { uplink: { width: 4 } } },
+  });
+  assert.match(linesOf(onboard).join(), /^advice irdma0 has a PCIe link of 32 GT\/s x4 above/);
   const oldSlot = { link: { speed: 16 }, slot: { maxSpeed: 16 } };
   assert.deepEqual(kindsOf(changed(SERVER, { cards: { all: oldSlot } })), []);
   assert.match(
@@ -131,6 +135,7 @@ Deno.test("each RoCE mismatch is one finding", () => {
         "critical mlx5_2 port 1 has no routable GID: eth2 has no IP address",
       ],
       [{ address: "169.254.0.1" }, "critical mlx5_2 port 1 has no routable GID: eth2 has no IP address"],
+      [{ hasGids: false }, "critical mlx5_2 port 1 has no routable GID: RoCE is off on it"],
       [{ gidIndex: 5 }, "warning mlx5_2 port 1 has its address at GID index 5, where 3 peers have 3"],
       [
         { gidIndex: 41, gidSlots: 64 },
