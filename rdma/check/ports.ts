@@ -32,7 +32,7 @@ interface Demand {
 
 /** Of InfiniBand ports, the second ones of several cards are a set of their own if they all agree, as split cables do. */
 function peerDemands(roles: Roles): Demand[] {
-  const active = roles.physical.filter(isActive);
+  const active = roles.physical.filter((port) => isActive(port) && !port.device.isSoftware);
   const bestOf = (ports: readonly PortFacts[]): number =>
     Math.max(...ports.map(({ rateGbps = 0 }) => rateGbps));
   return roles.peerGroups(active).flatMap((peers) => {

@@ -4,7 +4,7 @@ import { InputError } from "../../base/errors.ts";
 import { MAX_HOSTS } from "../../base/lists.ts";
 import { SEVERITIES, type Severity, worstFirst } from "../../diagnosis/severity.ts";
 import type { HostPortJson, HostReport } from "../check/json.ts";
-import { isUp, type Setting, SETTINGS } from "./settings.ts";
+import { isUp, memlockOf, type Setting, SETTINGS } from "./settings.ts";
 
 /** The devices that have each value. For a setting of the host there are none. */
 export type DevicesByValue = ReadonlyMap<string, readonly string[]>;
@@ -67,10 +67,13 @@ function setupOf(report: HostReport): Setup {
   };
 }
 
-/** All that a setup is made from. */
-function signatureOf({ host, ports }: HostReport): string {
-  const unaddressed = (port: HostPortJson): unknown => ({ ...port, address: undefined });
-  return JSON.stringify([{ ...host, name: undefined }, ports.map(unaddressed)]);
+/** All that a setup is made from, less what each host has of its own. */
+function signatureOf(report: HostReport): string {
+  const shared = (port: HostPortJson): unknown => ({ ...port, address: undefined });
+  return JSON.stringify([
+    { ...report.host, name: undefined, memlock: memlockOf(report) },
+    report.ports.map(shared),
+  ]);
 }
 
 function faultOf({ severity, kind, title }: Fault): Fault {

@@ -40,7 +40,7 @@ function activeCount({ ports }: HostReport, role: HostPortJson["role"]): Value {
 }
 
 /** Some systems make the limit a share of the memory, which differs a little from host to host. */
-function memlockOf({ host }: HostReport): Value {
+export function memlockOf({ host }: HostReport): Value {
   if (!host?.gpus.length || host.memlock === undefined) return undefined;
   const bytes = host.memlock ?? Infinity;
   return bytes > 2 ** 30 && bytes < Infinity ? "over 1 GiB" : memlockText(bytes);

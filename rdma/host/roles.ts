@@ -29,6 +29,10 @@ function cardKey({ device, pci }: PortFacts): string {
   return pci ? cardOf(pci.folder) : device.board && device.name;
 }
 
+function isBond({ netdev }: PortFacts): boolean {
+  return netdev?.bond !== undefined && netdev.bond.name === netdev.name;
+}
+
 function groupsOf<Port>(ports: readonly Port[], keyOf: (port: Port) => string): Port[][] {
   return [...Map.groupBy(ports, keyOf).values()];
 }
@@ -105,9 +109,9 @@ export class Roles {
 
   /**
    * The ports that should be set up alike: those of one board and link layer, at the same place on their cards.
-   * The two ports of a card often serve different networks.
+   * The two ports of a card often serve different networks, and so do bonds and single cables.
    */
   peerGroups<Port extends PortFacts>(ports: readonly Port[]): Port[][] {
-    return groupsOf(ports, (port) => `${portSetKey(port)} ${this.position(port)}`);
+    return groupsOf(ports, (port) => `${portSetKey(port)} ${this.position(port)} ${isBond(port)}`);
   }
 }

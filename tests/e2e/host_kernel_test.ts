@@ -157,7 +157,9 @@ Deno.test("a host's facts, on Linux 6.12", async (test) => {
     assert.deepEqual([rxe3.mtu, rxe3.roceMtu], [4200, Number(/active_mtu:\s+(\d+)/.exec(info)[1])]);
     assert.deepEqual([rxe3.flowControl[0].trust, rxe3.flowControl[0].priority], ["pcp", 5]);
     assert.deepEqual(rxe4.bond.members, [{ name: "lega", state: "up" }, { name: "legb", state: "down" }]);
-    assert(findings.some(({ title }) => title === "bond0 (rxe4) lacks legb, which is down"));
+    assert.deepEqual(findings.filter(({ where }) => where === "rxe4/1").map(({ title }) => title), [
+      "bond0 (rxe4) lacks legb, which is down",
+    ]);
 
     assert.equal(rxe5.iommu, "translated");
     assert.deepEqual(rxe5.pcieLinks.map(({ acsRedirects }) => acsRedirects), [false, true]);
@@ -178,6 +180,5 @@ Deno.test("a host's facts, on Linux 6.12", async (test) => {
       undefined,
       undefined,
     ]);
-    console.log(await guest.must("ibtool show --local -v"));
   });
 });

@@ -102,6 +102,14 @@ export const HEALTHY = {
     (index) => roce(index, { address: `fd00:000${index}:0000:0000:0000:0000:0000:0001` }),
   ),
   "RoCE with MTUs that both hold 4096 bytes": rails(4, (index) => roce(index, { mtu: index ? 9000 : 4200 })),
+  "RoCE rails beside a bond of the same board": rails(
+    4,
+    (index) => roce(index, index ? LOSSLESS : { mtu: 1500, bond: [{}, {}] }),
+  ),
+  "soft-RoCE on interfaces of different speeds": rails(
+    2,
+    (index) => roce(index, { name: `rxe${index}`, gbps: index ? 10 : 2.5 }),
+  ),
   "bonded RoCE": rails(
     2,
     (index) => roce(index, { ...LOSSLESS, name: `mlx5_bond_${index}`, bond: [{}, {}] }),
