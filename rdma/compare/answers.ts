@@ -67,13 +67,18 @@ function setupOf(report: HostReport): Setup {
   };
 }
 
-/** All that a setup is made from, less what each host has of its own. */
+/** All that a setup is made from, less what each host may have of its own. */
 function signatureOf(report: HostReport): string {
-  const shared = (port: HostPortJson): unknown => ({ ...port, address: undefined });
-  return JSON.stringify([
-    { ...report.host, name: undefined, memlock: memlockOf(report) },
-    report.ports.map(shared),
-  ]);
+  const ports = report.ports.map((port) => ({
+    ...port,
+    address: undefined,
+    netdev: undefined,
+    pciAddress: undefined,
+    gpu: port.gpu && [port.gpu.via, port.gpu.redirectedAt?.length],
+    bond: port.bond && [port.bond.mode, port.bond.members.length],
+    flowControl: port.flowControl?.map((cable) => ({ ...cable, netdev: undefined })),
+  }));
+  return JSON.stringify([{ ...report.host, name: undefined, memlock: memlockOf(report) }, ports]);
 }
 
 function faultOf({ severity, kind, title }: Fault): Fault {

@@ -1,6 +1,6 @@
 /** Reads the reports of many hosts from one file or pipe, and works out whose each is, and who gave none. */
 import { InputError, reasonOf } from "../../base/errors.ts";
-import { inputName, MIB, openInput } from "../../base/files.ts";
+import { inputName, openInput } from "../../base/files.ts";
 import { MAX_HOSTS } from "../../base/lists.ts";
 import { isStandardInput } from "../../base/paths.ts";
 import type { Answers } from "./answers.ts";
@@ -12,6 +12,7 @@ const PROGRAMS = /^(srun|salloc|slurmstepd(-.*)?|clush|pdsh@.*|ssh|sudo|-?(ba|z)
 const FAILURE = /^(?:error: )?(\S+?)(?: \(\d+\))?: (?:tasks? ([\d,-]+): (.*)|(.*(?:exit|time).*))$/;
 /** What ssh says on the way to a host that may yet answer. */
 const CHATTER = /^Warning: Permanently added/;
+const CHUNK_BYTES = 1 << 16;
 const LONGEST_REASON = 200;
 const NOT_A_REPORT = "its output is not that of `check --local --json`";
 
@@ -94,7 +95,7 @@ export function readAnswers(path: string, answers: Answers): void {
   const source = inputName(path);
   const listener = new Listener(answers, isStandardInput(path) ? source : path.split("/").at(-1)!);
   const sorter = new StreamSorter(source, listener);
-  const chunk = new Uint8Array(MIB);
+  const chunk = new Uint8Array(CHUNK_BYTES);
   const attempt = <T>(action: () => T): T => {
     try {
       return action();
@@ -103,9 +104,8 @@ export function readAnswers(path: string, answers: Answers): void {
     }
   };
   using input = attempt(() => openInput(path));
-  for (let count; (count = attempt(() => input.readSync(chunk))) !== null;) {
-    sorter.add(chunk.subarray(0, count));
-  }
+  const read = (): number | null => attempt(() => input.readSync(chunk));
+  for (let count = read(); count !== null; count = read()) sorter.add(chunk.subarray(0, count));
   sorter.end();
   listener.end();
 }

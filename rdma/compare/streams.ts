@@ -3,6 +3,7 @@
  * thousand hosts print millions of lines, and may all be halfway at once.
  */
 import { InputError } from "../../base/errors.ts";
+import { lazy } from "../../base/lazy.ts";
 import { expandHostlist, MAX_HOSTS } from "../../base/lists.ts";
 
 /** A label is a host, a host list or a task's number; it is empty for output that has none. */
@@ -63,6 +64,20 @@ function labelEnd(bytes: Uint8Array, start: number, end: number): number {
     if (byte <= SPACE || byte === QUOTE) break;
   }
   return -1;
+}
+
+/** Making and hashing a string for each line would take a quarter of the time, so labels are kept by a hash. */
+const LABEL_MASK = (1 << 18) - 1;
+const keptLabels = lazy(() => new Array<string>(LABEL_MASK + 1).fill(""));
+
+function labelAt(bytes: Uint8Array, start: number, end: number): string {
+  const labels = keptLabels();
+  let slot = 0;
+  for (let at = start; at < end; at++) slot = (11 * slot + bytes[at]) & LABEL_MASK;
+  let isKept = labels[slot].length === end - start;
+  for (let at = start; isKept && at < end; at++) isKept = labels[slot].charCodeAt(at - start) === bytes[at];
+  if (!isKept) labels[slot] = decoder.decode(bytes.subarray(start, end));
+  return labels[slot];
 }
 
 function skipBlanks(bytes: Uint8Array, start: number, end: number): number {
@@ -129,8 +144,7 @@ export class StreamSorter {
     } else {
       const colon = labelEnd(bytes, first, end);
       if (colon < 0) return this.#text(this.#heading, bytes, start, end);
-      let label = "";
-      for (let at = first; at < colon; at++) label += String.fromCharCode(bytes[at]);
+      const label = labelAt(bytes, first, colon);
       const text = Math.min(colon + 2, end);
       // `clush -bL` prints each line once, with the list of the hosts that have it.
       if (!label.includes("[") && !label.includes(",")) return this.#text(label, bytes, text, end);
