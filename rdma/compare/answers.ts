@@ -3,7 +3,7 @@ import { append, tally } from "../../base/collections.ts";
 import { InputError } from "../../base/errors.ts";
 import { MAX_HOSTS } from "../../base/lists.ts";
 import { SEVERITIES, type Severity, worstFirst } from "../../diagnosis/severity.ts";
-import type { HostPortJson, HostReport } from "../check/json.ts";
+import type { HostReport } from "../check/json.ts";
 import { isUp, memlockOf, type Setting, SETTINGS } from "./settings.ts";
 
 /** The devices that have each value. For a setting of the host there are none. */
