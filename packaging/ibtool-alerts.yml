@@ -4,11 +4,12 @@ groups:
   - name: infiniband
     rules:
       # Both ends of every cable, by name. After a restart of Prometheus a port can have two for some minutes,
-      # so a join takes one of them with topk.
+      # so a join takes one of them with topk. `exporter --local` knows only its own end.
       - record: infiniband:link:info
         expr: |
           label_replace(infiniband_switch_uplink_info, "name", "$1", "switch", "(.*)")
           or label_replace(infiniband_hca_uplink_info, "name", "$1", "hca", "(.*)")
+          or label_replace(infiniband_hca_info{device!=""}, "name", "$1", "hca", "(.*)")
 
       # The faults, each with its subject. One is held while its exporter is down, or has yet to run its check.
       # This rule has no join, which one series too many from any exporter would fail for all of them.

@@ -1,5 +1,6 @@
 /** `check`, `show`, `top`, `exporter` and `ibstat` on whole made-up servers, mounted as /sys. */
 import { assert, assertSameText } from "../lab/assert.ts";
+import { dashboardQueries } from "../lab/dashboard.ts";
 import { samples } from "../lab/exporter.ts";
 import { card, changed, eth, ib, MadeUpHost, roce, times, UNPLUGGED } from "../lab/hosts.ts";
 import { mustRun, ROOT } from "../lab/process.ts";
@@ -113,6 +114,41 @@ Deno.test("the exporter and top give RoCE's congestion and ICRC counts, and satu
   ]]);
   assert.deepEqual(mostErrors.at(-1).errors, { rx_icrc_encapsulated: "7" });
   assert.match(table.stdout, /ECN\/s +CNP TX +CNP RX\nmlx5_1\/1 .* 0 +[1-9]\S* +0\n/);
+});
+
+Deno.test("the dashboard has rows for what exporter --local serves", async () => {
+  using host = new MadeUpHost(SERVER);
+  const { stdout } = await host.run("exporter", "--local", "--once");
+  // These interfaces do not exist, so the kernel has no pauses for them.
+  const series = [
+    ...stdout.match(/^infiniband_hca\w+\{.*\}/gm),
+    'infiniband_hca_port_pause_frames_total{direction="receive"}',
+  ];
+  const panels = dashboardQueries({ isLocal: true }).filter(({ title }) =>
+    /needs --local|^Links and|^Switch or adapter/.test(title)
+  );
+  assert.equal(panels.length, 5);
+  const test = {
+    interval: "1m",
+    input_series: series.map((text) => ({
+      series: text.replace("{", '{job="j",instance="a",'),
+      values: text.includes("_total") ? "0+60x10" : "1x10",
+    })),
+    promql_expr_test: panels.map(({ expr }) => ({
+      expr: `count(${
+        expr.replaceAll("$instance", "a").replaceAll("$node", `${Deno.hostname()} mlx5_1`)
+      }) > bool 0`,
+      eval_time: "9m",
+      exp_samples: [{ labels: "{}", value: 1 }],
+    })),
+  };
+  const rules = [`${ROOT}/packaging/ibtool-alerts.yml`];
+  await mustRun([
+    "promtool",
+    "test",
+    "rules",
+    host.scratch.write("test.yml", JSON.stringify({ rule_files: rules, tests: [test] })),
+  ]);
 });
 
 Deno.test("ibstat says that EFA's devices are of another kind", async () => {

@@ -19,12 +19,13 @@ function rateInterval(stepSeconds, minStep = DEFAULT_SCRAPE_INTERVAL) {
 }
 
 /** Each has its panel's `title`, and an `expr` in which only `$instance` and `$node` are left to fill. */
-export function dashboardQueries({ range = "6h", points = 1500 } = {}) {
+export function dashboardQueries({ range = "6h", points = 1500, isLocal = false } = {}) {
   const { panels, templating } = JSON.parse(Deno.readTextFileSync(`${ROOT}/packaging/ibtool-dashboard.json`));
   const step = Math.ceil(secondsOf(range) / points);
   const variables = templating.list.filter(({ type }) => type === "query")
     .map(({ label, query }) => ({ title: label, expr: /^label_values\((.*), \w+\)$/.exec(query)[1] }));
-  const targets = panels.flatMap(({ title, targets = [] }) =>
+  const shown = panels.filter(({ title }) => isLocal || !title.includes("needs --local"));
+  const targets = shown.flatMap(({ title, targets = [] }) =>
     targets.map(({ expr, interval }) => ({
       title,
       isRate: expr.includes("$__rate_interval"),
