@@ -25,6 +25,7 @@ export { check } from "./fabric/library/check.ts";
 export { readEvents } from "./fabric/library/events.ts";
 export { diff, readSnapshot, saveSnapshot, takeSnapshot } from "./fabric/library/snapshot.ts";
 export { sweepCounters, traceRoute } from "./fabric/library/sweeps.ts";
+export { drift, readSubnet, resolvePaths } from "./fabric/library/subnet.ts";
 export { traffic } from "./fabric/library/traffic.ts";
 export { checkHost, compareHosts } from "./rdma/library.ts";
 export { monitorRdma } from "./rdma/monitor.ts";

@@ -14,6 +14,7 @@ export const COMMANDS: readonly Entry[] = [
     ["check", () => import("./health/check.ts"), "Find what is wrong with the fabric, and say what to do about it"],
     ["show", () => import("./inspect/show.ts"), "Show everything about a host, a switch or a port"],
     ["path", () => import("./inspect/path.ts"), "Show each link between two hosts, and mark the weakest"],
+    ["subnet", () => import("./inspect/subnet.ts"), "Show the subnet managers, partitions, multicast groups and QoS settings"],
     ["traffic", () => import("./inspect/traffic.ts"), "Predict what the routes do to a job's traffic, and find a better host order"],
     ["watch", () => import("./watch/watch.ts"), "Print a line for each link or node that changes, as it happens"],
     ["events", () => import("./watch/events.ts"), "Tell what happened and when, by name, from the subnet manager's log"],
@@ -26,7 +27,7 @@ export const COMMANDS: readonly Entry[] = [
   ]),
   ...group("Save and share", [
     ["snapshot", () => import("./health/snapshot.ts"), "Save the whole fabric in one file, to examine later or elsewhere"],
-    ["diff", () => import("./health/diff.ts"), "Show the links that were lost, added, moved or slowed"],
+    ["diff", () => import("./health/diff.ts"), "Show what has changed in the cabling, and in what the subnet manager sets"],
     ["report", () => import("./health/report.ts"), "Write the findings, a map and a table of ports as one web page"],
     ["export", () => import("./health/export.ts"), "Write the topology for Graphviz, a spreadsheet or Slurm"],
     ["exporter", () => import("./watch/exporter.ts"), "Serve every port's counters and state to Prometheus"],

@@ -189,7 +189,9 @@ export default command({
     const caveat = caveatOf(evidence, nodes);
     const { capture, names } = evidence;
     if (evidence.live) {
-      await gatherPaths(connection.mad, capture, ways.map(({ source, target }) => [source, target]));
+      await gatherPaths(connection.mad, capture, {
+        pairs: ways.map(({ source, target }) => [source, target]),
+      });
     }
     const paths = new PathResolver(capture);
     const resolved = new Map(

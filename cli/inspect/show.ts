@@ -10,6 +10,7 @@ import { Focus } from "../../fabric/check/focus.ts";
 import { layerOf } from "../../fabric/check/physical_scope.ts";
 import { COUNTERS, errorsText } from "../../fabric/counters/reading.ts";
 import { CounterReader, type Readings } from "../../fabric/counters/sweep.ts";
+import { membershipsJson, partitionsText } from "../../fabric/inspect/subnet.ts";
 import { portPhysicalJson } from "../../fabric/physical/json.ts";
 import type { PhysicalLayer } from "../../fabric/physical/layer.ts";
 import { linkSummary, ratesColumn, switchSummary } from "../../fabric/physical/text.ts";
@@ -121,6 +122,11 @@ function writeTarget(out: Output, view: View, target: Target): void {
     const notes = usageNotes(view, used);
     if (notes.length) out.line(notes.join("\n") + "\n");
   }
+  const members = ports.filter((port) => !port.node.isSwitch || target.port).flatMap((port) => {
+    const memberships = membershipsJson(view.capture, port);
+    return memberships && port.isActive ? [[view.resolver.spelling(port), partitionsText(memberships)]] : [];
+  });
+  if (members.length) writeTable([["PORT", "PARTITIONS"], ...members]);
   const details = target.port
     ? linkSummary(view.layer.link(target.port), view.names)
     : target.nodes.flatMap((node) =>
@@ -147,6 +153,7 @@ function targetJson(view: View, target: Target): JsonObject {
     ports: ports.filter((port) => port.node === node).map((port) => ({
       ...portJson(port, names),
       ...countersJson(port),
+      partitions: membershipsJson(capture, port),
       atPeer: countersJson(port.peer),
       physical: layer.link(port).map((end) => portPhysicalJson(end, names)),
     })),

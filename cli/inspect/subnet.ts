@@ -1,10 +1,5 @@
 import { printable } from "../../base/text.ts";
-import {
-  type MembershipJson,
-  type PortsJson,
-  type SubnetJson,
-  subnetJson,
-} from "../../fabric/inspect/subnet.ts";
+import { partitionsText, type PortsJson, type SubnetJson, subnetJson } from "../../fabric/inspect/subnet.ts";
 import { captureSettings } from "../../fabric/library/subnet.ts";
 import { scanJson } from "../../fabric/naming/gaps.ts";
 import { colorsFor } from "../core/colors.ts";
@@ -23,10 +18,6 @@ const MAX_LIST_LENGTH = 400;
 function listText({ list, count }: PortsJson, isVerbose: boolean): string {
   if (isVerbose || list.length <= MAX_LIST_LENGTH) return list;
   return `${list.slice(0, list.lastIndexOf(",", MAX_LIST_LENGTH))},... (${count} ports; -v lists all)`;
-}
-
-function membershipText({ pkey, membership, isAtIndex0 }: MembershipJson): string {
-  return `${pkey} (${membership}${isAtIndex0 ? ", index 0" : ""})`;
 }
 
 function groupRows({ groups }: SubnetJson, isVerbose: boolean): string[][] {
@@ -86,7 +77,7 @@ function writeSubnet(out: Output, subnet: SubnetJson, isVerbose: boolean): void 
   for (const { from, partitions, canTalkTo, cannotTalkTo } of subnet.reach ?? []) {
     out.line(
       colors.bold(
-        printable(`${listOf(from)}, in ${partitions.map(membershipText).join(", ") || "no partition"}`),
+        printable(`${listOf(from)}, in ${partitionsText(partitions)}`),
       ),
     );
     out.line(printable(`  can talk to     ${listOf(canTalkTo) || "no other host"}`));

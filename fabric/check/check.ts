@@ -2,6 +2,7 @@
 import type { BaseCheck } from "../../diagnosis/check.ts";
 import type { Need } from "../capture/capture.ts";
 import type { Source } from "../capture/source.ts";
+import type { PathChoice } from "../sources/sweep/paths.ts";
 import type { Topology } from "../topology/topology.ts";
 import type { CheckSettings, Evidence } from "./evidence.ts";
 import type { Finding, Subject } from "./finding.ts";
@@ -29,6 +30,10 @@ export interface Check extends BaseCheck<Evidence, Findings> {
   readonly isMain?: boolean;
   /** It judges what counters gain over time, so a monitor gives it two readings that lie well apart. */
   readonly needsInterval?: boolean;
+  /** It uses tables that a monitor does not read in every poll. */
+  readonly isCostly?: boolean;
+  /** Where a live check reads more than its sample of QoS tables and PathRecords. */
+  looksCloselyAt?(evidence: Evidence): PathChoice | undefined;
 }
 
 export function check(definition: Check): Check {

@@ -32,8 +32,8 @@ export interface CheckSettings extends CheckChoice, PlanSettings, PhysicalSettin
 export interface LiveFacts {
   readonly localPort: OpenPort;
   readonly unrest: Unrest;
-  /** The counters as they were so many seconds before the capture's. */
-  readonly interval?: { readonly start: Capture; readonly seconds: number };
+  /** The counters as they were so many seconds before the capture's; and the `ports`, if one scan serves both. */
+  readonly interval?: { readonly start: Capture; readonly seconds: number; readonly ports?: Topology };
   /** The interval is a soak: its start also holds the counts of bits and errors, and nothing before it is judged. */
   readonly soak?: { readonly plannedSeconds: number; readonly isInterrupted: boolean };
 }

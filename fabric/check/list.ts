@@ -10,11 +10,13 @@ import ber from "./hardware/ber.ts";
 import changes from "./cabling/changes.ts";
 import congestion from "./links/congestion.ts";
 import creditLoops from "./routes/credit_loops.ts";
+import drift from "./subnet/drift.ts";
 import errors from "./links/errors.ts";
 import firmware from "./hardware/firmware.ts";
 import flapping from "./links/flapping.ts";
 import guids from "./subnet/guids.ts";
 import hardware from "./hardware/hardware.ts";
+import ipoib from "./subnet/ipoib.ts";
 import islands from "./cabling/islands.ts";
 import job from "./routes/job.ts";
 import lids from "./subnet/lids.ts";
@@ -23,8 +25,10 @@ import multicast from "./routes/multicast.ts";
 import names from "./subnet/names.ts";
 import optics from "./hardware/optics.ts";
 import partitions from "./subnet/partitions.ts";
+import paths from "./subnet/paths.ts";
 import plan from "./cabling/plan.ts";
 import planes from "./cabling/planes.ts";
+import qos from "./subnet/qos.ts";
 import routes from "./routes/routes.ts";
 import settings from "./links/settings.ts";
 import silent from "./subnet/silent.ts";
@@ -35,6 +39,7 @@ import structure from "./cabling/structure.ts";
 import hostPorts from "./signoff/host_ports.ts";
 import rates from "./signoff/rates.ts";
 import versions from "./signoff/firmware_versions.ts";
+import violations from "./subnet/violations.ts";
 
 function whyUnable({ needs = [] }: Check, { capture }: Evidence): string | undefined {
   return needs.map((need) => need.whyMissing(capture)).find(Boolean);
@@ -67,6 +72,11 @@ export const CHECKS: CheckList<Evidence, Findings, Check> = new CheckList([
   job,
   multicast,
   partitions,
+  qos,
+  paths,
+  ipoib,
+  violations,
+  drift,
   firmware,
   hardware,
   // These come last and explain nothing, so that an expectation cannot take a finding away.

@@ -12,6 +12,7 @@ import { SOURCES } from "../sources/table.ts";
 import { confirm, type Grounds } from "../sources/sweep/confirm.ts";
 import { captureOf, gather, type Wanted } from "../sources/sweep/gather.ts";
 import { confirmLids } from "../sources/sweep/physical.ts";
+import { rereadViolations } from "../sources/sweep/violations.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";
 import { diagnose, type Diagnosis } from "./diagnose.ts";
 import type { CheckSettings, LiveFacts } from "./evidence.ts";
@@ -76,8 +77,10 @@ async function startInterval(
   const { mad, signal } = round;
   const start = await gather(mad, captureOf(topology), new Map([[portCounters, "thorough"]]), { sl, signal });
   if (countersOf(start).size === 0) return undefined;
+  const ports = topology.copy();
   await mad.pause(1000 * seconds);
-  return { start, seconds };
+  await rereadViolations(round, topology);
+  return { start, seconds, ports };
 }
 
 /**
@@ -113,7 +116,7 @@ export async function diagnoseLive(
   settings: CheckSettings & SweepSettings,
 ): Promise<Diagnosis> {
   const { mlnxExtPortInfo, onProgress, sl, intervalSeconds, forSnapshot, vendorKeys } = settings;
-  CHECKS.chosen(settings);
+  const needsInterval = CHECKS.chosen(settings).some((check) => check.needsInterval);
   let interval: LiveFacts["interval"];
   const { result, unrest } = await untilSteady(mad, async (round) => {
     const { topology } = await round.discover({ mlnxExtPortInfo, onProgress });
@@ -125,7 +128,7 @@ export async function diagnoseLive(
       )
       : sourcesFor(settings, topology);
     const known: Capture = captureOf(topology);
-    if (intervalSeconds && wanted.has(portCounters)) {
+    if (intervalSeconds && (needsInterval || wanted.has(portCounters))) {
       interval ??= await startInterval(round, topology, intervalSeconds, sl);
     }
     const capture = await gather(mad, known, wanted, { sl, vendorKeys, signal: round.signal });

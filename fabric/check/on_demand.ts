@@ -4,6 +4,7 @@ import { type Capture, has } from "../capture/capture.ts";
 import type { Depth, Source } from "../capture/source.ts";
 import type { Round } from "../discovery/steady.ts";
 import { SOURCES } from "../sources/table.ts";
+import { gatherPaths } from "../sources/sweep/paths.ts";
 import { gatherPhysical, type PhysicalChoice } from "../sources/sweep/physical.ts";
 import type { FabricNode } from "../topology/topology.ts";
 import type { Check } from "./check.ts";
@@ -48,6 +49,9 @@ export async function gatherOnDemand(
       links: suspects.filter(isPort),
       switches,
     });
+  }
+  for (const choice of CHECKS.chosen(evidence).flatMap((check) => check.looksCloselyAt?.(evidence) ?? [])) {
+    await gatherPaths(round.mad, capture, choice, round.signal);
   }
   return capture;
 }

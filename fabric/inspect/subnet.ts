@@ -69,6 +69,13 @@ export function membershipsJson(capture: Capture, port: FabricPort): MembershipJ
   }));
 }
 
+/** `0x0010 (full), 0x7fff (limited, index 0)`. */
+export function partitionsText(memberships: readonly MembershipJson[]): string {
+  const textOf = ({ pkey, membership, isAtIndex0 }: MembershipJson): string =>
+    `${pkey} (${membership}${isAtIndex0 ? ", index 0" : ""})`;
+  return memberships.map(textOf).join(", ") || "no partition";
+}
+
 /** The part of the subnet that was asked about. */
 interface Selection {
   readonly partitions: readonly Partition[];

@@ -64,7 +64,7 @@ export async function resolvePaths(
   const pairs = pairsOf(targets.one(from), targets.one(to), names).flatMap((
     [a, b],
   ): PortPair[] => [[a, b], [b, a]]);
-  if (!connection.capture) await gatherPaths(connection.mad, capture, pairs);
+  if (!connection.capture) await gatherPaths(connection.mad, capture, { pairs });
   const resolver = new PathResolver(capture);
   return pairs.map(([source, target]) => ({
     from: endJson(source, names),

@@ -34,8 +34,8 @@ export interface CheckerOptions {
 const MIN_COSTLY_SECONDS = 60;
 
 /** What needs an interval is judged between two costly passes, since between scrapes it would come and go. */
-function isCostly({ needsInterval, needs = [], onDemand }: Check): boolean {
-  return needsInterval === true || onDemand?.essential !== undefined ||
+function isCostly({ isCostly, needsInterval, needs = [], onDemand }: Check): boolean {
+  return isCostly === true || needsInterval === true || onDemand?.essential !== undefined ||
     needs.some((need) => isSource(need) && need !== managers && need !== portCounters);
 }
 

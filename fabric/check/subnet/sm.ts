@@ -1,14 +1,19 @@
 /** A subnet needs exactly one master subnet manager (SM). */
-import { counted } from "../../../base/text.ts";
+import { counted, guidText } from "../../../base/text.ts";
 import { findingKind } from "../../../diagnosis/kind.ts";
-import { PortInfo } from "../../../mad/attributes/port_info.ts";
+import { SmInfo } from "../../../mad/attributes/node.ts";
+import { PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
 import { isUnicastLid } from "../../../mad/wire/route.ts";
-import type { Capture } from "../../capture/capture.ts";
+import { type Capture, has, PORT_INFO } from "../../capture/capture.ts";
+import { carriesData } from "../../routing/channels.ts";
 import { managerPorts, managers, masterPorts, storedManager } from "../../sources/managers.ts";
+import { managerStateText } from "../../subnet/managers.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings, Place } from "../findings.ts";
+import { fewOrAll } from "../grouping.ts";
+import { RESWEEP } from "../remedies.ts";
 
 const NO_MASTER = findingKind("no-master", { concernsAll: true, isNamedBy: "fabric", upsetsRoutes: true });
 const MANY_MASTERS = findingKind("many-masters", {
@@ -16,16 +21,22 @@ const MANY_MASTERS = findingKind("many-masters", {
   isNamedBy: "fabric",
   upsetsRoutes: true,
 });
-
-const STATES = ["not active", "discovering", "standby", "master"];
+const SILENT_MANAGER = findingKind("silent-manager");
+const WRONG_SM_LID = findingKind("wrong-sm-lid");
+const WRONG_SUBNET_PREFIX = findingKind("wrong-subnet-prefix");
 
 function managerPlace(capture: Capture, port: FabricPort): Place {
   const info = storedManager(capture, port);
-  const state = info && `${STATES[info.state] ?? `in state ${info.state}`}, priority ${info.priority}`;
+  const state = info && `${managerStateText(info.state)}, priority ${info.priority}`;
   return {
     port,
     note: `LID ${port.lid}, ${state ?? "claims to run a subnet manager, which does not answer"}`,
   };
+}
+
+/** A manager that ends gives up its port, so one that holds it and does not answer has hung. */
+function isSilent({ attributes }: Capture, { node, number }: FabricPort): boolean {
+  return attributes.answer(node, SmInfo, { port: number }) === "silent";
 }
 
 function reportNoMaster({ capture, topology, links, names }: Evidence, findings: Findings): void {
@@ -42,6 +53,8 @@ function reportNoMaster({ capture, topology, links, names }: Evidence, findings:
     return findings.cannotRun(`the subnet manager's LID, ${smLid}, is in the part that did not answer`);
   }
   const ports = managerPorts(topology.nodes);
+  const silent = ports.filter((port) => isSilent(capture, port));
+  const hung = silent.find((port) => port === last) ?? silent[0];
   const waiting = links.filter((link) => !link.ends.every(({ isActive }) => isActive));
   const unaddressed = topology.endPorts.filter((port) => port.isRead && !isUnicastLid(port.lid));
   const evidence = [ports.length ? "No subnet manager answers as master." : "No port runs a subnet manager."];
@@ -60,20 +73,87 @@ function reportNoMaster({ capture, topology, links, names }: Evidence, findings:
     links: ports.map((port) => managerPlace(capture, port)),
     evidence,
     measurements: [{ name: "masters", value: 0, limit: 1 }],
-    action: "Start a subnet manager, such as opensm, on a host or a managed switch.",
+    action: hung
+      ? `Restart the subnet manager on ${names.node(hung.node)}: it still holds its port, and so has hung. ` +
+        "Do not start another beside it."
+      : "Start a subnet manager, such as opensm, on a host or a managed switch.",
     explains: [...waiting, ...unaddressed],
   });
 }
 
+function reportSilent({ capture, topology, names }: Evidence, findings: Findings): void {
+  const silent = managerPorts(topology.nodes).filter((port) =>
+    isSilent(capture, port) && !findings.causeAt(port)
+  );
+  for (const port of silent) {
+    findings.report({
+      kind: SILENT_MANAGER,
+      severity: "warning",
+      title: `The subnet manager on ${names.node(port.node)} does not answer`,
+      links: [managerPlace(capture, port)],
+      evidence: ["If it has hung, it will not take over from the master."],
+      action: "Restart it, unless it has another SM_Key on purpose.",
+    });
+  }
+}
+
+/** What the master writes to every end port. */
+const SETTINGS_OF_MASTER = [{
+  kind: WRONG_SM_LID,
+  name: "SM LID",
+  textOf: ({ info }: FabricPort): string => String(PortInfo.fields.smLid.get(info)),
+  rightTexts: (master: FabricPort): string[] => master.lids.map(String),
+  harm: "Its queries for paths, its multicast joins and its traps do not reach the master.",
+}, {
+  kind: WRONG_SUBNET_PREFIX,
+  name: "subnet prefix",
+  textOf: ({ info }: FabricPort): string => guidText(PortInfo.fields.gidPrefix.get(info)),
+  rightTexts: ({ info }: FabricPort): string[] => [guidText(PortInfo.fields.gidPrefix.get(info))],
+  harm:
+    "Its GIDs belong to another subnet, so the SA gives no path to them, and MPI takes it for another fabric.",
+}];
+
+function reportStraySettings({ topology, names }: Evidence, findings: Findings, master: FabricPort): void {
+  // The SM has written to each port that is active, and to each switch that has a LID.
+  const managed = topology.endPorts.filter((port) =>
+    port.isRead && port.lids.length > 0 && port.planes[0] === port &&
+    (port.node.isSwitch ? port.node.externalPorts.some(carriesData) : port.state === PortState.Active)
+  );
+  for (const { kind, name, textOf, rightTexts, harm } of SETTINGS_OF_MASTER) {
+    const right = rightTexts(master);
+    const wrong = managed.filter((port) => !right.includes(textOf(port)) && !findings.causeAt(port));
+    for (const group of right.length ? fewOrAll(wrong) : []) {
+      const [first] = group;
+      const one = first.node.isSwitch ? `Switch ${names.node(first.node)}` : names.port(first);
+      findings.report({
+        kind,
+        severity: group.every(({ node }) => node.isSwitch) ? "warning" : "critical",
+        title: `${group.length > 1 ? `${group.length} ports have` : `${one} has`} the wrong ${name}`,
+        links: group.map((port) => ({ port, note: `${name} ${textOf(port)}` })),
+        evidence: [
+          `The master, ${names.node(master.node)}, gives ${right[0]}, which ` +
+          `${managed.length - wrong.length} of ${managed.length} ports have.`,
+          harm,
+        ],
+        action: `${RESWEEP}. If it comes back, look for a second subnet manager.`,
+      });
+    }
+  }
+}
+
 export default check({
   name: "sm",
-  kinds: [NO_MASTER, MANY_MASTERS],
+  kinds: [NO_MASTER, MANY_MASTERS, SILENT_MANAGER, WRONG_SM_LID, WRONG_SUBNET_PREFIX],
   needs: [managers],
   isMain: true,
   run(evidence, findings): void {
     const masters = masterPorts(evidence.capture);
     if (masters.length === 0) return reportNoMaster(evidence, findings);
-    if (masters.length === 1) return;
+    reportSilent(evidence, findings);
+    if (masters.length === 1) {
+      if (has(evidence.capture, PORT_INFO)) reportStraySettings(evidence, findings, masters[0]);
+      return;
+    }
     findings.report({
       kind: MANY_MASTERS,
       severity: "critical",

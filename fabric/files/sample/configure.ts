@@ -26,6 +26,7 @@ import { pkeyBlocks } from "../../sources/partitions.ts";
 import { allCrossings, arbitrationKeys, dataPorts, oneCrossingEach, sl2vlKey } from "../../sources/qos.ts";
 import { rateGbps } from "../../topology/link.ts";
 import { SOURCES } from "../../sources/table.ts";
+import { terminalPorts } from "../../topology/roles.ts";
 import type { FabricNode, FabricPort, Topology } from "../../topology/topology.ts";
 
 const MTU_4096 = 5;
@@ -53,7 +54,7 @@ export function configure(topology: Topology): Capture {
   for (const node of topology.nodes) configureNode(attributes, node, endPorts.length);
   route(topology, attributes);
   setQos(topology, attributes);
-  addBroadcastGroup(topology, attributes);
+  setBroadcastGroups(topology, attributes, [0xffff]);
   return {
     topology,
     attributes,
@@ -123,24 +124,33 @@ function setQos({ nodes }: Topology, attributes: AttributeStore): void {
   }
 }
 
-/** As fast as the slowest host. */
-function addBroadcastGroup({ endPorts }: Topology, { subnet }: AttributeStore): void {
-  const hosts = endPorts.filter(({ node }) => !node.isSwitch);
-  const gbps = hosts.reduce((least, port) => Math.min(least, rateGbps(port) ?? least), Infinity);
-  const mgid = broadcastMgid(0xffff);
-  const group = McMemberRecord.encode({
-    mgid,
-    mlid: FIRST_MULTICAST_LID,
-    qkey: 0xb1b,
-    pkey: 0xffff,
-    mtuSelector: Selector.Exactly,
-    mtu: MTU_4096,
-    rateSelector: Selector.Exactly,
-    rate: Math.max(0, GBPS_BY_RATE_CODE.indexOf(gbps)),
-    scope: 2,
+/** A host whose link comes up with one lane of its four can still join them. */
+export function setBroadcastGroups(
+  { nodes }: Topology,
+  { subnet }: AttributeStore,
+  pkeys: readonly number[],
+): void {
+  const gbps = terminalPorts(nodes).reduce(
+    (least, port) => Math.min(least, rateGbps(port) ?? least),
+    Infinity,
+  );
+  const groups = pkeys.map((pkey, index) => {
+    const mgid = broadcastMgid(pkey);
+    const group = McMemberRecord.encode({
+      mgid,
+      mlid: FIRST_MULTICAST_LID + index,
+      qkey: 0xb1b,
+      pkey,
+      mtuSelector: Selector.Exactly,
+      mtu: MTU_4096,
+      rateSelector: Selector.Exactly,
+      rate: Math.max(0, GBPS_BY_RATE_CODE.indexOf(gbps / 4)),
+      scope: 2,
+    });
+    subnet.set(McMemberRecord.match({ mgid }), [group]);
+    return group;
   });
-  subnet.set(McMemberRecord.match({ mgid }), [group]);
-  subnet.set(McMemberRecord.match(), [group]);
+  subnet.set(McMemberRecord.match(), groups);
 }
 
 /** Shortest paths, each switch taking its equally good exits in turn. */

@@ -12,7 +12,7 @@ import { terminalPorts } from "../../topology/roles.ts";
 import { WIDTHS } from "../../topology/link.ts";
 import type { FabricNode, FabricPort, Topology } from "../../topology/topology.ts";
 import { parseTopology } from "../topology_text/reader.ts";
-import { configure, setPKeys } from "./configure.ts";
+import { configure, setBroadcastGroups, setPKeys } from "./configure.ts";
 import { equip } from "./equip.ts";
 import { addLastDown, addUncorrectedErrors, darkenLane, dimLane } from "./physical_faults.ts";
 
@@ -87,6 +87,7 @@ export function sampleCapture(): Capture {
   for (const port of terminalPorts(topology.nodes).flatMap((port) => [port, port.peer!])) {
     setPKeys(attributes, port, [0xffff, STORAGE_PARTITION]);
   }
+  setBroadcastGroups(topology, attributes, [0xffff, STORAGE_PARTITION]);
   for (const node of topology.nodes) {
     addFirmware(attributes, node, node.isSwitch ? [27, 2012, 1010] : [20, 39, 1002]);
     for (const port of node.externalPorts) if (port.peer) addTraffic(attributes, port);
