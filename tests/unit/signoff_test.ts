@@ -60,11 +60,13 @@ Deno.test("--min-rate finds a fabric that is evenly slow, and passes one that is
   }
 });
 
-Deno.test("a slow link below --min-rate is one finding", async () => {
+Deno.test("a slow link below an expectation is one finding", async () => {
   const [plain, stated] = [await check("sample", []), await check("sample", ["--min-rate", "200"])];
   assert.deepEqual(faultsOf(stated), faultsOf(plain));
   assert(stated.findings[0].evidence.includes("That is below the expected 200 Gb/s."));
   assert.equal(rowOf(stated, "Rate"), "fail: 1 of 40 of 40");
+  const ofHosts = await check("sample", [], { "site.conf": "expect = 1x200 on gpu-[01-20]" });
+  assert.deepEqual([faultsOf(ofHosts), rowOf(ofHosts, "Ports")], [faultsOf(plain), "fail: 1 of 20 of 20"]);
 });
 
 Deno.test("what could not be measured gives no verdict, unless its check was left out", async () => {

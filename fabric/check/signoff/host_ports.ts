@@ -23,7 +23,7 @@ import { jobOf } from "../job.ts";
 import { ABSENT_HOST } from "../routes/job.ts";
 import { type Criterion, having, outcomeOf, type Trial } from "./criterion.ts";
 import type { HostExpectation } from "./expectations.ts";
-import { reaches, runningCables } from "./rates.ts";
+import { reaches, runningCables, slownessAt } from "./rates.ts";
 
 const TOO_FEW_PORTS = findingKind("too-few-ports");
 const EXPECTED_HOST_ABSENT = findingKind("expected-host-absent", { isLoss: true });
@@ -51,19 +51,22 @@ function demandText({ ports }: HostExpectation): string {
   return printable(ports.map(expectationSpelling).join(","));
 }
 
-/** How many of the expected ports there are. `ifUnknown` is what a port of unknown rate counts as. */
+/** Whether a port counts as having a rate, given whether it is known to. */
+type RateRule = (isReached: boolean | undefined, port: FabricPort) => boolean;
+
+/** How many of the expected ports there are. */
 function countMet(
   evidence: Evidence,
   ports: readonly FabricPort[],
   expected: readonly Expectation[],
-  ifUnknown: boolean,
+  counts: RateRule,
 ): number {
   const knowsStates = has(evidence.capture, PORT_STATES);
   const meets = (port: FabricPort, { gbps, name }: Expectation): boolean => {
     const { device } = parseDescription(evidence.names.name(port.node));
     if (name !== undefined && ![device, `${device}/${port.number}`].includes(name)) return false;
     if (knowsStates && !port.isActive) return false;
-    return gbps === 0 || (reaches(runningCables(evidence).get(port)!, { gbps }) ?? ifUnknown);
+    return gbps === 0 || counts(reaches(runningCables(evidence).get(port)!, { gbps }), port);
   };
   const named = expected.filter(({ name }) => name !== undefined);
   let met = named.filter((expectation) => ports.some((port) => meets(port, expectation))).length;
@@ -83,11 +86,13 @@ function trialOf(evidence: Evidence, host: Target, expected: readonly Expectatio
   const cables = runningCables(evidence);
   const linked = portsOf(host).filter((port) => cables.has(port));
   const ports = Array.from(Map.groupBy(linked, (port) => cables.get(port)).values(), ([first]) => first);
-  const [surely, metCount] = [false, true].map((ifUnknown) => countMet(evidence, ports, expected, ifUnknown));
+  const [surely, metCount] = [false, true].map((ifUnknown) =>
+    countMet(evidence, ports, expected, (isReached) => isReached ?? ifUnknown)
+  );
   const isMet = metCount === countOf(expected);
   return {
     outcome: outcomeOf(isMet && surely < metCount ? undefined : isMet),
-    places: host.nodes,
+    places: [...host.nodes, ...ports],
     host,
     ports,
     metCount,
@@ -196,6 +201,16 @@ function absenceOf(absent: readonly string[]): Draft {
   };
 }
 
+/** The hosts that fall short otherwise than by links which have been reported as slow. */
+function unexplained(evidence: Evidence, findings: Findings, { expectation, trials }: Survey): HostTrial[] {
+  const slowness = slownessAt(findings);
+  const counts: RateRule = (isReached, port) =>
+    isReached !== false || port.ends.some((end) => slowness.has(end));
+  return having("fail", trials).filter(({ ports }) =>
+    countMet(evidence, ports, expectation.ports, counts) < countOf(expectation.ports)
+  );
+}
+
 export default check({
   name: NAME,
   kinds: [TOO_FEW_PORTS, EXPECTED_HOST_ABSENT],
@@ -203,9 +218,9 @@ export default check({
   run(evidence, findings): void {
     const surveys = surveysOf(evidence);
     if (surveys.length === 0) return findings.cannotRun("--expect was not given");
-    for (const { expectation, trials } of surveys) {
-      for (const short of fewOrAll(having("fail", trials))) {
-        reportShort(evidence, findings, expectation, short);
+    for (const survey of surveys) {
+      for (const short of fewOrAll(unexplained(evidence, findings, survey))) {
+        reportShort(evidence, findings, survey.expectation, short);
       }
     }
     const unknown = having("not measured", surveys.flatMap(({ trials }) => trials));

@@ -153,7 +153,7 @@ function rateText({ mode, gbps, links }: RunningCable): string {
 }
 
 /** The faults that already tell of a link's rate, by each of its ends. */
-function slownessAt(findings: Findings): Map<unknown, Finding> {
+export function slownessAt(findings: Findings): Map<unknown, Finding> {
   return new Map(
     findings.all.filter(isFault).flatMap((finding) =>
       finding.measurements.filter(({ name }) => name === "rate").map(({ where }) => [where, finding] as const)
