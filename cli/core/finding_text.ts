@@ -36,7 +36,8 @@ function hostsLine({ links, nodes }: Finding, names: NameMap, isVerbose: boolean
 
 function placeLines(finding: Finding, names: NameMap, isVerbose: boolean): string[] {
   const { traits, links, nodes } = finding;
-  const hosts = hostsLine(finding, names, isVerbose);
+  // The hosts in a tree are not at fault, and its evidence says what part each has.
+  const hosts = finding.traits.isNamedBy === "root" ? [] : hostsLine(finding, names, isVerbose);
   const isWhole = isVerbose || traits.isCycle;
   const room = hosts.length ? FINDINGS : PLACES;
   const listed = <T>(items: readonly T[], linesOf: (item: T) => string[]): string[] => {

@@ -1,6 +1,6 @@
 /** How `show` and `path` give a port's traffic and waiting. */
 import { distinct } from "../../base/collections.ts";
-import { usageAt } from "../../fabric/check/congestion/spans.ts";
+import { spansOf, usageAt } from "../../fabric/check/congestion/spans.ts";
 import type { Evidence } from "../../fabric/check/evidence.ts";
 import { sinceBaseline } from "../../fabric/check/links/readings.ts";
 import { percentText, type Usage } from "../../fabric/counters/usage.ts";
@@ -36,7 +36,8 @@ export function usageCells(evidence: Evidence, port: FabricPort): string[] {
 function notesOn(evidence: Evidence, usage: Usage | undefined): string[] {
   if (!usage?.ticks) return [];
   const notes = usage.tickSeconds ? [] : ["WAIT is a count of ticks where their length is not known."];
-  if (evidence.live?.interval) return notes;
+  const { intervalSeconds } = spansOf(evidence)[0];
+  if (intervalSeconds) return [...notes, `USED and WAIT cover ${intervalSeconds} s.`];
   if (usage.isGain) return [...notes, `USED and WAIT cover the time ${sinceBaseline(evidence)}.`];
   const share = usage.waitShareOfBusy ? ", as a share of the time in which the port had data to send" : "";
   return [...notes, `WAIT is a total since an unknown time${share}; --interval measures it now.`];

@@ -14,6 +14,8 @@ export interface Capture {
   readonly isAnonymized?: boolean;
   /** When the sweep began, in ISO 8601. */
   readonly takenAt?: string;
+  /** What the counters gained between ibdiagnet's two readings, and at most how far apart those were. */
+  readonly sample?: { readonly gains: AttributeStore; readonly seconds: number };
   /** What the reader of the files passed over, or what must be read with care. They name nothing of the site. */
   readonly notes?: readonly string[];
   /** By a source's name: why a live sweep could not ask for all of it. */

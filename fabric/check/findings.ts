@@ -84,8 +84,7 @@ export class Findings extends BaseFindings<Finding> {
   /** Adds an effect, such as a tree of congestion, to its cause, which takes the worse of the two severities. */
   absorb(
     cause: Finding,
-    { severity = "advice", evidence, measurements = [] }: Effect,
-    tree?: TreeWithHosts,
+    { severity = "advice", evidence, measurements = [], tree }: Effect & { readonly tree?: TreeWithHosts },
   ): void {
     const isWorse = worseOf(cause.severity, severity) !== cause.severity;
     if (isWorse) cause.severity = severity;

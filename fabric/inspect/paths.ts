@@ -1,6 +1,8 @@
 /** The ways between two targets, hop by hop, with what is known of each link. */
 import { InputError } from "../../base/errors.ts";
 import { isFault, SEVERITIES } from "../../diagnosis/severity.ts";
+import { usageAt } from "../check/congestion/spans.ts";
+import { rootsOf } from "../check/congestion/tree.ts";
 import type { Diagnosis } from "../check/diagnose.ts";
 import type { Finding } from "../check/finding.ts";
 import { Focus } from "../check/focus.ts";
@@ -45,7 +47,7 @@ export function pairsOf(a: Target, b: Target, names: NameMap): FabricPort[][] {
   return distinctPairs;
 }
 
-/** Higher is weaker: first by the worst fault, then by a lower rate, by errors, and by waiting. */
+/** Higher is weaker: by the worst fault, a lower rate, errors, being the root of congestion, and waiting. */
 function weaknessOf({ evidence }: Diagnosis, exit: FabricPort, findings: readonly Finding[]): number[] {
   const counters = countersOf(evidence.capture);
   const worst = findings.filter(isFault).map(({ severity }) =>
@@ -53,8 +55,23 @@ function weaknessOf({ evidence }: Diagnosis, exit: FabricPort, findings: readonl
   );
   const damage = ERROR_COUNTERS.filter((name) => COUNTER_KINDS[name] === "cable" && name !== "linkDowned");
   const errors = exit.ends.flatMap((end) => damage.map((name) => counters.get(end)?.count(name) ?? 0));
-  const waits = exit.ends.map((end) => counters.get(end)?.count("xmitWait") ?? 0);
-  return [Math.max(0, ...worst), -(rateJson(exit).rateGbps ?? 0), Math.max(...errors), Math.max(...waits)];
+  const isRoot = findings.some(({ trees = [] }) => trees.flatMap(rootsOf).includes(exit));
+  const waited = usageAt(evidence, exit)?.waitedSeconds ?? 0;
+  return [
+    Math.max(0, ...worst),
+    -(rateJson(exit).rateGbps ?? 0),
+    Math.max(...errors),
+    Number(isRoot),
+    waited,
+  ];
+}
+
+/** Congestion goes one way, so the way back over a congested link is not in its tree. */
+function findingsAt({ evidence, findings }: Diagnosis, exit: FabricPort): Finding[] {
+  const onLink = Focus.at(evidence, exit, findings).filter(({ traits }) => traits.isNamedBy !== "root");
+  const isInTree = ({ trees = [] }: Finding): boolean =>
+    trees.some(({ branches }) => branches.some(({ port }) => port === exit));
+  return findings.filter((finding) => onLink.includes(finding) || isInTree(finding));
 }
 
 function compare(a: readonly number[], b: readonly number[]): number {
@@ -62,7 +79,7 @@ function compare(a: readonly number[], b: readonly number[]): number {
 }
 
 export function pathsBetween(diagnosis: Diagnosis, a: Target, b: Target): RailPaths[] {
-  const { evidence, findings } = diagnosis;
+  const { evidence } = diagnosis;
   const forwarding = new Forwarding(evidence.capture);
   return pairsOf(a, b, evidence.names).map(([one, other]) => {
     const ways = [[one, other], [other, one]].map(([source, target]) => ({
@@ -72,7 +89,7 @@ export function pathsBetween(diagnosis: Diagnosis, a: Target, b: Target): RailPa
     }));
     const links = new Map(
       ways.flatMap(({ exits }) => exits).map((exit) => {
-        const own = Focus.at(evidence, exit, findings);
+        const own = findingsAt(diagnosis, exit);
         return [exit, { findings: own, weakness: weaknessOf(diagnosis, exit, own) }];
       }),
     );

@@ -79,17 +79,14 @@ export class Network {
 export interface Case {
   readonly network: Network;
   readonly outcomes: ReadonlyMap<Link, Outcome>;
-  /** The bottlenecks that the queues show, whether or not they were planted. */
+  /** The bottlenecks that the queues show, whether or not they were planted, the worst first. */
   readonly roots: readonly { link: Link; cause: typeof CAUSES[number] }[];
   /** Links that hold up so little that naming them is neither right nor wrong. */
   readonly marginal: readonly Link[];
-  /** The hosts whose flows were planted to overload a root. */
-  readonly senders: readonly string[];
 }
 
 class Traffic {
   readonly flows: Flow[] = [];
-  readonly senders: string[] = [];
   readonly #loads = new Map<Link, number>();
 
   constructor(readonly network: Network, readonly random: Random, readonly isPhased: boolean) {}
@@ -98,7 +95,6 @@ class Traffic {
   #flood(pairs: string[][]): void {
     const end = this.isPhased ? STEPS * (0.5 + 0.4 * this.random.next()) : STEPS;
     for (const [source, target] of pairs) {
-      this.senders.push(source);
       this.flows.push({ hops: this.network.path(source, target).hops, offer: (step) => Number(step < end) });
     }
   }
@@ -192,11 +188,11 @@ export function congestedCase(seed: number, rootCount: number, { isPhased = fals
     if (link.rate < 1) return "slow-link";
     return link.to.startsWith("gpu") ? "many-senders" : "oversubscribed-link";
   };
-  const links = [...outcomes.keys()];
+  const links = [...outcomes.keys()].sort((a, b) => harm(b) - harm(a));
   const roots = links.filter((link) => harm(link) >= ROOT_SHARE).map((link) => ({
     link,
     cause: causeAt(link),
   }));
   const marginal = links.filter((link) => harm(link) >= MARGINAL_SHARE && harm(link) < ROOT_SHARE);
-  return { network, outcomes, roots, marginal, senders: traffic.senders };
+  return { network, outcomes, roots, marginal };
 }

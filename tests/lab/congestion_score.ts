@@ -53,7 +53,7 @@ export function fabricOf({ network, outcomes }: Case, seed: number) {
 const keyOf = (port, cause) =>
   `${cause} ${port.node.description}${cause === "oversubscribed-link" ? "" : `/${port.number}`}`;
 
-/** `found` has the roots that a finding names with their cause; `wrong`, the faults that name no bottleneck at all. */
+/** `missed` has the roots that no finding names with their cause; `wrong`, the faults that name no bottleneck at all. */
 export function score(simulated: Case, seed: number) {
   const { fabric, ports } = fabricOf(simulated, seed);
   const { findings } = fabric.overInterval();
@@ -67,5 +67,6 @@ export function score(simulated: Case, seed: number) {
   const faults = findings.filter(isFault);
   const wrong = faults.filter(({ trees: [tree] }) => !rootsOf(tree).some((port) => queued.has(port)));
   const missed = roots.filter((root) => !named.includes(root));
-  return { roots, missed, wrong, faults, findings, isRight: missed.length + wrong.length === 0 };
+  const hasWorst = !missed.includes(roots[0]);
+  return { roots, hasWorst, missed, wrong, faults, findings, isRight: missed.length + wrong.length === 0 };
 }

@@ -2,6 +2,7 @@
  * What holds up the ports that wait for one switch. Under credit flow control a port waits while the buffer at its far
  * end is full, and that buffer is full because some exit that its packets need is full, or is waiting itself.
  */
+import { memoized } from "../../../base/collections.ts";
 import { dataGbps } from "../../topology/link.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import { Alibi, LineRateFlows } from "./line_rate.ts";
@@ -79,9 +80,9 @@ export class SwitchBlame {
   }
 
   /** How many waiting inputs it could hold up. */
-  #explained(exit: FabricPort): number {
-    return this.#heldVia.get(exit)!.filter((input) => this.#wasBusyEnough(exit, input)).length;
-  }
+  readonly #explained = memoized((exit: FabricPort) =>
+    this.#heldVia.get(exit)!.filter((input) => this.#wasBusyEnough(exit, input)).length
+  );
 
   #wasBusyEnough(exit: FabricPort, input: FabricPort): boolean {
     const [own, held] = [exit, input].map(this.#traffic.usageOf);

@@ -2,10 +2,11 @@
  * A full link need hold up nobody: one flow at line rate fills every link of its path. So at each switch the full exits
  * are paired with inputs that are as full and do not wait, and only those that are left over are sure to be roots.
  */
+import { memoized } from "../../../base/collections.ts";
 import type { Usage } from "../../counters/usage.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import { neverRests, type Traffic } from "./traffic.ts";
-import { exitsOf, inputsOf } from "./turns.ts";
+import { inputsOf } from "./turns.ts";
 
 /** Two ports carry the same traffic if their counts agree this well. They are read at slightly different times. */
 const SAME_TRAFFIC = 0.02;
@@ -29,6 +30,8 @@ export class LineRateFlows {
   readonly #inputs: readonly FabricPort[];
   readonly #exitByInput = new Map<FabricPort, FabricPort>();
   readonly #alibis = new Map<FabricPort, Alibi>();
+  /** By exit and input. */
+  readonly #judged = memoized((_: FabricPort) => new Map<FabricPort, Alibi>());
 
   /** Of the `full` exits of the switch, the earlier have the first claim to an input. */
   constructor(node: FabricNode, full: readonly FabricPort[], traffic: Traffic) {
@@ -66,11 +69,17 @@ export class LineRateFlows {
   }
 
   #alibiBy(input: FabricPort, exit: FabricPort): Alibi {
+    const known = this.#judged(exit);
+    if (!known.has(input)) known.set(input, this.#judge(input, exit));
+    return known.get(input)!;
+  }
+
+  #judge(input: FabricPort, exit: FabricPort): Alibi {
     const { turns } = this.#traffic;
     if (!this.#isAsFull(input, exit) || !turns.leadsTo(input, exit)) return Alibi.None;
     const isLocal = !input.node.isSwitch && !exit.peer!.node.isSwitch;
     if (isLocal) return Alibi.Weak;
-    return turns.isSpread || this.#reachesHosts([input, exit], exit) ? Alibi.Strong : Alibi.Weak;
+    return turns.isSpread || this.#isWholeFlow(input, exit) ? Alibi.Strong : Alibi.Weak;
   }
 
   #isAsFull(port: FabricPort, exit: FabricPort): boolean {
@@ -79,16 +88,27 @@ export class LineRateFlows {
     return !waiting.has(port) && neverRests(usageOf(port)) && Math.abs(ratio - 1) <= SAME_TRAFFIC;
   }
 
-  /** Whether these links are part of a route from host to host on which every link is as full as `exit`. */
-  #reachesHosts(way: readonly FabricPort[], exit: FabricPort): boolean {
-    const from = way[0].node;
-    const to = way.at(-1)!.peer!.node;
-    if (!from.isSwitch && !to.isSwitch) return true;
-    const fits = (port: FabricPort): boolean => !way.includes(port) && this.#isAsFull(port, exit);
-    const longer = to.isSwitch
-      ? exitsOf(to).filter(fits).map((port) => [...way, port])
-      : inputsOf(from).filter(fits).map((port) => [port, ...way]);
-    return longer.some((ports) => this.#traffic.turns.isOneRoute(ports) && this.#reachesHosts(ports, exit));
+  /** Whether two links are part of a route from host to host on which every link is as full. */
+  #isWholeFlow(input: FabricPort, exit: FabricPort): boolean {
+    return this.#targetsAtLineRate(exit).some((target) =>
+      this.#comesAtLineRate(input, target, exit, new Set())
+    );
+  }
+
+  readonly #targetsAtLineRate = memoized((exit: FabricPort) => {
+    const { turns } = this.#traffic;
+    const isAsFull = (port: FabricPort): boolean => this.#isAsFull(port, exit);
+    return turns.destinationsOf(exit)
+      .filter((target) => isAsFull(target.peer!) && turns.routeBeyond(exit, target).every(isAsFull));
+  });
+
+  #comesAtLineRate(port: FabricPort, target: FabricPort, exit: FabricPort, seen: Set<FabricPort>): boolean {
+    if (seen.has(port) || !this.#traffic.turns.carries(port, target) || !this.#isAsFull(port, exit)) {
+      return false;
+    }
+    seen.add(port);
+    return !port.node.isSwitch ||
+      inputsOf(port.node).some((input) => this.#comesAtLineRate(input, target, exit, seen));
   }
 
   /** Where packets spread, a flow arrives in parts by all the links from other switches, none of which may wait. */

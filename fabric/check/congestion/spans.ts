@@ -1,9 +1,11 @@
 /** The stretches of time that the counters cover, and how much waiting is too much in each. */
 import { memoized } from "../../../base/collections.ts";
 import type { Severity } from "../../../diagnosis/severity.ts";
-import type { CounterReading } from "../../counters/reading.ts";
+import { CounterReading } from "../../counters/reading.ts";
+import { storedReading } from "../../counters/stored.ts";
 import { tickSecondsOf } from "../../counters/ticks.ts";
 import { type Earlier, Usage } from "../../counters/usage.ts";
+import { countersOf } from "../../sources/port_counters.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Measurement } from "../finding.ts";
@@ -20,8 +22,8 @@ const MIN_WAIT_PER_SENDING = 0.2;
 const FOLLOWED_PART = 0.5;
 
 export interface Span {
-  /** It is the interval, so what it shows still goes on. */
-  readonly isPresent: boolean;
+  /** Only for an interval that ends with the capture, so that what it shows was still going on. */
+  readonly intervalSeconds?: number;
   usageOf(port: FabricPort): Usage | undefined;
   /** Undefined unless the port's waiting is worth a finding. */
   severityOf(port: FabricPort): Severity | undefined;
@@ -56,17 +58,33 @@ function usagesOf(
   });
 }
 
-function intervalSpan(evidence: Evidence, seconds: number): Span {
+function liveInterval(evidence: Evidence, seconds: number): Span {
   // A sweep takes time too, so each port goes by when it was read.
-  const anyUsageOf = usagesOf(evidence, ({ start }, now) => {
+  const usageOf = usagesOf(evidence, ({ start }, now) => {
     const apart = start?.at ? (now.at - start.at) / 1000 : 0;
     return start && { reading: start, seconds: Math.max(seconds, apart) };
   });
-  const usageOf = (port: FabricPort): Usage | undefined =>
-    anyUsageOf(port)?.isGain ? anyUsageOf(port) : undefined;
+  return intervalSpan((port) => usageOf(port)?.isGain ? usageOf(port) : undefined, seconds);
+}
+
+/** The interval that ibdiagnet measured. A baseline, which the operator chose, goes before it. */
+function savedInterval({ capture, baseline }: Evidence): Span | undefined {
+  if (!capture.sample || baseline) return undefined;
+  const { gains, seconds } = capture.sample;
+  const usageOf = memoized((port: FabricPort) => {
+    const gained = storedReading(gains, port);
+    if (!gained || countersOf(capture).get(port)?.isSaturated("xmitWait")) return undefined;
+    const zeros = [gained.basic, gained.extended].map((bytes) => bytes && new Uint8Array(bytes.length));
+    const reading = new CounterReading(gained.classPortInfo, ...zeros);
+    return new Usage(port, gained, tickSecondsOf(capture)(port), { reading, seconds });
+  });
+  return intervalSpan(usageOf, Number(seconds.toPrecision(3)));
+}
+
+function intervalSpan(usageOf: Span["usageOf"], seconds: number): Span {
   const limit = BigInt(Math.ceil(MIN_TICKS_A_SECOND * seconds));
   return {
-    isPresent: true,
+    intervalSeconds: seconds,
     usageOf,
     severityOf(port): Severity | undefined {
       const usage = usageOf(port);
@@ -102,11 +120,10 @@ function pastSpan(evidence: Evidence, interval: Span | undefined): Span {
     if (given !== undefined) return usage.ticks > given ? "warning" : undefined;
     // Waiting that has stopped is no news.
     const lately = interval?.usageOf(port);
-    if (lately?.ticks !== undefined) return undefined;
+    if (lately?.ticks !== undefined && !lately.isAtLeast) return undefined;
     return severityOfShare(usage.waitShare ?? 0) ?? (waitsBeyond(usage, MIN_TICKS) ? "advice" : undefined);
   };
   return {
-    isPresent: false,
     usageOf,
     severityOf,
     isFollowed(port): boolean {
@@ -133,7 +150,7 @@ export function usageAt(evidence: Evidence, port: FabricPort): Usage | undefined
 /** The one that tells most comes first. */
 export const spansOf: (evidence: Evidence) => readonly Span[] = memoized((evidence: Evidence) => {
   const seconds = evidence.live?.interval?.seconds;
-  const interval = seconds === undefined ? undefined : intervalSpan(evidence, seconds);
+  const interval = seconds === undefined ? undefined : liveInterval(evidence, seconds);
   const past = evidence.risingOnly ? undefined : pastSpan(evidence, interval);
-  return [interval ?? [], past ?? []].flat();
+  return [interval ?? savedInterval(evidence) ?? [], past ?? []].flat();
 });

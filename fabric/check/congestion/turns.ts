@@ -19,6 +19,7 @@ export class Turns {
   /** Whether a flow may take several paths at once. */
   readonly isSpread: boolean;
   readonly #terminals: readonly FabricPort[];
+  readonly #places: ReadonlyMap<FabricPort, number>;
   /** Whether a port sends traffic for the terminal at this place in the list. */
   readonly #testOf: (port: FabricPort) => (terminal: number) => boolean;
   /** The places of all the terminals for which a port sends traffic. */
@@ -29,12 +30,13 @@ export class Turns {
     return places;
   });
 
-  constructor(topology: Topology, forwarding: Forwarding) {
+  constructor(topology: Topology, readonly forwarding: Forwarding) {
     const terminals = terminalPorts(topology.nodes).filter(carriesData);
     const byPaths = shortestPathTests(terminals, forwarding);
     const lids = terminals.map((port) => port.lids);
     this.isSpread = forwarding.whySpread !== undefined;
     this.#terminals = terminals;
+    this.#places = new Map(terminals.map((terminal, place) => [terminal, place]));
     this.#testOf = memoized((port: FabricPort) => {
       const { node, peer, number } = port;
       if (!peer?.node.isSwitch) return (place: number): boolean => terminals[place] === peer;
@@ -55,9 +57,17 @@ export class Turns {
     return this.#carriedBy(port).map((place) => this.#terminals[place]);
   }
 
+  carries(port: FabricPort, terminal: FabricPort): boolean {
+    return this.#testOf(port)(this.#places.get(terminal)!);
+  }
+
+  /** The ports by which the LFTs send traffic on from a link to a terminal. */
+  routeBeyond(port: FabricPort, terminal: FabricPort): readonly FabricPort[] {
+    return this.forwarding.path(port.peer!, terminal).exits;
+  }
+
   /** Whether some route takes all these ports. */
   isOneRoute(ports: readonly FabricPort[]): boolean {
-    if (ports.some((port, index) => port.peer === ports[index + 1])) return false;
     const tests = ports.map(this.#testOf);
     return this.#carriedBy(ports.at(-1)!).some((place) => tests.every((carries) => carries(place)));
   }

@@ -59,7 +59,7 @@ export class TreeWording {
   }
 
   get title(): string {
-    return `${this.span.isPresent ? "Congestion" : "Past congestion"}${this.#causeText()}`;
+    return `${this.span.intervalSeconds ? "Congestion" : "Past congestion"}${this.#causeText()}`;
   }
 
   /** Only a host can make the link to it wait, so that cause alone is certain. */
@@ -71,7 +71,7 @@ export class TreeWording {
     const link = this.isUplink ? "uplink" : "link";
     switch (this.tree.cause) {
       case "slow-receiver":
-        return ` because ${far} ${this.span.isPresent ? "receives" : "received"} slowly`;
+        return ` because ${far} ${this.span.intervalSeconds ? "receives" : "received"} slowly`;
       case "many-senders":
         return `, likely from many senders to ${far}`;
       case "slow-link":
@@ -133,7 +133,7 @@ export class TreeWording {
   #timeLine(): string {
     const { evidence } = this;
     const usage = this.tree.branches.find(({ usage }) => usage?.ticks)!.usage!;
-    if (this.span.isPresent) return `Measured over ${evidence.live!.interval!.seconds} s.`;
+    if (this.span.intervalSeconds) return `Measured over ${this.span.intervalSeconds} s.`;
     const given = givenLimit(evidence, "xmitWait");
     const when = usage.isGain
       ? `Averaged ${sinceBaseline(evidence)}`

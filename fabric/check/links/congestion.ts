@@ -31,14 +31,12 @@ function measurementsOf(span: Span, { branches }: Tree): Measurement[] {
 }
 
 class TreeReporter {
-  readonly #forwarding: Forwarding;
   readonly #turns: Turns;
   readonly #hosts: TreeHosts;
   readonly #reported = new Set<FabricPort>();
 
   constructor(readonly evidence: Evidence, readonly findings: Findings) {
-    this.#forwarding = new Forwarding(evidence.capture);
-    this.#turns = new Turns(evidence.topology, this.#forwarding);
+    this.#turns = new Turns(evidence.topology, new Forwarding(evidence.capture));
     this.#hosts = new TreeHosts(evidence, this.#turns);
   }
 
@@ -68,7 +66,7 @@ class TreeReporter {
       tree,
       roots.every((root) => this.#hosts.isUplink(root)),
     );
-    const { whySpread } = this.#forwarding;
+    const { whySpread } = this.#turns.forwarding;
     if (whySpread && tree.branches.length > 1) {
       lines.push(`All shortest paths were followed, since ${whySpread}.`);
     }
@@ -77,7 +75,7 @@ class TreeReporter {
       ? undefined
       : roots.map((root) => findings.causeAt(root)).find(Boolean);
     if (cause) {
-      return findings.absorb(cause, { severity, evidence: [`${title}.`, ...lines], measurements }, tree);
+      return findings.absorb(cause, { severity, evidence: [`${title}.`, ...lines], measurements, tree });
     }
     findings.report({
       kind: CONGESTION,

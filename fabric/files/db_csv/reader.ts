@@ -64,6 +64,7 @@ class DbCsvReader {
       topology: this.#maker.topology(gaps, origin, origin.isSwitch ? origin.ports[0] : undefined),
       attributes: supplement.attributes,
       parts: supplement.parts,
+      sample: supplement.sample,
       isFromText: !this.#hasPortInfo,
       hasStates: this.#hasStates,
     };

@@ -1,5 +1,6 @@
 /** Port counters and their ticks, from the sections of a db_csv or from a `.pm` file. */
 import { PortSamplesControl } from "../../../mad/attributes/optional_counters.ts";
+import { AttributeStore } from "../../capture/store.ts";
 import { DETAILS } from "../../counters/stored.ts";
 import { portCounters } from "../../sources/port_counters.ts";
 import { ticks } from "../../sources/ticks.ts";
@@ -47,9 +48,25 @@ function storeTick(supplement: Supplement, row: Row): void {
   supplement.add(ticks);
 }
 
+/** The file does not say when each port was read, but both readings lie within the stage that took them. */
+function readSample(sections: Sections, supplement: Supplement): void {
+  let seconds = 0;
+  sections.forEachRow("STAGE_PERF_INFO", (row) => {
+    if (row.text("Name") === "Port Counters") seconds = Number(row.text("Real"));
+  });
+  if (!(seconds > 0) || !sections.has("PM_DELTA")) return;
+  const gains = new AttributeStore();
+  sections.forEachRow("PM_DELTA", (row) => {
+    const port = supplement.portOf(row);
+    if (port) storeCounters(row, port, gains);
+  });
+  supplement.sample = { gains, seconds };
+}
+
 export function readCounterSection(sections: Sections, supplement: Supplement): void {
   sections.forEachRow("PM_INFO", (row) => storeRow(supplement, supplement.portOf(row), row));
   sections.forEachRow("PM_PORT_SAMPLES_CONTROL", (row) => storeTick(supplement, row));
+  readSample(sections, supplement);
 }
 
 export function readCounterFile(text: string, source: string, supplement: Supplement): void {

@@ -13,6 +13,7 @@ export class Supplement {
   readonly gaps: Gap[] = [];
   /** Whether the state of every port is known. */
   hasStates: boolean | undefined;
+  sample: Capture["sample"];
   readonly attributes: AttributeStore;
   readonly #parts: Set<string>;
   readonly #byGuid = new Map<bigint, FabricNode>();
@@ -21,6 +22,7 @@ export class Supplement {
   constructor(readonly nodes: readonly FabricNode[], known: Partial<Capture> = {}) {
     this.attributes = known.attributes ?? new AttributeStore();
     this.hasStates = known.hasStates;
+    this.sample = known.sample;
     this.#parts = new Set(known.parts);
     for (const node of nodes.toReversed()) {
       this.#byGuid.set(node.guid, node);
@@ -35,10 +37,17 @@ export class Supplement {
 
   /** `known` must be of the same nodes. */
   addedTo(known: Omit<Capture, "attributes">): Capture {
-    const { attributes, parts, hasStates, notes, gaps } = this;
+    const { attributes, parts, hasStates, sample, notes, gaps } = this;
     known.topology.gaps = [...known.topology.gaps, ...gaps];
     known.topology.forgetLids();
-    return { ...known, attributes, parts, hasStates, notes: notes.length ? distinct(notes) : undefined };
+    return {
+      ...known,
+      attributes,
+      parts,
+      hasStates,
+      sample,
+      notes: notes.length ? distinct(notes) : undefined,
+    };
   }
 
   /** Says that the files hold this source for the whole fabric. */
