@@ -9,6 +9,7 @@ import { walk } from "../../fabric/topology/walk.ts";
 import { dispatch } from "../../cli/dispatch.ts";
 import { SmInfo, SmState } from "../../mad/attributes/node.ts";
 import { Capability, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
+import { LinearForwardingTable, NO_ROUTE } from "../../mad/attributes/tables.ts";
 import { MadClient } from "../../mad/engine/client.ts";
 import { assert } from "../lab/assert.ts";
 import { FaultInjector } from "../lab/faults.ts";
@@ -127,6 +128,22 @@ Deno.test("the last common spine of two leaves is refused, alone or among severa
     assert.match(stderr, /no up-and-down path would be left between h[12] and h[12]/);
   }
   assert.equal((await live(capture, "drain leaf-2/8 --write")).status, 0);
+});
+
+Deno.test("where drained cables leave no path, check gives the command that brings them back", async () => {
+  const capture = fixture("two-spines.net"), links = linkCount(capture);
+  await live(capture, "drain leaf-1/8 leaf-2/7 --write --force");
+  for (const [leaf, host] of [["leaf-1", "h2"], ["leaf-2", "h1"]]) {
+    capture.attributes.table(nodeOf(capture, leaf), LinearForwardingTable)[portOf(capture, host).lid] =
+      NO_ROUTE;
+  }
+  const [{ title, commands }] = diagnosisOf(capture).findings.filter(({ kind }) => kind === "missing-route");
+  assert.match(title, /^No up-and-down path is left between "leaf-[12]" and "leaf-[12]"$/);
+  await live(capture, commands[0].replace("ibtool ", ""), withManager(capture));
+  assert.equal(linkCount(capture), links);
+  // With its cables back, a missing entry is the SM's to mend.
+  const stale = diagnosisOf(capture).findings.filter(({ kind }) => kind === "missing-route");
+  assert(stale.length > 0 && stale.every(({ action }) => /sweep again/.test(action)));
 });
 
 Deno.test("whenever the other cable goes down, no host is lost", async () => {
