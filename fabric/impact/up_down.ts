@@ -5,6 +5,7 @@
 import { most } from "../cabling/likeness.ts";
 import type { Cabling } from "../cabling/cabling.ts";
 import { levelsOf } from "../structure/blocks.ts";
+import { joinedGroups } from "../topology/islands.ts";
 import { terminalPorts } from "../topology/roles.ts";
 import type { FabricNode } from "../topology/topology.ts";
 import { type LinkMask, SwitchGraph, UNRANKED } from "./switch_graph.ts";
@@ -89,14 +90,36 @@ function hasTreesSideBySide({ boxes }: Cabling): boolean {
   return top > 0 && !most(uppers, (box) => box.neighboursIn(top).length > 0);
 }
 
+const CORE_TIER = 2;
+
+/**
+ * The tier of each chip. In a small tree that lacks many cables, a core resembles a leaf whose hosts are off, and may
+ * be given that tier. But its spines are in pods that no leaf with hosts joins, or it has only one spine left.
+ */
+export function routingTiers(cabling: Cabling): Map<FabricNode, number> {
+  const tiers = cabling.chipTiers();
+  const isEmptyLeaf = (chip: FabricNode): boolean =>
+    tiers.get(chip) === 0 && cabling.boxOf(chip).hostPorts.length === 0;
+  const inPods = [...tiers.keys()].filter((chip) => tiers.get(chip)! < CORE_TIER && !isEmptyLeaf(chip));
+  const pods = joinedGroups(inPods).filter(({ length }) => length > 1);
+  const podOf = new Map(pods.flatMap((pod) => pod.map((chip) => [chip, pod])));
+  for (const chip of [...tiers.keys()].filter(isEmptyLeaf)) {
+    const spines = chip.externalPorts.flatMap(({ peer }) =>
+      peer && tiers.get(peer.node) === 1 ? peer.node : []
+    );
+    const joinsPods = new Set(spines.map((spine) => podOf.get(spine)).filter(Boolean)).size > 1;
+    if (joinsPods || (pods.length > 1 && new Set(spines).size === 1)) tiers.set(chip, CORE_TIER);
+  }
+  return tiers;
+}
+
 /**
  * The switches that a root file would list: those of the highest tier that joins hosts which no lower one does. There
  * are none where the fabric is no tree, since most of its leaves have no up-and-down path between them.
  */
-export function rootsOf(cabling: Cabling): FabricNode[] {
+export function rootsOf(cabling: Cabling, chipTiers: ReadonlyMap<FabricNode, number>): FabricNode[] {
   const { topology } = cabling;
   const graph = new SwitchGraph(topology.switches, () => true);
-  const chipTiers = cabling.chipTiers();
   const tiers = Int32Array.from(graph.switches, (node) => chipTiers.get(node)!);
   const hosted = new Set(terminalPorts(topology.nodes).map(({ peer }) => peer?.node));
   const ends = [...graph.switches.keys()].filter((at) => hosted.has(graph.switches[at]));

@@ -13,7 +13,7 @@ import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import { HostPorts } from "./hosts.ts";
 import type { Outage } from "./outage.ts";
 import { type Cuts, Reach, type Separation } from "./reach.ts";
-import { rootsOf } from "./up_down.ts";
+import { rootsOf, routingTiers } from "./up_down.ts";
 
 export interface Manager {
   readonly port: FabricPort;
@@ -81,8 +81,8 @@ export class WhatIf {
     const down = new Set([...gone, ...closing].flatMap(({ ends }) => ends));
     this.down = down;
     this.cabling = new Cabling(topology, names);
-    this.tiers = this.cabling.chipTiers();
-    this.roots = rootsOf(this.cabling);
+    this.tiers = routingTiers(this.cabling);
+    this.roots = rootsOf(this.cabling, this.tiers);
     this.managers = managersOf(capture);
     const linked = terminalPorts(topology.nodes).filter((port) => port.peer && !isInChip(port));
     this.hostPorts = distinct(linked.map(({ planes }) => planes[0]));

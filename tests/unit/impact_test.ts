@@ -1,4 +1,5 @@
 /** What an outage costs, and the single points of failure. */
+import { dangerOf } from "../../fabric/impact/drain_plan.ts";
 import { failurePointsOf } from "../../fabric/impact/failure_points.ts";
 import { outageOf } from "../../fabric/impact/outage.ts";
 import { WhatIf } from "../../fabric/impact/what_if.ts";
@@ -265,4 +266,32 @@ Deno.test("on damaged fabrics, the cut pairs and the single points of failure ar
     cutting += Number(pairs.length > 0);
   }
   assert(cutting > SEEDS / 5 && listed > SEEDS, `${cutting} ${listed}`);
+});
+
+Deno.test("however many cables a tree loses, what is refused is what cuts a pair under its real roots", () => {
+  let refusals = 0;
+  for (const seed of range(4 * SEEDS)) {
+    const random = new Random(seed);
+    const fabric = smallTree({
+      pods: 1 + random.below(3),
+      leaves: 2 + random.below(4),
+      spines: 2 + random.below(2),
+      cores: 1 + random.below(2),
+      hosts: 1 + 3 * random.below(2),
+    });
+    const capture = textCapture(String(fabric)), { topology } = capture;
+    const roots = fabric.roots.map(({ guid }) => topology.node(guid));
+    const leaves = topology.switches.filter(({ description }) => description.startsWith("leaf"));
+    for (const step of range(14)) {
+      const link = random.pick(topology.links.filter(({ peer }) => peer.node.isSwitch));
+      const { cutOff, reason } = dangerOf(new WhatIf(capture, new NameMap()), outageOf([], [link]));
+      if (cutOff.length) continue;
+      const paths = slowPaths(roots, new Set(link.ends));
+      const cuts = leaves.map(paths).some(({ routed }) => leaves.some((leaf) => !routed.has(leaf)));
+      assert.equal(reason !== undefined, cuts, `seed ${seed}, step ${step}`);
+      if (cuts) refusals++;
+      else unplug(link);
+    }
+  }
+  assert(refusals > SEEDS / 2);
 });

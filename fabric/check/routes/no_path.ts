@@ -5,7 +5,7 @@ import { NO_ROUTE } from "../../../mad/attributes/tables.ts";
 import { Cabling } from "../../cabling/cabling.ts";
 import { HostPorts } from "../../impact/hosts.ts";
 import { SwitchGraph, UNRANKED } from "../../impact/switch_graph.ts";
-import { rootsOf, UpDown } from "../../impact/up_down.ts";
+import { rootsOf, routingTiers, UpDown } from "../../impact/up_down.ts";
 import type { RouteFault } from "../../routing/analysis.ts";
 import { carriesData } from "../../routing/channels.ts";
 import { Forwarding } from "../../routing/forwarding.ts";
@@ -43,16 +43,16 @@ export class MissingPaths {
   constructor(readonly evidence: Evidence, faults: readonly RouteFault[]) {
     const { topology, names, capture } = evidence;
     const cabling = new Cabling(topology, names);
+    this.#tiers = routingTiers(cabling);
     const graph = new SwitchGraph(topology.switches, carriesData);
     const out = graph.maskOf();
     const upDown = new UpDown(
       graph,
-      graph.ranks(rootsOf(cabling).map((root) => graph.indexOf(root)), out),
+      graph.ranks(rootsOf(cabling, this.#tiers).map((root) => graph.indexOf(root)), out),
       out,
     );
     const labels = graph.components(out);
     const forwarding = new Forwarding(capture);
-    this.#tiers = cabling.chipTiers();
     this.#hostPorts = terminalPorts(topology.nodes).filter((port) => port.lids.length && carriesData(port));
     const lids = this.#hostPorts.map(({ lid }) => lid);
     for (const fault of faults) {
