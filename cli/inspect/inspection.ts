@@ -4,8 +4,6 @@ import { uncheckedJson } from "../../diagnosis/verdict.ts";
 import { type Diagnosis, incompleteChecks } from "../../fabric/check/diagnose.ts";
 import { type Finding, findingJson, type Subject } from "../../fabric/check/finding.ts";
 import { scopeJson } from "../../fabric/check/scope.ts";
-import type { CounterReading } from "../../fabric/counters/reading.ts";
-import { scaled } from "../core/table.ts";
 import type { JsonObject } from "../../fabric/naming/describe.ts";
 import { scanJson } from "../../fabric/naming/gaps.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
@@ -61,11 +59,6 @@ export function portsText(ports: readonly FabricPort[], names: NameMap): string 
 export function rateText(port: FabricPort): string {
   const mode = activeMode(port);
   return mode ? modeText(mode) : "";
-}
-
-export function waitText(reading: CounterReading | undefined): string {
-  const ticks = reading?.count("xmitWait");
-  return ticks === undefined ? "" : scaled(ticks);
 }
 
 /** The findings, and then what was not looked at, so that their lack is not taken for more than it is. */

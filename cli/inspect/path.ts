@@ -2,6 +2,8 @@ import { distinct } from "../../base/collections.ts";
 import { printable } from "../../base/text.ts";
 import { has } from "../../fabric/capture/capture.ts";
 import { adaptiveLines } from "../../fabric/check/routes/adaptive.ts";
+import { usageAt } from "../../fabric/check/congestion/spans.ts";
+import { sharesJson } from "../../fabric/check/congestion/tree.ts";
 import type { Diagnosis } from "../../fabric/check/diagnose.ts";
 import type { Evidence } from "../../fabric/check/evidence.ts";
 import { Focus } from "../../fabric/check/focus.ts";
@@ -22,17 +24,10 @@ import { UsageError } from "../core/failures.ts";
 import type { Output } from "../core/output.ts";
 import { tableLines } from "../core/table.ts";
 import { TARGET_HELP } from "../core/targets.ts";
-import {
-  inspect,
-  inspectionOptions,
-  rateText,
-  resolverOf,
-  verdictJson,
-  waitText,
-  writeVerdict,
-} from "./inspection.ts";
+import { inspect, inspectionOptions, rateText, resolverOf, verdictJson, writeVerdict } from "./inspection.ts";
+import { intervalOption, USAGE_HEADINGS, usageCells, usageNotes } from "./usage_text.ts";
 
-const HEADINGS = ["", "FROM", "TO", "RATE", "VL", "WAIT", "ERRORS", "FINDINGS"];
+const HEADINGS = ["", "FROM", "TO", "RATE", "VL", ...USAGE_HEADINGS, "ERRORS", "FINDINGS"];
 const ENDINGS: Readonly<Record<Way["outcome"], string | undefined>> = {
   arrives: undefined,
   broken: "The route ends here: packets never arrive.",
@@ -52,12 +47,12 @@ function exitsOf(rails: readonly RailPaths[]): FabricPort[] {
 }
 
 function hopRow(
-  { capture }: Evidence,
+  evidence: Evidence,
   resolver: TargetResolver,
   { exit, findings, isWeakest }: Hop,
   vl: number | null,
 ): string[] {
-  const counters = countersOf(capture);
+  const counters = countersOf(evidence.capture);
   const errors = exit.ends.filter((end) => errorsText(counters.get(end)))
     .map((end) => `${resolver.spelling(end)}: ${errorsText(counters.get(end))}`);
   return [
@@ -66,7 +61,7 @@ function hopRow(
     exit.peer ? resolver.spelling(exit.peer) : `(${statesText(exit)})`,
     rateText(exit),
     String(vl ?? ""),
-    waitText(counters.get(exit)),
+    ...usageCells(evidence, exit),
     errors.join("; "),
     distinct(findings.map(({ kind }) => kind)).join(", "),
   ];
@@ -135,13 +130,18 @@ function writeWay(
 }
 
 function wayJson(
-  { capture, names }: Evidence,
+  evidence: Evidence,
   { source, target, hops, outcome }: Way,
   { vls, ...resolved }: ResolvedPathJson,
 ): JsonObject {
+  const { capture, names } = evidence;
   const withCounters = (port: FabricPort): JsonObject => {
     const reading = countersOf(capture).get(port);
-    return { ...endJson(port, names), ...reading && readingJson(reading, COUNTERS) };
+    return {
+      ...endJson(port, names),
+      ...reading && readingJson(reading, COUNTERS),
+      ...sharesJson(usageAt(evidence, port)),
+    };
   };
   return {
     from: endJson(source, names),
@@ -161,7 +161,7 @@ function wayJson(
 
 export default command({
   operands: "<from> <to>",
-  options: inspectionOptions,
+  options: { ...intervalOption, ...inspectionOptions },
   details: `${TARGET_HELP} Two hosts are followed on each rail. The exit status is 1 if they cannot talk.`,
   examples: ["gpu001 gpu017", "gpu001/mlx5_0 storage-1", "gpu-01 gpu-12 --fabric sample"],
   async run(options, operands, context) {
@@ -205,7 +205,8 @@ export default command({
       status: ways.every(({ outcome }) => outcome === "arrives") && blocked.length === 0 ? 0 : 1,
       text(out): void {
         for (const way of ways) writeWay(out, evidence, resolver, way, resolved.get(way)!);
-        if (caveat) out.line(caveat + "\n");
+        const notes = [...usageNotes(evidence, exits), ...caveat ? [caveat] : []];
+        if (notes.length) out.line(notes.join("\n") + "\n");
         if (assumptions.length) out.line(`Note that ${assumptions.join("; ")}.\n`);
         const onRails = rails.length > 1 ? ` on ${blocked.length} of ${rails.length} rails` : "";
         writeVerdict(out, diagnosis, findings, options.verbose > 0);

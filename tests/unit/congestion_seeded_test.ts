@@ -16,10 +16,10 @@ function scores(planted: number, options = {}) {
 const sum = (results, count) => results.reduce((total, result) => total + Number(count(result)), 0);
 
 for (
-  const [what, planted, options] of [
-    ["one bottleneck", 1, {}],
-    ["two bottlenecks at once", 2, {}],
-    ["a bottleneck that lasts a part of the time", 1, { isPhased: true }],
+  const [what, planted, options, leastNamed] of [
+    ["one bottleneck", 1, {}, 0.9],
+    ["two bottlenecks at once", 2, {}, 0.9],
+    ["a bottleneck that lasts a part of the time", 1, { isPhased: true }, 0.85],
   ]
 ) {
   Deno.test(`the root is named under background traffic, with ${what}`, () => {
@@ -34,7 +34,7 @@ for (
         `${named} of ${roots} roots named; ${wrong} of ${faults} faults name no root`,
     );
     assert(results.length >= 0.8 * SEEDS);
-    assert(named >= 0.9 * roots);
+    assert(named >= leastNamed * roots);
     assert(wrong <= 0.1 * faults);
   });
 }

@@ -37,6 +37,14 @@ Deno.test("show gives shares of the time since a baseline, and says what totals 
   );
 });
 
+Deno.test("path gives each hop its shares, and marks the root, not the hop that waits longest", async () => {
+  using scratch = new Scratch();
+  const { stdout } = await ibtool(["path", "host0-1", "host3-0", ...(await snapshots(scratch)).since]);
+  assert.match(stdout, /^ +host0-1\/mlx5_0 .* 10% +90% +congestion$/m);
+  assert.match(stdout, /^weakest +leaf3\/1 .* 30% +70% +congestion$/m);
+  assert.equal(stdout.match(/^weakest/gm).length, 1);
+});
+
 Deno.test("the report draws each port of a tree inside the one that it waits for", async () => {
   using scratch = new Scratch();
   const page = `${scratch.path}/report.html`;

@@ -2,7 +2,6 @@
 import { findingKind } from "../../../diagnosis/kind.ts";
 import { type Severity, worseOf } from "../../../diagnosis/severity.ts";
 import { Forwarding } from "../../routing/forwarding.ts";
-import { adaptiveRouting } from "../../sources/adaptive_routing.ts";
 import { countersOf, portCounters } from "../../sources/port_counters.ts";
 import { ticks } from "../../sources/ticks.ts";
 import { unicast } from "../../sources/unicast.ts";
@@ -95,7 +94,7 @@ export default check({
   kinds: [CONGESTION, SATURATED_COUNTER],
   needsInterval: true,
   needs: [portCounters],
-  uses: () => [ticks, unicast, adaptiveRouting],
+  uses: () => [ticks, unicast],
   run(evidence, findings): void {
     if (!hasCounters(evidence, findings)) return;
     reportUnmeasured(evidence, findings, ["xmitWait"]);
