@@ -15,7 +15,7 @@ import { Narrowing } from "./narrowing.ts";
 import { MINUTE_MS } from "./reading/clock.ts";
 import { logPaths } from "./reading/log_paths.ts";
 import { type Message, messageOf } from "./reading/messages.ts";
-import type { LogRecord } from "./reading/records.ts";
+import { detached, type LogRecord } from "./reading/records.ts";
 import { redacted } from "./reading/redaction.ts";
 import { type LogSource, LogSources } from "./reading/sources.ts";
 import { type TimeChoice, type TimeWindow, windowOf } from "./time_window.ts";
@@ -132,7 +132,7 @@ class LogReader {
     if (!this.settings.keepsUnknownLines) return;
     const line = redacted(text, form === "unstamped");
     if (this.#unknownLines.has(line)) add(this.#unknownLines, line);
-    else if (this.#unknownLines.size < MAX_UNKNOWN_LINES) add(this.#unknownLines, structuredClone(line));
+    else if (this.#unknownLines.size < MAX_UNKNOWN_LINES) add(this.#unknownLines, detached(line));
   }
 
   /** What came before has nothing to do with what follows. */

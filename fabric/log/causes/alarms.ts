@@ -1,5 +1,5 @@
 /** What a log repeats for as long as its cause lasts: traps of ports, key violations, refused joins and errors. */
-import { distinct } from "../../../base/collections.ts";
+import { distinct, memoized } from "../../../base/collections.ts";
 import { counterLabel } from "../../counters/reading.ts";
 import type { EventKind, UntimedEvent } from "../../history/event.ts";
 import { eventNodes } from "../../history/wording.ts";
@@ -23,6 +23,11 @@ const KEY_TRAPS: Readonly<Record<number, string>> = {
 };
 /** Enough to show who is at it. */
 const MAX_SOURCES = 64;
+
+type Join = Extract<Message, { type: "join" }>;
+
+/** A storm repeats the same message, and a new string each time would be most of its cost. */
+const joinKey = memoized(({ group, reason }: Join): string => `${group} ${reason}`);
 
 export function isAlarm({ number }: Trap): boolean {
   return number in PORT_TRAPS || number in KEY_TRAPS;
@@ -103,11 +108,12 @@ export class Alarms {
   /** All the ports that are refused one group for one reason are one event. */
   join(
     time: number,
-    { reason: general, group }: Extract<Message, { type: "join" }>,
+    message: Join,
     member: FabricPort | undefined,
   ): void {
     const { directory } = this;
     const { names } = directory;
+    const { reason: general, group } = message;
     const reason = this.#mismatch && time - this.#mismatch.time < SAME_TRAP_MS
       ? this.#mismatch.reason
       : general;
@@ -124,7 +130,11 @@ export class Alarms {
         return { kind: "join-refused", text, links: [], nodes: eventNodes(members, names) };
       },
     });
-    const refusal = this.agenda.tally(`${group} ${reason}`, time, make);
+    const refusal = this.agenda.tally(
+      reason === general ? joinKey(message) : `${group} ${reason}`,
+      time,
+      make,
+    );
     if (member) refusal?.members.add(member.node);
   }
 

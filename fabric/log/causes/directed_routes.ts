@@ -1,6 +1,7 @@
 /** Where the directed routes in the log lead. They start at the SM, whose place the log tells only when it starts. */
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import type { FabricPort } from "../../topology/topology.ts";
+import { detached } from "../reading/records.ts";
 import { endPortOf, type LogDirectory } from "./directory.ts";
 
 /** Several for each switch of a full subnet. */
@@ -32,7 +33,7 @@ export class DirectedRoutes {
     if (this.#switches.get(route) === endPort) return;
     if (this.#switches.size >= MAX_ROUTES) this.#switches.clear();
     this.#exits.clear();
-    this.#switches.set(structuredClone(route), endPort);
+    this.#switches.set(detached(route), endPort);
     const reached = this.#isAssumed && this.directory.isInFabric(endPort) ? this.#walk(route) : undefined;
     if (reached && reached.node !== endPort.node) this.#origin = undefined;
   }
@@ -40,7 +41,7 @@ export class DirectedRoutes {
   /** The port by which the last hop leaves. Old versions log a route of zeros, which leads nowhere. */
   exitOf(route: string): FabricPort | undefined {
     if (this.#exits.size >= MAX_ROUTES) this.#exits.clear();
-    if (!this.#exits.has(route)) this.#exits.set(structuredClone(route), this.#follow(route));
+    if (!this.#exits.has(route)) this.#exits.set(detached(route), this.#follow(route));
     return this.#exits.get(route);
   }
 

@@ -15,6 +15,7 @@ import { foldName, hostName, isFactoryName, typeByName } from "../../topology/de
 import { MAX_NODES } from "../../topology/limits.ts";
 import { isHost } from "../../topology/roles.ts";
 import { FabricNode, FabricPort, type Topology } from "../../topology/topology.ts";
+import { detached } from "../reading/records.ts";
 import type { Message } from "../reading/messages.ts";
 
 const UNKNOWN_TYPE = 0;
@@ -230,8 +231,7 @@ export class LogDirectory {
     }
     const guid = BigInt(spelled);
     const meaning = { guid, own: this.#own.get(guid) };
-    // A slice of a string would keep all the text around it alive.
-    this.#guids.set(structuredClone(spelled), meaning);
+    this.#guids.set(detached(spelled), meaning);
     return meaning;
   }
 

@@ -1,4 +1,5 @@
 /** A log as a stream of text: a file, a gzipped file or a pipe, of any size. */
+import { stripVTControlCharacters } from "node:util";
 import { InputError, reasonOf } from "../../../base/errors.ts";
 import { inputName, MIB } from "../../../base/files.ts";
 import { isSameFile, isStandardInput, statOf } from "../../../base/paths.ts";
@@ -10,12 +11,13 @@ const PIECE_BYTES = 64 * 1024;
 /** Deflate expands at most a thousandfold, and each piece is expanded whole. */
 const PACKED_PIECE_BYTES = 16 * 1024;
 /** A saved event with every link of a large fabric fits. */
-const MAX_LINE_LENGTH = 16 * MIB;
+const MAX_LINE_BYTES = 16 * MIB;
 /** A pipe comes only once, so what is read ahead must be kept. */
 const PIPE_PREVIEW_BYTES = 32 * MIB;
 /** Enough of a file's start to hold a time stamp. */
 const HEAD_BYTES = 64;
 const PIPE_PATIENCE_MS = 200;
+const decoder = new TextDecoder();
 
 /** A piece without bytes stands for the end of what there is for now. */
 type Pieces = AsyncGenerator<Uint8Array, void>;
@@ -98,6 +100,38 @@ async function* gunzipped(first: Uint8Array, rest: Pieces, onDamage: () => void)
   }
 }
 
+/** A crash leaves NUL bytes in place of what was not yet written, so they end a line too. */
+function isLineEnd(byte: number): boolean {
+  return byte === 10 || byte === 13 || byte === 0;
+}
+
+/** Lines that went through a terminal or a mail have colours, or spaces that do not break. */
+function textOf(bytes: Uint8Array): string {
+  let text = decoder.decode(bytes);
+  if (text.includes("\r") || text.includes("\0")) text = text.replace(/[\r\0]+/g, "\n");
+  if (text.includes("\x1b")) text = text.split("\n").map(stripVTControlCharacters).join("\n");
+  return text.replaceAll("\u00a0", " ");
+}
+
+/** Only whole lines are decoded, since a decoder that streams is several times slower. */
+async function* linesOf(pieces: Pieces): AsyncGenerator<string, void> {
+  // Untouched pages cost nothing.
+  const bytes = new Uint8Array(MAX_LINE_BYTES + PIECE_BYTES);
+  let length = 0;
+  for await (const piece of pieces) {
+    const end = piece.findLastIndex(isLineEnd) + 1;
+    if (piece.length === 0) yield "";
+    if (end > 0) {
+      bytes.set(piece.subarray(0, end), length);
+      yield textOf(bytes.subarray(0, length + end));
+      length = 0;
+    }
+    bytes.set(piece.subarray(end), length);
+    length = Math.min(length + piece.length - end, MAX_LINE_BYTES);
+  }
+  if (length) yield textOf(bytes.subarray(0, length)) + "\n";
+}
+
 export class LogInput {
   readonly name: string;
   /** No record is younger. */
@@ -117,12 +151,12 @@ export class LogInput {
 
   /** As {@link lines}, which can follow it. Of a pipe it gives only the start. */
   preview(): AsyncGenerator<string, void> {
-    return this.#linesOf(this.#isFile ? this.#unpacked(filePieces(this.path, false)) : this.#pipeStart());
+    return linesOf(this.#isFile ? this.#unpacked(filePieces(this.path, false)) : this.#pipeStart());
   }
 
   /** Whole lines, many at a time. An input that is followed gives an empty text whenever it has no more for now. */
   lines(): AsyncGenerator<string, void> {
-    return this.#linesOf(
+    return linesOf(
       this.#isFile ? this.#unpacked(filePieces(this.path, this.follows)) : this.#wholePipe(),
     );
   }
@@ -165,21 +199,5 @@ export class LogInput {
     } finally {
       await pieces.return();
     }
-  }
-
-  /** A crash leaves NUL bytes in place of what was not yet written, so they end a line too. */
-  async *#linesOf(pieces: Pieces): AsyncGenerator<string, void> {
-    const decoder = new TextDecoder();
-    let unfinished = "";
-    for await (const piece of pieces) {
-      let text = decoder.decode(piece, { stream: true });
-      if (text.includes("\r") || text.includes("\0")) text = text.replace(/[\r\0]+/g, "\n");
-      const end = text.lastIndexOf("\n") + 1;
-      if (end > 0) yield unfinished + text.slice(0, end);
-      else if (piece.length === 0) yield "";
-      if (end > 0) unfinished = "";
-      if (unfinished.length < MAX_LINE_LENGTH) unfinished += text.slice(end);
-    }
-    if (unfinished) yield unfinished + "\n";
   }
 }

@@ -10,7 +10,7 @@ import {
   JOIN_REFUSALS,
   SERIOUS_ERRORS,
 } from "./error_codes.ts";
-import type { LogRecord } from "./records.ts";
+import { detached, type LogRecord } from "./records.ts";
 
 /** GUIDs stay as the log spells them, since a million of them a second would cost too much as numbers. */
 export interface NamedNode {
@@ -308,6 +308,23 @@ function messageOfText(text: string): Message {
   return UNKNOWN;
 }
 
+/** Several for each port of a large fabric. */
+const MAX_REMEMBERED = 30_000;
+const MAX_REMEMBERED_LENGTH = 400;
+const remembered = new Map<string, Message>();
+
+/** A log says the same over and over, but for the lines that have a transaction id. */
+function rememberedMessage(text: string): Message {
+  if (text.includes("TID") || text.length > MAX_REMEMBERED_LENGTH) return messageOfText(text);
+  const known = remembered.get(text);
+  if (known) return known;
+  if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+  const copy = detached(text);
+  const message = messageOfText(copy);
+  remembered.set(copy, message);
+  return message;
+}
+
 export function messageOf({ form, text }: LogRecord): Message {
   if (form === "detail") return ROUTINE;
   if (form === "saved") return SAVED;
@@ -317,7 +334,7 @@ export function messageOf({ form, text }: LogRecord): Message {
   }
   // Only syslog lacks the error that this repeats.
   if (form === "own" && text.startsWith("Found remote SM")) return ROUTINE;
-  const message = messageOfText(text);
+  const message = rememberedMessage(text);
   // What OpenSM prints for the terminal can end up in the file, beside the record that says the same.
   return form === "unstamped" && message.type !== "unknown" ? ROUTINE : message;
 }

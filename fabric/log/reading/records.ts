@@ -43,6 +43,11 @@ function monthKey(text: string, at: number): number {
 
 const MONTH_NUMBERS = new Map(MONTHS.map((name, number) => [monthKey(name, 0), number]));
 
+/** A copy of a piece of a record. The piece itself would keep all the lines around it in memory. */
+export function detached(text: string): string {
+  return ` ${text}`.slice(1);
+}
+
 function digitsAt(text: string, at: number, count: number): number {
   let number = 0;
   // The mask makes a zero of a space.
