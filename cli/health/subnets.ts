@@ -29,9 +29,13 @@ function withoutSiblings(diagnosis: Diagnosis): Diagnosis {
 }
 
 export function examineSubnets(options: ExamineValues, context: Context): Promise<Subnets> {
-  if ([options.fabric, options.baseline, options.device, options.port].some((given) => given !== undefined)) {
+  if (
+    [options.fabric, options.baseline, options.device, options.port, options.log[0]].some((given) =>
+      given !== undefined
+    )
+  ) {
     throw new UsageError(
-      "--all-subnets does not go with a file, --baseline, -C or -P, which each mean one subnet",
+      "--all-subnets does not go with a file, --baseline, --log, -C or -P, which each mean one subnet",
     );
   }
   return orInconclusive(async () => {

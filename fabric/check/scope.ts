@@ -60,7 +60,7 @@ export function scopeText({ evidence }: Diagnosis): string {
     master ? `master ${names.node(master.node)} (LID ${master.lid})` : noMaster,
   ];
   const routing = routingOf(evidence);
-  if (routing) facts.push(`routing engine ${routing.engine}`);
+  if (routing?.engine) facts.push(`routing engine ${routing.engine}`);
   const notes = capture.notes ? ` Note that ${capture.notes.join("; ")}.` : "";
   return `Examined ${from}: ${facts.join(", ")}.${notes}`;
 }

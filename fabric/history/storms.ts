@@ -27,8 +27,14 @@ const ALTERNATING: Partial<
   "engine-fallback": ["engine", false],
   "engine-changed": ["engine", true],
 };
-/** These are few, and each matters. */
-const NEVER_STORMS: readonly EventKind[] = ["new-master", "no-master", "sm-standby", "sm-exited"];
+/** These tell a state, so the last of them always stands alone. */
+const OF_MANAGERS: readonly EventKind[] = [
+  "new-master",
+  "no-master",
+  "sm-started",
+  "sm-standby",
+  "sm-exited",
+];
 
 interface Slot {
   /** What is told in its place. Undefined while its run is open. */
@@ -39,7 +45,7 @@ interface Slot {
 
 interface Run {
   readonly key: string;
-  slots: Slot[];
+  readonly slots: Slot[];
   seen: number;
   lastTime: number;
 }
@@ -82,12 +88,26 @@ function flapOf(events: readonly FabricEvent[]): FabricEvent {
   return { ...storm, kind: "link-flapped", counters };
 }
 
+/** How many of a run are told one by one. */
+function fewOf({ kind }: FabricEvent): number {
+  if (kind in ALTERNATING) return FEW_CHANGES;
+  return OF_MANAGERS.includes(kind) ? FEW_CHANGES / 2 : 1;
+}
+
 /** A return that opens a run, and a loss that ends it, stay as they are. */
 function flapping(slots: readonly Slot[]): Slot[] {
   const start = slots.findIndex(({ event }) => !isBack(event));
   const { kind } = slots.at(-1)!.event;
   const isStanding = !isBack(slots.at(-1)!.event) && kind !== "link-changed" && kind !== "link-flapped";
   return start < 0 ? [] : slots.slice(start, isStanding ? -1 : undefined);
+}
+
+/** Those of a run's events that make one storm, if any do. */
+function stormIn({ slots, seen }: Run): readonly Slot[] {
+  const [{ event }] = slots;
+  if (fewOf(event) === 1) return slots.length > 1 || event.count ? [...slots] : [];
+  const stormy = event.kind in ALTERNATING ? flapping(slots) : slots.slice(0, -1);
+  return seen > fewOf(event) && stormy.length > 2 ? stormy : [];
 }
 
 export class Storms {
@@ -111,15 +131,13 @@ export class Storms {
     }
     const known = this.#runs.get(key);
     if (known && isOver(known)) this.#end(known);
-    const isAlone = isTold || NEVER_STORMS.includes(event.kind);
-    const run = (isAlone ? undefined : this.#runs.get(key)) ?? { key, slots: [], seen: 0, lastTime: 0 };
+    const run = this.#runs.get(key) ?? { key, slots: [], seen: 0, lastTime: 0 };
     const slot = { event, run, told: isTold ? [event] : undefined };
     run.seen++;
     run.lastTime = Math.max(run.lastTime, event.until ?? event.time);
+    this.#runs.set(key, run);
     if (!isTold) run.slots.push(slot);
-    if (!isAlone) this.#runs.set(key, run);
-    const isEarly = this.#isLive && run.seen <= (ALTERNATING[event.kind] ? FEW_CHANGES : 1);
-    if (isAlone || isEarly) this.#settle(run);
+    if (this.#isLive && run.seen <= fewOf(event)) this.#settle(run);
     if (this.#isLive && slot.told) slot.told.forEach(this.tell);
     else this.#waiting.push(slot);
     this.#release(-Infinity);
@@ -142,16 +160,12 @@ export class Storms {
 
   /** Decides how the events of a run so far are told. */
   #settle(run: Run): void {
-    const { slots, seen } = run;
-    if (slots.length === 0) return;
-    run.slots = [];
-    const alternates = slots[0].event.kind in ALTERNATING;
-    const stormy = alternates ? flapping(seen > FEW_CHANGES ? slots : slots.slice(-1)) : slots;
+    if (run.slots.length === 0) return;
+    const stormy = stormIn(run);
     const events = stormy.map(({ event }) => event);
-    for (const slot of slots) slot.told = [slot.event];
-    if (alternates ? events.length <= 2 : events.length === 1 && !events[0].count) return;
+    for (const slot of run.slots.splice(0)) slot.told = [slot.event];
     for (const slot of stormy) slot.told = [];
-    stormy[0].told = [alternates ? flapOf(events) : stormOf(events)];
+    if (events.length) stormy[0].told = [events[0].kind in ALTERNATING ? flapOf(events) : stormOf(events)];
   }
 
   /** Tells what is settled, and settles what has waited since before `time`. */

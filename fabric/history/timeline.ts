@@ -6,7 +6,8 @@ import type { NodeHistory } from "./node_history.ts";
 
 /** How the master routes. */
 export interface Routing {
-  readonly engine: string;
+  /** Undefined after a failure, until the log names the engine that took over. */
+  readonly engine?: string;
   /** The engines that it tried first, and why they failed, as far as the log says. */
   readonly failed: readonly string[];
   readonly reasons: readonly string[];
@@ -35,6 +36,8 @@ export interface LogSummary extends EventSummary {
   /** Whole sentences: what was assumed, and what could not be read or seen. */
   readonly notes: readonly string[];
   readonly problems: readonly string[];
+  /** The log has no sweep after its last trap. */
+  readonly hasEndedEarly: boolean;
   /** The log names ports, and the fabric has none of them. */
   readonly isOfOtherFabric: boolean;
 }

@@ -14,7 +14,8 @@ import { Interpreter, PROMPT, THOROUGH } from "./causes/interpreter.ts";
 import { Narrowing } from "./narrowing.ts";
 import { MINUTE_MS } from "./reading/clock.ts";
 import { logPaths } from "./reading/log_paths.ts";
-import { type Message, messageOf } from "./reading/messages.ts";
+import type { Message } from "./reading/message.ts";
+import { messageOf } from "./reading/message_forms.ts";
 import { detached, type LogRecord } from "./reading/records.ts";
 import { redacted } from "./reading/redaction.ts";
 import { type LogSource, LogSources } from "./reading/sources.ts";
@@ -178,6 +179,7 @@ class LogReader {
       unknownLines: byCount(this.#unknownLines),
       notes: this.#notes(first, isOutside),
       problems: problems.filter((problem) => typeof problem === "string"),
+      hasEndedEarly: this.#interpreter.hasEndedEarly,
       isOfOtherFabric,
     };
   }

@@ -346,3 +346,33 @@ Deno.test("the report has the timeline, where text from the log stays text", asy
   assert.match(page, /<section id="timeline">.*link-down.*&#60;img\/src=x&#62; mlx5_0/s);
   assert(!page.includes("<img/src"));
 });
+
+Deno.test("a fallback is told before the log names the new engine, and for an engine that OpenSM lacks", async () => {
+  const log = newLog().swept().wait(60).line("ucast_mgr_route: ftree: cannot build lid matrices", 1);
+  const buffered = log.take();
+  assert.deepEqual((await eventsOf(buffered)).lines, [
+    "engine-fallback: routing fell back from ftree to another engine",
+  ]);
+  assert.equal((await checked(buffered)).findings[0].kind, "engine-fallback");
+  const { lines, summary } = await eventsOf(
+    buffered + log.wait(200).line("Exiting soon").swept("minhop").take(),
+  );
+  assert.deepEqual([lines.length, summary.routing.engine, summary.routing.failed], [1, "minhop", ["ftree"]]);
+
+  log.start().line("setup_routing_engine: cannot find or setup routing engine 'ar_updn'", 1).swept("minhop")
+    .swept("minhop");
+  assert.deepEqual((await eventsOf(log)).lines.slice(1), [
+    "engine-fallback: routing fell back from ar_updn to minhop, because this OpenSM cannot set up ar_updn",
+  ]);
+});
+
+Deno.test("an SM that keeps restarting is a storm, and its last state stands", async () => {
+  const log = newLog();
+  for (let run = 0; run < 30; run++) log.wait(5).start().wait(1).line("Exiting SM", 0x80);
+  assert.deepEqual((await eventsOf(log)).events.map(({ event, count }) => [event, count]), [
+    ["sm-started", 29],
+    ["sm-exited", 29],
+    ["sm-started", undefined],
+    ["sm-exited", undefined],
+  ]);
+});

@@ -73,7 +73,9 @@ Deno.test("every form of a log gives the same events", async (test) => {
     "bytes that are not UTF-8": {
       log: Buffer.concat([Buffer.from(old), Buffer.from([0xff, 0xc3, 10]), Buffer.from(recent)]),
     },
-    "colours, and spaces that do not break": { log: whole.replace(/^Dec /gm, "\x1b[01;31m\x1b[KDec\x1b[m\u00a0") },
+    "colours, and spaces that do not break": {
+      log: whole.replace(/^Dec /gm, "\x1b[01;31m\x1b[KDec\x1b[m\u00a0"),
+    },
     "grep's prefix": { log: whole.replace(/^(?=.)/gm, "/var/log/opensm.log:") },
     "a prefix from the configuration": { log: whole.replaceAll("-> ", "-> rail-0: ") },
     "rotated, gzipped and in the wrong order": { "opensm.log": recent, "opensm.log.1.gz": gzipSync(old) },

@@ -48,7 +48,7 @@ function reportFallback({ routing }: Timeline, findings: Findings): void {
   if (!routing) {
     return findings.notLookedAt("the routing engine, since the log does not show the master routing");
   }
-  const { engine, failed, reasons, since } = routing;
+  const { engine = "another engine", failed, reasons, since } = routing;
   if (failed.length === 0) return;
   findings.report({
     kind: ENGINE_FALLBACK,
@@ -134,6 +134,11 @@ export default check({
     if (!timeline) return findings.cannotRun("no log of the SM was given");
     if (timeline.isOfOtherFabric) return findings.cannotRun("the fabric has none of the ports in the log");
     for (const problem of timeline.problems) findings.missed(problem.replace(/\.$/, ""));
+    if (timeline.hasEndedEarly) {
+      findings.notLookedAt(
+        "what the SM did after the last trap, which it logs at once only with force_log_flush",
+      );
+    }
     const now = live ? Date.now() : Date.parse(capture.takenAt ?? "") || timeline.to;
     const named = dateFindings(evidence, timeline, findings);
     reportFallback(timeline, findings);

@@ -4,7 +4,7 @@ import { counterLabel } from "../../counters/reading.ts";
 import type { EventKind, UntimedEvent } from "../../history/event.ts";
 import { eventNodes } from "../../history/wording.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
-import type { Message, Trap } from "../reading/messages.ts";
+import type { Message, Trap } from "../reading/message.ts";
 import type { Agenda, Repeated } from "./agenda.ts";
 import type { LogDirectory } from "./directory.ts";
 import { hostsText } from "./node_change.ts";

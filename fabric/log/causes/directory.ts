@@ -16,7 +16,7 @@ import { MAX_NODES } from "../../topology/limits.ts";
 import { isHost } from "../../topology/roles.ts";
 import { FabricNode, FabricPort, type Topology } from "../../topology/topology.ts";
 import { detached } from "../reading/records.ts";
-import type { Message } from "../reading/messages.ts";
+import type { Message } from "../reading/message.ts";
 
 const UNKNOWN_TYPE = 0;
 const TYPES = { switch: NodeType.Switch, adapter: NodeType.Adapter };

@@ -1,6 +1,6 @@
 /** Turns a log's messages into events, one for each cause, in the order of their times. It does no I/O. */
 import type { Routing } from "../../history/timeline.ts";
-import type { Message } from "../reading/messages.ts";
+import type { Message } from "../reading/message.ts";
 import type { LogRecord } from "../reading/records.ts";
 import type { TimeWindow } from "../time_window.ts";
 import { Agenda, type Release } from "./agenda.ts";
@@ -86,7 +86,9 @@ export class Interpreter {
       case "routed":
         return this.#managers.routed(time, message.engine);
       case "engine-failed":
-        return this.#managers.engineFailed(message.engine);
+        return this.#managers.engineFailed(time, message.engine);
+      case "engine-missing":
+        return this.#managers.engineMissing(message.engine);
       case "engine-reason":
         return this.#managers.engineReason(message.reason);
       case "sm-port":
@@ -102,11 +104,13 @@ export class Interpreter {
   /** Releases what nothing after `now` can add to. */
   advance(now: number, { sweepMs, eventMs }: Patience): void {
     this.#sweeps.closeIfOlder(now, sweepMs);
+    this.#managers.assumeFallback(now - sweepMs);
     this.#agenda.releaseBefore(Math.min(now, this.#sweeps.openSince) - eventMs);
   }
 
   flush(now: number): void {
     this.#sweeps.close(now, false);
+    this.#managers.assumeFallback(Infinity);
     this.#agenda.releaseBefore(Infinity);
   }
 

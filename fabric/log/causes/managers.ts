@@ -5,12 +5,16 @@ import type { EventKind, UntimedEvent } from "../../history/event.ts";
 import type { Routing } from "../../history/timeline.ts";
 import { eventNodes } from "../../history/wording.ts";
 import type { FabricPort } from "../../topology/topology.ts";
-import type { SmChange } from "../reading/messages.ts";
+import type { SmChange } from "../reading/message.ts";
 import type { Agenda, Entry } from "./agenda.ts";
 import type { LogDirectory } from "./directory.ts";
 
 /** The steps of a start or a handover lie within this time, even on a large fabric. */
 const SETTLING_MS = 120_000;
+
+const DEFAULT_ENGINE = "minhop";
+/** More than OpenSM has. */
+const MAX_ENGINES = 16;
 
 /** One SM, as its own log or a machine's system log shows it. */
 export interface Manager {
@@ -88,10 +92,13 @@ function routingWording(
 ): [EventKind, string] {
   const because = reasons.length ? `, because ${reasons.join(", and ")}` : "";
   if (failed.length) {
-    return ["engine-fallback", `routing fell back from ${failed.join(" and ")} to ${engine}${because}`];
+    return [
+      "engine-fallback",
+      `routing fell back from ${failed.join(" and ")} to ${engine ?? "another engine"}${because}`,
+    ];
   }
-  if (before?.failed.includes(engine)) return ["engine-changed", `the routing engine is ${engine} again`];
-  return ["engine-changed", `the routing engine is now ${engine}, and was ${before?.engine}`];
+  if (before?.failed.includes(engine!)) return ["engine-changed", `the routing engine is ${engine} again`];
+  return ["engine-changed", `the routing engine is now ${engine}, and was ${before?.engine ?? "another"}`];
 }
 
 export class Managers {
@@ -103,6 +110,9 @@ export class Managers {
   #told: Routing | undefined;
   #failed: string[] = [];
   #reasons: string[] = [];
+  /** When an engine failed, if nothing has been told of it yet. */
+  #failedAt = Infinity;
+  #missing: string[] = [];
 
   constructor(readonly directory: LogDirectory, readonly agenda: Agenda) {}
 
@@ -124,6 +134,7 @@ export class Managers {
     // The version is logged twice, and a master repeats its state when it has lost sight of another.
     if (change === "DISCOVERING" || (change === before && (change !== "start" || isPending))) return;
     manager.state = change;
+    if (change === "start") this.#missing = [];
     if (change !== "MASTER" && !this.hasOtherMaster(manager)) this.routing = undefined;
     const isOutcome = isPending && (change === "MASTER" || change === "STANDBY");
     if (isOutcome) pending.outcome = change;
@@ -134,8 +145,19 @@ export class Managers {
     if (change === "MASTER" || (change === "STANDBY" && !isOutcome)) this.#joinHandover(transition);
   }
 
-  engineFailed(engine: string): void {
-    this.#failed = distinct([...this.#failed, engine]).slice(-16);
+  engineFailed(time: number, engine: string): void {
+    this.#failed = distinct([...this.#failed, engine]).slice(-MAX_ENGINES);
+    this.#failedAt = Math.min(this.#failedAt, time);
+  }
+
+  /** It is logged once, at the start, and holds until the next. */
+  engineMissing(engine: string): void {
+    this.#missing = distinct([...this.#missing, engine]).slice(-MAX_ENGINES);
+  }
+
+  /** A failure is an error, and so is written at once. The line that names the fallback may still be in a buffer. */
+  assumeFallback(failedBefore: number): void {
+    if (this.#failedAt < failedBefore) this.#route(this.#failedAt, undefined);
   }
 
   engineReason(reason: string): void {
@@ -143,13 +165,25 @@ export class Managers {
   }
 
   routed(time: number, engine: string): void {
-    const told = this.#told;
-    const failed = this.#failed.filter((name) => name !== engine);
-    const reasons = failed.length ? this.#reasons : [];
+    this.#route(time, engine);
     this.#failed = [];
     this.#reasons = [];
-    const isSame = told?.engine === engine && told.failed.join() === failed.join();
-    this.#told = isSame ? told : { engine, failed, reasons, since: time };
+  }
+
+  #route(time: number, engine: string | undefined): void {
+    const told = this.#told;
+    const missing = engine === DEFAULT_ENGINE ? this.#missing : [];
+    const failed = [...missing, ...this.#failed].filter((name) => name !== engine);
+    const reasons = [
+      ...missing.map((name) => `this OpenSM cannot set up ${name}`),
+      ...failed.length ? this.#reasons : [],
+    ];
+    const isSame = told?.failed.join() === failed.join() &&
+      (told.engine ?? engine) === (engine ?? told.engine);
+    this.#failedAt = Infinity;
+    this.#told = isSame
+      ? { ...told, engine: engine ?? told.engine }
+      : { engine, failed, reasons, since: time };
     this.routing = this.#told;
     if (isSame || (!told && failed.length === 0)) return;
     const [kind, text] = routingWording(this.#told, told);

@@ -2,7 +2,7 @@
 import { memoized } from "../../../base/collections.ts";
 import { portKey } from "../../history/port_key.ts";
 import type { FabricPort } from "../../topology/topology.ts";
-import type { Message, Trap } from "../reading/messages.ts";
+import type { Message, Trap } from "../reading/message.ts";
 import type { Agenda } from "./agenda.ts";
 import type { DirectedRoutes } from "./directed_routes.ts";
 import type { LogDirectory } from "./directory.ts";

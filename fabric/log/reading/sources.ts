@@ -4,7 +4,8 @@ import { MIB } from "../../../base/files.ts";
 import { LogClock } from "./clock.ts";
 import { LogInput } from "./input.ts";
 import { unrotated } from "./log_paths.ts";
-import { type Message, messageOf } from "./messages.ts";
+import type { Message } from "./message.ts";
+import { messageOf } from "./message_forms.ts";
 import { type LogRecord, RecordReader } from "./records.ts";
 
 /** In the first pass any year will do that has every date. */

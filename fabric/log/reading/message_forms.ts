@@ -1,79 +1,13 @@
-/** What each of OpenSM's messages says. No key is taken from any of them. */
+/** The forms of OpenSM's messages, and of NVIDIA's SM. */
 import { guidText } from "../../../base/text.ts";
 import { guidOfGid } from "../../../mad/wire/gid.ts";
-import { counterLabel, type CounterName, ERROR_COUNTERS } from "../../counters/reading.ts";
-import {
-  ECHOES,
-  ENGINE_FAILURES,
-  HARMLESS_ERRORS,
-  JOIN_MISMATCHES,
-  JOIN_REFUSALS,
-  SERIOUS_ERRORS,
-} from "./error_codes.ts";
+import { ENGINE_FAILURES, SERIOUS_ERRORS } from "./error_codes.ts";
+import { errorMessage } from "./error_messages.ts";
+import { GUID, type Message, ROUTINE, type SmChange, UNKNOWN } from "./message.ts";
 import { detached, type LogRecord } from "./records.ts";
 
-/** GUIDs stay as the log spells them, since a million of them a second would cost too much as numbers. */
-export interface NamedNode {
-  readonly guid: string;
-  readonly name: string;
-}
-
-export interface Trap {
-  readonly type: "trap";
-  readonly number: number;
-  readonly lid: number;
-  readonly port?: number;
-  /** The low half of its id. Only the line that says that it was received has it. */
-  readonly transaction?: number;
-  /** Only the line that passes it on has it. */
-  readonly guid?: string;
-  /** For a key violation: the LIDs of the packet's source and destination. */
-  readonly lids?: readonly number[];
-}
-
-export type SmChange =
-  | "start"
-  | "DISCOVERING"
-  | "MASTER"
-  | "STANDBY"
-  | "NOT ACTIVE"
-  | "exit"
-  | "port down"
-  | "port up";
-
-export type Message =
-  | Trap
-  | { readonly type: "bad-packet"; readonly lids: readonly number[] }
-  | NamedNode & { readonly type: "port-found" | "port-removed"; readonly lid: number }
-  | NamedNode & {
-    readonly type: "port-state";
-    readonly port: number;
-    readonly from: string;
-    readonly to: string;
-  }
-  | NamedNode & { readonly type: "silent-port"; readonly port: number }
-  | NamedNode & {
-    readonly type: "counter";
-    readonly port: number;
-    readonly counter: CounterName;
-    readonly gain: bigint;
-  }
-  /** A directed route, such as `0,1,5`: to the switch of the message before, or of an SMP that failed. */
-  | { readonly type: "switch-route" | "timeout" | "refused-smp"; readonly route: string }
-  | { readonly type: "sweep-done"; readonly hasFailed: boolean }
-  | { readonly type: "routed" | "engine-failed"; readonly engine: string }
-  | { readonly type: "engine-reason" | "join-reason"; readonly reason: string }
-  | { readonly type: "sm"; readonly change: SmChange; readonly version?: string }
-  | { readonly type: "sm-port"; readonly guid: string }
-  | { readonly type: "join"; readonly reason: string; readonly group?: string; readonly member?: NamedNode }
-  | { readonly type: "error" | "harmless"; readonly meaning: string }
-  | { readonly type: "routine" | "unknown" | "saved" };
-
-const ROUTINE: Message = { type: "routine" };
-const UNKNOWN: Message = { type: "unknown" };
 const SAVED: Message = { type: "saved" };
 
-const GUID = "(0x[0-9a-fA-F]{1,16})\\b";
 const ROUTE = "(\\d{1,3}(?:,\\d{1,3}){0,64})";
 const NOTICE_NUMBERS: Readonly<Record<string, number>> = {
   "Link state change": 128,
@@ -85,7 +19,6 @@ const NOTICE_NUMBERS: Readonly<Record<string, number>> = {
   "Bad Q_Key": 258,
   "Bad P_Key (switch external port)": 259,
 };
-const COUNTERS_BY_LABEL = new Map(ERROR_COUNTERS.map((name) => [counterLabel(name).toLowerCase(), name]));
 
 /** The letters that a message may start with, the pattern of its start, and what it then says. */
 type Form = readonly [initials: string, pattern: string, read: (match: string[]) => Message];
@@ -212,6 +145,12 @@ const FORMS: readonly Form[] = [
     () => ({ type: "engine-reason", reason: "it does not support an LMC above 0" }),
   ],
   ["d", "disabling UPDN", () => ({ type: "engine-reason", reason: ENGINE_FAILURES.get("AA0A")! })],
+  [
+    "c",
+    "cannot find or setup routing engine '([\\w-]{1,32})'",
+    ([, engine]) => ({ type: "engine-missing", engine }),
+  ],
+  routine("F", "Failed to setup routing engine"),
   routine("MB", "(?:Mgmt class \\w+ b|B)inding to port"),
   routine("R", "Received SMP on a \\d+ hop path:\\s*$"),
   routine("T", "Trap 144"),
@@ -253,45 +192,6 @@ const READERS = new Map(
     ([letter, own]) => [letter.charCodeAt(0), [...own.map(({ form }) => readerOf(form)), ...OTHER_READERS]],
   ),
 );
-
-const SILENT_PORT = new RegExp(
-  `^ERR 3315: Unknown remote side for node ${GUID} ?\\((.*)\\) port (\\d{1,3})\\.`,
-);
-const COUNTER = new RegExp(
-  `^ERR 543\\w: (\\w+) : (\\d{1,20}) : node "(.*?)" \\(NodeGUID: ${GUID}\\) : port (\\d{1,3})`,
-);
-const MEMBER = /[Pp]ort (0x[0-9a-f]{16})(?: \((.*?)\)(?:,| f|$))?/;
-const GROUP = /(?:MGID:?|group) (ff[0-9a-f]{2}:[0-9a-f:]{1,34})/;
-const IPOIB_BROADCAST = /^ff1.:401b:.*:ffff:ffff$/;
-
-function joinMessage(code: string, text: string): Message {
-  const group = GROUP.exec(text)?.[1];
-  const reason = JOIN_REFUSALS.get(
-    HARMLESS_ERRORS.has(code) && IPOIB_BROADCAST.test(group ?? "") ? "1B1B" : code,
-  );
-  if (!reason) return { type: "harmless", meaning: HARMLESS_ERRORS.get(code)! };
-  const [, guid, name = ""] = MEMBER.exec(text) ?? [];
-  return { type: "join", reason, group, member: guid === undefined ? undefined : { guid, name } };
-}
-
-function errorMessage(text: string): Message {
-  const code = text.slice(4, 8);
-  if (ECHOES.has(code) || code === "3111" || text.startsWith("ERR 5411: DR SMP")) return ROUTINE;
-  if (JOIN_REFUSALS.has(code) || code === "1B10" || code === "1B11") return joinMessage(code, text);
-  const harmless = HARMLESS_ERRORS.get(code);
-  if (harmless) return { type: "harmless", meaning: harmless };
-  const meaning = SERIOUS_ERRORS.get(code);
-  if (meaning) return { type: "error", meaning };
-  const reason = ENGINE_FAILURES.get(code);
-  if (reason) return { type: "engine-reason", reason };
-  const mismatch = JOIN_MISMATCHES.get(code);
-  if (mismatch) return { type: "join-reason", reason: mismatch };
-  const silent = SILENT_PORT.exec(text);
-  if (silent) return { type: "silent-port", guid: silent[1], name: silent[2], port: Number(silent[3]) };
-  const [, label = "", gain, name, guid, port] = COUNTER.exec(text) ?? [];
-  const counter = COUNTERS_BY_LABEL.get(label.toLowerCase());
-  return counter ? { type: "counter", guid, name, port: Number(port), counter, gain: BigInt(gain) } : UNKNOWN;
-}
 
 /** The name of a function, which changes between versions, or a prefix from the configuration. */
 const PREFIX = /[\w.-]+: (?!cannot build)/y;
