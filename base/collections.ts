@@ -11,6 +11,15 @@ export function tally<T>(items: Iterable<T>): Map<T, number> {
   return counts;
 }
 
+/** As {@link tally} of the lists joined, which would be slow to build. */
+export function tallyAll<T>(lists: Iterable<Iterable<T>>): Map<T, number> {
+  const counts = new Map<T, number>();
+  for (const list of lists) {
+    for (const item of list) counts.set(item, (counts.get(item) ?? 0) + 1);
+  }
+  return counts;
+}
+
 /** Each item once, in the order of its first appearance. */
 export function distinct<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];

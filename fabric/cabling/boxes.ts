@@ -33,7 +33,9 @@ export class Box {
   }
 
   get ports(): FabricPort[] {
-    return this.chips.flatMap((chip) => chip.externalPorts);
+    return this.chips.length === 1
+      ? this.chips[0].externalPorts
+      : this.chips.flatMap((chip) => chip.externalPorts);
   }
 
   get emptyPorts(): FabricPort[] {
@@ -42,7 +44,9 @@ export class Box {
 
   /** The switches that it is cabled to, once for each cable. */
   get farSwitches(): Box[] {
-    return [...this.cables].flatMap(([other, ports]) => ports.map(() => other));
+    const others: Box[] = [];
+    this.cables.forEach((ports, other) => ports.forEach(() => others.push(other)));
+    return others;
   }
 
   /** The switches of a tier that it is cabled to. */
@@ -51,7 +55,9 @@ export class Box {
   }
 
   portsTo(others: Iterable<Box>): FabricPort[] {
-    return [...others].flatMap((other) => this.cables.get(other) ?? []);
+    const ports: FabricPort[] = [];
+    for (const other of others) this.cables.get(other)?.forEach((port) => ports.push(port));
+    return ports;
   }
 
   countTo(other: Box): number {
@@ -87,7 +93,7 @@ function chipsByBox(chips: readonly FabricNode[]): FabricNode[][] {
   const joinedBy = (port: FabricPort): FabricNode[] => {
     if (!port.peer) return [];
     if (port.peer.node.isSwitch) return isInChassis(port) ? [port.peer.node] : [];
-    return port.peer.planes.flatMap(({ peer }) => peer?.node ?? []);
+    return port.peer.planes.filter(({ peer }) => peer).map(({ peer }) => peer!.node);
   };
   const order = new Map(chips.map((chip, index) => [chip, index]));
   return connected(chips, (chip) => [

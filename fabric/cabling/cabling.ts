@@ -4,7 +4,6 @@
  */
 import { append } from "../../base/collections.ts";
 import type { NameMap } from "../naming/name_map.ts";
-import { parseDescription } from "../topology/description.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import { isHost } from "../topology/roles.ts";
 import { type FabricNode, type FabricPort, type Topology, UNREAD } from "../topology/topology.ts";
@@ -33,16 +32,17 @@ export class Cabling {
 
   /** Notes the cable of a link, and gives its socket at this end. Undefined if the link is no cable of its own. */
   #join(link: FabricPort): FabricPort | undefined {
+    if (this.#farEnds.get(link) === link.peer) return link;
     if (isInternal(link)) return undefined;
     const near = this.socketOf(link);
     const far = this.socketOf(link.peer!);
     const joinsPlanes = link.node !== link.peer!.node && near.node === far.node;
     if (joinsPlanes) return undefined;
-    if (!this.#farEnds.has(near) && !this.#farEnds.has(far)) {
-      this.#farEnds.set(near, far).set(far, near);
-      this.cables.push(near);
-    }
-    return this.#farEnds.get(near) === far ? near : undefined;
+    const known = this.#farEnds.get(near);
+    if (known || this.#farEnds.has(far)) return known === far ? near : undefined;
+    this.#farEnds.set(near, far).set(far, near);
+    this.cables.push(near);
+    return near;
   }
 
   #addCables(box: Box): void {
@@ -91,7 +91,7 @@ export class Cabling {
   /** Undefined unless a computer with a name is cabled to this port of a switch. */
   hostAt({ peer }: FabricPort): { host: string; device: string } | undefined {
     if (!peer || !isHost(peer.node)) return undefined;
-    const { host, device } = parseDescription(this.names.name(peer.node));
+    const { host, device } = this.names.parts(peer.node);
     return host === undefined ? undefined : { host, device };
   }
 
@@ -99,7 +99,7 @@ export class Cabling {
   chipTiers(): Map<FabricNode, number> {
     const cabled = new Set([...this.#farEnds.keys()].map(({ node }) => node));
     const isSpineBoard = (chip: FabricNode): boolean => {
-      const { board } = parseDescription(chip.description);
+      const { board } = chip.parts;
       if (board) return board === "spine";
       return !cabled.has(chip) && chip.externalPorts.some(({ peer }) => peer && cabled.has(peer.node));
     };

@@ -1,5 +1,5 @@
 /** Finds the switches that play one part, such as the spines of a pod, though some of their cables are out. */
-import { append, commonest, connected, distinct, tally } from "../../base/collections.ts";
+import { append, commonest, connected, tally } from "../../base/collections.ts";
 
 /** Whether more than half of the larger set is in both. */
 export function mostlySame(shared: number, a: ReadonlySet<unknown>, b: ReadonlySet<unknown>): boolean {
@@ -17,28 +17,42 @@ export function holders<Key, Member>(sets: ReadonlyMap<Key, ReadonlySet<Member>>
 
 /** Groups the keys whose sets are mostly the same. Groups are in the order of their first keys. */
 export function alike<Key, Member>(sets: ReadonlyMap<Key, ReadonlySet<Member>>): Key[][] {
-  // A key leaves these once it has a group, or a large group would take quadratic time.
-  const ungrouped = new Map(Array.from(holders(sets), ([member, keys]) => [member, new Set(keys)]));
-  return connected(sets.keys(), (key) => {
-    const own = sets.get(key)!;
-    const shared = tally([...own].flatMap((member) => [...ungrouped.get(member)!]));
-    const found = [...shared.keys()].filter((other) => mostlySame(shared.get(other)!, own, sets.get(other)!));
-    for (const other of found) {
-      for (const member of sets.get(other)!) ungrouped.get(member)!.delete(other);
+  const rows = Array.from(sets, ([key, set]) => ({ key, set, shared: 0, isGrouped: false }));
+  const holding = holders(new Map(rows.map((row) => [row, row.set])));
+  const groups = connected(rows, ({ set }) => {
+    const near: typeof rows = [];
+    for (const member of set) {
+      const others = holding.get(member)!;
+      // A key leaves these once it has a group, or a large group would take quadratic time.
+      let kept = 0;
+      for (const other of others) {
+        if (other.isGrouped) continue;
+        others[kept++] = other;
+        if (other.shared++ === 0) near.push(other);
+      }
+      others.length = kept;
     }
-    return found;
+    for (const other of near) {
+      other.isGrouped = mostlySame(other.shared, set, other.set);
+      other.shared = 0;
+    }
+    return near.filter(({ isGrouped }) => isGrouped);
   });
+  return groups.map((group) => group.map(({ key }) => key));
 }
 
 /** As {@link alike}, for lists in which it matters how often a member is: parallel cables, for one. */
 export function alikeByCount<Key, Member>(lists: ReadonlyMap<Key, readonly Member[]>): Key[][] {
-  const ids = new Map(distinct([...lists.values()].flat()).map((member, id) => [member, id]));
-  const numbered = (list: readonly Member[]): Set<number> =>
-    new Set(
-      [...tally(list)].flatMap(([member, count]) =>
-        Array.from({ length: count }, (_, nth) => nth * ids.size + ids.get(member)!)
-      ),
-    );
+  // The second of a member in a list is another thing than the first, and the same as the second in another list.
+  const copies = new Map<Member, object[]>();
+  const numbered = (list: readonly Member[]): Set<object> => {
+    const own = new Set<object>();
+    for (const [member, count] of tally(list)) {
+      while ((copies.get(member)?.length ?? 0) < count) append(copies, member, {});
+      for (let nth = 0; nth < count; nth++) own.add(copies.get(member)![nth]);
+    }
+    return own;
+  };
   return alike(new Map(Array.from(lists, ([key, list]) => [key, numbered(list)])));
 }
 

@@ -1,5 +1,5 @@
 /** The levels of a fabric: leaves at 0, spines at 1, and so on up. Nothing on the wire states them. */
-import { distinct, memoized, tally } from "../../base/collections.ts";
+import { distinct, memoized, tally, tallyAll } from "../../base/collections.ts";
 import type { Box } from "./boxes.ts";
 import { alike, alikeByCount, most, mostlySame } from "./likeness.ts";
 
@@ -54,7 +54,7 @@ function findLeaves(boxes: readonly Box[]): Set<Box> {
 /** A core with a server has the same spines as a switch without hosts, and as no full leaf. */
 function isCore(box: Box, fullLeaves: ReadonlySet<Box>, links: Links): boolean {
   const own = links.get(box)!;
-  const shared = tally([...own].flatMap((spine) => [...links.get(spine)!]));
+  const shared = tallyAll(Array.from(own, (spine) => links.get(spine)!));
   const near = [...shared.keys()];
   const twins = near.filter((other) =>
     shared.get(other)! >= SAME_SPINES * Math.max(own.size, links.get(other)!.size)
@@ -120,8 +120,10 @@ function heights(leaves: Iterable<Box>, links: Links): Map<Box, number> {
     const higher = shortcuts(level, links, found);
     const settled = [...level].filter((box) => !higher.has(box));
     for (const box of settled) found.set(box, height);
-    const next = settled.flatMap((box) => [...links.get(box)!]);
-    level = new Set([...higher, ...next.filter((box) => !found.has(box))]);
+    level = higher;
+    for (const box of settled) {
+      for (const other of links.get(box)!) if (!found.has(other)) level.add(other);
+    }
   }
   return found;
 }
@@ -130,7 +132,7 @@ function heights(leaves: Iterable<Box>, links: Links): Map<Box, number> {
 function emptyLeaves(leaves: ReadonlySet<Box>, links: Links): Box[] {
   const tiers = heights(leaves, links);
   const inTier = (tier: number): Box[] => [...tiers.keys()].filter((box) => tiers.get(box) === tier);
-  const leavesOf = (spine: Box): Box[] => [...links.get(spine)!].filter((box) => leaves.has(box));
+  const leavesOf = memoized((spine: Box) => [...links.get(spine)!].filter((box) => leaves.has(box)));
   const pods = alike(new Map(inTier(1).map((spine) => [spine, new Set(leavesOf(spine))])));
   const podOf = new Map(pods.flatMap((pod) => pod.map((spine) => [spine, pod])));
   return inTier(2).filter((box) => {
@@ -138,7 +140,7 @@ function emptyLeaves(leaves: ReadonlySet<Box>, links: Links): Box[] {
     const [pod, ...otherPods] = distinct(Array.from(own, (spine) => podOf.get(spine)));
     if (pod && otherPods.length === 0 && 2 * own.size > pod.length) return true;
     // Where each leaf has its own choice of spines, there are no pods, but most leaves have much the same ones.
-    const shared = tally([...own].flatMap(leavesOf));
+    const shared = tallyAll(Array.from(own, leavesOf));
     const twins = [...shared.keys()].filter((leaf) => mostlySame(shared.get(leaf)!, own, links.get(leaf)!));
     const isShared = (spine: Box): boolean => twins.some((leaf) => links.get(leaf)!.has(spine));
     return twins.length >= LEAST_TWINS * shared.size && [...own].every(isShared);
@@ -150,9 +152,12 @@ function regularLinks(boxes: readonly Box[]): Links {
   const groups = alikeByCount(new Map(boxes.map((box) => [box, farSwitches(box)])));
   const links = new Map(boxes.map((box) => [box, new Set(box.cables.keys())]));
   const twinsOf = new Map(groups.flatMap((twins) => {
-    const reach = tally(twins.flatMap((box) => [...links.get(box)!]));
+    const reach = tallyAll(twins.map((box) => links.get(box)!));
     return twins.map((box) => [box, { size: twins.length, reach }]);
   }));
+  const hasRare = ({ size, reach }: { size: number; reach: Map<Box, number> }): boolean =>
+    [...reach.values()].some((count) => count <= RARE * size);
+  if (!groups.some(([box]) => hasRare(twinsOf.get(box)!))) return links;
   const isRare = (box: Box, other: Box): boolean => {
     const { size, reach } = twinsOf.get(box)!;
     return reach.get(other)! <= RARE * size;

@@ -18,14 +18,26 @@ export const DOWN_PORT_INFO: Uint8Array = PortInfo.encode({
 export const NO_WIDTH: Width = { code: 0, lanes: 0 };
 export const NO_SPEED: Speed = { field: "base", code: 0, laneGbps: 0 };
 
+/** A buffer for each attribute would take more time and memory than all else that a large fabric is made of. */
+const SLAB_BYTES = 256 * ATTRIBUTE_BYTES;
+let slab = new ArrayBuffer(0);
+let slabUsed = SLAB_BYTES;
+
 export function blank(): Uint8Array {
-  return new Uint8Array(ATTRIBUTE_BYTES);
+  if (slabUsed === SLAB_BYTES) {
+    slab = new ArrayBuffer(SLAB_BYTES);
+    slabUsed = 0;
+  }
+  slabUsed += ATTRIBUTE_BYTES;
+  return new Uint8Array(slab, slabUsed - ATTRIBUTE_BYTES, ATTRIBUTE_BYTES);
 }
 
 export function requireWithinLimits(nodes: number, ports: number): void {
   if (nodes <= MAX_NODES && ports <= MAX_PORTS) return;
   throw new InputError(`the fabric passes the limit of ${MAX_NODES} nodes or ${MAX_PORTS} ports`);
 }
+
+const encoder = new TextEncoder();
 
 /** Makes nodes, within the limits on a file. */
 export class NodeMaker {
@@ -39,7 +51,7 @@ export class NodeMaker {
     requireWithinLimits(this.nodes.length + 1, this.#portTotal);
     const node = new FabricNode(NodeInfo.encode({ baseVersion: 1, classVersion: 1, ...info }, blank()));
     node.descriptionBytes = blank();
-    new TextEncoder().encodeInto(description, node.descriptionBytes);
+    encoder.encodeInto(description, node.descriptionBytes);
     this.nodes.push(node);
     return node;
   }

@@ -1,7 +1,7 @@
 import { numberedLines } from "../../base/files.ts";
 import { guidOf, guidText, printable } from "../../base/text.ts";
 import type { AnonymousKey } from "./anonymous_key.ts";
-import { isFactoryName } from "../topology/description.ts";
+import { type Description, isFactoryName, parseDescription } from "../topology/description.ts";
 import { labelOf } from "./port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 
@@ -22,7 +22,18 @@ export class NameMap {
 
   /** Exactly as mapped or described, for JSON and other outputs that do their own escaping. */
   name(node: FabricNode): string {
-    return this.names.get(node.guid) ?? node.description;
+    return this.#mapped(node) ?? node.description;
+  }
+
+  /** That name, taken apart. */
+  parts(node: FabricNode): Description {
+    const mapped = this.#mapped(node);
+    return mapped === undefined ? node.parts : parseDescription(mapped);
+  }
+
+  /** To look up a GUID is slow, even in an empty map. */
+  #mapped({ guid }: Pick<FabricNode, "guid">): string | undefined {
+    return this.names.size ? this.names.get(guid) : undefined;
   }
 
   /** Whether nobody has named it. Not every maker's text is known, but one that several switches share is no name. */
@@ -38,7 +49,7 @@ export class NameMap {
 
   /** For a terminal, as the classic tools print it. */
   label(node: Pick<FabricNode, "guid" | "asciiDescription">): string {
-    const mapped = this.names.size ? this.names.get(node.guid) : undefined;
+    const mapped = this.#mapped(node);
     return mapped === undefined ? node.asciiDescription : printable(mapped);
   }
 

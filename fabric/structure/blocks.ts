@@ -42,7 +42,7 @@ export function dividesEvenly({ usualUplinks, uppers }: Block): boolean {
 }
 
 function farEnds(box: Box, tier: number): Box[] {
-  return box.neighboursIn(tier).flatMap((other) => box.cables.get(other)!.map(() => other));
+  return box.farSwitches.filter((other) => other.tier === tier);
 }
 
 /** The groups that most of these switches are in; several if there is a tie. */

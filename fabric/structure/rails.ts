@@ -47,7 +47,10 @@ function hasRepeats(texts: readonly string[]): boolean {
 /** Hosts that share a name cannot be told apart, and are left out. */
 export function hostsOf(cabling: Cabling): Host[] {
   const cables = cabling.boxes.flatMap((leaf) =>
-    leaf.hostPorts.flatMap((port) => cabling.hostAt(port) ? { leaf, port, ...cabling.hostAt(port)! } : [])
+    leaf.hostPorts.flatMap((port) => {
+      const named = cabling.hostAt(port);
+      return named ? { leaf, port, host: named.host, device: named.device } : [];
+    })
   );
   const cablesOfCard = tally(cables.map(({ port }) => port.peer!.node));
   const dualPort = new Set(
@@ -59,12 +62,13 @@ export function hostsOf(cabling: Cabling): Host[] {
       port,
       device: device && dualPort.has(device) ? `${device} port ${port.peer!.number}` : device,
     }));
-    return { name: own[0].host, adapters: sortedByName(adapters, ({ device }) => device) };
+    const name = own[0].host;
+    return { name, stem: stemOf(name), adapters: sortedByName(adapters, ({ device }) => device) };
   }).filter(({ adapters }) => !hasRepeats(adapters.map(({ device }) => device).filter(Boolean)));
-  const stems = tally(named.map(({ name }) => stemOf(name)));
-  const isRule = most(named, ({ name }) => stems.get(stemOf(name))! > QUORUM);
+  const stems = tally(named.map(({ stem }) => stem));
+  const isRule = most(named, ({ stem }) => stems.get(stem)! > QUORUM);
   return sortedByName(named, ({ name }) => name)
-    .map((host, index) => ({ ...host, index, role: isRule ? stemOf(host.name) : "" }));
+    .map(({ name, stem, adapters }, index) => ({ name, adapters, index, role: isRule ? stem : "" }));
 }
 
 export function leavesOf(adapters: readonly Adapter[]): Box[] {

@@ -84,7 +84,9 @@ export function parseDescription(text: string): Description {
   let description = parsed.get(text);
   if (!description) {
     if (parsed.size >= MOST_REMEMBERED) parsed.clear();
-    description = { ...hostParts(text.trim()), ...switchParts(text.trim()) };
+    const { isFactory, host, domain, device } = hostParts(text.trim());
+    const { chassis, model, slot, board, chip } = switchParts(text.trim());
+    description = { isFactory, host, domain, device, chassis, model, slot, board, chip };
     parsed.set(text, description);
   }
   return description;

@@ -1,6 +1,5 @@
 /** Links that are no cables: those inside a switch chip, and those on the backplane of a chassis. */
 import { NodeType } from "../../mad/attributes/node.ts";
-import { parseDescription } from "./description.ts";
 import { isAggregationNode } from "./roles.ts";
 import type { FabricNode, FabricPort } from "./topology.ts";
 
@@ -21,12 +20,13 @@ export function isInChip({ node, peer }: FabricPort): boolean {
 /** Whether the link joins two chips of one chassis. Two line boards can be joined only by a cable. */
 export function isInChassis({ node, peer }: FabricPort): boolean {
   if (!peer || peer.node === node || !node.isSwitch || !peer.node.isSwitch) return false;
-  const boards = [node, peer.node].map(({ description }) => parseDescription(description).board);
-  const mayShareSystem = node.systemGuid === peer.node.systemGuid || !node.systemGuid ||
-    !peer.node.systemGuid;
+  const boards = [node.parts.board, peer.node.parts.board];
+  const near = node.systemGuid;
+  const far = peer.node.systemGuid;
+  const mayShareSystem = near === far || !near || !far;
   if (boards.includes("spine")) return mayShareSystem || !boards.includes(undefined);
   if (boards.every((board) => board === "line")) return false;
-  return node.systemGuid !== 0n && node.systemGuid === peer.node.systemGuid;
+  return near !== 0n && near === far;
 }
 
 export function isInternal(port: FabricPort): boolean {

@@ -118,8 +118,9 @@ export interface Mode {
 
 /** What a link runs at, by whichever end was read. Undefined if it is down, or its file gives no rate. */
 export function activeMode(link: FabricPort): Mode | undefined {
-  const end = link.ends.find(({ isRead, state }) => isRead && state !== PortState.Down);
-  if (!end) return undefined;
+  const tells = ({ isRead, state }: FabricPort): boolean => isRead && state !== PortState.Down;
+  const end = tells(link) ? link : link.peer;
+  if (!end || !tells(end)) return undefined;
   const mode = { width: activeWidth(end), speed: activeSpeed(end) };
   return mode.width.code || mode.speed.code ? mode : undefined;
 }
@@ -244,11 +245,12 @@ export function stateLink({ info, endPortInfo, mlnxInfo }: PortBytes, width: Wid
   const upTo = (code: number): number => 2 * code - 1;
   const widths = width.code | 1;
   const base = speed.field === "base" ? speed.code : QDR.code;
-  PortInfo.encode({ widthActive: width.code, widthSupported: widths, widthEnabled: widths }, info);
-  PortInfo.encode(
-    { speedActive: base, speedSupported: base && upTo(base), speedEnabled: base && upTo(base) },
-    info,
-  );
+  port.widthActive.set(info, width.code);
+  port.widthSupported.set(info, widths);
+  port.widthEnabled.set(info, widths);
+  port.speedActive.set(info, base);
+  port.speedSupported.set(info, base && upTo(base));
+  port.speedEnabled.set(info, base && upTo(base));
   if (speed.field === "base") return;
   if (speed.field === "fdr10") {
     MlnxExtPortInfo.encode({ speedActive: 1, speedSupported: 1, speedEnabled: 1 }, mlnxInfo);
@@ -256,11 +258,9 @@ export function stateLink({ info, endPortInfo, mlnxInfo }: PortBytes, width: Wid
   }
   const isSecond = speed.field === "extended2";
   const code = isSecond ? 8 : speed.code;
-  PortInfo.encode({
-    extendedSpeedActive: code,
-    extendedSpeedSupported: upTo(code),
-    extendedSpeedEnabled: upTo(code),
-  }, info);
+  port.extendedSpeedActive.set(info, code);
+  port.extendedSpeedSupported.set(info, upTo(code));
+  port.extendedSpeedEnabled.set(info, upTo(code));
   const capabilities = Capability.ExtendedSpeeds | (isSecond ? Capability.Mask2 : 0);
   port.capabilityMask.set(endPortInfo, port.capabilityMask.get(endPortInfo) | capabilities);
   if (!isSecond) return;

@@ -5,6 +5,7 @@ import { NodeInfo, NodeType, SwitchInfo } from "../../mad/attributes/node.ts";
 import { PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import type { MadErrorKind } from "../../mad/wire/errors.ts";
 import { type DirectedRoute, extendRoute, isUnicastLid, type Route } from "../../mad/wire/route.ts";
+import { type Description, parseDescription } from "./description.ts";
 import { isInternal } from "./internal_links.ts";
 import { NameIndex } from "./name_index.ts";
 
@@ -25,7 +26,10 @@ export class FabricNode {
   switchInfo: Uint8Array = UNREAD;
   /** The route that the classic tools would use. Nodes read from a file have none. */
   route: DirectedRoute | undefined = undefined;
-  #decoded = { bytes: UNREAD, text: "" };
+  /** What has been made of the description, and the bytes that it was made of. */
+  #decodedBytes = UNREAD;
+  #description = "";
+  #parts: Description | undefined;
 
   /** `info` is the NodeInfo. */
   constructor(readonly info: Uint8Array) {
@@ -38,9 +42,19 @@ export class FabricNode {
 
   /** The name that the node gives itself. It may hold any character: see `printable`. */
   get description(): string {
-    const bytes = this.descriptionBytes;
-    if (this.#decoded.bytes !== bytes) this.#decoded = { bytes, text: cString(bytes) };
-    return this.#decoded.text;
+    if (this.#decodedBytes !== this.descriptionBytes) {
+      this.#decodedBytes = this.descriptionBytes;
+      this.#description = cString(this.descriptionBytes);
+      this.#parts = undefined;
+    }
+    return this.#description;
+  }
+
+  /** The description, taken apart. */
+  get parts(): Description {
+    const { description } = this;
+    this.#parts ??= parseDescription(description);
+    return this.#parts;
   }
 
   /** The description as the classic tools print it. */

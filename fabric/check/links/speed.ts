@@ -213,7 +213,10 @@ export default check({
     const up = evidence.links.filter((link) =>
       isUp(link) && !isInChip(link) && link.peer!.node !== link.node
     );
-    const known = up.filter((link) => activeMode(link) && modeGbps(activeMode(link)!) > 0);
+    const known = up.filter((link) => {
+      const mode = activeMode(link);
+      return mode && modeGbps(mode) > 0;
+    });
     if (known.length === 0 && up.length > 0) return findings.cannotRun("the file holds no link rates");
     const isListed = isListing(evidence.capture);
     const lack = isListed

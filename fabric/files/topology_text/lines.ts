@@ -31,14 +31,16 @@ export interface OriginLine {
 
 export interface PortLine {
   readonly kind: "port";
+  readonly lineNumber: number;
   readonly number: number;
   readonly externalNumber: number;
-  readonly tags: PortTags;
+  /** For {@link tagsOf}. A large file has too many to keep them taken apart. */
+  readonly tags: string;
   readonly lid?: number;
   readonly lmc?: number;
   readonly peerId: string;
   readonly peerNumber: number;
-  readonly peerTags: PortTags;
+  readonly peerTags: string;
   readonly peerDescription?: string;
   readonly peerLid?: number;
   readonly width?: Width;
@@ -72,13 +74,16 @@ const PORT = new RegExp(
     .raw`^\[(\d+)\](?:\[ext (\d+)\])?${TAGS}\s*"([^"]+)"(?:\s*\[(\d+)\](?:\[ext \d+\])?)?${TAGS}([^#]*)(?:#(.*))?$`,
   "s",
 );
+const RATE = /(\d+(?=x)|\?\?)x?([A-Z]DR(?:10)?|\?\?\?)/i;
+const WIDTHS_BY_LANES = new Map(WIDTHS.map((width) => [width.lanes, width]));
+const SPEEDS_BY_NAME = new Map(SPEEDS.map((speed) => [speed.name, speed]));
 const NO_TAGS: PortTags = {};
 
 const hexValue = (digits?: string): bigint | undefined =>
   digits === undefined ? undefined : BigInt("0x" + digits);
 
-function tagsOf(text: string): PortTags {
-  const tags = text.match(/[^()\s]+/g);
+export function tagsOf(text: string): PortTags {
+  const tags = text && text.match(/[^()\s]+/g);
   if (!tags) return NO_TAGS;
   const [first] = tags;
   const last = tags[tags.length - 1];
@@ -88,7 +93,7 @@ function tagsOf(text: string): PortTags {
 }
 
 function numberAfter(pattern: RegExp, text: string): number | undefined {
-  const digits = pattern.exec(text)?.[1];
+  const digits = text ? pattern.exec(text)?.[1] : undefined;
   return digits === undefined ? undefined : Number(digits);
 }
 
@@ -102,9 +107,13 @@ function splitAtName(comment = ""): [before: string, name: string | undefined, a
 }
 
 /** Undefined for a line that says nothing of the fabric: a comment, a prompt, a banner or a warning. */
-export function parseLine(raw: string): Line | undefined {
-  const line = stripVTControlCharacters(raw.slice(0, MAX_LINE)).trim();
-  if (line[0] === "[") return /^\[\d+\](?:\[ext|\s*["(]|\s*$)/.test(line) ? parsePort(line) : undefined;
+export function parseLine(raw: string, lineNumber: number): Line | undefined {
+  const start = raw.slice(0, MAX_LINE);
+  const hasEscapes = start.includes("\x1b") || start.includes("\x9b");
+  const line = (hasEscapes ? stripVTControlCharacters(start) : start).trim();
+  if (line[0] === "[") {
+    return /^\[\d+\](?:\[ext|\s*["(]|\s*$)/.test(line) ? parsePort(line, lineNumber) : undefined;
+  }
   const id = ID.exec(line);
   if (id) {
     if (id[2] === undefined) return { kind: "broken" };
@@ -130,32 +139,37 @@ export function parseLine(raw: string): Line | undefined {
   };
 }
 
-function parsePort(line: string): Line {
+/** The best of those that `w=` allows. */
+function ibsimWidth(settings: string): Width | undefined {
+  const mask = numberAfter(/\bw=(\d+)/, settings);
+  return mask ? WIDTHS.findLast(({ code }) => code & mask) : undefined;
+}
+
+function ibsimSpeed(settings: string): Speed | undefined {
+  const mask = numberAfter(/\bs=(\d+)/, settings);
+  return mask ? SPEEDS.findLast(({ field, code }) => field === "base" && code & mask) : undefined;
+}
+
+function parsePort(line: string, lineNumber: number): Line {
   const match = PORT.exec(line);
   if (!match || /[[(]/.test(match[7])) return { kind: "broken" };
   const [before, peerDescription, after] = splitAtName(match[8]);
-  const [, lanes, speedName] = /(\d+(?=x)|\?\?)x?([A-Z]DR(?:10)?|\?\?\?)/i.exec(after) ?? [];
-  const widthCode = numberAfter(/\bw=(\d+)/, match[7]);
-  const speedCode = numberAfter(/\bs=(\d+)/, match[7]);
+  const rate = RATE.exec(after);
   return {
     kind: "port",
+    lineNumber,
     number: Number(match[1]),
     externalNumber: Number(match[2] ?? 0),
-    tags: tagsOf(match[3]),
+    tags: match[3],
     lid: numberAfter(/lid\s+(\d+)/, before),
     lmc: numberAfter(/lmc\s+(\d+)/, before),
     peerId: match[4],
     peerNumber: Number(match[5] ?? 1),
-    peerTags: tagsOf(match[6]),
+    peerTags: match[6],
     peerDescription,
     peerLid: numberAfter(/lid\s+(\d+)/, after),
-    width: lanes
-      ? WIDTHS.find((width) => width.lanes === Number(lanes)) ?? NO_WIDTH
-      : WIDTHS.findLast((width) => width.code & (widthCode ?? 0)),
-    speed: speedName
-      ? SPEEDS.find((speed) => speed.name === speedName.toUpperCase()) ??
-        NO_SPEED
-      : SPEEDS.findLast((speed) => speed.field === "base" && speed.code & (speedCode ?? 0)),
+    width: rate ? WIDTHS_BY_LANES.get(Number(rate[1])) ?? NO_WIDTH : ibsimWidth(match[7]),
+    speed: rate ? SPEEDS_BY_NAME.get(rate[2].toUpperCase()) ?? NO_SPEED : ibsimSpeed(match[7]),
     vlCap: numberAfter(/\bv=(\d+)/, after),
   };
 }

@@ -14,9 +14,10 @@ import {
 } from "../../topology/topology.ts";
 import { atLine, blank, cutShort, DOWN_PORT_INFO, NodeMaker, requirePort, stateRate } from "../assembly.ts";
 import { latestScans } from "../scans.ts";
-import type { PortLine, PortTags } from "./lines.ts";
+import { type PortLine, tagsOf } from "./lines.ts";
 import { type NodePassage, passagesOf } from "./passages.ts";
 
+const FIELDS = PortInfo.fields;
 const ID_WITH_GUID = /^[SHR]-([0-9a-f]{16})$/i;
 /** What ibsim gives a link whose line says nothing. */
 const DEFAULT_WIDTH = WIDTHS[2];
@@ -36,12 +37,19 @@ export function parseTopology(text: string, source: string): Topology {
   return new TopologyReader(source).read(latestScans(passages));
 }
 
+/** A node, with what the file calls it and the last line for each of its ports, by number. */
+interface Described {
+  readonly node: FabricNode;
+  readonly id: string;
+  readonly lines: (PortLine | undefined)[];
+}
+
 class TopologyReader {
   readonly #maker = new NodeMaker();
   /** Twins that share a GUID share their id as well. */
-  readonly #byId = new Map<string, FabricNode[]>();
-  readonly #ids = new Map<FabricNode, string>();
-  readonly #lines = new Map<FabricPort, { line: PortLine; lineNumber: number }>();
+  readonly #byId = new Map<string, Described[]>();
+  /** The ports that have lines, in the order of the file. */
+  readonly #listed: { owner: Described; port: FabricPort }[] = [];
   /** The GUIDs that ibsim gives to nodes that have none. */
   #nextGuid = { switch: 0x200000n, other: 0x100000n };
 
@@ -49,8 +57,9 @@ class TopologyReader {
 
   read(scans: readonly NodePassage[][]): Topology {
     for (const scan of scans) this.#addScan(scan);
-    for (const [port, { line, lineNumber }] of this.#lines) {
-      atLine(this.source, lineNumber, () => this.#connect(port, line));
+    for (const { owner, port } of this.#listed) {
+      const line = owner.lines[port.number]!;
+      if (!port.peer) atLine(this.source, line.lineNumber, () => this.#connect(owner, port, line));
     }
     const { nodes } = this.#maker;
     const start = scans.flat().find(({ origin }) => origin)?.origin;
@@ -66,89 +75,78 @@ class TopologyReader {
   #addScan(scan: readonly NodePassage[]): void {
     const earlier = scan.map(({ id }) => this.#byId.get(id)?.[0]);
     for (const [index, passage] of scan.entries()) {
-      const node = earlier[index] ?? atLine(this.source, passage.lineNumber, () => this.#addNode(passage));
-      for (const listed of passage.ports) {
-        const { line, lineNumber } = listed;
-        const port = atLine(this.source, lineNumber, () => this.#addPort(node, line));
-        this.#lines.set(port, listed);
+      const owner = earlier[index] ?? atLine(this.source, passage.lineNumber, () => this.#addNode(passage));
+      for (const line of passage.ports) {
+        atLine(this.source, line.lineNumber, () => this.#addPort(owner, line));
       }
     }
   }
 
-  #addNode({ line, given }: NodePassage): FabricNode {
+  #addNode({ line, given }: NodePassage): Described {
     const { type, portCount, id, description = id, enhancedPort0, lid, lmc } = line;
     const isSwitch = type === NodeType.Switch;
     const kind = isSwitch ? "switch" : "other";
     const inId = ID_WITH_GUID.exec(id)?.[1];
-    const nodeGuid = given.get("guid") ?? (inId ? BigInt("0x" + inId) : this.#nextGuid[kind]);
+    const nodeGuid = given.guid ?? (inId ? BigInt("0x" + inId) : this.#nextGuid[kind]);
     const node = this.#maker.add({
       nodeType: type,
       numPorts: portCount,
       nodeGuid,
-      portGuid: given.get("portguid") ?? nodeGuid,
+      portGuid: given.portguid ?? nodeGuid,
       // ibnetdiscover leaves out a system GUID of zero, and ibsim uses the node's.
-      systemGuid: given.get("sysimgguid") ?? (inId ? 0n : nodeGuid),
-      vendorId: Number(given.get("vendid") ?? 0),
-      deviceId: Number(given.get("devid") ?? 0),
+      systemGuid: given.sysimgguid ?? (inId ? 0n : nodeGuid),
+      vendorId: Number(given.vendid ?? 0),
+      deviceId: Number(given.devid ?? 0),
     }, description);
     this.#nextGuid[kind] = BigInt.asUintN(64, nodeGuid + BigInt(isSwitch ? 1 : portCount + 1));
     if (isSwitch) {
       node.switchInfo = SwitchInfo.encode({ enhancedPort0: Number(enhancedPort0) }, blank());
       node.port(0, node.portGuid).info = PortInfo.encode({ lid, lmc }, blank());
     }
-    this.#ids.set(node, id);
-    append(this.#byId, id, node);
-    return node;
+    const described = { node, id, lines: new Array(portCount + 1) };
+    append(this.#byId, id, described);
+    return described;
   }
 
-  #addPort(node: FabricNode, line: PortLine): FabricPort {
-    const port = this.#portOf(node, line.number, line.tags);
+  #addPort(owner: Described, line: PortLine): void {
+    const port = portOf(owner, line.number, line.tags);
     port.externalNumber = line.externalNumber;
-    PortInfo.encode({ lid: line.lid, lmc: line.lmc }, port.info);
+    if (line.lid !== undefined) FIELDS.lid.set(port.info, line.lid);
+    if (line.lmc !== undefined) FIELDS.lmc.set(port.info, line.lmc);
     describeLink(port, line);
-    return port;
+    if (!owner.lines[port.number]) this.#listed.push({ owner, port });
+    owner.lines[port.number] = line;
   }
 
-  #portOf(node: FabricNode, number: number, { guid, label, switchLabel }: PortTags): FabricPort {
-    requirePort(node, number, this.#ids.get(node));
-    const port = node.port(
-      number,
-      node.isSwitch ? node.portGuid : guid ?? BigInt.asUintN(64, node.guid + BigInt(number)),
-    );
-    if (!port.isRead) port.info = blank();
-    port.label ??= node.isSwitch ? switchLabel : label;
-    return port;
-  }
-
-  #connect(port: FabricPort, line: PortLine): void {
+  #connect(owner: Described, port: FabricPort, line: PortLine): void {
     const { peerId, peerNumber } = line;
     const candidates = this.#byId.get(peerId);
-    if (port.peer || !candidates) return;
-    const pointsBack = (other: FabricNode): boolean => {
-      const far = other.ports[peerNumber];
-      const back = far && !far.peer ? this.#lines.get(far)?.line : undefined;
-      return back !== undefined && back.peerId === this.#ids.get(port.node) &&
-        back.peerNumber === port.number;
+    if (!candidates) return;
+    const pointsBack = ({ node, lines }: Described): boolean => {
+      const back = lines[peerNumber];
+      return back?.peerNumber === port.number && back.peerId === owner.id && !node.ports[peerNumber]!.peer;
     };
-    const other = candidates.find(pointsBack) ?? candidates.find((other) => !other.ports[peerNumber]?.number);
+    const other = candidates.find(pointsBack) ??
+      candidates.find(({ node }) => !node.ports[peerNumber]?.number);
     if (!other) {
       throw new InputError(
         `port ${peerNumber} of "${printable(peerId)}" is cabled to another port on its own line`,
       );
     }
-    const peer = this.#portOf(other, peerNumber, line.peerTags);
+    const peer = portOf(other, peerNumber, line.peerTags);
     connect(port, peer);
-    if (this.#lines.has(peer)) return;
-    if (!other.isSwitch) PortInfo.encode({ lid: line.peerLid }, peer.info);
+    if (other.lines[peerNumber]) return;
+    if (!other.node.isSwitch) PortInfo.encode({ lid: line.peerLid }, peer.info);
     describeLink(peer, line);
   }
 
   /** The ports whose far ends the file names, but does not describe. */
   #gaps(): Gap[] {
-    const loose = [...this.#lines].filter(([port]) => !port.peer);
-    const count = distinct(loose.map(([, { line }]) => line.peerId)).length;
+    const loose = this.#listed.filter(({ port }) => !port.peer)
+      .map(({ owner, port }) => ({ port, line: owner.lines[port.number]! }));
+    const count = distinct(loose.map(({ line }) => line.peerId)).length;
     const shared = cutShort(this.source, `it names ${count} nodes that it does not describe`);
-    return loose.map(([{ node, number }, { line }]): Gap => {
+    return loose.map(({ port: { node, number }, line }): Gap => {
       const place = { attribute: NodeInfo.name, node, port: number };
       if (count > FEW_UNDESCRIBED) return { ...shared, ...place };
       const name = printable(line.peerDescription ?? line.peerId);
@@ -158,21 +156,34 @@ class TopologyReader {
   }
 }
 
+function portOf({ node, id }: Described, number: number, tags: string): FabricPort {
+  requirePort(node, number, id);
+  const { guid, label, switchLabel } = tagsOf(tags);
+  const port = node.ports[number] ??
+    node.port(
+      number,
+      node.isSwitch ? node.ports[0]!.guid : guid ?? BigInt.asUintN(64, node.guid + BigInt(number)),
+    );
+  if (!port.isRead) port.info = blank();
+  port.label ??= node.isSwitch ? switchLabel : label;
+  return port;
+}
+
 /** Only a capture calls nodes by their GUIDs. If it gives no rate, it is from before the tool printed them. */
 function describeLink(port: FabricPort, { width, speed, vlCap, peerId }: PortLine): void {
-  if (ID_WITH_GUID.test(peerId)) stateRate(port, width, speed);
+  if ((width && speed) || ID_WITH_GUID.test(peerId)) stateRate(port, width, speed);
   else stateRate(port, width ?? DEFAULT_WIDTH, speed ?? DEFAULT_SPEED);
-  PortInfo.encode({ vlCap }, port.info);
+  if (vlCap !== undefined) FIELDS.vlCap.set(port.info, vlCap);
 }
 
 /** The text holds no states. A port with no line is down, and a cabled one is active if it has a LID. */
 function inferStates(node: FabricNode): void {
   for (let number = 0; number <= node.portCount; number++) {
-    const port = node.isSwitch ? node.port(number, node.portGuid) : node.ports[number];
+    const port = node.isSwitch ? node.port(number, node.ports[0]!.guid) : node.ports[number];
     if (!port) continue;
     if (port.isRead) {
-      const state = port.lid ? PortState.Active : PortState.Initialize;
-      PortInfo.encode({ state, physicalState: PhysicalState.LinkUp }, port.info);
+      FIELDS.state.set(port.info, port.lid ? PortState.Active : PortState.Initialize);
+      FIELDS.physicalState.set(port.info, PhysicalState.LinkUp);
     } else port.info = DOWN_PORT_INFO;
   }
 }
