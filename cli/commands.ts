@@ -7,11 +7,18 @@ function group(title: string, rows: readonly Row[]): Entry[] {
   return rows.map(([name, load, summary, replaces]) => ({ name, group: title, summary, replaces, load }));
 }
 
+/** A prolog runs this before every job, and should not wait for the checks of a fabric to load. */
+function isNodeCheck(args: readonly string[] = []): boolean {
+  const isTaken = (arg: string): boolean =>
+    /^([^-]|-v$|--(local|expect|ignore|state|accept|only|skip|json)(=|$))/.test(arg);
+  return args.includes("--local") && args.every(isTaken);
+}
+
 /** Grouped by what an operator wants to do, in the order of the help. */
 // deno-fmt-ignore
 export const COMMANDS: readonly Entry[] = [
   ...group("Every day", [
-    ["check", () => import("./health/check.ts"), "Find what is wrong with the fabric, and say what to do about it"],
+    ["check", (args) => isNodeCheck(args) ? import("./health/local_check.ts") : import("./health/check.ts"), "Find what is wrong with the fabric, and say what to do about it"],
     ["show", () => import("./inspect/show.ts"), "Show everything about a host, a switch or a port"],
     ["path", () => import("./inspect/path.ts"), "Show each link between two hosts, and mark the weakest"],
     ["subnet", () => import("./inspect/subnet.ts"), "Show the subnet managers, partitions, multicast groups and QoS settings"],

@@ -39,11 +39,13 @@ const MFD_CLOEXEC = 1;
 const POLLIN = 1;
 const POLLOUT = 4;
 
+const encoder = new TextEncoder();
+
 const libc = lazy(() => Deno.dlopen("libc.so.6", SYMBOLS).symbols);
 
 /** A NUL-terminated copy, for a `const char *` parameter. */
 export function toCString(text: string): Uint8Array<ArrayBuffer> {
-  return new TextEncoder().encode(text + "\0");
+  return encoder.encode(text + "\0");
 }
 
 /** A live view of this thread's errno. Take it before the call, and read index 0 straight after. */

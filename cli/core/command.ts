@@ -92,5 +92,6 @@ export interface Entry {
   readonly summary: string;
   /** It replaces a tool of this name, and gets a symlink. `diags` also prints help as infiniband-diags does. */
   readonly replaces?: "diags" | "other";
-  load(): Promise<{ readonly default: Command }>;
+  /** Given the arguments, it may load less than the whole command, if that takes them all. */
+  load(args?: readonly string[]): Promise<{ readonly default: Command }>;
 }

@@ -35,7 +35,7 @@ export async function runCommand(
   environment: Environment,
 ): Promise<number> {
   using context = new Context(program, environment);
-  const { default: command } = await entry.load();
+  const { default: command } = await entry.load(args);
   let status: number;
   try {
     status = await execute(entry, command, args, context);

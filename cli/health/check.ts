@@ -1,14 +1,13 @@
 import { verdictOf } from "../../diagnosis/verdict.ts";
 import { incompleteChecks } from "../../fabric/check/diagnose.ts";
 import { diagnosisJson } from "../../fabric/check/json.ts";
-import { command, flag, value } from "../core/command.ts";
+import { command, flag } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { examine, examineOptions } from "../core/examine.ts";
 import { UsageError } from "../core/failures.ts";
-import { demandOptions } from "../core/host_options.ts";
-import { orInconclusive, STATUS_OF } from "../core/verdicts.ts";
+import { STATUS_OF } from "../core/verdicts.ts";
 import { writeDiagnosis } from "./check_text.ts";
-import { checkLocal } from "./local_check.ts";
+import { checkLocal, localOptions } from "./local_check.ts";
 import { examineSubnets, subnetsJson, subnetsVerdict, writeSubnets } from "./subnets.ts";
 
 const ONLY_LOCAL = ["ignore", "state", "accept"];
@@ -37,19 +36,12 @@ function requireLocalOrNot(isLocal: boolean, fabric: string | undefined, { given
         "--only, --skip, -C, -P and --json",
     );
   }
-  if (given.includes("accept") && !given.includes("state")) throw new UsageError("--accept needs --state");
 }
 
 export default command({
   options: {
     allSubnets: flag("--all-subnets", "check each subnet that this machine has an active port on, once"),
-    local: flag("--local", "check only this machine's own ports, InfiniBand or RoCE; it needs no privileges"),
-    ignore: demandOptions.ignore,
-    state: value<string>(
-      "--state <file>",
-      "with --local, report new errors, and ports that are gone or slower, by what earlier runs have kept here",
-    ),
-    accept: flag("--accept", "with --state, take the ports and rates that there are now as the right ones"),
+    ...localOptions,
     ...examineOptions,
     verbose: { ...examineOptions.verbose, help: "list every finding, with all its links and nodes" },
   },
@@ -75,7 +67,7 @@ export default command({
     }
     const options = { ...given, fabric };
     requireLocalOrNot(options.local, fabric, context);
-    if (options.local) return await orInconclusive(() => checkLocal(options, context));
+    if (options.local) return await checkLocal(options, context);
     const isVerbose = options.verbose > 0;
     if (options.allSubnets) {
       const subnets = await examineSubnets(options, context);

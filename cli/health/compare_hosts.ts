@@ -36,7 +36,7 @@ function verdictLine({ verdict, answered, unfit, differences, noAnswer, noVerdic
   if (verdict === "sound") {
     return `No faults: ${hosts}${differences.length ? "" : ", each set up as its peers are"}.`;
   }
-  if (answered === 0) return "No verdict: there is no output of `check --local --json`.";
+  if (answered === 0) return "No verdict: no report of `check --local --json` could be read.";
   const unknown = [...noAnswer, ...noVerdict].reduce((sum, { count }) => sum + count, 0);
   return `No verdict: ${counted(unknown, "host")} could not be judged. The others have no faults.`;
 }

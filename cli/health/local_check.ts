@@ -9,11 +9,23 @@ import { hostReport } from "../../rdma/check/json.ts";
 import { countsToKeep, hostStateText, linksToKeep, readHostState } from "../../rdma/check/state.ts";
 import { SYSFS_ERROR_FILES } from "../../rdma/host/counters.ts";
 import { readHostFacts } from "../../rdma/host/facts.ts";
-import type { OptionValues, Report } from "../core/command.ts";
+import { command, flag, level, type OptionValues, type Report, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
+import { UsageError } from "../core/failures.ts";
+import { demandOptions } from "../core/host_options.ts";
 import { writeHostVerdict } from "../core/host_verdict.ts";
 import { readSettings } from "../core/settings_file.ts";
-import { checkChoiceOf, type checkChoiceOptions, STATUS_OF } from "../core/verdicts.ts";
+import { checkChoiceOf, checkChoiceOptions, orInconclusive, STATUS_OF } from "../core/verdicts.ts";
+
+export const localOptions = {
+  local: flag("--local", "check only this machine's own ports, InfiniBand or RoCE; it needs no privileges"),
+  ignore: demandOptions.ignore,
+  state: value<string>(
+    "--state <file>",
+    "with --local, report new errors, and ports that are gone or slower, by what earlier runs have kept here",
+  ),
+  accept: flag("--accept", "with --state, take the ports and rates that there are now as the right ones"),
+};
 
 export interface LocalValues extends HostDemands, OptionValues<typeof checkChoiceOptions> {
   readonly state?: string;
@@ -51,7 +63,7 @@ function exchangeState(
   }
 }
 
-export function checkLocal(options: LocalValues, context: Context): Report {
+function examineHost(options: LocalValues, context: Context): Report {
   const choice = checkChoiceOf(options, HOST_CHECKS);
   const stateless = hostEvidenceOf(readHostFacts(options), {
     ...options,
@@ -72,3 +84,17 @@ export function checkLocal(options: LocalValues, context: Context): Report {
     json: () => hostReport(diagnosis),
   };
 }
+
+export function checkLocal(options: LocalValues, context: Context): Promise<Report> {
+  if (options.accept && options.state === undefined) throw new UsageError("--accept needs --state");
+  return orInconclusive(() => examineHost(options, context));
+}
+
+/** As much of `check` as a prolog needs. Help, and any other option, go to the whole command. */
+export default command({
+  options: { ...localOptions, ...demandOptions, ...checkChoiceOptions, verbose: level("-v, --verbose", "") },
+  run(options, operands, context) {
+    if (operands.length) throw new UsageError(`--local looks at no fabric, and so not at "${operands[0]}"`);
+    return checkLocal(options, context);
+  },
+});
