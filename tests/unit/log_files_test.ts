@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import { sleep } from "../../base/time.ts";
+import { Storms } from "../../fabric/history/storms.ts";
 import { readLog } from "../../fabric/log/log_reader.ts";
 import { windowOf } from "../../fabric/log/time_window.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";
@@ -236,4 +237,26 @@ Deno.test("following goes on across a half-written line, rotation and truncation
   stop.abort();
   await reading;
   assert.deepEqual(told, ["gpu01", "gpu02", "gpu03", "gpu04", "spare", "head "]);
+});
+
+Deno.test("someone who follows hears of a storm at once, and then once a minute, with nothing lost", () => {
+  const told = [];
+  const storms = new Storms(({ kind, count = 1 }) => told.push(`${kind} ${count}`));
+  const links = [{ name: "a/1", from: { name: "a", port: 1 } }];
+  const add = (second, kind) => storms.add({ time: 1000 * second, kind, text: kind, links, nodes: [] });
+  for (let second = 0; second < 100; second++) {
+    storms.advanceLive(1000 * second);
+    add(second, "link-integrity");
+    if (second === 0) assert.deepEqual(told, ["link-integrity 1"]);
+    if (second >= 30 && second < 50) add(second, second % 2 ? "link-up" : "link-down");
+  }
+  storms.flush();
+  const steps = Array(3).fill(["link-down 1", "link-up 1"]).flat();
+  assert.deepEqual(told, [
+    "link-integrity 1",
+    ...steps,
+    "link-integrity 61",
+    "link-flapped 7",
+    "link-integrity 38",
+  ]);
 });
