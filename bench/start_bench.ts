@@ -25,7 +25,10 @@ export default async function* (): AsyncGenerator<Row> {
   const entry = scratch.write("empty.ts", "");
   await mustRun([Deno.execPath(), "run", "-A", "scripts/build.ts", empty, "--entry", entry], { cwd: ROOT });
   // Real GID tables have 256 entries, and real servers some hundreds of PCI functions.
-  const others = times(400, (index) => [`bus/pci/devices/0000:ff:${index}.0/class`, "0x088000"]);
+  const others = times(
+    400,
+    (index) => [`bus/pci/devices/0000:ff:${index >> 2}.${index & 3}/class`, "0x088000"],
+  );
   const design = gpuServer((index) => roce(index, { ...LOSSLESS, gidSlots: 256 }));
   using host = new MadeUpHost({ ...design, files: Object.fromEntries(others) });
   const check = ["check", "--local", "--expect", "8x400", "--state", `${scratch.path}/state`];

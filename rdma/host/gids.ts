@@ -14,7 +14,7 @@ export type Gid = {
 };
 
 /** The kernel fills the first free entry, so gaps are short, while a table has 256 to 1024 files. */
-const LONGEST_GAP = 16;
+const LONGEST_GAP = 8;
 const EMPTY = /^(fe80|0000)(:0000)+$/;
 
 function isRoutable({ address }: Gid): boolean {

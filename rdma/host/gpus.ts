@@ -27,7 +27,9 @@ const GPU_VENDORS = ["10de", "1002", "1da3"];
 /** Those that are handed to virtual machines are not this host's. */
 export function readGpus({ sys }: Machine): Gpu[] {
   const root = `${sys}/bus/pci/devices`;
-  return (listSysfs("", root) ?? []).flatMap((address) => {
+  // A GPU is the first function of its device. Most of a server's hundreds of functions are later ones.
+  const firsts = listSysfs("", root)?.filter((address) => address.endsWith(".0")) ?? [];
+  return firsts.flatMap((address) => {
     const read = (file: string): string => readSysfs(`${address}/${file}`, root) ?? "";
     if (!GPU_CLASS.test(read("class"))) return [];
     const vendor = read("vendor").slice(2);

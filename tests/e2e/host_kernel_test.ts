@@ -24,6 +24,7 @@ const SETUP = `
   chmod 666 /dev/infiniband/rdma_cm
   mount -t configfs none /sys/kernel/config
   ip link set lo up
+  echo 0 >/proc/sys/net/ipv6/conf/default/router_solicitations
   for n in 0 1 2; do soft_roce $n; ip link set d$n mtu 9000; done
   ip link add d3 type dummy`;
 const LOSSLESS = `for n in 0 1 2; do
@@ -92,7 +93,7 @@ Deno.test("a host's facts, on Linux 6.12", async (test) => {
     const state =
       "ls /sys/kernel/config/rdma_cm; cat /sys/class/net/{d?,lo}/statistics/tx_packets; rdma resource show";
     await guest.must(
-      "ethtool -A d0 rx off; for n in 0 1 2; do echo 0 >/proc/sys/net/ipv6/conf/d$n/router_solicitations; done",
+      "ethtool -A d0 rx off",
     );
     assert.deepEqual(
       await check(
