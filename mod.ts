@@ -22,6 +22,7 @@ export { readNameMap, readTopology } from "./fabric/library/files.ts";
 export { rateJson as linkRate } from "./fabric/naming/describe.ts";
 
 export { check } from "./fabric/library/check.ts";
+export { inventory } from "./fabric/library/inventory.ts";
 export { readEvents } from "./fabric/library/events.ts";
 export { diff, readSnapshot, saveSnapshot, takeSnapshot } from "./fabric/library/snapshot.ts";
 export { sweepCounters, traceRoute } from "./fabric/library/sweeps.ts";

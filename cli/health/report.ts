@@ -1,6 +1,7 @@
+import { InputError } from "../../base/errors.ts";
 import { inputName } from "../../base/files.ts";
 import { isReplaceable } from "../../base/writing.ts";
-import { STANDARD_STREAM } from "../../base/paths.ts";
+import { STANDARD_STREAM, statOf } from "../../base/paths.ts";
 import { counted, printable } from "../../base/text.ts";
 import { isFault } from "../../diagnosis/severity.ts";
 import { verdictOf } from "../../diagnosis/verdict.ts";
@@ -29,6 +30,11 @@ export default command({
       throw new UsageError(
         "give one file to write, whose name ends in .html; a saved fabric goes with --fabric",
       );
+    }
+    // A soak may take hours, so this is not left to the writing.
+    const folder = file.replace(/[^/]*$/, "");
+    if (options.interval && folder && !statOf(folder)) {
+      throw new InputError(`cannot write ${printable(file)}: there is no such folder`);
     }
     const diagnosis = await examine(options, context);
     const { topology, names } = diagnosis.evidence;

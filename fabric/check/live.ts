@@ -19,11 +19,12 @@ import type { CheckSettings, LiveFacts } from "./evidence.ts";
 import { type Finding, isPort } from "./finding.ts";
 import { CHECKS } from "./list.ts";
 import { gatherOnDemand } from "./on_demand.ts";
+import { soak, type SoakControl } from "./signoff/soak.ts";
 
-export interface SweepSettings extends Pick<DiscoverOptions, "mlnxExtPortInfo" | "onProgress"> {
+export interface SweepSettings extends SoakControl, Pick<DiscoverOptions, "mlnxExtPortInfo" | "onProgress"> {
   /** The service level for the requests that travel by LID. */
   readonly sl?: number;
-  /** Read the counters twice, so many seconds apart. */
+  /** Read the counters twice, so many seconds apart. With `physical`, this is a soak. */
   readonly intervalSeconds?: number;
   /** Gather all that a snapshot holds, and not only what the checks need. */
   readonly forSnapshot?: boolean;
@@ -117,6 +118,9 @@ export async function diagnoseLive(
 ): Promise<Diagnosis> {
   const { mlnxExtPortInfo, onProgress, sl, intervalSeconds, forSnapshot, vendorKeys } = settings;
   const needsInterval = CHECKS.chosen(settings).some((check) => check.needsInterval);
+  const soaked = intervalSeconds && settings.physical
+    ? await soak(mad, intervalSeconds, settings)
+    : undefined;
   let interval: LiveFacts["interval"];
   const { result, unrest } = await untilSteady(mad, async (round) => {
     const { topology } = await round.discover({ mlnxExtPortInfo, onProgress });
@@ -128,14 +132,15 @@ export async function diagnoseLive(
       )
       : sourcesFor(settings, topology);
     const known: Capture = captureOf(topology);
-    if (intervalSeconds && (needsInterval || wanted.has(portCounters))) {
+    if (intervalSeconds && !soaked && (needsInterval || wanted.has(portCounters))) {
       interval ??= await startInterval(round, topology, intervalSeconds, sl);
     }
+    const live = { localPort: mad.port, unrest: round.unrest, interval, ...soaked?.() };
     const capture = await gather(mad, known, wanted, { sl, vendorKeys, signal: round.signal });
-    const diagnosis = diagnose(capture, settings, { localPort: mad.port, unrest: round.unrest, interval });
+    const diagnosis = diagnose(capture, settings, live);
     await confirmDiagnosis(round, diagnosis, wanted);
     return await deepen(round, diagnosis, settings);
   });
   if (unrest.unsettled.length === 0) return result;
-  return diagnose(result.evidence.capture, settings, { localPort: mad.port, unrest, interval });
+  return diagnose(result.evidence.capture, settings, { ...result.evidence.live!, unrest });
 }

@@ -18,7 +18,6 @@ import {
   type SignoffSettings,
 } from "../check/signoff/expectations.ts";
 import { acceptanceIn } from "../check/signoff/site.ts";
-import type { SoakControl } from "../check/signoff/soak.ts";
 
 export interface CheckOptions {
   /** The names of the checks to run; all by default. */
@@ -80,7 +79,7 @@ function signoffSettingsOf(
 /** Checks a fabric file as it was saved, or a live fabric as it is. */
 export async function diagnoseFabric(
   { mad, capture }: FabricConnection,
-  settings: CheckSettings & SweepSettings & SoakControl & Pick<CheckOptions, "logs">,
+  settings: CheckSettings & SweepSettings & Pick<CheckOptions, "logs">,
 ): Promise<Diagnosis> {
   const { logs = [], names, hosts } = settings;
   if (logs.length === 0) return capture ? diagnose(capture, settings) : await diagnoseLive(mad, settings);

@@ -50,6 +50,8 @@ function fingerprintOf({ capture, readings }: Observation): string {
 
 export class FabricChecker {
   readonly findings: StandingFindings = new StandingFindings();
+  /** The faults that the site has accepted. */
+  readonly accepted: StandingFindings = new StandingFindings();
   /** For each check that has been tried: whether it saw all that it looks at. */
   readonly completeness: Map<string, boolean> = new Map();
   /** The checks that have yet to run. */
@@ -159,6 +161,10 @@ export class FabricChecker {
   #take(diagnosis: Diagnosis, checks: readonly string[]): void {
     const { checked, unchecked } = diagnosis;
     this.findings.update(diagnosis, checks);
+    this.accepted.update(
+      { ...diagnosis, findings: diagnosis.accepted.map(({ finding }) => finding) },
+      checks,
+    );
     for (const name of checks) {
       this.pending.delete(name);
       const isIncomplete = unchecked.some(({ check }) => check === name);

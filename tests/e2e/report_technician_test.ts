@@ -4,9 +4,13 @@ import { assert } from "../lab/assert.ts";
 import { Browser } from "../lab/browser.ts";
 import { fatTree } from "../lab/fabrics.ts";
 import { twoLevels } from "../lab/health.ts";
+import { railFabric as loggedFabric } from "../lab/logged_fabric.ts";
+import { MadeUpLog } from "../lab/made_up_log.ts";
 import { move, planOf } from "../lab/plans.ts";
-import { ibtool, Scratch, until } from "../lab/process.ts";
+import { BINARY, ibtool, Scratch, until } from "../lab/process.ts";
 import { diagnosisOf, portNamed, railFabric, withFindings } from "../lab/reports.ts";
+import { Simulator } from "../lab/simulator.ts";
+import { WaitingFabric } from "../lab/waiting.ts";
 
 const pageOf = async (...args) => (await ibtool(["report", "-", ...args])).stdout;
 const textsOf = (browser, selector) => browser.probe((selector) => texts(selector), selector);
@@ -224,4 +228,110 @@ Deno.test("the page in a technician's hands", async (t) => {
       ]);
     },
   );
+
+  await t.step(
+    "shows a congestion tree, a subnet's fault and the log's timeline, on a phone and on paper",
+    async () => {
+      const waiting = new WaitingFabric(twoLevels());
+      waiting.flood(["host0-1", "host1-2", "host2-3"], "host3-0", 0.3);
+      const logged = loggedFabric();
+      const log = new MadeUpLog(logged).swept().wait(60).refusedJoin("gpu02 mlx5_0").traps("leaf-0").swept()
+        .take();
+      const files = [
+        "--log",
+        scratch.write("opensm.log", log),
+        "--fabric",
+        scratch.write("logged.topo", `${logged}`),
+      ];
+      const pages = [
+        [reportHtml(waiting.overInterval()), ".tree li", /leaf3.*→ host3-0/],
+        [await pageOf("--fabric", "sample", "--only", "partitions"), ".title", /gpu-18/],
+        [await pageOf(...files), "#timeline td", /gpu02/],
+      ];
+      for (const [index, [html, selector, text]] of pages.entries()) {
+        await browser.open(html, { width: 390, height: 700 });
+        assert.match((await textsOf(browser, selector)).join(), text);
+        assert(
+          await browser.probe(() =>
+            document.documentElement.scrollWidth <= document.documentElement.clientWidth
+          ),
+          selector,
+        );
+        await browser.click("#finding-1 .show");
+        assert(
+          (await rowsOf(browser)).length > 0 && (await textsOf(browser, "#timeline")).length === 0,
+          `${index}`,
+        );
+        await browser.press("Escape");
+        await until("the whole fabric", async () => (await textsOf(browser, "#selection")).length === 0);
+        await browser.startPrinting();
+        assert.match((await textsOf(browser, selector)).join(), text);
+        assert(
+          await browser.probe(() =>
+            shown("table, .tree").every((part) => part.getBoundingClientRect().right <= innerWidth)
+          ),
+          selector,
+        );
+      }
+    },
+  );
+});
+
+Deno.test("the sign-off record of a live fabric that was soaked", async () => {
+  await using simulator = await Simulator.start(fatTree(4, 2));
+  await using browser = await Browser.start();
+  // The C tools pass over the site's lines.
+  const site = simulator.scratch.write(
+    "site.conf",
+    "timeout=900\nmin_rate = 400\nexpect = 1x2.5 on h0-0-[0-1]\n",
+  );
+  const listed = await simulator.run(["env", "ibswitches"]);
+  assert.equal((await simulator.run(["env", "ibnetdiscover", "-z", site, "-S"])).stdout, listed.stdout);
+  await simulator.console('PerformanceSet "l0-1"[3] PortCounters.SymbolErrorCounter=5000');
+  const { status } = await simulator.run([
+    ...BINARY,
+    "report",
+    "r.html",
+    "-z",
+    site,
+    "--physical",
+    "--interval",
+    "1",
+  ]);
+  assert.equal(status, 0);
+  await browser.open(Deno.readTextFileSync(`${simulator.scratch.path}/r.html`));
+  assert.deepEqual(
+    (await recordIn(browser)).map((row) => row.replace(/ \|.*\| /, ": ").replace(/ \(\d+\)/, "")),
+    [
+      "Rate of every cable: fail",
+      "Ports of h0-0-[0-1]: pass",
+      "Bit error rates in the soak: not measured",
+      "Errors and discards: pass",
+      "Link-downs: pass",
+      "All other checks: not measured",
+    ],
+  );
+  assert.match(
+    (await textsOf(browser, "#record p")).join(),
+    /^Soaked for 1 second\. No port counted its bits.*Applied the site's/,
+  );
+});
+
+Deno.test("SIGINT ends a soak with a report on the time so far, and a terminal shows its progress", async () => {
+  await using simulator = await Simulator.start(fatTree(4, 2));
+  const command =
+    `timeout --foreground --preserve-status -s INT 8 ${BINARY} check --physical --interval 1h --only errors`;
+  const { status, stdout } = await simulator.run([
+    "env",
+    "TERM=xterm",
+    "script",
+    "-qec",
+    command,
+    "/dev/null",
+  ]);
+  assert.match(
+    stdout,
+    /soaking: 0:00:0\d of 1:00:00[^]*Soaked for \d+ seconds? of 60 minutes, and then interrupted/,
+  );
+  assert.equal(status, 3);
 });

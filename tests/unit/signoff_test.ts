@@ -15,6 +15,7 @@ import { diagnosisOf, portOf, soundCapture, twoLevels } from "../lab/health.ts";
 import { planOf, pull, switchOff } from "../lab/plans.ts";
 import { ibtool, Scratch } from "../lab/process.ts";
 import { railFabric } from "../lab/reports.ts";
+import * as library from "../../mod.ts";
 
 const faultsOf = ({ findings }) =>
   findings.filter(({ severity }) => severity !== "advice").map(({ kind }) => kind);
@@ -362,4 +363,27 @@ Deno.test("the inventory has every switch, adapter, cable and transceiver once, 
     bare.stderr,
     /the firmware of 12 nodes, the serial numbers of 4 switches, the identity of 16 cables/,
   );
+});
+
+Deno.test("the exporter and the library apply expectations and accepted faults as check does", async () => {
+  using scratch = new Scratch();
+  const accept = "flapping-link at leaf-4/4 with linkDowned 40 until 2099-01-01: known";
+  const site = scratch.write("site.conf", `min_rate=400\naccept=${accept}`);
+  const flags = ["--once", "--fabric", "sample", "-z", site, "--expect", "2x200", "--hosts", "gpu-01"];
+  const { stdout, stderr } = await ibtool(["exporter", ...flags]);
+  const kindsOf = (metric) =>
+    Array.from(stdout.matchAll(new RegExp(`^${metric}\\{.*?kind="(.*?)"`, "gm")), ([, kind]) => kind);
+  assert.deepEqual(kindsOf("infiniband_finding_accepted"), ["flapping-link"]);
+  const standing = (kinds) =>
+    ["flapping-link", "low-rate", "too-few-ports", "link-errors"].filter((kind) => kinds.includes(kind));
+  assert.deepEqual(standing(kindsOf("infiniband_finding")), ["low-rate", "too-few-ports", "link-errors"]);
+  assert.match(stderr, /applying the site's .*: min_rate, accept/);
+  using session = await library.Session.open({ fabric: "sample" });
+  const result = await library.check(session, {
+    minRate: 400,
+    expect: ["2x200 on gpu-01"],
+    accept: [accept],
+  });
+  assert.deepEqual(standing(faultsOf(result)), ["low-rate", "too-few-ports", "link-errors"]);
+  assert.equal((await library.inventory(session)).length, 102);
 });

@@ -3,12 +3,13 @@ import type { MadClient } from "../../../mad/engine/client.ts";
 import type { Capture } from "../../capture/capture.ts";
 import type { DiscoverOptions } from "../../discovery/discover.ts";
 import { untilSteady } from "../../discovery/steady.ts";
+import { TargetResolver } from "../../naming/targets.ts";
 import { fecCounters } from "../../sources/fec_counters.ts";
 import { linkQuality } from "../../sources/link_quality.ts";
 import { portCounters } from "../../sources/port_counters.ts";
 import { captureOf, gather, type GatherOptions } from "../../sources/sweep/gather.ts";
 import { confirmLids, gatherPhysical } from "../../sources/sweep/physical.ts";
-import { isLocalPortDown, type LiveFacts } from "../evidence.ts";
+import { type CheckSettings, isLocalPortDown, type LiveFacts } from "../evidence.ts";
 
 export interface SoakControl {
   /** Ends the wait early. The time so far is then judged. */
@@ -17,10 +18,17 @@ export interface SoakControl {
   onSoak?(seconds: number | undefined): void;
 }
 
-type SoakOptions = SoakControl & DiscoverOptions & Pick<GatherOptions, "sl" | "vendorKeys">;
+type SoakOptions =
+  & SoakControl
+  & DiscoverOptions
+  & Pick<GatherOptions, "sl" | "vendorKeys">
+  & Pick<CheckSettings, "hosts" | "names">;
+type SoakFacts = Pick<LiveFacts, "interval" | "soak">;
 
 /** How soon the wait notices that it is to stop. */
 const STEP_MS = 200;
+/** From this length on, fractions of a second are not told. */
+const WHOLE_SECONDS = 20;
 
 async function firstReading(
   mad: MadClient,
@@ -38,32 +46,35 @@ async function firstReading(
       vendorKeys,
       signal,
     });
-    // The counters come last here and first at the end, so that their interval is the one that is stated.
-    const start = await gather(mad, registers, new Map([[portCounters, "thorough"]]), { sl, signal });
     const countedAt = mad.transport.now();
+    const start = await gather(mad, registers, new Map([[portCounters, "thorough"]]), { sl, signal });
     await confirmLids(round, topology.nodes);
     return { start, countedAt };
   });
   return result;
 }
 
-/** Gives nothing if no fabric is in sight, which the check that follows then reports. */
+/** The result tells of the soak as of the moment when it is called. It tells nothing if no fabric was in sight. */
 export async function soak(
   mad: MadClient,
   plannedSeconds: number,
   options: SoakOptions,
-): Promise<Pick<LiveFacts, "interval" | "soak">> {
-  const { stopSoak, onSoak } = options;
+): Promise<() => SoakFacts> {
+  const { stopSoak, onSoak, hosts, names } = options;
   const { start, countedAt } = await firstReading(mad, options);
-  if (isLocalPortDown(start.topology)) return {};
-  const leftMs = (): number => countedAt + 1000 * plannedSeconds - mad.transport.now();
-  while (leftMs() > 0 && !stopSoak?.aborted) {
-    onSoak?.(plannedSeconds - leftMs() / 1000);
-    await mad.pause(Math.min(leftMs(), STEP_MS));
+  if (isLocalPortDown(start.topology)) return () => ({});
+  // A mistyped list is refused now, and not after the wait.
+  if (hosts !== undefined) new TargetResolver(start.topology, names).hostList(hosts);
+  const elapsed = (): number => (mad.transport.now() - countedAt) / 1000;
+  while (elapsed() < plannedSeconds && !stopSoak?.aborted) {
+    onSoak?.(elapsed());
+    await mad.pause(Math.max(1, Math.min(1000 * (plannedSeconds - elapsed()), STEP_MS)));
     if (mad.portFailure) throw mad.portFailure;
   }
   onSoak?.(undefined);
-  const isInterrupted = leftMs() > 0;
-  const seconds = isInterrupted ? Math.round(1000 * plannedSeconds - leftMs()) / 1000 : plannedSeconds;
-  return { interval: { start, seconds }, soak: { plannedSeconds, isInterrupted } };
+  const isInterrupted = elapsed() < plannedSeconds;
+  return () => ({
+    interval: { start, seconds: Number(elapsed().toFixed(elapsed() < WHOLE_SECONDS ? 2 : 0)) },
+    soak: { plannedSeconds, isInterrupted },
+  });
 }

@@ -34,3 +34,12 @@ export function writeFindings(
   out.metric("infiniband_check_pending", "1 for a check that has yet to run since the exporter started.");
   for (const check of pending) out.sample(labels({ check }), 1);
 }
+
+export function writeAccepted(out: Exposition, faults: readonly StandingFinding[]): void {
+  out.metric(
+    "infiniband_finding_accepted",
+    "A fault that the site's configuration accepts. It is no infiniband_finding.",
+  );
+  const all = faults.map(({ check, kind, severity, where }) => labels({ check, kind, severity, where }));
+  for (const [first] of Map.groupBy(all, ({ identity }) => identity).values()) out.sample(first, 1);
+}
