@@ -208,6 +208,8 @@ function messageOfText(text: string): Message {
   return UNKNOWN;
 }
 
+/** A short cut for the routine lines that come with every timeout and every lost port, and fill a bad day's log. */
+const COMMON_ECHO = /^\w+: (?:ERR (?:3113|3120|5411: DR)|Reporting Informational)/;
 /** Several for each port of a large fabric. */
 const MAX_REMEMBERED = 30_000;
 const MAX_REMEMBERED_LENGTH = 400;
@@ -234,6 +236,7 @@ export function messageOf({ form, text }: LogRecord): Message {
   }
   // Only syslog lacks the error that this repeats.
   if (form === "own" && text.startsWith("Found remote SM")) return ROUTINE;
+  if (COMMON_ECHO.test(text)) return ROUTINE;
   const message = rememberedMessage(text);
   // What OpenSM prints for the terminal can end up in the file, beside the record that says the same.
   return form === "unstamped" && message.type !== "unknown" ? ROUTINE : message;

@@ -19,16 +19,21 @@ const MAX_REMEMBERED = 64;
 const SURVEYED_IN_FULL = 4 * MIB;
 /** `Dec 09 `. */
 const DATE_LENGTH = 7;
+const BEFORE_LID = "range [";
 
-/** Of lines that are all of one day, the first pass needs only the first, the last, and those that give a LID away. */
-function skimmed(lines: string): string {
+/** Of lines that are all of one day, the first pass needs only the first, the last, and the first for each LID. */
+function skimmed(lines: string, metLids: Set<number>): string {
   const lineAt = (at: number): string =>
     lines.slice(lines.lastIndexOf("\n", at) + 1, lines.indexOf("\n", at + 1) + 1);
   const first = lines.search(/^[A-Z][a-z]{2} /m);
   const last = lines.lastIndexOf(`\n${lines.slice(first, first + DATE_LENGTH)}`);
   if (first < 0 || last < first || /\n\S/.test(lines.slice(last + 1))) return lines;
   let kept = lineAt(first);
-  for (let at = lines.indexOf("range ["); at >= 0; at = lines.indexOf("range [", at + 1)) kept += lineAt(at);
+  for (let at = lines.indexOf(BEFORE_LID); at >= 0; at = lines.indexOf(BEFORE_LID, at + 1)) {
+    const lid = parseInt(lines.slice(at + BEFORE_LID.length, lines.indexOf(",", at)));
+    if (!metLids.has(lid)) kept += lineAt(at);
+    metLids.add(lid);
+  }
   return kept + lineAt(last);
 }
 
@@ -58,6 +63,7 @@ export class LogSource {
     let [from, to] = [Infinity, -Infinity];
     let isEmpty = true;
     let length = 0;
+    const metLids = new Set<number>();
     const reader = new RecordReader(clock, (record) => {
       from = Math.min(from, record.time);
       to = Math.max(to, record.time);
@@ -67,7 +73,7 @@ export class LogSource {
     for await (const text of input.preview()) {
       isEmpty &&= text.trim() === "";
       length += text.length;
-      reader.read(length > SURVEYED_IN_FULL ? skimmed(text) : text);
+      reader.read(length > SURVEYED_IN_FULL ? skimmed(text, metLids) : text);
     }
     const firstYear = clock.latest ? clock.yearOfStart(input.modifiedAt, lastYear) : new Date().getFullYear();
     // Only a stamp without a year was given one that early.
