@@ -27,10 +27,11 @@ const SETUP = `
   echo 0 >/proc/sys/net/ipv6/conf/default/router_solicitations
   for n in 0 1 2; do soft_roce $n; ip link set d$n mtu 9000; done
   ip link add d3 type dummy`;
+/** On a slow guest, `dcb` now and then fails a write with "Protocol error", so each is repeated until it succeeds. */
 const LOSSLESS = `for n in 0 1 2; do
-    dcb pfc set dev d$n prio-pfc all:off 3:on
-    dcb app add dev d$n dscp-prio 24:3 25:3 26:3 48:6
-    dcb ets set dev d$n prio-tc all:0 3:1 6:2 tc-tsa all:strict 0:ets 1:ets tc-bw all:0 0:30 1:70
+    await dcb pfc set dev d$n prio-pfc all:off 3:on
+    await dcb app add dev d$n dscp-prio 24:3 25:3 26:3 48:6
+    await dcb ets set dev d$n prio-tc all:0 3:1 6:2 tc-tsa all:strict 0:ets 1:ets tc-bw all:0 0:30 1:70
     ethtool --set-fec d$n encoding rs
     mkdir /sys/kernel/config/rdma_cm/rxe$n
     echo 106 >/sys/kernel/config/rdma_cm/rxe$n/ports/1/default_roce_tos
@@ -97,7 +98,7 @@ Deno.test("a host's facts, on Linux 6.12", async (test) => {
     );
     assert.deepEqual(
       await check(
-        "ip link set d1 mtu 1500; ip address flush dev d2 scope global; dcb pfc set dev d0 prio-pfc 3:off",
+        "ip link set d1 mtu 1500; ip address flush dev d2 scope global; await dcb pfc set dev d0 prio-pfc 3:off",
       ),
       [
         1,
@@ -108,7 +109,7 @@ Deno.test("a host's facts, on Linux 6.12", async (test) => {
     );
     const before = await guest.must(state);
     const moved =
-      "ip link set d1 mtu 9000; ip address add 10.0.2.1/24 dev d2; for n in 0 1 2; do dcb pfc set dev d$n prio-pfc 3:off 4:on; done";
+      "ip link set d1 mtu 9000; ip address add 10.0.2.1/24 dev d2; for n in 0 1 2; do await dcb pfc set dev d$n prio-pfc 3:off 4:on; done";
     assert.deepEqual(await check(moved), [
       1,
       "WARNING RoCE traffic (default ToS 106) on rxe[0-2] lands in priority 3, which has no PFC; PFC is on 4",
