@@ -25,6 +25,8 @@ export { check } from "./fabric/library/check.ts";
 export { inventory } from "./fabric/library/inventory.ts";
 export { readEvents } from "./fabric/library/events.ts";
 export { diff, readSnapshot, saveSnapshot, takeSnapshot } from "./fabric/library/snapshot.ts";
+export { drain, undrain } from "./fabric/library/drain.ts";
+export { failurePoints, impact } from "./fabric/library/impact.ts";
 export { sweepCounters, traceRoute } from "./fabric/library/sweeps.ts";
 export { drift, readSubnet, resolvePaths } from "./fabric/library/subnet.ts";
 export { traffic } from "./fabric/library/traffic.ts";

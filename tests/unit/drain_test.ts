@@ -11,6 +11,7 @@ import { SmInfo, SmState } from "../../mad/attributes/node.ts";
 import { Capability, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import { LinearForwardingTable, NO_ROUTE } from "../../mad/attributes/tables.ts";
 import { MadClient } from "../../mad/engine/client.ts";
+import { drain, failurePoints, impact, Session, undrain } from "../../mod.ts";
 import { assert } from "../lab/assert.ts";
 import { FaultInjector } from "../lab/faults.ts";
 import { diagnosisOf, nodeOf, portOf, soundCapture, unplug } from "../lab/health.ts";
@@ -263,6 +264,22 @@ Deno.test("undrain passes over a port that is enabled already, and refuses a mis
   assert.equal((await live(capture, "undrain leaf0-0 --write", withManager(capture))).status, 0);
   const rest = await live(capture, undo, withManager(capture));
   assert.deepEqual([rest.status, rest.sets.length, disabledIn(capture)], [0, 2, []]);
+});
+
+Deno.test("a script can ask, drain and undrain, but changes nothing in a session that only reads", async () => {
+  using reader = await Session.open({ fabric: "sample" });
+  assert.deepEqual((await failurePoints(reader)).points, []);
+  assert.equal(
+    (await impact(reader, ["leaf-2"], { hosts: "gpu-[01-02]" })).job.loseFabric.hosts.join(),
+    "gpu-02",
+  );
+  const denied = await drain(reader, ["spine-2"], { write: true });
+  assert.deepEqual([denied.drained, denied.disabled, /read-only/.test(denied.failure)], [false, [], true]);
+  using session = await Session.open({ fabric: "sample", write: true });
+  assert.deepEqual((await drain(session, ["spine-2"])).disabled, []);
+  const { disabled } = await drain(session, ["spine-2"], { write: true });
+  const { ports, left } = await undrain(session, disabled.map(({ guid, port }) => `${guid}/${port}`));
+  assert.deepEqual([disabled.length, ports.length, left], [8, 8, []]);
 });
 
 Deno.test("all planes of a cable are drained, whichever is named", async () => {
