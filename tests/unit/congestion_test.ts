@@ -1,4 +1,6 @@
 /** Waiting as a share of time, and trees of it followed to their roots. */
+import { sleep } from "../../base/time.ts";
+import { usageAt } from "../../fabric/check/congestion/spans.ts";
 import { diagnoseLive } from "../../fabric/check/live.ts";
 import { findingJson } from "../../fabric/check/finding.ts";
 import { Focus } from "../../fabric/check/focus.ts";
@@ -13,7 +15,7 @@ import { MadClient } from "../../mad/engine/client.ts";
 import { assert } from "../lab/assert.ts";
 import { FaultInjector } from "../lab/faults.ts";
 import { diagnosisOf, portOf, ring, twoLevels } from "../lab/health.ts";
-import { WaitingFabric } from "../lab/waiting.ts";
+import { SECONDS, WaitingFabric } from "../lab/waiting.ts";
 
 const SENDERS = ["host0-1", "host1-2", "host2-3"];
 const names = new NameMap();
@@ -196,4 +198,16 @@ Deno.test("a live check asks for one tick of each model and rate, and for none w
     2,
     "waited 70% of the time in which it had data to send",
   ]);
+});
+
+Deno.test("an interval's shares go by when each port was read, not by the pause alone", async () => {
+  const fabric = new WaitingFabric(twoLevels(2, 1, 2));
+  using mad = new MadClient(new FabricModel(fabric.capture), { readOnly: true });
+  mad.pause = async () => {
+    fabric.spend(portOf(fabric.capture, "leaf1", 1), 0, 0.05 / SECONDS);
+    await sleep(100);
+  };
+  const { evidence } = await diagnoseLive(mad, { names, only: ["congestion"], intervalSeconds: 0.01 });
+  const { waitShare } = usageAt(evidence, portOf(evidence.capture, "leaf1", 1));
+  assert(waitShare > 0 && waitShare < 0.55, `${waitShare}`);
 });
