@@ -285,8 +285,9 @@ Deno.test("the sign-off record of a live fabric that was soaked", async () => {
     "site.conf",
     "timeout=900\nmin_rate = 400\nexpect = 1x2.5 on h0-0-[0-1]\n",
   );
-  const listed = await simulator.run(["env", "ibswitches"]);
+  const listed = await simulator.run(["env", "ibnetdiscover", "-S"]);
   assert.equal((await simulator.run(["env", "ibnetdiscover", "-z", site, "-S"])).stdout, listed.stdout);
+  assert.match(listed.stdout, /"l0-0"/);
   await simulator.console('PerformanceSet "l0-1"[3] PortCounters.SymbolErrorCounter=5000');
   const { status } = await simulator.run([
     ...BINARY,
@@ -311,6 +312,8 @@ Deno.test("the sign-off record of a live fabric that was soaked", async () => {
       "All other checks: not measured",
     ],
   );
+  // OpenSM's broadcast group is slower than the simulator's links.
+  assert((await textsOf(browser, ".finding .check")).includes("ipoib"));
   assert.match(
     (await textsOf(browser, "#record p")).join(),
     /^Soaked for 1 second\. No port counted its bits.*Applied the site's/,

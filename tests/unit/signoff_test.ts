@@ -3,17 +3,17 @@ import { SEVERITIES } from "../../diagnosis/severity.ts";
 import { verdictOf } from "../../diagnosis/verdict.ts";
 import { recordOf } from "../../fabric/check/signoff/record.ts";
 import { acceptanceIn } from "../../fabric/check/signoff/site.ts";
-import { equip, setPortRegister } from "../../fabric/files/sample/equip.ts";
+import { berField, equip, setPortRegister } from "../../fabric/files/sample/equip.ts";
 import { sampleCapture } from "../../fabric/files/sample/sample.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
 import { parseStatedRate } from "../../fabric/plan/stated_rate.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
-import { ModulePage } from "../../mad/vendor/mellanox/registers.ts";
+import { ModulePage, PhysicalStatistics } from "../../mad/vendor/mellanox/registers.ts";
 import { assert } from "../lab/assert.ts";
 import { setCounters } from "../lab/changing_fabric.ts";
 import { diagnosisOf, portOf, soundCapture, twoLevels } from "../lab/health.ts";
 import { planOf, pull, switchOff } from "../lab/plans.ts";
-import { ibtool, Scratch } from "../lab/process.ts";
+import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { railFabric } from "../lab/reports.ts";
 import * as library from "../../mod.ts";
 
@@ -386,4 +386,22 @@ Deno.test("the exporter and the library apply expectations and accepted faults a
   });
   assert.deepEqual(standing(faultsOf(result)), ["low-rate", "too-few-ports", "link-errors"]);
   assert.equal((await library.inventory(session)).length, 102);
+});
+
+Deno.test("no fault leaves the record without a failure", () => {
+  const capture = equip(soundCapture());
+  const port = portOf(capture, "leaf1", 17);
+  setPortRegister(capture, port, PhysicalStatistics, { rawBer: berField(8, 6) });
+  setPortRegister(capture, port, ModulePage, { rxPower: [912, 1004, 60, 957] });
+  const diagnosis = diagnosisOf(capture, { minRateGbps: GBPS });
+  assert.deepEqual(faultsOf(diagnosis), ["ber-near-limit"]);
+  assert.deepEqual(recordOf(diagnosis).filter(({ result }) => result === "fail").map(({ name }) => name), [
+    "All other checks",
+  ]);
+});
+
+Deno.test("the planes of an XDR cable add up", async () => {
+  const fabric = Deno.readTextFileSync(`${ROOT}/fixtures/xdr-planes.topo`);
+  assert.match(rowOf(await check(fabric, ["--min-rate", "800"]), "Rate"), /^pass/);
+  assert.match(rowOf(await check(fabric, ["--min-rate", "1600"]), "Rate"), /^fail/);
 });

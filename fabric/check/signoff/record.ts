@@ -68,11 +68,15 @@ function resultOf(
 }
 
 /** The checks that have no row of their own, so that a record that passes throughout stands for no fault at all. */
-function otherChecks(criteria: readonly Criterion[], diagnosis: Diagnosis): CriterionResult {
+function otherChecks(rows: readonly CriterionResult[], diagnosis: Diagnosis): CriterionResult {
   const { evidence: { capture }, checked, unchecked, skipped, findings, accepted } = diagnosis;
-  const own = new Set(criteria.map(({ check }) => check));
+  // A check may find a fault that none of its own rows counts, such as a raised BER that bad optics bear out.
+  const faulty = new Set(findings.filter(isFault).map(({ check }) => check));
+  const own = new Set(
+    rows.filter(({ check, result }) => result === "fail" || !faulty.has(check!)).map(({ check }) => check),
+  );
   const others = (checks: readonly string[]): string[] => distinct(checks).filter((check) => !own.has(check));
-  const failing = others(findings.filter(isFault).map(({ check }) => check));
+  const failing = others([...faulty]);
   const excused = others(accepted.map(({ finding }) => finding.check));
   const unread = CHECKS.all.filter(({ onDemand }) =>
     onDemand?.essential && !has(capture, onDemand.essential.source)
@@ -106,7 +110,8 @@ export const recordOf: (diagnosis: Diagnosis) => CriterionResult[] = memoized((d
   const inScope = criteria.filter((one) =>
     one.trials.length === 0 || trialsInScope(one, evidence).length > 0
   );
-  return [...inScope.map((criterion) => resultOf(criterion, diagnosis)), otherChecks(criteria, diagnosis)];
+  const rows = inScope.map((criterion) => resultOf(criterion, diagnosis));
+  return [...rows, otherChecks(rows, diagnosis)];
 });
 
 /** Why a lack of faults does not show that the fabric is as stated. A check that was left out on purpose is no reason. */
