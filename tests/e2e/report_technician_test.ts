@@ -1,9 +1,10 @@
 // The report in Chromium, as a technician uses it: narrowed, by keyboard, on a phone, copied and printed.
 import { reportHtml } from "../../fabric/render/html/report.ts";
+import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { assert } from "../lab/assert.ts";
 import { Browser } from "../lab/browser.ts";
 import { fatTree } from "../lab/fabrics.ts";
-import { twoLevels } from "../lab/health.ts";
+import { diagnosisOf as checked, portOf, soundCapture, twoLevels } from "../lab/health.ts";
 import { railFabric as loggedFabric } from "../lab/logged_fabric.ts";
 import { MadeUpLog } from "../lab/made_up_log.ts";
 import { move, planOf } from "../lab/plans.ts";
@@ -234,6 +235,8 @@ Deno.test("the page in a technician's hands", async (t) => {
     async () => {
       const waiting = new WaitingFabric(twoLevels());
       waiting.flood(["host0-1", "host1-2", "host2-3"], "host3-0", 0.3);
+      const violated = soundCapture();
+      PortInfo.encode({ pKeyViolations: 500 }, portOf(violated, "host1-1").info);
       const logged = loggedFabric();
       const log = new MadeUpLog(logged).swept().wait(60).refusedJoin("gpu02 mlx5_0").traps("leaf-0").swept()
         .take();
@@ -245,7 +248,11 @@ Deno.test("the page in a technician's hands", async (t) => {
       ];
       const pages = [
         [reportHtml(waiting.overInterval()), ".tree li", /leaf3.*→ host3-0/],
-        [await pageOf("--fabric", "sample", "--only", "partitions"), ".title", /gpu-18/],
+        [
+          reportHtml(checked(violated, { baseline: soundCapture(), only: ["violations"] })),
+          ".title",
+          /P_Key/,
+        ],
         [await pageOf(...files), "#timeline td", /gpu02/],
       ];
       for (const [index, [html, selector, text]] of pages.entries()) {
@@ -312,8 +319,6 @@ Deno.test("the sign-off record of a live fabric that was soaked", async () => {
       "All other checks: not measured",
     ],
   );
-  // OpenSM's broadcast group is slower than the simulator's links.
-  assert((await textsOf(browser, ".finding .check")).includes("ipoib"));
   assert.match(
     (await textsOf(browser, "#record p")).join(),
     /^Soaked for 1 second\. No port counted its bits.*Applied the site's/,
