@@ -30,8 +30,8 @@ export default async function* (): AsyncGenerator<Row> {
     work: "a full check, 2,500 nodes, modelled wire",
     result: `${ratio.toFixed(1)}x. ibtool: ${summary(ours)}. The C iblinkinfo alone: ${summary(theirs)}`,
     target: {
-      text: `at least 1.3x, with at most ${MAX_CHECK_MADS} MADs and 10 SMPs lost`,
-      met: ratio >= 1.3 && ours.wire!.mads <= MAX_CHECK_MADS && ours.wire!.overflows <= 10,
+      text: `at least 1.5x, with at most ${MAX_CHECK_MADS} MADs and 10 SMPs lost`,
+      met: ratio >= 1.5 && ours.wire!.mads <= MAX_CHECK_MADS && ours.wire!.overflows <= 10,
     },
   };
 

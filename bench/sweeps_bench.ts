@@ -37,7 +37,7 @@ async function rowOf(simulator: Simulator, sweep: Sweep): Promise<Row> {
 async function* onModelledWire(): AsyncGenerator<Row> {
   await using simulator = await Simulator.start(fatTree(20, 20), { sm: "once" });
   const sweeps: Sweep[] = [
-    { line: "iblinkinfo", ratio: 3.3 },
+    { line: "iblinkinfo", ratio: 3.7 },
     {
       line: "iblinkinfo",
       setting: "a shared queue of 4",

@@ -1,0 +1,63 @@
+/** Topology text of 40,000 nodes: `check`, and `export slurm` of the designs that are no trees. */
+import { assert } from "../tests/lab/assert.ts";
+import { fatTree } from "../tests/lab/fabrics.ts";
+import { BINARY, mustRun, Scratch } from "../tests/lab/process.ts";
+import type { Row } from "./measure.ts";
+import { chain, dragonfly, torus } from "./shapes.ts";
+
+const DESIGNS = {
+  "a torus of 4,096 switches": () => torus(16, 9),
+  "a dragonfly of 3,200 switches": () => dragonfly(200, 16, 12),
+  "a chain of 4,000 switches": () => chain(4000, 9),
+};
+
+/** A run counts only if it succeeds. */
+async function costOf(
+  command: readonly string[],
+  cwd: string,
+): Promise<{ seconds: number; megabytes: number }> {
+  await mustRun(["sh", "-c", `/usr/bin/time -q -f '%e %M' -o usage "$@" >output`, "sh", ...command], { cwd });
+  const [seconds, kilobytes] = Deno.readTextFileSync(`${cwd}/usage`).split(" ").map(Number);
+  return { seconds, megabytes: kilobytes / 1024 };
+}
+
+/** `IBTOOL_BEFORE` names the binary of version 0.1.0, which the time is held against. */
+async function checkRow(scratch: Scratch): Promise<Row> {
+  const cwd = scratch.path;
+  scratch.write("short.topo", fatTree(52, 52));
+  await mustRun([...BINARY, "ibnetdiscover", "tree.topo", "--fabric", "short.topo"], { cwd });
+  const ours = await costOf([...BINARY, "check", "tree.topo"], cwd);
+  const earlier = Deno.env.get("IBTOOL_BEFORE");
+  const before = earlier ? await costOf([earlier, "check", "tree.topo"], cwd) : undefined;
+  const beside = before ? `; before, ${before.seconds.toFixed(2)} s, ${before.megabytes.toFixed(0)} MB` : "";
+  return {
+    work: "check of ibnetdiscover's text, 38,532 nodes",
+    result: `${ours.seconds.toFixed(2)} s, ${ours.megabytes.toFixed(0)} MB${beside}`,
+    target: {
+      text: `at most 400 MB${before ? ", and half the time" : ""}`,
+      met: ours.megabytes <= 400 && 2 * ours.seconds <= (before?.seconds ?? Infinity),
+    },
+  };
+}
+
+export default async function* (): AsyncGenerator<Row> {
+  using scratch = new Scratch();
+  yield await checkRow(scratch);
+  for (const [design, textOf] of Object.entries(DESIGNS)) {
+    const file = scratch.write("design.topo", textOf());
+    const checking = await costOf([...BINARY, "check", file], scratch.path);
+    const { seconds, megabytes } = await costOf(
+      [...BINARY, "export", "slurm", "--fabric", file],
+      scratch.path,
+    );
+    assert.match(Deno.readTextFileSync(`${scratch.path}/output`), /^SwitchName=sw0 Nodes=node\[0-/m);
+    const ratio = seconds / checking.seconds;
+    yield {
+      work: `export slurm of ${design}, 40,000 nodes`,
+      result: `${seconds.toFixed(2)} s, ${megabytes.toFixed(0)} MB; ${
+        ratio.toFixed(1)
+      } times check of that file`,
+      target: { text: "at most 3 times", met: ratio <= 3 },
+    };
+  }
+}
