@@ -25,6 +25,7 @@ import {
   membersOf,
   type Partition,
   partitionsOf,
+  usableMemberships,
 } from "../subnet/membership.ts";
 import { qosOfPorts, qosProfiles, type QosTable } from "../subnet/qos.ts";
 import { PathResolver } from "../subnet/resolver.ts";
@@ -60,9 +61,13 @@ export type SubnetJson = {
 };
 
 /** A port's partitions. Undefined unless its table was read. */
-export function membershipsJson(capture: Capture, port: FabricPort): MembershipJson[] | undefined {
+export function membershipsJson(
+  capture: Capture,
+  port: FabricPort,
+  keys: readonly number[] | undefined = membershipsOf(capture, port),
+): MembershipJson[] | undefined {
   const first = firstPKey(capture, port);
-  return membershipsOf(capture, port)?.map((key) => ({
+  return keys?.map((key) => ({
     pkey: pkeyText(key & PARTITION_BITS),
     membership: key & FULL_MEMBER ? "full" : "limited",
     isAtIndex0: first === undefined ? undefined : (first & PARTITION_BITS) === (key & PARTITION_BITS),
@@ -222,15 +227,15 @@ class SubnetReport {
 
   #reach(ports: readonly FabricPort[]): SubnetJson["reach"] {
     const { capture } = this;
-    const everyone = keyHolders(capture);
-    return keyHolders(capture, ports).map(({ keys, ports: own }) => {
+    const everyone = keyHolders(capture, activeTerminals(capture), usableMemberships);
+    return keyHolders(capture, ports, usableMemberships).map(({ keys, ports: own }) => {
       const others = (isReached: boolean): FabricPort[] =>
         everyone.filter((theirs) => canTalk(keys, theirs.keys) === isReached).flatMap(({ ports }) => ports)
           .filter((port) => own.length > 1 || port !== own[0]);
       const hasOneOrder = own.every((port) => firstPKey(capture, port) === firstPKey(capture, own[0]));
       return {
         from: this.#ports(own),
-        partitions: membershipsJson(capture, own[0])!.map((one) =>
+        partitions: membershipsJson(capture, own[0], keys)!.map((one) =>
           hasOneOrder ? one : { ...one, isAtIndex0: undefined }
         ),
         canTalkTo: this.#ports(others(true)),

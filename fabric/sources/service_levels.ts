@@ -42,13 +42,8 @@ export function hostLidsBySwitch({ topology }: Capture): number[][] {
   ).filter(({ length }) => length > 0);
 }
 
-/** The routes between the hosts of different switches. */
-export function* routesBetween(lidsBySwitch: readonly (readonly number[])[]): Generator<LidPair> {
-  for (const sources of lidsBySwitch) {
-    for (const targets of lidsBySwitch.filter((lids) => lids !== sources)) {
-      for (const slid of sources) for (const dlid of targets) yield { slid, dlid };
-    }
-  }
+export function* allLidPairs(lids: readonly number[]): Generator<LidPair> {
+  for (const slid of lids) for (const dlid of lids) if (slid !== dlid) yield { slid, dlid };
 }
 
 /** All routes or, if they are too many, those between as many hosts of each switch as the limit allows. */
@@ -56,7 +51,7 @@ function routesToAsk({ capture, depth }: Gathering): LidPair[] {
   const all = hostLidsBySwitch(capture);
   const mostLids = Math.floor(Math.sqrt(MAX_ROUTES[depth]));
   const each = all.flat().length <= mostLids ? Infinity : Math.floor(mostLids / all.length);
-  return [...routesBetween(all.map((lids) => lids.slice(0, each)))];
+  return [...allLidPairs(all.flatMap((lids) => lids.slice(0, each)))];
 }
 
 export function askPaths(gathering: SaGathering, routes: readonly LidPair[]): Promise<void> {
@@ -105,7 +100,7 @@ function askPartitionLevels(gathering: Gathering): Promise<void> {
 /** dfsssp spreads routes over SLs even where they form no loop. A few routes show whether that is so. */
 async function haveOwnLevels(gathering: Gathering): Promise<boolean> {
   const { capture } = gathering;
-  const scouts = [...routesBetween(scoutsOf(hostLidsBySwitch(capture)).map(scoutsOf))];
+  const scouts = [...allLidPairs(scoutsOf(hostLidsBySwitch(capture)).flatMap(scoutsOf))];
   await askPaths(gathering, scouts);
   const usual = storedPartitionPaths(capture);
   return scouts.flatMap((route) => storedPath(capture, route) ?? []).some((path) =>

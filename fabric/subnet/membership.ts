@@ -2,7 +2,13 @@
 import { append } from "../../base/collections.ts";
 import type { Capture } from "../capture/capture.ts";
 import { FULL_MEMBER, PARTITION_BITS } from "../counters/membership.ts";
-import { isActiveTerminal, sharedPKeys, storedPKeys } from "../sources/partitions.ts";
+import {
+  enforcesPartitions,
+  isActiveTerminal,
+  isSamePartition,
+  sharedPKeys,
+  storedPKeys,
+} from "../sources/partitions.ts";
 import type { FabricPort } from "../topology/topology.ts";
 
 export interface Partition {
@@ -31,14 +37,24 @@ export function membershipsOf(capture: Capture, port: FabricPort): number[] | un
     .sort((a, b) => (a & PARTITION_BITS) - (b & PARTITION_BITS));
 }
 
+/** As {@link membershipsOf}, less the partitions that the port's switch does not let through. */
+export function usableMemberships(capture: Capture, port: FabricPort): number[] | undefined {
+  const { peer } = port;
+  const allowed = peer && enforcesPartitions(peer) ? storedPKeys(capture, peer) : undefined;
+  return membershipsOf(capture, port)?.filter((key) =>
+    allowed?.some((other) => isSamePartition(key, other)) ?? true
+  );
+}
+
 /** The largest set comes first. Ports whose table was not read are left out. */
 export function keyHolders(
   capture: Capture,
   ports: readonly FabricPort[] = activeTerminals(capture),
+  keysOf: typeof membershipsOf = membershipsOf,
 ): KeyHolders[] {
   const holders = new Map<string, { keys: number[]; ports: FabricPort[] }>();
   for (const port of ports) {
-    const keys = membershipsOf(capture, port);
+    const keys = keysOf(capture, port);
     if (!keys) continue;
     if (!holders.has(keys.join())) holders.set(keys.join(), { keys, ports: [] });
     holders.get(keys.join())!.ports.push(port);

@@ -6,7 +6,7 @@ import { isFault, type Severity } from "../../../diagnosis/severity.ts";
 import { findCreditLoop, type LoopStep } from "../../routing/credit_loop.ts";
 import { managers } from "../../sources/managers.ts";
 import { partitions } from "../../sources/partitions.ts";
-import { hostLidsBySwitch, routesBetween, serviceLevels } from "../../sources/service_levels.ts";
+import { allLidPairs, hostLidsBySwitch, serviceLevels } from "../../sources/service_levels.ts";
 import { storedPath, storedPaths } from "../../sources/stored_paths.ts";
 import { unicast } from "../../sources/unicast.ts";
 import { followVls, type VlLoopStep } from "../../sources/vl_loops.ts";
@@ -119,7 +119,7 @@ function judge(evidence: Evidence, findings: Findings, ofLinks: readonly LoopSte
   const all = hostLidsBySwitch(capture);
   // One host stands for a switch of which the SA said nothing, so that the lack shows.
   const asked = all.map((lids) => lids.filter((lid, index) => index === 0 || answered.has(lid)));
-  const { loop, withoutSl, lacksTables } = followVls(capture, routesBetween(asked));
+  const { loop, withoutSl, lacksTables } = followVls(capture, allLidPairs(asked.flat()));
   if (loop.length) return report(evidence, findings, loop, certain(loop));
   if (withoutSl || lacksTables) return reportUnsettled(evidence, findings, ofLinks);
   const unasked = all.flat().length - asked.flat().length;
