@@ -110,7 +110,7 @@ Deno.test("top ranks by the share of time, not by the count, and says where it h
   assert.match(text, /WAIT\nhost1-0\/mlx5_0 .* 50% .* 40%\n/);
 });
 
-Deno.test("ibdiagnet's ticks, and the gains between its two readings, are read", async () => {
+Deno.test("ibdiagnet's ticks, and the gains between its two readings, are read and saved", async () => {
   using scratch = new Scratch();
   const text = Deno.readTextFileSync(`${ROOT}/fixtures/counters/host-restarts.db_csv`);
   const [, heading, first] = /^START_PM_INFO\r?\n(.*)\r?\n(.*)/m.exec(text), cells = first.split(",");
@@ -126,8 +126,15 @@ Deno.test("ibdiagnet's ticks, and the gains between its two readings, are read",
   const stages = "START_STAGE_PERF_INFO\nName,Real\nPort Counters,2.0\nEND_STAGE_PERF_INFO\n";
   const gains = `START_PM_DELTA\n${heading}\n${cells}\nEND_PM_DELTA\n`;
   const twice = scratch.write("twice.db_csv", Deno.readTextFileSync(file) + stages + gains);
-  const { findings } = JSON.parse((await ibtool(["check", twice, "--only", "congestion", "--json"])).stdout);
-  assert.deepEqual(findings.map(({ severity, links }) => [severity, links[0].note]), [
-    ["warning", "sent 32% and waited 32% of the time"],
-  ]);
+  const [saved, anonymous] = ["saved", "anonymous"].map((name) => `${scratch.path}/${name}`);
+  await ibtool(["snapshot", "--fabric", twice, saved]);
+  await ibtool(["snapshot", "--fabric", saved, "--anonymize", anonymous]);
+  for (const fabric of [twice, saved, anonymous]) {
+    const { findings } = JSON.parse(
+      (await ibtool(["check", fabric, "--only", "congestion", "--json"])).stdout,
+    );
+    assert.deepEqual(findings.map(({ severity, links }) => [severity, links[0].note]), [
+      ["warning", "sent 32% and waited 32% of the time"],
+    ], fabric);
+  }
 });

@@ -58,6 +58,10 @@ function integer(value: unknown, max: number, what: string): number {
   );
 }
 
+function positive(value: unknown, what: string): number {
+  return need(typeof value === "number" && Number.isFinite(value) && value > 0 && value, what);
+}
+
 function list(value: unknown, what: string): readonly unknown[] {
   return need(Array.isArray(value) && value, what);
 }
@@ -110,6 +114,7 @@ class SnapshotReader {
   readonly #nodes: FabricNode[] = [];
   readonly #gaps: Gap[] = [];
   readonly #attributes = new AttributeStore();
+  readonly #gains = new AttributeStore();
   readonly #cables: [FabricPort, node: number, port: number][] = [];
   readonly #slab = new Slab();
   #memory = 0;
@@ -154,6 +159,9 @@ class SnapshotReader {
       hasStates: header.states === true || undefined,
       isAnonymized: header.anonymized === true || undefined,
       takenAt: header.takenAt === undefined ? undefined : text(header.takenAt, "takenAt"),
+      sample: header.sampleSeconds === undefined
+        ? undefined
+        : { gains: this.#gains, seconds: positive(header.sampleSeconds, "sampleSeconds") },
       notes: header.notes === undefined
         ? undefined
         : list(header.notes, "notes").slice(0, MAX_NOTES).map((note) => text(note, "a note")),
@@ -190,12 +198,14 @@ class SnapshotReader {
         this.#attributes.setTable(node, attribute, this.#bytes(blocks, 0, MAX_TABLE_BYTES, "a table"));
       }
     }
-    for (const entry of list(record.answers, "answers")) this.#readAnswer(node, list(entry, "an answer"));
+    for (const entry of list(record.answers, "answers")) this.#readAnswer(node, entry, this.#attributes);
+    for (const entry of list(record.gains ?? [], "gains")) this.#readAnswer(node, entry, this.#gains);
     for (const piece of list(record.subnet ?? [], "subnet")) this.#readSaPiece(list(piece, "an SA answer"));
     this.#nodes.push(node);
   }
 
-  #readAnswer(node: FabricNode, [classId, id, port, modifier, data, page = 0]: readonly unknown[]): void {
+  #readAnswer(node: FabricNode, entry: unknown, store: AttributeStore): void {
+    const [classId, id, port, modifier, data, page = 0] = list(entry, "an answer");
     const stored = this.#stored(classId, id);
     this.#spend(OVERHEAD_BYTES);
     if (classId === PathRecord.class.id && id === PathRecord.id) return this.#readPathUnderPort(data);
@@ -205,7 +215,7 @@ class SnapshotReader {
       modifier: integer(modifier, 2 ** 32 - 1, "a modifier"),
       page: integer(page, 2 ** 32 - 1, "a page"),
     };
-    this.#attributes.set(node, stored.attribute, key, this.#answer(data, stored.attribute));
+    store.set(node, stored.attribute, key, this.#answer(data, stored.attribute));
   }
 
   #answer(data: unknown, attribute: Attribute): Answer {

@@ -58,7 +58,7 @@ function saPieces({ query: { attribute, componentMask, data }, answer }: SaEntry
 }
 
 function nodeLine(
-  { attributes }: Capture,
+  { attributes, sample }: Capture,
   node: FabricNode,
   indexes: ReadonlyMap<FabricNode, number>,
   subnet: Json[],
@@ -81,6 +81,7 @@ function nodeLine(
       { attribute, blocks },
     ) => [attribute.class.id, attribute.id, hexOf(blocks)]),
     answers: attributes.answersOf(node).flatMap(answerJson),
+    gains: sample?.gains.answersOf(node).flatMap(answerJson),
     subnet: subnet.length ? subnet : undefined,
   };
 }
@@ -98,6 +99,7 @@ function* lines(capture: Capture): Generator<Json> {
     states: capture.hasStates,
     parts: capture.parts ?? [],
     notes: capture.notes,
+    sampleSeconds: capture.sample?.seconds,
     nodes: nodes.length,
     gaps: gaps.length,
     origin: [indexes.get(origin), originPort],

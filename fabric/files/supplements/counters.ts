@@ -54,7 +54,7 @@ function readSample(sections: Sections, supplement: Supplement): void {
   sections.forEachRow("STAGE_PERF_INFO", (row) => {
     if (row.text("Name") === "Port Counters") seconds = Number(row.text("Real"));
   });
-  if (!(seconds > 0) || !sections.has("PM_DELTA")) return;
+  if (!Number.isFinite(seconds) || seconds <= 0 || !sections.has("PM_DELTA")) return;
   const gains = new AttributeStore();
   sections.forEachRow("PM_DELTA", (row) => {
     const port = supplement.portOf(row);

@@ -151,6 +151,7 @@ export function anonymize(capture: Capture, disguise: Disguise): Capture {
     portGuid: (port) => disguise.guid(port.guid),
   });
   const attributes = new AttributeStore();
+  const gains = new AttributeStore();
   const prefixes = topology.endPorts.map(({ info }) => PortInfo.fields.gidPrefix.get(info));
   const usualPrefix = commonest(prefixes.filter(Boolean))?.value;
   for (const [index, real] of capture.topology.nodes.entries()) {
@@ -160,12 +161,14 @@ export function anonymize(capture: Capture, disguise: Disguise): Capture {
     node.switchInfo = fieldsIfRead(SwitchInfo, node.switchInfo);
     for (const port of node.ports) if (port) scrubPort(port, usualPrefix, disguise);
     copyAnswers(real, node, capture.attributes, attributes, disguise);
+    if (capture.sample) copyAnswers(real, node, capture.sample.gains, gains, disguise);
   }
   copyRecords(capture.attributes.subnet, attributes.subnet, disguise);
   topology.gaps = topology.gaps.map((gap) => ({ ...gap, reason: anonymousReason(gap) }));
   // Each member by name, so that a new one does not leave the site unexamined.
   const { parts, isFromText, hasStates, takenAt, notes } = capture;
-  return { topology, attributes, parts, isFromText, hasStates, takenAt, notes, isAnonymized: true };
+  const sample = capture.sample && { gains, seconds: capture.sample.seconds };
+  return { topology, attributes, parts, isFromText, hasStates, takenAt, notes, sample, isAnonymized: true };
 }
 
 /** What {@link anonymize} makes of each node, and of each port that has a GUID of its own. */
