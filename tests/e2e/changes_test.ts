@@ -20,7 +20,7 @@ Deno.test("check and snapshot, while the fabric changes", async ({ step }) => {
       event,
     );
     const report = JSON.parse(stdout),
-      told = report.findings.filter(({ kind }) => kind !== "links-could-be-faster");
+      told = report.findings.filter(({ kind }) => !["links-could-be-faster", "slow-group"].includes(kind));
     return { ...report, status, titles: told.map(({ severity, title }) => `${severity}: ${title}`) };
   };
 

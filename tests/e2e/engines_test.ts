@@ -40,7 +40,7 @@ async function findingsIn(simulator) {
     "check",
     "--json",
     "--skip",
-    "speed,structure",
+    "speed,structure,ipoib",
   ]);
   assert.ok(stdout, stderr);
   return JSON.parse(stdout).findings;

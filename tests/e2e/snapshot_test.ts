@@ -51,9 +51,10 @@ Deno.test("reading commands print the same from a snapshot as from the fabric, s
     const command = [...BINARY, ...line.split(" ")];
     const live = await simulator.run(command), file = await simulator.run([...command, "--fabric", "saved"]);
     assert.ok(live.stdout.length > 20, `${line}: ${live.stderr}`);
-    // A file has no local device.
+    // A file has no local device, and a small snapshot holds the QoS tables of which a live check takes a sample.
     const unscoped = ({ stdout }) =>
-      undated(stdout).replace(/^Examined .*?: subnet|^ *"device": "ibsim0",\n/gm, "");
+      undated(stdout).replace(/^Examined .*?: subnet|^ *"device": "ibsim0",\n/gm, "")
+        .replace(/^ *"QoS tables beyond.*\n|QoS tables beyond[^;]*; /gm, "");
     assertSameText(unscoped(file), unscoped(live), line);
     assertSameText(ours(file.stderr), ours(live.stderr), `stderr of ${line}`);
     assert.equal(file.status, live.status, line);
@@ -111,7 +112,7 @@ Deno.test("--anonymize leaves no name or GUID, and keeps the findings and the di
   ["host0-1 mlx5_0", "secret Mellanox Technologies", "other Mellanox Technologies", "db3 in room 7"]
     .forEach((name, at) => fabric.cable(fabric.add("Ca", name, 1), 1, leaf, 9 + at));
   const capture = soundCapture(fabric);
-  PortInfo.encode({ gidPrefix: 0xfec0000012345678n }, portOf(capture, "host0-0").info);
+  for (const { info } of capture.topology.endPorts) PortInfo.encode({ gidPrefix: 0xfec0000012345678n }, info);
   const hide = async (name: string, ...more: string[]) => {
     const plain = scratch.write(name, await encodeSnapshot(capture));
     assert.equal(

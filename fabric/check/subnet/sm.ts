@@ -12,7 +12,7 @@ import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings, Place } from "../findings.ts";
-import { fewOrAll } from "../grouping.ts";
+import { clearMajority, fewOrAll } from "../grouping.ts";
 import { RESWEEP } from "../remedies.ts";
 
 const NO_MASTER = findingKind("no-master", { concernsAll: true, isNamedBy: "fabric", upsetsRoutes: true });
@@ -97,6 +97,10 @@ function reportSilent({ capture, topology, names }: Evidence, findings: Findings
   }
 }
 
+function prefixText({ info }: FabricPort): string {
+  return guidText(PortInfo.fields.gidPrefix.get(info));
+}
+
 /** What the master writes to every end port. */
 const SETTINGS_OF_MASTER = [{
   kind: WRONG_SM_LID,
@@ -107,8 +111,11 @@ const SETTINGS_OF_MASTER = [{
 }, {
   kind: WRONG_SUBNET_PREFIX,
   name: "subnet prefix",
-  textOf: ({ info }: FabricPort): string => guidText(PortInfo.fields.gidPrefix.get(info)),
-  rightTexts: ({ info }: FabricPort): string[] => [guidText(PortInfo.fields.gidPrefix.get(info))],
+  textOf: prefixText,
+  // The master's own port may be the one that was changed.
+  rightTexts: (master: FabricPort, managed: readonly FabricPort[]): string[] => [
+    clearMajority(managed.map(prefixText))?.value ?? prefixText(master),
+  ],
   harm:
     "Its GIDs belong to another subnet, so the SA gives no path to them, and MPI takes it for another fabric.",
 }];
@@ -120,7 +127,7 @@ function reportStraySettings({ topology, names }: Evidence, findings: Findings, 
     (port.node.isSwitch ? port.node.externalPorts.some(carriesData) : port.state === PortState.Active)
   );
   for (const { kind, name, textOf, rightTexts, harm } of SETTINGS_OF_MASTER) {
-    const right = rightTexts(master);
+    const right = rightTexts(master, managed);
     const wrong = managed.filter((port) => !right.includes(textOf(port)) && !findings.causeAt(port));
     for (const group of right.length ? fewOrAll(wrong) : []) {
       const [first] = group;
