@@ -1,17 +1,22 @@
 // Stated expectations, the site's configuration with its accepted faults, and the inventory.
 import { SEVERITIES } from "../../diagnosis/severity.ts";
 import { verdictOf } from "../../diagnosis/verdict.ts";
+import { captureWithout } from "../../fabric/capture/without.ts";
+import { LOST_NODE } from "../../fabric/check/cabling/kinds.ts";
+import { evidenceOf } from "../../fabric/check/evidence.ts";
+import { SiteFindings } from "../../fabric/check/signoff/accepted.ts";
 import { recordOf } from "../../fabric/check/signoff/record.ts";
 import { acceptanceIn } from "../../fabric/check/signoff/site.ts";
 import { berField, equip, setPortRegister } from "../../fabric/files/sample/equip.ts";
 import { sampleCapture } from "../../fabric/files/sample/sample.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
+import { NameMap } from "../../fabric/naming/name_map.ts";
 import { parseStatedRate } from "../../fabric/plan/stated_rate.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { ModulePage, PhysicalStatistics } from "../../mad/vendor/mellanox/registers.ts";
 import { assert } from "../lab/assert.ts";
 import { setCounters } from "../lab/changing_fabric.ts";
-import { diagnosisOf, portOf, soundCapture, twoLevels } from "../lab/health.ts";
+import { diagnosisOf, nodeOf, portOf, soundCapture, twoLevels } from "../lab/health.ts";
 import { planOf, pull, switchOff } from "../lab/plans.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { railFabric } from "../lab/reports.ts";
@@ -404,4 +409,21 @@ Deno.test("the planes of an XDR cable add up", async () => {
   const fabric = Deno.readTextFileSync(`${ROOT}/fixtures/xdr-planes.topo`);
   assert.match(rowOf(await check(fabric, ["--min-rate", "800"]), "Rate"), /^pass/);
   assert.match(rowOf(await check(fabric, ["--min-rate", "1600"]), "Rate"), /^fail/);
+});
+
+Deno.test("an accepted loss does not cover the routes that still lead to it, nor any other critical effect", () => {
+  const baseline = soundCapture(), fabric = twoLevels();
+  const stale = captureWithout(baseline, { links: [], nodes: [nodeOf(baseline, "spine1")] });
+  switchOff(fabric, "spine1");
+  const settled = soundCapture(fabric);
+  const acceptances = [acceptanceIn("critical lost-node at spine1 until 2099-01-01: RMA", "line")];
+  const kept = (capture, check) =>
+    diagnosisOf(capture, { baseline, acceptances, only: ["baseline", check] }).accepted.length;
+  assert.deepEqual([kept(settled, "routes"), kept(stale, "routes")], [1, 0]);
+  const findings = new SiteFindings(evidenceOf(baseline, { names: new NameMap(), acceptances }));
+  const draft = { kind: LOST_NODE, severity: "critical", title: "", evidence: [], action: "" };
+  const loss = findings.report({ ...draft, nodes: [nodeOf(baseline, "spine1")] });
+  assert.equal(findings.sortOut([loss]).accepted.length, 1);
+  findings.absorb(loss, { severity: "critical", evidence: ["A multicast tree still leads there."] });
+  assert.equal(findings.sortOut([loss]).accepted.length, 0);
 });

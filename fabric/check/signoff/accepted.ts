@@ -2,7 +2,7 @@
 import { distinct, memoized } from "../../../base/collections.ts";
 import { InputError } from "../../../base/errors.ts";
 import { expandHostlist, shortList } from "../../../base/lists.ts";
-import { isFault, worseOf } from "../../../diagnosis/severity.ts";
+import { isFault } from "../../../diagnosis/severity.ts";
 import { portKey } from "../../history/port_key.ts";
 import { type Target, TargetResolver } from "../../naming/targets.ts";
 import { foldName } from "../../topology/description.ts";
@@ -193,9 +193,9 @@ export class SiteFindings extends Findings {
   override absorb(cause: Finding, effect: Effect): void {
     const { severity = "advice", measurements = [] } = effect;
     const ruling = this.#rulingOn(cause);
-    const isFurtherFault = isFault({ severity }) && measurements.length > 0;
-    const isWorse = isFault(cause) && worseOf(cause.severity, severity) !== cause.severity;
-    if (ruling && (isFurtherFault || isWorse)) {
+    // A warning without figures only says the same again, as a plan does of a lost cable.
+    const isFurtherFault = severity === "critical" || (severity === "warning" && measurements.length > 0);
+    if (ruling && isFurtherFault) {
       ruling.refusal ??= `the ${this.check} check finds more harm there`;
     }
     super.absorb(cause, effect);
