@@ -57,3 +57,14 @@ export function commonest<T>(values: Iterable<T>): { value: T; count: number } |
   }
   return best;
 }
+
+/** The value that more than half of them are. */
+export function majority<T>(values: readonly T[]): T | undefined {
+  const best = commonest(values);
+  return best && 2 * best.count > values.length ? best.value : undefined;
+}
+
+/** Whether more than half of them pass the test. */
+export function most<T>(items: readonly T[], passes: (item: T) => boolean): boolean {
+  return 2 * items.filter(passes).length > items.length;
+}

@@ -38,6 +38,23 @@ export function hostlist(names: readonly string[]): string {
   }).join(",");
 }
 
+/** The {@link hostlist} of names in any order, each once. */
+export function sortedHostlist(names: Iterable<string>): string {
+  return hostlist(sortedByName(new Set(names), String));
+}
+
+/** As {@link sortedHostlist}, for a sentence: a list of more than `maxLength` characters gives way to its first names. */
+export function briefHostlist(names: Iterable<string>, maxLength: number, shown?: number): string {
+  const sorted = sortedByName(new Set(names), String);
+  const list = hostlist(sorted);
+  return list.length <= maxLength ? list : shortList(sorted, shown);
+}
+
+/** `n[01-03,07]` and `login`, of `n[01-03,07],login`. */
+export function hostlistItems(list: string): string[] {
+  return list.split(/,(?![^[]*\])/);
+}
+
 /** Twice the adapters of a full subnet. A name that is listed again counts again. */
 export const MAX_HOSTS = 100_000;
 /** The most that DNS allows. */

@@ -1,6 +1,6 @@
 /** A fabric's findings for people. */
 import { distinct } from "../../base/collections.ts";
-import { hostlist, sortedByName } from "../../base/lists.ts";
+import { sortedHostlist } from "../../base/lists.ts";
 import { counted, printable } from "../../base/text.ts";
 import type { Unchecked } from "../../diagnosis/findings.ts";
 import type { Diagnosis } from "../../fabric/check/diagnose.ts";
@@ -28,7 +28,7 @@ function linkLines({ from, to, note }: Link, names: NameMap): string[] {
 function hostsLine({ links, nodes }: Finding, names: NameMap, isVerbose: boolean): string[] {
   const adapters = [...nodes, ...links.flatMap(nodesAt)].filter(isHost);
   const hosts = distinct(adapters.flatMap((node) => hostName(names.name(node)) ?? []));
-  const list = hostlist(sortedByName(hosts, String));
+  const list = sortedHostlist(hosts);
   const isWorthIt = adapters.length > PLACES && hosts.length > 1 &&
     (isVerbose || list.length <= LONGEST_HOSTLIST);
   return isWorthIt ? [`${counted(hosts.length, "host")}: ${list}`] : [];

@@ -1,11 +1,11 @@
 /** What an outage costs, in the words that `impact` and `drain` share. */
-import { hostlist, shortList, sortedByName } from "../../base/lists.ts";
+import { hostlist, shortList, sortedByName, sortedHostlist } from "../../base/lists.ts";
 import { counted } from "../../base/text.ts";
 import { type Capacity, shareKept } from "../../fabric/impact/capacity.ts";
 import type { RoutesOver } from "../../fabric/impact/crossing.ts";
 import type { EfficiencyChange } from "../../fabric/impact/efficiency.ts";
 import type { FailurePoint, Part } from "../../fabric/impact/failure_points.ts";
-import { shareText } from "../../fabric/impact/hosts.ts";
+import { shareText } from "../../fabric/naming/host_ports.ts";
 import type { Impact, JobImpact } from "../../fabric/impact/impact.ts";
 import type { Outage } from "../../fabric/impact/outage.ts";
 import { type Harm, isCutOff, type Manager, type WhatIf } from "../../fabric/impact/what_if.ts";
@@ -134,7 +134,7 @@ export class ImpactText {
     );
     const lines = Array.from(groups.values(), (alike) => {
       const [{ scope, of, before, after }] = alike;
-      const names = hostlist(sortedByName(alike.map(({ name }) => name), String));
+      const names = sortedHostlist(alike.map(({ name }) => name));
       const owner = { pod: `the pod of ${alike[0].name}`, rail: `rail ${names}` }[scope as string] ?? names;
       const keeps = alike.length > 1 ? `each keep ${after.links} of their` : `keeps ${after.links} of its`;
       const rates = before.gbps ? `${after.gbps} of ${before.gbps} Gb/s, ` : "";

@@ -1,5 +1,6 @@
 /** Prints events and their summary, wherever they come from. */
 import { counted, printable } from "../../base/text.ts";
+import { localTimeText } from "../../base/time_text.ts";
 import { EVENT_KINDS, eventJson, type FabricEvent, gainsText } from "../../fabric/history/event.ts";
 import { type LinkSummary, stateOf } from "../../fabric/history/link_history.ts";
 import {
@@ -8,7 +9,6 @@ import {
   logSummaryJson,
   summaryJson,
 } from "../../fabric/history/timeline.ts";
-import { localTimeText } from "../../fabric/history/wording.ts";
 import type { Context } from "../core/context.ts";
 import { jsonText, type Output } from "../core/output.ts";
 import { alignedLines, tableLines } from "../core/table.ts";

@@ -1,5 +1,5 @@
 /** Finds the switches that play one part, such as the spines of a pod, though some of their cables are out. */
-import { append, commonest, connected, tally } from "../../base/collections.ts";
+import { append, connected, tally } from "../../base/collections.ts";
 
 /** Whether more than half of the larger set is in both. */
 export function mostlySame(shared: number, a: ReadonlySet<unknown>, b: ReadonlySet<unknown>): boolean {
@@ -54,15 +54,4 @@ export function alikeByCount<Key, Member>(lists: ReadonlyMap<Key, readonly Membe
     return own;
   };
   return alike(new Map(Array.from(lists, ([key, list]) => [key, numbered(list)])));
-}
-
-/** The value that more than half of them are. */
-export function majority<T>(values: readonly T[]): T | undefined {
-  const best = commonest(values);
-  return best && 2 * best.count > values.length ? best.value : undefined;
-}
-
-/** Whether more than half of them pass the test. */
-export function most<T>(items: readonly T[], passes: (item: T) => boolean): boolean {
-  return 2 * items.filter(passes).length > items.length;
 }

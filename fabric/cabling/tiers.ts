@@ -1,7 +1,7 @@
 /** The levels of a fabric: leaves at 0, spines at 1, and so on up. Nothing on the wire states them. */
-import { distinct, memoized, tally, tallyAll } from "../../base/collections.ts";
+import { distinct, memoized, most, tally, tallyAll } from "../../base/collections.ts";
 import type { Box } from "./boxes.ts";
-import { alike, alikeByCount, most, mostlySame } from "./likeness.ts";
+import { alike, alikeByCount, mostlySame } from "./likeness.ts";
 
 type Links = ReadonlyMap<Box, ReadonlySet<Box>>;
 

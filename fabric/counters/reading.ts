@@ -1,4 +1,5 @@
 /** What one port's counters say, worked out from the attribute bytes that it answered with. */
+import { growth } from "../../base/growth.ts";
 import {
   PerformanceCapability,
   PerformanceCapability2,
@@ -43,11 +44,6 @@ export function counterLabel(name: CounterName): string {
 
 /** Stands for a ClassPortInfo that a node refuses: such a node has only the mandatory counters. */
 export const NO_CAPABILITIES: Uint8Array = new Uint8Array(PerformanceClassPortInfo.bytes);
-
-/** A counter that has decreased was reset in between, and has grown by at least what it now shows. */
-export function growth(now: bigint, then: bigint): bigint {
-  return now >= then ? now - then : now;
-}
 
 type FieldsByCounter<T> = Partial<Record<CounterName, Field<T>>>;
 

@@ -4,7 +4,8 @@ import { InputError, reasonOf } from "../../base/errors.ts";
 import { shortList } from "../../base/lists.ts";
 import { statOf } from "../../base/paths.ts";
 import { printable } from "../../base/text.ts";
-import { type Capture, timeText } from "../capture/capture.ts";
+import { utcText } from "../../base/time_text.ts";
+import type { Capture } from "../capture/capture.ts";
 import { runTimeOf } from "./run_time.ts";
 import { SUPPLEMENT_FORMS, type SupplementForm } from "./supplement_forms.ts";
 import { Supplement } from "./supplements/supplement.ts";
@@ -100,7 +101,7 @@ async function addFile(
   supplement: Supplement,
 ): Promise<void> {
   const isOfThisRun = isSameRun(file, links);
-  const time = timeText({ takenAt: file.runTime ?? new Date(file.writtenMs).toISOString() });
+  const time = utcText(file.runTime ?? new Date(file.writtenMs).toISOString());
   const what = `the ${form.name}`;
   if (isCutShort(file.text)) supplement.notes.push(`${what} is cut short, and was not used`);
   else if (!isOfThisRun && !form.outlastsItsRun) {

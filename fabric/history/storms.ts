@@ -1,7 +1,7 @@
 /** Makes one event, with a count, of what happens again and again. */
 import { EVENT_KINDS, type EventKind, type FabricEvent, sumOfGains } from "./event.ts";
 import { linkKey } from "./link_history.ts";
-import { durationText } from "./wording.ts";
+import { elapsedText } from "./wording.ts";
 
 /** A storm is over after this long without a repeat. */
 const QUIET_MS = 10 * 60_000;
@@ -70,7 +70,7 @@ function stormOf(events: readonly FabricEvent[], remark = ""): FabricEvent {
   const count = countOf(events);
   const until = events.reduce((last, event) => Math.max(last, event.until ?? event.time), first.time);
   const gains = events.flatMap(({ counters }) => counters ?? []);
-  const text = `${first.text}; ${count} times in ${durationText(until - first.time)}${remark}`;
+  const text = `${first.text}; ${count} times in ${elapsedText(until - first.time)}${remark}`;
   return { ...first, text, count, until, counters: gains.length ? gains.reduce(sumOfGains) : undefined };
 }
 

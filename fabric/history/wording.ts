@@ -1,5 +1,6 @@
 /** How events name links and nodes, whether they come from polling or from a log. */
 import { counted } from "../../base/text.ts";
+import { durationText } from "../../base/time_text.ts";
 import { briefNodeJson, endJson, type NodeJson, rateJson } from "../naming/describe.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { portSpelling } from "../naming/targets.ts";
@@ -27,19 +28,9 @@ export function linkSubject(link: FabricPort, names: NameMap): string {
   return `the link ${names.between(switchEnd(link))}`;
 }
 
-/** In local time with its offset, as system logs have it, so that the two can be laid side by side. */
-export function localTimeText(time: number): string {
-  const offset = -Math.round(new Date(time).getTimezoneOffset());
-  const digits = String(100 * Math.floor(Math.abs(offset) / 60) + Math.abs(offset) % 60).padStart(4, "0");
-  return `${new Date(time + 60_000 * offset).toISOString().slice(0, 19)}${offset < 0 ? "-" : "+"}${digits}`;
-}
-
-const UNITS = [["day", 86_400_000], ["hour", 3_600_000], ["minute", 60_000]] as const;
-
 /** `40 seconds`, `95 minutes`, `3 hours`. */
-export function durationText(milliseconds: number): string {
-  const [unit, length] = UNITS.find(([, length]) => milliseconds >= 2 * length) ?? ["second", 1000];
-  return milliseconds < 500 ? "less than a second" : counted(Math.round(milliseconds / length), unit);
+export function elapsedText(milliseconds: number): string {
+  return milliseconds < 500 ? "less than a second" : durationText(milliseconds / 1000, Math.round);
 }
 
 /** Switches first. */

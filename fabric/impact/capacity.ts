@@ -1,7 +1,6 @@
 /** How much of its links each host, switch, pod and rail keeps after an outage. */
-import { distinct } from "../../base/collections.ts";
+import { distinct, majority } from "../../base/collections.ts";
 import { hostlist, sortedByName } from "../../base/lists.ts";
-import { majority } from "../cabling/likeness.ts";
 import { nodeSpelling } from "../naming/targets.ts";
 import { levelsOf } from "../structure/blocks.ts";
 import { activeGbps } from "../topology/link.ts";

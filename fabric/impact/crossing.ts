@@ -1,8 +1,8 @@
 /** Whose routes lead over an outage, so that their packets are lost until the SM has rerouted. */
 import { Endpoints } from "../routing/endpoints.ts";
 import type { Forwarding } from "../routing/forwarding.ts";
-import { routesAmong } from "../routing/load.ts";
 import { ARRIVES } from "../routing/routes_to_target.ts";
+import { TargetBatches } from "../routing/target_batches.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Outage } from "./outage.ts";
 
@@ -24,7 +24,7 @@ export function routesOver(
 ): RoutesOver {
   const { channels, whySpread } = forwarding;
   const endpoints = new Endpoints(channels, ports.map((port) => [port]));
-  const graph = routesAmong(forwarding, endpoints, whySpread !== undefined);
+  const graph = new TargetBatches(forwarding, endpoints, whySpread !== undefined).routes;
   const out = links.flatMap(({ ends }) => ends).flatMap((end) => channels.channelOf(end) ?? []);
   const isOut = new Uint8Array(channels.count);
   for (const channel of out) isOut[channel] = 1;

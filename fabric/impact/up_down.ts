@@ -2,7 +2,7 @@
  * The paths that the routing engines updn and ftree allow: up towards the roots, and then down. Both rank the switches
  * anew at each sweep, by their hops from the roots, so a spine that loses its last uplink comes to lie below its leaves.
  */
-import { most } from "../cabling/likeness.ts";
+import { most } from "../../base/collections.ts";
 import type { Cabling } from "../cabling/cabling.ts";
 import { levelsOf } from "../structure/blocks.ts";
 import { joinedGroups } from "../topology/islands.ts";

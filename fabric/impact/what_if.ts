@@ -10,7 +10,7 @@ import { managerPorts, masterPorts, storedManager } from "../sources/managers.ts
 import { isInChip } from "../topology/internal_links.ts";
 import { terminalPorts } from "../topology/roles.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
-import { HostPorts } from "./hosts.ts";
+import { HostPorts } from "../naming/host_ports.ts";
 import type { Outage } from "./outage.ts";
 import { type Cuts, Reach, type Separation } from "./reach.ts";
 import { rootsOf, routingTiers } from "./up_down.ts";
@@ -88,7 +88,7 @@ export class WhatIf {
     this.hostPorts = distinct(linked.map(({ planes }) => planes[0]));
     const local = this.hostPorts.filter((port) => port === topology.localPort);
     const endPorts = distinct([...this.managers.map(({ port }) => port), ...local, ...this.hostPorts]);
-    this.hosts = new HostPorts(endPorts, names);
+    this.hosts = new HostPorts(topology, names, endPorts);
     const isLinked = ({ peer }: FabricPort): boolean => peer !== undefined;
     this.isInUse = links.some(carriesData) ? carriesData : isLinked;
     this.reaches = (links.every(this.isInUse) ? [this.isInUse] : [carriesData, isLinked]).map((counts) =>

@@ -8,6 +8,7 @@ import type { Source } from "../capture/source.ts";
 import { FULL_MEMBER, PARTITION_BITS } from "../counters/membership.ts";
 import { type EndJson, endJson } from "../naming/describe.ts";
 import type { NameMap } from "../naming/name_map.ts";
+import { PortLists } from "../naming/port_lists.ts";
 import { TargetResolver } from "../naming/targets.ts";
 import { endPortsOf } from "../routing/rails.ts";
 import { groups, hasAllGroups, isBroadcastGroup, storedGroups } from "../sources/groups.ts";
@@ -29,7 +30,7 @@ import {
 } from "../subnet/membership.ts";
 import { qosOfPorts, qosProfiles, type QosTable } from "../subnet/qos.ts";
 import { PathResolver } from "../subnet/resolver.ts";
-import { pkeysText, pkeyText, PortLists } from "../subnet/wording.ts";
+import { pkeysText, pkeyText } from "../subnet/wording.ts";
 import type { FabricPort } from "../topology/topology.ts";
 
 export const SUBNET_SOURCES: readonly Source[] = [managers, partitions, groups, serviceLevels, qos];

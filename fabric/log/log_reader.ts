@@ -1,11 +1,11 @@
 /** From the files of a log to its events and their summary. */
 import { monotonicMs, sleep } from "../../base/time.ts";
+import { localTimeText } from "../../base/time_text.ts";
 import { EVENT_KINDS, type FabricEvent } from "../history/event.ts";
 import { LinkHistory } from "../history/link_history.ts";
 import { NodeHistory } from "../history/node_history.ts";
 import { Storms } from "../history/storms.ts";
 import type { Counted, LogSummary } from "../history/timeline.ts";
-import { localTimeText } from "../history/wording.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 import { isAlarm } from "./causes/alarms.ts";

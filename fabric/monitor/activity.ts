@@ -1,12 +1,7 @@
 /** Rates and new errors from successive readings of ports, wherever those come from. */
+import { growth } from "../../base/growth.ts";
 import { guidText } from "../../base/text.ts";
-import {
-  counterLabel,
-  type CounterName,
-  type CounterReading,
-  ERROR_COUNTERS,
-  growth,
-} from "../counters/reading.ts";
+import { counterLabel, type CounterName, type CounterReading, ERROR_COUNTERS } from "../counters/reading.ts";
 import { leastTickSeconds, tickSecondsOf } from "../counters/ticks.ts";
 import { portKey } from "../history/port_key.ts";
 import { activeMode, byteRates, modeGbps } from "../topology/link.ts";

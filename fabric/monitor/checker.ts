@@ -1,6 +1,7 @@
 /** Runs the checks beside a monitor: the cheap ones on what each sweep has read, and the costly ones now and then. */
 import { IbtoolError } from "../../base/errors.ts";
 import { monotonicMs } from "../../base/time.ts";
+import { byReason } from "../../diagnosis/verdict.ts";
 import type { Capture } from "../capture/capture.ts";
 import { isSource } from "../capture/source.ts";
 import type { Check } from "../check/check.ts";
@@ -153,8 +154,8 @@ export class FabricChecker {
     const gaps = unchecked.filter(({ check, isPartial }) =>
       isPartial && this.#costly.includes(check) && this.completeness.get(check) !== false
     );
-    for (const [reason, alike] of Map.groupBy(gaps, (gap) => gap.reason)) {
-      this.options.warn(`checked in part: ${alike.map(({ check }) => check).join(", ")}: ${reason}`);
+    for (const { checks, reason } of byReason(gaps)) {
+      this.options.warn(`checked in part: ${checks.join(", ")}: ${reason}`);
     }
   }
 

@@ -1,6 +1,7 @@
 /** The physical layer in words. What devices wrote is made safe for a terminal, but is not escaped for markup. */
 import { shortList } from "../../base/lists.ts";
 import { counted, printable } from "../../base/text.ts";
+import { durationText } from "../../base/time_text.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import type { FabricNode } from "../topology/topology.ts";
 import type { Rating } from "./ber_judge.ts";
@@ -28,8 +29,6 @@ export function unheardText(nodes: string, wereAsked: boolean): string {
     : `the file lacks some readings of ${nodes}`;
 }
 
-const TIME_UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]] as const;
-
 /** `12 nodes ("leaf-1", "leaf-2", "leaf-3" and 9 more)`. */
 export function nodesText(nodes: readonly FabricNode[], names: NameMap): string {
   return `${counted(nodes.length, "node")} (${shortList(nodes.map((node) => names.node(node)))})`;
@@ -38,12 +37,6 @@ export function nodesText(nodes: readonly FabricNode[], names: NameMap): string 
 /** `3e-6`, or `0`. */
 export function berText(rate: number): string {
   return rate ? rate.toExponential() : "0";
-}
-
-/** `12 days`: in the largest unit of which there are at least two. */
-export function durationText(seconds: number): string {
-  const [unit, size] = TIME_UNITS.find(([, size]) => seconds >= 2 * size) ?? ["second", 1];
-  return counted(Math.floor(seconds / size), unit);
 }
 
 /** `-2.5 dBm`, or `dark`. */

@@ -3,7 +3,7 @@
  * leaf has many spines. So leaves that serve mostly the same hosts become one, and are grouped by the hops between them.
  */
 import { append, commonest, tally } from "../../base/collections.ts";
-import { hostlist, sortedByName } from "../../base/lists.ts";
+import { hostlist, sortedByName, sortedHostlist } from "../../base/lists.ts";
 import { counted, hex } from "../../base/text.ts";
 import { switchName } from "../topology/description.ts";
 import { isHost } from "../topology/roles.ts";
@@ -206,9 +206,7 @@ export function distortionText(
 
 export function slurmText({ switches, distortion }: SlurmTree, names: NameMap): string {
   const lines = switches.flatMap(({ name, members, nodes, switches }) => [
-    ...members.length > 1
-      ? [`# ${hostlist(sortedByName(members.map((node) => slurmName(node, names)), String))}`]
-      : [],
+    ...members.length > 1 ? [`# ${sortedHostlist(members.map((node) => slurmName(node, names)))}`] : [],
     `SwitchName=${name} ${nodes.length ? `Nodes=${hostlist(nodes)}` : `Switches=${hostlist(switches)}`}`,
   ]);
   return [

@@ -2,41 +2,19 @@
 import { distinct } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Endpoints } from "./endpoints.ts";
+import type { Flows, Stage } from "./flows.ts";
 import type { Forwarding } from "./forwarding.ts";
 import { ARRIVES, BROKEN, LinkTotals, type RoutesToTarget } from "./routes_to_target.ts";
-import { SpreadRoutes } from "./spread_routes.ts";
-import { TableRoutes } from "./table_routes.ts";
+import { TargetBatches } from "./target_batches.ts";
 
 /** Sums of fractions are off by less than this. */
 export const ROUNDING = 1e-6;
 
-/** Flows between endpoints, by their numbers. */
-export interface Flows {
-  readonly senders: Int32Array;
-  /** The target of each sender. Without them, each sender sends to all the others but those of its own host. */
-  readonly targets?: Int32Array;
-  /** What each flow would send if nothing held it back. */
-  readonly gbps: number;
-}
-
-/** Flows that run at the same time. */
-export type Stage = readonly Flows[];
-
 /** Flows that do not arrive, or of which it is not known. */
-export interface Loss {
+export interface FlowLoss {
   count: number;
   /** The sender and the target of the first. */
   example?: readonly [number, number];
-}
-
-/** Some of the flows that cross one link. Each of the senders has a flow to at least one of the targets. */
-export interface Crossing {
-  readonly senders: readonly number[];
-  readonly targets: readonly number[];
-}
-
-export function routesAmong(forwarding: Forwarding, endpoints: Endpoints, isSpread: boolean): RoutesToTarget {
-  return isSpread ? new SpreadRoutes(forwarding, endpoints) : new TableRoutes(forwarding, endpoints);
 }
 
 /**
@@ -49,10 +27,11 @@ export class Load {
   readonly flows: Float64Array;
   readonly gbps: Float64Array;
   readonly capacity: Float64Array;
-  broken: Loss = { count: 0 };
-  unknown: Loss = { count: 0 };
+  broken: FlowLoss = { count: 0 };
+  unknown: FlowLoss = { count: 0 };
   /** How many times longer the stage takes than it would at the flows' own rates. */
   slowdown = 1;
+  readonly batches: TargetBatches;
   readonly #routes: RoutesToTarget;
   readonly #totals: LinkTotals;
   readonly #channelCount: number;
@@ -64,7 +43,8 @@ export class Load {
   ) {
     const { channels } = forwarding;
     const count = channels.count + 2 * endpoints.ports.length;
-    this.#routes = routesAmong(forwarding, endpoints, isSpread);
+    this.batches = new TargetBatches(forwarding, endpoints, isSpread);
+    this.#routes = this.batches.routes;
     this.#totals = new LinkTotals(count);
     this.#channelCount = channels.count;
     this.flows = this.#totals.flows;
@@ -149,10 +129,10 @@ export class Load {
   sharesOf({ senders, targets = senders }: Flows): Float64Array {
     const shares = new Float64Array(senders.length);
     const passes = (link: number): number => Math.min(1, 1 / this.demandOn(link));
-    for (const batch of this.#batchesOf(targets)) {
+    for (const batch of this.batches.batchesOf(targets)) {
       for (const place of batch) {
         let share = Math.min(passes(this.linkFrom(senders[place])), passes(this.linkTo(targets[place])));
-        for (const at of this.#entriesOf(senders[place])) {
+        for (const at of this.batches.entriesOf(senders[place])) {
           share = Math.min(share, this.#routes.throughput(at, passes));
         }
         shares[place] = share;
@@ -161,116 +141,12 @@ export class Load {
     return shares;
   }
 
-  /** For each of some channels: whose flows of a stage cross it. */
-  crossings(stage: Stage, channels: readonly number[]): Crossing[][] {
-    const found = stage.map((flows) =>
-      flows.targets ? this.#pairsOver(flows, flows.targets, channels) : this.#groupsOver(flows, channels)
-    );
-    return channels.map((_, index) => found.flatMap((byChannel) => byChannel[index]));
-  }
-
-  #pairsOver({ senders }: Flows, targets: Int32Array, channels: readonly number[]): Crossing[][] {
-    const places = channels.map((): number[] => []);
-    for (const batch of this.#batchesOf(targets)) {
-      for (const [index, channel] of channels.entries()) {
-        places[index].push(...this.#thoseOver(channel, [...batch], (place) => senders[place]));
-      }
-    }
-    const crossingAt = (place: number): Crossing => ({
-      senders: [senders[place]],
-      targets: [targets[place]],
-    });
-    return places.map((own) => own.sort((a, b) => a - b).map(crossingAt));
-  }
-
-  #groupsOver({ senders }: Flows, channels: readonly number[]): Crossing[][] {
-    const groups = this.#groupsOf(senders);
-    const found = channels.map(() => ({ groups: new Set<number[]>(), targets: new Set<number>() }));
-    for (const batch of this.#batchesOf(senders)) {
-      const targets = Array.from(batch, (place) => senders[place]);
-      for (const [index, channel] of channels.entries()) {
-        for (const group of this.#thoseOver(channel, groups, ([first]) => first)) {
-          if (!this.#pairAmong(group, targets)) continue;
-          found[index].groups.add(group);
-          for (const target of targets) found[index].targets.add(target);
-        }
-      }
-    }
-    return found.map(({ groups, targets }) =>
-      groups.size ? [{ senders: [...groups].flat(), targets: [...targets] }] : []
-    );
-  }
-
-  /** The things whose sender has a route over a channel, to the target that the routes are aimed at. */
-  #thoseOver<T>(channel: number, things: readonly T[], senderOf: (thing: T) => number): T[] {
-    if (!this.#routes.uses(channel)) return [];
-    return things.filter((thing) =>
-      this.#entriesOf(senderOf(thing)).some((at) => this.#routes.crosses(at, channel))
-    );
-  }
-
-  /** A sender and a target that are not of one host. */
-  #pairAmong(senders: readonly number[], targets: readonly number[]): [number, number] | undefined {
-    const { host } = this.endpoints;
-    for (const sender of senders) {
-      const target = targets.find((target) => host[target] !== host[sender]);
-      if (target !== undefined) return [sender, target];
-    }
-    return undefined;
-  }
-
-  /** The senders of each home. */
-  #groupsOf(senders: Int32Array): number[][] {
-    return [...Map.groupBy(senders, (sender) => this.endpoints.home[sender]).values()];
-  }
-
-  /** A sender's switches from which the target is reached. */
-  #entriesOf(sender: number): number[] {
-    const { homes, home } = this.endpoints;
-    return homes[home[sender]].filter((at) => this.#routes.outcomeFrom(at) === ARRIVES);
-  }
-
-  /** The places of some targets, sorted by counting so that those which are routed alike follow each other. */
-  #byDestination(targets: Int32Array): Int32Array {
-    const { destinations } = this.#routes;
-    const starts = new Int32Array(destinations.length + 1);
-    const places = new Int32Array(targets.length);
-    for (let place = 0; place < targets.length; place++) starts[destinations[targets[place]] + 1]++;
-    for (let destination = 1; destination < starts.length; destination++) {
-      starts[destination] += starts[destination - 1];
-    }
-    for (let place = 0; place < targets.length; place++) {
-      places[starts[destinations[targets[place]]]++] = place;
-    }
-    return places;
-  }
-
-  /** The places of each group of targets that are routed alike. The routes are aimed at each group in its turn. */
-  *#batchesOf(targets: Int32Array): Generator<Int32Array> {
-    const places = this.#byDestination(targets);
-    for (let from = 0; from < places.length;) {
-      const to = this.#aimAtBatch(targets, places, from);
-      yield places.subarray(from, to);
-      from = to;
-    }
-  }
-
-  /** Gives the end of the batch that starts at `from`. */
-  #aimAtBatch(targets: Int32Array, places: Int32Array, from: number): number {
-    const { destinations } = this.#routes;
-    const target = targets[places[from]];
-    let to = from + 1;
-    while (to < places.length && destinations[targets[places[to]]] === destinations[target]) to++;
-    this.#routes.aimAt(target);
-    return to;
-  }
-
   /** A shift has millions of batches of one flow, so no array is made for each. */
   #layPairs({ senders, gbps }: Flows, targets: Int32Array): void {
     const { home } = this.endpoints;
-    const places = this.#byDestination(targets);
+    const places = this.batches.byDestination(targets);
     for (let at = 0; at < places.length;) {
-      for (const end = this.#aimAtBatch(targets, places, at); at < end; at++) {
+      for (const end = this.batches.aimAtBatch(targets, places, at); at < end; at++) {
         const sender = senders[places[at]];
         const target = targets[places[at]];
         this.#totals.add(this.linkFrom(sender), 1, gbps);
@@ -290,7 +166,7 @@ export class Load {
       distinct(next.slice(first[at], first[at + 1]).filter((far) => far >= 0).sort());
     const covered = new Set<string>();
     return Int32Array.from(
-      this.#groupsOf(ports).flatMap((group) => {
+      this.batches.groupsOf(ports).flatMap((group) => {
         const neighbours = homes[home[group[0]]].map(neighboursOf).join(";");
         if (covered.has(neighbours)) return [];
         if (group.some((port) => host[port] !== host[group[0]])) covered.add(neighbours);
@@ -303,10 +179,10 @@ export class Load {
   #layAllToAll({ senders, gbps }: Flows, receivers: Int32Array): void {
     const { home, host } = this.endpoints;
     const ofHost = Map.groupBy(senders, (sender) => host[sender]);
-    const groups = this.#groupsOf(senders);
+    const groups = this.batches.groupsOf(senders);
     const homes = Int32Array.from(groups, ([first]) => home[first]);
     const withinHost = new Int32Array(this.endpoints.homes.length);
-    for (const batch of this.#batchesOf(receivers)) {
+    for (const batch of this.batches.batchesOf(receivers)) {
       const targets = Array.from(batch, (place) => receivers[place]);
       for (const target of targets) {
         const siblings = ofHost.get(host[target])!;
@@ -321,7 +197,7 @@ export class Load {
         withinHost[homes[index]] = 0;
         if (count === 0) continue;
         const loss = this.#inject(homes[index], home[targets[0]], count, gbps);
-        if (loss) loss.example ??= this.#pairAmong(groups[index], targets);
+        if (loss) loss.example ??= this.batches.pairAmong(groups[index], targets);
       }
       this.#routes.deliver(this.#totals);
     }
@@ -331,7 +207,7 @@ export class Load {
    * Starts flows from one home to another, sprayed over the planes on which they fare best. If they do not arrive, it
    * counts them, and gives their loss.
    */
-  #inject(from: number, to: number, count: number, gbps: number): Loss | undefined {
+  #inject(from: number, to: number, count: number, gbps: number): FlowLoss | undefined {
     const routes = this.#routes;
     const planes = this.endpoints.homes[from];
     const isBackToBack = from === to && planes.length === 0;

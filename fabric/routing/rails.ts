@@ -1,5 +1,5 @@
 /** Which ports of some hosts talk to each other. */
-import { append, commonest } from "../../base/collections.ts";
+import { append, commonest, majority } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import type { Target } from "../naming/targets.ts";
@@ -32,12 +32,6 @@ export type Rail = readonly (FabricPort | undefined)[];
 
 /** The numbers of `HCA-1` and so on stand for different slots on different hosts of one real cluster. */
 const UNSURE_DEVICE = /^HCA-\d/;
-
-/** The rail of most of the ports that were seen on a leaf. */
-function railOfLeaf(seen: readonly number[] = []): number | undefined {
-  const { value, count = 0 } = commonest(seen) ?? {};
-  return 2 * count > seen.length ? value : undefined;
-}
 
 /** Each port takes the first of its wishes that is free. All first wishes go before any second. */
 function granted(wishes: readonly (readonly (number | undefined)[])[]): number[] {
@@ -76,7 +70,7 @@ export function railsOf(hosts: readonly (readonly FabricPort[])[], names: NameMa
       if (hasSureNames) return [named];
       const likely = own.length === usual || known.length === 0 ? place : named;
       return [
-        railOfLeaf(seenOnLeaf.get(peer?.node)),
+        majority(seenOnLeaf.get(peer?.node) ?? []),
         likely < usual ? likely : undefined,
         ...own.keys(),
       ];

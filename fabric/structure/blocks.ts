@@ -2,8 +2,8 @@
  * The blocks of a fat tree. Between two tiers, the switches fall into blocks in which the lower ones share the upper
  * ones: the leaves and spines of a pod, or a group of cores and the spines that they join.
  */
-import { commonest, connected, memoized, tally } from "../../base/collections.ts";
-import { alikeByCount, most } from "../cabling/likeness.ts";
+import { commonest, connected, memoized, most, tally } from "../../base/collections.ts";
+import { alikeByCount } from "../cabling/likeness.ts";
 import { type Box, inOrder } from "../cabling/boxes.ts";
 import { CLEAR_MAJORITY, NEARLY_ALL, normOf, QUORUM } from "./norm.ts";
 

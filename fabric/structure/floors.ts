@@ -2,10 +2,9 @@
  * Two floors beneath the comparison with the majority. They rest on the best-cabled peer and on no pods or groups, so
  * they hold however many cables are out.
  */
-import { commonest, distinct, memoized, tally } from "../../base/collections.ts";
+import { commonest, distinct, majority, memoized, most, tally } from "../../base/collections.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { Cabling } from "../cabling/cabling.ts";
-import { majority, most } from "../cabling/likeness.ts";
 import { isFactoryName } from "../topology/description.ts";
 import type { Level } from "./blocks.ts";
 import { mustBeAlike, namelessCounter, type ShortHost } from "./missing_adapters.ts";

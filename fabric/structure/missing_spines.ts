@@ -1,6 +1,5 @@
 /** Spines and cores that are absent: their block has fewer than the others. */
-import { distinct } from "../../base/collections.ts";
-import { majority, most } from "../cabling/likeness.ts";
+import { distinct, majority, most } from "../../base/collections.ts";
 import type { Block, Level } from "./blocks.ts";
 import { NEARLY_ALL, QUORUM } from "./norm.ts";
 import type { Box } from "../cabling/boxes.ts";

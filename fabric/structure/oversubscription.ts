@@ -1,6 +1,5 @@
 /** Leaves whose hosts share less uplink bandwidth than those of most leaves. */
-import { commonest } from "../../base/collections.ts";
-import { majority } from "../cabling/likeness.ts";
+import { commonest, majority } from "../../base/collections.ts";
 import { activeGbps } from "../topology/link.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Level } from "./blocks.ts";

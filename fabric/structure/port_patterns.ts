@@ -1,6 +1,5 @@
 /** Which port a cable belongs in, where peer switches are cabled alike. */
-import { append, memoized, tally } from "../../base/collections.ts";
-import { majority, most } from "../cabling/likeness.ts";
+import { append, majority, memoized, most, tally } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Box } from "../cabling/boxes.ts";
 

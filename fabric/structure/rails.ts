@@ -2,9 +2,8 @@
  * Hosts, and the groups of them that are cabled alike. In a rail-optimised pod each group has a leaf for each device:
  * all its `mlx5_0` are on one leaf, and all its `mlx5_1` on the next.
  */
-import { append, distinct, tally } from "../../base/collections.ts";
+import { append, distinct, most, tally } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
-import { most } from "../cabling/likeness.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { CLEAR_MAJORITY, QUORUM } from "./norm.ts";
 import type { Box } from "../cabling/boxes.ts";

@@ -1,6 +1,5 @@
 /** Switches with fewer uplinks than their peers, told from those that are meant to have fewer. */
-import { commonest, memoized, tally } from "../../base/collections.ts";
-import { majority, most } from "../cabling/likeness.ts";
+import { commonest, majority, memoized, most, tally } from "../../base/collections.ts";
 import type { Block, Level } from "./blocks.ts";
 import { type Deviation, expectedAbove, NEARLY_ALL, QUORUM, type Support } from "./norm.ts";
 import type { Box } from "../cabling/boxes.ts";

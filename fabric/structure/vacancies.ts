@@ -1,6 +1,5 @@
 /** The gap that a switch has left: the same ports, empty on all its neighbours, in the midst of a row of cables. */
-import { append } from "../../base/collections.ts";
-import { most } from "../cabling/likeness.ts";
+import { append, most } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Block, Level } from "./blocks.ts";
 import { NEARLY_ALL, QUORUM } from "./norm.ts";

@@ -1,5 +1,5 @@
 /** Adapters that are on another leaf than the same device of their peers. */
-import { most } from "../cabling/likeness.ts";
+import { most } from "../../base/collections.ts";
 import { QUORUM, type Support } from "./norm.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { ExpectedEnd } from "./missing_cables.ts";

@@ -6,6 +6,7 @@ import { type Capture, has } from "../capture/capture.ts";
 import type { Source } from "../capture/source.ts";
 import { FULL_MEMBER, PARTITION_BITS } from "../counters/membership.ts";
 import type { NameMap } from "../naming/name_map.ts";
+import { PortLists } from "../naming/port_lists.ts";
 import { groups, storedBroadcastGroup } from "../sources/groups.ts";
 import { managers } from "../sources/managers.ts";
 import { firstPKey, partitions } from "../sources/partitions.ts";
@@ -18,7 +19,7 @@ import type { FabricPort } from "../topology/topology.ts";
 import { type Manager, managerChanges, managersOf } from "./managers.ts";
 import { activeTerminals, canTalk, membershipsOf, partitionsOf } from "./membership.ts";
 import { changedRoutes, routeChangeText } from "./route_changes.ts";
-import { arbitrationText, pkeyText, PortLists } from "./wording.ts";
+import { arbitrationText, pkeyText } from "./wording.ts";
 
 export type DriftKind =
   | "access-widened"

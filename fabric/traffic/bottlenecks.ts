@@ -1,5 +1,6 @@
 /** What the stages of a pattern do to each link, and which links hold it back. */
-import { type Load, type Loss, ROUNDING } from "../routing/load.ts";
+import { flowsCrossing } from "../routing/crossings.ts";
+import { type FlowLoss, type Load, ROUNDING } from "../routing/load.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Traffic } from "./patterns.ts";
 
@@ -35,8 +36,8 @@ interface Overload {
 export class LoadRecord {
   /** By stage: the most flows on one link. */
   readonly worstLoads: number[] = [];
-  readonly broken: Loss = { count: 0 };
-  readonly unknown: Loss = { count: 0 };
+  readonly broken: FlowLoss = { count: 0 };
+  readonly unknown: FlowLoss = { count: 0 };
   readonly #load: Load;
   readonly #overloads: (Overload | undefined)[];
   /** By link, as in its overload, for the loop over millions of them. */
@@ -104,7 +105,7 @@ export class LoadRecord {
       endpoints.map((at) => load.endpoints.ports[at]);
     const meetings = new Map<Overload, Meeting[]>();
     for (const [stage, overloads] of trunks) {
-      const crossings = load.crossings(traffic.stage(stage), overloads.map(({ link }) => link));
+      const crossings = flowsCrossing(load.batches, traffic.stage(stage), overloads.map(({ link }) => link));
       for (const [index, overload] of overloads.entries()) {
         meetings.set(
           overload,

@@ -5,7 +5,8 @@
 import { commonest, connected, tally } from "../../base/collections.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { Endpoints } from "../routing/endpoints.ts";
-import { type Flows, ROUNDING, type Stage } from "../routing/load.ts";
+import type { Flows, Stage } from "../routing/flows.ts";
+import { ROUNDING } from "../routing/load.ts";
 import type { Structure } from "../structure/structure.ts";
 import { dataGbps } from "../topology/link.ts";
 import type { FabricPort } from "../topology/topology.ts";

@@ -1,5 +1,5 @@
 /** The share of the line rate that some traffic gets. */
-import type { Flows, Stage } from "../routing/load.ts";
+import type { Flows, Stage } from "../routing/flows.ts";
 import type { Traffic } from "./patterns.ts";
 
 /** What stages can be laid on: the routes of the fabric, or its design. Each member is as in `Load`. */

@@ -1,5 +1,5 @@
 /** What a prediction had to assume. */
-import { hostlist, shortList, sortedByName } from "../../base/lists.ts";
+import { briefHostlist } from "../../base/lists.ts";
 import { counted } from "../../base/text.ts";
 import { has } from "../capture/capture.ts";
 
@@ -12,9 +12,7 @@ import type { Prediction } from "./prediction.ts";
 const MOST_CHARACTERS = 80;
 
 export function hostsText(hosts: readonly Pick<JobHost, "name">[]): string {
-  const names = sortedByName(hosts.map(({ name }) => name), String);
-  const text = hostlist(names);
-  return text.length <= MOST_CHARACTERS ? text : shortList(names, 2);
+  return briefHostlist(hosts.map(({ name }) => name), MOST_CHARACTERS, 2);
 }
 
 export function statesRates({ hosts }: Prediction): boolean {

@@ -1,7 +1,7 @@
 /** The traffic of collective operations, as stages of flows. At full rate, each fills the busiest host's own link. */
 import { memoized, tally } from "../../base/collections.ts";
 import { SeededRandom } from "../../base/random.ts";
-import type { Flows, Stage } from "../routing/load.ts";
+import type { Flows, Stage } from "../routing/flows.ts";
 import { type Ranks, sharedRails } from "./participants.ts";
 
 export interface PatternOptions {

@@ -2,7 +2,7 @@
 import { InputError } from "../../base/errors.ts";
 import type { Capture } from "../capture/capture.ts";
 import { Forwarding } from "../routing/forwarding.ts";
-import { Load, type Loss, ROUNDING } from "../routing/load.ts";
+import { type FlowLoss, Load, ROUNDING } from "../routing/load.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { type AsDesigned, asDesigned } from "./as_designed.ts";
 import { bestOrder, type Order } from "./best_order.ts";
@@ -77,7 +77,7 @@ export function predict(capture: Capture, settings: TrafficSettings): Prediction
     : routed;
   const lossy = byTables.efficiency === 0 ? byTables : routed;
   const efficiency = lossy.efficiency;
-  const lost = ({ count, example }: Loss): LostFlows | undefined =>
+  const lost = ({ count, example }: FlowLoss): LostFlows | undefined =>
     example && { count, example: example.map((endpoint) => endpoints.ports[endpoint]) };
   const cablingEfficiency = load.isSpread || routed.efficiency > 1 - ROUNDING
     ? routed.efficiency

@@ -1,4 +1,6 @@
 /** The errors that this machine's ports have gained since an earlier run. */
+import { growth } from "../../base/growth.ts";
+import { utcText } from "../../base/time_text.ts";
 import type { BaseMeasurement } from "../../diagnosis/finding.ts";
 import { findingKind } from "../../diagnosis/kind.ts";
 import { DOWNS_OF_A_RESTART, TOLERATED_LINK_ERRORS } from "../../diagnosis/limits.ts";
@@ -13,11 +15,10 @@ const LINK_DOWN_FILES = ["link_downed", "carrier_down_count"];
 
 type Gain = BaseMeasurement<string> & { readonly value: bigint };
 
-/** Those past their limits. A counter that has fallen was reset, as by a restart, and counts from 0. */
+/** Those past their limits. */
 function gainsOf(port: PortFacts, earlier: HostState, { demands }: HostEvidence): Gain[] {
   return damageCounts(port).flatMap(([name, count]) => {
-    const then = BigInt(earlier.ports[port.key]?.[name] ?? count);
-    const value = count >= then ? count - then : count;
+    const value = growth(count, BigInt(earlier.ports[port.key]?.[name] ?? count));
     const limit = demands.limits?.[name] ?? (LINK_DOWN_FILES.includes(name) ? 0n : TOLERATED_LINK_ERRORS);
     return value > limit ? { name, value, limit, since: earlier.time } : [];
   });
@@ -40,7 +41,7 @@ export const errors: HostCheck = {
     }
     const { earlier } = state;
     if (!earlier) return;
-    const since = earlier.time.replace(/T(\d+:\d+).*/, " $1 UTC");
+    const since = utcText(earlier.time);
     for (const port of ports) {
       const gains = gainsOf(port, earlier, evidence);
       if (gains.length === 0) continue;

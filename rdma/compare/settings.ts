@@ -1,6 +1,6 @@
 /** The settings in which hosts of one kind should agree. What a host could not see is left out, and so never odd. */
 import { distinct } from "../../base/collections.ts";
-import { hostlist, sortedByName } from "../../base/lists.ts";
+import { sortedHostlist } from "../../base/lists.ts";
 import type { Severity } from "../../diagnosis/severity.ts";
 import type { HostPortJson, HostReport } from "../check/json.ts";
 import { roceMtuOf } from "../host/netdevs.ts";
@@ -69,7 +69,7 @@ export const SETTINGS: readonly Setting[] = [
   {
     name: "names",
     label: "device names",
-    ofHost: ({ ports }) => hostlist(sortedByName(distinct(ports.map(({ device }) => device)), String)),
+    ofHost: ({ ports }) => sortedHostlist(ports.map(({ device }) => device)),
   },
   { name: "rate", label: "rate", ofLink: ({ rateGbps }) => rateGbps && `${rateGbps} Gb/s` },
   { name: "pcie", label: "PCIe link", ofLink: ({ pcie }) => pcie && pcieModeText(pcie) },

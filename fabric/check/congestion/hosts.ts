@@ -1,9 +1,7 @@
 /** Whose traffic a tree holds up. Counters name no flows, so this follows from the routes alone. */
 import { distinct } from "../../../base/collections.ts";
-import { sortedByName } from "../../../base/lists.ts";
 import { Cabling } from "../../cabling/cabling.ts";
-import { hostNames } from "../../naming/host_names.ts";
-import { nodeSpelling } from "../../naming/targets.ts";
+import { HostPorts } from "../../naming/host_ports.ts";
 import { isHost } from "../../topology/roles.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import { walk } from "../../topology/walk.ts";
@@ -16,12 +14,11 @@ function wayToRoot(branch: Branch): FabricPort[] {
 }
 
 export class TreeHosts {
-  readonly #hostNames: ReadonlyMap<FabricNode, string>;
+  readonly #hosts: HostPorts;
   readonly #tiers: ReadonlyMap<FabricNode, number>;
 
-  constructor(readonly evidence: Evidence, readonly turns: Turns) {
-    const { topology, names } = evidence;
-    this.#hostNames = hostNames(topology.nodes, names);
+  constructor({ topology, names }: Evidence, readonly turns: Turns) {
+    this.#hosts = new HostPorts(topology, names);
     this.#tiers = new Cabling(topology, names).chipTiers();
   }
 
@@ -56,8 +53,6 @@ export class TreeHosts {
   }
 
   #named(nodes: readonly FabricNode[]): string[] {
-    const nameOf = (node: FabricNode): string =>
-      this.#hostNames.get(node) ?? nodeSpelling(node, this.evidence.names);
-    return sortedByName(distinct(nodes.filter(isHost).map(nameOf)), String);
+    return this.#hosts.hostsOf(nodes.filter(isHost).map((node) => ({ node })));
   }
 }

@@ -1,5 +1,5 @@
 /** What a finding says of a tree. */
-import { hostlist, shortList } from "../../../base/lists.ts";
+import { briefHostlist, shortList } from "../../../base/lists.ts";
 import { counted, printable } from "../../../base/text.ts";
 import { percentText, type Usage } from "../../counters/usage.ts";
 import { activeMode, modeText } from "../../topology/link.ts";
@@ -42,8 +42,7 @@ export function usageText(usage: Usage | undefined): string {
 }
 
 function hostsText(hosts: readonly string[]): string {
-  const list = printable(hostlist(hosts));
-  return list.length <= LONGEST_HOSTLIST ? list : printable(shortList(hosts));
+  return printable(briefHostlist(hosts, LONGEST_HOSTLIST));
 }
 
 export class TreeWording {

@@ -1,11 +1,11 @@
 /** What only the subnet manager's log knows. It runs last, so that it can add to the other findings. */
 import { distinct } from "../../../base/collections.ts";
 import { counted, guidText, printable } from "../../../base/text.ts";
+import { localTimeText } from "../../../base/time_text.ts";
 import { findingKind } from "../../../diagnosis/kind.ts";
 import type { FabricEvent } from "../../history/event.ts";
 import { portKey, portKeyOfJson } from "../../history/port_key.ts";
 import type { Timeline } from "../../history/timeline.ts";
-import { localTimeText } from "../../history/wording.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";

@@ -1,5 +1,5 @@
 /** What only the hosts of one job have to fear: a host that is absent, and links that their own routes overload. */
-import { hostlist, sortedByName } from "../../../base/lists.ts";
+import { sortedHostlist } from "../../../base/lists.ts";
 import { counted, printable } from "../../../base/text.ts";
 import { findingKind, type Kind } from "../../../diagnosis/kind.ts";
 import { ROUNDING } from "../../routing/load.ts";
@@ -60,9 +60,7 @@ export default check({
       findings.report({
         kind: ABSENT_HOST,
         severity: "critical",
-        title: `${printable(hostlist(sortedByName(absent, String)))} ${
-          absent.length > 1 ? "are" : "is"
-        } not in the fabric`,
+        title: `${printable(sortedHostlist(absent))} ${absent.length > 1 ? "are" : "is"} not in the fabric`,
         evidence: ["No adapter that answers has such a name."],
         measurements: [{ name: "absentHosts", value: absent.length, limit: 0 }],
         action:

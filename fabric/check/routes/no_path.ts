@@ -3,7 +3,7 @@ import { distinct, memoized } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
 import { NO_ROUTE } from "../../../mad/attributes/tables.ts";
 import { Cabling } from "../../cabling/cabling.ts";
-import { HostPorts } from "../../impact/hosts.ts";
+import { HostPorts } from "../../naming/host_ports.ts";
 import { SwitchGraph, UNRANKED } from "../../impact/switch_graph.ts";
 import { rootsOf, routingTiers, UpDown } from "../../impact/up_down.ts";
 import type { RouteFault } from "../../routing/analysis.ts";
@@ -87,7 +87,7 @@ export class MissingPaths {
     );
     const links = this.#lackingCables(pairs.slice(0, MOST_PAIRS));
     const drained = this.#drainedAround(pairs.slice(0, MOST_PAIRS).flat(), links);
-    const hostText = new HostPorts(this.#hostPorts, names);
+    const hostText = new HostPorts(this.evidence.topology, names, this.#hostPorts);
     const [near, far] = pairs[0].map((node) => names.node(node));
     const others = new Set(pairs.flat()).size - 2;
     const harm = cut.slice(0, 1).map(({ fault, hosts }) =>

@@ -1,6 +1,6 @@
 /** Hosts that lack the ports that `--expect` states, even if all of them lack the same. */
 import { distinct, memoized } from "../../../base/collections.ts";
-import { expandHostlist, hostlist, shortList, sortedByName } from "../../../base/lists.ts";
+import { expandHostlist, hostlistItems, shortList, sortedHostlist } from "../../../base/lists.ts";
 import { counted, printable } from "../../../base/text.ts";
 import { type Expectation, expectationSpelling } from "../../../diagnosis/expected_ports.ts";
 import { findingKind } from "../../../diagnosis/kind.ts";
@@ -127,7 +127,7 @@ const surveysOf = memoized((evidence: Evidence): Survey[] => {
 });
 
 function hostsText(names: readonly string[]): string {
-  return printable(shortList(hostlist(sortedByName(names, String)).split(/,(?![^[]*\])/)));
+  return printable(shortList(hostlistItems(sortedHostlist(names))));
 }
 
 export function hostCriteria(evidence: Evidence): Criterion[] {
@@ -153,7 +153,7 @@ function portsText(evidence: Evidence, { ports, host }: HostTrial): string {
     portSpelling(port, evidence.names).replace(`${host.name}/`, "");
   const groups = Array.from(
     Map.groupBy(ports, stateOf),
-    ([state, own]) => `${own.length} ${state} (${hostlist(sortedByName(own.map(deviceOf), String))})`,
+    ([state, own]) => `${own.length} ${state} (${sortedHostlist(own.map(deviceOf))})`,
   );
   return groups.join(", ") || "no link";
 }

@@ -2,8 +2,9 @@
 import { distinct } from "../../../base/collections.ts";
 import { shortList } from "../../../base/lists.ts";
 import { counted, printable } from "../../../base/text.ts";
+import { durationText } from "../../../base/time_text.ts";
 import { CONFIDENCE_PERCENT, provenRate, secondsToProve } from "../../physical/soak.ts";
-import { berText, durationText } from "../../physical/text.ts";
+import { berText } from "../../physical/text.ts";
 import { rateGbps } from "../../topology/link.ts";
 import type { Diagnosis } from "../diagnose.ts";
 import type { Evidence } from "../evidence.ts";

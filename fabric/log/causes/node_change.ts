@@ -1,11 +1,11 @@
 /** Ports that were lost, or came back, for one cause: how they are found among a sweep's, and how that is told. */
 import { distinct } from "../../../base/collections.ts";
-import { hostlist, shortList, sortedByName } from "../../../base/lists.ts";
+import { briefHostlist, shortList } from "../../../base/lists.ts";
 import { counted } from "../../../base/text.ts";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { clusters } from "../../check/grouping.ts";
 import type { EventKind, UntimedEvent } from "../../history/event.ts";
-import { durationText, eventNodes, wholeNodeText } from "../../history/wording.ts";
+import { elapsedText, eventNodes, wholeNodeText } from "../../history/wording.ts";
 import { parseDescription } from "../../topology/description.ts";
 import { isAggregationNode } from "../../topology/roles.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
@@ -85,7 +85,7 @@ export class NodeChange implements Entry {
     const loss = this.isReturn ? this.counterpart : undefined;
     return {
       kind,
-      text: loss ? `${text}, after ${durationText(this.time - loss.time)}` : text,
+      text: loss ? `${text}, after ${elapsedText(this.time - loss.time)}` : text,
       links: this.isSilent && !this.isReturn ? links.map((link) => ({ ...link, unseen: true })) : links,
       nodes: eventNodes(nodes, this.directory.names),
     };
@@ -149,7 +149,5 @@ export class NodeChange implements Entry {
 /** `gpu[001-016],login`. The event's `nodes` have them all, however many there are. */
 export function hostsText(hosts: readonly string[]): string {
   if (hosts.every((host) => host === hosts[0])) return hosts[0] ?? "";
-  const sorted = sortedByName(distinct(hosts), (host) => host);
-  const list = hostlist(sorted);
-  return list.length > MAX_LIST_LENGTH ? shortList(sorted, FEW_HOSTS) : list;
+  return briefHostlist(hosts, MAX_LIST_LENGTH, FEW_HOSTS);
 }

@@ -1,4 +1,5 @@
 /** One page that needs nothing else: what was not checked, the findings, the map and the ports. */
+import { utcText } from "../../../base/time_text.ts";
 import { VERSION } from "../../../base/version.ts";
 import { timeText } from "../../capture/capture.ts";
 import type { Diagnosis } from "../../check/diagnose.ts";
@@ -23,7 +24,7 @@ function originName({ evidence: { topology: { origin }, names } }: Diagnosis): s
 }
 
 function dateText({ evidence: { capture } }: Diagnosis): string {
-  return timeText(capture) ?? `checked ${timeText({ ...capture, takenAt: new Date().toISOString() })}`;
+  return timeText(capture) ?? `checked ${utcText(new Date().toISOString())}`;
 }
 
 function portsMarkup(columns: readonly PortColumn[]): Markup {

@@ -1,7 +1,7 @@
 /** The events of the SM's log, the latest first. */
 import { counted } from "../../../base/text.ts";
+import { localTimeText } from "../../../base/time_text.ts";
 import type { Timeline } from "../../history/timeline.ts";
-import { localTimeText } from "../../history/wording.ts";
 import { type Markup, markup } from "./markup.ts";
 
 export function timelineMarkup({ events, eventCount, from, to, notes, problems }: Timeline): Markup {

@@ -1,9 +1,9 @@
 /** The top of the page: what was found, and what was not checked. */
 import { distinct } from "../../../base/collections.ts";
-import { hostlist, sortedByName } from "../../../base/lists.ts";
+import { sortedHostlist } from "../../../base/lists.ts";
 import { counted } from "../../../base/text.ts";
 import { SEVERITIES } from "../../../diagnosis/severity.ts";
-import { verdictOf } from "../../../diagnosis/verdict.ts";
+import { byReason, verdictOf } from "../../../diagnosis/verdict.ts";
 import { has } from "../../capture/capture.ts";
 import type { Diagnosis } from "../../check/diagnose.ts";
 import { jobOf } from "../../check/job.ts";
@@ -38,7 +38,7 @@ function hostsText({ evidence }: Diagnosis): string | undefined {
   const job = jobOf(evidence);
   if (!job) return undefined;
   const names = job.hosts.map(({ name, nodes }) => hostName(evidence.names.name(nodes[0])) ?? name);
-  return hostlist(sortedByName(distinct([...names, ...job.absent]), String));
+  return sortedHostlist([...names, ...job.absent]);
 }
 
 function pills(diagnosis: Diagnosis): Markup[] {
@@ -93,11 +93,8 @@ export function headerMarkup({ diagnosis, inventory }: PageModel, fabricName: st
 }
 
 function uncheckedLines({ unchecked }: Diagnosis, isPartial: boolean): Markup[] {
-  const chosen = unchecked.filter((entry) => entry.isPartial === isPartial);
-  return Array.from(
-    Map.groupBy(chosen, ({ reason }) => reason),
-    ([reason, alike]) => markup`<b>${alike.map(({ check }) => check).join(", ")}</b>: ${reason}.`,
-  );
+  const chosen = byReason(unchecked).filter((entry) => entry.isPartial === isPartial);
+  return chosen.map(({ checks, reason }) => markup`<b>${checks.join(", ")}</b>: ${reason}.`);
 }
 
 export function scopeMarkup(diagnosis: Diagnosis): Markup {

@@ -1,6 +1,6 @@
 /** Findings about hosts: adapters on the wrong rail, and adapters that are missing. */
 import { distinct } from "../../../../base/collections.ts";
-import { hostlist, sortedByName } from "../../../../base/lists.ts";
+import { sortedHostlist } from "../../../../base/lists.ts";
 import { counted, printable } from "../../../../base/text.ts";
 import { QUORUM } from "../../../structure/norm.ts";
 import type { Box } from "../../../cabling/boxes.ts";
@@ -88,7 +88,7 @@ function shortDraft(title: string, hosts: readonly ShortHost[]): Draft {
   ];
   if (hosts.length > 1) {
     evidence.unshift(
-      `The hosts are ${printable(hostlist(sortedByName(hosts.map(({ host }) => host.name), String)))}.`,
+      `The hosts are ${printable(sortedHostlist(hosts.map(({ host }) => host.name)))}.`,
     );
   }
   return {

@@ -1,11 +1,12 @@
-/** The computers behind end ports, so that a loss can be told by host and by rail. */
+/** The computers behind end ports, so that some ports can be told by host and by rail. */
 import { distinct } from "../../base/collections.ts";
 import { hostlist, sortedByName } from "../../base/lists.ts";
-import { hostNames } from "../naming/host_names.ts";
-import type { NameMap } from "../naming/name_map.ts";
-import { nodeSpelling } from "../naming/targets.ts";
+import { terminalPorts } from "../topology/roles.ts";
+import { hostNames } from "./host_names.ts";
+import type { NameMap } from "./name_map.ts";
+import { nodeSpelling } from "./targets.ts";
 import { parseDescription } from "../topology/description.ts";
-import type { FabricNode, FabricPort } from "../topology/topology.ts";
+import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 
 /** Hosts of which the same ports are meant. */
 export interface HostShare {
@@ -19,9 +20,19 @@ export class HostPorts {
   readonly byHost: ReadonlyMap<string, readonly FabricPort[]>;
   readonly #hostNames: ReadonlyMap<FabricNode, string>;
 
-  constructor(ports: readonly FabricPort[], readonly names: NameMap) {
-    this.#hostNames = hostNames(distinct(ports.map(({ node }) => node)), names);
+  /** A host counts as whole when all of its `ports` are meant. */
+  constructor(
+    { nodes }: Topology,
+    readonly names: NameMap,
+    ports: readonly FabricPort[] = terminalPorts(nodes),
+  ) {
+    this.#hostNames = hostNames(nodes, names);
     this.byHost = this.grouped(ports);
+  }
+
+  /** Whether its description names a host. */
+  isNamed({ node }: FabricPort): boolean {
+    return this.#hostNames.has(node);
   }
 
   hostOf({ node }: { readonly node: FabricNode }): string {

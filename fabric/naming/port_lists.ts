@@ -1,0 +1,48 @@
+import { distinct, memoized } from "../../base/collections.ts";
+import { hostlist, hostlistItems, sortedByName } from "../../base/lists.ts";
+import { terminalPorts } from "../topology/roles.ts";
+import type { FabricPort, Topology } from "../topology/topology.ts";
+import { HostPorts } from "./host_ports.ts";
+import type { NameMap } from "./name_map.ts";
+import { nodeSpelling, portSpelling } from "./targets.ts";
+
+const MAX_TITLE_LENGTH = 60;
+
+/** Names sets of end ports as shortly as it can, in a form that commands take: by the host, where all of a host's ports are among them. */
+export class PortLists {
+  readonly #hosts: HostPorts;
+  readonly #spelling = memoized((port: FabricPort) =>
+    port.number ? portSpelling(port, this.names) : nodeSpelling(port.node, this.names)
+  );
+
+  constructor(topology: Topology, readonly names: NameMap) {
+    const active = terminalPorts(topology.nodes).filter((port) => port.isActive && port.planes[0] === port);
+    this.#hosts = new HostPorts(topology, names, active);
+  }
+
+  namesOf(ports: readonly FabricPort[]): string[] {
+    const chosen = new Set(ports);
+    const nameOf = (port: FabricPort): string => {
+      const host = this.#hosts.hostOf(port);
+      const isWhole = this.#hosts.isNamed(port) &&
+        this.#hosts.byHost.get(host)?.every((own) => chosen.has(own));
+      return isWhole ? host : this.#spelling(port);
+    };
+    return sortedByName(distinct(ports.map(nameOf)), String);
+  }
+
+  /** `gpu[001-008],gpu[009-012]/mlx5_0`. */
+  text(ports: readonly FabricPort[]): string {
+    const byDevice = Map.groupBy(this.namesOf(ports), (name) => /\/.*\D.*/.exec(name)?.[0] ?? "");
+    return Array.from(byDevice, ([device, own]) => {
+      const hosts = hostlist(own.map((name) => name.slice(0, name.length - device.length)));
+      return hostlistItems(hosts).map((item) => item + device).join();
+    }).join();
+  }
+
+  /** As {@link text}, for a title: a list that is too long gives way to a count. */
+  brief(ports: readonly FabricPort[]): string {
+    const text = this.text(ports);
+    return text.length > MAX_TITLE_LENGTH && ports.length > 1 ? `${ports.length} ports` : text;
+  }
+}
