@@ -9,7 +9,7 @@ import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { reasonOf } from "../base/errors.ts";
 import { statOf } from "../base/files.ts";
-import { bundledPageScript } from "../fabric/render/html/page_bundle.ts";
+import { bundle } from "./bundle.ts";
 import { readCargo } from "./cargo.ts";
 
 const FALLBACK_VERSION = "1.41.0";
@@ -43,18 +43,6 @@ function writeEntry(path: string, libraries: string): void {
       `import { carry } from "${Deno.cwd()}/ffi/library.ts";\n` +
       `carry(${JSON.stringify(readCargo(libraries))});\nimport("${Deno.cwd()}/cli/main.ts");\n`,
   );
-}
-
-/** Split into chunks, so that a run parses only the code of its own command. */
-async function bundle(entry: string, folder: string): Promise<string> {
-  await run(".tools/esbuild", [
-    `main=${entry}`,
-    `--outdir=${folder}`,
-    `--define:BUILT_PAGE_SCRIPT=${JSON.stringify(bundledPageScript())}`,
-    ...["--bundle", "--splitting", "--format=esm", "--platform=node", "--target=es2022"],
-    ...["--minify-whitespace", "--minify-syntax", "--log-level=error"],
-  ]);
-  return `${folder}/main.js`;
 }
 
 /** Deno 1.41.0, and a copy to serve as the runtime. */
