@@ -117,11 +117,13 @@ export function readText(path: string, maxBytes: number): string {
 
 /** Each line with its number, whatever the line ends. */
 export function* numberedLines(text: string): Generator<[line: string, number: number]> {
-  const lineEnd = /\r{0,2}\n|\r|$/g;
+  const plain = text.includes("\r") ? text.replace(/\r{1,2}\n|\r/g, "\n") : text;
   let start = 0;
-  for (let number = 1; start < text.length; number++) {
-    yield [text.slice(start, lineEnd.exec(text)!.index), number];
-    start = lineEnd.lastIndex;
+  for (let number = 1; start < plain.length; number++) {
+    const found = plain.indexOf("\n", start);
+    const end = found < 0 ? plain.length : found;
+    yield [plain.slice(start, end), number];
+    start = end + 1;
   }
 }
 

@@ -28,7 +28,8 @@ const TOPOLOGY_TEXT: TextForm = {
 const TEXT_FORMS: readonly TextForm[] = [
   {
     name: "db_csv",
-    sign: /^[^\S\r\n]{0,80}START_NODES\b/m,
+    // It is sought through the whole of each other form, which is far quicker if the word comes first.
+    sign: /START_NODES\b(?<=^[^\S\r\n]{0,80}START_NODES)/m,
     read: async (text, source) => (await import("./db_csv/reader.ts")).parseDbCsv(text, source),
   },
   TOPOLOGY_TEXT,

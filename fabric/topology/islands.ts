@@ -8,7 +8,7 @@ export function joinedGroups(
 ): FabricNode[][] {
   return connected(
     nodes,
-    (node) => node.externalPorts.flatMap((port) => port.peer && leadsOn(port) ? port.peer.node : []),
+    (node) => node.externalPorts.filter((port) => port.peer && leadsOn(port)).map(({ peer }) => peer!.node),
   );
 }
 

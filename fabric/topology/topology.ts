@@ -215,7 +215,11 @@ export function linksAmong(nodes: readonly FabricNode[]): FabricPort[] {
     if (peer?.node === node) return number <= peer.number;
     return peer !== undefined && places.get(node)! < (places.get(peer.node) ?? -1);
   };
-  return nodes.flatMap((node) => node.externalPorts.filter(comesFirst));
+  const links: FabricPort[] = [];
+  for (const { ports } of nodes) {
+    for (const port of ports) if (isExternal(port) && comesFirst(port)) links.push(port);
+  }
+  return links;
 }
 
 /** Something that a scan could not see. */

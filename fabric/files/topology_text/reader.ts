@@ -18,6 +18,8 @@ import { type PortLine, tagsOf } from "./lines.ts";
 import { type NodePassage, passagesOf } from "./passages.ts";
 
 const FIELDS = PortInfo.fields;
+/** Tags that add nothing to a port that is already known. */
+const ONLY_GUID = /^\([0-9a-f]{1,16}\)$/;
 const ID_WITH_GUID = /^[SHR]-([0-9a-f]{16})$/i;
 /** What ibsim gives a link whose line says nothing. */
 const DEFAULT_WIDTH = WIDTHS[2];
@@ -158,8 +160,10 @@ class TopologyReader {
 
 function portOf({ node, id }: Described, number: number, tags: string): FabricPort {
   requirePort(node, number, id);
+  const known = node.ports[number];
+  if (known && (tags === "" || (!node.isSwitch && ONLY_GUID.test(tags)))) return known;
   const { guid, label, switchLabel } = tagsOf(tags);
-  const port = node.ports[number] ??
+  const port = known ??
     node.port(
       number,
       node.isSwitch ? node.ports[0]!.guid : guid ?? BigInt.asUintN(64, node.guid + BigInt(number)),
