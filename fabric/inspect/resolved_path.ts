@@ -9,7 +9,7 @@ import { portSpelling } from "../naming/targets.ts";
 import { dataVls } from "../sources/qos.ts";
 import { DISCARDING_VL } from "../sources/stored_qos.ts";
 import { membershipsOf } from "../subnet/membership.ts";
-import { disagreementsOf, type Obstacle, type ResolvedPath } from "../subnet/resolver.ts";
+import { disagreementsOf, isSeenBySa, type Obstacle, type ResolvedPath } from "../subnet/resolver.ts";
 import { membershipsText, pkeyText } from "../subnet/wording.ts";
 
 export type ResolvedPathJson = {
@@ -22,7 +22,7 @@ export type ResolvedPathJson = {
   mtu?: number;
   rateGbps?: number;
   obstacles: { kind: Obstacle["kind"]; text: string; ports: EndJson[] }[];
-  /** What the answer takes for granted. */
+  /** What the answer takes for granted, and what another P_Key would change. */
   assumptions: string[];
   /** Absent if the SA was not asked, or did not answer. */
   sa?: {
@@ -93,7 +93,7 @@ function saJson(path: ResolvedPath): ResolvedPathJson["sa"] {
   };
 }
 
-export function resolvedPathJson(capture: Capture, names: NameMap, path: ResolvedPath): ResolvedPathJson {
+function oneKeyJson(capture: Capture, names: NameMap, path: ResolvedPath): ResolvedPathJson {
   const { pkey, obstacles, outcome } = path;
   const isCertain = obstacles.length > 0 || (pkey !== undefined && outcome === "arrives");
   const hasLevel = !obstacles.some(({ kind }) => kind === "no-shared-partition");
@@ -114,4 +114,19 @@ export function resolvedPathJson(capture: Capture, names: NameMap, path: Resolve
     assumptions: assumptionsOf(path),
     sa: saJson(path),
   };
+}
+
+/** Where only the SA's first choice of P_Key is stopped on the way, the ports can talk, and the other is given. */
+export function resolvedPathJson(capture: Capture, names: NameMap, path: ResolvedPath): ResolvedPathJson {
+  const first = oneKeyJson(capture, names, path);
+  if (!path.alternative) return first;
+  const other = oneKeyJson(capture, names, path.alternative);
+  if (path.obstacles.some(isSeenBySa)) {
+    const note =
+      `a program that asks for P_Key ${other.pkey} gets through, unlike one that leaves the choice to the SA`;
+    return { ...first, assumptions: [note, ...first.assumptions] };
+  }
+  const reasons = first.obstacles.map(({ text }) => text).join(", and ");
+  const note = `P_Key ${first.pkey}, which the SA gives first, does not get through, since ${reasons}`;
+  return { ...other, assumptions: [note, ...other.assumptions] };
 }

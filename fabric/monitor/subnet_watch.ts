@@ -15,6 +15,8 @@ import type { Observation } from "./monitor.ts";
 
 /** Each poll reads one LFT block, of 64 LIDs, from so many switches. */
 const SAMPLED_SWITCHES = 8;
+/** An SM writes new tables switch by switch, so changes within this time are counted together. */
+const REROUTING_MS = 60_000;
 
 /** A manager that has answered at some time. */
 export interface KnownManager extends Manager {
@@ -57,12 +59,13 @@ async function sampleRoutes(mad: MadClient, topology: Topology): Promise<Map<str
 export class SubnetWatch {
   /** By port GUID. */
   readonly managers = new Map<bigint, KnownManager>();
-  /** How often a large share of the routes has changed from one poll to the next. */
+  /** How often a large share of the routes has changed at once. */
   reroutes = 0;
   /** The latest change in the sampled routes, of any size. */
   latestChange: RouteChange | undefined;
   #answering: readonly Manager[] | undefined;
-  #exits = new Map<string, number>();
+  readonly #exits = new Map<string, number>();
+  readonly #changedAt = new Map<string, number>();
 
   constructor(readonly names: NameMap, readonly forgetSeconds: number = Infinity) {}
 
@@ -71,7 +74,7 @@ export class SubnetWatch {
     if (!capture || isLocalPortDown(capture.topology)) return [];
     return [
       ...this.#followManagers(managersOf(capture), time),
-      ...this.#followRoutes(await sampleRoutes(mad, capture.topology)),
+      ...this.#followRoutes(await sampleRoutes(mad, capture.topology), time),
     ];
   }
 
@@ -110,20 +113,19 @@ export class SubnetWatch {
     ];
   }
 
-  #followRoutes(exits: Map<string, number>): UntimedEvent[] {
-    const common = [...exits].filter(([route]) => this.#exits.has(route));
-    const changed = common.filter(([route, exit]) => this.#exits.get(route) !== exit).length;
+  #followRoutes(exits: ReadonlyMap<string, number>, time: number): UntimedEvent[] {
+    const changed = [...exits].filter(([route, exit]) => (this.#exits.get(route) ?? exit) !== exit);
     // A switch that missed this poll is compared with its last answer in the next.
     for (const [route, exit] of exits) this.#exits.set(route, exit);
-    if (changed === 0) return [];
-    this.latestChange = { compared: common.length, changed };
-    if (changed < REROUTED_SHARE * common.length) return [];
+    if (changed.length === 0) return [];
+    for (const [route] of changed) this.#changedAt.set(route, time);
+    const isRecent = (route: string): boolean =>
+      time - (this.#changedAt.get(route) ?? -Infinity) <= REROUTING_MS;
+    this.latestChange = { compared: exits.size, changed: [...exits.keys()].filter(isRecent).length };
+    if (this.latestChange.changed < REROUTED_SHARE * exits.size) return [];
+    this.#changedAt.clear();
     this.reroutes++;
-    return [{
-      kind: "rerouted",
-      text: routeChangeText(this.latestChange, "sampled LFT entries"),
-      links: [],
-      nodes: [],
-    }];
+    const text = routeChangeText(this.latestChange, "sampled LFT entries");
+    return [{ kind: "rerouted", text, links: [], nodes: [] }];
   }
 }

@@ -53,6 +53,8 @@ export interface ResolvedPath {
   readonly obstacles: readonly Obstacle[];
   /** The SA's own answer, if it was asked. It is `hidden` if it may not speak of these ports to the port that asked. */
   readonly sa?: SaPath | "none" | "hidden";
+  /** If packets do not get through: a path in another shared partition, in which they do. */
+  readonly alternative?: ResolvedPath;
 }
 
 export interface PathWishes {
@@ -121,6 +123,7 @@ export class PathResolver {
     if (shared?.length === 0) obstacles.push({ kind: "no-shared-partition" });
     else obstacles.push(...this.#blocks(exits, pkey), ...hops.flatMap((hop) => this.#qosObstacle(hop) ?? []));
     if (obstacles.length === 0 && this.#isRefused(sa, pkey)) obstacles.push({ kind: "no-path-record" });
+    const others = obstacles.length ? shared?.filter((key) => key !== pkey) ?? [] : [];
     return {
       source,
       target,
@@ -132,6 +135,8 @@ export class PathResolver {
       ...outcome === "arrives" && limitsOf([source, ...exits.flatMap(({ ends }) => ends), target]),
       obstacles,
       sa,
+      alternative: others.map((key) => this.resolve(source, target, { ...wishes, pkey: key }))
+        .find((other) => other.obstacles.length === 0),
     };
   }
 

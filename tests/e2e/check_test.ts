@@ -85,7 +85,7 @@ Deno.test("faults planted under a live subnet manager", async (test) => {
       );
       assert.match(
         stdout,
-        /\nNot looked at: .*--baseline.*\nNo faults .* 6 switches, 32 adapters and 48 links\.\n$/,
+        /\nNot looked at: .*--baseline.*\nFindings by check: advice: speed 1, ipoib 1\.\nNo faults .* 6 switches, 32 adapters and 48 links\.\n$/,
       );
       simulator.assertRestrained();
     });

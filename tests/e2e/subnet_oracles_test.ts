@@ -88,7 +88,7 @@ Deno.test("under random settings, paths are those of the SA, live and from a sna
       assert.equal(status, Number(!there.canTalk || !back.canTalk));
     }
   }
-  console.log(tried);
+  if (Deno.env.has("SUBNET_SEEDS")) console.log(tried);
   assert(tried.paths > 5 * SEEDS && tried.none > 2 * SEEDS, JSON.stringify(tried));
 });
 
@@ -158,7 +158,7 @@ for (const [engine, columns, rows, options, hasLoop] of LOOP_CASES) {
 }
 
 Deno.test("torus-2QoS has a loop once the tables of one ring ignore the dateline", async () => {
-  const { fabric, seed } = torus(5, 1);
+  const { fabric, seed } = torus(5, 3);
   await using subnet = await startSubnet(fabric, { "--torus_config": seed }, [
     "-R",
     "torus-2QoS",
@@ -166,6 +166,7 @@ Deno.test("torus-2QoS has a loop once the tables of one ring ignore the dateline
     "-s",
     "0",
   ]);
+  assert(subnet.log().includes("torus-2QoS tables configured"));
   assert.deepEqual(faultsOf(await subnet.findings()), []);
   for (const column of [0, 1, 2, 3, 4]) {
     for (const entry of [1, 3]) {

@@ -247,7 +247,8 @@ Deno.test("standbys, a hung master and a change of engine", async ({ step }) => 
   simulator.spawn(["sh", "-c", `exec ${BINARY[0]} watch -i 0.3 --json >events 2>watching`]);
   const written = (name) => Deno.readTextFile(`${simulator.scratch.path}/${name}`).catch(() => "");
   const awaitEvent = (kind) =>
-    until(kind, async () => (await written("events")).includes(`"${kind}"`), 60_000);
+    until(kind, async () => (await written("events")).includes(`"${kind}"`), 30_000)
+      .catch(async () => assert.fail(`no ${kind} in ${await written("events")}${await written("watching")}`));
   const awaitMetric = (pattern) =>
     until(String(pattern), async () => pattern.test(await exporter.scrape()), 60_000);
   await until("watch to start", async () => (await written("watching")).includes("watching"));
@@ -256,11 +257,13 @@ Deno.test("standbys, a hung master and a change of engine", async ({ step }) => 
   await step("a standby that hangs, and then dies, is told", async () => {
     standby.kill("SIGSTOP");
     assert.deepEqual(kindsOf(await subnet.findings("-t 100")), ["warning silent-manager"]);
-    standby.kill("SIGKILL");
+    standby.kill("SIGCONT");
+    standby.kill("SIGTERM");
+    await standby.status;
     await awaitEvent("standby-lost");
     await awaitMetric(/infiniband_sm_state\{.*gpu006.*\} 0/);
     assert.deepEqual(
-      faultsOf(await subnet.findings("--baseline good -t 100")).filter((kind) => !/silent/.test(kind)),
+      faultsOf(await subnet.findings("--baseline good -t 100")),
       ["warning standby-lost"],
     );
   });
@@ -286,8 +289,8 @@ Deno.test("standbys, a hung master and a change of engine", async ({ step }) => 
     );
     assert.deepEqual(faultsOf(await subnet.findings("--baseline good")), [
       "warning master-changed",
-      "warning routes-changed",
       "warning standby-lost",
+      "warning routes-changed",
     ]);
   });
 

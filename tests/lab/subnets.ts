@@ -13,7 +13,7 @@ export const simHost = (host) => ({ SIM_HOST: `H-${hex(host.guid, 16)}` });
 /** Its nodes get no vendor MADs, which ibsim's preload may hand to an OpenSM that then crashes. */
 class PlainFabric extends FabricBuilder {
   override add(kind, name, ports) {
-    return super.add(kind, name, ports, { vendorId: 0 });
+    return super.add(kind, name, ports, { vendorId: 0, deviceId: 0 });
   }
 }
 

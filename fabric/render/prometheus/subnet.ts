@@ -17,7 +17,7 @@ export function writeSubnet(out: Exposition, { managers, reroutes, latestChange,
   for (const { id, priority } of known) out.sample(id, priority);
   out.metric(
     "infiniband_reroutes_total",
-    "How often a quarter or more of the sampled routes changed between two sweeps.",
+    "How often a quarter or more of the sampled routes changed at once.",
   );
   out.sample(labels({}), reroutes);
   out.metric(
