@@ -1,9 +1,9 @@
 /** The table of commands, which gives the help, the completions, the symlinks and the manual page. */
-import type { Entry } from "./core/command.ts";
+import type { CommandEntry } from "./core/command.ts";
 
-type Row = [name: string, load: Entry["load"], summary: string, replaces?: Entry["replaces"]];
+type Row = [name: string, load: CommandEntry["load"], summary: string, replaces?: CommandEntry["replaces"]];
 
-function group(title: string, rows: readonly Row[]): Entry[] {
+function group(title: string, rows: readonly Row[]): CommandEntry[] {
   return rows.map(([name, load, summary, replaces]) => ({ name, group: title, summary, replaces, load }));
 }
 
@@ -16,7 +16,7 @@ function isNodeCheck(args: readonly string[] = []): boolean {
 
 /** Grouped by what an operator wants to do, in the order of the help. */
 // deno-fmt-ignore
-export const COMMANDS: readonly Entry[] = [
+export const COMMANDS: readonly CommandEntry[] = [
   ...group("Every day", [
     ["check", (args) => isNodeCheck(args) ? import("./health/local_check.ts") : import("./health/check.ts"), "Find what is wrong with the fabric, and say what to do about it"],
     ["show", () => import("./inspect/show.ts"), "Show everything about a host, a switch or a port"],

@@ -130,7 +130,7 @@ export class CmId implements Disposable {
   }
 
   /** `source` and `destination` are socket addresses. */
-  resolveAddress(source: Uint8Array | undefined, destination: Uint8Array, step: Step): void {
+  resolveAddress(source: Uint8Array | undefined, destination: Uint8Array, step: ResolutionStep): void {
     const RESOLVE = CM_LAYOUTS["struct rdma_ucm_resolve_ip"];
     this.#command(step.action, C.RDMA_USER_CM_CMD_RESOLVE_IP, RESOLVE, (body) => {
       const bytes = new Uint8Array(body.buffer, body.byteOffset);
@@ -142,7 +142,7 @@ export class CmId implements Disposable {
     this.#expect(CmEvent.ADDR_RESOLVED, step);
   }
 
-  resolveRoute(step: Step): void {
+  resolveRoute(step: ResolutionStep): void {
     const RESOLVE = CM_LAYOUTS["struct rdma_ucm_resolve_route"];
     this.#command(step.action, C.RDMA_USER_CM_CMD_RESOLVE_ROUTE, RESOLVE, (body) => {
       body.setUint32(RESOLVE.id, this.#id, true);
@@ -191,7 +191,7 @@ export class CmId implements Disposable {
     this.#file.write(new Uint8Array(buffer), action, reasons);
   }
 
-  #expect(event: number, { action, timeoutMs, reasons }: Step): void {
+  #expect(event: number, { action, timeoutMs, reasons }: ResolutionStep): void {
     const GET = CM_LAYOUTS["struct rdma_ucm_get_event"];
     const deadline = monotonicMs() + timeoutMs + GRACE_MS;
     while (firstReadable([this.#file.number], Math.max(0, Math.ceil(deadline - monotonicMs()))) < 0) {
@@ -208,7 +208,7 @@ export class CmId implements Disposable {
 }
 
 /** A resolution: how long it may take, and how to word its failure. */
-export interface Step {
+export interface ResolutionStep {
   readonly action: string;
   readonly timeoutMs: number;
   readonly reasons: Reasons;

@@ -38,14 +38,14 @@ const LINK_READ_ONLY = 0x80;
 const TYPE_OFFSET = 24;
 
 /** The words after a command's name. */
-export interface Words {
+export interface TclWords {
   readonly texts: readonly string[];
   /** Whether Tcl holds a word as an integer, as it does the result of `expr`. Valid only during the call. */
   isInteger(index: number): boolean;
 }
 
 /** Returns the command's result. What it throws becomes a Tcl error. */
-export type TclCommand = (words: Words) => string;
+export type TclCommand = (words: TclWords) => string;
 
 export interface ShellHooks {
   /** Defines commands, once `argv` is set and before the script runs. */
@@ -137,7 +137,7 @@ export class Interpreter {
     throw new Error("Tcl_MainEx returned");
   }
 
-  #words(count: number, objects: Deno.PointerObject): Words {
+  #words(count: number, objects: Deno.PointerObject): TclWords {
     const view = new Deno.UnsafePointerView(objects);
     const texts: string[] = [];
     for (let index = 1; index < count; index++) {

@@ -13,7 +13,7 @@ export interface GlobalRoute {
 }
 
 /** The far end of one packet. */
-export interface Address {
+export interface UmadAddress {
   readonly lid: number;
   readonly qp: number;
   readonly qkey: number;
@@ -27,7 +27,7 @@ export interface Incoming {
   readonly mad: Uint8Array;
   /** 0, or an errno if this is our own request coming back unanswered. */
   readonly status: number;
-  readonly from: Address;
+  readonly from: UmadAddress;
 }
 
 /** What the kernel needs to know to carry one management class. */
@@ -56,7 +56,7 @@ const GONE: readonly number[] = [Errno.EIO, Errno.EPIPE, Errno.ENODEV];
 class Packet implements Incoming {
   readonly bytes: Uint8Array<ArrayBuffer>;
   readonly #view: DataView;
-  #to: Address | undefined;
+  #to: UmadAddress | undefined;
   mad: Uint8Array;
 
   constructor(readonly capacity: number) {
@@ -69,7 +69,7 @@ class Packet implements Incoming {
     return this.#view.getUint32(UMAD.status, true);
   }
 
-  get from(): Address {
+  get from(): UmadAddress {
     const view = this.#view;
     const bytes = this.bytes;
     return {
@@ -88,7 +88,7 @@ class Packet implements Incoming {
     };
   }
 
-  address(to: Address): void {
+  address(to: UmadAddress): void {
     if (to === this.#to) return;
     this.#to = to;
     const { lid, qp, qkey, sl, pkeyIndex, global } = to;
@@ -157,7 +157,7 @@ export class UmadPort implements Disposable {
   }
 
   /** Sends once. A `timeoutMs` of 0 tells the kernel to expect no reply. */
-  send(agent: number, mad: Uint8Array, to: Address, timeoutMs: number): void {
+  send(agent: number, mad: Uint8Array, to: UmadAddress, timeoutMs: number): void {
     if (mad.length > this.#outgoing.capacity) this.#outgoing = new Packet(mad.length);
     const packet = this.#outgoing;
     packet.address(to);

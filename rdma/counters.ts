@@ -1,8 +1,8 @@
 /** The drivers' counters: those of a port, the optional ones, and sets that are bound to queue pairs. */
 import { InputError } from "../base/errors.ts";
-import { type Link, linkAddress, linkName } from "./devices.ts";
+import { linkAddress, linkName, type RdmaLink } from "./devices.ts";
 import { type Attributes, type Encoded, put } from "./messages.ts";
-import type { Netlink, Request } from "./netlink.ts";
+import type { Netlink, NetlinkRequest } from "./netlink.ts";
 import { Attr, Cmd, NETLINK_CONSTANTS as C } from "./protocol.ts";
 
 /** What the kernel can group new queue pairs by, giving each group a set of counters. */
@@ -19,7 +19,7 @@ export interface OptionalCounter {
   readonly isEnabled: boolean;
 }
 
-function request(action: string, link: Link, command: number, ...attributes: Encoded[]): Request {
+function request(action: string, link: RdmaLink, command: number, ...attributes: Encoded[]): NetlinkRequest {
   return {
     action: `${action} ${linkName(link)}`,
     command,
@@ -28,7 +28,7 @@ function request(action: string, link: Link, command: number, ...attributes: Enc
 }
 
 /** The counters that a port, a set or a memory region holds. */
-export function countersOf(attributes: Attributes): [name: string, value: bigint][] {
+export function namedCounts(attributes: Attributes): [name: string, value: bigint][] {
   return attributes.table(Attr.STAT_HWCOUNTERS).map((row) => [
     row.need(Attr.STAT_HWCOUNTER_ENTRY_NAME).text,
     row.need(Attr.STAT_HWCOUNTER_ENTRY_VALUE).big,
@@ -40,12 +40,12 @@ export function boundQps(set: Attributes): number[] {
   return set.table(Attr.RES_QP).map((row) => row.need(Attr.RES_LQPN).number);
 }
 
-export function readPortCounters(netlink: Netlink, link: Link): Attributes {
+export function readPortCounters(netlink: Netlink, link: RdmaLink): Attributes {
   const reasons = { EINVAL: "its driver keeps none" };
   return netlink.get({ ...request("read the counters of", link, Cmd.STAT_GET), reasons });
 }
 
-export function listOptionalCounters(netlink: Netlink, link: Link): OptionalCounter[] {
+export function listOptionalCounters(netlink: Netlink, link: RdmaLink): OptionalCounter[] {
   return netlink.get(request("list the optional counters of", link, Cmd.STAT_GET_STATUS))
     .table(Attr.STAT_HWCOUNTERS).filter((row) => row.get(Attr.STAT_HWCOUNTER_DYNAMIC)).map((row) => ({
       name: row.need(Attr.STAT_HWCOUNTER_ENTRY_NAME).text,
@@ -55,7 +55,7 @@ export function listOptionalCounters(netlink: Netlink, link: Link): OptionalCoun
 }
 
 /** Enables these, and disables the rest. */
-export function setOptionalCounters(netlink: Netlink, link: Link, names: readonly string[]): void {
+export function setOptionalCounters(netlink: Netlink, link: RdmaLink, names: readonly string[]): void {
   const known = names.length ? listOptionalCounters(netlink, link) : [];
   const indexes = names.map((name) => {
     const counter = known.find((counter) => counter.name === name);
@@ -68,20 +68,20 @@ export function setOptionalCounters(netlink: Netlink, link: Link, names: readonl
   );
 }
 
-export function listCounterSets(netlink: Netlink, link: Link): Attributes[] {
+export function listCounterSets(netlink: Netlink, link: RdmaLink): Attributes[] {
   return netlink.dump(request("list the counter sets of", link, Cmd.STAT_GET, OF_QPS))
     .flatMap((reply) => reply.table(Attr.STAT_COUNTER));
 }
 
 /** The criteria by which queue pairs are bound automatically; none if they are not. */
-export function readAutoMode(netlink: Netlink, link: Link): string[] {
+export function readAutoMode(netlink: Netlink, link: RdmaLink): string[] {
   const reply = netlink.get(request("read the counter mode of", link, Cmd.STAT_GET, MANUAL, OF_QPS));
   if (reply.get(Attr.STAT_MODE)?.number !== C.RDMA_COUNTER_MODE_AUTO) return [];
   const mask = reply.need(Attr.STAT_AUTO_MODE_MASK).number;
   return Object.keys(CRITERIA).filter((name) => mask & CRITERIA[name]);
 }
 
-export function setAutoMode(netlink: Netlink, link: Link, criteria: readonly string[]): void {
+export function setAutoMode(netlink: Netlink, link: RdmaLink, criteria: readonly string[]): void {
   let mask = 0;
   for (const name of criteria) {
     if (!Object.hasOwn(CRITERIA, name)) {
@@ -96,13 +96,13 @@ export function setAutoMode(netlink: Netlink, link: Link, criteria: readonly str
 }
 
 /** Binds a queue pair to a set, or to a new one. */
-export function bindQp(netlink: Netlink, link: Link, qp: number, set?: number): void {
+export function bindQp(netlink: Netlink, link: RdmaLink, qp: number, set?: number): void {
   const which = [put.u32(Attr.RES_LQPN, qp), set === undefined ? [] : put.u32(Attr.STAT_COUNTER_ID, set)];
   netlink.change(request(`bind queue pair ${qp} on`, link, Cmd.STAT_SET, MANUAL, OF_QPS, ...which));
 }
 
 /** Unbinds one queue pair from a set, or all of them. */
-export function unbindQps(netlink: Netlink, link: Link, set: number, only?: number): void {
+export function unbindQps(netlink: Netlink, link: RdmaLink, set: number, only?: number): void {
   const id = put.u32(Attr.STAT_COUNTER_ID, set);
   const qps = only !== undefined
     ? [only]

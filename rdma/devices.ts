@@ -18,7 +18,7 @@ export interface Device {
 }
 
 /** One port of one device. */
-export interface Link {
+export interface RdmaLink {
   readonly device: Device;
   readonly port: number;
 }
@@ -52,7 +52,7 @@ export function selectDevices(netlink: Netlink, name?: string): Device[] {
 }
 
 /** The ports that `DEVICE/PORT` or `DEVICE` names, or all of them. */
-export function selectLinks(netlink: Netlink, text?: string): Link[] {
+export function selectLinks(netlink: Netlink, text?: string): RdmaLink[] {
   const [name, port] = text?.split(/\/(?=[^/]*$)/) ?? [];
   return selectDevices(netlink, name).flatMap((device) => {
     if (!port) return device.ports.map((port) => ({ device, port }));
@@ -61,7 +61,7 @@ export function selectLinks(netlink: Netlink, text?: string): Link[] {
   });
 }
 
-export function linkName({ device, port }: Link): string {
+export function linkName({ device, port }: RdmaLink): string {
   return `${device.name}/${port}`;
 }
 
@@ -69,11 +69,11 @@ export function deviceAddress({ index }: Device): Encoded {
   return put.u32(Attr.DEV_INDEX, index);
 }
 
-export function linkAddress({ device, port }: Link): Encoded[] {
+export function linkAddress({ device, port }: RdmaLink): Encoded[] {
   return [deviceAddress(device), put.u32(Attr.PORT_INDEX, port)];
 }
 
-export function readLink(netlink: Netlink, link: Link): Attributes {
+export function readLink(netlink: Netlink, link: RdmaLink): Attributes {
   return netlink.get({
     action: `read ${linkName(link)}`,
     command: Cmd.PORT_GET,

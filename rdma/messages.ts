@@ -20,7 +20,7 @@ export function messageType(command: number): number {
   return C.RDMA_NL_NLDEV << 10 | command;
 }
 
-export class Attribute {
+export class NetlinkAttribute {
   constructor(readonly type: number, readonly bytes: Uint8Array) {}
 
   /** An unsigned value of any width. */
@@ -46,7 +46,7 @@ export class Attribute {
 }
 
 export class Attributes {
-  readonly list: Attribute[] = [];
+  readonly list: NetlinkAttribute[] = [];
 
   constructor(bytes: Uint8Array) {
     const uint16 = (at: number): number => bytes[at] | bytes[at + 1] << 8;
@@ -57,16 +57,18 @@ export class Attributes {
       }
       const type = uint16(at + ATTRIBUTE.nla_type) & TYPE_MASK;
       // Type 0 only pads what follows it.
-      if (type) this.list.push(new Attribute(type, bytes.subarray(at + ATTRIBUTE.sizeof, at + length)));
+      if (type) {
+        this.list.push(new NetlinkAttribute(type, bytes.subarray(at + ATTRIBUTE.sizeof, at + length)));
+      }
       at += aligned(length);
     }
   }
 
-  get(type: number): Attribute | undefined {
+  get(type: number): NetlinkAttribute | undefined {
     return this.list.find((attribute) => attribute.type === type);
   }
 
-  need(type: number): Attribute {
+  need(type: number): NetlinkAttribute {
     const attribute = this.get(type);
     if (!attribute) throw new MalformedMessage(`attribute ${type} is missing`);
     return attribute;
@@ -78,13 +80,13 @@ export class Attributes {
   }
 }
 
-export interface Message {
+export interface NetlinkMessage {
   readonly type: number;
   readonly sequence: number;
   readonly payload: Uint8Array;
 }
 
-export function* messagesOf(datagram: Uint8Array): Generator<Message> {
+export function* messagesOf(datagram: Uint8Array): Generator<NetlinkMessage> {
   const view = viewOf(datagram);
   for (let at = 0; at < datagram.length;) {
     const left = datagram.length - at;
@@ -102,7 +104,7 @@ export function* messagesOf(datagram: Uint8Array): Generator<Message> {
 }
 
 /** The error number of the message that ends a reply; 0 for success. */
-export function errnoOf({ payload }: Message): number {
+export function errnoOf({ payload }: NetlinkMessage): number {
   if (payload.length < 4) throw new MalformedMessage("its status is cut short");
   return Math.abs(viewOf(payload).getInt32(0, true));
 }

@@ -27,7 +27,7 @@ export type Framing = (command: number) => { readonly type: number; readonly hea
 
 const RDMA_FRAMING: Framing = (command) => ({ type: messageType(command), header: [] });
 
-export interface Request {
+export interface NetlinkRequest {
   /** For the error if the kernel refuses: "cannot ACTION". */
   readonly action: string;
   readonly command: number;
@@ -43,18 +43,18 @@ export class Netlink implements Disposable {
   constructor(readonly open: SocketOpener = openRdmaSocket, readonly framing: Framing = RDMA_FRAMING) {}
 
   /** Asks for one object. */
-  get(request: Request): Attributes {
+  get(request: NetlinkRequest): Attributes {
     const [reply] = this.#exchange(request, 0);
     if (!reply) throw new IbtoolError(`cannot ${request.action}: the kernel's reply is empty`);
     return reply;
   }
 
   /** Asks for all objects of a kind. */
-  dump(request: Request): Attributes[] {
+  dump(request: NetlinkRequest): Attributes[] {
     return this.#exchange(request, C.NLM_F_DUMP);
   }
 
-  change(request: Request): void {
+  change(request: NetlinkRequest): void {
     this.#exchange(request, 0);
   }
 
@@ -63,7 +63,7 @@ export class Netlink implements Disposable {
     this.#socket = undefined;
   }
 
-  #exchange({ action, command, attributes = [], reasons }: Request, flags: number): Attributes[] {
+  #exchange({ action, command, attributes = [], reasons }: NetlinkRequest, flags: number): Attributes[] {
     this.#socket ??= this.open(0);
     this.#sequence++;
     const socket = this.#socket;

@@ -2,7 +2,7 @@
 import { IbtoolError } from "../base/errors.ts";
 import { CmId, type CmPath } from "../ffi/rdma_cm.ts";
 import { encodeSocketAddress } from "../ffi/socket_address.ts";
-import { type Link, listDevices } from "./devices.ts";
+import { listDevices, type RdmaLink } from "./devices.ts";
 import type { Netlink } from "./netlink.ts";
 import { Attr } from "./protocol.ts";
 import { type RdmaTransport, transportOf } from "./tos.ts";
@@ -17,7 +17,7 @@ export interface ProbeRequest {
 }
 
 export interface Probe {
-  readonly link: Link;
+  readonly link: RdmaLink;
   readonly transport: RdmaTransport;
   readonly source?: string;
   readonly destination: string;

@@ -1,7 +1,7 @@
 /** What a type-of-service byte means, and the default that RoCE ports use without one. */
 import { IbtoolError, reasonOf } from "../base/errors.ts";
 import { statOf } from "../base/files.ts";
-import { type Link, linkName } from "./devices.ts";
+import { linkName, type RdmaLink } from "./devices.ts";
 import { nodeTypeName } from "./names.ts";
 import { Attr } from "./protocol.ts";
 
@@ -42,7 +42,7 @@ export function dscpNamed(name: string): number | undefined {
 }
 
 /** The ports of one adapter can differ, and only sysfs tells them apart. */
-export function transportOf({ device, port }: Link): RdmaTransport {
+export function transportOf({ device, port }: RdmaLink): RdmaTransport {
   if (nodeTypeName(device.attributes.get(Attr.DEV_NODE_TYPE)?.number ?? 0) === "rnic") return "iWARP";
   const path = `/sys/class/infiniband/${device.name}/ports/${port}/link_layer`;
   try {
@@ -52,16 +52,16 @@ export function transportOf({ device, port }: Link): RdmaTransport {
   }
 }
 
-export function readDefaultTos(link: Link): number {
+export function readDefaultTos(link: RdmaLink): number {
   return withDefaultFile(link, "read", (path) => Number(Deno.readTextFileSync(path)));
 }
 
-export function writeDefaultTos(link: Link, tos: number): void {
+export function writeDefaultTos(link: RdmaLink, tos: number): void {
   withDefaultFile(link, "set", (path) => Deno.writeTextFileSync(path, `${tos}\n`, { create: false }));
 }
 
 /** The file exists only while the device's folder does. The value outlives it, so configfs is left as found. */
-function withDefaultFile<T>(link: Link, verb: string, use: (path: string) => T): T {
+function withDefaultFile<T>(link: RdmaLink, verb: string, use: (path: string) => T): T {
   const failure = (reason: string): Error =>
     new IbtoolError(`cannot ${verb} the default type of service of ${linkName(link)}: ${reason}`);
   if (!statOf(CONFIG)) {

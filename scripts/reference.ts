@@ -1,14 +1,14 @@
 /** Prints the command reference from the table of commands: `reference.ts markdown|man`. */
 import { VERSION } from "../base/version.ts";
 import { COMMANDS, GROUPS } from "../cli/commands.ts";
-import type { Command, Entry, Option } from "../cli/core/command.ts";
+import type { Command, CommandEntry, Option } from "../cli/core/command.ts";
 import { connectionOptions } from "../cli/core/connection.ts";
 import { addressOptions } from "../cli/core/destination.ts";
 import { groupOptions, headingOf, OWN_OPTIONS } from "../cli/core/option_groups.ts";
 import { optionsOf } from "../cli/core/runner.ts";
 import { scanOptions } from "../cli/core/scan.ts";
 
-interface Page extends Entry {
+interface Page extends CommandEntry {
   readonly command: Command;
   /** Its own options, and the shared ones that it describes in its own words. */
   readonly ownOptions: readonly Option<unknown>[];
@@ -26,7 +26,7 @@ function isAmong(known: readonly Option<unknown>[], option: Option<unknown>): bo
   return headingOf(option) !== OWN_OPTIONS && known.some(({ help }) => help === option.help);
 }
 
-async function pageOf(entry: Entry): Promise<Page> {
+async function pageOf(entry: CommandEntry): Promise<Page> {
   const { default: command } = await entry.load();
   const options = groupOptions(Object.values(optionsOf(command))).flatMap(([, group]) => group);
   return {

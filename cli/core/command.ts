@@ -86,7 +86,7 @@ export function command<O extends Options>(definition: Command<O>): Command<O> {
 }
 
 /** A row of the table of commands. The code is loaded only for the one that runs. */
-export interface Entry {
+export interface CommandEntry {
   readonly name: string;
   readonly group: string;
   readonly summary: string;

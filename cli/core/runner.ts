@@ -3,7 +3,7 @@ import { IbtoolError } from "../../base/errors.ts";
 import { printable } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
 import type { ParsedArguments } from "./arguments.ts";
-import { type Command, type Entry, flag, initialValues, type Options } from "./command.ts";
+import { type Command, type CommandEntry, flag, initialValues, type Options } from "./command.ts";
 import { Context, type Environment } from "./context.ts";
 import { ClassicFailure, ExitError, UsageError } from "./failures.ts";
 import { namedFiles } from "./file_roles.ts";
@@ -29,7 +29,7 @@ export function optionsOf({ options }: Command): Options {
 
 /** Returns the exit status. `program` is the name in messages. */
 export async function runCommand(
-  entry: Entry,
+  entry: CommandEntry,
   program: string,
   args: readonly string[],
   environment: Environment,
@@ -78,7 +78,7 @@ function warnOfIgnored(
 }
 
 async function execute(
-  entry: Entry,
+  entry: CommandEntry,
   command: Command,
   args: readonly string[],
   context: Context,

@@ -6,7 +6,7 @@ import { STANDARD_STREAM } from "../../base/paths.ts";
 import { counted } from "../../base/text.ts";
 import { type Capture, has } from "../../fabric/capture/capture.ts";
 import type { SweepSettings } from "../../fabric/check/live.ts";
-import { VERSION } from "../../fabric/files/snapshot/format.ts";
+import { SNAPSHOT_VERSION } from "../../fabric/files/snapshot/format.ts";
 import { captureFabric, refuseLoss, snapshotBytes } from "../../fabric/library/snapshot.ts";
 import { PhysicalLayer, type PortPhysical } from "../../fabric/physical/layer.ts";
 import type { PhysicalSettings } from "../../fabric/physical/settings.ts";
@@ -145,7 +145,7 @@ export default command({
     return {
       json: () => ({
         file,
-        version: VERSION,
+        version: SNAPSHOT_VERSION,
         bytes: bytes.length,
         nodes,
         parts,

@@ -12,13 +12,13 @@ import {
   after,
   array,
   before,
+  type BitSpan,
   exact,
   gid,
   high,
   low,
   type Member,
   packed,
-  type Span,
   table,
   wholeBytes,
 } from "./members.ts";
@@ -49,7 +49,7 @@ function byteSelector(usage: string): Selector {
 interface EntryType {
   readonly name: string;
   readonly entries: cc.Entries<Fields>;
-  readonly spans: Readonly<Record<string, Span>>;
+  readonly spans: Readonly<Record<string, BitSpan>>;
 }
 
 function entryType<F extends Fields>(
@@ -106,7 +106,7 @@ export const CC_ENTRY_CLASSES: readonly ObjectType[] = [
 /** Where an array's rows and columns lie. ibis leaves the `resv` members out of its text. */
 function gridOf(
   { entries, spans }: EntryType,
-): { count: number; stride: number; columns: Span[]; names: string[] } {
+): { count: number; stride: number; columns: BitSpan[]; names: string[] } {
   const names = Object.keys(spans).filter((name) => !name.startsWith("resv"));
   const columns = names.map((name) => ({ at: 8 * entries.start + spans[name].at, bits: spans[name].bits }));
   return { count: entries.count, stride: 8 * entries.layout.bytes, columns, names };

@@ -12,7 +12,7 @@ import { namedFiles } from "../core/file_roles.ts";
 import { optionsOf } from "../core/runner.ts";
 import { defineInterface } from "./interface.ts";
 import { ShellOptions } from "./options.ts";
-import { portsOf } from "./ports.ts";
+import { openablePorts } from "./ports.ts";
 import { portText } from "./session_commands.ts";
 import { Shell } from "./shell.ts";
 
@@ -89,7 +89,7 @@ async function runShell(
   await context.files.admit(namedFiles("ibis", options, values, args), context.out.isTerminal);
   const tcl = new Interpreter();
   const config = configOf(values, context);
-  const shell = new Shell(tcl, context, await portsOf(values, context));
+  const shell = new Shell(tcl, context, await openablePorts(values, context));
   ShellOptions.encode({ mKey: config.mKey, smKey: config.saKey }, shell.options);
   if (values.portNumber !== undefined && !startOnPort(shell, values.portNumber, context)) return 1;
   const isMarked = startsWithMark(args[0]);

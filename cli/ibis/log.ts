@@ -5,7 +5,7 @@ import { hex } from "../../base/text.ts";
 import { refuseLogOver } from "../../fabric/files/kept_files.ts";
 import type { Environment } from "../core/context.ts";
 
-export const LogLevel = {
+export const IbisLogLevel = {
   NONE: 0,
   ERROR: 0x01,
   INFO: 0x02,
@@ -16,10 +16,10 @@ export const LogLevel = {
 } as const;
 export const DEFAULT_LOG_FILE = "/var/cache/ibutils/ibis.log";
 
-export type Log = (level: number, text: string) => void;
+export type IbisLog = (level: number, text: string) => void;
 
 /** Starts the log afresh. The default log is skipped if its folder is missing or cannot be written. */
-export function openLog(path: string, { stdout, stderr }: Environment): Log {
+export function openLog(path: string, { stdout, stderr }: Environment): IbisLog {
   const streams = new Map([["stderr", stderr], ["stdout", stdout], ["-", stdout]]);
   if (!streams.has(path)) refuseLogOver(path);
   try {

@@ -15,35 +15,35 @@ export interface Member {
 }
 
 /** Where a value sits, in bits. Any field of a table serves as a span. */
-export interface Span {
+export interface BitSpan {
   readonly at: number;
   readonly bits: number;
   readonly secret?: boolean;
 }
 
-function bytesAt(offset: number, count = 1): Span {
+function bytesAt(offset: number, count = 1): BitSpan {
   return { at: 8 * offset, bits: 8 * count };
 }
 
 /** The bytes just before a field. */
-export function before({ at }: Span, count: number): Span {
+export function before({ at }: BitSpan, count: number): BitSpan {
   return bytesAt((at >> 3) - count, count);
 }
 
 /** The bytes just after a field. */
-export function after({ at, bits }: Span, count: number): Span {
+export function after({ at, bits }: BitSpan, count: number): BitSpan {
   return bytesAt((at + bits + 7) >> 3, count);
 }
 
 /** The whole bytes that hold the fields from `first` to `last`. */
-export function wholeBytes(first: Span, last: Span): Span {
+export function wholeBytes(first: BitSpan, last: BitSpan): BitSpan {
   const start = Math.floor(first.at / 8);
   const end = Math.ceil((last.at + last.bits) / 8);
   return { ...bytesAt(start, end - start), secret: first.secret };
 }
 
 /** Exactly these bits: in decimal, or in hex if there are 64. */
-export function exact({ at, bits, secret }: Span): Member {
+export function exact({ at, bits, secret }: BitSpan): Member {
   if (bits === 64) {
     const field = uint64({ at });
     return {
@@ -61,22 +61,22 @@ export function exact({ at, bits, secret }: Span): Member {
 }
 
 /** The whole bytes from one field to another, as one number: ibis leaves the unpacking to scripts. */
-export function packed(first: Span, last = first): Member {
+export function packed(first: BitSpan, last = first): Member {
   return exact(wholeBytes(first, last));
 }
 
 /** The top byte of a field. */
-export function high({ at }: Span): Member {
+export function high({ at }: BitSpan): Member {
   return exact({ at, bits: 8 });
 }
 
 /** The lower two bytes of a 24-bit field. */
-export function low({ at }: Span): Member {
+export function low({ at }: BitSpan): Member {
   return exact({ at: at + 8, bits: 16 });
 }
 
 /** `0xPREFIX:0xGUID`. */
-export function gid({ at }: Span): Member {
+export function gid({ at }: BitSpan): Member {
   const halves = [uint64({ at }), uint64({ at: at + 64 })];
   return {
     read: (bytes) => halves.map((half) => guidText(half.get(bytes))).join(":"),
@@ -91,14 +91,14 @@ export function gid({ at }: Span): Member {
   };
 }
 
-export function string({ at, bits }: Span): Member {
+export function string({ at, bits }: BitSpan): Member {
   return {
     read: text({ at, bytes: bits / 8 }).get,
     write: (bytes, typed, label) => text({ at, bytes: bits / 8, label }).set(bytes, typed),
   };
 }
 
-export function boolean(span: Span): Member {
+export function boolean(span: BitSpan): Member {
   const field = uint(span);
   return {
     read: (bytes) => field.get(bytes) ? "TRUE" : "FALSE",
@@ -107,10 +107,10 @@ export function boolean(span: Span): Member {
 }
 
 /** A table of `count` rows, each `stride` bits long, whose columns are given for the first row. */
-export interface Table {
+export interface MemberTable {
   readonly count: number;
   readonly stride: number;
-  readonly columns: readonly Span[];
+  readonly columns: readonly BitSpan[];
   /** One row's text, given its cells as hex digits. */
   row(cells: string[], index: number): string;
   readonly head?: string;
@@ -119,10 +119,10 @@ export interface Table {
 
 /** Written as a list of rows; a row with one word too many starts with its index. Rows left out become zeros. */
 export function table(
-  { count, stride, columns, row, head = "", tail = "" }: Table,
+  { count, stride, columns, row, head = "", tail = "" }: MemberTable,
   split = splitRows,
 ): Member {
-  const cell = ({ at, bits }: Span, index: number): Field<number | bigint> =>
+  const cell = ({ at, bits }: BitSpan, index: number): Field<number | bigint> =>
     bits === 64 ? uint64({ at: at + index * stride }) : uint({ at: at + index * stride, bits });
   const cells = lazy(() =>
     Array.from({ length: count }, (_, index) => columns.map((column) => cell(column, index)))
@@ -158,7 +158,7 @@ export function table(
 }
 
 /** A run of numbers of `bits` each, in padded hex. */
-export function array(span: Span, bits = 8): Member {
+export function array(span: BitSpan, bits = 8): Member {
   return table(
     {
       count: span.bits / bits,

@@ -1,7 +1,7 @@
 /** ibis's object system: classes, handles, `cget`, `configure` and `dump`, and a command for every member and method. */
 import { InputError } from "../../base/errors.ts";
 import { hex } from "../../base/text.ts";
-import type { TclCommand, Words } from "../../ffi/tcl.ts";
+import type { TclCommand, TclWords } from "../../ffi/tcl.ts";
 import type { Json } from "../../mad/wire/field.ts";
 import { jsonText } from "../core/output.ts";
 import type { Member } from "./members.ts";
@@ -15,7 +15,7 @@ export interface Method {
 }
 
 /** A structure within another, at a byte offset. Its value is a handle. */
-export interface Part {
+export interface NestedObject {
   readonly type: ObjectType;
   readonly offset: number;
 }
@@ -27,7 +27,7 @@ export interface ObjectType {
   readonly prefix?: string;
   /** The object that always exists. */
   readonly global?: string;
-  readonly members: Readonly<Record<string, Member | Part>>;
+  readonly members: Readonly<Record<string, Member | NestedObject>>;
   /** Members that can be read and written, but that `dump` and the lists leave out, as scripts parse those. */
   readonly extras?: Readonly<Record<string, Member>>;
   readonly methods?: Readonly<Record<string, Method>>;
@@ -50,20 +50,20 @@ export function unionPart(
   bytes: number,
   members: ObjectType["members"],
   extras?: ObjectType["extras"],
-): Part {
+): NestedObject {
   return { type: { name, bytes, members, extras }, offset: 0 };
 }
 
-function isPart(member: Member | Part): member is Part {
+function isPart(member: Member | NestedObject): member is NestedObject {
   return "type" in member;
 }
 
 /** The arms of a union, which have no numbered handle, are changed only through their own members. */
-function isWritable(member: Member | Part): boolean {
+function isWritable(member: Member | NestedObject): boolean {
   return !isPart(member) || member.type.prefix !== undefined;
 }
 
-function memberOf({ members, extras = {} }: ObjectType, option: string): Member | Part | undefined {
+function memberOf({ members, extras = {} }: ObjectType, option: string): Member | NestedObject | undefined {
   if (!option.startsWith("-")) return undefined;
   const name = option.slice(1);
   return [members, extras].find((table) => Object.hasOwn(table, name))?.[name];
@@ -171,11 +171,11 @@ export class Objects {
     );
   }
 
-  #read(self: Instance, name: string, member: Member | Part): string {
+  #read(self: Instance, name: string, member: Member | NestedObject): string {
     return isPart(member) ? self.parts.get(name)!.handle : member.read(self.bytes);
   }
 
-  #write(self: Instance, name: string, member: Member | Part, text: string): string {
+  #write(self: Instance, name: string, member: Member | NestedObject, text: string): string {
     if (isPart(member)) {
       const source = this.#argument(member.type, text, 2, `${self.type.name}_${name}_set`);
       self.bytes.set(source.bytes, member.offset);
@@ -196,7 +196,7 @@ export class Objects {
   }
 
   /** The first word is the handle or the method's name. */
-  #call(type: ObjectType, command: string, method: Method, words: Words, self: () => Instance): string {
+  #call(type: ObjectType, command: string, method: Method, words: TclWords, self: () => Instance): string {
     const args = Arguments.checked(`${command} { ${type.name} * }`, method.usage, words, 1);
     const instance = self();
     if (!type.offline) this.shell.requirePort();
@@ -268,7 +268,10 @@ export class Objects {
   }
 }
 
-function optionsOf({ members }: ObjectType, wanted: (member: Member | Part) => boolean = () => true): string {
+function optionsOf(
+  { members }: ObjectType,
+  wanted: (member: Member | NestedObject) => boolean = () => true,
+): string {
   return Object.keys(members).filter((name) => wanted(members[name])).map((name) => `-${name}`).join(" ");
 }
 

@@ -13,7 +13,7 @@ function infiniBandPorts(device: string | undefined): LocalPort[] {
 }
 
 /** Does all the waiting now, since a Tcl command cannot. No local port is opened until a script chooses it. */
-export async function portsOf(
+export async function openablePorts(
   options: ConnectionValues & { readOnly: boolean },
   context: Context,
 ): Promise<Ports> {

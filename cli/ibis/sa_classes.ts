@@ -13,28 +13,28 @@ import {
   after,
   array,
   before,
+  type BitSpan,
   exact,
   gid,
   high,
   low,
   type Member,
   packed,
-  type Span,
   string,
   table,
 } from "./members.ts";
-import { type Method, type ObjectType, type Part, unionPart } from "./objects.ts";
+import { type Method, type NestedObject, type ObjectType, unionPart } from "./objects.ts";
 import { query, release, type Repair } from "./sa_methods.ts";
 import {
   arbitration,
   CLASS_PORT_INFO,
   GUID_INFO,
+  type IbisStructure,
   NODE_INFO,
   PKEY_TABLE,
   PORT_INFO,
   SL_TO_VL,
   SM_INFO,
-  type Structure,
   SWITCH_INFO,
 } from "./structures.ts";
 
@@ -73,10 +73,10 @@ function writable(attribute: AttributeSpec): Record<string, Method> {
 function part(
   name: string,
   prefix: string,
-  structure: Structure,
-  first: Span,
+  structure: IbisStructure,
+  first: BitSpan,
   methods: ObjectType["methods"] = { delete: release },
-): Part {
+): NestedObject {
   return { type: { ...structure, name, prefix, methods }, offset: first.at >> 3 };
 }
 

@@ -4,7 +4,7 @@ import { guidText, hex } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
 import type { LocalPort } from "../../mad/transport/transport.ts";
 import { within } from "../../mad/vendor/call.ts";
-import { LogLevel } from "./log.ts";
+import { IbisLogLevel } from "./log.ts";
 import { OPTIONS_CLASS, ShellOptions } from "./options.ts";
 import type { Shell } from "./shell.ts";
 import type { Arguments } from "./values.ts";
@@ -23,7 +23,9 @@ export function defineSessionCommands(shell: Shell): void {
     shell.defineOffline(usage, (args) => run(args) ?? 0);
   tcl.evaluate(`package provide ibis ${PACKAGE_VERSION}`);
   tcl.defineConstant("ibisSourceVersion", `ibtool ${VERSION}`);
-  for (const [name, level] of Object.entries(LogLevel)) tcl.defineConstant(`IBIS_LOG_${name}`, BigInt(level));
+  for (const [name, level] of Object.entries(IbisLogLevel)) {
+    tcl.defineConstant(`IBIS_LOG_${name}`, BigInt(level));
+  }
   shell.objects.defineGlobal(OPTIONS_CLASS, shell.options);
 
   define("ibis_init", () => shell.initialize());

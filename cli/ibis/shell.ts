@@ -7,7 +7,7 @@ import { changesDevice, type Request } from "../../mad/wire/packet.ts";
 import { isUnicastLid, type LidRoute, routeText } from "../../mad/wire/route.ts";
 import type { Connection } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
-import { DEFAULT_LOG_FILE, type Log, LogLevel, openLog } from "./log.ts";
+import { DEFAULT_LOG_FILE, type IbisLog, IbisLogLevel, openLog } from "./log.ts";
 import { Objects } from "./objects.ts";
 import { ShellOptions } from "./options.ts";
 import { Arguments } from "./values.ts";
@@ -32,12 +32,12 @@ export class Shell {
   readonly options: Uint8Array = ShellOptions.encode({
     singleThread: 1,
     forceLogFlush: 1,
-    logFlags: LogLevel.ERROR,
+    logFlags: IbisLogLevel.ERROR,
     logFile: DEFAULT_LOG_FILE,
   });
   timeoutMs: number | undefined;
   /** Set from `ibis_init` to `ibis_exit`. */
-  #log: Log | undefined;
+  #log: IbisLog | undefined;
   #connection: Connection | undefined;
   /** By port GUID. They stay open to the end of the run. */
   readonly #opened = new Map<bigint, Connection>();
@@ -129,13 +129,13 @@ export class Shell {
 
   #report({ attribute, route }: Request, outcome: Outcome<Uint8Array>): void {
     if (outcome.ok) {
-      if (logFlags.get(this.options) & LogLevel.DEBUG) {
-        this.log(LogLevel.DEBUG, `${attribute.name} at ${routeText(route)}: answered\n`);
+      if (logFlags.get(this.options) & IbisLogLevel.DEBUG) {
+        this.log(IbisLogLevel.DEBUG, `${attribute.name} at ${routeText(route)}: answered\n`);
       }
       return;
     }
     const { kind, message, reason } = outcome.error;
-    this.log(LogLevel.ERROR, message + "\n");
+    this.log(IbisLogLevel.ERROR, message + "\n");
     // To the script these look like a silent node, which they are not.
     if (kind === "not-captured" || kind === "not-sent") this.warn(`${attribute.name}: ${reason}`);
   }

@@ -17,12 +17,12 @@ import type { ObjectType } from "./objects.ts";
 import {
   arbitration,
   GUID_INFO,
+  type IbisStructure,
   NODE_INFO,
   PKEY_TABLE,
   PORT_INFO,
   SL_TO_VL,
   SM_INFO,
-  type Structure,
   SWITCH_INFO,
 } from "./structures.ts";
 import { type Selector, transfers } from "./transfer.ts";
@@ -30,7 +30,7 @@ import { type Selector, transfers } from "./transfer.ts";
 function smClass(
   name: string,
   attribute: AttributeSpec,
-  structure: Omit<Structure, "bytes">,
+  structure: Omit<IbisStructure, "bytes">,
   selector?: Selector,
 ): ObjectType {
   const methods = transfers(attribute, ["getByDr", "setByDr", "getByLid", "setByLid"], selector);

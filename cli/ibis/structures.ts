@@ -3,10 +3,10 @@ import { ClassPortInfo } from "../../mad/attributes/class_port_info.ts";
 import { NodeInfo, SmInfo, SwitchInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { GuidInfo, PKeyTable, SlToVlTable } from "../../mad/attributes/tables.ts";
-import { array, before, exact, gid, type Member, packed, type Span, table } from "./members.ts";
+import { array, before, type BitSpan, exact, gid, type Member, packed, table } from "./members.ts";
 import type { ObjectType } from "./objects.ts";
 
-export type Structure = Pick<ObjectType, "bytes" | "members" | "extras">;
+export type IbisStructure = Pick<ObjectType, "bytes" | "members" | "extras">;
 
 const node = NodeInfo.fields;
 const port = PortInfo.fields;
@@ -14,7 +14,7 @@ const sw = SwitchInfo.fields;
 const sm = SmInfo.fields;
 const agent = ClassPortInfo.fields;
 
-export const NODE_INFO: Structure = {
+export const NODE_INFO: IbisStructure = {
   bytes: NodeInfo.bytes,
   members: {
     base_version: packed(node.baseVersion),
@@ -31,7 +31,7 @@ export const NODE_INFO: Structure = {
   },
 };
 
-export const PORT_INFO: Structure = {
+export const PORT_INFO: IbisStructure = {
   bytes: PortInfo.bytes,
   members: {
     m_key: packed(port.mKey),
@@ -75,7 +75,7 @@ export const PORT_INFO: Structure = {
   },
 };
 
-export const SWITCH_INFO: Structure = {
+export const SWITCH_INFO: IbisStructure = {
   bytes: SwitchInfo.bytes,
   members: {
     lin_cap: packed(sw.linearFdbCap),
@@ -93,7 +93,7 @@ export const SWITCH_INFO: Structure = {
   extras: { mcast_top: packed(sw.multicastFdbTop) },
 };
 
-export const SM_INFO: Structure = {
+export const SM_INFO: IbisStructure = {
   bytes: SmInfo.bytes,
   members: {
     guid: packed(sm.guid),
@@ -103,20 +103,20 @@ export const SM_INFO: Structure = {
   },
 };
 
-export const GUID_INFO: Structure = {
+export const GUID_INFO: IbisStructure = {
   bytes: GuidInfo.bytes,
   members: { guid: array(GuidInfo.fields.guids, 64) },
 };
-export const PKEY_TABLE: Structure = {
+export const PKEY_TABLE: IbisStructure = {
   bytes: PKeyTable.bytes,
   members: { pkey_entry: array(PKeyTable.fields.pkeys, 16) },
 };
-export const SL_TO_VL: Structure = {
+export const SL_TO_VL: IbisStructure = {
   bytes: SlToVlTable.bytes,
   members: { raw_vl_by_sl: array(SlToVlTable.fields.lanes) },
 };
 
-export const CLASS_PORT_INFO: Structure = {
+export const CLASS_PORT_INFO: IbisStructure = {
   bytes: ClassPortInfo.bytes,
   members: {
     base_ver: packed(agent.baseVersion),
@@ -141,7 +141,7 @@ export const CLASS_PORT_INFO: Structure = {
 
 /** `{LANE WEIGHT} ...`. The SA's record spells its digits in upper case. */
 export function arbitration(
-  { lanes, weights }: { lanes: Span; weights: Span },
+  { lanes, weights }: { lanes: BitSpan; weights: BitSpan },
   spell = (digits: string): string => digits,
 ): Member {
   return table({

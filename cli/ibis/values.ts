@@ -1,7 +1,7 @@
 /** Values as ibis scripts write them. ibis takes nonsense as 0 and wraps what is too large; here both are errors. */
 import { InputError } from "../../base/errors.ts";
 import { unsignedOf } from "../../base/text.ts";
-import type { Words } from "../../ffi/tcl.ts";
+import type { TclWords } from "../../ffi/tcl.ts";
 
 /** How digits with no `0x` are read: `c` takes a leading 0 as octal. */
 export type Radix = "c" | "decimal" | "hex";
@@ -51,10 +51,10 @@ export function splitRows(text: string): string[][] {
 
 /** The arguments of one call, by the names in the command's usage. */
 export class Arguments {
-  constructor(readonly names: readonly string[], readonly words: Words, readonly first: number) {}
+  constructor(readonly names: readonly string[], readonly words: TclWords, readonly first: number) {}
 
   /** Throws unless the words after the `first` are as many as `usage` names. */
-  static checked(command: string, usage: string, words: Words, first = 0): Arguments {
+  static checked(command: string, usage: string, words: TclWords, first = 0): Arguments {
     const names = splitWords(usage);
     if (words.texts.length === first + names.length) return new Arguments(names, words, first);
     throw new InputError(`Wrong # args. ${[command, ...names].join(" ")} `);

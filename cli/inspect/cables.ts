@@ -22,7 +22,7 @@ import { loadVendorKeys, vendorKeyOptions } from "../core/physical_options.ts";
 import { reportGaps, scanOptions, serviceLevelOption } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { linkText } from "./cables_link.ts";
-import { type Listing, readCables } from "./cables_reading.ts";
+import { type CableListing, readCables } from "./cables_reading.ts";
 import { cablesCsv, cablesTable, parseSortKey, SORT_KEYS, sortedCables } from "./cables_table.ts";
 
 function parseSerial(text: string): string {
@@ -32,7 +32,7 @@ function parseSerial(text: string): string {
 
 /** Says once why nodes told nothing. */
 function reportLacks(
-  { layer, asked, cables }: Listing,
+  { layer, asked, cables }: CableListing,
   isLive: boolean,
   names: NameMap,
   context: Context,
@@ -68,7 +68,7 @@ function cableJson(cable: Cable, names: NameMap): JsonObject {
 
 function writeListing(
   out: Output,
-  { layer, switches, isOneLink }: Listing,
+  { layer, switches, isOneLink }: CableListing,
   cables: readonly Cable[],
   names: NameMap,
 ): void {

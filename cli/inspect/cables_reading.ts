@@ -24,7 +24,7 @@ import { showProgress } from "../core/progress.ts";
 import { reportUnrest } from "../core/scan.ts";
 import { portSortKey } from "./cables_table.ts";
 
-export interface Query {
+export interface CableQuery {
   /** The targets. With none, all cables are listed. */
   readonly operands: readonly string[];
   readonly serial?: string;
@@ -33,7 +33,7 @@ export interface Query {
   readonly vendorKeys: VendorKeys;
 }
 
-export interface Listing {
+export interface CableListing {
   readonly layer: PhysicalLayer;
   readonly cables: readonly Cable[];
   /** The target or the serial number picks out one link, or one port that has none. */
@@ -53,9 +53,9 @@ function firstEnd(link: FabricPort, names: NameMap): FabricPort {
 /** `read` adds to the capture; a file has nothing to add. */
 async function listingOf(
   capture: Capture,
-  { operands, serial, names }: Query,
+  { operands, serial, names }: CableQuery,
   read: (choice: PhysicalChoice) => Promise<unknown>,
-): Promise<Listing> {
+): Promise<CableListing> {
   const { topology } = capture;
   const targets = operands.length ? new TargetResolver(topology, names).ofWords(operands) : undefined;
   const switches =
@@ -87,9 +87,9 @@ async function listingOf(
 
 export async function readCables(
   { mad, config, capture }: Connection,
-  query: Query,
+  query: CableQuery,
   context: Context,
-): Promise<Listing> {
+): Promise<CableListing> {
   if (capture) return await listingOf(capture, query, () => Promise.resolve());
   const { sl, vendorKeys, names } = query;
   using _progress = showProgress(mad, context);

@@ -4,11 +4,11 @@ import { counted } from "../../base/text.ts";
 import { type Capacity, shareKept } from "../../fabric/impact/capacity.ts";
 import type { RoutesOver } from "../../fabric/impact/crossing.ts";
 import type { EfficiencyChange } from "../../fabric/impact/efficiency.ts";
-import type { FailurePoint, Part } from "../../fabric/impact/failure_points.ts";
+import type { FailingPart, FailurePoint } from "../../fabric/impact/failure_points.ts";
 import { shareText } from "../../fabric/naming/host_ports.ts";
 import type { Impact, JobImpact } from "../../fabric/impact/impact.ts";
 import type { Outage } from "../../fabric/impact/outage.ts";
-import { type Harm, isCutOff, type Manager, type WhatIf } from "../../fabric/impact/what_if.ts";
+import { type Harm, isCutOff, type ManagerRole, type WhatIf } from "../../fabric/impact/what_if.ts";
 import { nodeSpelling, portSpelling } from "../../fabric/naming/targets.ts";
 import { isInternal } from "../../fabric/topology/internal_links.ts";
 import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
@@ -114,7 +114,7 @@ export class ImpactText {
   managers({ lostManagers, losesMaster }: Harm): string {
     const { managers, names } = this.whatIf;
     if (managers.length === 0) return this.#noManagers;
-    const listed = (some: readonly Manager[]): string =>
+    const listed = (some: readonly ManagerRole[]): string =>
       some.map(({ port, role }) => {
         const where = port.node.isSwitch ? nodeSpelling(port.node, names) : portSpelling(port, names);
         return `the ${role === "unknown" ? "" : `${role} `}SM on ${where}`;
@@ -186,8 +186,8 @@ export class ImpactText {
     return shortList(texts, this.isVerbose ? Infinity : MOST_LINES / 2);
   }
 
-  #parts(parts: readonly Part[]): string {
-    const textOf = (part: Part): string => {
+  #parts(parts: readonly FailingPart[]): string {
+    const textOf = (part: FailingPart): string => {
       const { kind, nodes: [node], links: [link] } = part;
       if (kind === "cable") return `${isInternal(link) ? "internal link" : "cable"} ${this.#cable(link)}`;
       return `${kind} ${kind === "host" ? this.whatIf.hosts.hostOf({ node }) : this.#outage(part)}`;

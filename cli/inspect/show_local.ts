@@ -6,7 +6,7 @@ import { diagnoseHost, HOST_CHECKS, hostEvidenceOf } from "../../rdma/check/diag
 import { hostDescription } from "../../rdma/check/json.ts";
 import { type HostFacts, type PortFacts, readHostFacts } from "../../rdma/host/facts.ts";
 import { roceMtuOf } from "../../rdma/host/netdevs.ts";
-import { addressOf, type PcieMode, pcieModeText } from "../../rdma/host/pci.ts";
+import { pciAddressOf, type PcieMode, pcieModeText } from "../../rdma/host/pci.ts";
 import { hasLink, type HostChoice, isActive, whyNoPort } from "../../rdma/host/ports.ts";
 import type { FlowControl } from "../../rdma/host/roce.ts";
 import type { Roles } from "../../rdma/host/roles.ts";
@@ -174,8 +174,8 @@ function pcieTable(ports: readonly PortFacts[]): Table {
   return ports.flatMap(({ key, pci, redirectingBridges }) =>
     (pci?.links ?? []).map(({ lower, upper, current, lowerMax, upperMax }) => ({
       "PCIE": key,
-      "FROM": addressOf(lower),
-      "UP TO": addressOf(upper),
+      "FROM": pciAddressOf(lower),
+      "UP TO": pciAddressOf(upper),
       "LINK": current && pcieModeText(current),
       "LOWER END CAN": lowerMax && pcieModeText(lowerMax),
       "UPPER END CAN": upperMax && pcieModeText(upperMax),

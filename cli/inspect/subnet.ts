@@ -1,5 +1,10 @@
 import { printable } from "../../base/text.ts";
-import { partitionsText, type PortsJson, type SubnetJson, subnetJson } from "../../fabric/inspect/subnet.ts";
+import {
+  partitionsText,
+  type PortListJson,
+  type SubnetJson,
+  subnetJson,
+} from "../../fabric/inspect/subnet.ts";
 import { captureSettings } from "../../fabric/library/subnet.ts";
 import { scanJson } from "../../fabric/naming/gaps.ts";
 import { colorsFor } from "../core/colors.ts";
@@ -15,7 +20,7 @@ const FEW_GROUPS = 8;
 /** The rest of a longer host list is left to `-v` and `--json`. */
 const MAX_LIST_LENGTH = 400;
 
-function listText({ list, count }: PortsJson, isVerbose: boolean): string {
+function listText({ list, count }: PortListJson, isVerbose: boolean): string {
   if (isVerbose || list.length <= MAX_LIST_LENGTH) return list;
   return `${list.slice(0, list.lastIndexOf(",", MAX_LIST_LENGTH))},... (${count} ports; -v lists all)`;
 }
@@ -41,7 +46,7 @@ function groupRows({ groups }: SubnetJson, isVerbose: boolean): string[][] {
 
 function writeSubnet(out: Output, subnet: SubnetJson, isVerbose: boolean): void {
   const colors = colorsFor(out);
-  const listOf = (ports: PortsJson): string => listText(ports, isVerbose);
+  const listOf = (ports: PortListJson): string => listText(ports, isVerbose);
   const writeTable = (headings: string[], rows: string[][]): void => {
     const [first, ...lines] = tableLines([headings, ...rows]);
     if (rows.length) out.line([colors.bold(first), ...lines, ""].join("\n"));

@@ -6,9 +6,9 @@ import { TargetResolver } from "../../fabric/naming/targets.ts";
 import { switchName } from "../../fabric/topology/description.ts";
 import type { FabricPort } from "../../fabric/topology/topology.ts";
 import type { Bottleneck } from "../../fabric/traffic/bottlenecks.ts";
-import type { Lack } from "../../fabric/traffic/design.ts";
+import type { UplinkLack } from "../../fabric/traffic/design.ts";
 import { rounded, type TrafficJson } from "../../fabric/traffic/json.ts";
-import { hostsText } from "../../fabric/traffic/notes.ts";
+import { jobHostsText } from "../../fabric/traffic/notes.ts";
 import { ORDERED_PATTERNS } from "../../fabric/traffic/patterns.ts";
 import type { LostFlows, Prediction } from "../../fabric/traffic/prediction.ts";
 import { colorsFor } from "../core/colors.ts";
@@ -72,7 +72,7 @@ function worstLoadText({ worstLoad, stageLoads, pattern }: TrafficJson): string 
 
 function faultsText({ asDesigned, shortHosts }: Prediction, spell: Spell): string {
   const { lacking, slow } = asDesigned!;
-  const lackText = ({ box, cables }: Lack): string =>
+  const lackText = ({ box, cables }: UplinkLack): string =>
     `${switchName(box.name)} lacks ${counted(cables, "uplink")}`;
   return [
     shortHosts.length && `${counted(shortHosts.length, "host lacks", "hosts lack")} a rail`,
@@ -123,7 +123,7 @@ function meetingsText(
   const sideText = (ports: readonly FabricPort[]): string =>
     ports.length === 1 && rails.length > 1
       ? spell(ports[0])
-      : hostsText(distinct(ports.map((port) => hostOf.get(port)!)));
+      : jobHostsText(distinct(ports.map((port) => hostOf.get(port)!)));
   return shortList(
     distinct(meetings.map(({ senders, targets }) => `${sideText(senders)} -> ${sideText(targets)}`)),
     shown,

@@ -4,7 +4,7 @@ import type { Netlink } from "../../rdma/netlink.ts";
 import { flag, level, type OptionValues, repeated, value } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { millisecondsOption } from "../core/duration.ts";
-import { type Row, RowWriter } from "./rows.ts";
+import { type PrintedRow, RowWriter } from "./rows.ts";
 import type { Words } from "./words.ts";
 
 export const MONITOR_OPTIONS = {
@@ -53,7 +53,7 @@ export class Call {
   }
 
   /** Prints the rows of each device or port. One that cannot be read fails the command, but hides no other. */
-  list<T>(select: () => readonly T[], rowsOf: (target: T) => readonly Row[]): void {
+  list<T>(select: () => readonly T[], rowsOf: (target: T) => readonly PrintedRow[]): void {
     using writer = this.#writer();
     let failure: SystemError | undefined;
     for (const target of select()) {

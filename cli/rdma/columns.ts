@@ -1,16 +1,16 @@
 /** The columns of `rdma resource` and `rdma statistic`: each gives a field, and a value to filter on. */
 import { hex, printable } from "../../base/text.ts";
 import { decodeSocketAddress } from "../../ffi/socket_address.ts";
-import { countersOf } from "../../rdma/counters.ts";
+import { namedCounts } from "../../rdma/counters.ts";
 import type { Candidate, Filters } from "../../rdma/filters.ts";
-import type { Attribute, Attributes } from "../../rdma/messages.ts";
+import type { Attributes, NetlinkAttribute } from "../../rdma/messages.ts";
 import type { Namer } from "../../rdma/names.ts";
 import { Attr, NETLINK_CONSTANTS } from "../../rdma/protocol.ts";
 import { processName } from "../../rdma/resources.ts";
-import { CONTINUATION, type Field, field, hexField, named, type Row } from "./rows.ts";
+import { CONTINUATION, field, hexField, named, type PrintedRow, type RowField } from "./rows.ts";
 
 /** What one listing's rows share. */
-export interface View {
+export interface ListingView {
   readonly filters: Filters;
   readonly pretty: boolean;
   readonly showsDriver: boolean;
@@ -18,8 +18,8 @@ export interface View {
 }
 
 export interface Column {
-  fields(entry: Attributes, view: View): Row;
-  readonly filters?: Readonly<Record<string, (entry: Attributes, view: View) => Candidate>>;
+  fields(entry: Attributes, view: ListingView): PrintedRow;
+  readonly filters?: Readonly<Record<string, (entry: Attributes, view: ListingView) => Candidate>>;
 }
 
 export function numberColumn(key: string, type: number): Column {
@@ -69,13 +69,13 @@ export const OWNER: Column = {
   },
 };
 
-export function counterFields(entry: Attributes, { pretty }: { pretty: boolean }): Row {
-  return countersOf(entry).map(([name, value]) =>
+export function counterFields(entry: Attributes, { pretty }: { pretty: boolean }): PrintedRow {
+  return namedCounts(entry).map(([name, value]) =>
     field(name, value, (shown) => `${pretty ? CONTINUATION : ""}${printable(name)} ${shown} `)
   );
 }
 
-function srqQps(entry: Attributes, { filters }: View): (readonly [number, number])[] {
+function srqQps(entry: Attributes, { filters }: ListingView): (readonly [number, number])[] {
   return entry.table(Attr.RES_QP).flatMap((row) => {
     const only = row.get(Attr.RES_LQPN);
     return filters.within("lqpn", [
@@ -101,7 +101,7 @@ const DRIVER_LINE_LENGTH = 80;
 /** The driver's own fields. Each comes as a name, an optional print type, and a value. */
 export const DRIVER: Column = {
   fields(entry, { showsDriver, pretty }) {
-    const fields: Field[] = [];
+    const fields: RowField[] = [];
     const items = showsDriver ? entry.get(Attr.DRIVER)?.nested.list ?? [] : [];
     let key: string | undefined;
     let inHex = false;
@@ -125,13 +125,13 @@ export const DRIVER: Column = {
   },
 };
 
-function driverValue(item: Attribute): string | bigint {
+function driverValue(item: NetlinkAttribute): string | bigint {
   if (item.type === Attr.DRIVER_STRING) return item.text;
   const isSigned = item.type === Attr.DRIVER_S32 || item.type === Attr.DRIVER_S64;
   return isSigned ? BigInt.asIntN(8 * item.bytes.length, item.big) : item.big;
 }
 
-export function passesFilters(columns: readonly Column[], entry: Attributes, view: View): boolean {
+export function passesFilters(columns: readonly Column[], entry: Attributes, view: ListingView): boolean {
   return columns.every(({ filters = {} }) =>
     Object.entries(filters).every(([name, read]) => view.filters.passes(name, () => read(entry, view)))
   );

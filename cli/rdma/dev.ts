@@ -16,7 +16,7 @@ import {
   guidField,
   moderationField,
   named,
-  type Row,
+  type PrintedRow,
 } from "./rows.ts";
 
 const USAGE = [
@@ -46,7 +46,7 @@ export function dev(call: Call): void {
   words.choose({ show, list: show, set, help: () => call.usage(USAGE) }, "show");
 }
 
-function row(device: Device, details: number): Row {
+function row(device: Device, details: number): PrintedRow {
   const { attributes } = device;
   const basic = [
     ...deviceHeading(device),

@@ -1,4 +1,4 @@
-import { addLink, deleteLink, findDevice, type Link, readLink, selectLinks } from "../../rdma/devices.ts";
+import { addLink, deleteLink, findDevice, type RdmaLink, readLink, selectLinks } from "../../rdma/devices.ts";
 import type { Attributes } from "../../rdma/messages.ts";
 import { physicalStateName, portCapabilityName, portStateName } from "../../rdma/names.ts";
 import { Attr } from "../../rdma/protocol.ts";
@@ -10,7 +10,7 @@ import {
   indexedLinkHeading,
   jsonOnly,
   named,
-  type Row,
+  type PrintedRow,
 } from "./rows.ts";
 
 const USAGE = [
@@ -42,7 +42,7 @@ export function link(call: Call): void {
   }, "show");
 }
 
-function row({ device, port }: Link, attributes: Attributes, details: number): Row {
+function row({ device, port }: RdmaLink, attributes: Attributes, details: number): PrintedRow {
   const netdevIndex = attributes.get(Attr.NDEV_INDEX)?.number;
   return [
     ...indexedLinkHeading(device, port),

@@ -11,14 +11,14 @@ import {
   type Column,
   DRIVER,
   hexColumn,
+  type ListingView,
   namedColumn,
   numberColumn,
   OWNER,
   passesFilters,
   SRQ_QPS,
-  type View,
 } from "./columns.ts";
-import { field, indexedLinkHeading, jsonOnly, moderationField, type Row } from "./rows.ts";
+import { field, indexedLinkHeading, jsonOnly, moderationField, type PrintedRow } from "./rows.ts";
 
 export interface Listing {
   readonly kind: ResourceKind;
@@ -134,7 +134,7 @@ export const LISTINGS = {
 } satisfies Record<string, Listing>;
 
 /** Takes the rest of the command as filters. */
-export function viewOf({ words, options }: Call, kinds: FilterKinds): View {
+export function viewOf({ words, options }: Call, kinds: FilterKinds): ListingView {
   const filters = new Filters(words.left, kinds);
   return { filters, pretty: options.pretty, showsDriver: options.details > 1, processNames: new Map() };
 }
@@ -155,7 +155,7 @@ export function showListing(call: Call, { kind, filters: kinds, columns }: Listi
     raw
       ? listRawResources(netlink, device, kind, rawId)
       : listResources(netlink, device, kind).filter((entry) => passesFilters(columns, entry, view));
-  const body = (entry: Attributes): Row =>
+  const body = (entry: Attributes): PrintedRow =>
     raw ? rawFields(entry) : columns.flatMap((column) => column.fields(entry, view));
 
   if (!("link" in kinds)) {
@@ -188,7 +188,7 @@ function selectPorts({ netlink }: Call, text?: string): { device: Device; port?:
   return selectDevices(netlink, text?.replace(/\/-?$/, "")).map((device) => ({ device, port }));
 }
 
-function rawFields(entry: Attributes): Row {
+function rawFields(entry: Attributes): PrintedRow {
   const value = [...entry.need(Attr.RES_RAW).bytes];
   return [{ key: "data", value, text: `${value.join("")}>` }];
 }

@@ -5,7 +5,7 @@ import { ExitError } from "../core/failures.ts";
 import { jsonText } from "../core/output.ts";
 import { interruption } from "../core/signals.ts";
 import { type Call, MONITOR_OPTIONS } from "./call.ts";
-import { field, type Row, RowWriter } from "./rows.ts";
+import { field, type PrintedRow, RowWriter } from "./rows.ts";
 
 const DEFAULT_INTERVAL_MS = 1000;
 
@@ -70,7 +70,7 @@ async function follow(
   return seen;
 }
 
-function row(event: DeviceEvent, time: string | undefined): Row {
+function row(event: DeviceEvent, time: string | undefined): PrintedRow {
   return [
     field("timestamp", time, (shown) => `[${shown}] `),
     field("event_type", `[${event.event}]`, (shown) => `${shown}\t`),

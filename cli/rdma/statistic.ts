@@ -1,13 +1,13 @@
 import { parseInteger, printable } from "../../base/text.ts";
 import * as counters from "../../rdma/counters.ts";
-import { type Link, selectLinks } from "../../rdma/devices.ts";
+import { type RdmaLink, selectLinks } from "../../rdma/devices.ts";
 import { Attr } from "../../rdma/protocol.ts";
 import { Resource } from "../../rdma/resources.ts";
 import { UsageError } from "../core/failures.ts";
 import type { Call } from "./call.ts";
 import { type Column, counterFields, numberColumn, OWNER, passesFilters } from "./columns.ts";
 import { filterKinds, type Listing, MRN, QP_TYPE, showListing, viewOf } from "./listings.ts";
-import { CONTINUATION, field, indexedLinkHeading, linkHeading, type Row } from "./rows.ts";
+import { CONTINUATION, field, indexedLinkHeading, linkHeading, type PrintedRow } from "./rows.ts";
 
 const USAGE = [
   "statistic show [link DEV[/PORT]]",
@@ -81,7 +81,7 @@ function qp(call: Call, help: () => void): void {
   const required = (keyword: string): number => number(words.keyword([keyword]));
   const last = (keyword: string): number | undefined =>
     words.ending(words.accept(keyword) ? number(keyword) : undefined);
-  const onLink = (action: (link: Link) => void): void =>
+  const onLink = (action: (link: RdmaLink) => void): void =>
     words.choose({ link: () => changeLink(call, action), help }, "help");
   const show = (): void => words.accept("help") ? help() : showSets(call);
   const showMode = (): void => listLinks(call, (link) => [modeRow(call, link)]);
@@ -97,11 +97,11 @@ function qp(call: Call, help: () => void): void {
 }
 
 /** Lists the ports that the last word names, or all of them. */
-function listLinks(call: Call, rows: (link: Link) => Row[]): void {
+function listLinks(call: Call, rows: (link: RdmaLink) => PrintedRow[]): void {
   call.list(() => selectLinks(call.netlink, call.words.ending(call.words.optional())), rows);
 }
 
-function changeLink(call: Call, action: (link: Link) => void): void {
+function changeLink(call: Call, action: (link: RdmaLink) => void): void {
   call.change(() => {
     const name = call.words.value("DEV/PORT");
     if (!/\/./.test(name)) throw new UsageError(`name one port, as in ${name}/1`);
@@ -116,7 +116,7 @@ function setOptional(call: Call, readNames: () => string[]): void {
   });
 }
 
-function optionalRows({ netlink, options }: Call, link: Link, supported: boolean): Row[] {
+function optionalRows({ netlink, options }: Call, link: RdmaLink, supported: boolean): PrintedRow[] {
   const value = counters.listOptionalCounters(netlink, link).filter(({ isEnabled }) => supported || isEnabled)
     .map(({ name }) => name);
   const key = `${supported ? "supported " : ""}optional-counters`;
@@ -125,7 +125,7 @@ function optionalRows({ netlink, options }: Call, link: Link, supported: boolean
   return value.length ? [[...linkHeading(link.device.name, link.port), { key, value, text }]] : [];
 }
 
-function modeRow({ netlink }: Call, link: Link): Row {
+function modeRow({ netlink }: Call, link: RdmaLink): PrintedRow {
   const criteria = counters.readAutoMode(netlink, link);
   const mode = criteria.length ? `${criteria.join(",")} on` : "off";
   return [...indexedLinkHeading(link.device, link.port), field("mode", `qp auto ${mode}`)];

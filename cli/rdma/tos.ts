@@ -1,6 +1,6 @@
 import { IbtoolError } from "../../base/errors.ts";
 import { hex, parseInteger, printable } from "../../base/text.ts";
-import { type Link, linkName, selectLinks } from "../../rdma/devices.ts";
+import { linkName, type RdmaLink, selectLinks } from "../../rdma/devices.ts";
 import { Netlink } from "../../rdma/netlink.ts";
 import { probe, probeWarnings } from "../../rdma/probe.ts";
 import { dscpNamed, explainTos, readDefaultTos, transportOf, writeDefaultTos } from "../../rdma/tos.ts";
@@ -162,7 +162,7 @@ function probePath(netlink: Netlink, address: string, options: Values, context: 
   };
 }
 
-function roceLinks(netlink: Netlink, name: string | undefined): Link[] {
+function roceLinks(netlink: Netlink, name: string | undefined): RdmaLink[] {
   const links = selectLinks(netlink, name).filter((link) => transportOf(link) === "RoCE");
   if (links.length) return links;
   throw new IbtoolError(
@@ -170,7 +170,7 @@ function roceLinks(netlink: Netlink, name: string | undefined): Link[] {
   );
 }
 
-function defaults(links: readonly Link[], newTos: number | undefined): Report {
+function defaults(links: readonly RdmaLink[], newTos: number | undefined): Report {
   const ports = links.map((link) => {
     if (newTos === undefined) return { link, tos: readDefaultTos(link) };
     const previous = readDefaultTos(link);

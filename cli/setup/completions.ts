@@ -1,5 +1,5 @@
 import { COMMANDS } from "../commands.ts";
-import { type Command, command, type Entry } from "../core/command.ts";
+import { type Command, command, type CommandEntry } from "../core/command.ts";
 import { UsageError } from "../core/failures.ts";
 import { optionsOf } from "../core/runner.ts";
 import { type CommandWords, SCRIPTS } from "./completion_scripts.ts";
@@ -7,7 +7,7 @@ import { type CommandWords, SCRIPTS } from "./completion_scripts.ts";
 /** Operands that start with a choice of fixed words, such as `bash|zsh` or `<get|set> ...`. */
 const FIXED_WORDS = /^[<[]?([\w-]+(?:\|[\w-]+)+)(?:[>\]\s]|$)/;
 
-async function wordsOf({ name, summary, replaces, load }: Entry): Promise<CommandWords> {
+async function wordsOf({ name, summary, replaces, load }: CommandEntry): Promise<CommandWords> {
   const { default: definition } = await load();
   return {
     name,

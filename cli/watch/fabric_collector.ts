@@ -10,7 +10,7 @@ import { PortHistory } from "../../fabric/monitor/port_history.ts";
 import { SubnetWatch } from "../../fabric/monitor/subnet_watch.ts";
 import { appliedText } from "../../fabric/check/signoff/wording.ts";
 import { Exposition } from "../../fabric/render/prometheus/exposition.ts";
-import { writeAccepted, writeFindings } from "../../fabric/render/prometheus/findings.ts";
+import { writeAccepted, writeFindingMetrics } from "../../fabric/render/prometheus/findings.ts";
 import { BYTES_PER_PORT, writeFabric } from "../../fabric/render/prometheus/metrics.ts";
 import { writePhysical } from "../../fabric/render/prometheus/physical.ts";
 import { writeSubnet } from "../../fabric/render/prometheus/subnet.ts";
@@ -95,7 +95,7 @@ export async function fabricCollector(options: Values, context: Context): Promis
     const out = new Exposition(BYTES_PER_PORT * (ports.length + 5), format);
     writeFabric(out, ports, seen);
     writeSubnet(out, subnet);
-    if (checker) writeFindings(out, findings, checker.completeness, [...checker.pending]);
+    if (checker) writeFindingMetrics(out, findings, checker.completeness, [...checker.pending]);
     if (checker && settings.acceptances?.length) writeAccepted(out, checker.accepted.all);
     if (settings.physical && checker?.costlyCapture) writePhysical(out, checker.costlyCapture);
     const { seconds, scans, failure } = seen;

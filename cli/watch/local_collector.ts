@@ -2,7 +2,7 @@
 import { IbtoolError } from "../../base/errors.ts";
 import { monotonicMs } from "../../base/time.ts";
 import { Exposition, labels } from "../../fabric/render/prometheus/exposition.ts";
-import { writeFindings } from "../../fabric/render/prometheus/findings.ts";
+import { writeFindingMetrics } from "../../fabric/render/prometheus/findings.ts";
 import { BYTES_PER_PORT } from "../../fabric/render/prometheus/metrics.ts";
 import { diagnoseHost, hostEvidenceOf } from "../../rdma/check/diagnose.ts";
 import type { HostDemands, HostEvidence } from "../../rdma/check/finding.ts";
@@ -62,7 +62,7 @@ export function localCollector(
     const problems = remember(nextState(evidence));
     const out = new Exposition(BYTES_PER_PORT * (ports.length + 5), format);
     writeLocalPorts(out, ports);
-    writeFindings(
+    writeFindingMetrics(
       out,
       findings.map((finding) => ({ ...finding, subject: "host" })),
       new Map([

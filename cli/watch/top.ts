@@ -2,9 +2,9 @@ import { IbtoolError, InputError } from "../../base/errors.ts";
 import { guidText, parseInteger } from "../../base/text.ts";
 import { monotonicMs, sleep } from "../../base/time.ts";
 import {
+  type ActivityOrder,
   ActivityTracker,
   fabricSamples,
-  type Order,
   ORDERS,
   type PortSample,
 } from "../../fabric/monitor/activity.ts";
@@ -28,7 +28,7 @@ import { clockText, type Frame, FRAME_LINES, frameJson, frameLines } from "./top
 const INTERVAL_SECONDS = 2;
 const ROWS = 10;
 
-function parseOrder(text: string): Order {
+function parseOrder(text: string): ActivityOrder {
   const order = ORDERS.find((order) => order === text.toLowerCase());
   if (order) return order;
   throw new InputError(`--sort takes ${ORDERS.join(" or ")}, not "${text}"`);

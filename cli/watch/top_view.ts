@@ -3,11 +3,11 @@ import { counted, printable } from "../../base/text.ts";
 import { counterLabel, ERROR_COUNTERS } from "../../fabric/counters/reading.ts";
 import {
   type Activity,
+  type ActivityOrder,
   busiest,
   FLOWS,
   mostErrors,
   type NamedPort,
-  type Order,
   total,
   utilization,
   waitShare,
@@ -27,7 +27,7 @@ export interface Frame {
 }
 
 export interface FrameLayout {
-  readonly order: Order;
+  readonly order: ActivityOrder;
   readonly columns: number;
   /** The most ports in each table, and in both together. */
   readonly rows: number;
@@ -187,7 +187,11 @@ function activityJson(activity: Activity): Json {
   };
 }
 
-export function frameJson({ time, source, activities, problems }: Frame, order: Order, rows: number): Json {
+export function frameJson(
+  { time, source, activities, problems }: Frame,
+  order: ActivityOrder,
+  rows: number,
+): Json {
   return {
     time: time.toISOString(),
     source,

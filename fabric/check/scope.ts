@@ -4,7 +4,7 @@ import { counted, guidText } from "../../base/text.ts";
 import { PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import type { LocalPort } from "../../mad/transport/transport.ts";
 import { has } from "../capture/capture.ts";
-import type { Routing } from "../history/timeline.ts";
+import type { LoggedRouting } from "../history/timeline.ts";
 import { managers, masterPorts } from "../sources/managers.ts";
 import { type EndJson, endJson } from "../naming/describe.ts";
 import type { FabricPort } from "../topology/topology.ts";
@@ -41,7 +41,7 @@ export function notLookedAt({ evidence, skipped, blindSpots }: Diagnosis): strin
   return omissions;
 }
 
-function routingOf({ timeline }: Evidence): Routing | undefined {
+function routingOf({ timeline }: Evidence): LoggedRouting | undefined {
   return timeline?.isOfOtherFabric ? undefined : timeline?.routing;
 }
 

@@ -10,7 +10,7 @@ import { type FabricNode, type FabricPort, type Gap, Topology } from "../topolog
 import type { Survey } from "./survey.ts";
 
 /** The walk reaching a port, and what it knew by then. */
-export interface Arrival {
+export interface WalkArrival {
   readonly route: DirectedRoute;
   readonly port: FabricPort;
   readonly isNewNode: boolean;
@@ -21,7 +21,7 @@ export interface Arrival {
 export interface WalkOptions {
   /** Stop this many hops from the start. */
   readonly maxHops?: number;
-  readonly onArrival?: (arrival: Arrival) => void;
+  readonly onArrival?: (arrival: WalkArrival) => void;
 }
 
 /** A node that the walk has reached. */

@@ -15,7 +15,13 @@ import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import { type DirectedRoute, extendRoute, MAX_HOPS } from "../../mad/wire/route.ts";
 import { MAX_NODES } from "../topology/limits.ts";
 import { looksLikeQdr } from "../topology/link.ts";
-import { ATTRIBUTE_BYTES, connect, FabricNode, type FabricPort, type Gap } from "../topology/topology.ts";
+import {
+  ATTRIBUTE_BYTES,
+  connectPorts,
+  FabricNode,
+  type FabricPort,
+  type Gap,
+} from "../topology/topology.ts";
 
 export interface SurveyOptions {
   /** Read SwitchInfo. True by default. */
@@ -206,7 +212,7 @@ export class Survey {
 
   #link(node: FabricNode, nodeInfo: Uint8Array, route: DirectedRoute, from: FabricPort): void {
     const port = this.#portOf(node, nodeInfo);
-    connect(from, port);
+    connectPorts(from, port);
     if (!node.isSwitch && port !== this.start) this.#readPort(node, port.number, route);
   }
 

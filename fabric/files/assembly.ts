@@ -91,7 +91,7 @@ export function stateRate(
 }
 
 /** For a port that is up, and whose far end the tool that wrote the file did not find. */
-export function unanswered({ node, number }: FabricPort): Gap {
+export function unansweredGap({ node, number }: FabricPort): Gap {
   const reason = "no answer when the file was written";
   return { kind: "timeout", attribute: NodeInfo.name, node, port: number, reason };
 }

@@ -5,7 +5,7 @@ import { type LinkHistory, stateOf } from "./link_history.ts";
 import type { NodeHistory } from "./node_history.ts";
 
 /** How the master routes. */
-export interface Routing {
+export interface LoggedRouting {
   /** Undefined after a failure, until the log names the engine that took over. */
   readonly engine?: string;
   /** The engines that it tried first, and why they failed, as far as the log says. */
@@ -28,7 +28,7 @@ export interface EventSummary {
 export interface LogSummary extends EventSummary {
   readonly nodes: NodeHistory;
   /** At the end of the log. */
-  readonly routing?: Routing;
+  readonly routing?: LoggedRouting;
   readonly harmless: readonly Counted[];
   readonly unknownCount: number;
   /** Without what may be keys. There are none unless they were asked for. */
@@ -75,7 +75,7 @@ export function summaryJson({ eventCount, from, to, links }: EventSummary): Json
   };
 }
 
-export function routingJson({ engine, failed, since }: Routing): JsonObject {
+export function routingJson({ engine, failed, since }: LoggedRouting): JsonObject {
   return { engine, failed, since: isoTime(since) };
 }
 

@@ -8,13 +8,13 @@ import type { Reach, Separation } from "./reach.ts";
 import type { Harm, WhatIf } from "./what_if.ts";
 
 /** Something that can fail by itself. */
-export interface Part extends Outage {
+export interface FailingPart extends Outage {
   readonly kind: "switch" | "board" | "cable" | "host";
 }
 
 /** Parts, each of which does much the same harm alone. */
 export interface FailurePoint extends Pick<Harm, "losingFabric" | "losingRail" | "separations"> {
-  readonly parts: readonly Part[];
+  readonly parts: readonly FailingPart[];
   /** No SM is left. */
   readonly losesManagers: boolean;
   /** Each part cuts the first side of the separation from only some of the second. */
@@ -22,18 +22,18 @@ export interface FailurePoint extends Pick<Harm, "losingFabric" | "losingRail" |
 }
 
 /** A part, with the words of `Reach` in which it may cut a pair. */
-type Suspect = readonly [Part, readonly number[]];
+type Suspect = readonly [FailingPart, readonly number[]];
 
-function partsOf({ cabling }: WhatIf, { graph }: Reach): Part[] {
-  const switches = cabling.boxes.map(({ chips }): Part => ({ kind: "switch", ...outageOf(chips) }));
+function partsOf({ cabling }: WhatIf, { graph }: Reach): FailingPart[] {
+  const switches = cabling.boxes.map(({ chips }): FailingPart => ({ kind: "switch", ...outageOf(chips) }));
   const boards = cabling.boxes.filter(({ isDirector }) => isDirector).flatMap(({ chips }) =>
     chips.map((chip) => boardOf(chip, cabling)).filter(([first], index) => first === chips[index])
   );
   const cables = Map.groupBy(graph.links, cableKey).values();
   return [
     ...switches,
-    ...boards.map((chips): Part => ({ kind: "board", ...outageOf(chips) })),
-    ...Array.from(cables, (links): Part => ({ kind: "cable", nodes: [], links })),
+    ...boards.map((chips): FailingPart => ({ kind: "board", ...outageOf(chips) })),
+    ...Array.from(cables, (links): FailingPart => ({ kind: "cable", nodes: [], links })),
   ];
 }
 
@@ -46,10 +46,10 @@ function shuffled<T>(items: readonly T[]): T[] {
  * If many parts can fail together and cut nobody, then none of them does so alone. A large fabric is so redundant that
  * a few dozen such trials clear all its cables. A set that fails the trial is halved.
  */
-function suspectsAmong(parts: readonly Part[], reach: Reach): Suspect[] {
+function suspectsAmong(parts: readonly FailingPart[], reach: Reach): Suspect[] {
   const { graph } = reach;
   const suspects: Suspect[] = [];
-  const narrow = (set: readonly { part: Part; links: number[] }[], words: readonly number[]): void => {
+  const narrow = (set: readonly { part: FailingPart; links: number[] }[], words: readonly number[]): void => {
     const left = reach.suspectWords(graph.maskOf(set.flatMap(({ links }) => links)), words);
     if (left.length === 0 || set.length === 0) return;
     if (set.length === 1) return void suspects.push([set[0].part, left]);
@@ -63,7 +63,7 @@ function suspectsAmong(parts: readonly Part[], reach: Reach): Suspect[] {
 }
 
 /** A switch with end ports always cuts those off, so it cannot be tried with others. Most are the end of every path. */
-function suspectsWithPorts(parts: readonly Part[], whatIf: WhatIf, reach: Reach): Suspect[] {
+function suspectsWithPorts(parts: readonly FailingPart[], whatIf: WhatIf, reach: Reach): Suspect[] {
   return parts.flatMap((part): Suspect[] => {
     if (part.nodes.some((node) => reach.isTransit(node))) return [[part, reach.allWords]];
     return whatIf.isTree && reach.isAllRouted() ? [] : [[part, []]];
@@ -71,12 +71,12 @@ function suspectsWithPorts(parts: readonly Part[], whatIf: WhatIf, reach: Reach)
 }
 
 /** All SMs may be on one host, cable or leaf. */
-function managerSuspects({ managers, hosts, cabling }: WhatIf, parts: readonly Part[]): Suspect[] {
+function managerSuspects({ managers, hosts, cabling }: WhatIf, parts: readonly FailingPart[]): Suspect[] {
   const port = managers[0]?.port;
   if (!port) return [];
   const home = (port.planes.find(({ peer }) => peer)?.peer ?? port).node;
   const adapters = distinct(hosts.byHost.get(hosts.hostOf(port))!.map(({ node }) => node));
-  const own: Part[] = port.node.isSwitch ? [] : [
+  const own: FailingPart[] = port.node.isSwitch ? [] : [
     { kind: "host", ...outageOf(adapters) },
     { kind: "cable", ...outageOf([], planesOf(port, cabling)) },
   ];
@@ -147,10 +147,10 @@ export function failurePointsOf(whatIf: WhatIf): FailurePoint[] {
     ...whatIf.managers.map(({ port }) => port),
   ];
   const homes = new Set(endPorts.map((port) => (port.peer ?? port).node));
-  const hasPorts = ({ nodes }: Part): boolean => nodes.some((node) => homes.has(node));
+  const hasPorts = ({ nodes }: FailingPart): boolean => nodes.some((node) => homes.has(node));
   // These would fail every trial that they are in.
   const sole = reach.soleUplinks();
-  const wordsOf = ({ kind, links }: Part): readonly number[] | undefined =>
+  const wordsOf = ({ kind, links }: FailingPart): readonly number[] | undefined =>
     kind === "cable" ? reach.graph.indexesOf(links).map((link) => sole.get(link)).find(Boolean) : undefined;
   const suspects = new Map([
     ...managerSuspects(whatIf, parts),

@@ -6,10 +6,10 @@ import { rounded } from "../traffic/json.ts";
 import type { Capacity } from "./capacity.ts";
 import type { RoutesOver } from "./crossing.ts";
 import type { EfficiencyChange } from "./efficiency.ts";
-import type { FailurePoint, Part } from "./failure_points.ts";
+import type { FailingPart, FailurePoint } from "./failure_points.ts";
 import type { Impact } from "./impact.ts";
 import type { Outage } from "./outage.ts";
-import { type Harm, isCutOff, type Manager, type WhatIf } from "./what_if.ts";
+import { type Harm, isCutOff, type ManagerRole, type WhatIf } from "./what_if.ts";
 
 /** Some end ports, such as `gpu-07/mlx5_0`, and the hosts that they belong to. */
 export type PortsJson = { hosts: string[]; ports: string[] };
@@ -31,7 +31,7 @@ export type HarmJson = LossesJson & {
   paths: PathsJson;
   islands: PortsJson[];
   masterCutOff: boolean;
-  managers: (EndJson & { role: Manager["role"]; cutOff: boolean })[];
+  managers: (EndJson & { role: ManagerRole["role"]; cutOff: boolean })[];
 };
 
 export type ImpactJson = HarmJson & {
@@ -52,7 +52,7 @@ export type ImpactJson = HarmJson & {
 export type FailurePointsJson = {
   paths: PathsJson;
   points: (LossesJson & {
-    parts: (OutageJson & { kind: Part["kind"] })[];
+    parts: (OutageJson & { kind: FailingPart["kind"] })[];
     noManagerLeft: boolean;
     partial: boolean;
   })[];

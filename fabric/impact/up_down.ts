@@ -117,7 +117,7 @@ export function routingTiers(cabling: Cabling): Map<FabricNode, number> {
  * The switches that a root file would list: those of the highest tier that joins hosts which no lower one does. There
  * are none where the fabric is no tree, since most of its leaves have no up-and-down path between them.
  */
-export function rootsOf(cabling: Cabling, chipTiers: ReadonlyMap<FabricNode, number>): FabricNode[] {
+export function routingRoots(cabling: Cabling, chipTiers: ReadonlyMap<FabricNode, number>): FabricNode[] {
   const { topology } = cabling;
   const graph = new SwitchGraph(topology.switches, () => true);
   const tiers = Int32Array.from(graph.switches, (node) => chipTiers.get(node)!);

@@ -13,9 +13,9 @@ import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import { HostPorts } from "../naming/host_ports.ts";
 import type { Outage } from "./outage.ts";
 import { type Cuts, Reach, type Separation } from "./reach.ts";
-import { rootsOf, routingTiers } from "./up_down.ts";
+import { routingRoots, routingTiers } from "./up_down.ts";
 
-export interface Manager {
+export interface ManagerRole {
   readonly port: FabricPort;
   /** `unknown` where SMInfo was not read, or shows an SM that is not at work. */
   readonly role: "master" | "standby" | "unknown";
@@ -28,7 +28,7 @@ export interface Harm extends Cuts {
   /** The lost ports of the hosts that keep none, and of those that keep some. */
   readonly losingFabric: readonly FabricPort[];
   readonly losingRail: readonly FabricPort[];
-  readonly lostManagers: readonly Manager[];
+  readonly lostManagers: readonly ManagerRole[];
   /** Where no SM is known to be the master, any may be. */
   readonly losesMaster: boolean;
 }
@@ -38,13 +38,13 @@ export function isCutOff({ losingFabric, separations, losesMaster }: Harm): bool
 }
 
 /** Where no SM answers as master, the one that the local port knows is taken for it. */
-function managersOf(capture: Capture): Manager[] {
+function managerRolesOf(capture: Capture): ManagerRole[] {
   const { nodes, localPort } = capture.topology;
   const ports = managerPorts(nodes);
   const answering = masterPorts(capture);
   const smLid = localPort && PortInfo.fields.smLid.get(localPort.info);
   const masters = answering.length ? answering : ports.filter(({ lid }) => lid !== 0 && lid === smLid);
-  return ports.map((port): Manager => {
+  return ports.map((port): ManagerRole => {
     const isStandby = storedManager(capture, port)?.state === SmState.Standby;
     const other = isStandby ? "standby" : "unknown";
     return { port: port.planes[0], role: masters.includes(port) ? "master" : other };
@@ -57,7 +57,7 @@ export class WhatIf {
   /** None where the fabric is no tree. */
   readonly roots: readonly FabricNode[];
   /** The master comes first. */
-  readonly managers: readonly Manager[];
+  readonly managers: readonly ManagerRole[];
   /** The linked ports of hosts and routers. A multi-plane port is there once. */
   readonly hostPorts: readonly FabricPort[];
   readonly hosts: HostPorts;
@@ -82,8 +82,8 @@ export class WhatIf {
     this.down = down;
     this.cabling = new Cabling(topology, names);
     this.tiers = routingTiers(this.cabling);
-    this.roots = rootsOf(this.cabling, this.tiers);
-    this.managers = managersOf(capture);
+    this.roots = routingRoots(this.cabling, this.tiers);
+    this.managers = managerRolesOf(capture);
     const linked = terminalPorts(topology.nodes).filter((port) => port.peer && !isInChip(port));
     this.hostPorts = distinct(linked.map(({ planes }) => planes[0]));
     const local = this.hostPorts.filter((port) => port === topology.localPort);

@@ -36,13 +36,13 @@ import type { FabricPort } from "../topology/topology.ts";
 export const SUBNET_SOURCES: readonly Source[] = [managers, partitions, groups, serviceLevels, qos];
 
 /** Some ports: as a host list, in which a host stands for all its ports, and one by one. */
-export type PortsJson = { list: string; count: number; ports: EndJson[] };
+export type PortListJson = { list: string; count: number; ports: EndJson[] };
 
 export type MembershipJson = { pkey: string; membership: "full" | "limited"; isAtIndex0?: boolean };
 
 export type SubnetJson = {
   managers?: (EndJson & { state: string; priority?: number })[];
-  partitions: { pkey: string; sl?: number; full: PortsJson; limited: PortsJson }[];
+  partitions: { pkey: string; sl?: number; full: PortListJson; limited: PortListJson }[];
   groups: {
     mgid: string;
     mlid: string;
@@ -51,12 +51,17 @@ export type SubnetJson = {
     mtu?: number;
     rateGbps?: number;
     sl: number;
-    cannotJoin: PortsJson;
+    cannotJoin: PortListJson;
   }[];
   /** One entry for each content of a table among the ports of one role. `ports` is there for the odd ones. */
-  qos: { table: QosTable; role: string; vls: number; value: string; count: number; odd?: PortsJson }[];
+  qos: { table: QosTable; role: string; vls: number; value: string; count: number; odd?: PortListJson }[];
   /** Only for a partition or hosts: whom their ports can talk to, for each set that has the same partitions. */
-  reach?: { from: PortsJson; partitions: MembershipJson[]; canTalkTo: PortsJson; cannotTalkTo: PortsJson }[];
+  reach?: {
+    from: PortListJson;
+    partitions: MembershipJson[];
+    canTalkTo: PortListJson;
+    cannotTalkTo: PortListJson;
+  }[];
   /** What is not shown, and why. */
   unknown: string[];
 };
@@ -145,7 +150,7 @@ class SubnetReport {
     };
   }
 
-  #ports(ports: readonly FabricPort[]): PortsJson {
+  #ports(ports: readonly FabricPort[]): PortListJson {
     const inOrder = ports.toSorted((a, b) => a.lid - b.lid || a.number - b.number);
     return {
       list: this.#lists.text(ports),

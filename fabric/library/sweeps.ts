@@ -30,7 +30,7 @@ export function sweepCounters(
 }
 
 /** A node on a route. The first has no `inPort`, and the last no `outPort`. */
-export interface Hop {
+export interface TracedHop {
   /** With its GUID and description, but not its links. */
   readonly node: FabricNode;
   readonly lid: number;
@@ -52,7 +52,7 @@ export interface Hop {
  * }
  * ```
  */
-export async function traceRoute(session: Session, fromLid: number, toLid: number): Promise<Hop[]> {
+export async function traceRoute(session: Session, fromLid: number, toLid: number): Promise<TracedHop[]> {
   const tracer = new Tracer(session.connection.mad, new NameMap());
   const [source, destination] = [fromLid, toLid].map((lid) => traceTarget(lidRoute(lid).lid));
   const first = await tracer.start(await tracer.routeTo(source));

@@ -10,7 +10,7 @@ import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 import { isAlarm } from "./causes/alarms.ts";
 import { LogDirectory } from "./causes/directory.ts";
-import { Interpreter, PROMPT, THOROUGH } from "./causes/interpreter.ts";
+import { LogInterpreter, PROMPT, THOROUGH } from "./causes/interpreter.ts";
 import { Narrowing } from "./narrowing.ts";
 import { MINUTE_MS } from "./reading/clock.ts";
 import { logPaths } from "./reading/log_paths.ts";
@@ -51,7 +51,7 @@ class LogReader {
   readonly #unknownLines = new Map<string, number>();
   readonly #window: TimeWindow;
   readonly #storms: Storms;
-  readonly #interpreter: Interpreter;
+  readonly #interpreter: LogInterpreter;
   #eventCount = 0;
   #unknownCount = 0;
   #from = Infinity;
@@ -81,7 +81,7 @@ class LogReader {
       this.#nodes.add(event);
       tell(event);
     });
-    this.#interpreter = new Interpreter(directory, this.#window, (event, isSaved) => {
+    this.#interpreter = new LogInterpreter(directory, this.#window, (event, isSaved) => {
       if (narrowing?.has(event) ?? true) this.#storms.add(event, isSaved && event.count !== undefined);
     });
   }

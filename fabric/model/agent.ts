@@ -21,7 +21,7 @@ export interface Delivery {
  * The data of a successful reply; or a status; or a whole reply; or no reply at all; or word that the file
  * does not hold the answer, which is never invented.
  */
-export type Answer = Uint8Array | number | { readonly mad: Uint8Array } | "silent" | "not-captured";
+export type AgentAnswer = Uint8Array | number | { readonly mad: Uint8Array } | "silent" | "not-captured";
 
 /** Answers for one management class, on every node. */
-export type Agent = (delivery: Delivery) => Answer;
+export type Agent = (delivery: Delivery) => AgentAnswer;

@@ -2,11 +2,11 @@ import { Queue } from "../../base/queue.ts";
 import { monotonicMs, sleepSync } from "../../base/time.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import {
-  type Address,
   Echo,
   type Incoming,
   type LocalPort,
   type Transport,
+  type UmadAddress,
 } from "../../mad/transport/transport.ts";
 import {
   DIRECTED_SUBNET_MANAGEMENT,
@@ -20,7 +20,7 @@ import { PERMISSIVE_LID } from "../../mad/wire/route.ts";
 import type { Capture } from "../capture/capture.ts";
 import { rateGbps } from "../topology/link.ts";
 import { FabricPort } from "../topology/topology.ts";
-import type { Agent, Answer } from "./agent.ts";
+import type { Agent, AgentAnswer } from "./agent.ts";
 import { replayAgent } from "./replay_agent.ts";
 import { saAgent } from "./sa/agent.ts";
 import { subnetAgent } from "./subnet_agent.ts";
@@ -48,7 +48,7 @@ export class FabricModel implements Transport {
     return this.capture.topology.lidOwners.get(lid)?.at(-1);
   }
 
-  send(managementClass: ManagementClass, request: Uint8Array, to: Address, timeoutMs: number): void {
+  send(managementClass: ManagementClass, request: Uint8Array, to: UmadAddress, timeoutMs: number): void {
     if (isResponse(request)) return;
     const answer = this.#answer(managementClass, request, to.lid);
     if (timeoutMs === 0) return;
@@ -66,7 +66,7 @@ export class FabricModel implements Transport {
   }
 
   /** Queues a packet for the local port. */
-  deliver(mad: Uint8Array, from: Address, status = 0): void {
+  deliver(mad: Uint8Array, from: UmadAddress, status = 0): void {
     this.#replies.push({ mad, from, status });
   }
 
@@ -84,7 +84,7 @@ export class FabricModel implements Transport {
 
   [Symbol.dispose](): void {}
 
-  #answer(wireClass: ManagementClass, mad: Uint8Array, lid: number): Answer {
+  #answer(wireClass: ManagementClass, mad: Uint8Array, lid: number): AgentAnswer {
     const { attributeId, modifier, method, hopCount } = MadHeader.fields;
     const isDirected = wireClass.id === DIRECTED_SUBNET_MANAGEMENT.id;
     const hops = isDirected ? hopCount.get(mad) : 0;

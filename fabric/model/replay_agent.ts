@@ -1,10 +1,10 @@
 import { Method, Status } from "../../mad/wire/classes.ts";
 import { byEntryPort } from "../capture/source.ts";
 import { storedAs } from "../sources/table.ts";
-import type { Answer, Delivery } from "./agent.ts";
+import type { AgentAnswer, Delivery } from "./agent.ts";
 
 /** Answers a Get of any class with what was captured for it, and fails where the fabric did. */
-export function replayAgent(delivery: Delivery): Answer {
+export function replayAgent(delivery: Delivery): AgentAnswer {
   const { model, port: { node }, managementClass, method, attributeId } = delivery;
   const { attributes } = model.capture;
   const attribute = { class: managementClass, id: attributeId };

@@ -3,7 +3,7 @@ import { Notice } from "../../mad/attributes/notice.ts";
 import { MlnxExtPortInfo, PortInfo } from "../../mad/attributes/port_info.ts";
 import { Method, Status, SUBNET_MANAGEMENT } from "../../mad/wire/classes.ts";
 import { type FabricPort, UNREAD } from "../topology/topology.ts";
-import type { Answer, Delivery } from "./agent.ts";
+import type { AgentAnswer, Delivery } from "./agent.ts";
 import { replayAgent } from "./replay_agent.ts";
 import { report } from "./sa/reports.ts";
 import { setPortInfo, setSwitchInfo, setTable } from "./subnet_sets.ts";
@@ -11,7 +11,7 @@ import { setPortInfo, setSwitchInfo, setTable } from "./subnet_sets.ts";
 const { mKey, mKeyProtectBits } = PortInfo.fields;
 
 /** The subnet management agent of every node. A Set changes the capture in memory, never its file. */
-export function subnetAgent(delivery: Delivery): Answer {
+export function subnetAgent(delivery: Delivery): AgentAnswer {
   const { model, port, method, attributeId, data } = delivery;
   const { node } = port;
   if (method === Method.Trap && attributeId === Notice.id) {
@@ -47,7 +47,7 @@ function hasKey({ port, mad }: Delivery): boolean {
   return key === 0n || key === mKey.get(mad, SUBNET_MANAGEMENT.key!.offset);
 }
 
-function portAttribute(delivery: Delivery): Answer {
+function portAttribute(delivery: Delivery): AgentAnswer {
   const { model, port: entry, method, attributeId, modifier, data } = delivery;
   // The top bit of the modifier only says that the sender knows of extended speeds.
   const { node } = entry;
@@ -67,7 +67,7 @@ function portAttribute(delivery: Delivery): Answer {
   return PortInfo.encode({ localPort: entry.number, mKey: hidesKey ? 0n : undefined }, port.info.slice());
 }
 
-function mlnxAttribute(port: FabricPort, written: Uint8Array | undefined): Answer {
+function mlnxAttribute(port: FabricPort, written: Uint8Array | undefined): AgentAnswer {
   if (written) {
     const { speedEnabled } = MlnxExtPortInfo.decode(written);
     port.mlnxInfo = MlnxExtPortInfo.encode({ speedEnabled }, port.mlnxInfo.slice());

@@ -10,12 +10,12 @@ import {
   SlToVlTable,
   VlArbitrationTable,
 } from "../../mad/attributes/tables.ts";
-import { PORT_SETTINGS, SWITCH_SETTINGS } from "../../mad/attributes/writable.ts";
+import { REPLACED_PORT_FIELDS, SWITCH_SETTINGS } from "../../mad/attributes/writable.ts";
 import { Status } from "../../mad/wire/classes.ts";
 import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import { byEntryPort } from "../capture/source.ts";
-import { connect, type FabricNode, type FabricPort } from "../topology/topology.ts";
-import type { Answer, Delivery } from "./agent.ts";
+import { connectPorts, type FabricNode, type FabricPort } from "../topology/topology.ts";
+import type { AgentAnswer, Delivery } from "./agent.ts";
 import type { FabricModel } from "./model.ts";
 import { report } from "./sa/reports.ts";
 
@@ -33,7 +33,7 @@ function change(port: FabricPort, fields: Partial<PortInfo>): void {
   port.info = PortInfo.encode(fields, port.info.slice());
 }
 
-export function setTable(delivery: Delivery): Answer {
+export function setTable(delivery: Delivery): AgentAnswer {
   const { model, port, attributeId, data } = delivery;
   const table = TABLES.find(({ id }) => id === attributeId);
   const { node } = port;
@@ -63,7 +63,7 @@ export function setPortInfo(model: FabricModel, port: FabricPort, data: Uint8Arr
   const enabled = (value: number, all: number, supported: number): number | undefined =>
     value === all ? supported : value || undefined;
   change(port, {
-    ...picked(wanted, PORT_SETTINGS),
+    ...picked(wanted, REPLACED_PORT_FIELDS),
     state: advances ? state : undefined,
     downDefaultState: wanted.downDefaultState || undefined,
     operationalVls: wanted.operationalVls || undefined,
@@ -87,7 +87,7 @@ function restartLink(model: FabricModel, port: FabricPort, physicalState: number
   if (!peer?.isRead) return;
   const comesUp = physicalState === PhysicalState.Polling && peer.physicalState !== PhysicalState.Disabled;
   if (comesUp) {
-    connect(port, peer);
+    connectPorts(port, peer);
     for (const end of [port, peer]) {
       change(end, { state: PortState.Initialize, physicalState: PhysicalState.LinkUp });
     }

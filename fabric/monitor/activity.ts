@@ -161,10 +161,10 @@ function ranked(
 }
 
 export const ORDERS = ["traffic", "wait"] as const;
-export type Order = typeof ORDERS[number];
+export type ActivityOrder = typeof ORDERS[number];
 
 /** Each direction of a cable counts once, at the port that sends. */
-export function busiest(activities: readonly Activity[], order: Order): Activity[] {
+export function busiest(activities: readonly Activity[], order: ActivityOrder): Activity[] {
   return ranked(activities, (activity) => {
     const { sample, perSecond, congestionPerSecond = {} } = activity;
     const signals = Object.values(congestionPerSecond).reduce((sum, rate) => sum + rate, 0);

@@ -5,7 +5,7 @@ import type { Capture } from "../capture/capture.ts";
 import { AttributeStore } from "../capture/store.ts";
 import { portKey } from "../history/port_key.ts";
 import { diffFabrics } from "../topology/diff.ts";
-import { connect, type FabricPort, Topology } from "../topology/topology.ts";
+import { connectPorts, type FabricPort, Topology } from "../topology/topology.ts";
 import { walk } from "../topology/walk.ts";
 
 function takeOver(port: FabricPort, { info, mlnxInfo }: FabricPort): void {
@@ -24,7 +24,7 @@ function withLinks(best: Topology, lost: readonly FabricPort[]): Topology {
     const [a, b] = ends.map((end) => best.node(end.node.guid)?.port(end.number, end.guid) ?? end);
     takeOver(a, ends[0]);
     takeOver(b, ends[1]);
-    connect(a, b);
+    connectPorts(a, b);
   }
   return new Topology(
     [...new Set([...best.nodes, ...walk([best.origin]).keys()])],

@@ -21,7 +21,7 @@ import type { FabricPort, Topology } from "../topology/topology.ts";
 import { checkGaps, type Sentinels, sentinelsFor } from "./link_check.ts";
 import { RepeatedSweep } from "./repeated_sweep.ts";
 
-export interface MonitorOptions extends Pick<DiscoverOptions, "mlnxExtPortInfo"> {
+export interface FabricMonitorOptions extends Pick<DiscoverOptions, "mlnxExtPortInfo"> {
   /** The longest that a topology is kept. Only a scan shows a change of name. */
   readonly rescanSeconds: number;
   /** Of the ports of a new topology, those whose counters are read. All by default. */
@@ -67,7 +67,7 @@ export class FabricMonitor implements Disposable {
   readonly #flakyAt = new Map<string, number>();
 
   /** `open` chooses a local port and opens it. It is called again whenever that port is gone or not active. */
-  constructor(readonly open: () => MadClient, readonly options: MonitorOptions) {
+  constructor(readonly open: () => MadClient, readonly options: FabricMonitorOptions) {
     this.#mad = open();
   }
 

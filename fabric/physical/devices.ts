@@ -30,7 +30,7 @@ export function physicalPorts(node: FabricNode, chosen?: ReadonlySet<FabricPort>
   return node.externalPorts.filter((port) => port.planes[0] === port && !isInChip(port) && isChosen(port));
 }
 
-export class Device {
+export class RegisterDevice {
   readonly node: FabricNode;
   /** Each port that is to be read, with its local port. */
   readonly localPorts: () => Promise<[FabricPort, number][]> = lazy(() => this.#mapPorts());
@@ -79,13 +79,13 @@ export class Device {
 }
 
 /** Every device has MGIR, so that is what the scouts of each model are asked. */
-async function findDevices(gathering: Gathering): Promise<Device[]> {
+async function findDevices(gathering: Gathering): Promise<RegisterDevice[]> {
   const { mad, nodes, recorder: { store } } = gathering;
   await learnGeneralInfo(gathering);
   const offering = vendorPorts(nodes).filter(({ node }) => offersRegisters(store, node));
-  const devices: Device[] = [];
+  const devices: RegisterDevice[] = [];
   const isHeard = async (address: FabricPort): Promise<boolean> => {
-    const device = new Device(gathering, address);
+    const device = new RegisterDevice(gathering, address);
     if (await device.read(ChipInfo, 0, briefly(mad, 4)) === "silent") return false;
     devices.push(device);
     return true;
@@ -96,14 +96,14 @@ async function findDevices(gathering: Gathering): Promise<Device[]> {
 }
 
 /** The sources of one sweep are given one capture, and by that they share their devices. */
-const sharedBy = memoized((_: Capture): { devices?: Promise<Device[]> } => ({}));
+const sharedBy = memoized((_: Capture): { devices?: Promise<RegisterDevice[]> } => ({}));
 
 /** A source of registers. `read` runs for all devices at once. */
 export function registerSource(
   name: string,
   title: string,
   readBy: ReadBy,
-  read: (device: Device) => Promise<void>,
+  read: (device: RegisterDevice) => Promise<void>,
 ): Source {
   return source({
     name,

@@ -15,7 +15,7 @@ import { Channels } from "../routing/channels.ts";
 import { neighbours } from "../topology/walk.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";
 import { sortedNodes } from "./order.ts";
-import { type Branch, groupByDistance } from "./slurm_grouping.ts";
+import { groupByDistance, type SlurmBranch } from "./slurm_grouping.ts";
 import type { Distances } from "./slurm_meetings.ts";
 
 /** One line of the file. It has hosts or other switches below it, never both. */
@@ -112,7 +112,7 @@ class Lines {
 /** Level by level. Each real switch of a tier lends its name to the branch that has the most of its cables. */
 function addBranches(
   lines: Lines,
-  root: Branch,
+  root: SlurmBranch,
   tiers: ReadonlyMap<FabricNode, number>,
   names: NameMap,
 ): void {
@@ -124,7 +124,7 @@ function addBranches(
   const inner = branches.filter(({ children }) => children.length > 0)
     .sort((a, b) => a.level - b.level || a.first - b.first);
   for (const [level, own] of Map.groupBy(inner, (branch) => branch.level)) {
-    const cabled = new Map<FabricNode, Branch[]>();
+    const cabled = new Map<FabricNode, SlurmBranch[]>();
     for (const branch of own) {
       const below = branch.children.flatMap((child) => lineOf.get(child)!.members);
       for (const node of [...below, ...below.flatMap(neighbours)]) {

@@ -1,14 +1,14 @@
 /** Arranges things in a tree so that the hops between them are as near as can be to given distances. */
 import { type Distances, Meetings } from "./slurm_meetings.ts";
 
-export interface Branch {
+export interface SlurmBranch {
   /** Each branch is one level above its children. */
   readonly level: number;
   /** The index of the first thing below it. A branch without children is that thing. */
   readonly first: number;
   /** How many things are below it. */
   readonly size: number;
-  readonly children: readonly Branch[];
+  readonly children: readonly SlurmBranch[];
 }
 
 /** How much two things have in common, to settle where one goes that is as near to two groups. */
@@ -18,7 +18,7 @@ export type Affinity = (a: number, b: number) => number;
 interface Group {
   readonly first: number;
   size: number;
-  readonly members: Branch[];
+  readonly members: SlurmBranch[];
 }
 
 /** The group in which the greatest share of things should have met those of the part by now, if that is most. */
@@ -60,14 +60,14 @@ function joined(parts: readonly Group[], meetings: Meetings, affinity: Affinity)
   return groups.length < parts.length ? joined(groups, meetings, affinity) : groups;
 }
 
-function groupsOf(branches: readonly Branch[], meetings: Meetings, affinity: Affinity): Branch[][] {
-  const byFirstThing = (a: Branch, b: Branch): number => a.first - b.first;
+function groupsOf(branches: readonly SlurmBranch[], meetings: Meetings, affinity: Affinity): SlurmBranch[][] {
+  const byFirstThing = (a: SlurmBranch, b: SlurmBranch): number => a.first - b.first;
   const parts = branches.map((branch) => ({ first: branch.first, size: branch.size, members: [branch] }));
   return joined(parts, meetings, affinity)
     .map(({ members }) => members.sort(byFirstThing)).sort(([a], [b]) => byFirstThing(a, b));
 }
 
-function parentOf(children: readonly Branch[], level: number): Branch {
+function parentOf(children: readonly SlurmBranch[], level: number): SlurmBranch {
   return {
     level,
     first: children[0].first,
@@ -77,9 +77,9 @@ function parentOf(children: readonly Branch[], level: number): Branch {
 }
 
 /** `levels` says at which level each thing hangs. */
-function treeWith(distances: Distances, levels: readonly number[], affinity: Affinity): Branch {
+function treeWith(distances: Distances, levels: readonly number[], affinity: Affinity): SlurmBranch {
   const meetings = new Meetings(distances, levels);
-  let branches: Branch[] = levels.map((level, first) => ({ level, first, size: 1, children: [] }));
+  let branches: SlurmBranch[] = levels.map((level, first) => ({ level, first, size: 1, children: [] }));
   for (let level = 1; branches.length > 1; level++) {
     if (level > meetings.top) return parentOf(branches, level);
     meetings.riseTo(level);
@@ -108,13 +108,13 @@ export interface WrongDistance {
 }
 
 export interface DistanceGrouping {
-  readonly root: Branch;
+  readonly root: SlurmBranch;
   /** The pairs whose distance in the tree is not the given one. If there are any, no tree has the given distances. */
   readonly wrong: number;
   readonly worst?: WrongDistance;
 }
 
-function judged(root: Branch, distances: Distances): DistanceGrouping {
+function judged(root: SlurmBranch, distances: Distances): DistanceGrouping {
   let wrong = 0;
   let worst: WrongDistance | undefined;
   let worstError = 0;
@@ -135,7 +135,7 @@ function judged(root: Branch, distances: Distances): DistanceGrouping {
       }
     }
   };
-  const visit = ({ first, children }: Branch, depth: number): void => {
+  const visit = ({ first, children }: SlurmBranch, depth: number): void => {
     const start = things.length;
     if (children.length === 0) {
       things.push(first);

@@ -3,7 +3,7 @@ import { commonest, distinct } from "../../base/collections.ts";
 import { type Block, dividesEvenly, type Level } from "./blocks.ts";
 import type { Box } from "../cabling/boxes.ts";
 import { CLEAR_MAJORITY } from "./norm.ts";
-import { type Adapter, hasDevices, type HostGroup, leavesOf } from "./rails.ts";
+import { hasDevices, type HostCable, type HostGroup, leavesOf } from "./rails.ts";
 import { emptyPortsAt, type Neighbour, neighboursLike, type Vacancy } from "./vacancies.ts";
 
 export interface LeafPosition {
@@ -17,7 +17,7 @@ export function hasPorts({ neighbours }: Pick<LeafPosition, "neighbours">): bool
 }
 
 /** The adapters of a fuller group that this one has no device for. */
-export function lackedFrom({ pattern }: HostGroup, model: HostGroup): Adapter[] {
+export function lackedFrom({ pattern }: HostGroup, model: HostGroup): HostCable[] {
   return model.pattern.filter((adapter) => !hasDevices(pattern, [adapter]));
 }
 

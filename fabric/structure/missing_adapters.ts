@@ -3,7 +3,7 @@ import { memoized, tally } from "../../base/collections.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { Cabling } from "../cabling/cabling.ts";
 import type { ExpectedEnd } from "./missing_cables.ts";
-import { type Adapter, hasDevices, type Host, type HostGroup, peersIn } from "./rails.ts";
+import { hasDevices, type Host, type HostCable, type HostGroup, peersIn } from "./rails.ts";
 import { type Deviation, type Norm, normOf, QUORUM } from "./norm.ts";
 import { departureOf, hostEnd } from "./wrong_rails.ts";
 
@@ -61,7 +61,7 @@ export function namelessCounter(hosts: readonly Host[], cabling: Cabling): (leaf
 /** By the pattern of its group where that tells, and otherwise by the devices of a host of its role. */
 function lackingIn(host: Host, group: HostGroup | undefined, model: Host): MissingAdapter[] {
   const missing = model.adapters.length - host.adapters.length;
-  const isAbsent = (adapter: Adapter): boolean => !hasDevices(host.adapters, [adapter]);
+  const isAbsent = (adapter: HostCable): boolean => !hasDevices(host.adapters, [adapter]);
   const placed = group ? departureOf(host, group.pattern).lacking : [];
   if (group && placed.length === missing) {
     const isNamedAlike = hasDevices(group.pattern, host.adapters);

@@ -11,7 +11,7 @@ import type { Cabling } from "../cabling/cabling.ts";
 import { stemOf } from "./naming.ts";
 
 /** One cable of a host. */
-export interface Adapter {
+export interface HostCable {
   /** `mlx5_0`, or `mlx4_0 port 2` where adapters of that name have two cables. Empty if the description has none. */
   readonly device: string;
   readonly leaf: Box;
@@ -26,13 +26,13 @@ export interface Host {
   /** The stem of its name, or empty where names follow no rule. */
   readonly role: string;
   /** By device. */
-  readonly adapters: readonly Adapter[];
+  readonly adapters: readonly HostCable[];
 }
 
 export interface HostGroup {
   /** The hosts that have the same devices on the same leaves, and so set the pattern. */
   readonly models: readonly Host[];
-  readonly pattern: readonly Adapter[];
+  readonly pattern: readonly HostCable[];
   readonly leaves: readonly Box[];
   readonly roles: ReadonlySet<string>;
   /** The models, and the hosts that are cabled nearly as they are. */
@@ -70,16 +70,16 @@ export function hostsOf(cabling: Cabling): Host[] {
     .map(({ name, stem, adapters }, index) => ({ name, adapters, index, role: isRule ? stem : "" }));
 }
 
-export function leavesOf(adapters: readonly Adapter[]): Box[] {
+export function leavesOf(adapters: readonly HostCable[]): Box[] {
   return distinct(adapters.map(({ leaf }) => leaf));
 }
 
-export function isIn(pattern: readonly Adapter[], { device, leaf }: Adapter): boolean {
+export function isIn(pattern: readonly HostCable[], { device, leaf }: HostCable): boolean {
   return pattern.some((other) => other.device === device && other.leaf === leaf);
 }
 
 /** Whether the pattern has all these devices, wherever they are. */
-export function hasDevices(pattern: readonly Adapter[], adapters: readonly Adapter[]): boolean {
+export function hasDevices(pattern: readonly HostCable[], adapters: readonly HostCable[]): boolean {
   return adapters.every(({ device }) => pattern.some((other) => other.device === device));
 }
 

@@ -4,7 +4,7 @@ import { QUORUM, type Support } from "./norm.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { ExpectedEnd } from "./missing_cables.ts";
 import { portAt } from "./port_patterns.ts";
-import { type Adapter, hasDevices, type Host, type HostGroup, isIn, leavesOf, peersIn } from "./rails.ts";
+import { hasDevices, type Host, type HostCable, type HostGroup, isIn, leavesOf, peersIn } from "./rails.ts";
 
 /** Half of the hosts with two cables agree even if nobody cares which goes where, so this share of them must. */
 const AGREEMENT_OF_TWO_RAILS = 0.8;
@@ -14,7 +14,7 @@ const WIDE_QUORUM = 2 * QUORUM;
 /** Its support is the hosts of its group that have that device on that leaf. */
 export interface WrongRail extends Support {
   readonly host: Host;
-  readonly adapter: Adapter;
+  readonly adapter: HostCable;
   /** Where it belongs. */
   readonly home: ExpectedEnd;
   /** Its leaf serves the same device, but of another group of hosts. */
@@ -23,9 +23,9 @@ export interface WrongRail extends Support {
 
 /** What is left of two lists of adapters, once those on the same leaves are paired off. */
 function unpaired(
-  adapters: readonly Adapter[],
-  pattern: readonly Adapter[],
-): { extra: Adapter[]; open: Adapter[] } {
+  adapters: readonly HostCable[],
+  pattern: readonly HostCable[],
+): { extra: HostCable[]; open: HostCable[] } {
   const open = [...pattern];
   const extra = adapters.filter(({ leaf }) => {
     const index = open.findIndex((other) => other.leaf === leaf);
@@ -36,7 +36,7 @@ function unpaired(
 }
 
 /** When a card dies, the driver gives its number to the next: the devices are the first ones, and still in order. */
-function isRenumbered(adapters: readonly Adapter[], pattern: readonly Adapter[]): boolean {
+function isRenumbered(adapters: readonly HostCable[], pattern: readonly HostCable[]): boolean {
   let next = 0;
   return adapters.length < pattern.length && adapters.every(({ device, leaf }, index) => {
     next = pattern.findIndex((other, place) => place >= next && other.leaf === leaf) + 1;
@@ -46,16 +46,16 @@ function isRenumbered(adapters: readonly Adapter[], pattern: readonly Adapter[])
 
 export interface Departure {
   /** Each adapter that is out of place, and the pattern's adapter whose place it should have. */
-  readonly moved: readonly [adapter: Adapter, model: Adapter][];
+  readonly moved: readonly [adapter: HostCable, model: HostCable][];
   /** The pattern's adapters that the host has nothing for. */
-  readonly lacking: readonly Adapter[];
+  readonly lacking: readonly HostCable[];
 }
 
 /** By device where the host's are called as the pattern's are, and otherwise by leaf alone. */
-export function departureOf({ adapters }: Host, pattern: readonly Adapter[]): Departure {
+export function departureOf({ adapters }: Host, pattern: readonly HostCable[]): Departure {
   const isNamedAlike = adapters.every(({ device }) => device) && hasDevices(pattern, adapters);
   if (isNamedAlike && !isRenumbered(adapters, pattern)) {
-    const modelOf = ({ device }: Adapter): Adapter => pattern.find((other) => other.device === device)!;
+    const modelOf = ({ device }: HostCable): HostCable => pattern.find((other) => other.device === device)!;
     return {
       moved: adapters.filter((adapter) => !isIn(pattern, adapter)).map((
         adapter,
@@ -70,7 +70,7 @@ export function departureOf({ adapters }: Host, pattern: readonly Adapter[]): De
 
 /** The port of a leaf with the number that a host has on its other leaves, if the group is cabled that way. */
 export function hostEnd({ adapters }: Host, { models, leaves, pattern }: HostGroup, box: Box): ExpectedEnd {
-  const numbersOf = (own: readonly Adapter[]): Set<number> => new Set(own.map(({ port }) => port.number));
+  const numbersOf = (own: readonly HostCable[]): Set<number> => new Set(own.map(({ port }) => port.number));
   const [number, ...others] = numbersOf(adapters.filter((adapter) => isIn(pattern, adapter)));
   const isAligned = leaves.length === pattern.length &&
     most(models, (host) => numbersOf(host.adapters).size === 1);
@@ -81,7 +81,7 @@ function judgedHosts(group: HostGroup): Host[] {
   return peersIn(group).filter(({ adapters }) => 2 * adapters.length > group.pattern.length);
 }
 
-function wrongIn(group: HostGroup, railsOf: ReadonlyMap<Box, readonly Adapter[]>): WrongRail[] {
+function wrongIn(group: HostGroup, railsOf: ReadonlyMap<Box, readonly HostCable[]>): WrongRail[] {
   const hosts = judgedHosts(group);
   // Where a leaf has another device of each rack, a host with a pattern all of its own is of a rack that is mostly off.
   const sharesLeaves = most(
@@ -111,7 +111,7 @@ export function areSwapped(a: WrongRail, b: WrongRail): boolean {
 /** What is wrong in groups of one role, as far as their hosts show rails to be the rule. */
 function wrongAmong(
   groups: readonly HostGroup[],
-  railsOf: ReadonlyMap<Box, readonly Adapter[]>,
+  railsOf: ReadonlyMap<Box, readonly HostCable[]>,
 ): WrongRail[] {
   const verdicts = groups.map((group) => {
     const wrong = wrongIn(group, railsOf);

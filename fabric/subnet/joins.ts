@@ -6,7 +6,7 @@ import { rateGbps } from "../topology/link.ts";
 import type { FabricPort } from "../topology/topology.ts";
 
 /** Something in which a port falls short of a group. */
-export interface Shortfall {
+export interface JoinShortfall {
   readonly name: "MTU" | "rate";
   readonly unit: "bytes" | "Gb/s";
   readonly ofPort: number;
@@ -18,8 +18,8 @@ export function mtuBytes({ info }: FabricPort): number | undefined {
 }
 
 /** None if a member of the group's partition may join. What is not known of the port is taken to suffice. */
-export function shortfallsOf(port: FabricPort, { mtu, rate }: McMemberRecord): Shortfall[] {
-  const limits: Shortfall[] = [
+export function shortfallsOf(port: FabricPort, { mtu, rate }: McMemberRecord): JoinShortfall[] {
+  const limits: JoinShortfall[] = [
     { name: "rate", unit: "Gb/s", ofPort: rateGbps(port) ?? Infinity, ofGroup: GBPS_BY_RATE_CODE[rate] },
     { name: "MTU", unit: "bytes", ofPort: mtuBytes(port) ?? Infinity, ofGroup: BYTES_BY_MTU_CODE[mtu] },
   ];

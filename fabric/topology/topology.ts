@@ -203,7 +203,7 @@ function isExternal(port: FabricPort | undefined): port is FabricPort {
 }
 
 /** Cables two ports together. */
-export function connect(a: FabricPort, b: FabricPort): void {
+export function connectPorts(a: FabricPort, b: FabricPort): void {
   a.peer = b;
   b.peer = a;
 }

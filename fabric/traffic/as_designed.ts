@@ -4,7 +4,7 @@ import type { Forwarding } from "../routing/forwarding.ts";
 import { ROUNDING } from "../routing/load.ts";
 import { structureOf } from "../structure/structure.ts";
 import type { FabricPort } from "../topology/topology.ts";
-import { Design, isTree, type Lack } from "./design.ts";
+import { Design, isTree, type UplinkLack } from "./design.ts";
 import { efficiencyOf, sampled } from "./efficiency.ts";
 import { Participants, sharedRails } from "./participants.ts";
 import { PATTERNS } from "./patterns.ts";
@@ -13,7 +13,7 @@ import type { TrafficSettings } from "./settings.ts";
 /** What mending the cabling would give, and what there is to mend where this traffic goes. */
 export interface AsDesigned {
   readonly efficiency: number;
-  readonly lacking: readonly Lack[];
+  readonly lacking: readonly UplinkLack[];
   readonly slow: readonly FabricPort[];
 }
 

@@ -10,7 +10,7 @@ import type { Participants } from "./participants.ts";
 import type { Traffic } from "./patterns.ts";
 
 /** The hosts, by their places in the list that was given. */
-export type Order = Int32Array;
+export type HostOrder = Int32Array;
 
 /** The search lays about so many flows, which takes a second or two, in at most so many orders. */
 const SEARCH_FLOWS = 4_000_000;
@@ -20,7 +20,7 @@ const NEARBY = 24;
 const FAR_MOVES = 1 / 4;
 
 interface Trial {
-  readonly order: Order;
+  readonly order: HostOrder;
   readonly efficiency: number;
   /** What all links are offered beyond their rates. It shows progress while the worst link stays as it is. */
   readonly excess: number;
@@ -49,7 +49,7 @@ function tour(channels: Channels, leaves: readonly number[]): number[] {
  * The orders for which routing engines balance their routes. ftree numbers the hosts by their ports, leaf by leaf, in
  * the order in which the leaves hang on a spine; the others go through the LIDs or the GUIDs.
  */
-function naturalOrders({ hosts, rails, endpoints }: Participants, channels: Channels): Order[] {
+function naturalOrders({ hosts, rails, endpoints }: Participants, channels: Channels): HostOrder[] {
   const byName = sortedByName(hosts.keys(), (host) => hosts[host].name);
   const firstPortOf = (host: number): FabricPort =>
     endpoints.ports[rails[0].endpoints[host]] ?? hosts[host].ports[0];
@@ -67,7 +67,7 @@ function naturalOrders({ hosts, rails, endpoints }: Participants, channels: Chan
 }
 
 /** Swaps a host with another, or reverses all between them, which in a ring changes only two flows' ends. */
-function moved(order: Order, host: number, random: SeededRandom): Order {
+function moved(order: HostOrder, host: number, random: SeededRandom): HostOrder {
   const changed = order.slice();
   const place = order.indexOf(host);
   const reach = random.next() < FAR_MOVES ? order.length : NEARBY;
@@ -81,9 +81,9 @@ function moved(order: Order, host: number, random: SeededRandom): Order {
 export function bestOrder(
   load: Load,
   participants: Participants,
-  trafficIn: (order: Order) => Traffic,
-): Order {
-  const trialOf = (order: Order): Trial => {
+  trafficIn: (order: HostOrder) => Traffic,
+): HostOrder {
+  const trialOf = (order: HostOrder): Trial => {
     let excess = 0;
     let worst = { stage: 0, slowdown: 0 };
     const efficiency = efficiencyOf(load, sampled(trafficIn(order)), (stage) => {

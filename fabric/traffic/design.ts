@@ -15,14 +15,14 @@ import type { Carrier } from "./efficiency.ts";
 /** A leaf or a pod, with the cables that lead out of it. */
 interface Part {
   readonly gbps: number;
-  readonly lacking: readonly Lack[];
+  readonly lacking: readonly UplinkLack[];
   readonly slow: readonly FabricPort[];
   /** In the current stage. */
   leaving: number;
   entering: number;
 }
 
-export interface Lack {
+export interface UplinkLack {
   readonly box: Box;
   readonly cables: number;
 }
@@ -108,7 +108,7 @@ export class Design implements Carrier {
   }
 
   /** The switches that lack uplinks, where the traffic would have used them. */
-  get lacking(): Lack[] {
+  get lacking(): UplinkLack[] {
     return [...this.#used].flatMap(({ lacking }) => lacking);
   }
 

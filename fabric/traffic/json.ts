@@ -10,8 +10,8 @@ import type { Bottleneck } from "./bottlenecks.ts";
 import { notesOn, statesRates } from "./notes.ts";
 import type { JobHost } from "./job_hosts.ts";
 import type { PatternName } from "./patterns.ts";
-import type { LostFlows, Outcome, Prediction } from "./prediction.ts";
-import type { Routing } from "./settings.ts";
+import type { LostFlows, Prediction, TrafficOutcome } from "./prediction.ts";
+import type { RoutingMode } from "./settings.ts";
 
 type DirectionJson = RateJson & { from: EndJson; to?: EndJson };
 type LostFlowsJson = { count: number; example: { from: EndJson; to: EndJson } };
@@ -34,7 +34,7 @@ export type TrafficJson = ScanJson & {
   leftOut: string[];
   rails: { hosts: number; lineRateGbps?: number }[];
   crossRail: boolean;
-  routing: Routing;
+  routing: RoutingMode;
   whySpread?: string;
   /** Null if some routes could not be followed. */
   efficiency: number | null;
@@ -60,7 +60,7 @@ export function rounded(value: number): number {
   return Number(value.toFixed(4));
 }
 
-function worstLoadOf({ worstLoads }: Outcome): number {
+function worstLoadOf({ worstLoads }: TrafficOutcome): number {
   return rounded(worstLoads.reduce((a, b) => Math.max(a, b)));
 }
 

@@ -11,7 +11,7 @@ import type { Prediction } from "./prediction.ts";
 /** A longer list of hosts is cut; JSON has it whole. */
 const MOST_CHARACTERS = 80;
 
-export function hostsText(hosts: readonly Pick<JobHost, "name">[]): string {
+export function jobHostsText(hosts: readonly Pick<JobHost, "name">[]): string {
   return briefHostlist(hosts.map(({ name }) => name), MOST_CHARACTERS, 2);
 }
 
@@ -24,10 +24,10 @@ export function notesOn({ capture, settings, hosts, leftOut, shortHosts, whySpre
   const notes = [
     leftOut.length > 0 &&
     `Left out, since they have at most half the ports of the others: ${
-      hostsText(leftOut)
+      jobHostsText(leftOut)
     }. --hosts can name them.`,
     shortHosts.length > 0 &&
-    `Lacking a rail, and so sending its share through another port: ${hostsText(shortHosts)}.`,
+    `Lacking a rail, and so sending its share through another port: ${jobHostsText(shortHosts)}.`,
     settings.bestOrder === true && hosts.some(({ hostName }) => hostName === undefined) &&
     "Adapters without a host name are listed by GUID, which no launcher takes; --node-name-map can name them.",
     unrated.length > 0 &&

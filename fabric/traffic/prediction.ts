@@ -5,15 +5,15 @@ import { Forwarding } from "../routing/forwarding.ts";
 import { type FlowLoss, Load, ROUNDING } from "../routing/load.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { type AsDesigned, asDesigned } from "./as_designed.ts";
-import { bestOrder, type Order } from "./best_order.ts";
+import { bestOrder, type HostOrder } from "./best_order.ts";
 import { type Bottleneck, LoadRecord } from "./bottlenecks.ts";
 import { efficiencyOf, sampled } from "./efficiency.ts";
 import { chosenHosts, type JobHost } from "./job_hosts.ts";
 import { Participants, type Ranks, sharedRails } from "./participants.ts";
 import { PATTERNS, type Traffic } from "./patterns.ts";
-import type { Routing, TrafficSettings } from "./settings.ts";
+import type { RoutingMode, TrafficSettings } from "./settings.ts";
 
-export interface Outcome {
+export interface TrafficOutcome {
   readonly efficiency: number;
   /** By stage: the most flows on one link. */
   readonly worstLoads: readonly number[];
@@ -24,7 +24,7 @@ export interface LostFlows {
   readonly example: readonly FabricPort[];
 }
 
-export interface Prediction extends Outcome {
+export interface Prediction extends TrafficOutcome {
   readonly settings: TrafficSettings;
   readonly capture: Capture;
   readonly hosts: readonly JobHost[];
@@ -42,19 +42,19 @@ export interface Prediction extends Outcome {
   readonly cablingEfficiency: number;
   /** Undefined where the fabric is no tree, so that its design cannot be told. */
   readonly asDesigned?: AsDesigned;
-  readonly bestOrder?: Outcome & { readonly hosts: readonly JobHost[] };
+  readonly bestOrder?: TrafficOutcome & { readonly hosts: readonly JobHost[] };
 }
 
 /** More would only repeat them: in a regular fabric, hundreds of links are equally bad. */
 const MOST_BOTTLENECKS = 10;
 
-function whySpreadOf(forwarding: Forwarding, routing: Routing | undefined): string | undefined {
+function whySpreadOf(forwarding: Forwarding, routing: RoutingMode | undefined): string | undefined {
   if (routing !== "lft") return forwarding.whySpread ?? (routing && "that was asked for");
   if (forwarding.hasTables) return undefined;
   throw new InputError("the fabric file holds no LFTs to follow; `ibtool snapshot` saves them");
 }
 
-function recorded(load: Load, traffic: Traffic): Outcome & { record: LoadRecord } {
+function recorded(load: Load, traffic: Traffic): TrafficOutcome & { record: LoadRecord } {
   const record = new LoadRecord(load);
   return { efficiency: efficiencyOf(load, traffic, record.note), worstLoads: record.worstLoads, record };
 }
@@ -67,7 +67,7 @@ export function predict(capture: Capture, settings: TrafficSettings): Prediction
   const { hosts, leftOut } = chosenHosts(capture.topology, settings.hosts, names);
   const participants = new Participants(forwarding, hosts, names, { needsAllRails: true });
   const { endpoints } = participants;
-  const trafficIn = (order?: Order): Traffic => PATTERNS[pattern](participants.ranks(order), settings);
+  const trafficIn = (order?: HostOrder): Traffic => PATTERNS[pattern](participants.ranks(order), settings);
   const traffic = trafficIn();
   const load = new Load(forwarding, endpoints, whySpread !== undefined);
   const routed = recorded(load, traffic);

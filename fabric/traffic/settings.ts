@@ -5,7 +5,7 @@ import { quoted } from "../naming/typed.ts";
 import { ORDERED_PATTERNS, type PatternName, type PatternOptions, PATTERNS } from "./patterns.ts";
 
 const ROUTINGS = ["lft", "spread"] as const;
-export type Routing = typeof ROUTINGS[number];
+export type RoutingMode = typeof ROUTINGS[number];
 
 export interface TrafficOptions extends PatternOptions {
   /** A host list, in the order of the job. By default, the fabric's compute hosts by name. */
@@ -17,7 +17,7 @@ export interface TrafficOptions extends PatternOptions {
 
 export interface TrafficSettings extends TrafficOptions {
   readonly pattern: PatternName;
-  readonly routing?: Routing;
+  readonly routing?: RoutingMode;
   readonly names: NameMap;
 }
 

@@ -34,7 +34,7 @@ export function classicPortSet(current: Uint8Array, changes: Partial<PortInfo>):
 }
 
 /** Every Set replaces these. */
-export const PORT_SETTINGS = [
+export const REPLACED_PORT_FIELDS = [
   "mKey",
   "gidPrefix",
   "lid",

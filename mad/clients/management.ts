@@ -3,7 +3,12 @@ import { EXTENDED_SPEEDS_MODIFIER, modifierOf, type Where } from "../attributes/
 import { SmInfo, SwitchInfo } from "../attributes/node.ts";
 import { Notice, ProducerType } from "../attributes/notice.ts";
 import { PortInfo } from "../attributes/port_info.ts";
-import { PORT_ACTIONS, PORT_SETTINGS, SWITCH_ACTIONS, SWITCH_SETTINGS } from "../attributes/writable.ts";
+import {
+  PORT_ACTIONS,
+  REPLACED_PORT_FIELDS,
+  SWITCH_ACTIONS,
+  SWITCH_SETTINGS,
+} from "../attributes/writable.ts";
 import type { MadClient } from "../engine/client.ts";
 import { Method } from "../wire/classes.ts";
 import { type Outcome, unwrap } from "../wire/errors.ts";
@@ -12,7 +17,7 @@ import { type Route, routeText } from "../wire/route.ts";
 import { type Address, routeOf } from "./target.ts";
 
 const WRITABLE = new Map<AttributeSpec, { orders: readonly string[]; settings: readonly string[] }>([
-  [PortInfo, { orders: PORT_ACTIONS, settings: PORT_SETTINGS }],
+  [PortInfo, { orders: PORT_ACTIONS, settings: REPLACED_PORT_FIELDS }],
   [SwitchInfo, { orders: SWITCH_ACTIONS, settings: SWITCH_SETTINGS }],
 ]);
 

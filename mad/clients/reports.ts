@@ -8,7 +8,7 @@ import { MadHeader, type Request } from "../wire/packet.ts";
 import type { LidRoute } from "../wire/route.ts";
 
 /** A notice, as the subnet administrator passed it on. */
-export interface Report extends SaNotice {
+export interface SaReport extends SaNotice {
   /** The fields of `details`, for the standard traps. */
   readonly decoded?: Readonly<Record<string, unknown>>;
 }
@@ -19,14 +19,14 @@ const MAX_WAITING = 65536;
 const REMEMBERED = 256;
 
 /** The reports of one subscription, in order of arrival. Leaving a `for await` loop closes it. */
-export class Subscription implements AsyncIterable<Report>, Disposable {
+export class Subscription implements AsyncIterable<SaReport>, Disposable {
   /** Reports that were dropped because 65,536 were already waiting. */
   dropped = 0;
   readonly #mad: MadClient;
   readonly #route: LidRoute;
   readonly #info: InformInfo;
   readonly #open: Set<Subscription>;
-  readonly #waiting = new Queue<Report>();
+  readonly #waiting = new Queue<SaReport>();
   readonly #recent: bigint[] = [];
   readonly #copiesToCome = new Map<string, number>();
   readonly #sleepers: (() => void)[] = [];
@@ -58,7 +58,7 @@ export class Subscription implements AsyncIterable<Report>, Disposable {
     this.#open = open.add(this);
   }
 
-  async *[Symbol.asyncIterator](): AsyncGenerator<Report> {
+  async *[Symbol.asyncIterator](): AsyncGenerator<SaReport> {
     try {
       while (this.#open.has(this) || this.#waiting.length) {
         const report = this.#waiting.shift();

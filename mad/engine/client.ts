@@ -1,6 +1,6 @@
 import { InputError } from "../../base/errors.ts";
 import { nextTurn } from "../../base/time.ts";
-import type { Address, OpenPort, PortGoneError, Transport } from "../transport/transport.ts";
+import type { OpenPort, PortGoneError, Transport, UmadAddress } from "../transport/transport.ts";
 import { isSubnetManagement, type ManagementClass, Method } from "../wire/classes.ts";
 import { MadError, type Outcome, unwrap } from "../wire/errors.ts";
 import type { Attribute, Fields, Values } from "../wire/layout.ts";
@@ -34,7 +34,7 @@ export interface GetOptions<F extends Fields> extends RequestOptions {
 /** A request from another node. */
 export interface Inbound {
   readonly mad: Uint8Array;
-  readonly from: Address;
+  readonly from: UmadAddress;
   respond(data?: Uint8Array, status?: number): void;
 }
 
@@ -48,7 +48,7 @@ export class MadClient implements Disposable {
   readonly #pump: Pump;
   readonly #watched = new WeakSet<AbortSignal>();
   readonly #listeners = new Set<
-    { classId: number; methods: readonly number[]; take(mad: Uint8Array, from: Address): void }
+    { classId: number; methods: readonly number[]; take(mad: Uint8Array, from: UmadAddress): void }
   >();
   #closed = false;
 
@@ -208,7 +208,7 @@ export class MadClient implements Disposable {
     handle: (request: Inbound) => void,
   ): Disposable {
     this.transport.listen(managementClass, methods);
-    const take = (mad: Uint8Array, from: Address): void => {
+    const take = (mad: Uint8Array, from: UmadAddress): void => {
       // The kernel does not report the sender's Q_Key.
       const to = { ...from, qkey: isSubnetManagement(managementClass.id) ? 0 : GSI_QKEY };
       const respond = (data?: Uint8Array, status = 0): void =>

@@ -3,7 +3,7 @@
  * deadline. It owns transaction ids, retransmission, busy and redirect replies, and the windows.
  */
 import { Queue } from "../../base/queue.ts";
-import { type Address, Echo, type OpenPort } from "../transport/transport.ts";
+import { Echo, type OpenPort, type UmadAddress } from "../transport/transport.ts";
 import { isSubnetManagement, type Keys, Status } from "../wire/classes.ts";
 import { MadError, MadStatusError, MadTimeoutError } from "../wire/errors.ts";
 import {
@@ -20,7 +20,14 @@ import type { Route } from "../wire/route.ts";
 import { Lanes, routeKey } from "./lanes.ts";
 import { Outbox } from "./outbox.ts";
 import { redirectedAddress } from "./redirect.ts";
-import { asksForTable, type Completion, type Place, serialOf, SERIALS, Transaction } from "./transaction.ts";
+import {
+  asksForTable,
+  type Completion,
+  serialOf,
+  SERIALS,
+  Transaction,
+  type WindowStatus,
+} from "./transaction.ts";
 import { Windows } from "./window.ts";
 
 /** What may be changed between requests. */
@@ -319,7 +326,7 @@ export class Engine {
 
   #follow(transaction: Transaction, mad: Uint8Array): void {
     const { request } = transaction;
-    const from: Address = transaction.redirect ?? addressOf(request, this.settings.pkeyIndex);
+    const from: UmadAddress = transaction.redirect ?? addressOf(request, this.settings.pkeyIndex);
     transaction.redirects++;
     const to = transaction.redirects > MAX_REDIRECTS
       ? `redirected more than ${MAX_REDIRECTS} times`
@@ -341,7 +348,7 @@ export class Engine {
     if (time < this.#deadline) this.#deadline = time;
   }
 
-  #move(transaction: Transaction, place: Place): void {
+  #move(transaction: Transaction, place: WindowStatus): void {
     this.windows.count(transaction.isSmp, transaction.place, -1);
     this.windows.count(transaction.isSmp, place, 1);
     transaction.place = place;

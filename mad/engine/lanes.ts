@@ -11,7 +11,7 @@ interface Linked<T> {
 }
 
 /** The requests for one destination that wait for one window. They link to each other, to save an array. */
-export class Lane<T extends Linked<T>> {
+export class RequestQueue<T extends Linked<T>> {
   first: T | undefined = undefined;
   last: T | undefined = undefined;
   /** Whether the lane stands in one of its window's queues. */
@@ -19,7 +19,7 @@ export class Lane<T extends Linked<T>> {
   /** How many requests in a row have failed for lack of an answer. */
   timeouts = 0;
 
-  constructor(readonly destination: Destination<T>, readonly ready: ReadyLanes<T>) {}
+  constructor(readonly destination: NodeQueues<T>, readonly ready: ReadyLanes<T>) {}
 
   pushFront(item: T): void {
     item.next = this.first;
@@ -50,9 +50,9 @@ export class Lane<T extends Linked<T>> {
 }
 
 /** A node; or, where the node is not known, a route. */
-export class Destination<T extends Linked<T>> {
-  smps: Lane<T> | undefined = undefined;
-  gmps: Lane<T> | undefined = undefined;
+export class NodeQueues<T extends Linked<T>> {
+  smps: RequestQueue<T> | undefined = undefined;
+  gmps: RequestQueue<T> | undefined = undefined;
   inFlight = 0;
 
   /** `isPrompt` says that its last SMP was answered in good time, so that a missing answer is a loss. */
@@ -61,9 +61,9 @@ export class Destination<T extends Linked<T>> {
 
 /** The lanes that wait for one window. Those that have begun go first, so that nodes are finished in order. */
 class ReadyLanes<T extends Linked<T>> {
-  readonly urgent = new Queue<Lane<T>>();
-  readonly begun = new Queue<Lane<T>>();
-  readonly fresh = new Queue<Lane<T>>();
+  readonly urgent = new Queue<RequestQueue<T>>();
+  readonly begun = new Queue<RequestQueue<T>>();
+  readonly fresh = new Queue<RequestQueue<T>>();
 }
 
 /** A LID, or a negative hash of a directed route. Two routes with one hash would merely share a limit. */
@@ -78,16 +78,16 @@ export function routeKey(route: Route): number {
 
 /** Hands out waiting requests, never more than two at a time for one destination. */
 export class Lanes<T extends Linked<T>> {
-  readonly #destinations = new Map<object | number, Destination<T>>();
+  readonly #destinations = new Map<object | number, NodeQueues<T>>();
   readonly #smps = new ReadyLanes<T>();
   readonly #gmps = new ReadyLanes<T>();
 
   /** `key` is an object that stands for a node, or the {@link routeKey} of a route to an unknown one. */
-  add(key: object | number, isSmp: boolean, item: T): Lane<T> {
+  add(key: object | number, isSmp: boolean, item: T): RequestQueue<T> {
     let destination = this.#destinations.get(key);
     if (destination === undefined) {
       // A node is known because it has answered.
-      destination = new Destination(key, typeof key === "object");
+      destination = new NodeQueues(key, typeof key === "object");
       this.#destinations.set(key, destination);
     }
     const lane = this.#laneOf(destination, isSmp);
@@ -119,7 +119,7 @@ export class Lanes<T extends Linked<T>> {
     }
   }
 
-  release(destination: Destination<T>): void {
+  release(destination: NodeQueues<T>): void {
     destination.inFlight--;
     if (destination.smps) this.#list(destination.smps);
     if (destination.gmps) this.#list(destination.gmps);
@@ -132,10 +132,10 @@ export class Lanes<T extends Linked<T>> {
     return lanes.flatMap((lane) => lane?.remove(matches) ?? []);
   }
 
-  #laneOf(destination: Destination<T>, isSmp: boolean): Lane<T> {
+  #laneOf(destination: NodeQueues<T>, isSmp: boolean): RequestQueue<T> {
     const known = isSmp ? destination.smps : destination.gmps;
     if (known) return known;
-    const lane = new Lane(destination, isSmp ? this.#smps : this.#gmps);
+    const lane = new RequestQueue(destination, isSmp ? this.#smps : this.#gmps);
     if (isSmp) destination.smps = lane;
     else destination.gmps = lane;
     lane.isListed = true;
@@ -143,13 +143,13 @@ export class Lanes<T extends Linked<T>> {
     return lane;
   }
 
-  #list(lane: Lane<T>): void {
+  #list(lane: RequestQueue<T>): void {
     if (lane.isListed || lane.first === undefined || lane.destination.inFlight >= PER_NODE) return;
     lane.isListed = true;
     (lane.first.isUrgent ? lane.ready.urgent : lane.ready.begun).push(lane);
   }
 
-  #forgetIfIdle(destination: Destination<T>): void {
+  #forgetIfIdle(destination: NodeQueues<T>): void {
     const { key, inFlight, smps, gmps } = destination;
     const isIdle = inFlight === 0 && !smps?.first && !gmps?.first;
     if (isIdle && this.#destinations.get(key) === destination) this.#destinations.delete(key);

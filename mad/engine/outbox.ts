@@ -1,11 +1,11 @@
-import type { Address } from "../transport/transport.ts";
+import type { UmadAddress } from "../transport/transport.ts";
 import type { ManagementClass } from "../wire/classes.ts";
 import { RequestPacker } from "../wire/packet.ts";
 
 /** A packet that is ready to go. The engine reuses it after the next batch. */
 class Outgoing extends RequestPacker {
   managementClass!: ManagementClass;
-  to!: Address;
+  to!: UmadAddress;
   timeoutMs = 0;
 }
 

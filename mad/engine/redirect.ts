@@ -1,15 +1,15 @@
 import { hex } from "../../base/text.ts";
 import { ClassPortInfo } from "../attributes/class_port_info.ts";
-import type { Address } from "../transport/transport.ts";
+import type { UmadAddress } from "../transport/transport.ts";
 import { parseGid } from "../wire/gid.ts";
 import { isUnicastLid } from "../wire/route.ts";
 
 /** Where the ClassPortInfo of a redirect sends us, or why it cannot be followed (IBA 13.5.2). */
 export function redirectedAddress(
   data: Uint8Array,
-  from: Address,
+  from: UmadAddress,
   pkeys: readonly number[],
-): Address | string {
+): UmadAddress | string {
   if (data.length < ClassPortInfo.bytes) return "the redirect was cut short";
   const info = ClassPortInfo.decode(data);
   const partition = info.redirectPKey & 0x7fff;

@@ -1,8 +1,8 @@
-import type { Address } from "../transport/transport.ts";
+import type { UmadAddress } from "../transport/transport.ts";
 import { isSubnetManagement, Method } from "../wire/classes.ts";
 import type { MadError } from "../wire/errors.ts";
 import type { Request } from "../wire/packet.ts";
-import type { Lane } from "./lanes.ts";
+import type { RequestQueue } from "./lanes.ts";
 
 /** Gets the whole reply, valid only during the call, or the reason why there is none. */
 export type Completion = (result: Uint8Array | MadError) => void;
@@ -21,17 +21,17 @@ export function asksForTable({ method = Method.Get }: Request): boolean {
 }
 
 /** Where a transaction counts. An overdue SMP is unanswered but out of the window; between tries it is neither. */
-export type Place = "none" | "window" | "overdue";
+export type WindowStatus = "none" | "window" | "overdue";
 
 /** One request, from when it is submitted until its last packet is accounted for. */
 export class Transaction {
   readonly isSmp: boolean;
-  lane!: Lane<Transaction>;
+  lane!: RequestQueue<Transaction>;
   next: Transaction | undefined = undefined;
-  redirect: Address | undefined = undefined;
+  redirect: UmadAddress | undefined = undefined;
   serial = 0;
   renewals = 0;
-  place: Place = "none";
+  place: WindowStatus = "none";
   holdsDestination = false;
   /** Tries that went unanswered. */
   losses = 0;

@@ -1,5 +1,5 @@
 /** The limits across the fabric: how many SMPs, and how many MADs of the other classes, may be in flight. */
-import type { Place } from "./transaction.ts";
+import type { WindowStatus } from "./transaction.ts";
 
 /** What ibdiagnet keeps in flight. Every directed route passes the local adapter and the first switch. */
 const DEFAULT_SMP_WINDOW = 8;
@@ -33,7 +33,7 @@ export class Windows {
     this.narrowest = limit;
   }
 
-  count(isSmp: boolean, place: Place, change: number): void {
+  count(isSmp: boolean, place: WindowStatus, change: number): void {
     if (place === "none") return;
     if (place === "window" && change > 0) this.#countTurn(isSmp);
     if (!isSmp) this.#gmps += change;

@@ -6,7 +6,7 @@ import { statusText } from "../wire/errors.ts";
 import type { Json } from "../wire/field.ts";
 import { dumpLine, type ShowOptions } from "../wire/layout.ts";
 import { classIdOf, isResponse, MadHeader, methodOf, statusOf } from "../wire/packet.ts";
-import { dissect, type Dissection, type Part, withoutKeys } from "./dissect.ts";
+import { dissect, type Dissection, type MadPart, withoutKeys } from "./dissect.ts";
 
 function methodName(method: number): string {
   const name = Object.entries(Method).find(([, id]) => id === (method & ~RESPONSE_BIT))?.[0];
@@ -46,7 +46,7 @@ export class DecodedMad {
   text(): string {
     const { header, body } = this.#parts;
     const raw = this.#unknownData;
-    const isBlank = ({ layout, base }: Part): boolean =>
+    const isBlank = ({ layout, base }: MadPart): boolean =>
       !isResponse(this.#mad) && !this.#mad.subarray(base, base + layout.bytes).some(Boolean);
     // Most queries carry no data, and their zeros would only bury the replies.
     const shown = methodOf(this.#mad) === Method.Set ? body : body.filter((part) => !isBlank(part));
@@ -61,7 +61,7 @@ export class DecodedMad {
   json(): Record<string, Json> {
     const { header, body } = this.#parts;
     const { className, method, attribute } = this.#names;
-    const fieldsOf = (part: Part): Json => part.layout.json(this.#values(part), this.#options);
+    const fieldsOf = (part: MadPart): Json => part.layout.json(this.#values(part), this.#options);
     return {
       class: className,
       method,
@@ -91,11 +91,11 @@ export class DecodedMad {
     return attribute ? "" : bytesToHex(this.#mad.subarray(managementClass?.dataOffset ?? MadHeader.bytes));
   }
 
-  #isCut({ layout, base }: Part): boolean {
+  #isCut({ layout, base }: MadPart): boolean {
     return base + layout.bytes > this.#mad.length;
   }
 
-  #values({ layout, base }: Part): Record<string, unknown> {
+  #values({ layout, base }: MadPart): Record<string, unknown> {
     const whole = Object.entries(layout.fields)
       .filter(([, { at, bits }]) => at + bits <= 8 * (this.#mad.length - base));
     return Object.fromEntries(whole.map(([key, field]) => [key, field.get(this.#mad, base)]));

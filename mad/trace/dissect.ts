@@ -9,7 +9,7 @@ import { RmppHeader } from "../wire/rmpp.ts";
 import { MAX_HOPS } from "../wire/route.ts";
 
 /** A structure at byte `base` of a MAD, which may end before the structure does. */
-export interface Part {
+export interface MadPart {
   readonly layout: Layout;
   readonly base: number;
 }
@@ -19,7 +19,7 @@ export interface Dissection {
   readonly attribute?: Attribute;
   readonly header: Layout;
   /** The attribute, each record of a table, or a notice and its details. */
-  readonly body: readonly Part[];
+  readonly body: readonly MadPart[];
 }
 
 const KEY_LABELS = {
@@ -59,14 +59,14 @@ function headerOf(managementClass: ManagementClass | undefined, hopCount: number
   return new Layout("Header", MAD_BYTES, fields);
 }
 
-function bodyOf(mad: Uint8Array, attribute: Attribute): Part[] {
+function bodyOf(mad: Uint8Array, attribute: Attribute): MadPart[] {
   const base = attribute.class.dataOffset;
   if (attribute.class.rmpp && TABLE_REPLIES.includes(methodOf(mad))) {
     const stride = 8 * (mad[Offset.recordStride] << 8 | mad[Offset.recordStride + 1]);
     const length = stride ? Math.ceil((mad.length - base) / stride) : 0;
     return Array.from({ length }, (_, index) => ({ layout: attribute, base: base + index * stride }));
   }
-  const parts: Part[] = [{ layout: attribute, base }];
+  const parts: MadPart[] = [{ layout: attribute, base }];
   if (attribute !== Notice && attribute !== SaNotice) return parts;
   const { isGeneric, trapNumber, details } = Notice.fields;
   const layout = detailsLayoutOf({

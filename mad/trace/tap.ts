@@ -1,5 +1,5 @@
 import { serialOf } from "../engine/transaction.ts";
-import type { Address, Incoming, LocalPort, OpenPort, Transport } from "../transport/transport.ts";
+import type { Incoming, LocalPort, OpenPort, Transport, UmadAddress } from "../transport/transport.ts";
 import type { ManagementClass } from "../wire/classes.ts";
 import { classIdOf, isResponse, MadHeader, tidOf } from "../wire/packet.ts";
 
@@ -9,7 +9,7 @@ export interface WireEvent {
   readonly kind: "sent" | "received" | "unanswered";
   readonly mad: Uint8Array;
   /** The far end. */
-  readonly address: Address;
+  readonly address: UmadAddress;
   readonly localPort: LocalPort;
   /** Classes are numbered as they are first used, which is how the kernel numbers their agents. */
   readonly agent: number;
@@ -56,7 +56,7 @@ export class Tap implements Transport {
     this.#start = inner.now();
   }
 
-  send(managementClass: ManagementClass, mad: Uint8Array, to: Address, timeoutMs: number): void {
+  send(managementClass: ManagementClass, mad: Uint8Array, to: UmadAddress, timeoutMs: number): void {
     if (!this.isWatching()) return this.inner.send(managementClass, mad, to, timeoutMs);
     const common = this.#common(mad, to);
     this.inner.send(managementClass, mad, to, timeoutMs);
@@ -104,7 +104,7 @@ export class Tap implements Transport {
     this.inner[Symbol.dispose]();
   }
 
-  #common(mad: Uint8Array, address: Address): Omit<WireEvent, "kind"> {
+  #common(mad: Uint8Array, address: UmadAddress): Omit<WireEvent, "kind"> {
     const classId = classIdOf(mad);
     if (!this.#agents.includes(classId)) this.#agents.push(classId);
     const agent = this.#agents.indexOf(classId);

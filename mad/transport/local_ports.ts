@@ -33,7 +33,7 @@ export interface PortChoice {
 }
 
 /** The two halves of a port. They are the same but on multi-plane adapters. */
-export interface PortPair {
+export interface PortHalves {
   /** Carries subnet management. */
   readonly smi: LocalPort;
   /** Carries every other class. */
@@ -73,7 +73,7 @@ export function isInfiniBand(port: LocalPort): boolean {
 }
 
 /** The first active InfiniBand port that fits the choice; else the first that is up; else any not disabled. */
-export function choosePort(local: LocalDevices, choice: PortChoice = {}): PortPair {
+export function choosePort(local: LocalDevices, choice: PortChoice = {}): PortHalves {
   const all = local.devices.flatMap((device) => device.ports);
   const fitting = portsFitting(local, choice);
   const candidates = fitting.filter(isInfiniBand);
@@ -139,7 +139,7 @@ function isGsiOnly(port: LocalPort): boolean {
   return (port.capabilityMask & Capability.SmDisabled) !== 0;
 }
 
-function pairOf(port: LocalPort, all: readonly LocalPort[]): PortPair {
+function pairOf(port: LocalPort, all: readonly LocalPort[]): PortHalves {
   const halves = all.filter((other) =>
     port.guid !== 0n && other.guid === port.guid && isInfiniBand(other) &&
     isGsiOnly(other) !== isGsiOnly(port)

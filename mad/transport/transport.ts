@@ -1,8 +1,8 @@
 import type { LocalPort } from "../../ffi/umad_devices.ts";
-import type { Address, Incoming } from "../../ffi/umad_port.ts";
+import type { Incoming, UmadAddress } from "../../ffi/umad_port.ts";
 import type { ManagementClass } from "../wire/classes.ts";
 
-export type { Address, GlobalRoute, Incoming } from "../../ffi/umad_port.ts";
+export type { GlobalRoute, Incoming, UmadAddress } from "../../ffi/umad_port.ts";
 export { PortGoneError } from "../../ffi/umad_port.ts";
 export type { LocalDevice, LocalPort } from "../../ffi/umad_devices.ts";
 
@@ -26,7 +26,7 @@ export interface OpenPort extends LocalPort {
 export interface Transport extends Disposable {
   readonly port: OpenPort;
   /** Sends once; `mad` may be reused after the call. A `timeoutMs` of 0 means that no reply is expected. */
-  send(managementClass: ManagementClass, mad: Uint8Array, to: Address, timeoutMs: number): void;
+  send(managementClass: ManagementClass, mad: Uint8Array, to: UmadAddress, timeoutMs: number): void;
   /** Blocks for at most `timeoutMs`. */
   receive(timeoutMs: number): Incoming | undefined;
   /** From now on, also receive other nodes' requests with these methods. */

@@ -3,8 +3,14 @@ import { monotonicMs } from "../../base/time.ts";
 import { UmadPort } from "../../ffi/umad_port.ts";
 import { isSubnetManagement, type ManagementClass } from "../wire/classes.ts";
 import { isResponse } from "../wire/packet.ts";
-import { choosePort, isInfiniBand, listLocalDevices, type PortChoice, type PortPair } from "./local_ports.ts";
-import type { Address, Incoming, LocalPort, OpenPort, Transport } from "./transport.ts";
+import {
+  choosePort,
+  isInfiniBand,
+  listLocalDevices,
+  type PortChoice,
+  type PortHalves,
+} from "./local_ports.ts";
+import type { Incoming, LocalPort, OpenPort, Transport, UmadAddress } from "./transport.ts";
 
 interface Agent {
   readonly device: UmadPort;
@@ -29,7 +35,7 @@ export class UmadTransport implements Transport {
     return new UmadTransport(choosePort(local, choice), local.devices.flatMap(({ ports }) => ports));
   }
 
-  constructor({ smi, gsi }: PortPair, localPorts: readonly LocalPort[] = []) {
+  constructor({ smi, gsi }: PortHalves, localPorts: readonly LocalPort[] = []) {
     const siblings = localPorts.filter((port) => port !== smi && port !== gsi && isInfiniBand(port));
     this.port = { ...gsi, smiDevice: gsi === smi ? undefined : smi.device, siblings };
     this.#smi = new UmadPort(smi.device, smi.number);
@@ -41,7 +47,7 @@ export class UmadTransport implements Transport {
     }
   }
 
-  send(managementClass: ManagementClass, mad: Uint8Array, to: Address, timeoutMs: number): void {
+  send(managementClass: ManagementClass, mad: Uint8Array, to: UmadAddress, timeoutMs: number): void {
     const agent = this.#agents.get(agentKey(managementClass)) ?? this.#register(managementClass, []);
     agent.device.send(agent.id, mad, to, timeoutMs);
     if (timeoutMs > 0) this.#unanswered++;

@@ -1,5 +1,5 @@
 /** The parts of a MAD that all classes share, and the request that fills them. */
-import type { Address } from "../../ffi/umad_port.ts";
+import type { UmadAddress } from "../../ffi/umad_port.ts";
 import {
   DIRECTED_SUBNET_MANAGEMENT,
   isSubnetManagement,
@@ -145,10 +145,10 @@ export class RequestPacker {
   }
 }
 
-const DIRECTED_ADDRESS: Address = { lid: PERMISSIVE_LID, qp: 0, qkey: 0, sl: 0, pkeyIndex: 0 };
+const DIRECTED_ADDRESS: UmadAddress = { lid: PERMISSIVE_LID, qp: 0, qkey: 0, sl: 0, pkeyIndex: 0 };
 
 /** Where a request goes. The P_Key index applies to every class but subnet management. */
-export function addressOf({ attribute, route }: Request, pkeyIndex: number): Address {
+export function addressOf({ attribute, route }: Request, pkeyIndex: number): UmadAddress {
   if (route.kind === "directed") {
     return route.viaLid === undefined ? DIRECTED_ADDRESS : { ...DIRECTED_ADDRESS, lid: route.viaLid };
   }

@@ -2,8 +2,8 @@
 import { distinct } from "../../base/collections.ts";
 import { findingKind } from "../../diagnosis/kind.ts";
 import {
-  addressOf,
   cardOf,
+  pciAddressOf,
   type PciDevice,
   type PcieLink,
   type PcieMode,
@@ -90,13 +90,13 @@ function slowLink(users: readonly Hop[], expected: PcieMode, isByPeers: boolean)
   const { current, lowerMax, upperMax = lowerMax } = link;
   const names = distinct(users.map(({ name }) => name));
   const subject = `${names.join(" and ").replace(/^the/, "The")} ${names.length > 1 ? "have" : "has"}`;
-  const place = depth ? ` above the switch at ${addressOf(link.lower)}` : "";
+  const place = depth ? ` above the switch at ${pciAddressOf(link.lower)}` : "";
   const where = isByPeers ? "its peers have" : "it could have";
   const [lower, upper] = depth ? ["switch", "port above it"] : ["card", "slot"];
   return {
     kind: SLOW_PCIE,
     severity: isEnough(users, current!) ? "advice" : "warning",
-    where: isGpu ? addressOf(link.lower) : names[0],
+    where: isGpu ? pciAddressOf(link.lower) : names[0],
     title: `${subject} a PCIe link of ${pcieModeText(current!)}${place}, where ${where} ${
       pcieModeText(expected)
     }`,
@@ -106,7 +106,7 @@ function slowLink(users: readonly Hop[], expected: PcieMode, isByPeers: boolean)
     action: depth
       ? "Reseat the cables and the board of that PCIe switch, and see what the BIOS sets for its port."
       : "Reseat the card and its riser, and see what the BIOS sets for that slot.",
-    commands: [`lspci -vv -s ${addressOf(link.lower)}`],
+    commands: [`lspci -vv -s ${pciAddressOf(link.lower)}`],
     measurements: [
       { name: "pcieSpeed", value: current!.speed, limit: expected.speed, unit: "GT/s" },
       { name: "pcieWidth", value: current!.width, limit: expected.width },

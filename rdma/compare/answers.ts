@@ -21,7 +21,7 @@ export interface Setup {
 
 export type Fault = { readonly severity: Severity; readonly kind: string; readonly title: string };
 
-export interface Answer {
+export interface HostAnswer {
   readonly name: string;
   /** What it calls itself, which need not be what the label does. */
   readonly ownName?: string;
@@ -89,7 +89,7 @@ function faultOf({ severity, kind, title }: Fault): Fault {
   };
 }
 
-function isWorse(answer: Answer, other: Answer): boolean {
+function isWorse(answer: HostAnswer, other: HostAnswer): boolean {
   const [one, two] = [answer.findings[0], other.findings[0]];
   return one !== undefined && (two === undefined || worstFirst(one, two) < 0);
 }
@@ -98,11 +98,11 @@ function isWorse(answer: Answer, other: Answer): boolean {
 const SHARED_SETUPS = 500;
 
 export class Answers {
-  readonly #answers = new Map<string, Answer>();
+  readonly #answers = new Map<string, HostAnswer>();
   readonly #failures = new Map<string, { name: string; reason: string }>();
   readonly #setups = new Map<string, Setup>();
 
-  get all(): Answer[] {
+  get all(): HostAnswer[] {
     return [...this.#answers.values()];
   }
 

@@ -4,7 +4,7 @@ import { expandHostlist, hostlist, sortedByName } from "../../base/lists.ts";
 import { counted } from "../../base/text.ts";
 import { isFault, type Severity, worstFirst } from "../../diagnosis/severity.ts";
 import type { Verdict } from "../../diagnosis/verdict.ts";
-import { type Answer, type Answers, type Fault, hostKey, shortName } from "./answers.ts";
+import { type Answers, type Fault, type HostAnswer, hostKey, shortName } from "./answers.ts";
 import { type Difference, differencesOf } from "./differences.ts";
 import { hostKinds, hostKindText } from "./host_kinds.ts";
 import { SETTINGS } from "./settings.ts";
@@ -107,7 +107,7 @@ export function compareAnswers(answers: Answers, { hosts, skip = [] }: Compariso
   const faultless = isWhole ? "sound" : "inconclusive";
   const verdict = unfit.count ? "faulty" : faultless;
   const loners = new Set(kinds.flatMap(({ hosts }) => hosts.length === 1 ? hosts : []));
-  const blindSpotsOf = (host: Answer): string[] => [
+  const blindSpotsOf = (host: HostAnswer): string[] => [
     ...host.notLookedAt,
     ...loners.has(host) ? ["how it differs from others, since none is of its kind"] : [],
   ];

@@ -2,13 +2,13 @@
 import { append, distinct } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
 import type { Severity } from "../../diagnosis/severity.ts";
-import type { Answer, DevicesByValue } from "./answers.ts";
+import type { DevicesByValue, HostAnswer } from "./answers.ts";
 import type { Setting } from "./settings.ts";
 
 export interface Difference {
   readonly setting: Setting;
   readonly severity: Severity;
-  readonly hosts: readonly Answer[];
+  readonly hosts: readonly HostAnswer[];
   readonly value: string;
   /** Those that have the value; none for a setting of the host. */
   readonly devices: readonly string[];
@@ -22,7 +22,10 @@ function listText(values: Iterable<string>): string {
 }
 
 /** Within one set of peer ports, such as the rails. Each difference is of one host. */
-function oddAmong(setting: Setting, members: readonly (readonly [Answer, DevicesByValue])[]): Difference[] {
+function oddAmong(
+  setting: Setting,
+  members: readonly (readonly [HostAnswer, DevicesByValue])[],
+): Difference[] {
   const camps = [...Map.groupBy(members, ([, values]) => [...values.keys()].sort().join("\n")).values()];
   // Of two that are equally large, the one whose ports agree with each other is the likelier to be meant.
   const [majority, ...others] = camps.sort((a, b) => b.length - a.length || a[0][1].size - b[0][1].size);
@@ -56,10 +59,10 @@ function merged(differences: readonly Difference[], keyOf: (difference: Differen
   }));
 }
 
-export function differencesOf(hosts: readonly Answer[], settings: readonly Setting[]): Difference[] {
-  const oddHosts = new Map<string, ReadonlySet<Answer>>();
+export function differencesOf(hosts: readonly HostAnswer[], settings: readonly Setting[]): Difference[] {
+  const oddHosts = new Map<string, ReadonlySet<HostAnswer>>();
   return settings.flatMap((setting) => {
-    const sets = new Map<string, [Answer, DevicesByValue][]>();
+    const sets = new Map<string, [HostAnswer, DevicesByValue][]>();
     for (const host of hosts) {
       if (setting.follows?.some((cause) => oddHosts.get(cause)?.has(host))) continue;
       for (const [key, values] of host.setup.values.get(setting)!) append(sets, key, [host, values]);

@@ -1,11 +1,11 @@
 /** Sorts hosts into kinds, by server, GPU and adapters. A host that has lost a part must not become a kind of its own. */
 import { counted } from "../../base/text.ts";
-import type { Answer, Setup } from "./answers.ts";
+import type { HostAnswer, Setup } from "./answers.ts";
 
 export interface HostKind {
   /** That of its largest part. */
   readonly setup: Setup;
-  readonly hosts: Answer[];
+  readonly hosts: HostAnswer[];
 }
 
 /** A build with at most this share of the hosts of a like one is taken for an accident, and not for a design. */
@@ -36,7 +36,7 @@ function isLike(setup: Setup, usual: Setup): boolean {
 }
 
 /** The largest first. */
-export function hostKinds(answers: readonly Answer[]): HostKind[] {
+export function hostKinds(answers: readonly HostAnswer[]): HostKind[] {
   const builds = [...Map.groupBy(answers, ({ setup }) => hostKindText(setup)).values()];
   const kinds: (HostKind & { size: number })[] = [];
   for (const hosts of builds.sort((a, b) => b.length - a.length)) {

@@ -4,7 +4,7 @@ import type { Schedule } from "./dcb.ts";
 import type { PortFacts } from "./facts.ts";
 import type { Gid } from "./gids.ts";
 import { roceMtuOf } from "./netdevs.ts";
-import { addressOf, type PcieMode } from "./pci.ts";
+import { pciAddressOf, type PcieMode } from "./pci.ts";
 
 type Counts = Record<string, string>;
 
@@ -38,8 +38,8 @@ export function portDetails(
   return {
     guid: guid ? guidText(guid) : undefined,
     pcieLinks: pci?.links.map(({ lower, upper, current, lowerMax, upperMax }) => ({
-      address: addressOf(lower),
-      upper: addressOf(upper),
+      address: pciAddressOf(lower),
+      upper: pciAddressOf(upper),
       current,
       max: lowerMax,
       upperMax,

@@ -4,13 +4,13 @@ import { listSysfs, readSysfs, resolveSysfs } from "../../ffi/sysfs.ts";
 import { redirectingBridges } from "./acs.ts";
 import { type Gpu, type GpuWay, readGpus, wayToGpu } from "./gpus.ts";
 import { devicesFolder, type Machine, THIS_MACHINE } from "./machine.ts";
-import { addressOf, type PciDevice, readPciDevice } from "./pci.ts";
+import { pciAddressOf, type PciDevice, readPciDevice } from "./pci.ts";
 import { type HostChoice, type HostDevice, type HostPort, hostPorts, isEthernet } from "./ports.ts";
 import { readRoce, type Roce } from "./roce.ts";
-import { readTraffic, type Traffic } from "./traffic.ts";
+import { type PortTraffic, readTraffic } from "./traffic.ts";
 
 /** What the ports of one device share. */
-export interface Adapter {
+export interface AdapterFacts {
   readonly firmware?: string;
   /** The module and, if it is not the kernel's own, its version. */
   readonly driver?: string;
@@ -22,7 +22,7 @@ export interface Adapter {
   readonly hasVirtualFunctions: boolean;
 }
 
-export interface PortFacts extends HostPort, Adapter, Traffic {
+export interface PortFacts extends HostPort, AdapterFacts, PortTraffic {
   /** It has no cable of its own, but stands for a virtual function at the adapter's own switch. */
   readonly isRepresentor: boolean;
   readonly roce?: Roce;
@@ -58,14 +58,14 @@ function readAdapter(
   device: HostDevice,
   gpus: readonly Gpu[],
   isThorough: boolean,
-): Adapter {
+): AdapterFacts {
   const folder = `${devicesFolder(machine)}/${device.name}`;
   const parent = readSysfs("parent", folder);
   const pci = readPciDevice(`${parent ? `${machine.sys}/class/net/${parent}` : folder}/device`);
   const module = resolveSysfs("device/driver/module", folder);
   return {
     firmware: readSysfs("fw_ver", folder) || undefined,
-    driver: module && `${addressOf(module)} ${readSysfs("version", module) ?? ""}`.trim(),
+    driver: module && `${pciAddressOf(module)} ${readSysfs("version", module) ?? ""}`.trim(),
     pci,
     gpu: pci && wayToGpu(pci, gpus),
     redirectingBridges: pci && isThorough ? redirectingBridges(pci.folder, pci.bridges) : undefined,
@@ -78,7 +78,12 @@ function isRepresentorPort(port: HostPort, siblings: number, root: string): bool
   return siblings > MOST_CABLED_PORTS || readSysfs(`${port.path}/gids/0`, root) === undefined;
 }
 
-function readPortFacts(machine: Machine, port: HostPort, adapter: Adapter, isThorough: boolean): PortFacts {
+function readPortFacts(
+  machine: Machine,
+  port: HostPort,
+  adapter: AdapterFacts,
+  isThorough: boolean,
+): PortFacts {
   const traffic = readTraffic(machine, port, isThorough);
   const { netdev } = traffic;
   return {

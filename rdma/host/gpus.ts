@@ -2,7 +2,7 @@
 import { listSysfs, readSysfs } from "../../ffi/sysfs.ts";
 import { redirectingBridges } from "./acs.ts";
 import type { Machine } from "./machine.ts";
-import { addressOf, type PciDevice, readPciDevice } from "./pci.ts";
+import { pciAddressOf, type PciDevice, readPciDevice } from "./pci.ts";
 
 export interface Gpu extends PciDevice {
   /** Vendor and device, as in `10de:2330`. */
@@ -60,6 +60,6 @@ export function wayToGpu(adapter: PciDevice, gpus: readonly Gpu[]): GpuWay | und
   return {
     address,
     via,
-    redirectedAt: bridges && redirectingBridges(adapter.folder, bridges)?.map(addressOf),
+    redirectedAt: bridges && redirectingBridges(adapter.folder, bridges)?.map(pciAddressOf),
   };
 }

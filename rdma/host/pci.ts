@@ -32,7 +32,7 @@ export interface PciDevice {
 
 const ADDRESS = /\/[\da-f]{4,5}:[\da-f]{2}:[\da-f]{2}\.[0-7]$/;
 
-export function addressOf(folder: string): string {
+export function pciAddressOf(folder: string): string {
   return folder.slice(folder.lastIndexOf("/") + 1);
 }
 
@@ -83,7 +83,7 @@ export function readPciDevice(link: string): PciDevice | undefined {
   }));
   const numaNode = parseInt(readSysfs("numa_node", folder) ?? "");
   return {
-    address: addressOf(folder),
+    address: pciAddressOf(folder),
     folder,
     bridges: chain.slice(1),
     links,

@@ -4,7 +4,7 @@ import { monotonicMs } from "../../base/time.ts";
 import { CONGESTION_FILES, FLOW_FILES, isErrorFile, isSaturated, type LocalFlow } from "./counters.ts";
 import { devicesFolder, type Machine, THIS_MACHINE } from "./machine.ts";
 import { type HostChoice, type HostPort, hostPorts, isEthernet, portName } from "./ports.ts";
-import { readTraffic, type Traffic } from "./traffic.ts";
+import { type PortTraffic, readTraffic } from "./traffic.ts";
 
 /** One reading of a local port. */
 export interface LocalSample {
@@ -32,7 +32,7 @@ const PAUSE_STATISTICS = {
   pausesReceived: /^rx_(prio\d_pause|global_pause|priority_\d_xoff\.nic)$/,
 };
 
-function congestionOf({ counts, statistics = new Map() }: Traffic): Record<string, bigint> {
+function congestionOf({ counts, statistics = new Map() }: PortTraffic): Record<string, bigint> {
   const all = [...statistics.values()].flatMap((own): [string, bigint][] => [...own]);
   const pauses = Object.entries(PAUSE_STATISTICS).flatMap(([name, pattern]) => {
     const matching = all.filter(([label]) => pattern.test(label));
@@ -44,7 +44,7 @@ function congestionOf({ counts, statistics = new Map() }: Traffic): Record<strin
   return Object.fromEntries([...notices, ...pauses]);
 }
 
-export function sampleOf(port: HostPort & Traffic): LocalSample {
+export function sampleOf(port: HostPort & PortTraffic): LocalSample {
   const { device, key, number, rateGbps, counts = new Map<string, bigint>() } = port;
   const saturated = [...counts].filter(([name, count]) => isSaturated(name, count)).map(([name]) => name);
   const flows = Object.entries(FLOW_FILES).flatMap(([flow, files]) => {

@@ -5,7 +5,7 @@ import { devicesFolder, type Machine } from "./machine.ts";
 import { cabledNames, type Netdev, readNet, readNetdev } from "./netdevs.ts";
 import { type HostPort, isEthernet } from "./ports.ts";
 
-export interface Traffic {
+export interface PortTraffic {
   readonly netdev?: Netdev;
   /** By the kernel's names. Undefined in a network namespace other than the device's, where it shows none. */
   readonly counts?: ReadonlyMap<string, bigint>;
@@ -31,7 +31,7 @@ function netdevCounts(machine: Machine, names: readonly string[]): [string, bigi
 }
 
 /** Unless `isThorough`, only the counters that the checks need. */
-export function readTraffic(machine: Machine, port: HostPort, isThorough: boolean): Traffic {
+export function readTraffic(machine: Machine, port: HostPort, isThorough: boolean): PortTraffic {
   const root = devicesFolder(machine);
   const hasCounters = listSysfs(port.path, root)?.some((name) => name.endsWith("counters"));
   const netdev = readNetdev(machine, port, !hasCounters);

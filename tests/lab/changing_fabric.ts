@@ -4,7 +4,7 @@ import { configure } from "../../fabric/files/sample/configure.ts";
 import { parseTopology } from "../../fabric/files/topology_text/reader.ts";
 import { FabricModel } from "../../fabric/model/model.ts";
 import { Forwarding } from "../../fabric/routing/forwarding.ts";
-import { connect, type FabricPort } from "../../fabric/topology/topology.ts";
+import { connectPorts, type FabricPort } from "../../fabric/topology/topology.ts";
 import { PortCounters } from "../../mad/attributes/counters.ts";
 import { PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import { LinearForwardingTable } from "../../mad/attributes/tables.ts";
@@ -94,7 +94,7 @@ export function returning(fabric: FabricBuilder, choose: Chooser): Stages {
   const changed = without(fabric, choose);
   for (const port of choose(settled)) {
     const ends = port.ends.map((end) => changed.topology.counterpart(end)!);
-    connect(ends[0], ends[1]);
+    connectPorts(ends[0], ends[1]);
     for (const [index, { info }] of ends.entries()) {
       info.set(port.ends[index].info);
       PortInfo.encode({ state: PortState.Initialize, physicalState: PhysicalState.LinkUp }, info);

@@ -5,11 +5,11 @@
  */
 import { ClassPortInfo } from "../../mad/attributes/class_port_info.ts";
 import {
-  type Address,
   Echo,
   type Incoming,
   type LocalPort,
   type Transport,
+  type UmadAddress,
 } from "../../mad/transport/transport.ts";
 import { isSubnetManagement, type ManagementClass, Status } from "../../mad/wire/classes.ts";
 import { isResponse, MadHeader, responseTo, tidOf } from "../../mad/wire/packet.ts";
@@ -43,7 +43,7 @@ export interface Faults {
 
 export interface Sent {
   readonly mad: Uint8Array;
-  readonly to: Address;
+  readonly to: UmadAddress;
   readonly at: number;
 }
 
@@ -75,7 +75,7 @@ export class FaultInjector implements Transport {
     this.#random = new Random(faults.seed ?? 1);
   }
 
-  send(managementClass: ManagementClass, request: Uint8Array, to: Address, timeoutMs: number): void {
+  send(managementClass: ManagementClass, request: Uint8Array, to: UmadAddress, timeoutMs: number): void {
     const mad = request.slice();
     const sent = { mad, to, at: this.#clock };
     const isDropped = this.faults.drop?.(sent, this.sent.length);

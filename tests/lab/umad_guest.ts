@@ -4,7 +4,7 @@
  */
 import { reasonOf } from "../../base/errors.ts";
 import { readLocalDevice } from "../../ffi/umad_devices.ts";
-import type { Address, Incoming } from "../../mad/transport/transport.ts";
+import type { Incoming, UmadAddress } from "../../mad/transport/transport.ts";
 import { UmadTransport } from "../../mad/transport/umad_transport.ts";
 import { Method, RESPONSE_BIT, SUBNET_ADMINISTRATION as SA } from "../../mad/wire/classes.ts";
 import { GSI_QKEY, MAD_BYTES, tidOf } from "../../mad/wire/packet.ts";
@@ -44,7 +44,7 @@ function exercise(name: string, gidIndex: number): unknown {
   const gidText = Deno.readTextFileSync(`/sys/class/infiniband/${name}/ports/1/gids/${gidIndex}`);
   const gid = Uint8Array.from(gidText.match(/[0-9a-f]{2}/g)!, (byte) => parseInt(byte, 16));
   const global = { gid, gidIndex, hopLimit: 64, trafficClass: 0, flowLabel: 0 };
-  const self: Address = { lid: 0, qp: 1, qkey: GSI_QKEY, sl: 0, pkeyIndex: 0, global };
+  const self: UmadAddress = { lid: 0, qp: 1, qkey: GSI_QKEY, sl: 0, pkeyIndex: 0, global };
 
   const sentAt = client.now();
   client.send(SA, request(0x1111), self, ECHO_TIMEOUT_MS);

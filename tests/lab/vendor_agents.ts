@@ -3,7 +3,7 @@
  * answer for the nodes that have been given a simulated device. What such a device does is our reading of the
  * requests, not a real device's behaviour.
  */
-import type { Answer, Delivery } from "../../fabric/model/agent.ts";
+import type { AgentAnswer, Delivery } from "../../fabric/model/agent.ts";
 import type { FabricModel } from "../../fabric/model/model.ts";
 import type { FabricNode } from "../../fabric/topology/topology.ts";
 import { BASEBOARD, ReadVpd, WriteVpd } from "../../mad/vendor/baseboard.ts";
@@ -77,7 +77,7 @@ function access(
   size: number,
   dataAt: number,
   { method, data }: Delivery,
-): Answer {
+): AgentAnswer {
   if (dataAt + size > data.length) return Status.BadValue;
   const reply = data.slice();
   if (method === Method.Set) memory.write(address, data.subarray(dataAt, dataAt + size));
@@ -89,13 +89,13 @@ function dataAt({ fields }: Attribute<Fields>): number {
   return fields.data.at / 8;
 }
 
-function configSpace(device: SimulatedDevice, delivery: Delivery): Answer {
+function configSpace(device: SimulatedDevice, delivery: Delivery): AgentAnswer {
   const { attributeId, modifier } = delivery;
   if (attributeId !== ConfigSpaceAccess.id) return Status.BadAttribute;
   return access(device.space("cr"), (modifier >>> 24) << 16 | modifier & 0xffff, 4, 0, delivery);
 }
 
-function baseboard(device: SimulatedDevice, delivery: Delivery): Answer {
+function baseboard(device: SimulatedDevice, delivery: Delivery): AgentAnswer {
   if (delivery.attributeId !== (delivery.method === Method.Set ? WriteVpd : ReadVpd).id) {
     return Status.BadAttribute;
   }
@@ -103,7 +103,7 @@ function baseboard(device: SimulatedDevice, delivery: Delivery): Answer {
   return access(device.space(`vpd ${selector}`), offset, size, dataAt(ReadVpd), delivery);
 }
 
-function vendorSpecific(device: SimulatedDevice, delivery: Delivery): Answer {
+function vendorSpecific(device: SimulatedDevice, delivery: Delivery): AgentAnswer {
   switch (delivery.attributeId) {
     case vs.CpuAccess.id:
       return externalPort(device, delivery);
@@ -119,7 +119,7 @@ function vendorSpecific(device: SimulatedDevice, delivery: Delivery): Answer {
   }
 }
 
-function externalPort(device: SimulatedDevice, delivery: Delivery): Answer {
+function externalPort(device: SimulatedDevice, delivery: Delivery): AgentAnswer {
   const { modifier, data } = delivery;
   if (modifier === vs.ExternalPort.Gpio) return access(device.space("gpio"), 0, data.length, 0, delivery);
   if (modifier === vs.ExternalPort.Cpu) {
@@ -131,7 +131,7 @@ function externalPort(device: SimulatedDevice, delivery: Delivery): Answer {
   return access(device.space(`i2c ${modifier - 1} ${id}`), address, size, dataAt(vs.I2cAccess), delivery);
 }
 
-function flash(device: SimulatedDevice, delivery: Delivery): Answer {
+function flash(device: SimulatedDevice, delivery: Delivery): AgentAnswer {
   const { attributeId: id, data } = delivery, { address, size } = vs.FlashRead.decode(data);
   if (id < vs.FlashStart.id || id > vs.FlashErase.id) return Status.BadAttribute;
   if (id === vs.FlashStart.id || id === vs.FlashStop.id) device.isFlashOpen = id === vs.FlashStart.id;

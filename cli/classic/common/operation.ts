@@ -20,7 +20,7 @@ export interface Operation extends Named {
   run(step: Step): Promise<Record<string, Json>>;
 }
 
-export function findNamed<T extends Named>(table: readonly T[], typed: string): T | undefined {
+export function findByAlias<T extends Named>(table: readonly T[], typed: string): T | undefined {
   return table.find(({ name, alias }) =>
     [name, alias].some((it) => it.toLowerCase() === typed.toLowerCase())
   );
@@ -32,7 +32,7 @@ export function namedHelp(heading: string, table: readonly Named[]): string {
 }
 
 export function findOperation(table: readonly Operation[], typed: string): Operation {
-  const operation = findNamed(table, typed);
+  const operation = findByAlias(table, typed);
   if (operation) return operation;
   const known = table.map(({ name }) => name).join(", ");
   throw new ClassicFailure(`operation '${typed}' not supported`, `the operations are ${known}`);

@@ -16,7 +16,7 @@ import type { Output } from "../../core/output.ts";
 import type { TableValues } from "./table_options.ts";
 import { UnicastText } from "./unicast_text.ts";
 
-export type Table = UnicastTable | MulticastTable;
+export type PrintedTable = UnicastTable | MulticastTable;
 
 export class TablePrinter {
   readonly #unicast: UnicastText;
@@ -35,7 +35,7 @@ export class TablePrinter {
   }
 
   /** Writes all but the last line, and returns that. `address` is how the switch was reached. */
-  write(out: Output, node: FabricNode, address: string, table: Table): string {
+  write(out: Output, node: FabricNode, address: string, table: PrintedTable): string {
     const noun = table instanceof UnicastTable ? "lids" : "mlids";
     out.line(
       `${table instanceof UnicastTable ? "Unicast" : "Multicast"} ${noun} [0x${hex(table.first)}-0x${
@@ -49,7 +49,7 @@ export class TablePrinter {
     return `${count} ${this.options.all ? "" : "valid "}${noun} dumped \n`;
   }
 
-  json(node: FabricNode, table: Table): JsonObject {
+  json(node: FabricNode, table: PrintedTable): JsonObject {
     const { all, brief } = this.options;
     const entries: JsonObject[] = [];
     for (let lid = table.first || 1; lid <= table.last; lid++) {

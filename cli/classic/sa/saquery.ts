@@ -12,7 +12,7 @@ import { connect } from "../../core/connection.ts";
 import { ExitError, failingWith, UsageError } from "../../core/failures.ts";
 import { padNumber } from "../../core/output.ts";
 import { loadNames } from "../../core/settings_file.ts";
-import { findNamed, namedHelp } from "../common/operation.ts";
+import { findByAlias, namedHelp } from "../common/operation.ts";
 import { warnIfFromText } from "../common/target.ts";
 import { classicGid, transcribed } from "../common/transcript.ts";
 import { Inquiry } from "./inquiry.ts";
@@ -49,7 +49,7 @@ export default command({
     const form = context.lastOf(...NODE_FORMS);
     const listing = context.lastOf(...NODE_FORMS, "nodes", "classPortInfo", "managers", "groups", "members");
     const shorthand = context.lastOf(...Object.keys(SHORTHANDS) as (keyof typeof SHORTHANDS)[]);
-    const typed = listing || shorthand ? undefined : findNamed(QUERIES, given[0] ?? "");
+    const typed = listing || shorthand ? undefined : findByAlias(QUERIES, given[0] ?? "");
     const operands = typed ? given.slice(1) : given;
     checkOperand(form, operands[0]);
     const work = async (): ReturnType<typeof transcribed> => {
@@ -64,7 +64,7 @@ export default command({
         if (listing === "members") return await members(inquiry, operands[0]);
         if (listing && listing !== "classPortInfo") return await nodes(inquiry, form, operands[0]);
         const implied = shorthand ? SHORTHANDS[shorthand] : "NR";
-        const query = typed ?? findNamed(QUERIES, listing ? "CPI" : implied)!;
+        const query = typed ?? findByAlias(QUERIES, listing ? "CPI" : implied)!;
         return { attribute: query.name, records: await query.run(inquiry, operands) };
       });
     };

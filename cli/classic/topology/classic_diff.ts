@@ -5,18 +5,18 @@ import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricNode, FabricPort, Topology } from "../../../fabric/topology/topology.ts";
 import { type Option, value } from "../../core/command.ts";
 
-export interface PortChange {
+export interface PortDifference {
   readonly before?: FabricPort;
   readonly after?: FabricPort;
 }
 
 /** A node that only one side has, or one that both have and that differs. */
-export interface NodeChange {
+export interface NodeDifference {
   readonly before?: FabricNode;
   readonly after?: FabricNode;
   /** Its own LID or description differs. */
   readonly isRelabelled: boolean;
-  readonly ports: readonly PortChange[];
+  readonly ports: readonly PortDifference[];
 }
 
 export interface DiffRules {
@@ -25,7 +25,7 @@ export interface DiffRules {
   readonly checksLid: boolean;
   readonly checksDescription: boolean;
   /** The sides of a port to show, or undefined if it is the same. */
-  port(before: FabricPort | undefined, after: FabricPort | undefined): PortChange | undefined;
+  port(before: FabricPort | undefined, after: FabricPort | undefined): PortDifference | undefined;
 }
 
 export function descriptionsDiffer(a: FabricNode, b: FabricNode): boolean {
@@ -33,8 +33,8 @@ export function descriptionsDiffer(a: FabricNode, b: FabricNode): boolean {
 }
 
 /** Lost and changed nodes in the old fabric's order, then new ones in the new fabric's. */
-export function compareNodes(old: Topology, current: Topology, rules: DiffRules): NodeChange[] {
-  const changed = rules.nodes(old).flatMap((before): NodeChange[] => {
+export function compareNodes(old: Topology, current: Topology, rules: DiffRules): NodeDifference[] {
+  const changed = rules.nodes(old).flatMap((before): NodeDifference[] => {
     const after = counterpart(before, old, current);
     if (!after) return [{ before, isRelabelled: false, ports: [] }];
     const isRelabelled = (rules.checksLid && before.lid !== after.lid) ||
@@ -58,12 +58,12 @@ function counterpart(node: FabricNode, own: Topology, other: Topology): FabricNo
 }
 
 /** The lines that stand for a node whose number of ports changed; otherwise nothing. */
-export function resizeText({ before, after }: NodeChange): string {
+export function resizeText({ before, after }: NodeDifference): string {
   if (!before || !after || before.portCount === after.portCount) return "";
   return `< numports = ${before.portCount}\n> numports = ${after.portCount}\n`;
 }
 
-export function changeJson({ before, after, ports }: NodeChange, names: NameMap): JsonObject {
+export function changeJson({ before, after, ports }: NodeDifference, names: NameMap): JsonObject {
   const both = before && after;
   const oneSided = before ? "removed" : "added";
   return {

@@ -17,7 +17,13 @@ import { loadSaved } from "../../core/saved_fabric.ts";
 import { reportGaps, scanOptions } from "../../core/scan.ts";
 import { loadNames } from "../../core/settings_file.ts";
 import { LinkText } from "../common/link_text.ts";
-import { changeJson, compareNodes, diffCheckOption, type NodeChange, resizeText } from "./classic_diff.ts";
+import {
+  changeJson,
+  compareNodes,
+  diffCheckOption,
+  type NodeDifference,
+  resizeText,
+} from "./classic_diff.ts";
 import { LINK_CHECKS, type LinkChecks, linksDiffer } from "./link_diff.ts";
 
 const OPTIONS = {
@@ -92,7 +98,7 @@ export default command({
     }
     const changes = compareLinks(old, topology, select, options.diffcheck ?? new Set(["port", "state"]));
     if (changes.length) context.incomplete();
-    const changeText = (change: NodeChange): string => {
+    const changeText = (change: NodeDifference): string => {
       const { before, after, isRelabelled, ports } = change;
       if (!before || !after) return before ? nodeText(before, "< ") : nodeText(after!, "> ");
       const header = isRelabelled
@@ -147,7 +153,12 @@ function selector(
   return (topology) => topology === current ? nodes : nodes.flatMap((node) => topology.node(node.guid) ?? []);
 }
 
-function compareLinks(old: Topology, current: Topology, nodes: Selector, checks: LinkChecks): NodeChange[] {
+function compareLinks(
+  old: Topology,
+  current: Topology,
+  nodes: Selector,
+  checks: LinkChecks,
+): NodeDifference[] {
   return compareNodes(old, current, {
     nodes,
     checksLid: checks.has("lid"),

@@ -1,5 +1,5 @@
 import { guidText } from "../../../base/text.ts";
-import type { Arrival } from "../../../fabric/discovery/classic_walk.ts";
+import type { WalkArrival } from "../../../fabric/discovery/classic_walk.ts";
 import type { Walk } from "../../../fabric/discovery/discover.ts";
 import { encodeCache } from "../../../fabric/files/cache.ts";
 import { TopologyWriter } from "../../../fabric/files/topology_text/writer.ts";
@@ -99,7 +99,7 @@ function walkOf(options: Values, context: Context): Promise<Walk> {
     );
   }
   const onArrival = show && !context.json
-    ? (arrival: Arrival): void => context.out.write(arrivalLine(arrival))
+    ? (arrival: WalkArrival): void => context.out.write(arrivalLine(arrival))
     : undefined;
   return orClassicFailure(
     "discover failed\n",

@@ -1,6 +1,6 @@
 /** The lists that ibnetdiscover prints in place of a topology file. */
 import { guidText, hex } from "../../../base/text.ts";
-import type { Arrival } from "../../../fabric/discovery/classic_walk.ts";
+import type { WalkArrival } from "../../../fabric/discovery/classic_walk.ts";
 import { linkWords, typeWord } from "../../../fabric/files/topology_text/writer.ts";
 import type { NameMap } from "../../../fabric/naming/name_map.ts";
 import type { FabricNode, FabricPort } from "../../../fabric/topology/topology.ts";
@@ -39,7 +39,7 @@ export function portLines(node: FabricNode, names: NameMap): string {
 }
 
 /** For `--show`, which prints only what the C tool's queries have told it by then. */
-export function arrivalLine({ route, port, isNewNode, knewDescription, knewPort }: Arrival): string {
+export function arrivalLine({ route, port, isNewNode, knewDescription, knewPort }: WalkArrival): string {
   const { node } = port;
   const lid = knewPort ? port.lid : 0;
   const lastLid = lid + (knewPort ? (1 << port.lmc) - 1 : 0);

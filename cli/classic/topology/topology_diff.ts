@@ -5,8 +5,8 @@ import { NodeType } from "../../../mad/attributes/node.ts";
 import {
   compareNodes,
   descriptionsDiffer,
-  type NodeChange,
-  type PortChange,
+  type NodeDifference,
+  type PortDifference,
   resizeText,
 } from "./classic_diff.ts";
 
@@ -20,7 +20,7 @@ function portChange(
   before: FabricPort | undefined,
   after: FabricPort | undefined,
   checks: Checks,
-): PortChange | undefined {
+): PortDifference | undefined {
   const old = before?.peer;
   const current = after?.peer;
   const isRenumbered = checks.has("lid") && before && after && before.lid !== after.lid;
@@ -35,7 +35,7 @@ function portChange(
   return isRenumbered || (checks.has("port") && isRecabled) ? { before, after } : undefined;
 }
 
-export function compareTopologies(old: Topology, current: Topology, checks: Checks): NodeChange[] {
+export function compareTopologies(old: Topology, current: Topology, checks: Checks): NodeDifference[] {
   const looksWithin = checks.has("port") || checks.has("lid") || checks.has("nodedesc");
   return TYPES.filter(([key]) => checks.has(key)).flatMap(([, type]) =>
     compareNodes(old, current, {
@@ -47,7 +47,7 @@ export function compareTopologies(old: Topology, current: Topology, checks: Chec
   );
 }
 
-export function topologyChangeText(change: NodeChange, writer: TopologyWriter): string {
+export function topologyChangeText(change: NodeDifference, writer: TopologyWriter): string {
   const { before, after, isRelabelled, ports } = change;
   if (!before || !after) return before ? writer.node(before, "< ") : writer.node(after!, "> ");
   const title = isRelabelled ? writer.title(before, "< ") + writer.title(after, "> ") : writer.title(before);

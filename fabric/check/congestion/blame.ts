@@ -6,7 +6,7 @@ import { memoized } from "../../../base/collections.ts";
 import { dataGbps } from "../../topology/link.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import { Alibi, LineRateFlows } from "./line_rate.ts";
-import { busyShare, neverRests, type Traffic } from "./traffic.ts";
+import { busyShare, type MeasuredTraffic, neverRests } from "./traffic.ts";
 import { exitsOf, inputsOf } from "./turns.ts";
 
 export interface Blame {
@@ -31,13 +31,13 @@ export function isSlowerThanPeers(exit: FabricPort): boolean {
 }
 
 export class SwitchBlame {
-  readonly #traffic: Traffic;
+  readonly #traffic: MeasuredTraffic;
   /** By exit: the waiting inputs that have a route through it. */
   readonly #heldVia: ReadonlyMap<FabricPort, readonly FabricPort[]>;
   readonly #full: readonly FabricPort[];
   readonly #flows: LineRateFlows;
 
-  constructor(node: FabricNode, traffic: Traffic) {
+  constructor(node: FabricNode, traffic: MeasuredTraffic) {
     const { turns, waiting, usageOf } = traffic;
     const held = inputsOf(node).filter((input) => waiting.has(input));
     const exits = exitsOf(node);

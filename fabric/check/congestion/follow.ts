@@ -2,7 +2,7 @@
 import { append, distinct, memoized } from "../../../base/collections.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import { isSlowerThanPeers, SwitchBlame } from "./blame.ts";
-import type { Traffic } from "./traffic.ts";
+import type { MeasuredTraffic } from "./traffic.ts";
 import type { Branch, Cause, Tree } from "./tree.ts";
 import { inputsOf } from "./turns.ts";
 
@@ -12,7 +12,7 @@ interface Root {
 }
 
 /** A saturated counter hides the very ports that wait most. Those that lead to a waiting port are taken to wait too. */
-function withUnmeasured({ waiting, usageOf, turns }: Traffic): Set<FabricPort> {
+function withUnmeasured({ waiting, usageOf, turns }: MeasuredTraffic): Set<FabricPort> {
   const ports = new Set(waiting);
   for (const exit of ports) {
     const inputs = exit.node.isSwitch ? inputsOf(exit.node) : [];
@@ -36,7 +36,7 @@ function keyOf({ port, cause }: Root): FabricPort | FabricNode {
   return cause === "oversubscribed-link" ? port.node : port;
 }
 
-export function followWaiting(measured: Traffic): Tree[] {
+export function followWaiting(measured: MeasuredTraffic): Tree[] {
   const traffic = { ...measured, waiting: withUnmeasured(measured) };
   const { waiting, usageOf } = traffic;
   const blameAt = memoized((node: FabricNode) => new SwitchBlame(node, traffic));

@@ -5,7 +5,7 @@
 import { memoized } from "../../../base/collections.ts";
 import type { Usage } from "../../counters/usage.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
-import { neverRests, type Traffic } from "./traffic.ts";
+import { type MeasuredTraffic, neverRests } from "./traffic.ts";
 import { inputsOf } from "./turns.ts";
 
 /** Two ports carry the same traffic if their counts agree this well. They are read at slightly different times. */
@@ -26,7 +26,7 @@ function bytesPerSecond(usage: Usage | undefined): number {
 }
 
 export class LineRateFlows {
-  readonly #traffic: Traffic;
+  readonly #traffic: MeasuredTraffic;
   readonly #inputs: readonly FabricPort[];
   readonly #exitByInput = new Map<FabricPort, FabricPort>();
   readonly #alibis = new Map<FabricPort, Alibi>();
@@ -34,7 +34,7 @@ export class LineRateFlows {
   readonly #judged = memoized((_: FabricPort) => new Map<FabricPort, Alibi>());
 
   /** Of the `full` exits of the switch, the earlier have the first claim to an input. */
-  constructor(node: FabricNode, full: readonly FabricPort[], traffic: Traffic) {
+  constructor(node: FabricNode, full: readonly FabricPort[], traffic: MeasuredTraffic) {
     this.#traffic = traffic;
     this.#inputs = inputsOf(node);
     for (const least of [Alibi.Strong, Alibi.Weak]) {

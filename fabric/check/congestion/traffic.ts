@@ -3,7 +3,7 @@ import type { Usage } from "../../counters/usage.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { Turns } from "./turns.ts";
 
-export interface Traffic {
+export interface MeasuredTraffic {
   readonly turns: Turns;
   usageOf(port: FabricPort): Usage | undefined;
   /** The ports that wait enough to be followed. */

@@ -34,13 +34,13 @@ const LANE_DOMINANCE = 10;
 
 const SWITCH_ACTION = "Look at the switch's temperature, power and firmware.";
 
-interface Ailment extends Wording {
+interface BerRule extends Wording {
   readonly severity: Severity;
   affects(end: PortPhysical, judgement: Judgement): boolean;
 }
 
 /** Worst first. */
-const AILMENTS: readonly Ailment[] = [{
+const BER_RULES: readonly BerRule[] = [{
   kind: HIGH_BER,
   severity: "warning",
   singular: "has a high bit error rate",
@@ -113,14 +113,14 @@ class Judgement {
   faultOf(port: FabricPort): PhysicalFault[] {
     const { names } = this.evidence;
     const ends = layerOf(this.evidence).link(port);
-    const ailment = AILMENTS.find(({ affects }) => ends.some((end) => affects(end, this)));
-    if (!ailment) return [];
-    const receivers = ends.filter((end) => ailment.affects(end, this));
+    const rule = BER_RULES.find(({ affects }) => ends.some((end) => affects(end, this)));
+    if (!rule) return [];
+    const receivers = ends.filter((end) => rule.affects(end, this));
     const optical = opticalSuspicion(ends, excursionsOf(ends), names);
     return [{
       port,
-      wording: ailment,
-      severity: optical ? "warning" : ailment.severity,
+      wording: rule,
+      severity: optical ? "warning" : rule.severity,
       ...this.readingsOf(port),
       symptoms: receivers.flatMap((end) => this.#line(end)),
       suspicion: optical ?? errorSuspicion(ends, receivers, names),

@@ -29,7 +29,7 @@ interface Symptom {
   readonly measurement?: Omit<Measurement, "where">;
 }
 
-interface Ailment {
+interface HealthRule {
   readonly kind: Kind;
   readonly severity: Severity;
   readonly singular: string;
@@ -55,7 +55,7 @@ function heatSymptoms({ sensors }: SwitchHealth, reading: "temperature" | "peak"
 }
 
 /** Causes before their effects: a switch gets one finding, of the first of these that it has. */
-const AILMENTS: readonly Ailment[] = [{
+const HEALTH_RULES: readonly HealthRule[] = [{
   kind: FAN_FAULT,
   severity: "warning",
   singular: "has a failing fan",
@@ -95,13 +95,13 @@ const AILMENTS: readonly Ailment[] = [{
 interface AilingSwitch {
   readonly node: FabricNode;
   readonly health: SwitchHealth;
-  readonly ailment: Ailment;
+  readonly rule: HealthRule;
   readonly symptoms: readonly Symptom[];
 }
 
 function report(evidence: Evidence, findings: Findings, switches: readonly AilingSwitch[]): void {
   const { names } = evidence;
-  const [{ node, ailment }] = switches;
+  const [{ node, rule }] = switches;
   const lines = switches.map((
     { node, health, symptoms },
   ) => [`${names.node(node)}: ${symptoms.map(({ text }) => text).join("; ")}`, switchText(health)]);
@@ -110,17 +110,17 @@ function report(evidence: Evidence, findings: Findings, switches: readonly Ailin
   );
   const isAlone = switches.length === 1;
   findings.report({
-    kind: ailment.kind,
-    severity: ailment.severity,
+    kind: rule.kind,
+    severity: rule.severity,
     title: isAlone
-      ? `Switch ${names.node(node)} ${ailment.singular}`
-      : `${switches.length} switches ${ailment.plural}`,
+      ? `Switch ${names.node(node)} ${rule.singular}`
+      : `${switches.length} switches ${rule.plural}`,
     nodes: switches.map(({ node }) => node),
     evidence: isAlone
       ? lines[0].filter(Boolean)
       : lines.slice(0, SWITCHES_IN_DETAIL).map(([symptoms]) => symptoms),
     measurements,
-    action: ailment.action,
+    action: rule.action,
     commands: [cablesCommand(evidence, node)],
   });
 }
@@ -142,12 +142,12 @@ export default check({
     ) => [{ node, lack: layer.healthLack(node) }, ...health ? [{ node }] : []]);
     if (!isCovered(evidence, findings, switchHealth, coverage)) return;
     const ailing = switches.flatMap(({ node, health }): AilingSwitch[] => {
-      const ailment = health && AILMENTS.find(({ symptomsOf }) => symptomsOf(health).length);
-      return ailment
-        ? [{ node, health, ailment, symptoms: AILMENTS.flatMap(({ symptomsOf }) => symptomsOf(health)) }]
+      const rule = health && HEALTH_RULES.find(({ symptomsOf }) => symptomsOf(health).length);
+      return rule
+        ? [{ node, health, rule, symptoms: HEALTH_RULES.flatMap(({ symptomsOf }) => symptomsOf(health)) }]
         : [];
     });
-    for (const alike of Map.groupBy(ailing, ({ ailment }) => ailment).values()) {
+    for (const alike of Map.groupBy(ailing, ({ rule }) => rule).values()) {
       for (const group of fewOrAll(alike)) report(evidence, findings, group);
     }
   },

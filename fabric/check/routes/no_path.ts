@@ -5,7 +5,7 @@ import { NO_ROUTE } from "../../../mad/attributes/tables.ts";
 import { Cabling } from "../../cabling/cabling.ts";
 import { HostPorts } from "../../naming/host_ports.ts";
 import { SwitchGraph, UNRANKED } from "../../impact/switch_graph.ts";
-import { rootsOf, routingTiers, UpDown } from "../../impact/up_down.ts";
+import { routingRoots, routingTiers, UpDown } from "../../impact/up_down.ts";
 import type { RouteFault } from "../../routing/analysis.ts";
 import { carriesData } from "../../routing/channels.ts";
 import { Forwarding } from "../../routing/forwarding.ts";
@@ -48,7 +48,7 @@ export class MissingPaths {
     const out = graph.maskOf();
     const upDown = new UpDown(
       graph,
-      graph.ranks(rootsOf(cabling, this.#tiers).map((root) => graph.indexOf(root)), out),
+      graph.ranks(routingRoots(cabling, this.#tiers).map((root) => graph.indexOf(root)), out),
       out,
     );
     const labels = graph.components(out);

@@ -1,11 +1,11 @@
 /** One row of the sign-off record, as the check that judges it gives it. */
 import type { Subject } from "../finding.ts";
 
-export type Outcome = "pass" | "fail" | "not measured";
+export type TrialOutcome = "pass" | "fail" | "not measured";
 
 /** One cable, port, node or host that was held against a limit. */
 export interface Trial {
-  readonly outcome: Outcome;
+  readonly outcome: TrialOutcome;
   /** Its ports and nodes in the fabric, and the name of a host that is not there. */
   readonly places: readonly (Subject | string)[];
 }
@@ -21,11 +21,11 @@ export interface Criterion {
 }
 
 /** Undefined stands for what could not be told. */
-export function outcomeOf(isMet: boolean | undefined): Outcome {
+export function outcomeOf(isMet: boolean | undefined): TrialOutcome {
   if (isMet === undefined) return "not measured";
   return isMet ? "pass" : "fail";
 }
 
-export function having<T extends Trial>(outcome: Outcome, trials: readonly T[]): T[] {
+export function having<T extends Trial>(outcome: TrialOutcome, trials: readonly T[]): T[] {
   return trials.filter((trial) => trial.outcome === outcome);
 }

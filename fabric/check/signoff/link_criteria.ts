@@ -14,7 +14,7 @@ import flapping from "../links/flapping.ts";
 import { readingsOf } from "../links/readings.ts";
 import { ailingLinks, type ErrorCounter } from "../links/symptoms.ts";
 import { layerOf } from "../physical_scope.ts";
-import { type Criterion, type Outcome, outcomeOf, type Trial } from "./criterion.ts";
+import { type Criterion, outcomeOf, type Trial, type TrialOutcome } from "./criterion.ts";
 
 export function planCriteria(evidence: Evidence): Criterion[] {
   if (!evidence.plans?.length) return [];
@@ -54,7 +54,7 @@ export const ratedPorts: (evidence: Evidence) => { end: PortPhysical; ratings: R
   },
 );
 
-function berOutcome(ratings: readonly Rating[]): Outcome {
+function berOutcome(ratings: readonly Rating[]): TrialOutcome {
   const verdicts = ratings.map(({ verdict }) => verdict);
   if (verdicts.includes("over")) return "fail";
   return verdicts.length === 0 || verdicts.includes("early") ? "not measured" : "pass";

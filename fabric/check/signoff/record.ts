@@ -7,7 +7,7 @@ import type { Evidence } from "../evidence.ts";
 import { endsOf, type Finding, isPort, type Subject } from "../finding.ts";
 import { jobOf } from "../job.ts";
 import { CHECKS } from "../list.ts";
-import { type Criterion, having, type Outcome, type Trial } from "./criterion.ts";
+import { type Criterion, having, type Trial, type TrialOutcome } from "./criterion.ts";
 import { firmwareCriteria } from "./firmware_versions.ts";
 import { hostCriteria } from "./host_ports.ts";
 import { linkCriteria, planCriteria } from "./link_criteria.ts";
@@ -23,7 +23,7 @@ export type CriterionResult = {
   /** Those that are accepted are among them. */
   failed: number;
   /** `accepted` where all that fails is among the site's accepted faults. */
-  result: Outcome | "accepted";
+  result: TrialOutcome | "accepted";
 };
 
 const statedCriteria = memoized((evidence: Evidence): Criterion[] => [

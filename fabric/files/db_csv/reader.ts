@@ -3,8 +3,8 @@ import { InputError } from "../../../base/errors.ts";
 import { guidText } from "../../../base/text.ts";
 import { Capability, PhysicalState, PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
 import type { Capture } from "../../capture/capture.ts";
-import { connect, type FabricNode, type FabricPort, type Gap } from "../../topology/topology.ts";
-import { blank, DOWN_PORT_INFO, MAX_LABEL, NodeMaker, requirePort, unanswered } from "../assembly.ts";
+import { connectPorts, type FabricNode, type FabricPort, type Gap } from "../../topology/topology.ts";
+import { blank, DOWN_PORT_INFO, MAX_LABEL, NodeMaker, requirePort, unansweredGap } from "../assembly.ts";
 import { readCableSection } from "../supplements/cables.ts";
 import { readCounterSection } from "../supplements/counters.ts";
 import { readFirmwareSection } from "../supplements/firmware.ts";
@@ -116,7 +116,7 @@ class DbCsvReader {
     if (a === b || (a.peer ?? b) !== b || (b.peer ?? a) !== a) {
       throw new InputError("a port of this link is cabled otherwise on another line");
     }
-    connect(a, b);
+    connectPorts(a, b);
   }
 
   /** Fills in the ports that have no row, and gives what is not known of the node. */
@@ -129,7 +129,7 @@ class DbCsvReader {
       const hasLink = port.peer !== undefined || port.number === 0;
       if (port.isRead) {
         allowSpeeds(port);
-        if (!hasLink && port.isLinkUp && port.state !== PortState.Down) gaps.push(unanswered(port));
+        if (!hasLink && port.isLinkUp && port.state !== PortState.Down) gaps.push(unansweredGap(port));
       } else if (!hasLink) port.info = DOWN_PORT_INFO;
       else if (this.#hasStates) gaps.push(unlisted(port, this.sections.source));
       else port.info = PortInfo.encode({ state: PortState.Initialize, physicalState: PhysicalState.LinkUp });

@@ -5,7 +5,7 @@ import { Capability, PhysicalState, PortInfo, PortState } from "../../../mad/att
 import { MELLANOX } from "../../../mad/vendor/mellanox/devices.ts";
 import { FDR10 } from "../../topology/link.ts";
 import {
-  connect,
+  connectPorts,
   type FabricNode,
   type FabricPort,
   type Gap,
@@ -19,9 +19,9 @@ import {
   NodeMaker,
   requirePort,
   stateRate,
-  unanswered,
+  unansweredGap,
 } from "../assembly.ts";
-import { type Entry, type ListedPort, placeOf } from "./entry.ts";
+import { type LinkListEntry, type ListedPort, placeOf } from "./entry.ts";
 
 export interface ListShape {
   /** Every port of a switch has a line, so that one without is unknown. Otherwise it has no link. */
@@ -29,13 +29,13 @@ export interface ListShape {
 }
 
 /** `entries` are in the order of the file. Where two disagree on a port, the later stands. */
-export function buildTopology(entries: readonly Entry[], source: string, shape: ListShape): Topology {
+export function buildTopology(entries: readonly LinkListEntry[], source: string, shape: ListShape): Topology {
   if (entries.length === 0) throw new InputError(`${source} holds no fabric: it lists no port`);
   return new ListBuilder(source).build(entries, shape);
 }
 
 /** Whether the far end, if it has a line of its own, agrees on the link. */
-function isAgreed({ port, peer }: Entry, byPlace: ReadonlyMap<string, Entry>): boolean {
+function isAgreed({ port, peer }: LinkListEntry, byPlace: ReadonlyMap<string, LinkListEntry>): boolean {
   const back = peer && byPlace.get(placeOf(peer));
   return !back || (back.peer !== undefined && placeOf(back.peer) === placeOf(port));
 }
@@ -47,7 +47,7 @@ class ListBuilder {
 
   constructor(readonly source: string) {}
 
-  build(entries: readonly Entry[], { listsEveryPort }: ListShape): Topology {
+  build(entries: readonly LinkListEntry[], { listsEveryPort }: ListShape): Topology {
     const byPlace = new Map(entries.map((entry) => [placeOf(entry.port), entry]));
     const current = [...byPlace.values()];
     this.#addNodes(current);
@@ -67,7 +67,7 @@ class ListBuilder {
   }
 
   /** In the order of their own lines, and then those that are only far ends. */
-  #addNodes(entries: readonly Entry[]): void {
+  #addNodes(entries: readonly LinkListEntry[]): void {
     const sightings = [
       ...entries.map(({ port, lineNumber }) => ({ port, lineNumber })),
       ...entries.flatMap(({ peer, lineNumber }) => peer ? { port: peer, lineNumber } : []),
@@ -108,7 +108,7 @@ class ListBuilder {
     return port;
   }
 
-  #describe(listed: ListedPort, entry: Entry): void {
+  #describe(listed: ListedPort, entry: LinkListEntry): void {
     const port = this.#port(listed);
     const { peer, width, speed, bestWidth, bestSpeed } = entry;
     const stateOfLink = listed.lid ? PortState.Active : PortState.Initialize;
@@ -125,10 +125,10 @@ class ListBuilder {
     }
   }
 
-  #link(entry: Entry, byPlace: ReadonlyMap<string, Entry>): void {
+  #link(entry: LinkListEntry, byPlace: ReadonlyMap<string, LinkListEntry>): void {
     const port = this.#port(entry.port);
     if (!entry.peer) {
-      if (port.state !== PortState.Down) this.#gaps.push(unanswered(port));
+      if (port.state !== PortState.Down) this.#gaps.push(unansweredGap(port));
       return;
     }
     const peer = this.#port(entry.peer);
@@ -139,7 +139,7 @@ class ListBuilder {
       throw new InputError(`the far end, port ${peer.number}, is cabled otherwise on another line`);
     }
     if (!peer.isRead) this.#describe(entry.peer, entry);
-    connect(port, peer);
+    connectPorts(port, peer);
   }
 
   /** Gives a switch the ports that no line tells of. */

@@ -29,7 +29,7 @@ export interface ListedPort {
   readonly hasManager?: boolean;
 }
 
-export interface Entry {
+export interface LinkListEntry {
   readonly lineNumber: number;
   readonly port: ListedPort;
   readonly peer?: ListedPort;
@@ -89,6 +89,6 @@ export function placeOf({ node, number }: ListedPort): string {
   return `${node.id}/${number}`;
 }
 
-export function entryKeys({ port, peer }: Entry): LineKeys {
+export function entryKeys({ port, peer }: LinkListEntry): LineKeys {
   return { id: port.node.id, port: port.number, near: placeOf(port), far: peer && placeOf(peer) };
 }

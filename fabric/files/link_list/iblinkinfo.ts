@@ -8,7 +8,7 @@ import { foldName, isBuiltInRouterName, isManagedChipName } from "../../topology
 import { cagePortNumber } from "../../naming/port_labels.ts";
 import type { Topology } from "../../topology/topology.ts";
 import { buildTopology } from "./builder.ts";
-import { type Entry, latestLines, type ListedPort } from "./entry.ts";
+import { latestLines, type LinkListEntry, type ListedPort } from "./entry.ts";
 import { type LinkLine, linkLinesOf, type ShownEnd } from "./iblinkinfo_lines.ts";
 import { NodeIds } from "./identity.ts";
 
@@ -118,7 +118,7 @@ export function parseIblinkinfo(text: string, source: string): Topology {
     ...lines.map((line) => ({ end: line.near, line })),
     ...links.flatMap(({ line, far }) => far ? { end: far, line } : []),
   ], new NodeIds());
-  const entries = links.map(({ line, far }): Entry => ({
+  const entries = links.map(({ line, far }): LinkListEntry => ({
     ...line,
     port: ports.get(line.near)!,
     peer: far && ports.get(far),

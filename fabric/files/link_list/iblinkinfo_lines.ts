@@ -3,7 +3,7 @@ import { physicalStateText, stateText } from "../../../mad/attributes/formats.ts
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { FDR10, signallingText, type Speed, SPEEDS, type Width, WIDTHS } from "../../topology/link.ts";
 import { MAX_LABEL } from "../assembly.ts";
-import { DAMAGED, type Entry, parsedLines } from "./entry.ts";
+import { DAMAGED, type LinkListEntry, parsedLines } from "./entry.ts";
 
 /** One end, as a line shows it. Without `-l`, a far end has no GUID. */
 export interface ShownEnd {
@@ -15,7 +15,7 @@ export interface ShownEnd {
   readonly externalNumber: number;
 }
 
-export interface LinkLine extends Omit<Entry, "port" | "peer"> {
+export interface LinkLine extends Omit<LinkListEntry, "port" | "peer"> {
   /** From the heading above it, which `-l` leaves out. */
   readonly type?: number;
   readonly near: ShownEnd & { readonly guid: bigint };

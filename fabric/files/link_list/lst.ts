@@ -2,7 +2,14 @@
 import { PortState } from "../../../mad/attributes/port_info.ts";
 import type { Topology } from "../../topology/topology.ts";
 import { buildTopology } from "./builder.ts";
-import { DAMAGED, type Entry, entryKeys, latestLines, type ListedPort, parsedLines } from "./entry.ts";
+import {
+  DAMAGED,
+  entryKeys,
+  latestLines,
+  type LinkListEntry,
+  type ListedPort,
+  parsedLines,
+} from "./entry.ts";
 import { NODE_TYPES, rateOf } from "./words.ts";
 
 const STATES: Readonly<Record<string, number>> = {
@@ -62,7 +69,7 @@ function portOf(groups: readonly string[]): ListedPort {
   };
 }
 
-function parseLine(line: string, lineNumber: number): Entry | typeof DAMAGED | undefined {
+function parseLine(line: string, lineNumber: number): LinkListEntry | typeof DAMAGED | undefined {
   const groups = LINK.exec(line)?.slice(1);
   if (!groups) return /^\{\s*(CA|SW|RT)/i.test(line) ? DAMAGED : undefined;
   const [width, state, speed] = groups.slice(2 * GROUPS_OF_END);

@@ -10,7 +10,7 @@ import type { Topology } from "../../topology/topology.ts";
 import { atLine, MAX_LABEL } from "../assembly.ts";
 import { columnKey, Row } from "../db_csv/sections.ts";
 import { buildTopology } from "./builder.ts";
-import { DAMAGED, type Entry, type ListedNode, type ListedPort, parsedLines } from "./entry.ts";
+import { DAMAGED, type LinkListEntry, type ListedNode, type ListedPort, parsedLines } from "./entry.ts";
 import { adapterPortNumber, NODE_TYPES, rateOf } from "./words.ts";
 
 const SWITCH = /^"(.*)"\s*,\s*([^,"]*),\s*(0x[0-9a-f]{1,16})\s*,\s*LID\s+(\d+)$/is;
@@ -38,7 +38,7 @@ const PHYSICAL_STATES = {
 type Owner = Pick<ListedPort, "node" | "guid" | "lid">;
 
 export interface DumpRow {
-  readonly entry: Entry;
+  readonly entry: LinkListEntry;
   /** As it is printed, though it be only the number. */
   readonly label: string;
   readonly cells: Row;

@@ -1,7 +1,14 @@
 /** The text of `ibnetdiscover -p`. It has no states, and gives the GUIDs of ports only. */
 import type { Topology } from "../../topology/topology.ts";
 import { buildTopology } from "./builder.ts";
-import { DAMAGED, type Entry, entryKeys, latestLines, type ListedPort, parsedLines } from "./entry.ts";
+import {
+  DAMAGED,
+  entryKeys,
+  latestLines,
+  type LinkListEntry,
+  type ListedPort,
+  parsedLines,
+} from "./entry.ts";
 import { NodeIds } from "./identity.ts";
 import { NODE_TYPES, rateOf } from "./words.ts";
 
@@ -16,7 +23,11 @@ function portOf([type, lid, number, guid]: readonly string[], description: strin
   return { ...port, node: { id, type: nodeType, description } };
 }
 
-function parseLine(line: string, lineNumber: number, ids: NodeIds): Entry | typeof DAMAGED | undefined {
+function parseLine(
+  line: string,
+  lineNumber: number,
+  ids: NodeIds,
+): LinkListEntry | typeof DAMAGED | undefined {
   const near = NEAR.exec(line);
   if (!near) return /^(CA|SW|RT)\s+\d/.test(line) ? DAMAGED : undefined;
   const [width, speed, rest] = near.slice(5);

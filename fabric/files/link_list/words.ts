@@ -1,7 +1,7 @@
 /** How the lists of links spell the types of nodes and the rates of links. */
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { SPEEDS, WIDTHS } from "../../topology/link.ts";
-import type { Entry } from "./entry.ts";
+import type { LinkListEntry } from "./entry.ts";
 
 export const NODE_TYPES: Readonly<Record<string, number>> = {
   CA: NodeType.Adapter,
@@ -11,7 +11,7 @@ export const NODE_TYPES: Readonly<Record<string, number>> = {
 };
 
 /** From `4x`, and from a lane's speed in Gb/s or by its name. */
-export function rateOf(width = "", speed = ""): Pick<Entry, "width" | "speed"> {
+export function rateOf(width = "", speed = ""): Pick<LinkListEntry, "width" | "speed"> {
   return {
     width: WIDTHS.find(({ lanes }) => lanes === parseInt(width)),
     speed: SPEEDS.find(({ name, laneGbps }) => name === speed.toUpperCase() || laneGbps === Number(speed)),

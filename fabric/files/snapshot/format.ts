@@ -3,7 +3,7 @@ import { MIB } from "../../../base/files.ts";
 
 export const FORMAT = "ibtool-snapshot";
 /** Raised only by a change that an older reader would misread. Readers pass over members that they do not know. */
-export const VERSION = 1;
+export const SNAPSHOT_VERSION = 1;
 
 /** A switch of 254 ports with full tables takes under half of this. */
 export const MAX_LINE_BYTES = 4 * MIB;

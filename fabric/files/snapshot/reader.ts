@@ -22,7 +22,7 @@ import {
   Topology,
   UNREAD,
 } from "../../topology/topology.ts";
-import { MAX_MEMORY_BYTES, VERSION } from "./format.ts";
+import { MAX_MEMORY_BYTES, SNAPSHOT_VERSION } from "./format.ts";
 import { snapshotLines } from "./lines.ts";
 
 type Members = Readonly<Record<string, unknown>>;
@@ -170,12 +170,12 @@ class SnapshotReader {
 
   #readHeader(header: Members): void {
     const version = need(integer(header.version, 2 ** 53, "version") || false, "version");
-    if (version > VERSION) {
+    if (version > SNAPSHOT_VERSION) {
       const writer = typeof header.writer === "string"
         ? `, from ${printable(header.writer.slice(0, 40))}`
         : "";
       throw new InputError(
-        `it has version ${version}${writer}, and this ibtool reads up to ${VERSION}; use a newer ibtool`,
+        `it has version ${version}${writer}, and this ibtool reads up to ${SNAPSHOT_VERSION}; use a newer ibtool`,
       );
     }
     this.#header = header;

@@ -1,6 +1,6 @@
 import { memoized } from "../../../base/collections.ts";
 import { bytesToHex, guidText } from "../../../base/text.ts";
-import { VERSION as TOOL_VERSION } from "../../../base/version.ts";
+import { VERSION } from "../../../base/version.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import type { Json } from "../../../mad/wire/field.ts";
 import type { Layout } from "../../../mad/wire/layout.ts";
@@ -9,7 +9,7 @@ import type { Failure, StoredAnswer } from "../../capture/store.ts";
 import { isRecords, type SaEntry } from "../../capture/subnet_store.ts";
 import { recordStoredAs, storedAs } from "../../sources/table.ts";
 import { type FabricNode, UNREAD } from "../../topology/topology.ts";
-import { FORMAT, VERSION } from "./format.ts";
+import { FORMAT, SNAPSHOT_VERSION } from "./format.ts";
 
 const CHUNK_CHARACTERS = 1 << 18;
 /** A table of the SA is written in pieces of this many records, to keep within the limit of a line. */
@@ -91,8 +91,8 @@ function* lines(capture: Capture): Generator<Json> {
   const indexes = new Map(nodes.map((node, index) => [node, index]));
   yield {
     format: FORMAT,
-    version: VERSION,
-    writer: `ibtool ${TOOL_VERSION}`,
+    version: SNAPSHOT_VERSION,
+    writer: `ibtool ${VERSION}`,
     takenAt: capture.takenAt,
     anonymized: capture.isAnonymized,
     fromText: capture.isFromText,

@@ -1,6 +1,6 @@
 /** What a network dump adds to the links: the states of the other ports, labels, FEC modes and bit error rates. */
 import { PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
-import { DOWN_PORT_INFO, unanswered } from "../assembly.ts";
+import { DOWN_PORT_INFO, unansweredGap } from "../assembly.ts";
 import type { Capture } from "../../capture/capture.ts";
 import { type DumpRow, dumpRows, topologyOfDump } from "../link_list/net_dump.ts";
 import { readQualityOfDump } from "./link_quality.ts";
@@ -14,7 +14,7 @@ function addRows(rows: readonly DumpRow[], supplement: Supplement, isSameRun: bo
     if (port.peer) readQualityOfDump(supplement, port, cells);
     if (!isSameRun || (supplement.hasStates && port.info !== DOWN_PORT_INFO)) continue;
     for (const end of port.ends) end.info = PortInfo.encode({ state, physicalState }, end.info.slice());
-    if (!port.peer && state !== PortState.Down) supplement.gaps.push(unanswered(port));
+    if (!port.peer && state !== PortState.Down) supplement.gaps.push(unansweredGap(port));
   }
   if (isSameRun && rows.length) supplement.hasStates = true;
 }

@@ -6,7 +6,7 @@ import { NodeInfo, NodeType, SwitchInfo } from "../../../mad/attributes/node.ts"
 import { PhysicalState, PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
 import { SPEEDS, WIDTHS } from "../../topology/link.ts";
 import {
-  connect,
+  connectPorts,
   type FabricNode,
   type FabricPort,
   type Gap,
@@ -136,7 +136,7 @@ class TopologyReader {
       );
     }
     const peer = portOf(other, peerNumber, line.peerTags);
-    connect(port, peer);
+    connectPorts(port, peer);
     if (other.lines[peerNumber]) return;
     if (!other.node.isSwitch) PortInfo.encode({ lid: line.peerLid }, peer.info);
     describeLink(peer, line);

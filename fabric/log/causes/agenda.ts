@@ -3,7 +3,7 @@ import { EVENT_KINDS, type FabricEvent, type UntimedEvent } from "../../history/
 import { portKeysOf } from "../../history/link_history.ts";
 import type { TimeWindow } from "../time_window.ts";
 
-export interface Entry {
+export interface AgendaEntry {
   time: number;
   /** Undefined if it has become part of another. */
   describe(): UntimedEvent | undefined;
@@ -17,7 +17,7 @@ export interface Repeated {
   describe(): UntimedEvent;
 }
 
-interface Tally extends Entry {
+interface Tally extends AgendaEntry {
   readonly key: string;
   readonly subject: Repeated;
   count: number;
@@ -47,7 +47,7 @@ function isSameChange(saved: UntimedEvent, logged: UntimedEvent): boolean {
 }
 
 export class Agenda {
-  #entries: Entry[] = [];
+  #entries: AgendaEntry[] = [];
   #next = 0;
   #savedCount = 0;
   readonly #tallies = new Map<string, Tally>();
@@ -58,7 +58,7 @@ export class Agenda {
     return this.#entries.length - this.#next > MAX_ENTRIES;
   }
 
-  add<E extends Entry>(entry: E): E {
+  add<E extends AgendaEntry>(entry: E): E {
     let at = this.#entries.length;
     while (at > this.#next && this.#entries[at - 1].time > entry.time) at--;
     if (at === this.#entries.length) this.#entries.push(entry);
@@ -123,7 +123,7 @@ export class Agenda {
     }
   }
 
-  #releaseEntry(entry: Entry): void {
+  #releaseEntry(entry: AgendaEntry): void {
     const event = entry.describe();
     const twin = event && this.#savedCount > 0 ? this.#twinOf(entry, event) : undefined;
     for (const done of twin ? [entry, twin] : [entry]) {
@@ -138,7 +138,7 @@ export class Agenda {
   }
 
   /** The same change as the other kind of source tells it. */
-  #twinOf(entry: Entry, event: UntimedEvent): Entry | undefined {
+  #twinOf(entry: AgendaEntry, event: UntimedEvent): AgendaEntry | undefined {
     for (let at = this.#next; at < this.#entries.length; at++) {
       const other = this.#entries[at];
       if (entry.isSaved && other.time > entry.time + SM_LAG_MS) break;

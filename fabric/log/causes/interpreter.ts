@@ -1,5 +1,5 @@
 /** Turns a log's messages into events, one for each cause, in the order of their times. It does no I/O. */
-import type { Routing } from "../../history/timeline.ts";
+import type { LoggedRouting } from "../../history/timeline.ts";
 import type { Message } from "../reading/message.ts";
 import type { LogRecord } from "../reading/records.ts";
 import type { TimeWindow } from "../time_window.ts";
@@ -12,19 +12,19 @@ import { Managers } from "./managers.ts";
 import { Sweeps } from "./sweeps.ts";
 
 /** How long a sweep may last, and how long an event waits for what may add to it. */
-export interface Patience {
+export interface LogWaits {
   readonly sweepMs: number;
   readonly eventMs: number;
 }
 
 /** A heavy sweep of a large fabric can take more than a minute. */
-export const THOROUGH: Patience = { sweepMs: 120_000, eventMs: RETURN_MS + 60_000 };
+export const THOROUGH: LogWaits = { sweepMs: 120_000, eventMs: RETURN_MS + 60_000 };
 /** For someone who is waiting for the next line. */
-export const PROMPT: Patience = { sweepMs: 15_000, eventMs: 2000 };
+export const PROMPT: LogWaits = { sweepMs: 15_000, eventMs: 2000 };
 
 const VIEWS = { "start": "new", "port down": "blind", "port up": "restored" } as const;
 
-export class Interpreter {
+export class LogInterpreter {
   readonly #agenda: Agenda;
   readonly #routes: DirectedRoutes;
   readonly #sweeps: Sweeps;
@@ -39,7 +39,7 @@ export class Interpreter {
     this.#alarms = new Alarms(directory, this.#agenda);
   }
 
-  get routing(): Routing | undefined {
+  get routing(): LoggedRouting | undefined {
     return this.#managers.routing;
   }
 
@@ -102,7 +102,7 @@ export class Interpreter {
   }
 
   /** Releases what nothing after `now` can add to. */
-  advance(now: number, { sweepMs, eventMs }: Patience): void {
+  advance(now: number, { sweepMs, eventMs }: LogWaits): void {
     this.#sweeps.closeIfOlder(now, sweepMs);
     this.#managers.assumeFallback(now - sweepMs);
     this.#agenda.releaseBefore(Math.min(now, this.#sweeps.openSince) - eventMs);

@@ -3,7 +3,7 @@ import { distinct } from "../../../base/collections.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import type { Agenda } from "./agenda.ts";
 import { endPortOf, linkEnd, type LogDirectory } from "./directory.ts";
-import { Losses } from "./losses.ts";
+import { LoggedLosses } from "./losses.ts";
 import { byCause, mayBeSwitch, NodeChange } from "./node_change.ts";
 import { PortStates } from "./port_states.ts";
 import { Silences } from "./silences.ts";
@@ -31,7 +31,7 @@ function timeoutsAt({ ports }: NodeChange, { timeouts }: Sweep): string[] {
 }
 
 export class LinkEvents {
-  readonly losses: Losses;
+  readonly losses: LoggedLosses;
   readonly #silences: Silences;
   readonly #states: PortStates;
   /** The traps of the last sweep that had no partner. */
@@ -43,7 +43,7 @@ export class LinkEvents {
   #lastSweepEnd = 0;
 
   constructor(readonly directory: LogDirectory, readonly agenda: Agenda) {
-    this.losses = new Losses(directory);
+    this.losses = new LoggedLosses(directory);
     this.#silences = new Silences(directory, agenda, this.losses);
     this.#states = new PortStates(directory, agenda);
   }

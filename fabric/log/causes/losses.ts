@@ -9,7 +9,7 @@ const SHUTDOWN_MS = 30_000;
 /** What was lost together comes back within this time: links train and drivers load one by one. */
 export const RETURN_MS = 120_000;
 
-export class Losses {
+export class LoggedLosses {
   /** By end port. */
   readonly #causes = new Map<FabricPort, NodeChange>();
 

@@ -2,11 +2,11 @@
 import { distinct } from "../../../base/collections.ts";
 import { printable } from "../../../base/text.ts";
 import type { EventKind, UntimedEvent } from "../../history/event.ts";
-import type { Routing } from "../../history/timeline.ts";
+import type { LoggedRouting } from "../../history/timeline.ts";
 import { eventNodes } from "../../history/wording.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { SmChange } from "../reading/message.ts";
-import type { Agenda, Entry } from "./agenda.ts";
+import type { Agenda, AgendaEntry } from "./agenda.ts";
 import type { LogDirectory } from "./directory.ts";
 
 /** The steps of a start or a handover lie within this time, even on a large fabric. */
@@ -17,7 +17,7 @@ const DEFAULT_ENGINE = "minhop";
 const MAX_ENGINES = 16;
 
 /** One SM, as its own log or a machine's system log shows it. */
-export interface Manager {
+export interface LoggedManager {
   readonly host?: string;
   port?: FabricPort;
   state?: SmChange;
@@ -26,16 +26,16 @@ export interface Manager {
 }
 
 /** A start, or the return of the SM's port, with the state that it led to; or only a change of state. */
-class Transition implements Entry {
+class Transition implements AgendaEntry {
   isReleased = false;
   outcome: SmChange | undefined;
   /** The master that gave way. */
-  predecessor: Manager | undefined;
+  predecessor: LoggedManager | undefined;
   isAbsorbed = false;
 
   constructor(
     readonly time: number,
-    readonly manager: Manager,
+    readonly manager: LoggedManager,
     readonly change: SmChange,
     readonly before: SmChange | undefined,
     readonly directory: LogDirectory,
@@ -53,7 +53,7 @@ class Transition implements Entry {
     return { kind, text: `${this.#subject(manager)} ${deed}${handover}`, links: [], nodes };
   }
 
-  #subject({ port, host }: Manager): string {
+  #subject({ port, host }: LoggedManager): string {
     if (port) return `the SM on ${this.directory.nodeText(port.node)}`;
     return host ? `the SM on ${printable(host)}` : "the SM";
   }
@@ -87,8 +87,8 @@ class Transition implements Entry {
 }
 
 function routingWording(
-  { engine, failed, reasons }: Routing,
-  before: Routing | undefined,
+  { engine, failed, reasons }: LoggedRouting,
+  before: LoggedRouting | undefined,
 ): [EventKind, string] {
   const because = reasons.length ? `, because ${reasons.join(", and ")}` : "";
   if (failed.length) {
@@ -103,11 +103,11 @@ function routingWording(
 
 export class Managers {
   /** Undefined until the master has routed, and when it has gone. */
-  routing: Routing | undefined;
-  readonly #managers = new Map<string, Manager>();
+  routing: LoggedRouting | undefined;
+  readonly #managers = new Map<string, LoggedManager>();
   #lastHandover: Transition | undefined;
   /** What was last told, which outlasts a restart. */
-  #told: Routing | undefined;
+  #told: LoggedRouting | undefined;
   #failed: string[] = [];
   #reasons: string[] = [];
   /** When an engine failed, if nothing has been told of it yet. */
@@ -117,17 +117,17 @@ export class Managers {
   constructor(readonly directory: LogDirectory, readonly agenda: Agenda) {}
 
   /** `family` stands for the files of one log, and `host` is given for a system log. */
-  of(family: string, host: string | undefined): Manager {
+  of(family: string, host: string | undefined): LoggedManager {
     const key = host ?? family;
     if (!this.#managers.has(key)) this.#managers.set(key, { host });
     return this.#managers.get(key)!;
   }
 
-  hasOtherMaster(manager: Manager): boolean {
+  hasOtherMaster(manager: LoggedManager): boolean {
     return [...this.#managers.values()].some((other) => other !== manager && other.state === "MASTER");
   }
 
-  change(time: number, manager: Manager, change: SmChange, version?: string): void {
+  change(time: number, manager: LoggedManager, change: SmChange, version?: string): void {
     const { state: before, pending } = manager;
     const isPending = pending !== undefined && !pending.isReleased && !pending.outcome &&
       time - pending.time < SETTLING_MS;

@@ -9,7 +9,7 @@ import { elapsedText, eventNodes, wholeNodeText } from "../../history/wording.ts
 import { parseDescription } from "../../topology/description.ts";
 import { isAggregationNode } from "../../topology/roles.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
-import type { Entry } from "./agenda.ts";
+import type { AgendaEntry } from "./agenda.ts";
 import { endPortOf, type LogDirectory } from "./directory.ts";
 
 /** More hosts than this in one sweep have a common cause, such as a power cut or a batch of restarts. */
@@ -50,7 +50,7 @@ export function byCause(
     : groups;
 }
 
-export class NodeChange implements Entry {
+export class NodeChange implements AgendaEntry {
   isReleased = false;
   /** The links are still up. */
   isSilent = false;

@@ -6,7 +6,7 @@ import { eventNodes } from "../../history/wording.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { Agenda } from "./agenda.ts";
 import { endPortOf, type LogDirectory } from "./directory.ts";
-import type { Losses } from "./losses.ts";
+import type { LoggedLosses } from "./losses.ts";
 import type { NodeChange } from "./node_change.ts";
 import { earliest, type Sweep, type Timeouts } from "./sweep.ts";
 
@@ -21,7 +21,7 @@ export class Silences {
   /** What was told of the last sweep, by its key in the agenda. */
   readonly #lastTold = new Map<string, readonly Timeouts[]>();
 
-  constructor(readonly directory: LogDirectory, readonly agenda: Agenda, readonly losses: Losses) {}
+  constructor(readonly directory: LogDirectory, readonly agenda: Agenda, readonly losses: LoggedLosses) {}
 
   /** The SM goes on asking behind a silent port, which is no news. */
   dropKnown({ timeouts }: Sweep): void {

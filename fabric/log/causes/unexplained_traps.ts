@@ -5,7 +5,7 @@ import type { UntimedEvent } from "../../history/event.ts";
 import { eventNodes } from "../../history/wording.ts";
 import { isInChip } from "../../topology/internal_links.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
-import type { Entry } from "./agenda.ts";
+import type { AgendaEntry } from "./agenda.ts";
 import { endPortOf, type LogDirectory } from "./directory.ts";
 import { earliest, type LinkTrap } from "./sweep.ts";
 
@@ -50,7 +50,7 @@ export function byCabling(traps: readonly LinkTrap[]): LinkTrap[][] {
   });
 }
 
-export class UnexplainedTraps implements Entry {
+export class UnexplainedTraps implements AgendaEntry {
   readonly time: number;
   isReleased = false;
 

@@ -8,7 +8,7 @@ import {
   JOIN_REFUSALS,
   SERIOUS_ERRORS,
 } from "./error_codes.ts";
-import { GUID, type Message, ROUTINE, UNKNOWN } from "./message.ts";
+import { GUID, type Message, ROUTINE, UNKNOWN_MESSAGE } from "./message.ts";
 
 const COUNTERS_BY_LABEL = new Map(ERROR_COUNTERS.map((name) => [counterLabel(name).toLowerCase(), name]));
 const SILENT_PORT = new RegExp(
@@ -47,5 +47,7 @@ export function errorMessage(text: string): Message {
   if (silent) return { type: "silent-port", guid: silent[1], name: silent[2], port: Number(silent[3]) };
   const [, label = "", gain, name, guid, port] = COUNTER.exec(text) ?? [];
   const counter = COUNTERS_BY_LABEL.get(label.toLowerCase());
-  return counter ? { type: "counter", guid, name, port: Number(port), counter, gain: BigInt(gain) } : UNKNOWN;
+  return counter
+    ? { type: "counter", guid, name, port: Number(port), counter, gain: BigInt(gain) }
+    : UNKNOWN_MESSAGE;
 }

@@ -59,7 +59,7 @@ export type Message =
   | { readonly type: "routine" | "unknown" | "saved" };
 
 export const ROUTINE: Message = { type: "routine" };
-export const UNKNOWN: Message = { type: "unknown" };
+export const UNKNOWN_MESSAGE: Message = { type: "unknown" };
 
 /** A pattern that captures one. */
 export const GUID = "(0x[0-9a-fA-F]{1,16})\\b";

@@ -3,7 +3,7 @@ import { guidText } from "../../../base/text.ts";
 import { guidOfGid } from "../../../mad/wire/gid.ts";
 import { ENGINE_FAILURES, SERIOUS_ERRORS } from "./error_codes.ts";
 import { errorMessage } from "./error_messages.ts";
-import { GUID, type Message, ROUTINE, type SmChange, UNKNOWN } from "./message.ts";
+import { GUID, type Message, ROUTINE, type SmChange, UNKNOWN_MESSAGE } from "./message.ts";
 import { detached, type LogRecord } from "./records.ts";
 
 const SAVED: Message = { type: "saved" };
@@ -69,7 +69,7 @@ const FORMS: readonly Form[] = [
     ([, name, lid, guid, port, source, destination]) => {
       const lids = source === undefined ? undefined : [Number(source), Number(destination)];
       const number = NOTICE_NUMBERS[name];
-      if (typeof number !== "number") return UNKNOWN;
+      if (typeof number !== "number") return UNKNOWN_MESSAGE;
       return { type: "trap", number, lid: Number(lid), port: optionalNumber(port), guid, lids };
     },
   ],
@@ -205,7 +205,7 @@ function messageOfText(text: string): Message {
     const match = pattern.exec(text);
     if (match) return read(match);
   }
-  return UNKNOWN;
+  return UNKNOWN_MESSAGE;
 }
 
 /** A short cut for the routine lines that come with every timeout and every lost port, and fill a bad day's log. */

@@ -12,17 +12,17 @@ import { Offset, responseTo } from "../../../mad/wire/packet.ts";
 import { RmppFlag, RmppHeader } from "../../../mad/wire/rmpp.ts";
 import { isRecords, type SaAnswer } from "../../capture/subnet_store.ts";
 import { recordStoredAs } from "../../sources/table.ts";
-import type { Answer, Delivery } from "../agent.ts";
+import type { AgentAnswer, Delivery } from "../agent.ts";
 import { pathRecords } from "./paths.ts";
 import { SaQuery } from "./query.ts";
-import { endPortsOf, RECORD_SOURCES, type RecordSource } from "./records.ts";
+import { portsByLid, RECORD_SOURCES, type RecordSource } from "./records.ts";
 import { deleteService, join, leave, memberRecords, registerService, serviceRecords } from "./registry.ts";
 import { informRecords, setInformInfo } from "./reports.ts";
 
 type Found = SaAnswer | "not-captured";
 
 /** The subnet administrator: it answers from the capture, and from what has been registered since. */
-export function saAgent(delivery: Delivery): Answer {
+export function saAgent(delivery: Delivery): AgentAnswer {
   const { method, mad } = delivery;
   if (method === Method.Set || method === Method.Delete) return change(delivery);
   if (method !== Method.Get && method !== Method.GetTable) return Status.BadMethod;
@@ -32,7 +32,7 @@ export function saAgent(delivery: Delivery): Answer {
   return found.length > 1 ? SaStatus.TooManyRecords : found[0] ?? SaStatus.NoRecords;
 }
 
-function change(delivery: Delivery): Answer {
+function change(delivery: Delivery): AgentAnswer {
   const { model, attributeId, data } = delivery;
   const isSet = delivery.method === Method.Set;
   if (attributeId === McMemberRecord.id) {
@@ -92,7 +92,7 @@ function capturedRecords(delivery: Delivery, { attribute, lidKey, bodyAt, rows }
   const judged = capabilities ? [lidKey, "capabilityMask"] : [lidKey];
   const found: Uint8Array[] = [];
   let rowCount = 0;
-  for (const end of endPortsOf(model, given[lidKey] as number | undefined)) {
+  for (const end of portsByLid(model, given[lidKey] as number | undefined)) {
     const { node, number } = end;
     const port = node.isSwitch ? 0 : number;
     for (

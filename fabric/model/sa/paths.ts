@@ -11,7 +11,7 @@ import { isSeenBySa, PathResolver, type ResolvedPath } from "../../subnet/resolv
 import type { FabricPort } from "../../topology/topology.ts";
 import type { FabricModel } from "../model.ts";
 import type { SaQuery } from "./query.ts";
-import { endPortsOf } from "./records.ts";
+import { portsByLid } from "./records.ts";
 
 /** A table of every pair grows with the square of the fabric. */
 const MAX_PATHS = 1 << 17;
@@ -27,7 +27,7 @@ export function pathRecords(
   const resolver = new PathResolver(model.capture);
   const ends = (lid: number | undefined, gid: string | undefined): FabricPort[] => {
     const guid = gid === undefined ? undefined : guidOfGid(gid);
-    return endPortsOf(model, lid).filter((port) => guid === undefined || port.guid === guid)
+    return portsByLid(model, lid).filter((port) => guid === undefined || port.guid === guid)
       .filter((port) => isVisibleToSa(model.capture, port));
   };
   const sources = ends(given.slid, given.sgid);

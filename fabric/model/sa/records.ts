@@ -133,7 +133,7 @@ export const RECORD_SOURCES: ReadonlyMap<number, RecordSource> = new Map([
 ]);
 
 /** The end ports that have a LID, in its order; or only the one that answers to `lid`. */
-export function endPortsOf(model: FabricModel, lid: number | undefined): FabricPort[] {
+export function portsByLid(model: FabricModel, lid: number | undefined): FabricPort[] {
   if (lid !== undefined) return [model.portAt(lid) ?? []].flat();
   return model.capture.topology.endPorts.filter((port) => isUnicastLid(port.lid)).sort((a, b) =>
     a.lid - b.lid

@@ -59,7 +59,7 @@ export function peersOf({ ports }: PageNode): PageNode[] {
 }
 
 /** One end of each cable of these ports. */
-export function cablesOf(ports: Iterable<PagePort>): PagePort[] {
+export function cableEndsOf(ports: Iterable<PagePort>): PagePort[] {
   const ends = new Set<PagePort>();
   for (const port of ports) if (!port.peer || !ends.has(port.peer)) ends.add(port);
   return [...ends];

@@ -6,7 +6,7 @@ import { isFault } from "../../../diagnosis/severity.ts";
 import type { Finding } from "../../check/finding.ts";
 import { findingId, nodeId } from "./anchors.ts";
 import { Badges } from "./badges.ts";
-import { cablesOf, type PageNode, type PagePort } from "./inventory.ts";
+import { cableEndsOf, type PageNode, type PagePort } from "./inventory.ts";
 import { layOut, MAP_WIDTH, type MapBlock, type MapBox, type MapLayout } from "./layout.ts";
 import { type Markup, markup } from "./markup.ts";
 import type { PageModel } from "./model.ts";
@@ -88,7 +88,7 @@ aria-label="The switches, tier by tier">${tierLabels}${this.#bundles()}${
 
   #bundles(): Markup {
     const { blockOf } = this.#layout;
-    const links = cablesOf([...blockOf.keys()].flatMap(({ ports }) => ports))
+    const links = cableEndsOf([...blockOf.keys()].flatMap(({ ports }) => ports))
       .filter(({ peer, isMissing }) => peer && !isMissing && blockOf.has(peer.node));
     const blocksAt = (
       { node, peer }: PagePort,
@@ -115,10 +115,13 @@ aria-label="The switches, tier by tier">${tierLabels}${this.#bundles()}${
 
   /** One path for the cables that are there, and one for those that are missing. */
   #cables(ports: readonly PagePort[]): Markup[] {
-    return Array.from(Map.groupBy(cablesOf(ports), ({ isMissing }) => isMissing), ([isMissing, cables]) => {
-      const paths = distinct(cables.map((cable) => this.#strokeOf(cable)?.path.source));
-      return markup`<path class="${isMissing && "missing"}" d="${paths}"/>`;
-    });
+    return Array.from(
+      Map.groupBy(cableEndsOf(ports), ({ isMissing }) => isMissing),
+      ([isMissing, cables]) => {
+        const paths = distinct(cables.map((cable) => this.#strokeOf(cable)?.path.source));
+        return markup`<path class="${isMissing && "missing"}" d="${paths}"/>`;
+      },
+    );
   }
 
   /** Advice may concern every cable, so it is drawn only when it is asked for. */
@@ -129,7 +132,7 @@ aria-label="The switches, tier by tier">${tierLabels}${this.#bundles()}${
     const switches = nodes.filter((node) => boxOf.has(node));
     const spots = [
       ...switches.slice(0, MOST_TRIES).flatMap((node) => spotsAbove(boxOf.get(node)!, blockOf.get(node)!)),
-      ...cablesOf(ports).slice(0, MOST_TRIES).flatMap((cable) => this.#strokeOf(cable)?.spots ?? []),
+      ...cableEndsOf(ports).slice(0, MOST_TRIES).flatMap((cable) => this.#strokeOf(cable)?.spots ?? []),
     ];
     if (spots.length === 0) return undefined;
     const number = String(index + 1);

@@ -3,7 +3,7 @@ import { guidText, printable } from "../../../base/text.ts";
 import type { PortColumn } from "./columns.ts";
 import type { PageNode, PagePort } from "./inventory.ts";
 import type { PageModel } from "./model.ts";
-import type { FieldValue, NodeRecord, Packed, PageData, PortRecord } from "./page/data.ts";
+import type { FieldValue, NodeData, Packed, PageData, PortRecord } from "./page/data.ts";
 
 type Fields<T, R> = { readonly [Name in keyof R]: (item: T) => R[Name] };
 
@@ -35,7 +35,7 @@ export function pageData(
   );
   return {
     columns: columns.map(({ key }) => key),
-    nodes: pack<PageNode, NodeRecord>(nodes, {
+    nodes: pack<PageNode, NodeData>(nodes, {
       name: ({ index }) => labels[index].long,
       mapName: ({ index, source }) => source?.isSwitch ? labels[index].short : "",
       description: ({ name, source }) => printable(source?.description ?? name),

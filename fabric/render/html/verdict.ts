@@ -13,7 +13,7 @@ import { jobText, notLookedAt, scopeText } from "../../check/scope.ts";
 import { recordOf } from "../../check/signoff/record.ts";
 import { siteText } from "../../check/signoff/wording.ts";
 import { hostName } from "../../topology/description.ts";
-import { cablesOf, type Inventory } from "./inventory.ts";
+import { cableEndsOf, type Inventory } from "./inventory.ts";
 import { definition, type Markup, markup } from "./markup.ts";
 import type { PageModel } from "./model.ts";
 
@@ -65,7 +65,7 @@ function pills(diagnosis: Diagnosis): Markup[] {
 
 function missingText({ nodes, ports }: Inventory): string | undefined {
   const missingNodes = nodes.filter(({ isMissing }) => isMissing).length;
-  const missingLinks = cablesOf(ports.filter(({ isMissing }) => isMissing)).length;
+  const missingLinks = cableEndsOf(ports.filter(({ isMissing }) => isMissing)).length;
   if (missingLinks === 0) return undefined;
   return `${missingNodes ? `${counted(missingNodes, "node")} and ` : ""}${
     counted(missingLinks, "link")

@@ -3,7 +3,7 @@ import type { StandingFinding } from "../../monitor/standing.ts";
 import { type Exposition, labels } from "./exposition.ts";
 
 /** `completeness` says of each check whether it saw all that it looks at. Those that are `pending` have yet to run. */
-export function writeFindings(
+export function writeFindingMetrics(
   out: Exposition,
   findings: readonly StandingFinding[],
   completeness: ReadonlyMap<string, boolean>,

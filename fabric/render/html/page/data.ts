@@ -6,7 +6,7 @@ export type FieldValue = string | number | boolean;
 /** Records, field by field. A run is the place of a value, with its length if that is not 1. */
 export type Packed = Record<string, { values: FieldValue[]; runs: (number | [number, number])[] }>;
 
-export type NodeRecord = {
+export type NodeData = {
   /** For lists. */
   name: string;
   /** Empty but for a switch. */
@@ -44,7 +44,7 @@ export type PageData = {
   findings: { severity: string; nodeIndexes: number[]; portIndexes: number[]; relatedIndexes: number[] }[];
 };
 
-export interface ShownNode extends NodeRecord {
+export interface ShownNode extends NodeData {
   /** Its address, as in anchors.ts. */
   readonly id: string;
   readonly ports: ShownPort[];
@@ -93,7 +93,7 @@ function unpack<T extends Record<string, FieldValue>>(fields: Packed): T[] {
 }
 
 export function fabricOf(data: PageData): ShownFabric {
-  const nodes = unpack<NodeRecord>(data.nodes).map((node, index): ShownNode => ({
+  const nodes = unpack<NodeData>(data.nodes).map((node, index): ShownNode => ({
     ...node,
     id: `node-${index}`,
     ports: [],
