@@ -1,8 +1,10 @@
-/** What `show` and `path` share: one check of the fabric, and its findings for the part that was asked about. */
+/** What `show` and `path` share: a check of the part of the fabric that was asked about. */
 import { shortList } from "../../base/lists.ts";
 import { uncheckedJson } from "../../diagnosis/verdict.ts";
 import { type Diagnosis, incompleteChecks } from "../../fabric/check/diagnose.ts";
-import { type Finding, findingJson, type Subject } from "../../fabric/check/finding.ts";
+import type { Evidence } from "../../fabric/check/evidence.ts";
+import { type Finding, findingJson } from "../../fabric/check/finding.ts";
+import type { Question } from "../../fabric/check/question.ts";
 import { scopeJson } from "../../fabric/check/scope.ts";
 import type { JsonObject } from "../../fabric/naming/describe.ts";
 import { scanJson } from "../../fabric/naming/gaps.ts";
@@ -30,19 +32,18 @@ export interface Inspection {
   readonly diagnosis: Diagnosis;
 }
 
-export function resolverOf({ evidence: { topology, names } }: Diagnosis): TargetResolver {
+export function resolverOf({ topology, names }: Evidence): TargetResolver {
   return new TargetResolver(topology, names);
 }
 
-/** `closeLook` gives the links and switches whose registers are wanted too. */
 export async function inspect(
   options: OptionValues<typeof inspectionOptions>,
   context: Context,
-  closeLook: (diagnosis: Diagnosis) => Subject[],
+  question: Question,
 ): Promise<Inspection> {
   const settings = await checkSettingsOf(options, context);
   const connection = await connect(options, context);
-  const diagnosis = await examineOver(connection, { ...settings, closeLook }, options, context);
+  const diagnosis = await examineOver(connection, { ...settings, question }, options, context);
   if (incompleteChecks(diagnosis).length) context.incomplete();
   return { connection, diagnosis };
 }

@@ -4,17 +4,16 @@ import { has } from "../../fabric/capture/capture.ts";
 import { adaptiveLines } from "../../fabric/check/routes/adaptive.ts";
 import { usageAt } from "../../fabric/check/congestion/spans.ts";
 import { sharesJson } from "../../fabric/check/congestion/tree.ts";
-import type { Diagnosis } from "../../fabric/check/diagnose.ts";
 import type { Evidence } from "../../fabric/check/evidence.ts";
-import { Focus } from "../../fabric/check/focus.ts";
 import { COUNTERS, errorsText } from "../../fabric/counters/reading.ts";
 import { type Hop, pathsBetween, type RailPaths, type Way } from "../../fabric/inspect/paths.ts";
+import { aboutPath } from "../../fabric/inspect/questions.ts";
 import { type ResolvedPathJson, resolvedPathJson } from "../../fabric/inspect/resolved_path.ts";
 import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { gatherPaths } from "../../fabric/sources/sweep/paths.ts";
 import { unicast } from "../../fabric/sources/unicast.ts";
 import { endJson, type JsonObject, rateJson, statesText } from "../../fabric/naming/describe.ts";
-import type { TargetResolver } from "../../fabric/naming/targets.ts";
+import type { Target, TargetResolver } from "../../fabric/naming/targets.ts";
 import { PathResolver } from "../../fabric/subnet/resolver.ts";
 import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
 import { colorsFor } from "../core/colors.ts";
@@ -167,25 +166,19 @@ export default command({
   async run(options, operands, context) {
     const usage = "give two targets, such as two hosts";
     if (operands.length < 2) throw new UsageError(usage);
-    const railsOf = (diagnosis: Diagnosis): RailPaths[] => {
-      const resolver = resolverOf(diagnosis);
+    const endsOf = (evidence: Evidence): [Target, Target] => {
+      const resolver = resolverOf(evidence);
       const words = resolver.joined(operands);
       if (words.length !== 2) throw new UsageError(usage);
-      return pathsBetween(diagnosis, resolver.one(words[0]), resolver.one(words[1]));
+      return [resolver.one(words[0]), resolver.one(words[1])];
     };
-    const { connection, diagnosis } = await inspect(
-      options,
-      context,
-      (routine) =>
-        exitsOf(railsOf(routine)).flatMap((exit) => exit.node.isSwitch ? [exit, exit.node] : [exit]),
-    );
-    const { evidence } = diagnosis;
-    const resolver = resolverOf(diagnosis);
-    const rails = railsOf(diagnosis);
+    const { connection, diagnosis } = await inspect(options, context, aboutPath(endsOf));
+    const { evidence, findings } = diagnosis;
+    const resolver = resolverOf(evidence);
+    const rails = pathsBetween(diagnosis, ...endsOf(evidence));
     const ways = rails.flatMap(({ there, back }) => [there, back]);
     const exits = exitsOf(rails);
     const nodes = exits.map(({ node }) => node);
-    const findings = new Focus(evidence, exits, nodes).narrow(diagnosis.findings);
     const caveat = caveatOf(evidence, nodes);
     const { capture, names } = evidence;
     if (evidence.live) {

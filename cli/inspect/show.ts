@@ -5,11 +5,10 @@ import { has, PORT_STATES } from "../../fabric/capture/capture.ts";
 import { usageAt } from "../../fabric/check/congestion/spans.ts";
 import { sharesJson } from "../../fabric/check/congestion/tree.ts";
 import type { Evidence } from "../../fabric/check/evidence.ts";
-import type { Subject } from "../../fabric/check/finding.ts";
-import { Focus } from "../../fabric/check/focus.ts";
 import { layerOf } from "../../fabric/check/physical_scope.ts";
 import { COUNTERS, errorsText } from "../../fabric/counters/reading.ts";
 import { CounterReader, type Readings } from "../../fabric/counters/sweep.ts";
+import { aboutTargets } from "../../fabric/inspect/questions.ts";
 import { membershipsJson, partitionsText } from "../../fabric/inspect/subnet.ts";
 import { portPhysicalJson } from "../../fabric/physical/json.ts";
 import type { PhysicalLayer } from "../../fabric/physical/layer.ts";
@@ -80,10 +79,6 @@ function portRow(view: View, port: FabricPort): string[] {
 /** One port is shown with the far end of its link. */
 function shownPorts(target: Target): FabricPort[] {
   return target.port ? portsOf(target).flatMap((port) => port.ends) : portsOf(target);
-}
-
-function subjectsOf(target: Target): Subject[] {
-  return [...portsOf(target), ...target.port ? [] : target.nodes.filter(({ isSwitch }) => isSwitch)];
 }
 
 function writeTarget(out: Output, view: View, target: Target): void {
@@ -171,7 +166,7 @@ export default command({
     ...intervalOption,
     ...inspectionOptions,
   },
-  details: `${TARGET_HELP} The findings are those of a whole check, so it takes as long as one.`,
+  details: `${TARGET_HELP} It reads only what concerns the targets.`,
   examples: ["gpu001", "leaf-1", "leaf-2/14 --fabric sample", "--local"],
   async run(options, operands, context) {
     if (options.local) return showLocal(options, operands, context);
@@ -179,10 +174,10 @@ export default command({
     const { connection: { mad, capture }, diagnosis } = await inspect(
       options,
       context,
-      (routine) => resolverOf(routine).ofWords(operands).flatMap(subjectsOf),
+      aboutTargets((evidence) => resolverOf(evidence).ofWords(operands)),
     );
-    const { evidence } = diagnosis;
-    const resolver = resolverOf(diagnosis);
+    const { evidence, findings } = diagnosis;
+    const resolver = resolverOf(evidence);
     const targets = resolver.ofWords(operands);
     const ports = targets.flatMap(portsOf);
     const ends = distinct(ports.flatMap((port) => port.ends));
@@ -194,10 +189,6 @@ export default command({
       layer: layerOf(evidence),
       readings: capture ? countersOf(capture) : (await reader.sweep(ends)).readings,
     };
-    const wholeHosts = targets.every(({ port }) => !port);
-    const findings = new Focus(evidence, ports, targets.flatMap(({ nodes }) => nodes), { wholeHosts }).narrow(
-      diagnosis.findings,
-    );
     return {
       text(out): void {
         for (const target of targets) writeTarget(out, view, target);

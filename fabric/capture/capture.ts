@@ -1,4 +1,5 @@
 import type { Topology } from "../topology/topology.ts";
+import type { Extent } from "./extent.ts";
 import type { AttributeStore } from "./store.ts";
 
 /** One view of a fabric, from a sweep or from a file: the topology, and whatever else was read with it. */
@@ -7,6 +8,8 @@ export interface Capture {
   readonly attributes: AttributeStore;
   /** The names of the sources that were gathered. A topology file or a cache has none. */
   readonly parts?: readonly string[];
+  /** Only after a narrow sweep: where those sources were asked. */
+  readonly extent?: Extent;
   /** It comes from a text that lists links, and not from whole attributes, so what ports support is unknown. */
   readonly isFromText?: boolean;
   /** That text gave the states of ports too. */

@@ -86,7 +86,7 @@ export interface Gathering {
   readonly recorder: Recorder;
   /** The nodes to ask: the whole fabric, or the few that a finding rests on. */
   readonly nodes: readonly FabricNode[];
-  /** For a source that is read on demand: the only ports of those nodes to ask about. All by default. */
+  /** For a source that is read port by port: the only ports of those nodes to ask about. All by default. */
   readonly ports?: ReadonlySet<FabricPort>;
   readonly depth: Depth;
   readonly vendorKeys?: VendorKeys;

@@ -3,7 +3,8 @@ import type { BaseCheck } from "../../diagnosis/check.ts";
 import type { Need } from "../capture/capture.ts";
 import type { Source } from "../capture/source.ts";
 import type { PathChoice } from "../sources/sweep/paths.ts";
-import type { Topology } from "../topology/topology.ts";
+import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
+import type { Diagnosis } from "./diagnose.ts";
 import type { CheckSettings, Evidence } from "./evidence.ts";
 import type { Finding, Subject } from "./finding.ts";
 import type { Findings } from "./findings.ts";
@@ -20,6 +21,14 @@ export interface OnDemand {
   readonly essential?: { readonly source: Source; readonly topic: string };
 }
 
+/** What a narrow sweep must read besides. */
+export interface Widening {
+  /** Of the switches among these: the whole LFT, and the counters at both ends of every link. */
+  readonly around?: readonly FabricNode[];
+  /** Sources to read everywhere. */
+  readonly whole?: readonly Source[];
+}
+
 export interface Check extends BaseCheck<Evidence, Findings> {
   /** Without these it cannot run. The sources among them are gathered for it, and read again to confirm it. */
   readonly needs?: readonly Need[];
@@ -32,6 +41,10 @@ export interface Check extends BaseCheck<Evidence, Findings> {
   readonly needsInterval?: boolean;
   /** It uses tables that a monitor does not read in every poll. */
   readonly isCostly?: boolean;
+  /** What it judges, if that takes the whole fabric, as in "credit loops". A narrow sweep leaves such a check out. */
+  readonly ofWholeFabric?: string;
+  /** What else it needs to judge what a narrow sweep has seen at the ports in focus. */
+  widens?(diagnosis: Diagnosis, focus: ReadonlySet<FabricPort>): Widening | readonly Widening[];
   /** Where a live check reads more than its sample of QoS tables and PathRecords. */
   looksCloselyAt?(evidence: Evidence): PathChoice | undefined;
 }

@@ -1,9 +1,11 @@
 /** Runs the checks on what a file or a sweep holds. */
 import { counted } from "../../base/text.ts";
+import type { CheckChoice } from "../../diagnosis/check.ts";
 import type { Unchecked } from "../../diagnosis/findings.ts";
 import { worstFirst } from "../../diagnosis/severity.ts";
 import type { BaseDiagnosis } from "../../diagnosis/verdict.ts";
 import type { Capture } from "../capture/capture.ts";
+import type { Check } from "./check.ts";
 import {
   type CheckSettings,
   type Evidence,
@@ -13,10 +15,10 @@ import {
 } from "./evidence.ts";
 import { type Finding, isPort } from "./finding.ts";
 import type { Findings } from "./findings.ts";
-import { jobOf } from "./job.ts";
 import { CHECKS } from "./list.ts";
 import smLog from "./log/sm_log.ts";
 import { withPhysicalScope } from "./physical_scope.ts";
+import { questionOf } from "./question.ts";
 import type { Acceptance } from "./signoff/acceptance.ts";
 import { type AcceptedFault, SiteFindings } from "./signoff/accepted.ts";
 import { whyUnproved } from "./signoff/record.ts";
@@ -72,6 +74,17 @@ function whyInconclusive(
   return asked.length ? `what was asked for could not run (${asked.join(", ")})` : undefined;
 }
 
+/** The chosen checks, less those that take the whole fabric. */
+export function narrowChoice({ only, skip = [] }: CheckChoice): CheckChoice {
+  const needWhole = CHECKS.all.filter(({ ofWholeFabric }) => ofWholeFabric);
+  return { only, skip: [...skip, ...needWhole.map(({ name }) => name)] };
+}
+
+function beyondExtent(needWhole: readonly Check[]): string {
+  const topics = ["the rest of the fabric", ...needWhole.map(({ ofWholeFabric }) => ofWholeFabric)];
+  return `${topics.join(", ").replace(/, (?!.*,)/, " and ")}, which a check of the whole fabric covers`;
+}
+
 export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveFacts): Diagnosis {
   const evidence = evidenceOf(capture, settings, live);
   const findings = new SiteFindings(evidence);
@@ -80,22 +93,30 @@ export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveF
   }
   if (settings.site?.leftOut) findings.notLookedAt(settings.site.leftOut);
   if (live?.soak) findings.notLookedAt("the errors that were counted before the soak");
-  const { checked, skipped } = CHECKS.run(settings, evidence, findings);
+  const { checked, skipped } = CHECKS.run(
+    capture.extent ? narrowChoice(settings) : settings,
+    evidence,
+    findings,
+  );
   const { standing: confirmed, accepted } = findings.sortOut(withdrawUnsettled(evidence, findings));
-  const job = jobOf(evidence);
-  const relevant = job?.narrow(confirmed) ?? confirmed;
-  if (relevant.length < confirmed.length) {
+  const focus = questionOf(evidence)?.focus(evidence);
+  const relevant = focus?.narrow(confirmed) ?? confirmed;
+  const needWhole = capture.extent
+    ? CHECKS.chosen(settings).filter(({ ofWholeFabric }) => ofWholeFabric)
+    : [];
+  if (capture.extent) findings.notLookedAt(beyondExtent(needWhole));
+  else if (evidence.hosts !== undefined && relevant.length < confirmed.length) {
     findings.notLookedAt(`${counted(confirmed.length - relevant.length, "finding")} elsewhere in the fabric`);
   }
   const { unchecked, blindSpots } = findings;
   const diagnosis = {
     evidence,
     findings: relevant.sort(worstFirst),
-    accepted: accepted.filter(({ finding }) => !job || job.narrow([finding]).length),
+    accepted: accepted.filter(({ finding }) => !focus || focus.narrow([finding]).length),
     idleAcceptances: findings.idle,
     checked,
     unchecked,
-    skipped,
+    skipped: skipped.filter((name) => !needWhole.includes(CHECKS.named(name)!)),
     blindSpots,
   };
   const why = whyInconclusive(evidence, checked, unchecked) ?? whyUnproved(diagnosis);

@@ -9,8 +9,7 @@ import type { PhysicalSettings } from "../physical/settings.ts";
 import type { PlanSettings } from "../plan/plan.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
-import type { Diagnosis } from "./diagnose.ts";
-import type { Subject } from "./finding.ts";
+import type { Question } from "./question.ts";
 import type { SignoffSettings } from "./signoff/expectations.ts";
 
 /** What the operator chooses. */
@@ -18,8 +17,8 @@ export interface CheckSettings extends CheckChoice, PlanSettings, PhysicalSettin
   readonly names: NameMap;
   /** A host list. Only what concerns these hosts, and the links between them, is reported. */
   readonly hosts?: string;
-  /** Links and switches whose registers are read, as if they had a finding. It is given the routine diagnosis. */
-  closeLook?(diagnosis: Diagnosis): readonly Subject[];
+  /** Only what concerns it is reported. */
+  readonly question?: Question;
   readonly baseline?: Capture;
   /** What the SM's log tells. */
   readonly timeline?: Timeline;

@@ -32,7 +32,8 @@ function isOnlyAnEnd(node: FabricNode, { nodes, links }: Finding): boolean {
 }
 
 export class Focus {
-  readonly #ports: ReadonlySet<FabricPort>;
+  /** Both ends of each link. */
+  readonly ports: ReadonlySet<FabricPort>;
   readonly #nodes: ReadonlySet<FabricNode>;
   /** By name, so that a host's adapter counts even if it is lost. */
   readonly #hosts: ReadonlySet<string | undefined>;
@@ -46,12 +47,12 @@ export class Focus {
     nodes: Iterable<FabricNode>,
     { wholeHosts = false } = {},
   ) {
-    this.#ports = new Set([...ports].flatMap((port) => port.ends));
+    this.ports = new Set([...ports].flatMap((port) => port.ends));
     this.#nodes = new Set(nodes);
     this.#hosts = new Set(
       wholeHosts ? [...this.#nodes].map((node) => this.#hostOf(node)).filter(Boolean) : [],
     );
-    this.#climbing = climbingSwitches(this.#ports);
+    this.#climbing = climbingSwitches(this.ports);
   }
 
   /** A finding that lists many places keeps only those in focus. */
@@ -60,7 +61,7 @@ export class Focus {
       const places = finding.links.length + finding.nodes.length;
       if (places === 0 || finding.traits.concernsAll) return finding;
       // A tree without its root would blame the innocent.
-      if (finding.trees?.some(({ branches }) => branches.some(({ port }) => this.#ports.has(port)))) {
+      if (finding.trees?.some(({ branches }) => branches.some(({ port }) => this.ports.has(port)))) {
         return finding;
       }
       const links = finding.links.filter((link) => this.#hasLink(link, finding));
@@ -114,8 +115,8 @@ export class Focus {
       joinsSwitches && this.#climbing.has(node!) && !hasHosts(end === from ? to : from);
     return [from, to].some((end) => {
       if (!isPort(end)) return lacksUplink(end?.owner, end);
-      const present = this.#ports.has(end) ? end : this.evidence.topology.counterpart(end);
-      if (this.#ports.has(present!) || this.#hosts.has(this.#hostOf(end.node))) return true;
+      const present = this.ports.has(end) ? end : this.evidence.topology.counterpart(end);
+      if (this.ports.has(present!) || this.#hosts.has(this.#hostOf(end.node))) return true;
       return present !== undefined && !present.peer && lacksUplink(present.node, end);
     });
   }

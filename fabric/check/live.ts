@@ -2,7 +2,6 @@
 import { distinct } from "../../base/collections.ts";
 import { isFault } from "../../diagnosis/severity.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
-import type { Capture } from "../capture/capture.ts";
 import { type Depth, isSource, type Source } from "../capture/source.ts";
 import { rereadAll } from "../discovery/changes.ts";
 import type { DiscoverOptions } from "../discovery/discover.ts";
@@ -14,10 +13,11 @@ import { captureOf, gather, type Wanted } from "../sources/sweep/gather.ts";
 import { confirmLids } from "../sources/sweep/physical.ts";
 import { rereadViolations } from "../sources/sweep/violations.ts";
 import type { FabricNode, Topology } from "../topology/topology.ts";
-import { diagnose, type Diagnosis } from "./diagnose.ts";
-import type { CheckSettings, LiveFacts } from "./evidence.ts";
+import { diagnose, type Diagnosis, narrowChoice } from "./diagnose.ts";
+import { type CheckSettings, evidenceOf, type LiveFacts } from "./evidence.ts";
 import { type Finding, isPort } from "./finding.ts";
 import { CHECKS } from "./list.ts";
+import { diagnoseNarrowly, isNarrowQuestion } from "./narrow.ts";
 import { gatherOnDemand } from "./on_demand.ts";
 import { soak, type SoakControl } from "./signoff/soak.ts";
 
@@ -28,6 +28,8 @@ export interface SweepSettings extends SoakControl, Pick<DiscoverOptions, "mlnxE
   readonly intervalSeconds?: number;
   /** Gather all that a snapshot holds, and not only what the checks need. */
   readonly forSnapshot?: boolean;
+  /** Read only what the question or the hosts need, where that saves work. */
+  readonly mayNarrow?: boolean;
 }
 
 /** Advice may list thousands of ports, of which only so many are read again. */
@@ -124,20 +126,23 @@ export async function diagnoseLive(
   let interval: LiveFacts["interval"];
   const { result, unrest } = await untilSteady(mad, async (round) => {
     const { topology } = await round.discover({ mlnxExtPortInfo, onProgress });
+    const known = captureOf(topology);
+    const isNarrow = settings.mayNarrow && isNarrowQuestion(evidenceOf(known, settings));
     const wanted = forSnapshot
       ? new Map(
         SOURCES.filter(({ isOnDemand }) => !isOnDemand).map((
           source,
         ): [Source, Depth] => [source, "snapshot"]),
       )
-      : sourcesFor(settings, topology);
-    const known: Capture = captureOf(topology);
+      : sourcesFor(isNarrow ? { ...settings, ...narrowChoice(settings) } : settings, topology);
     if (intervalSeconds && !soaked && (needsInterval || wanted.has(portCounters))) {
       interval ??= await startInterval(round, topology, intervalSeconds, sl);
     }
     const live = { localPort: mad.port, unrest: round.unrest, interval, ...soaked?.() };
-    const capture = await gather(mad, known, wanted, { sl, vendorKeys, signal: round.signal });
-    const diagnosis = diagnose(capture, settings, live);
+    const options = { sl, vendorKeys, signal: round.signal };
+    const diagnosis = isNarrow
+      ? await diagnoseNarrowly(round, known, wanted, settings, live, options)
+      : diagnose(await gather(mad, known, wanted, options), settings, live);
     await confirmDiagnosis(round, diagnosis, wanted);
     return await deepen(round, diagnosis, settings);
   });

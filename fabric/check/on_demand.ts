@@ -29,7 +29,7 @@ export async function gatherOnDemand(
   // An accepted fault may have another beneath it.
   const findings = [...routine.findings, ...routine.accepted.map(({ finding }) => finding)];
   const { vendorKeys } = evidence;
-  const asked = evidence.closeLook?.(routine) ?? [];
+  const asked = evidence.question?.closeLook?.(evidence) ?? [];
   const options: PhysicalChoice = { depth, sl, vendorKeys, signal: round.signal };
   const checks = CHECKS.chosen(evidence).filter(({ onDemand }) => onDemand);
   const sourcesOf = ({ onDemand }: Check): readonly Source[] => onDemand!.sources(evidence);

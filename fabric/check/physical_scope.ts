@@ -118,7 +118,7 @@ function unreadText(
   const switches = evidence.topology.switches.filter((node) => layerOf(evidence).health(node));
   const exceptions = [
     isPartlyRead("link")
-      ? counted(linksRead(evidence).length, "link") + (evidence.closeLook ? "" : " with a finding")
+      ? counted(linksRead(evidence).length, "link") + (evidence.question ? "" : " with a finding")
       : [],
     isPartlyRead("switch") ? `what was read of ${counted(switches.length, "switch", "switches")}` : [],
   ].flat();

@@ -82,11 +82,10 @@ export async function diagnoseFabric(
   settings: CheckSettings & SweepSettings & Pick<CheckOptions, "logs">,
 ): Promise<Diagnosis> {
   const { logs = [], names, hosts } = settings;
-  if (logs.length === 0) return capture ? diagnose(capture, settings) : await diagnoseLive(mad, settings);
+  const sweep = (): Promise<Diagnosis> => diagnoseLive(mad, { mayNarrow: true, ...settings });
+  if (logs.length === 0) return capture ? diagnose(capture, settings) : await sweep();
   // The log takes its names from the fabric, so a live one is swept first and judged again.
-  const { capture: seen, live } = capture
-    ? { capture, live: undefined }
-    : (await diagnoseLive(mad, settings)).evidence;
+  const { capture: seen, live } = capture ? { capture, live: undefined } : (await sweep()).evidence;
   const { readTimeline } = await import("../log/read_timeline.ts");
   const timeline = await readTimeline(logs, {
     topology: seen.topology,

@@ -13,7 +13,7 @@ import { routesAdaptively } from "./adaptive_routing.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import { carriesData, Channels } from "./channels.ts";
 import { ShortestPaths } from "./shortest_paths.ts";
-import { type MulticastTable, multicastTableOf, unicastRange } from "./tables.ts";
+import { type MulticastTable, multicastTableOf, unicastRange, unicastTableOf } from "./tables.ts";
 
 /** The way that the linear forwarding tables give a packet. */
 export interface Path {
@@ -44,7 +44,7 @@ export class Forwarding {
   readonly #channels = lazy(() => channelsOf(this.#capture));
   readonly #shortestPaths = lazy(() => new ShortestPaths(this.channels));
   readonly #hasTables = lazy(() =>
-    this.#capture.topology.switches.some((node) => this.#store.table(node, LinearForwardingTable))
+    this.#capture.topology.switches.some((node) => this.linearTable(node) !== NO_TABLE)
   );
   readonly #isAdaptive = lazy(() =>
     this.#capture.topology.switches.some((node) => routesAdaptively(this.#capture, node))
@@ -91,18 +91,19 @@ export class Forwarding {
 
   /** The exit port of each LID, for loops over millions of entries. Where {@link isRead} says no, it is `NO_ROUTE`. */
   linearTable(node: FabricNode): Uint8Array {
-    return this.#store.table(node, LinearForwardingTable) ?? NO_TABLE;
+    return this.#store.table(node, LinearForwardingTable) ?? this.#tableOfBlocks(node);
   }
 
   /** Whether a switch's entry for this LID was read; without a LID, whether all were. */
   isRead(node: FabricNode, lid?: number): boolean {
     // A switch with no linear table forwards by a random one, which is not read.
     const isLinear = SwitchInfo.fields.linearFdbCap.get(node.switchInfo) > 0;
-    if (!isLinear || !this.#store.table(node, LinearForwardingTable)) return false;
+    const isWhole = this.#store.table(node, LinearForwardingTable) !== undefined;
+    if (!isLinear || !(isWhole || this.#capture.extent)) return false;
     if (lid !== undefined) {
       return lid > unicastRange(node.switchInfo).last || this.#block(node, lid) !== undefined;
     }
-    return !this.#hasFailure(node, LinearForwardingTable);
+    return isWhole && !this.hasLinearFailure(node);
   }
 
   /** The port by which a switch sends a LID on, if it has an entry and such a port. Port 0 is the switch itself. */
@@ -157,12 +158,25 @@ export class Forwarding {
     );
   }
 
+  hasLinearFailure(node: FabricNode): boolean {
+    return this.#hasFailure(node, LinearForwardingTable);
+  }
+
   hasMulticastFailure(node: FabricNode): boolean {
     return this.#hasFailure(node, MulticastForwardingTable);
   }
 
   #hasFailure(node: FabricNode, table: AttributeKind): boolean {
     return this.#store.failuresOf(node).some(({ attribute }) => codeOf(attribute) === codeOf(table));
+  }
+
+  /** A narrow sweep reads single blocks of most tables. */
+  #tableOfBlocks(node: FabricNode): Uint8Array {
+    if (!this.#capture.extent) return NO_TABLE;
+    const table = unicastTableOf(node).load((modifier) =>
+      this.#store.get(node, LinearForwardingTable, { modifier })
+    );
+    return table.blocks().next().done ? NO_TABLE : table.bytes;
   }
 
   #block(node: FabricNode, lid: number): Uint8Array | undefined {

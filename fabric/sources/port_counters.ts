@@ -65,9 +65,9 @@ function readerFor({ mad, recorder: { store, signal }, sl }: Gathering): Counter
   return new CounterReader(mad, { store, signal, sl });
 }
 
-function portsFor({ nodes, depth }: Gathering): FabricPort[] {
+function portsFor({ nodes, ports, depth }: Gathering): FabricPort[] {
   const ownPorts = depth === "snapshot" ? nodes.flatMap((node) => node.isSwitch ? node.endPorts : []) : [];
-  return [...countedPorts(nodes), ...ownPorts];
+  return [...countedPorts(nodes).filter((port) => ports?.has(port) ?? true), ...ownPorts];
 }
 
 function wanted({ depth }: Gathering): SweepOptions {

@@ -155,8 +155,10 @@ async function gather(gathering: Gathering): Promise<void> {
   const chosen = nodes.map((node) => dataPorts(node).filter((port) => ports?.has(port) ?? true))
     .filter(({ length }) => length > 0);
   const portsByNode = depth === "routine" && !ports ? await gatherSamples(gathering, chosen) : chosen;
+  // A port that is chosen alone takes its entry from among the others.
+  const crossings = portsByNode.flatMap(([{ node }]) => oneCrossingEach(dataPorts(node)));
   await Promise.all([
-    askSl2vl(gathering, portsByNode.flatMap(oneCrossingEach)),
+    askSl2vl(gathering, crossings.filter(({ exit }) => ports?.has(exit) ?? true)),
     askArbitration(gathering, portsByNode.flat()),
   ]);
   const isWhole = depth === "thorough" || (depth === "snapshot" && countCrossings(chosen) <= MAX_CROSSINGS);

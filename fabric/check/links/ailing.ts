@@ -1,11 +1,15 @@
 /** Makes findings of the links whose counters show symptoms. */
 import { countersOf } from "../../sources/port_counters.ts";
+import type { FabricPort } from "../../topology/topology.ts";
+import type { Widening } from "../check.ts";
+import type { Diagnosis } from "../diagnose.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Measurement } from "../finding.ts";
 import type { Draft, Findings } from "../findings.ts";
 import { bySuspect, suspectTitle } from "../grouping.ts";
 import { clearCountersCommands, linkAction } from "../remedies.ts";
-import { type AilingLink, areTolerable, type Symptom, worstFirst } from "./symptoms.ts";
+import { restartPeers } from "./restarts.ts";
+import { type AilingLink, ailingLinks, areTolerable, type Symptom, worstFirst } from "./symptoms.ts";
 
 /** `"leaf-1" port 3: SymbolErrorCounter 12 (threshold 10)`, for each end. */
 export function symptomLines({ names }: Evidence, symptoms: readonly Symptom[]): string[] {
@@ -85,4 +89,13 @@ export function reportAiling(
       explains: items.map(({ port }) => port),
     });
   }
+}
+
+/** A symptom may be that of a whole switch, or come from restarts, which other hosts and rails show. */
+export function widenAiling({ evidence }: Diagnosis, focus: ReadonlySet<FabricPort>): Widening[] {
+  return ailingLinks(evidence).filter(({ port }) => focus.has(port)).flatMap(({ port, symptoms }) => [
+    { around: port.ends.map(({ node }) => node) },
+    ...symptoms.filter(({ counter }) => counter === "linkDowned" || counter === "xmitDiscards")
+      .map(({ end }) => restartPeers(evidence, end)),
+  ]);
 }

@@ -1,18 +1,20 @@
 /** Ports that wait long for credits, followed along the routes to what holds them up. One tree is one finding. */
 import { findingKind } from "../../../diagnosis/kind.ts";
 import { type Severity, worseOf } from "../../../diagnosis/severity.ts";
+import { isNarrow } from "../../capture/extent.ts";
 import { Forwarding } from "../../routing/forwarding.ts";
 import { countersOf, portCounters } from "../../sources/port_counters.ts";
 import { ticks } from "../../sources/ticks.ts";
 import { unicast } from "../../sources/unicast.ts";
 import type { FabricPort } from "../../topology/topology.ts";
-import { check } from "../check.ts";
+import { check, type Widening } from "../check.ts";
 import { followWaiting } from "../congestion/follow.ts";
 import { TreeHosts } from "../congestion/hosts.ts";
 import { type Span, spansOf } from "../congestion/spans.ts";
 import { rootsOf, type Tree } from "../congestion/tree.ts";
 import { Turns } from "../congestion/turns.ts";
 import { ACTIONS, TreeWording, usageText } from "../congestion/wording.ts";
+import type { Diagnosis } from "../diagnose.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Measurement } from "../finding.ts";
 import type { Findings } from "../findings.ts";
@@ -89,12 +91,25 @@ class TreeReporter {
   }
 }
 
+/** Waiting at a switch that is in question is followed both ways, a switch at a time, to the ends of its tree. */
+function widenWaiting({ evidence }: Diagnosis, focus: ReadonlySet<FabricPort>): Widening {
+  const { capture } = evidence;
+  const near = new Set([...capture.extent!.switches, ...Array.from(focus, ({ node }) => node)]);
+  const waiting = [...countersOf(capture)].filter(([port, reading]) =>
+    port.peer && reading.count("xmitWait") && port.ends.some(({ node }) => near.has(node)) &&
+    spansOf(evidence).some((span) => span.isFollowed(port))
+  );
+  if (waiting.length && !isNarrow(capture, portCounters)) return { whole: [unicast] };
+  return { around: waiting.flatMap(([{ ends }]) => ends.map(({ node }) => node)) };
+}
+
 export default check({
   name: "congestion",
   kinds: [CONGESTION, SATURATED_COUNTER],
   needsInterval: true,
   needs: [portCounters],
   uses: () => [ticks, unicast],
+  widens: widenWaiting,
   run(evidence, findings): void {
     if (!hasCounters(evidence, findings)) return;
     reportUnmeasured(evidence, findings, ["xmitWait"]);

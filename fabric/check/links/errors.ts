@@ -5,7 +5,7 @@ import { portCounters } from "../../sources/port_counters.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
-import { measurementsOf, reportAiling, unexplained } from "./ailing.ts";
+import { measurementsOf, reportAiling, unexplained, widenAiling } from "./ailing.ts";
 import { hasCounters } from "./readings.ts";
 import {
   type AilingLink,
@@ -67,6 +67,7 @@ export default check({
   kinds: [LINK_ERRORS, DROPPED_PACKETS, SATURATED_COUNTER],
   needs: [portCounters],
   isMain: true,
+  widens: widenAiling,
   run(evidence, findings): void {
     if (!hasCounters(evidence, findings)) return;
     const ailing = ailingLinks(evidence)

@@ -6,7 +6,7 @@ import { portCounters } from "../../sources/port_counters.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
-import { measurementsOf, reportAiling, symptomLines } from "./ailing.ts";
+import { measurementsOf, reportAiling, symptomLines, widenAiling } from "./ailing.ts";
 import { hasCounters, sinceBaseline } from "./readings.ts";
 import { type AilingLink, ailingLinks, areTolerable, type Symptom } from "./symptoms.ts";
 import { reportUnmeasured, SATURATED_COUNTER } from "./unmeasured.ts";
@@ -61,6 +61,7 @@ export default check({
   needs: [portCounters],
   // The uptimes come with the firmware versions. Whoever skips those may want no vendor's MADs sent.
   uses: (_, { skip }) => skip?.includes("firmware") ? [] : [firmware],
+  widens: widenAiling,
   run(evidence, findings): void {
     if (!hasCounters(evidence, findings)) return;
     if (!evidence.live && evidence.links.length === 0) {

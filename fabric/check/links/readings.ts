@@ -3,6 +3,7 @@ import { distinct, memoized } from "../../../base/collections.ts";
 import { shortList } from "../../../base/lists.ts";
 import { counted } from "../../../base/text.ts";
 import { type Capture, timeText } from "../../capture/capture.ts";
+import { isDueAt } from "../../capture/extent.ts";
 import type { CounterName, CounterReading } from "../../counters/reading.ts";
 import { countersOf, portCounters } from "../../sources/port_counters.ts";
 import { isAggregationNode } from "../../topology/roles.ts";
@@ -55,7 +56,7 @@ const unreadPorts = memoized((evidence: Evidence) => {
   const isDue = (end: FabricPort): boolean =>
     end.peer !== undefined && end.isActive && !isAggregationNode(end.node) && end.planes[0] === end;
   return countedLinks(evidence).flatMap((port) => port.ends).filter((end) =>
-    !readings.has(end) && isDue(end)
+    !readings.has(end) && isDue(end) && isDueAt(evidence.capture, portCounters, end)
   );
 });
 

@@ -4,11 +4,12 @@
  */
 import { DOWNS_OF_A_RESTART } from "../../../diagnosis/limits.ts";
 import { memoized } from "../../../base/collections.ts";
-import { countersOf } from "../../sources/port_counters.ts";
+import { countersOf, portCounters } from "../../sources/port_counters.ts";
 import { uptimeOf } from "../../sources/firmware.ts";
 import { hostName } from "../../topology/description.ts";
 import { isHost } from "../../topology/roles.ts";
 import type { FabricPort } from "../../topology/topology.ts";
+import type { Widening } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
 import { countedLinks, gainSinceBaseline } from "./readings.ts";
 
@@ -101,6 +102,21 @@ function allowances(evidence: Evidence, hostLinks: readonly Witness[]): Map<Fabr
     }
   }
   return allowed;
+}
+
+/** What {@link restartDowns} goes by for a port: the switches of the host's rails or, with one rail, all hosts. */
+export function restartPeers(evidence: Evidence, port: FabricPort): Widening {
+  const { topology, names } = evidence;
+  const far = port.peer?.node;
+  if (!far || !isHost(far) || !downsAt(evidence, port)) return {};
+  const host = hostName(names.name(far));
+  const adapters = host
+    ? topology.nodes.filter((node) => isHost(node) && hostName(names.name(node)) === host)
+    : [far];
+  const rails = adapters.flatMap(({ externalPorts }) => externalPorts).flatMap(({ peer }) =>
+    peer?.node ?? []
+  );
+  return rails.length > 1 || isSteady(evidence, port) ? { around: rails } : { whole: [portCounters] };
 }
 
 /** For each port of a switch, how many of its link-downs may have come from restarts at the far end, or before them. */

@@ -93,6 +93,7 @@ export default check({
   name: "balance",
   kinds: [UNBALANCED_UPLINKS],
   needs: [unicast],
+  ofWholeFabric: "the balance of routes",
   uses: () => [managers],
   onDemand: adaptiveRoutingFor(({ kind }) => kind === UNBALANCED_UPLINKS.name),
   run(evidence, findings): void {

@@ -1,9 +1,9 @@
 import { shortList } from "../../../base/lists.ts";
 import { NO_ROUTE } from "../../../mad/attributes/tables.ts";
-import type { Capture } from "../../capture/capture.ts";
+import { isNarrow } from "../../capture/extent.ts";
 import type { RouteAnalysis } from "../../routing/analysis.ts";
 import { Forwarding } from "../../routing/forwarding.ts";
-import { routesOf } from "../../sources/unicast.ts";
+import { routesOf, unicast } from "../../sources/unicast.ts";
 import type { FabricNode } from "../../topology/topology.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Findings } from "../findings.ts";
@@ -19,9 +19,13 @@ export function checkableRoutes(
     return undefined;
   }
   const routes = routesOf(capture);
-  const { unread, channels } = routes;
+  const { channels } = routes;
+  const forwarding = new Forwarding(capture);
+  const isDue = (node: FabricNode): boolean =>
+    !isNarrow(capture, unicast) || capture.extent!.switches.has(node) || forwarding.hasLinearFailure(node);
+  const unread = routes.unread.filter(isDue);
   if (routes.destinationCount === 0) findings.cannotRun("no port is active and has a LID");
-  else if (unread.length === channels.switches.length && unread.every((node) => isBlank(capture, node))) {
+  else if (unread.length === channels.switches.length && unread.every((node) => isBlank(forwarding, node))) {
     findings.cannotRun("no LFT could be read");
   } else {
     const which = shortList(unread.map((node) => names.node(node)));
@@ -31,6 +35,6 @@ export function checkableRoutes(
   return undefined;
 }
 
-function isBlank(capture: Capture, node: FabricNode): boolean {
-  return new Forwarding(capture).linearTable(node).every((exit) => exit === NO_ROUTE);
+function isBlank(forwarding: Forwarding, node: FabricNode): boolean {
+  return forwarding.linearTable(node).every((exit) => exit === NO_ROUTE);
 }

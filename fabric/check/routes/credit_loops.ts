@@ -134,6 +134,7 @@ export default check({
   name: "credit-loops",
   kinds: [CREDIT_LOOP],
   needs: [unicast],
+  ofWholeFabric: "credit loops",
   uses: () => [managers, partitions, serviceLevels],
   onDemand: adaptiveRoutingFor((finding) => finding.kind === CREDIT_LOOP.name && isFault(finding)),
   run(evidence, findings): void {

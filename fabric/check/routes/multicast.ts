@@ -112,6 +112,7 @@ export default check({
   name: "multicast",
   kinds: [MULTICAST_UNREACHED, MULTICAST_LOOP],
   needs: [multicast],
+  ofWholeFabric: "multicast trees",
   run(evidence, findings): void {
     const { capture, topology, names } = evidence;
     const forwarding = new Forwarding(capture);

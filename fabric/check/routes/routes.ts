@@ -6,14 +6,14 @@ import { isFault } from "../../../diagnosis/severity.ts";
 import { routesAdaptively } from "../../routing/adaptive_routing.ts";
 import type { RouteFault } from "../../routing/analysis.ts";
 import { managers } from "../../sources/managers.ts";
-import { unicast } from "../../sources/unicast.ts";
+import { routesOf, unicast } from "../../sources/unicast.ts";
 import { statesText } from "../../naming/describe.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { adaptiveLines, adaptiveRoutingFor } from "./adaptive.ts";
 import { check } from "../check.ts";
 import { checkableRoutes } from "./checkable_routes.ts";
 import type { Evidence } from "../evidence.ts";
-import type { Finding } from "../finding.ts";
+import { type Finding, isPort, nodesAt } from "../finding.ts";
 import type { Findings } from "../findings.ts";
 import { clusters, fewOrAll } from "../grouping.ts";
 import { MissingPaths } from "./no_path.ts";
@@ -173,6 +173,16 @@ export default check({
   uses: () => [managers],
   onDemand: adaptiveRoutingFor(isAboutRoutes),
   isMain: true,
+  // Whom a broken route harms depends on all the tables. Stale routes show at the switches next to a fault.
+  widens: ({ evidence, findings, accepted }) => ({
+    whole: routesOf(evidence.capture).faults.length ? [unicast] : [],
+    around: [...findings, ...accepted.map(({ finding }) => finding)]
+      .filter(({ traits }) => traits.upsetsRoutes)
+      .flatMap((
+        { subjects, links },
+      ) => [...subjects.map((one) => isPort(one) ? one.node : one), ...links.flatMap(nodesAt)])
+      .flatMap(({ guid }) => evidence.topology.node(guid) ?? []),
+  }),
   run(evidence, findings): void {
     const adaptive = evidence.topology.switches.filter((node) => routesAdaptively(evidence.capture, node));
     if (adaptive.length) findings.notLookedAt("the other paths that adaptive routing may take");

@@ -81,6 +81,8 @@ export default check({
   kinds: [WRONG_FIRMWARE],
   needs: [firmware],
   applies: ({ expectedFirmware = [] }) => expectedFirmware.length > 0,
+  // A PSID that no node reports is a mistake in the expectation.
+  widens: ({ evidence }) => ({ whole: evidence.expectedFirmware?.length ? [firmware] : [] }),
   run(evidence, findings): void {
     const { expectedFirmware = [] } = evidence;
     if (expectedFirmware.length === 0) return findings.cannotRun("--firmware was not given");

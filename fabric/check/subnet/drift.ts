@@ -76,6 +76,7 @@ export default check({
     baseline?.parts?.length ? [managers, ...comparableSources(baseline)] : [],
   applies: ({ baseline }) => baseline !== undefined && comparableSources(baseline).length > 0,
   isCostly: true,
+  widens: ({ evidence: { baseline } }) => ({ whole: baseline && comparableSources(baseline) }),
   run({ baseline, capture, names }, findings): void {
     if (!baseline) return findings.cannotRun("no baseline was given");
     const now = comparableSources(capture);

@@ -3,11 +3,13 @@ import { distinct } from "../../../base/collections.ts";
 import { findingKind } from "../../../diagnosis/kind.ts";
 import { BYTES_BY_MTU_CODE, GBPS_BY_RATE_CODE } from "../../../mad/attributes/sa_codes.ts";
 import type { McMemberRecord } from "../../../mad/attributes/service_records.ts";
+import type { Capture } from "../../capture/capture.ts";
+import { isDueAt } from "../../capture/extent.ts";
 import { groups, storedBroadcastGroup } from "../../sources/groups.ts";
 import { managers } from "../../sources/managers.ts";
 import { DEFAULT_PARTITION, localPartitions, partitions } from "../../sources/partitions.ts";
 import { mtuBytes, shortfallsOf } from "../../subnet/joins.ts";
-import { membersOf, type Partition, partitionsOf } from "../../subnet/membership.ts";
+import { activeTerminals, membersOf, type Partition, partitionsOf } from "../../subnet/membership.ts";
 import { pkeysText, pkeyText } from "../../subnet/wording.ts";
 import { rateGbps } from "../../topology/link.ts";
 import type { FabricPort } from "../../topology/topology.ts";
@@ -84,8 +86,21 @@ function reportRefused(
   return true;
 }
 
-function reportSlow(findings: Findings, partition: Partition, group: McMemberRecord): void {
-  const members = membersOf(partition);
+/** A port whose table a narrow sweep did not read may be a member too, and advice must not shut it out. */
+function possibleMembers(capture: Capture, partition: Partition): FabricPort[] {
+  return [
+    ...membersOf(partition),
+    ...activeTerminals(capture).filter((port) => !isDueAt(capture, partitions, port)),
+  ];
+}
+
+function reportSlow(
+  { capture }: Evidence,
+  findings: Findings,
+  partition: Partition,
+  group: McMemberRecord,
+): void {
+  const members = possibleMembers(capture, partition);
   const gbps = GBPS_BY_RATE_CODE[group.rate];
   const slowest = least(members, rateGbps);
   if (!gbps || slowest === Infinity || slowest < FAR_SLOWER * gbps) return;
@@ -102,14 +117,14 @@ function reportSlow(findings: Findings, partition: Partition, group: McMemberRec
   });
 }
 
-function reportMissing(findings: Findings, partition: Partition): void {
+function reportMissing({ capture }: Evidence, findings: Findings, partition: Partition): void {
   findings.report({
     kind: NO_BROADCAST_GROUP,
     severity: "advice",
     title: `Partition ${pkeyText(partition.pkey)} has no broadcast group`,
     evidence: ["IPoIB does not come up in it, and so no RDMA connection can be made by IP address."],
     action: `If its hosts need IPoIB, give the partition \`${
-      flagsFor(membersOf(partition))
+      flagsFor(possibleMembers(capture, partition))
     }\` in partitions.conf.`,
   });
 }
@@ -119,6 +134,10 @@ export default check({
   kinds: [CANNOT_JOIN, SLOW_GROUP, NO_BROADCAST_GROUP],
   needs: [groups, partitions],
   uses: () => [managers],
+  // What to advise for a group that refuses a port depends on all its members.
+  widens: ({ findings }) => ({
+    whole: findings.some(({ kind }) => kind === CANNOT_JOIN.name) ? [partitions] : [],
+  }),
   run(evidence, findings): void {
     const { capture } = evidence;
     const all = partitionsOf(capture);
@@ -131,9 +150,9 @@ export default check({
       // Where tenants are kept apart, the default partition serves only to reach the SM.
       const isForSmOnly = partition.pkey === DEFAULT_PARTITION &&
         partition.full.length < partition.limited.length;
-      if (group === "none" && !isForSmOnly) reportMissing(findings, partition);
+      if (group === "none" && !isForSmOnly) reportMissing(evidence, findings, partition);
       if (typeof group !== "object" || reportRefused(evidence, findings, partition, group)) continue;
-      if (!isForSmOnly) reportSlow(findings, partition, group);
+      if (!isForSmOnly) reportSlow(evidence, findings, partition, group);
     }
     const unread = all.map(({ pkey }) => pkey).filter((pkey) => !storedBroadcastGroup(capture, pkey));
     const hidden = unread.filter((pkey) => !local.includes(pkey));

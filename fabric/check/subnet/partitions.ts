@@ -2,6 +2,7 @@
 import { shortList } from "../../../base/lists.ts";
 import { counted } from "../../../base/text.ts";
 import { findingKind } from "../../../diagnosis/kind.ts";
+import { isDueAt } from "../../capture/extent.ts";
 import { FULL_MEMBER, PARTITION_BITS } from "../../counters/membership.ts";
 import { managers, masterPorts } from "../../sources/managers.ts";
 import {
@@ -13,7 +14,7 @@ import {
   pkeyBlocks,
   storedPKeys,
 } from "../../sources/partitions.ts";
-import { canTalk } from "../../subnet/membership.ts";
+import { canTalk, partitionsOf } from "../../subnet/membership.ts";
 import { pkeysText } from "../../subnet/wording.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
@@ -101,12 +102,19 @@ export default check({
   kinds: [PARTITION_MISMATCH, NO_MANAGEMENT_PARTITION, NO_FULL_MEMBER],
   needs: [partitions],
   uses: () => [managers],
+  // The full members may be among the hosts that were not read.
+  widens: ({ evidence }) => ({
+    whole: partitionsOf(evidence.capture).some(({ pkey, full }) => pkey !== DEFAULT_PARTITION && !full.length)
+      ? [partitions]
+      : [],
+  }),
   run(evidence, findings): void {
     const { capture, topology, names } = evidence;
     const unread: FabricPort[] = [];
     const keysOf = (port: FabricPort): number[] | undefined => {
       const keys = storedPKeys(capture, port);
-      if (!keys && pkeyBlocks(port).length && !findings.causeIn(port.node)) unread.push(port);
+      const isDue = pkeyBlocks(port).length > 0 && isDueAt(capture, partitions, port);
+      if (!keys && isDue && !findings.causeIn(port.node)) unread.push(port);
       return keys;
     };
     const hosts = topology.endPorts.filter(isActiveTerminal).flatMap((port) => {

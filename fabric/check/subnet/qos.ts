@@ -136,6 +136,10 @@ export default check({
   kinds: [SL_DISCARDED, VL_STARVED, ODD_SL2VL, ODD_ARBITRATION],
   needs: [qos],
   uses: () => [managers, partitions, groups, serviceLevels],
+  // Which of two tables is the odd one takes all the peers to tell.
+  widens: ({ evidence }) => ({
+    whole: qosProfiles(qosOfPorts(evidence.capture)).some(({ variants }) => variants.length > 1) ? [qos] : [],
+  }),
   run(evidence, findings): void {
     const { capture, topology, names } = evidence;
     const all = qosOfPorts(capture);

@@ -199,6 +199,9 @@ export default check({
   kinds: [SILENT_NODE, PARTLY_SILENT_NODE, LOCAL_PORT_DOWN],
   // The tables tell which silent ports belong together.
   uses: ({ gaps }) => gaps.length > 1 ? [unicast] : [],
+  widens: ({ evidence: { topology: { gaps } } }) => ({
+    around: gaps.length > 1 ? gaps.map(({ node }) => node) : [],
+  }),
   run(evidence, findings): void {
     const { topology: { gaps, localPort }, names } = evidence;
     for (const [reason, alike] of Map.groupBy(gaps.filter((gap) => !isFailure(gap)), (gap) => gap.reason)) {

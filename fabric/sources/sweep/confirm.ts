@@ -29,12 +29,13 @@ function unvouched(capture: Capture): FabricPort[] {
   if (!has(capture, portCounters)) return [];
   const forwarding = new Forwarding(capture);
   const counted = distinct(Array.from(countersOf(capture).keys(), (port) => port.node.ports[0] ?? port));
-  return counted.filter((port) => !forwarding.delivers(port));
+  // A narrow sweep reads the tables first.
+  return capture.extent ? counted : counted.filter((port) => !forwarding.delivers(port));
 }
 
 /** One port of each switch that the last stage did not hear from. */
 function unheardSwitches(capture: Capture): FabricPort[] {
-  if (!has(capture, unicast)) return [];
+  if (!has(capture, unicast) || capture.extent) return [];
   const { topology, attributes } = capture;
   return topology.switches.filter((node) => !attributes.get(node, MulticastForwardingTable)).flatMap((node) =>
     node.endPorts
