@@ -136,7 +136,7 @@ Deno.test("check --hosts keeps what is on the hosts and between them, and names 
   assert.equal(status, 1);
   assert.match(
     stdout,
-    /host0-\[8-9\] are not in the fabric[^]*Narrowed to 2 hosts[^]*\d+ findings elsewhere/,
+    /host0-\[8-9\] are not in the fabric[^]*Narrowed to 2 hosts[^]*the rest of the fabric/,
   );
   Deno.env.set("SLURM_JOB_NODELIST", "host1-[0-3]");
   assert.deepEqual((await live(capture, "check --job --json")).scope.job.hosts.length, 4);
