@@ -33,7 +33,7 @@ for (const engine of ["minhop", "updn", "ftree", "dfsssp"]) {
   Deno.test(`a healthy fat tree under ${engine} has no faults`, async () => {
     await using simulator = await Simulator.start(fatTree(8, 4), { opensmArgs: ["-R", engine] });
     const { findings, unchecked } = await check(simulator);
-    assert.deepEqual(findings.map(({ kind }) => kind), ["links-could-be-faster", "slow-group"]);
+    assert.deepEqual(findings.map(({ kind }) => kind), ["links-could-be-faster"]);
     assert.deepEqual(unchecked.map(({ check }) => check), ["firmware"]);
   });
 }
