@@ -2,9 +2,9 @@
 import { assert } from "../tests/lab/assert.ts";
 import { FabricBuilder } from "../tests/lab/fabrics.ts";
 import { MadeUpLog } from "../tests/lab/made_up_log.ts";
-import { BINARY, mustRun, Scratch } from "../tests/lab/process.ts";
+import { BINARY, Scratch } from "../tests/lab/process.ts";
 import { Random } from "../tests/lab/random.ts";
-import type { Row } from "./measure.ts";
+import { costOf, type Row } from "./measure.ts";
 
 const LOG_BYTES = Number(Deno.env.get("LOG_MEGABYTES") ?? 1000) * 1e6;
 const HOSTS = 256;
@@ -57,15 +57,13 @@ export default async function* (): AsyncGenerator<Row> {
     for (let round = 0; round < 100; round++) addTrouble(log, random);
     Deno.writeTextFileSync(path, log.take(), { append: true });
   }
-  const script = '/usr/bin/time -f "%e %M" -o cost.txt "$@" | grep "^[0-9]* events from"';
-  const command = [...BINARY, "events", path, "--fabric", topology];
-  const summary = await mustRun(["sh", "-c", script, "sh", ...command], {
-    cwd: scratch.path,
-    timeoutMs: 600_000,
-  });
-  const [seconds, kilobytes] = Deno.readTextFileSync(`${scratch.path}/cost.txt`).split(" ").map(Number);
+  const { stdout, seconds, megabytes } = await costOf(
+    [...BINARY, "events", path, "--fabric", topology],
+    scratch,
+    1,
+  );
+  const [summary = ""] = /^\d+ events from.*/m.exec(stdout) ?? [];
   const rate = Deno.statSync(path).size / 1e6 / seconds;
-  const megabytes = kilobytes / 1024;
   assert(parseInt(summary) > LOG_BYTES / 20_000, summary);
   yield {
     work: `events, a log of ${LOG_BYTES / 1e6} MB with ${parseInt(summary)} events`,

@@ -2,8 +2,8 @@
 import { assert } from "../tests/lab/assert.ts";
 import { interleaved, reporter } from "../tests/lab/host_reports.ts";
 import { changed, gpuServer, LOSSLESS, roce, times } from "../tests/lab/hosts.ts";
-import { BINARY, run, Scratch } from "../tests/lab/process.ts";
-import type { Row } from "./measure.ts";
+import { BINARY, Scratch } from "../tests/lab/process.ts";
+import { costOf, type Row } from "./measure.ts";
 
 const HOSTS = 10_000;
 
@@ -18,21 +18,15 @@ export default async function* (): AsyncGenerator<Row> {
   );
   const path = `${scratch.path}/clush.out`;
   for (const lines of interleaved(streams)) Deno.writeTextFileSync(path, lines, { append: true });
-  const { stdout, stderr } = await run([
-    "/usr/bin/time",
-    "-q",
-    "-f",
-    "%e %U %M",
-    ...BINARY,
-    "compare-hosts",
-    path,
-  ]);
+  const { stdout, seconds, cpuSeconds, megabytes } = await costOf(
+    [...BINARY, "compare-hosts", path],
+    scratch,
+    1,
+  );
   assert.match(stdout, /^1 of 10000 hosts .*: gpu4321$/m);
-  const [seconds, cpuSeconds, kilobytes] = stderr.split(" ").map(Number);
-  const megabytes = kilobytes / 1024;
   yield {
     work: `compare-hosts, ${HOSTS} hosts in ${(Deno.statSync(path).size / 1e6).toFixed(0)} MB`,
-    result: `${seconds} s, ${cpuSeconds} s of CPU, ${megabytes.toFixed(0)} MB`,
+    result: `${seconds} s, ${cpuSeconds.toFixed(2)} s of CPU, ${megabytes.toFixed(0)} MB`,
     target: { text: "at most 5 s and 500 MB", met: seconds <= 5 && megabytes <= 500 },
   };
 }

@@ -2,7 +2,7 @@
 import { assert } from "../tests/lab/assert.ts";
 import { fatTree } from "../tests/lab/fabrics.ts";
 import { BINARY, mustRun, Scratch } from "../tests/lab/process.ts";
-import type { Row } from "./measure.ts";
+import { costOf, type Row } from "./measure.ts";
 import { chain, dragonfly, torus } from "./shapes.ts";
 
 const DESIGNS = {
@@ -11,24 +11,14 @@ const DESIGNS = {
   "a chain of 4,000 switches": () => chain(4000, 9),
 };
 
-/** A run counts only if it succeeds. */
-async function costOf(
-  command: readonly string[],
-  cwd: string,
-): Promise<{ seconds: number; megabytes: number }> {
-  await mustRun(["sh", "-c", `/usr/bin/time -q -f '%e %M' -o usage "$@" >output`, "sh", ...command], { cwd });
-  const [seconds, kilobytes] = Deno.readTextFileSync(`${cwd}/usage`).split(" ").map(Number);
-  return { seconds, megabytes: kilobytes / 1024 };
-}
-
 /** `IBTOOL_BEFORE` names the binary of version 0.1.0, which the time is held against. */
 async function checkRow(scratch: Scratch): Promise<Row> {
   const cwd = scratch.path;
   scratch.write("short.topo", fatTree(52, 52));
   await mustRun([...BINARY, "ibnetdiscover", "tree.topo", "--fabric", "short.topo"], { cwd });
-  const ours = await costOf([...BINARY, "check", "tree.topo"], cwd);
+  const ours = await costOf([...BINARY, "check", "tree.topo"], scratch);
   const earlier = Deno.env.get("IBTOOL_BEFORE");
-  const before = earlier ? await costOf([earlier, "check", "tree.topo"], cwd) : undefined;
+  const before = earlier ? await costOf([earlier, "check", "tree.topo"], scratch) : undefined;
   const beside = before ? `; before, ${before.seconds.toFixed(2)} s, ${before.megabytes.toFixed(0)} MB` : "";
   return {
     work: "check of ibnetdiscover's text, 38,532 nodes",
@@ -45,12 +35,12 @@ export default async function* (): AsyncGenerator<Row> {
   yield await checkRow(scratch);
   for (const [design, textOf] of Object.entries(DESIGNS)) {
     const file = scratch.write("design.topo", textOf());
-    const checking = await costOf([...BINARY, "check", file], scratch.path);
-    const { seconds, megabytes } = await costOf(
+    const checking = await costOf([...BINARY, "check", file], scratch);
+    const { seconds, megabytes, stdout } = await costOf(
       [...BINARY, "export", "slurm", "--fabric", file],
-      scratch.path,
+      scratch,
     );
-    assert.match(Deno.readTextFileSync(`${scratch.path}/output`), /^SwitchName=sw0 Nodes=node\[0-/m);
+    assert.match(stdout, /^SwitchName=sw0 Nodes=node\[0-/m);
     const ratio = seconds / checking.seconds;
     yield {
       work: `export slurm of ${design}, 40,000 nodes`,

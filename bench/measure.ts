@@ -1,6 +1,6 @@
 /** Timing of whole commands, ours beside the C tool's, in one run. */
 import { assertSameText } from "../tests/lab/assert.ts";
-import { BINARY } from "../tests/lab/process.ts";
+import { BINARY, run, type Scratch } from "../tests/lab/process.ts";
 import type { SimRunOptions, Simulator, WireStatistics } from "../tests/lab/simulator.ts";
 
 export interface Measurement {
@@ -19,6 +19,20 @@ export function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1];
 }
 
+/** One run in a scratch folder, without a simulator. It throws unless the status is at most `mostStatus`. */
+export async function costOf(
+  command: readonly string[],
+  { path: cwd }: Scratch,
+  mostStatus = 0,
+): Promise<Measurement> {
+  const script = `/usr/bin/time -q -f '%e %U %S %M' -o usage "$@" >output`;
+  const { status, stderr } = await run(["sh", "-c", script, "sh", ...command], { cwd, timeoutMs: 600_000 });
+  if (status > mostStatus) throw new Error(`${command.join(" ")}: ${stderr}`);
+  const [seconds, user, system, kilobytes] = Deno.readTextFileSync(`${cwd}/usage`).split(" ").map(Number);
+  const stdout = Deno.readTextFileSync(`${cwd}/output`);
+  return { seconds, cpuSeconds: user + system, megabytes: kilobytes / 1024, status, stdout };
+}
+
 /** Output goes to a file, so that no reader's speed counts. */
 export async function measure(
   simulator: Simulator,
@@ -29,7 +43,7 @@ export async function measure(
   const script =
     `TIMEFORMAT='%R %U %S'; { time /usr/bin/time -q -f %M -o memory.txt "$@" >stdout.txt 2>/dev/null; } 2>seconds.txt`;
   const runs: Measurement[] = [];
-  for (let run = 0; run < (options.runs ?? 5); run++) {
+  while (runs.length < (options.runs ?? 5)) {
     const { status } = await simulator.run(["bash", "-c", script, "bash", ...command], {
       timeoutMs: 600_000,
       ...options,

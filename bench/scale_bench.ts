@@ -1,7 +1,7 @@
 /** Time and memory at 2,500 and 25,000 nodes, on the built-in model, since ibsim would dominate the time. */
 import { fatTree } from "../tests/lab/fabrics.ts";
-import { BINARY, mustRun, run, Scratch } from "../tests/lab/process.ts";
-import type { Row } from "./measure.ts";
+import { BINARY, mustRun, Scratch } from "../tests/lab/process.ts";
+import { costOf, type Measurement, type Row } from "./measure.ts";
 
 /** Switches of 20 ports throughout would need a fourth level, so ports, not nodes, measure the size. */
 const SIZES = [{ radix: 20, pods: 20, nodes: 2_500 }, { radix: 46, pods: 42, nodes: 24_679 }];
@@ -15,7 +15,7 @@ const WORK = [
 ];
 
 export default async function* (): AsyncGenerator<Row> {
-  const results = new Map<string, { seconds: number; megabytes: number }[]>(WORK.map((line) => [line, []]));
+  const results = new Map<string, Measurement[]>(WORK.map((line) => [line, []]));
   for (const { radix, pods } of SIZES) {
     using scratch = new Scratch();
     const cwd = scratch.path;
@@ -25,11 +25,7 @@ export default async function* (): AsyncGenerator<Row> {
       { cwd },
     );
     for (const line of WORK) {
-      await run(["sh", "-c", `/usr/bin/time -q -f '%e %M' -o usage ${BINARY[0]} ${line} >/dev/null`], {
-        cwd,
-      });
-      const [seconds, kilobytes] = Deno.readTextFileSync(`${cwd}/usage`).split(" ").map(Number);
-      results.get(line)!.push({ seconds, megabytes: kilobytes / 1024 });
+      results.get(line)!.push(await costOf([...BINARY, ...line.split(" ")], scratch, 1));
     }
   }
   const growth = portsOf(SIZES[1]) / portsOf(SIZES[0]);

@@ -1,4 +1,4 @@
-/** Large fabrics that are no trees, as ibnetdiscover's text. */
+/** Large fabrics of several shapes. */
 import { FabricBuilder } from "../tests/lab/fabrics.ts";
 
 type Switch = ReturnType<FabricBuilder["add"]>;
@@ -45,4 +45,44 @@ export function dragonfly(groups: number, size: number, hostsEach: number): stri
 
 export function chain(length: number, hostsEach: number): string {
   return direct(length, hostsEach, (index) => index + 1 < length ? [index + 1] : []);
+}
+
+/** In {@link threeLevels}: the hosts on a leaf, and the leaves and the spines of a pod. */
+export const HALF = 32;
+
+interface Irregularities {
+  /** The description of a leaf's adapter. `row` counts the leaves of a pod, and `index` a leaf's hosts or uplinks. */
+  adapterAt(pod: number, row: number, index: number): string;
+  lacksUplink(pod: number, row: number, index: number): boolean;
+  /** The description of an adapter on the first core. */
+  readonly onCore?: string;
+}
+
+function range(length: number): number[] {
+  return Array.from({ length }, (_, index) => index);
+}
+
+export function threeLevels(
+  pods: number,
+  coresPerSpine: number,
+  { adapterAt, lacksUplink, onCore }: Irregularities,
+): FabricBuilder {
+  const fabric = new FabricBuilder();
+  const addSwitch = (name: string): Switch => fabric.add("Switch", name, 2 * HALF);
+  const cores = range(HALF * coresPerSpine).map((core) => addSwitch(`core${core}`));
+  if (onCore) fabric.cable(fabric.add("Ca", onCore, 1), 1, cores[0], 2 * HALF);
+  for (const pod of range(pods)) {
+    const spines = range(HALF).map((spine) => addSwitch(`spine${pod}-${spine}`));
+    for (const [index, core] of cores.entries()) {
+      fabric.cable(spines[index % HALF], HALF + 1 + Math.floor(index / HALF), core, pod + 1);
+    }
+    for (const row of range(HALF)) {
+      const leaf = addSwitch(`leaf${pod}-${row}`);
+      for (const index of range(HALF)) {
+        fabric.cable(fabric.add("Ca", adapterAt(pod, row, index), 1), 1, leaf, index + 1);
+        if (!lacksUplink(pod, row, index)) fabric.cable(leaf, HALF + 1 + index, spines[index], row + 1);
+      }
+    }
+  }
+  return fabric;
 }

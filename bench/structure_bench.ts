@@ -1,41 +1,24 @@
 import { AttributeStore } from "../fabric/capture/store.ts";
 import { parseTopology } from "../fabric/files/topology_text/reader.ts";
 import { assert } from "../tests/lab/assert.ts";
-import { FabricBuilder } from "../tests/lab/fabrics.ts";
 import { diagnosisOf } from "../tests/lab/health.ts";
 import type { Row } from "./measure.ts";
+import { HALF, threeLevels } from "./shapes.ts";
 
 const RAILS = 8;
-/** The hosts on a leaf, the leaves and the spines of a pod, and the spines on a core. */
-const HALF = 32;
 const CORES_PER_SPINE = 8;
-
-function range(length: number): number[] {
-  return Array.from({ length }, (_, index) => index);
-}
 
 /** Each group of hosts has one with two rails swapped, and one leaf that lacks an uplink. */
 function miscabled(pods: number): string {
-  const fabric = new FabricBuilder();
-  const addSwitch = (name: string): ReturnType<FabricBuilder["add"]> => fabric.add("Switch", name, 2 * HALF);
-  const cores = range(HALF * CORES_PER_SPINE).map((core) => addSwitch(`core${core}`));
-  for (const pod of range(pods)) {
-    const spines = range(HALF).map((spine) => addSwitch(`spine${pod}-${spine}`));
-    for (const [index, core] of cores.entries()) {
-      fabric.cable(spines[index % HALF], HALF + 1 + Math.floor(index / HALF), core, pod + 1);
-    }
-    for (const row of range(HALF)) {
-      const leaf = addSwitch(`leaf${pod}-${row}`);
+  return threeLevels(pods, CORES_PER_SPINE, {
+    adapterAt(pod, row, index): string {
       const rail = row % RAILS;
-      for (const index of range(HALF)) {
-        const device = index === 0 && rail < 2 ? 1 - rail : rail;
-        const host = fabric.add("Ca", `gpu${pod}-${Math.floor(row / RAILS)}-${index} mlx5_${device}`, 1);
-        fabric.cable(host, 1, leaf, index + 1);
-        if (rail > 0 || index !== row) fabric.cable(leaf, HALF + 1 + index, spines[index], row + 1);
-      }
-    }
-  }
-  return fabric.toString();
+      return `gpu${pod}-${Math.floor(row / RAILS)}-${index} mlx5_${
+        index === 0 && rail < 2 ? 1 - rail : rail
+      }`;
+    },
+    lacksUplink: (_, row, index) => row % RAILS === 0 && index === row,
+  }).toString();
 }
 
 /** Each fabric is checked once, as by the command. The time counts only if every fault was found. */

@@ -3,9 +3,8 @@ import { SeededRandom } from "../base/random.ts";
 import { saveSnapshot } from "../mod.ts";
 import { fatTree } from "../tests/lab/fabrics.ts";
 import { soundCapture } from "../tests/lab/health.ts";
-import { BINARY, run, Scratch } from "../tests/lab/process.ts";
-
-import type { Row } from "./measure.ts";
+import { BINARY, Scratch } from "../tests/lab/process.ts";
+import { costOf, type Row } from "./measure.ts";
 
 const hostsIn = (text: string): string[] => Array.from(text.matchAll(/^Hca\t1 "(.*)"/gm), ([, name]) => name);
 
@@ -13,13 +12,8 @@ export default async function* (): AsyncGenerator<Row> {
   using scratch = new Scratch();
   /** In seconds of CPU, the least of two runs. */
   const cost = async (line: string): Promise<number> => {
-    const once = async (): Promise<number> => {
-      const script = `/usr/bin/time -q -f '%U %S' -o usage ${BINARY[0]} ${line} >/dev/null`;
-      const { status, stderr } = await run(["sh", "-c", script], { cwd: scratch.path, timeoutMs: 600_000 });
-      if (status > 1) throw new Error(`${line}: ${stderr}`);
-      const [user, system] = Deno.readTextFileSync(`${scratch.path}/usage`).split(" ").map(Number);
-      return user + system;
-    };
+    const once = async (): Promise<number> =>
+      (await costOf([...BINARY, ...line.split(" ")], scratch, 1)).cpuSeconds;
     return Math.min(await once(), await once());
   };
   const atMostTwice = async (work: string, line: string, reference: string): Promise<Row> => {

@@ -1,7 +1,7 @@
 import { MIB, readText } from "../../base/files.ts";
 import { flag, type Option, value } from "./command.ts";
 import { UsageError } from "./failures.ts";
-import { jobNodeList } from "./slurm_job.ts";
+import { jobNodeList } from "./slurm_task.ts";
 
 /** PBS gives a line to each process of a job. */
 const MAX_HOST_FILE_BYTES = 64 * MIB;

@@ -98,7 +98,7 @@ async function execute(
     else context.out.line(`ibtool ${VERSION}`);
     return 0;
   }
-  const worker = values.job ? (await import("./slurm_job.ts")).otherWorker() : undefined;
+  const worker = values.job ? (await import("./slurm_task.ts")).otherWorker() : undefined;
   if (worker) {
     context.warn(`nothing is looked at here: ${worker} does it for the whole job`);
     // srun returns the highest status of its tasks, which must be that of the one that looked.

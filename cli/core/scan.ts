@@ -49,6 +49,11 @@ export async function scan(
   return walk;
 }
 
+/** That of a fabric file as it is, with no walk over its model, or else that of a {@link scan}. */
+export async function topologyOver(connection: Connection, context: Context): Promise<Topology> {
+  return connection.capture?.topology ?? (await scan(connection, context)).topology;
+}
+
 /** Says on standard error what changed during a sweep. */
 export function reportUnrest({ changes, unsettled }: Unrest, names: NameMap, context: Context): void {
   if (changes.length === 0) return;

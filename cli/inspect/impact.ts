@@ -11,7 +11,7 @@ import { command } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import { UsageError } from "../core/failures.ts";
 import { hostListOf, hostsOption, jobOption } from "../core/hosts_option.ts";
-import { reportGaps, scan, scanOptions } from "../core/scan.ts";
+import { reportGaps, scanOptions, topologyOver } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { ImpactText } from "./impact_text.ts";
 
@@ -37,7 +37,7 @@ export default command({
     }
     const names = loadNames(options, context);
     const connection = await connect(options, context);
-    const topology = connection.capture?.topology ?? (await scan(connection, context)).topology;
+    const topology = await topologyOver(connection, context);
     const capture = connection.capture ??
       await captureForImpact(connection, topology, { withRoutes: hasTargets });
     reportGaps(topology, names, context);

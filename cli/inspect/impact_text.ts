@@ -7,7 +7,7 @@ import type { EfficiencyChange } from "../../fabric/impact/efficiency.ts";
 import type { FailingPart, FailurePoint } from "../../fabric/impact/failure_points.ts";
 import { shareText } from "../../fabric/naming/host_ports.ts";
 import type { Impact, JobImpact } from "../../fabric/impact/impact.ts";
-import type { Outage } from "../../fabric/impact/outage.ts";
+import { type Outage, separateLinks } from "../../fabric/impact/outage.ts";
 import { type Harm, isCutOff, type ManagerRole, type WhatIf } from "../../fabric/impact/what_if.ts";
 import { nodeSpelling, portSpelling } from "../../fabric/naming/targets.ts";
 import { isInternal } from "../../fabric/topology/internal_links.ts";
@@ -169,9 +169,10 @@ export class ImpactText {
     return link.ends.map((end) => portSpelling(end, this.whatIf.names)).join(" <-> ");
   }
 
-  #outage({ nodes, links }: Outage): string {
+  #outage(outage: Outage): string {
+    const { nodes } = outage;
     const removed = new Set(nodes);
-    const cables = links.filter(({ ends }) => !ends.some(({ node }) => removed.has(node)));
+    const cables = separateLinks(outage);
     const { cabling, names: nameMap } = this.whatIf;
     const nameOf = (node: FabricNode): string => {
       const box = node.isSwitch ? cabling.boxOf(node) : undefined;

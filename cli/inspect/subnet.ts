@@ -11,7 +11,7 @@ import { colorsFor } from "../core/colors.ts";
 import { command } from "../core/command.ts";
 import { connect, connectionOptions } from "../core/connection.ts";
 import type { Output } from "../core/output.ts";
-import { reportGaps, scan, scanOptions } from "../core/scan.ts";
+import { reportGaps, scanOptions, topologyOver } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { tableLines } from "../core/table.ts";
 
@@ -102,7 +102,7 @@ export default command({
   async run(options, operands, context) {
     const names = loadNames(options, context);
     const connection = await connect(options, context);
-    const topology = connection.capture?.topology ?? (await scan(connection, context)).topology;
+    const topology = await topologyOver(connection, context);
     reportGaps(topology, names, context);
     const subnet = subnetJson(await captureSettings(connection, topology), names, operands);
     return {

@@ -11,7 +11,7 @@ import { connect, connectionOptions } from "../core/connection.ts";
 import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/failures.ts";
 import { hostsOption } from "../core/hosts_option.ts";
-import { scan, scanOptions } from "../core/scan.ts";
+import { scanOptions, topologyOver } from "../core/scan.ts";
 import { loadNames } from "../core/settings_file.ts";
 import { interruption } from "../core/signals.ts";
 import { writeEvent, writeLogSummary } from "./event_output.ts";
@@ -68,7 +68,7 @@ async function topologyOf(options: Values, context: Context): Promise<Topology |
   if (options.offline) return undefined;
   try {
     const connection = await connect(options, context);
-    const topology = connection.capture?.topology ?? (await scan(connection, context)).topology;
+    const topology = await topologyOver(connection, context);
     if (connection.capture || topology.links.length) return topology;
     throw new IbtoolError("the local port has no link");
   } catch (error) {

@@ -13,7 +13,7 @@ export const PARTITION_BITS = 0x7fff;
 export type Barriers = ReadonlyMap<boolean, string>;
 
 /** The P_Key that our requests carry, if it is a limited member's. */
-export function limitedPKey({ port, settings }: MadClient): number | undefined {
+function limitedPKey({ port, settings }: MadClient): number | undefined {
   const pkey = port.pkeys[settings.pkeyIndex];
   return pkey && !(pkey & FULL_MEMBER) ? pkey : undefined;
 }

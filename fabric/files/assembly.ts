@@ -1,5 +1,6 @@
 /** What the readers of text share: they make nodes and ports out of the few facts that a text gives. */
 import { InputError } from "../../base/errors.ts";
+import { numberedLines } from "../../base/files.ts";
 import { printable } from "../../base/text.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { MlnxExtPortInfo, PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
@@ -116,4 +117,9 @@ export function damagedLine(line: string, text: string): InputError {
 /** One cause, told once, for all that a part of a file leaves out. */
 export function cutShort(source: string, what: string): Pick<Gap, "kind" | "reason" | "isShared"> {
   return { kind: "not-captured", reason: `${source} is cut short or filtered: ${what}`, isShared: true };
+}
+
+/** Each line with its number, trimmed and cut at {@link MAX_LINE}. */
+export function* trimmedLines(text: string): Generator<[line: string, number: number]> {
+  for (const [raw, number] of numberedLines(text)) yield [raw.slice(0, MAX_LINE).trim(), number];
 }

@@ -75,7 +75,7 @@ export function summaryJson({ eventCount, from, to, links }: EventSummary): Json
   };
 }
 
-export function routingJson({ engine, failed, since }: LoggedRouting): JsonObject {
+function routingJson({ engine, failed, since }: LoggedRouting): JsonObject {
   return { engine, failed, since: isoTime(since) };
 }
 

@@ -8,7 +8,7 @@ import type { RoutesOver } from "./crossing.ts";
 import type { EfficiencyChange } from "./efficiency.ts";
 import type { FailingPart, FailurePoint } from "./failure_points.ts";
 import type { Impact } from "./impact.ts";
-import type { Outage } from "./outage.ts";
+import { type Outage, separateLinks } from "./outage.ts";
 import { type Harm, isCutOff, type ManagerRole, type WhatIf } from "./what_if.ts";
 
 /** Some end ports, such as `gpu-07/mlx5_0`, and the hosts that they belong to. */
@@ -74,12 +74,13 @@ function lossesJson(
 }
 
 /** The links of its nodes go without saying. */
-function outageJson({ nodes, links }: Outage, { names }: WhatIf): OutageJson {
-  const removed = new Set(nodes);
+function outageJson(outage: Outage, { names }: WhatIf): OutageJson {
   return {
-    nodes: nodes.map((node) => briefNodeJson(node, names)),
-    links: links.filter(({ ends }) => !ends.some(({ node }) => removed.has(node)))
-      .map((link) => ({ from: endJson(link, names), to: endJson(link.peer!, names) })),
+    nodes: outage.nodes.map((node) => briefNodeJson(node, names)),
+    links: separateLinks(outage).map((link) => ({
+      from: endJson(link, names),
+      to: endJson(link.peer!, names),
+    })),
   };
 }
 

@@ -23,6 +23,12 @@ export function outageOf(nodes: readonly FabricNode[], ports: readonly FabricPor
   return { nodes, links: [...links] };
 }
 
+/** Its links, but for those that go with its nodes. */
+export function separateLinks({ nodes, links }: Outage): FabricPort[] {
+  const removed = new Set(nodes);
+  return links.filter(({ ends }) => !ends.some(({ node }) => removed.has(node)));
+}
+
 /** The chips on one board of a director. Any other node stands alone. */
 export function boardOf(node: FabricNode, cabling: Cabling): FabricNode[] {
   const slotOf = (chip: FabricNode): string | undefined => parseDescription(chip.description).slot;

@@ -13,7 +13,7 @@ import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import { HostPorts } from "../naming/host_ports.ts";
 import type { Outage } from "./outage.ts";
 import { type Cuts, Reach, type Separation } from "./reach.ts";
-import { routingRoots, routingTiers } from "./up_down.ts";
+import { routingRoots, routingTiers } from "./roots.ts";
 
 export interface ManagerRole {
   readonly port: FabricPort;

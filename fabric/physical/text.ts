@@ -91,7 +91,7 @@ export function fecCountersText({ correctedBlocks, uncorrectableBlocks }: FecCou
 }
 
 /** What completes "last went down". */
-export function lastDownText({ reason, remoteReason, blame, wasIntended }: LastDown): string {
+function lastDownText({ reason, remoteReason, blame, wasIntended }: LastDown): string {
   const blames = { local: "this end's receiver was the cause", remote: "the far receiver was the cause" };
   const remarks = [
     reason && `for ${reason}`,

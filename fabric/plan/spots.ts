@@ -1,6 +1,6 @@
 /** Finds in the fabric what a plan calls an end. */
 import { append, distinct } from "../../base/collections.ts";
-import { printable } from "../../base/text.ts";
+import { quoted } from "../naming/typed.ts";
 import { foldName, hostName, isFactoryName, parseDescription, switchName } from "../topology/description.ts";
 import { NameIndex } from "../topology/name_index.ts";
 import { isAggregationNode, terminalPorts } from "../topology/roles.ts";
@@ -37,10 +37,6 @@ const DATE = /^\d{5}$|^\d{4}-\d\d-\d\d|^\d\d?[/.]\d\d?[/.]20\d\d$|^\d\d?[-. ][a-
 const ADAPTER_AND_PORT = /^(.+?)\s*(?:[/:]\s*(?:port\s*|p)?|\sport\s*)(\d+)$/i;
 /** `leaf-1/3`, `leaf-1:1/2/1`, `leaf-1[3]` and `leaf-1 port 3`. */
 const DEVICE_AND_PORT = /^(.+?)\s*(?:[/:[]|\s(?=port))\s*((?:port\s*|p)?\d[\d/]*)\]?$/i;
-
-function quoted(text: string): string {
-  return `"${printable(text)}"`;
-}
 
 /** `mlx_` for `mlx5_3`: the adapters of one host are named alike. */
 function shapeOf(adapter: string): string {

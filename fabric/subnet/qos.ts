@@ -12,7 +12,7 @@ import { type Arbitration, storedArbitration, storedSl2vlTo } from "../sources/s
 import type { FabricPort } from "../topology/topology.ts";
 import { arbitrationText } from "./wording.ts";
 
-export const QOS_TABLES = ["SL2VL", "VL arbitration"] as const;
+const QOS_TABLES = ["SL2VL", "VL arbitration"] as const;
 export type QosTable = typeof QOS_TABLES[number];
 
 /** What was read of the tables that govern what a port sends. */

@@ -1,10 +1,10 @@
 /** What an earlier view of the fabric had, and this one lacks. */
 import { distinct } from "../../../base/collections.ts";
-import { shortList } from "../../../base/lists.ts";
 import { counted } from "../../../base/text.ts";
 import type { Severity } from "../../../diagnosis/severity.ts";
 import { has, PORT_STATES } from "../../capture/capture.ts";
 import { statesText } from "../../naming/describe.ts";
+import { nodesText } from "../../physical/text.ts";
 import type { FabricDiff } from "../../topology/diff.ts";
 import { hostName } from "../../topology/description.ts";
 import { isAggregationNode } from "../../topology/roles.ts";
@@ -74,17 +74,11 @@ export class Losses {
     return { from: link, to: link.peer, note: now.length ? `now ${distinct(now).join(" and ")}` : undefined };
   }
 
-  #nodesText(nodes: readonly FabricNode[]): string {
-    return `${counted(nodes.length, "node")} (${
-      shortList(nodes.map((node) => this.evidence.names.node(node)))
-    })`;
-  }
-
   #addTo(cause: Finding, links: readonly FabricPort[], nodes: readonly FabricNode[]): void {
     const { since } = this.view;
     const unnamed = nodes.filter((node) => !cause.nodes.some(({ guid }) => guid === node.guid));
     const evidence: string[] = [];
-    if (unnamed.length) evidence.push(`Unreachable ${since}: ${this.#nodesText(unnamed)}.`);
+    if (unnamed.length) evidence.push(`Unreachable ${since}: ${nodesText(unnamed, this.evidence.names)}.`);
     if (nodes.length === 0) {
       evidence.push(`Gone ${since}: the link ${this.evidence.names.between(links[0])}.`);
     }
@@ -128,7 +122,9 @@ export class Losses {
     const isReplaced = ends.length > 0 && ends.every(({ peer }) => peer);
     const lost = switches.length ? "missingSwitch" : "missingHost";
     const evidence = [`Gone ${this.view.since}: ${counted(links.length, "link")}.`];
-    if (along.length) evidence.push(`No longer reachable behind it: ${this.#nodesText(along)}.`);
+    if (along.length) {
+      evidence.push(`No longer reachable behind it: ${nodesText(along, this.evidence.names)}.`);
+    }
     const finding = this.findings.report(draftOf({
       form: isReplaced ? "replacedNode" : lost,
       ...switches.length === 0 && { severity: this.view.lostHost },

@@ -1,6 +1,5 @@
 /** The blocks of `.cables`, `.pm` and `.nodes_info`: a heading between two rules, and then a value on each line. */
-import { numberedLines } from "../../../base/files.ts";
-import { atLine, MAX_LINE } from "../assembly.ts";
+import { atLine, trimmedLines } from "../assembly.ts";
 import { adapterPortNumber } from "../link_list/words.ts";
 import { columnKey, Row } from "../db_csv/sections.ts";
 
@@ -70,8 +69,7 @@ export function forEachBlock<Heading>(
     const columns = new Map(Array.from(values.keys(), (name, index) => [name, index]));
     atLine(source, lineNumber, () => take(heading, new Row(columns, [...values.values()])));
   };
-  for (const [raw, lineNumber] of numberedLines(text)) {
-    const line = raw.slice(0, MAX_LINE).trim();
+  for (const [line, lineNumber] of trimmedLines(text)) {
     const heading = headingOf(line);
     if (heading !== undefined) {
       finish();

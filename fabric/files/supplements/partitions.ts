@@ -1,12 +1,11 @@
 /** The P_Key tables, from the section PKEY or from a `.pkey` file. */
 import { append } from "../../../base/collections.ts";
-import { numberedLines } from "../../../base/files.ts";
 import { NodeInfo } from "../../../mad/attributes/node.ts";
 import { PKeyTable } from "../../../mad/attributes/tables.ts";
 import { FULL_MEMBER, PARTITION_BITS } from "../../counters/membership.ts";
 import { KEYS_PER_BLOCK, NO_INDEXES, partitions, pkeyBlocks } from "../../sources/partitions.ts";
 import type { FabricPort } from "../../topology/topology.ts";
-import { atLine, blank, damagedLine, MAX_LINE } from "../assembly.ts";
+import { atLine, blank, damagedLine, trimmedLines } from "../assembly.ts";
 import type { Sections } from "../db_csv/sections.ts";
 import type { Supplement } from "./supplement.ts";
 
@@ -51,8 +50,7 @@ const MEMBERSHIPS: Readonly<Record<string, readonly number[]>> = {
 export function readPartitionFile(text: string, source: string, supplement: Supplement): void {
   const keysOf = new Map<FabricPort, number[]>();
   let partition: number | undefined;
-  for (const [raw, lineNumber] of numberedLines(text)) {
-    const line = raw.slice(0, MAX_LINE).trim();
+  for (const [line, lineNumber] of trimmedLines(text)) {
     const [, group] = /^GROUP\s+PKey:\s*(0x[0-9a-f]{1,4})\b/i.exec(line) ?? [];
     if (group) partition = Number(group) & PARTITION_BITS;
     const [, word, guid] = /^(\w+)\s.*\bguid=(0x[0-9a-f]{1,16})/i.exec(line) ?? [];

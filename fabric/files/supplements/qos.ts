@@ -1,10 +1,9 @@
 /** The SL2VL tables, from OpenSM's `opensm-sl2vl.dump` or from ibdiagnet's `.slvl` file. */
-import { numberedLines } from "../../../base/files.ts";
 import { SlToVlTable } from "../../../mad/attributes/tables.ts";
 import { qos, sl2vlKey } from "../../sources/qos.ts";
 import { SL_COUNT } from "../../sources/stored_qos.ts";
 import type { FabricPort } from "../../topology/topology.ts";
-import { atLine, damagedLine, MAX_LINE } from "../assembly.ts";
+import { atLine, damagedLine, trimmedLines } from "../assembly.ts";
 import type { Supplement } from "./supplement.ts";
 
 /** `owner` is a port of the node. The tables of ports that have no link are left out. */
@@ -36,8 +35,7 @@ function ownerOf(supplement: Supplement, guid: string): FabricPort | undefined {
 /** A heading names a node, and each row has the entry, the exit, a colon and 16 VLs. */
 export function readSl2vlDump(text: string, source: string, supplement: Supplement): void {
   let owner: FabricPort | undefined;
-  for (const [raw, lineNumber] of numberedLines(text)) {
-    const line = raw.slice(0, MAX_LINE).trim();
+  for (const [line, lineNumber] of trimmedLines(text)) {
     const [, guid] = /^[a-z ]+ (0x[0-9a-f]{1,16}), base LID/i.exec(line) ?? [];
     if (guid) owner = ownerOf(supplement, guid);
     if (!/^\d/.test(line)) continue;
@@ -53,8 +51,7 @@ export function readSl2vlDump(text: string, source: string, supplement: Suppleme
 
 /** Each row has a GUID, the entry, the exit and eight bytes, each with the VLs of two SLs. */
 export function readSlvlFile(text: string, source: string, supplement: Supplement): void {
-  for (const [raw, lineNumber] of numberedLines(text)) {
-    const line = raw.slice(0, MAX_LINE).trim();
+  for (const [line, lineNumber] of trimmedLines(text)) {
     if (!/^0x/i.test(line)) continue;
     atLine(source, lineNumber, () => {
       if (!/^0x[0-9a-f]{1,16}(\s+\d+){2}(\s+0x[0-9a-f]{1,2}){8}$/i.test(line)) throw damagedLine(line, text);

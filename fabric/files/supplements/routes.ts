@@ -1,5 +1,4 @@
 /** Forwarding tables, from OpenSM's LFT dump, and from the `.fdbs` and `.mcfdbs` files of OpenSM and ibdiagnet. */
-import { numberedLines } from "../../../base/files.ts";
 import { SwitchInfo } from "../../../mad/attributes/node.ts";
 import { PortInfo } from "../../../mad/attributes/port_info.ts";
 import { FIRST_MULTICAST_LID, LinearForwardingTable, NO_ROUTE } from "../../../mad/attributes/tables.ts";
@@ -8,7 +7,7 @@ import { MAX_MULTICAST_LID, multicastTableOf, unicastTableOf } from "../../routi
 import { multicast } from "../../sources/multicast.ts";
 import { unicast } from "../../sources/unicast.ts";
 import type { FabricNode } from "../../topology/topology.ts";
-import { atLine, blank, damagedLine, MAX_LINE } from "../assembly.ts";
+import { atLine, blank, damagedLine, MAX_LINE, trimmedLines } from "../assembly.ts";
 import type { Supplement } from "./supplement.ts";
 
 const SWITCH =
@@ -29,8 +28,7 @@ interface Reader {
 /** False, and it says why, if the file is of other switches than the links are: such tables would seem broken. */
 function readTables(text: string, source: string, supplement: Supplement, reader: Reader): boolean {
   let hasSwitch = false;
-  for (const [raw, lineNumber] of numberedLines(text)) {
-    const line = raw.slice(0, MAX_LINE).trim();
+  for (const [line, lineNumber] of trimmedLines(text)) {
     const entry = ENTRY.exec(line);
     if (entry) {
       if (hasSwitch && reader.entry(parseInt(entry[1], 16), entry[2])) continue;

@@ -1,10 +1,9 @@
 /** The nodes of a file that tells of ports but has no links, for when it is all that a site has sent. */
 import { InputError } from "../../../base/errors.ts";
-import { numberedLines } from "../../../base/files.ts";
 import { NodeInfo, NodeType } from "../../../mad/attributes/node.ts";
 import { PhysicalState, PortInfo, PortState } from "../../../mad/attributes/port_info.ts";
 import type { FabricNode, Gap, Topology } from "../../topology/topology.ts";
-import { blank, MAX_LINE, NodeMaker, requireWithinLimits } from "../assembly.ts";
+import { blank, NodeMaker, requireWithinLimits, trimmedLines } from "../assembly.ts";
 import { forEachBlock, nodeNameOf, type PortHeading, portHeadingOf } from "./blocks.ts";
 
 /** The device ids of Mellanox's switch chips start here, and those of its adapters lie below. */
@@ -14,8 +13,7 @@ const MAX_ADAPTER_PORT = 4;
 
 function portsIn(text: string, source: string): PortHeading[] {
   const ports: PortHeading[] = [];
-  for (const [raw] of numberedLines(text)) {
-    const line = raw.slice(0, MAX_LINE).trim();
+  for (const [line] of trimmedLines(text)) {
     const port = portHeadingOf(line);
     if (port) ports.push(port);
     requireWithinLimits(0, ports.length);

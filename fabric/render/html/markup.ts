@@ -24,3 +24,10 @@ export function definition(term: string, lines: readonly (Markup | string)[]): M
   return lines.length > 0 &&
     markup`<dt>${term}</dt><dd>${lines.map((line) => markup`<div>${line}</div>`)}</dd>`;
 }
+
+/** The row of a table's headings. */
+export function tableHead(headings: readonly string[]): Markup {
+  return markup`<thead><tr>${
+    headings.map((heading) => markup`<th scope="col">${heading}</th>`)
+  }</tr></thead>`;
+}

@@ -8,7 +8,7 @@ import { pageScript, STYLE } from "./assets.ts";
 import { cableColumns, columnsOf, type OptionalColumn, type PortColumn } from "./columns.ts";
 import { FindingList } from "./findings.ts";
 import { FabricMap } from "./map.ts";
-import { Markup, markup } from "./markup.ts";
+import { Markup, markup, tableHead } from "./markup.ts";
 import { pageModelOf } from "./model.ts";
 import { pageData } from "./page_data.ts";
 import { acceptedMarkup, recordMarkup } from "./signoff.ts";
@@ -28,12 +28,12 @@ function dateText({ evidence: { capture } }: Diagnosis): string {
 }
 
 function portsMarkup(columns: readonly PortColumn[]): Markup {
-  const headings = columns.map(({ heading }) => markup`<th scope="col">${heading}</th>`);
+  const head = tableHead(columns.map(({ heading }) => heading));
   return markup`<section id="port-list"><div id="tools"><h2>Ports</h2>
 <input id="search" type="search" aria-label="Search the ports" placeholder="Name, host list, GUID, LID, leaf-1/3, or any text">
 <label><input id="faulty" type="checkbox"> only with findings</label><span id="count" role="status"></span></div>
 <noscript>The table of ports needs JavaScript.</noscript>
-<div class="scroll"><table><thead><tr>${headings}</tr></thead><tbody id="ports"></tbody></table></div>
+<div class="scroll"><table>${head}<tbody id="ports"></tbody></table></div>
 <button id="more" hidden>Show more</button></section>`;
 }
 

@@ -2,7 +2,7 @@
 import type { Diagnosis } from "../../check/diagnose.ts";
 import { type CriterionResult, measuredText, recordOf, resultText } from "../../check/signoff/record.ts";
 import { acceptanceLines, siteText, soakText } from "../../check/signoff/wording.ts";
-import { type Markup, markup } from "./markup.ts";
+import { type Markup, markup, tableHead } from "./markup.ts";
 
 const CLASSES: Readonly<Record<CriterionResult["result"], string>> = {
   pass: "healthy",
@@ -21,10 +21,10 @@ function rowMarkup(row: CriterionResult): Markup {
 /** Nothing unless something is expected. The lines to sign on show only on paper. */
 export function recordMarkup(diagnosis: Diagnosis): Markup | false {
   const rows = recordOf(diagnosis);
-  const headings = HEADINGS.map((heading) => markup`<th scope="col">${heading}</th>`);
+  const head = tableHead(HEADINGS);
   const notes = [soakText(diagnosis), siteText(diagnosis)].map((note) => note && markup`<p>${note}</p>`);
   return rows.length > 0 && markup`<section id="record"><h2>Criteria</h2>
-<table><thead><tr>${headings}</tr></thead><tbody>${rows.map(rowMarkup)}</tbody></table>${notes}
+<table>${head}<tbody>${rows.map(rowMarkup)}</tbody></table>${notes}
 <div class="signatures">${SIGNATURES.map((label) => markup`<div>${label}</div>`)}</div></section>`;
 }
 

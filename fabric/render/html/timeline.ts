@@ -2,7 +2,7 @@
 import { counted } from "../../../base/text.ts";
 import { localTimeText } from "../../../base/time_text.ts";
 import type { Timeline } from "../../history/timeline.ts";
-import { type Markup, markup } from "./markup.ts";
+import { type Markup, markup, tableHead } from "./markup.ts";
 
 export function timelineMarkup({ events, eventCount, from, to, notes, problems }: Timeline): Markup {
   const rows = events.toReversed().map(({ time, kind, text }) =>
@@ -16,11 +16,8 @@ export function timelineMarkup({ events, eventCount, from, to, notes, problems }
   const extent = `The SM's log has ${counted(eventCount, "event")} from ${localTimeText(from)} to ${
     localTimeText(to)
   }.`;
-  const headings = ["Time", "Event", "What happened"].map((heading) =>
-    markup`<th scope="col">${heading}</th>`
-  );
-  const table =
-    markup`<div class="scroll"><table><thead><tr>${headings}</tr></thead><tbody>${rows}</tbody></table></div>`;
+  const head = tableHead(["Time", "Event", "What happened"]);
+  const table = markup`<div class="scroll"><table>${head}<tbody>${rows}</tbody></table></div>`;
   return markup`<section id="timeline"><div class="heading"><h2>Timeline</h2></div>
 <p>${[extent + shown, ...problems, ...notes].join(" ")}</p>${rows.length > 0 && table}</section>`;
 }
