@@ -69,7 +69,7 @@ async function resolverOf(
 function endPortOf(target: Target, names: NameMap): FabricPort {
   const named = target.port && !target.port.node.isSwitch ? [target.port] : undefined;
   const ports = named ??
-    target.nodes.flatMap((node) => node.endPorts).filter((port) => port.planes[0] === port);
+    target.nodes.flatMap((node) => node.endPorts).filter((port) => port.isFirstPlane);
   if (ports.length === 1) return ports[0];
   const candidates = ports.map((port) =>
     `${port.number ? names.port(port) : names.node(port.node)} (LID ${port.lid})`

@@ -63,7 +63,7 @@ export function rateText(port: FabricPort): string {
 }
 
 /** The findings, and then what was not looked at, so that their lack is not taken for more than it is. */
-export function writeVerdict(
+export function writeFindingsAndScope(
   out: Output,
   diagnosis: Diagnosis,
   findings: readonly Finding[],
@@ -74,7 +74,7 @@ export function writeVerdict(
   if (findings.length === 0) out.line("No findings here.");
 }
 
-export function verdictJson(diagnosis: Diagnosis, findings: readonly Finding[]): JsonObject {
+export function findingsJson(diagnosis: Diagnosis, findings: readonly Finding[]): JsonObject {
   const { topology, names } = diagnosis.evidence;
   return {
     findings: findings.map((finding) => findingJson(finding, names)),

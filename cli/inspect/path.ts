@@ -23,7 +23,14 @@ import { UsageError } from "../core/failures.ts";
 import type { Output } from "../core/output.ts";
 import { tableLines } from "../core/table.ts";
 import { TARGET_HELP } from "../core/targets.ts";
-import { inspect, inspectionOptions, rateText, resolverOf, verdictJson, writeVerdict } from "./inspection.ts";
+import {
+  findingsJson,
+  inspect,
+  inspectionOptions,
+  rateText,
+  resolverOf,
+  writeFindingsAndScope,
+} from "./inspection.ts";
 import { intervalOption, USAGE_HEADINGS, usageCells, usageNotes } from "./usage_text.ts";
 
 const HEADINGS = ["", "FROM", "TO", "RATE", "VL", ...USAGE_HEADINGS, "ERRORS", "FINDINGS"];
@@ -202,7 +209,7 @@ export default command({
         if (notes.length) out.line(notes.join("\n") + "\n");
         if (assumptions.length) out.line(`Note that ${assumptions.join("; ")}.\n`);
         const onRails = rails.length > 1 ? ` on ${blocked.length} of ${rails.length} rails` : "";
-        writeVerdict(out, diagnosis, findings, options.verbose > 0);
+        writeFindingsAndScope(out, diagnosis, findings, options.verbose > 0);
         if (blocked.length) out.line(colorsFor(out).red(`They cannot talk${onRails}.`));
       },
       json: () => ({
@@ -211,7 +218,7 @@ export default command({
           back: wayJson(evidence, back, resolved.get(back)!),
         })),
         caveat,
-        ...verdictJson(diagnosis, findings),
+        ...findingsJson(diagnosis, findings),
       }),
     };
   },

@@ -28,7 +28,14 @@ import { UsageError } from "../core/failures.ts";
 import type { Output } from "../core/output.ts";
 import { scaled, tableLines } from "../core/table.ts";
 import { TARGET_HELP } from "../core/targets.ts";
-import { inspect, inspectionOptions, rateText, resolverOf, verdictJson, writeVerdict } from "./inspection.ts";
+import {
+  findingsJson,
+  inspect,
+  inspectionOptions,
+  rateText,
+  resolverOf,
+  writeFindingsAndScope,
+} from "./inspection.ts";
 import { showLocal } from "./show_local.ts";
 import { intervalOption, USAGE_HEADINGS, usageCells, usageNotes } from "./usage_text.ts";
 
@@ -192,11 +199,11 @@ export default command({
     return {
       text(out): void {
         for (const target of targets) writeTarget(out, view, target);
-        writeVerdict(out, diagnosis, findings, options.verbose > 0);
+        writeFindingsAndScope(out, diagnosis, findings, options.verbose > 0);
       },
       json: () => ({
         targets: targets.map((target) => targetJson(view, target)),
-        ...verdictJson(diagnosis, findings),
+        ...findingsJson(diagnosis, findings),
       }),
     };
   },

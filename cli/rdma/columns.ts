@@ -7,7 +7,7 @@ import type { Attributes, NetlinkAttribute } from "../../rdma/messages.ts";
 import type { Namer } from "../../rdma/names.ts";
 import { Attr, NETLINK_CONSTANTS } from "../../rdma/protocol.ts";
 import { processName } from "../../rdma/resources.ts";
-import { CONTINUATION, field, hexField, named, type PrintedRow, type RowField } from "./rows.ts";
+import { CONTINUATION, field, hexField, namedField, type PrintedRow, type RowField } from "./rows.ts";
 
 /** What one listing's rows share. */
 export interface ListingView {
@@ -36,7 +36,7 @@ export function hexColumn(key: string, type: number): Column {
 /** As in iproute2, a filter takes an absent code for 0. */
 export function namedColumn(key: string, type: number, name: Namer): Column {
   return {
-    fields: (entry) => [named(key, entry.get(type), name)],
+    fields: (entry) => [namedField(key, entry.get(type), name)],
     filters: { [key]: (entry) => name(entry.get(type)?.number ?? 0) },
   };
 }

@@ -15,7 +15,7 @@ import {
   field,
   guidField,
   moderationField,
-  named,
+  namedField,
   type PrintedRow,
 } from "./rows.ts";
 
@@ -50,7 +50,7 @@ function row(device: Device, details: number): PrintedRow {
   const { attributes } = device;
   const basic = [
     ...deviceHeading(device),
-    named("node_type", attributes.get(Attr.DEV_NODE_TYPE), nodeTypeName),
+    namedField("node_type", attributes.get(Attr.DEV_NODE_TYPE), nodeTypeName),
     field("fw", attributes.get(Attr.FW_VERSION)?.text),
     guidField("node_guid", attributes.get(Attr.NODE_GUID)),
     guidField("sys_image_guid", attributes.get(Attr.SYS_IMAGE_GUID)),

@@ -9,7 +9,7 @@ import {
   guidField,
   indexedLinkHeading,
   jsonOnly,
-  named,
+  namedField,
   type PrintedRow,
 } from "./rows.ts";
 
@@ -50,8 +50,8 @@ function row({ device, port }: RdmaLink, attributes: Attributes, details: number
     field("lid", attributes.get(Attr.LID)?.number),
     field("sm_lid", attributes.get(Attr.SM_LID)?.number),
     field("lmc", attributes.get(Attr.LMC)?.number),
-    named("state", attributes.get(Attr.PORT_STATE), portStateName),
-    named("physical_state", attributes.get(Attr.PORT_PHYS_STATE), physicalStateName),
+    namedField("state", attributes.get(Attr.PORT_STATE), portStateName),
+    namedField("physical_state", attributes.get(Attr.PORT_PHYS_STATE), physicalStateName),
     field("netdev", attributes.get(Attr.NDEV_NAME)?.text),
     details ? field("netdev_index", netdevIndex) : jsonOnly("netdev_index", netdevIndex),
     details ? capabilitiesField(attributes.get(Attr.CAP_FLAGS), portCapabilityName) : undefined,

@@ -35,7 +35,11 @@ export function jsonOnly(key: string, value: Scalar | undefined): RowField | und
   return field(key, value, () => "");
 }
 
-export function named(key: string, code: NetlinkAttribute | undefined, name: Namer): RowField | undefined {
+export function namedField(
+  key: string,
+  code: NetlinkAttribute | undefined,
+  name: Namer,
+): RowField | undefined {
   return field(key, code && name(code.number));
 }
 

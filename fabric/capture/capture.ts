@@ -1,3 +1,4 @@
+import { utcText } from "../../base/time_text.ts";
 import type { Topology } from "../topology/topology.ts";
 import type { Extent } from "./extent.ts";
 import type { AttributeStore } from "./store.ts";
@@ -47,5 +48,5 @@ export const PORT_INFO: Need = {
 
 /** `2025-01-01 00:00 UTC`, if the capture says when it was taken. */
 export function timeText({ takenAt }: Pick<Capture, "takenAt">): string | undefined {
-  return takenAt?.replace(/T(\d+:\d+).*/, " $1 UTC");
+  return takenAt && utcText(takenAt);
 }

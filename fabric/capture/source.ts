@@ -101,7 +101,7 @@ export interface Gathering {
  * then show that no LID moved meanwhile.
  */
 export const STAGES = ["first", "tables", "last"] as const;
-export type Stage = typeof STAGES[number];
+export type SweepStage = typeof STAGES[number];
 
 interface Definition {
   /** Its name in a snapshot's `parts`. */
@@ -112,7 +112,7 @@ interface Definition {
   /** What it asks of the subnet administrator. */
   readonly records?: readonly StoredRecord[];
   /** `first` by default. */
-  readonly stage?: Stage;
+  readonly stage?: SweepStage;
   /** Its requests need an active local port, and would otherwise time out, node after node. */
   readonly travelsByLid?: boolean;
   /** Healthy nodes may ignore it, so silence is not worth a word. */

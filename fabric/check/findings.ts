@@ -16,19 +16,19 @@ import {
 } from "./finding.ts";
 
 /** A link of this fabric, by one end. */
-export interface Place {
+export interface NotedLink {
   readonly port: FabricPort;
   readonly note?: string;
 }
 
 /** Where a node is plugged in, which is all that tells twins apart. */
-export function whereabouts(node: FabricNode): Place[] {
+export function whereabouts(node: FabricNode): NotedLink[] {
   const cabled = node.externalPorts.flatMap(({ peer }) => peer ? { port: peer } : []);
   return node.isSwitch ? cabled.slice(0, 1) : cabled;
 }
 
 export interface Draft extends BaseDraft<End | FabricNode> {
-  readonly links?: readonly (Place | Link)[];
+  readonly links?: readonly (NotedLink | Link)[];
   readonly nodes?: readonly FabricNode[];
   /** The links, each by either end, and the nodes, about which later checks need not speak. Advice explains nothing. */
   readonly explains?: readonly Subject[];
@@ -47,7 +47,7 @@ export interface Effect {
 /** A finding with more lines of evidence than this takes no more. */
 const MAX_EVIDENCE = 12;
 
-function linkOf(place: Place | Link): Link {
+function linkOf(place: NotedLink | Link): Link {
   return "from" in place ? place : { from: place.port, to: place.port.peer, note: place.note };
 }
 

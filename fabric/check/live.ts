@@ -39,7 +39,7 @@ const SUBJECTS_OF_ADVICE = 16;
  * The sources that the chosen checks want. One that was asked for by name is read thoroughly, and so are the counters
  * of an interval, whose traffic and waiting must cover the same time.
  */
-export function sourcesFor(settings: CheckSettings & SweepSettings, topology: Topology): Wanted {
+function sourcesFor(settings: CheckSettings & SweepSettings, topology: Topology): Wanted {
   const depth: Depth = settings.only?.length ? "thorough" : "routine";
   const sources = CHECKS.chosen(settings).flatMap((
     check,

@@ -29,10 +29,8 @@ export const layerOf: (evidence: Evidence) => PhysicalLayer = memoized(({ captur
 /** Each link that is not inside a chip, and each port without a link. */
 export const physicalLinks: (evidence: Evidence) => FabricPort[] = memoized(
   ({ links, topology }: Evidence) => {
-    // Registers come by LID, so those of a port that shares its LID may be another's.
-    const hasOwnLid = ({ lid }: FabricPort): boolean => (topology.lidOwners.get(lid)?.length ?? 0) < 2;
     return [...links.filter((link) => !isInChip(link)), ...loosePorts(topology)]
-      .filter((link) => link.ends.every(hasOwnLid));
+      .filter((link) => link.ends.every((end) => topology.hasOwnLid(end)));
   },
 );
 

@@ -50,7 +50,7 @@ export interface CounterSweep {
 
 /** Every port that can take a cable, whether up or down. A multi-plane port counts once, as its first plane. */
 export function countedPorts(nodes: readonly FabricNode[]): FabricPort[] {
-  return nodes.flatMap((node) => node.externalPorts.filter((port) => port.planes[0] === port));
+  return nodes.flatMap((node) => node.externalPorts.filter((port) => port.isFirstPlane));
 }
 
 /** Stands for the sums of all the ports of a node, reached by the LID of this one. */

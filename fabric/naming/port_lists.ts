@@ -8,7 +8,7 @@ import { nodeSpelling, portSpelling } from "./targets.ts";
 
 const MAX_TITLE_LENGTH = 60;
 
-/** Names sets of end ports as shortly as it can, in a form that commands take: by the host, where all of a host's ports are among them. */
+/** Names sets of end ports as shortly as it can: by the host, where all of a host's ports are among them. */
 export class PortLists {
   readonly #hosts: HostPorts;
   readonly #spelling = memoized((port: FabricPort) =>
@@ -16,7 +16,7 @@ export class PortLists {
   );
 
   constructor(topology: Topology, readonly names: NameMap) {
-    const active = terminalPorts(topology.nodes).filter((port) => port.isActive && port.planes[0] === port);
+    const active = terminalPorts(topology.nodes).filter((port) => port.isActive && port.isFirstPlane);
     this.#hosts = new HostPorts(topology, names, active);
   }
 

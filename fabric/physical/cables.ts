@@ -44,7 +44,7 @@ export function cableAt(layer: PhysicalLayer, port: FabricPort): Cable {
 
 /** The ports that have no link, or none that leads anywhere. Something may be plugged into them all the same. */
 export function loosePorts({ nodes }: Topology): FabricPort[] {
-  return nodes.flatMap((node) => node.externalPorts.filter((port) => !port.peer && port.planes[0] === port));
+  return nodes.flatMap((node) => node.externalPorts.filter((port) => !port.peer && port.isFirstPlane));
 }
 
 /** The first of these ports for each cable, which has two ends, and may have several planes. */

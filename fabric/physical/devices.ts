@@ -27,7 +27,7 @@ const MAX_SILENCES = 2;
 /** The ports that have a physical layer of their own. A multi-plane port counts once, as its first plane. */
 export function physicalPorts(node: FabricNode, chosen?: ReadonlySet<FabricPort>): FabricPort[] {
   const isChosen = ({ planes }: FabricPort): boolean => !chosen || planes.some((plane) => chosen.has(plane));
-  return node.externalPorts.filter((port) => port.planes[0] === port && !isInChip(port) && isChosen(port));
+  return node.externalPorts.filter((port) => port.isFirstPlane && !isInChip(port) && isChosen(port));
 }
 
 export class RegisterDevice {

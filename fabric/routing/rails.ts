@@ -10,7 +10,7 @@ import type { FabricNode, FabricPort } from "../topology/topology.ts";
 export function endPortsOf({ nodes, port }: Omit<Target, "name">, names: NameMap): FabricPort[] {
   const all = port && !port.node.isSwitch ? [port.planes[0]] : nodes.flatMap((node) => node.endPorts);
   return sortedByName(
-    all.filter((end) => end.planes[0] === end),
+    all.filter((end) => end.isFirstPlane),
     (end) => `${names.name(end.node)} ${end.number}`,
   );
 }

@@ -19,7 +19,7 @@ export interface Crossing {
   readonly exit: FabricPort;
 }
 
-export const ENTRIES_PER_ARBITRATION_BLOCK = 32;
+const ENTRIES_PER_ARBITRATION_BLOCK = 32;
 /** The first block of each of a port's two arbitration tables. */
 export const ArbitrationBlock = { Low: 1, High: 3 } as const;
 

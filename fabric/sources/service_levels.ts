@@ -35,7 +35,7 @@ const STORED_PATHS: StoredRecord = {
 
 /** The LIDs of the active hosts, by the switch that they are cabled to. */
 export function hostLidsBySwitch({ topology }: Capture): number[][] {
-  const hosts = topology.endPorts.filter((port) => isActiveTerminal(port) && port.planes[0] === port);
+  const hosts = topology.endPorts.filter((port) => isActiveTerminal(port) && port.isFirstPlane);
   return Array.from(
     Map.groupBy(hosts, ({ peer }) => peer?.node).values(),
     (ports) => ports.flatMap(({ lids }) => lids),

@@ -27,7 +27,7 @@ export interface KeyHolders {
 
 /** The active ports of hosts and routers. A multi-plane port counts once. */
 export function activeTerminals({ topology }: Capture): FabricPort[] {
-  return topology.endPorts.filter((port) => isActiveTerminal(port) && port.planes[0] === port);
+  return topology.endPorts.filter((port) => isActiveTerminal(port) && port.isFirstPlane);
 }
 
 /** One key for each of a port's partitions, in their order. Undefined unless its table was read. */

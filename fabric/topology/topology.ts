@@ -190,6 +190,11 @@ export class FabricPort {
     return node.externalPorts.filter((other) => other.guid === guid && hasSameLid(other));
   }
 
+  /** Whether it stands for all its {@link planes}, so that a multi-plane port counts once. */
+  get isFirstPlane(): boolean {
+    return this.planes[0] === this;
+  }
+
   /** The directed route that enters the node by this port; for a switch, any way in. A file has none. */
   get route(): DirectedRoute | undefined {
     const { node, peer } = this;
@@ -301,6 +306,11 @@ export class Topology {
       for (const lid of port.lids) append(this.#lidOwners, lid, port);
     }
     return this.#lidOwners;
+  }
+
+  /** What is asked by LID of a port that shares its LID may be answered by another. */
+  hasOwnLid({ lid }: FabricPort): boolean {
+    return (this.lidOwners.get(lid)?.length ?? 0) < 2;
   }
 
   /** Call it after changing a port's LID or LMC. */

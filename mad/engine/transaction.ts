@@ -8,7 +8,7 @@ import type { RequestQueue } from "./lanes.ts";
 export type Completion = (result: Uint8Array | MadError) => void;
 
 /** The low bits of a transaction id tell apart the ids of one request; the rest are its serial number. */
-export const RENEWAL_BITS = 5;
+const RENEWAL_BITS = 5;
 export const SERIALS = 1 << 25;
 
 export function serialOf(tid: number): number {

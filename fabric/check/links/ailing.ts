@@ -9,7 +9,7 @@ import type { Draft, Findings } from "../findings.ts";
 import { bySuspect, suspectTitle } from "../grouping.ts";
 import { clearCountersCommands, linkAction } from "../remedies.ts";
 import { restartPeers } from "./restarts.ts";
-import { type AilingLink, ailingLinks, areTolerable, type Symptom, worstFirst } from "./symptoms.ts";
+import { type AilingLink, ailingLinks, areTolerable, sortedByHarm, type Symptom } from "./symptoms.ts";
 
 /** `"leaf-1" port 3: SymbolErrorCounter 12 (threshold 10)`, for each end. */
 export function symptomLines({ names }: Evidence, symptoms: readonly Symptom[]): string[] {
@@ -44,7 +44,7 @@ export function unexplained(
 }
 
 /** How a check speaks of ailing links. */
-export interface Ailment extends Pick<Draft, "kind" | "action"> {
+export interface AilingWording extends Pick<Draft, "kind" | "action"> {
   /** What one link does, as in `has errors`. */
   singular(link: AilingLink): string;
   readonly plural: string;
@@ -54,15 +54,15 @@ export function reportAiling(
   evidence: Evidence,
   findings: Findings,
   links: readonly AilingLink[],
-  ailment: Ailment,
+  wording: AilingWording,
 ): void {
   const readings = countersOf(evidence.capture);
-  const ranked = worstFirst(unexplained(evidence, findings, links), ({ symptoms }) => symptoms);
+  const ranked = sortedByHarm(unexplained(evidence, findings, links), ({ symptoms }) => symptoms);
   // Links that are no fault must not turn the blame for one that is onto their switch.
   const groups = [...Map.groupBy(ranked, ({ symptoms }) => areTolerable(symptoms)).values()].flatMap(
     bySuspect,
   );
-  for (const suspects of worstFirst(groups, ({ items }) => items.flatMap(({ symptoms }) => symptoms))) {
+  for (const suspects of sortedByHarm(groups, ({ items }) => items.flatMap(({ symptoms }) => symptoms))) {
     const { node, items } = suspects;
     const symptoms = items.flatMap((link) => link.symptoms);
     const commands = Array.from(
@@ -71,9 +71,9 @@ export function reportAiling(
         clearCountersCommands(evidence, end, readings.get(end)!, own.map(({ counter }) => counter)),
     );
     findings.report({
-      kind: ailment.kind,
+      kind: wording.kind,
       severity: areTolerable(symptoms) ? "advice" : "warning",
-      title: suspectTitle(suspects, evidence.names, ailment.singular(items[0]), ailment.plural),
+      title: suspectTitle(suspects, evidence.names, wording.singular(items[0]), wording.plural),
       links: items.map(({ port, symptoms }) => ({
         port,
         note: node && symptomLines(evidence, symptoms).join("; "),
@@ -84,7 +84,7 @@ export function reportAiling(
       measurements: measurementsOf(symptoms),
       action: node
         ? "Look at the switch's power, temperature and log."
-        : linkAction(items[0].port, ailment.action),
+        : linkAction(items[0].port, wording.action),
       commands: commands.flat(),
       explains: items.map(({ port }) => port),
     });

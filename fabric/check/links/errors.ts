@@ -13,8 +13,8 @@ import {
   areTolerable,
   COUNTER_KINDS,
   type ErrorCounter,
+  sortedByHarm,
   type Symptom,
-  worstFirst,
 } from "./symptoms.ts";
 import { reportUnmeasured, SATURATED_COUNTER } from "./unmeasured.ts";
 
@@ -43,7 +43,7 @@ function isDamaging({ symptoms }: AilingLink): boolean {
 
 /** Drops spread from their cause to many ports, so each counter makes one fault, and one piece of advice. */
 function reportDrops({ names }: Evidence, findings: Findings, symptoms: readonly Symptom[]): void {
-  const ranked = worstFirst(symptoms, (symptom) => [symptom]);
+  const ranked = sortedByHarm(symptoms, (symptom) => [symptom]);
   for (
     const alike of Map.groupBy(ranked, ({ counter, isTolerable }) => `${counter} ${isTolerable}`).values()
   ) {

@@ -8,7 +8,7 @@ import { statesText } from "../../naming/describe.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import { type Evidence, isLocalPortDown } from "../evidence.ts";
-import type { Findings, Place } from "../findings.ts";
+import type { Findings, NotedLink } from "../findings.ts";
 import { bySuspect, fewOrAll, suspectTitle } from "../grouping.ts";
 import { RESWEEP, undrainCommand } from "../remedies.ts";
 
@@ -24,7 +24,7 @@ const PORT_DISABLED = findingKind("port-disabled", { suspectsCable: true, upsets
 const LINK_ERROR_RECOVERY = 6;
 const MAX_COMMANDS = 3;
 
-function withStates(port: FabricPort): Place {
+function withStates(port: FabricPort): NotedLink {
   return { port, note: distinct(port.ends.map(statesText)).join(" and ") };
 }
 
@@ -47,8 +47,8 @@ function reportLocalPort({ names, live }: Evidence, findings: Findings, local: F
   });
 }
 
-function reportInactive({ names }: Evidence, findings: Findings, places: readonly Place[]): void {
-  const report = (title: string, links: readonly Place[]): void => {
+function reportInactive({ names }: Evidence, findings: Findings, places: readonly NotedLink[]): void {
+  const report = (title: string, links: readonly NotedLink[]): void => {
     findings.report({
       kind: LINK_NOT_ACTIVE,
       severity: "critical",
@@ -72,7 +72,7 @@ function reportInactive({ names }: Evidence, findings: Findings, places: readonl
   }
 }
 
-function reportTraining({ names }: Evidence, findings: Findings, places: readonly Place[]): void {
+function reportTraining({ names }: Evidence, findings: Findings, places: readonly NotedLink[]): void {
   for (const suspects of bySuspect(places)) {
     findings.report({
       kind: LINK_NOT_TRAINING,
@@ -86,7 +86,7 @@ function reportTraining({ names }: Evidence, findings: Findings, places: readonl
   }
 }
 
-function reportDisabled(evidence: Evidence, findings: Findings, places: readonly Place[]): void {
+function reportDisabled(evidence: Evidence, findings: Findings, places: readonly NotedLink[]): void {
   if (places.length === 0) return;
   const ports = places.map(({ port }) => port);
   // Each may have been drained for a reason of its own, so no command enables them all.

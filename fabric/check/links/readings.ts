@@ -46,15 +46,14 @@ export function sinceBaseline({ baseline }: Evidence): string {
 export const countedLinks: (evidence: Evidence) => FabricPort[] = memoized(
   ({ topology, links }: Evidence) => {
     const loose = topology.nodes.flatMap((node) => node.externalPorts.filter(({ peer }) => !peer));
-    const hasOwnLid = ({ lid }: FabricPort): boolean => (topology.lidOwners.get(lid)?.length ?? 0) < 2;
-    return [...links, ...loose].filter((port) => port.ends.every(hasOwnLid));
+    return [...links, ...loose].filter((port) => port.ends.every((end) => topology.hasOwnLid(end)));
   },
 );
 
 const unreadPorts = memoized((evidence: Evidence) => {
   const readings = countersOf(evidence.capture);
   const isDue = (end: FabricPort): boolean =>
-    end.peer !== undefined && end.isActive && !isAggregationNode(end.node) && end.planes[0] === end;
+    end.peer !== undefined && end.isActive && !isAggregationNode(end.node) && end.isFirstPlane;
   return countedLinks(evidence).flatMap((port) => port.ends).filter((end) =>
     !readings.has(end) && isDue(end) && isDueAt(evidence.capture, portCounters, end)
   );

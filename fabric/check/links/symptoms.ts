@@ -138,7 +138,7 @@ export function areTolerable(symptoms: readonly Symptom[]): boolean {
 }
 
 /** So that a list that is cut short keeps the worst: faults, then what is rising now, then the greatest harm. */
-export function worstFirst<T>(items: readonly T[], symptomsOf: (item: T) => readonly Symptom[]): T[] {
+export function sortedByHarm<T>(items: readonly T[], symptomsOf: (item: T) => readonly Symptom[]): T[] {
   const ranked = items.map((item) => {
     const symptoms = symptomsOf(item);
     const faults = symptoms.filter(({ isTolerable }) => !isTolerable);

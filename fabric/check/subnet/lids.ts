@@ -77,7 +77,7 @@ export default check({
       return findings.cannotRun("the file holds no LIDs");
     }
     const ports = topology.endPorts.filter((port) =>
-      port.isRead && (port.node.isSwitch || port.isLinkUp) && port.planes[0] === port &&
+      port.isRead && (port.node.isSwitch || port.isLinkUp) && port.isFirstPlane &&
       !isExplained(port, findings)
     );
     reportDuplicates(evidence, findings, ports);

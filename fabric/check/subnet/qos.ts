@@ -16,7 +16,7 @@ import { arbitrationText, pkeysText } from "../../subnet/wording.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
-import type { Findings, Place } from "../findings.ts";
+import type { Findings, NotedLink } from "../findings.ts";
 import { RESWEEP } from "../remedies.ts";
 
 const SL_DISCARDED = findingKind("sl-discarded");
@@ -27,7 +27,7 @@ const ODD_ARBITRATION = findingKind("odd-arbitration");
 const ODD_KINDS: Readonly<Record<QosTable, Kind>> = { "SL2VL": ODD_SL2VL, "VL arbitration": ODD_ARBITRATION };
 const TABLE_CODES = [SlToVlTable, VlArbitrationTable].map(codeOf);
 
-interface Loss extends Place {
+interface Loss extends NotedLink {
   readonly sl: number;
   readonly vl: number;
 }

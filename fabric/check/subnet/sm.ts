@@ -11,7 +11,7 @@ import { managerStateText } from "../../subnet/managers.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
-import type { Findings, Place } from "../findings.ts";
+import type { Findings, NotedLink } from "../findings.ts";
 import { clearMajority, fewOrAll } from "../grouping.ts";
 import { RESWEEP } from "../remedies.ts";
 
@@ -25,7 +25,7 @@ const SILENT_MANAGER = findingKind("silent-manager");
 const WRONG_SM_LID = findingKind("wrong-sm-lid");
 const WRONG_SUBNET_PREFIX = findingKind("wrong-subnet-prefix");
 
-function managerPlace(capture: Capture, port: FabricPort): Place {
+function managerPlace(capture: Capture, port: FabricPort): NotedLink {
   const info = storedManager(capture, port);
   const state = info && `${managerStateText(info.state)}, priority ${info.priority}`;
   return {
@@ -123,7 +123,7 @@ const SETTINGS_OF_MASTER = [{
 function reportStraySettings({ topology, names }: Evidence, findings: Findings, master: FabricPort): void {
   // The SM has written to each port that is active, and to each switch that has a LID.
   const managed = topology.endPorts.filter((port) =>
-    port.isRead && port.lids.length > 0 && port.planes[0] === port &&
+    port.isRead && port.lids.length > 0 && port.isFirstPlane &&
     (port.node.isSwitch ? port.node.externalPorts.some(carriesData) : port.state === PortState.Active)
   );
   for (const { kind, name, textOf, rightTexts, harm } of SETTINGS_OF_MASTER) {
