@@ -19,6 +19,8 @@ const FALLBACK_V8_FLAGS = [
   "--invocation-count-for-turbofan=150",
   "--max-inlined-bytecode-size-cumulative=150",
   "--min-semi-space-size=16",
+  // Left alone, the heap doubles before the garbage of reading a large file is collected.
+  "--heap-growing-percent=50",
 ];
 /**
  * At each start Deno 1.41.0 opens a database in ~/.cache/deno, and makes a folder in /tmp, with no setting
