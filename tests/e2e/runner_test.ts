@@ -183,7 +183,7 @@ Deno.test("a file past the limits is refused by name, within a memory cap", asyn
     ],
     [`--fabric ${CLEAN} --node-name-map /dev/zero`, /\/dev\/zero is larger than the limit of 16 MiB/],
     [`--fabric ${CLEAN} -z /dev/zero`, /\/dev\/zero is larger than the limit of 16 MiB/],
-    [`--fabric ${scratch.path}`, /cannot read \S+: Is a directory/],
+    [`--fabric ${scratch.path}`, /is a folder, and has no db_csv/],
   ];
   for (const [args, message] of cases) {
     // V8 reserves far more address space than it uses, so the cap is on data, which counts what is writable.
