@@ -7,7 +7,6 @@ import type { Diagnosis } from "../../fabric/check/diagnose.ts";
 import { endText, type Finding, type Link, nodesAt } from "../../fabric/check/finding.ts";
 import { CHECKS } from "../../fabric/check/list.ts";
 import { jobText, notLookedAt, scopeText } from "../../fabric/check/scope.ts";
-import { hostName } from "../../fabric/topology/description.ts";
 import { isHost } from "../../fabric/topology/roles.ts";
 import type { NameMap } from "../../fabric/naming/name_map.ts";
 import { omissionLines, writeFinding } from "./diagnosis_text.ts";
@@ -27,7 +26,7 @@ function linkLines({ from, to, note }: Link, names: NameMap): string[] {
 /** The hosts that a finding is about, in the form that Slurm and clush take. */
 function hostsLine({ links, nodes }: Finding, names: NameMap, isVerbose: boolean): string[] {
   const adapters = [...nodes, ...links.flatMap(nodesAt)].filter(isHost);
-  const hosts = distinct(adapters.flatMap((node) => hostName(names.name(node)) ?? []));
+  const hosts = distinct(adapters.flatMap((node) => names.host(node) ?? []));
   const list = sortedHostlist(hosts);
   const isWorthIt = adapters.length > PLACES && hosts.length > 1 &&
     (isVerbose || list.length <= LONGEST_HOSTLIST);

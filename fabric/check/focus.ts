@@ -90,7 +90,7 @@ export class Focus {
   }
 
   #hostOf(node: FabricNode): string | undefined {
-    const name = isHost(node) ? hostName(this.evidence.names.name(node)) : undefined;
+    const name = isHost(node) ? this.evidence.names.host(node) : undefined;
     return name && foldName(name);
   }
 

@@ -1,6 +1,5 @@
 /** How many symptoms become few findings. */
 import { commonest, distinct } from "../../base/collections.ts";
-import { hostName } from "../topology/description.ts";
 import { isHost } from "../topology/roles.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import type { NameMap } from "../naming/name_map.ts";
@@ -57,9 +56,7 @@ export function byCommonCause(
   const keysOf = (link: FabricPort): unknown[] => {
     const own = nodesAt(link);
     const isOnLostSwitch = own.some(({ isSwitch }) => isSwitch);
-    const hosts = isOnLostSwitch
-      ? []
-      : own.filter(isHost).flatMap((node) => hostName(names.name(node)) ?? []);
+    const hosts = isOnLostSwitch ? [] : own.filter(isHost).flatMap((node) => names.host(node) ?? []);
     return [cableKey(link), ...own, ...hosts];
   };
   return clusters(links, keysOf).map((group) => ({ links: group, nodes: distinct(group.flatMap(nodesAt)) }));

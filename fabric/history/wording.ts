@@ -4,7 +4,6 @@ import { durationText } from "../../base/time_text.ts";
 import { briefNodeJson, endJson, type NodeJson, rateJson } from "../naming/describe.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { portSpelling } from "../naming/targets.ts";
-import { hostName } from "../topology/description.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import type { EventLink } from "./event.ts";
 
@@ -48,7 +47,7 @@ export function wholeNodeText(
   const switches = nodes.filter(({ isSwitch }) => isSwitch);
   if (switches.length === 0 && nodes.length < 2) return undefined;
   const adapters = counted(nodes.length - switches.length, "adapter");
-  if (switches.length === 0) return { subject: `host ${hostName(names.name(nodes[0]))}`, extent: adapters };
+  if (switches.length === 0) return { subject: `host ${names.host(nodes[0])}`, extent: adapters };
   const others = switches.length > 1 ? ` and ${switches.length - 1} more` : "";
   const parts = [
     links.length > 0 && counted(links.length, "link"),

@@ -6,7 +6,6 @@ import { type End, endsOf, type Finding, isPort, type Link, nodesAt } from "../c
 import { portKey } from "../history/port_key.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import { nodeSpelling, portSpelling } from "../naming/targets.ts";
-import { hostName } from "../topology/description.ts";
 import type { FabricNode } from "../topology/topology.ts";
 
 export type Affected = Pick<Finding, "links" | "nodes">;
@@ -73,7 +72,7 @@ export function whereOf(affected: Affected, names: NameMap): string {
   const absent = commonAbsentName(affected);
   if (absent) return printable(absent);
   const nameOf = (node: FabricNode): string =>
-    (!node.isSwitch && hostName(names.name(node))) || nodeSpelling(node, names);
+    (!node.isSwitch && names.host(node)) || nodeSpelling(node, names);
   const hostOf = (link: Link): string | undefined =>
     endsOf(link).filter(isPort).filter(({ node }) => !node.isSwitch).map(({ node }) => nameOf(node))[0];
   const [host, ...otherHosts] = distinct(affected.links.map(hostOf));

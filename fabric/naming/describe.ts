@@ -1,5 +1,6 @@
 /** Nodes, ports and links as every command's JSON gives them. */
-import { guidText } from "../../base/text.ts";
+import { shortList } from "../../base/lists.ts";
+import { counted, guidText } from "../../base/text.ts";
 import { physicalStateText, stateText } from "../../mad/attributes/formats.ts";
 import { NodeType } from "../../mad/attributes/node.ts";
 import { PortState } from "../../mad/attributes/port_info.ts";
@@ -107,4 +108,9 @@ export function nodeJson(
     portCount: node.portCount,
     ports: ports.map((port) => portJson(port, names)),
   };
+}
+
+/** `12 nodes ("leaf-1", "leaf-2", "leaf-3" and 9 more)`. */
+export function nodesText(nodes: readonly FabricNode[], names: NameMap): string {
+  return `${counted(nodes.length, "node")} (${shortList(nodes.map((node) => names.node(node)))})`;
 }

@@ -1,4 +1,4 @@
-import { foldName, hostName, parseDescription } from "../topology/description.ts";
+import { foldName, parseDescription } from "../topology/description.ts";
 import { NameIndex } from "../topology/name_index.ts";
 import { isHost } from "../topology/roles.ts";
 import type { FabricNode } from "../topology/topology.ts";
@@ -10,7 +10,7 @@ export function hostNames(nodes: readonly FabricNode[], names: NameMap): Map<Fab
   const adapters = nodes.filter(isHost);
   const index = new NameIndex(adapters, (node) => [names.name(node)]);
   const hosts = new Map<FabricNode, string>();
-  for (const name of distinct(adapters.map((node) => foldName(hostName(names.name(node)) ?? "")))) {
+  for (const name of distinct(adapters.map((node) => foldName(names.host(node) ?? "")))) {
     const namesakes = index.things(name);
     for (const members of namesakes) {
       const { host, domain } = parseDescription(names.name(members[0]));

@@ -1,7 +1,7 @@
 import { numberedLines } from "../../base/files.ts";
 import { guidOf, guidText, printable } from "../../base/text.ts";
 import type { AnonymousKey } from "./anonymous_key.ts";
-import { type Description, isFactoryName, parseDescription } from "../topology/description.ts";
+import { type Description, hostName, isFactoryName, parseDescription } from "../topology/description.ts";
 import { labelOf } from "./port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 
@@ -23,6 +23,11 @@ export class NameMap {
   /** Exactly as mapped or described, for JSON and other outputs that do their own escaping. */
   name(node: FabricNode): string {
     return this.#mapped(node) ?? node.description;
+  }
+
+  /** The host that an adapter's name tells, without its domain. */
+  host(node: FabricNode): string | undefined {
+    return hostName(this.name(node));
   }
 
   /** That name, taken apart. */

@@ -1,5 +1,4 @@
 /** The physical layer in words. What devices wrote is made safe for a terminal, but is not escaped for markup. */
-import { shortList } from "../../base/lists.ts";
 import { counted, printable } from "../../base/text.ts";
 import { durationText } from "../../base/time_text.ts";
 import type { NameMap } from "../naming/name_map.ts";
@@ -22,16 +21,11 @@ export const QUANTITIES: Readonly<Record<Quantity, { label: string; unit: string
 
 export const WHY_NO_ANSWER = "register queries are LID-routed, and may need a vendor key (--vendor-key)";
 
-/** `nodes` is a {@link nodesText}. A file lacks what its writer did not ask for, too. */
+/** `nodes` is a `nodesText`. A file lacks what its writer did not ask for, too. */
 export function unheardText(nodes: string, wereAsked: boolean): string {
   return wereAsked
     ? `no answer came from ${nodes}; ${WHY_NO_ANSWER}`
     : `the file lacks some readings of ${nodes}`;
-}
-
-/** `12 nodes ("leaf-1", "leaf-2", "leaf-3" and 9 more)`. */
-export function nodesText(nodes: readonly FabricNode[], names: NameMap): string {
-  return `${counted(nodes.length, "node")} (${shortList(nodes.map((node) => names.node(node)))})`;
 }
 
 /** `3e-6`, or `0`. */

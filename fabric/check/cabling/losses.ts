@@ -3,10 +3,8 @@ import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/text.ts";
 import type { Severity } from "../../../diagnosis/severity.ts";
 import { has, PORT_STATES } from "../../capture/capture.ts";
-import { statesText } from "../../naming/describe.ts";
-import { nodesText } from "../../physical/text.ts";
+import { nodesText, statesText } from "../../naming/describe.ts";
 import type { FabricDiff } from "../../topology/diff.ts";
-import { hostName } from "../../topology/description.ts";
 import { isAggregationNode } from "../../topology/roles.ts";
 import { isInternal } from "../../topology/internal_links.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
@@ -108,7 +106,7 @@ export class Losses {
     const [first] = nodes;
     if (first.isSwitch) return nodes.length > 1 ? `${nodes.length} switches` : `Switch ${names.node(first)}`;
     if (nodes.length === 1) return names.node(first);
-    const [host, ...others] = distinct(nodes.map((node) => hostName(names.name(node))));
+    const [host, ...others] = distinct(nodes.map((node) => names.host(node)));
     return `${nodes.length} ${host && others.length === 0 ? `adapters of ${host}` : "nodes"}`;
   }
 

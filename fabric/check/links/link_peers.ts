@@ -2,7 +2,7 @@
 import { commonest, distinct } from "../../../base/collections.ts";
 import type { NameMap } from "../../naming/name_map.ts";
 import { stemOf } from "../../structure/naming.ts";
-import { hostName, isAppliance } from "../../topology/description.ts";
+import { isAppliance } from "../../topology/description.ts";
 import { activeMode, byteRates, type Mode, modeText } from "../../topology/link.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
 import { lesser } from "./best_modes.ts";
@@ -57,7 +57,7 @@ function endNodeOf(link: FabricPort): FabricNode | undefined {
  * have less than GPU servers. A host that is in no role must do as well as the slowest role.
  */
 function peersByHostKind(links: readonly FabricPort[], names: NameMap): [FabricPort[], Peers][] {
-  const hostOf = (link: FabricPort): string | undefined => hostName(names.name(endNodeOf(link)!));
+  const hostOf = (link: FabricPort): string | undefined => names.host(endNodeOf(link)!);
   const isRole = (own: readonly FabricPort[]): boolean =>
     own.length >= LINKS_OF_A_ROLE &&
     distinct(own.map((link) => hostOf(link) ?? endNodeOf(link))).length >= HOSTS_OF_A_ROLE;

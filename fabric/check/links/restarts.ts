@@ -6,7 +6,6 @@ import { DOWNS_OF_A_RESTART } from "../../../diagnosis/limits.ts";
 import { memoized } from "../../../base/collections.ts";
 import { countersOf, portCounters } from "../../sources/port_counters.ts";
 import { uptimeOf } from "../../sources/firmware.ts";
-import { hostName } from "../../topology/description.ts";
 import { isHost } from "../../topology/roles.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import type { Widening } from "../check.ts";
@@ -82,7 +81,7 @@ function allowances(evidence: Evidence, hostLinks: readonly Witness[]): Map<Fabr
   const { names } = evidence;
   const byHost = Map.groupBy(
     hostLinks,
-    ({ port: { peer } }) => hostName(names.name(peer!.node)) ?? peer!.node,
+    ({ port: { peer } }) => names.host(peer!.node) ?? peer!.node,
   );
   const inFabric = byHost.size >= MIN_PEERS ? sharedDowns(hostLinks) : 0;
   const bySwitch = Map.groupBy(hostLinks, ({ port }) => port.node);
@@ -109,10 +108,8 @@ export function restartPeers(evidence: Evidence, port: FabricPort): Widening {
   const { topology, names } = evidence;
   const far = port.peer?.node;
   if (!far || !isHost(far) || !downsAt(evidence, port)) return {};
-  const host = hostName(names.name(far));
-  const adapters = host
-    ? topology.nodes.filter((node) => isHost(node) && hostName(names.name(node)) === host)
-    : [far];
+  const host = names.host(far);
+  const adapters = host ? topology.nodes.filter((node) => isHost(node) && names.host(node) === host) : [far];
   const rails = adapters.flatMap(({ externalPorts }) => externalPorts).flatMap(({ peer }) =>
     peer?.node ?? []
   );

@@ -13,7 +13,7 @@ import {
   TargetResolver,
   UnknownTargetError,
 } from "../../naming/targets.ts";
-import { hostName, parseDescription } from "../../topology/description.ts";
+import { parseDescription } from "../../topology/description.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
@@ -114,7 +114,7 @@ const surveysOf = memoized((evidence: Evidence): Survey[] => {
   // A host with one adapter is found under the adapter's name.
   const byHostName = (host: Target): Target => ({
     ...host,
-    name: hostName(names.name(host.nodes[0])) ?? host.name,
+    name: names.host(host.nodes[0]) ?? host.name,
   });
   return expectedHosts.map((expectation) => {
     const { found, unknown: absent } = resolve(resolver, expectation.hosts);

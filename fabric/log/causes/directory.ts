@@ -260,7 +260,7 @@ export class LogDirectory {
   }
 
   #listAdapter(port: FabricPort): void {
-    const host = isHost(port.node) ? hostName(this.names.name(port.node)) : undefined;
+    const host = isHost(port.node) ? this.names.host(port.node) : undefined;
     if (!host) return;
     this.#hosts.set(port, foldName(host));
     append(this.#adapters, foldName(host), port);

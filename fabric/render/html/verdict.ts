@@ -12,7 +12,6 @@ import { summaryOf } from "../../check/json.ts";
 import { jobText, notLookedAt, scopeText } from "../../check/scope.ts";
 import { recordOf } from "../../check/signoff/record.ts";
 import { siteText } from "../../check/signoff/wording.ts";
-import { hostName } from "../../topology/description.ts";
 import { cableEndsOf, type Inventory } from "./inventory.ts";
 import { definition, type Markup, markup } from "./markup.ts";
 import type { PageModel } from "./model.ts";
@@ -37,7 +36,7 @@ function isAllClear(diagnosis: Diagnosis): boolean {
 function hostsText({ evidence }: Diagnosis): string | undefined {
   const job = jobOf(evidence);
   if (!job) return undefined;
-  const names = job.hosts.map(({ name, nodes }) => hostName(evidence.names.name(nodes[0])) ?? name);
+  const names = job.hosts.map(({ name, nodes }) => evidence.names.host(nodes[0]) ?? name);
   return sortedHostlist([...names, ...job.absent]);
 }
 
