@@ -7,7 +7,6 @@ import { masterPorts } from "./managers.ts";
 
 /** Every host's connections wait for the same SA, so it is given only so many of our queries at once. */
 const QUERIES_IN_FLIGHT = 8;
-const TRIES = 2;
 
 export type SaGathering = Pick<Gathering, "mad" | "capture" | "recorder">;
 
@@ -25,7 +24,7 @@ export async function askSaEach(
   const askInTurn = async (): Promise<void> => {
     for (const query of waiting) {
       if (subnet.hasMetSilence || recorder.signal?.aborted) return;
-      if (subnet.answer(query) === undefined) await recorder.askSa(query, { route, method, tries: TRIES });
+      if (subnet.answer(query) === undefined) await recorder.askSa(query, { route, method });
     }
   };
   await Promise.all(Array.from({ length: QUERIES_IN_FLIGHT }, askInTurn));
