@@ -1,4 +1,4 @@
-import { foldName, parseDescription } from "../topology/description.ts";
+import { foldName } from "../topology/description.ts";
 import { NameIndex } from "../topology/name_index.ts";
 import { isHost } from "../topology/roles.ts";
 import type { FabricNode } from "../topology/topology.ts";
@@ -13,7 +13,7 @@ export function hostNames(nodes: readonly FabricNode[], names: NameMap): Map<Fab
   for (const name of distinct(adapters.map((node) => foldName(names.host(node) ?? "")))) {
     const namesakes = index.things(name);
     for (const members of namesakes) {
-      const { host, domain } = parseDescription(names.name(members[0]));
+      const { host, domain } = names.parts(members[0]);
       if (host === undefined) continue;
       for (const node of members) {
         hosts.set(node, namesakes.length > 1 && domain ? `${host}.${domain}` : host);

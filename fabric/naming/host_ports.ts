@@ -5,7 +5,6 @@ import { terminalPorts } from "../topology/roles.ts";
 import { hostNames } from "./host_names.ts";
 import type { NameMap } from "./name_map.ts";
 import { nodeSpelling } from "./targets.ts";
-import { parseDescription } from "../topology/description.ts";
 import type { FabricNode, FabricPort, Topology } from "../topology/topology.ts";
 
 /** Hosts of which the same ports are meant. */
@@ -41,7 +40,7 @@ export class HostPorts {
 
   /** `mlx5_0`, or `mlx4_0/2` where the adapter has several ports in use. */
   railOf(port: FabricPort): string {
-    const { device } = parseDescription(this.names.name(port.node));
+    const { device } = this.names.parts(port.node);
     const hasSeveral = port.node.externalPorts.length > port.planes.length;
     if (!device) return `port ${port.number}`;
     return hasSeveral ? `${device}/${port.number}` : device;

@@ -62,8 +62,7 @@ function readingsOf(
  * most of the hosts for which it would be are cabled accordingly.
  */
 export function pinNumberedAdapters(intents: readonly Intent[], cabling: Cabling, names: NameMap): void {
-  const adapterOf = ({ node, number }: FabricPort): string =>
-    `${parseDescription(names.name(node)).device}/${number}`;
+  const adapterOf = ({ node, number }: FabricPort): string => `${names.parts(node).device}/${number}`;
   const meanings = new Map<string, string[]>();
   const byHost = Map.groupBy(numberedEnds(intents), ({ sockets }) => sockets[0]);
   const readings = [...byHost.values()].flatMap((ends) => readingsOf(ends, adapterOf));

@@ -138,7 +138,7 @@ export class SpotFinder {
   }
 
   #adapterName(node: FabricNode): string {
-    return foldName(parseDescription(this.names.name(node)).device);
+    return foldName(this.names.parts(node).device);
   }
 
   #isNamedLike(node: FabricNode, adapter: string): boolean {

@@ -3,7 +3,6 @@ import { append, commonest, majority } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
 import type { NameMap } from "../naming/name_map.ts";
 import type { Target } from "../naming/targets.ts";
-import { parseDescription } from "../topology/description.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 
 /** The ports with a LID that a target has, in the order of their names. A multi-plane port counts once. */
@@ -23,7 +22,7 @@ export function usualPortCount(hosts: readonly (readonly FabricPort[])[]): numbe
 
 /** `mlx5_0/1`, with a count where the name repeats within the host. */
 function devicesOf(ports: readonly FabricPort[], names: NameMap): string[] {
-  const devices = ports.map((port) => `${parseDescription(names.name(port.node)).device}/${port.number}`);
+  const devices = ports.map((port) => `${names.parts(port.node).device}/${port.number}`);
   return devices.map((device, place) => `${device}/${place - devices.indexOf(device)}`);
 }
 

@@ -13,7 +13,6 @@ import {
   TargetResolver,
   UnknownTargetError,
 } from "../../naming/targets.ts";
-import { parseDescription } from "../../topology/description.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check } from "../check.ts";
 import type { Evidence } from "../evidence.ts";
@@ -63,7 +62,7 @@ function countMet(
 ): number {
   const knowsStates = has(evidence.capture, PORT_STATES);
   const meets = (port: FabricPort, { gbps, name }: Expectation): boolean => {
-    const { device } = parseDescription(evidence.names.name(port.node));
+    const { device } = evidence.names.parts(port.node);
     if (name !== undefined && ![device, `${device}/${port.number}`].includes(name)) return false;
     if (knowsStates && !port.isActive) return false;
     return gbps === 0 || counts(reaches(runningCables(evidence).get(port)!, { gbps }), port);
