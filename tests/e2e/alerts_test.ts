@@ -105,6 +105,8 @@ Deno.test("alerts and the dashboard, under Prometheus", async ({ step }) => {
 
   await step("each query of the dashboard gives data", async () => {
     await simulator.console('PerformanceSet "l1-0"[1] PortCounters.SymbolErrorCounter=5');
+    // ibsim tells no tick, so this port's waiting shows in ticks.
+    await simulator.console('PerformanceSet "l1-0"[1] PortCounters.PortXmitWait=5');
     for (const { expr } of dashboardQueries()) {
       const filled = expr.replaceAll("$instance", ".*").replaceAll("$node", "l1-0");
       await until(`data for ${filled}`, async () => {
