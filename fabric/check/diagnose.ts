@@ -81,7 +81,10 @@ export function narrowChoice({ only, skip = [] }: CheckChoice): CheckChoice {
 }
 
 function beyondExtent(needWhole: readonly Check[]): string {
-  const topics = ["the rest of the fabric", ...needWhole.map(({ ofWholeFabric }) => ofWholeFabric)];
+  const topics = [
+    "the rest of the fabric and the routes to it",
+    ...needWhole.map(({ ofWholeFabric }) => ofWholeFabric),
+  ];
   return `${topics.join(", ").replace(/, (?!.*,)/, " and ")}, which a check of the whole fabric covers`;
 }
 

@@ -12,30 +12,44 @@ import { TargetResolver } from "../../fabric/naming/targets.ts";
 import { Forwarding } from "../../fabric/routing/forwarding.ts";
 import { allCrossings, dataPorts, sl2vlKey } from "../../fabric/sources/qos.ts";
 import { PortCounters, PortCountersExtended } from "../../mad/attributes/counters.ts";
+import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { LinearForwardingTable, NO_ROUTE, SlToVlTable } from "../../mad/attributes/tables.ts";
 import { MadClient } from "../../mad/engine/client.ts";
-import { GeneralInfo } from "../../mad/vendor/mellanox/attributes.ts";
+import { AdaptiveRoutingInfo, GeneralInfo } from "../../mad/vendor/mellanox/attributes.ts";
+import { FaultInjector } from "./faults.ts";
 import { unplug } from "./health.ts";
 import { shuffled, tree } from "./sites.ts";
 import { WaitingFabric } from "./waiting.ts";
 import { LINK_FAULTS } from "./worsening.ts";
 
+/** The port and the counters that a request selects. */
+const SELECT_BYTES = 4;
+
 export const names = new NameMap();
 
-/** Three pods of four leaves, with hosts `gpu1`... of one rail or two. */
+/** Pods of four leaves, with hosts `gpu1`... of one rail or two. */
 export function podFabric(rails = 1, pods = 3) {
-  const site = tree({
+  return tree({
     ...{ pods, rails, groups: 4 / rails, hosts: 6, spines: 3, uplinks: 3, coresPerSpine: 2, coreCables: 1 },
     hostName: (number) => `gpu${number}`,
     deviceName: (rail) => ` mlx5_${rail}`,
     switchName: (role, number) => `${role}${number}`,
   });
-  return site;
 }
 
 export function withHardware(text) {
   const fabric = new WaitingFabric(text);
+  for (const node of fabric.capture.topology.nodes) {
+    NodeInfo.encode({ vendorId: 0x2c9, deviceId: node.isSwitch ? 0xd2f0 : 0x101b }, node.info);
+    const uptime = 86_400 * (node.isSwitch ? 40 : 10);
+    const told = GeneralInfo.encode({
+      psid: "MT_0000000001",
+      extendedFirmwareVersion: [20, 39, 1002],
+      uptime,
+    });
+    fabric.capture.attributes.set(node, GeneralInfo, {}, told);
+  }
   equip(fabric.capture);
   return fabric;
 }
@@ -45,6 +59,7 @@ const resolved = ({ topology }, words) => new TargetResolver(topology, names).of
 /** Each gives the settings of a check. */
 export const QUESTIONS = {
   job: (hosts) => ({ hosts: hosts.slice(0, 3).join() }),
+  "larger job": (hosts) => ({ hosts: hosts.slice(0, 6).join() }),
   path: ([from, to]) => ({ question: aboutPath((evidence) => resolved(evidence, [from, to])) }),
   host: ([host]) => ({ question: aboutTargets((evidence) => resolved(evidence, [host])) }),
   adapter: ([host]) => ({ question: aboutTargets((evidence) => resolved(evidence, [`${host}/mlx5_0`])) }),
@@ -175,10 +190,29 @@ export const FAULTS = {
   "many senders": { plant: (scene, link) => flood(scene, link, 1) },
 };
 
+/** Over an interval, all that the counters hold is counted during it. */
 export async function sweep(capture, settings) {
-  using mad = new MadClient(new FabricModel(capture), { readOnly: true });
+  using mad = new MadClient(new FaultInjector(new FabricModel(capture), {}), { readOnly: true });
+  if (settings.intervalSeconds) {
+    const counters = capture.topology.nodes.flatMap((node) =>
+      node.externalPorts.flatMap(({ number }) =>
+        [PortCounters, PortCountersExtended].map((kind) =>
+          capture.attributes.get(node, kind, { port: number })
+        )
+      )
+    );
+    const later = counters.map((bytes) => bytes.slice());
+    for (const bytes of counters) bytes.fill(0, SELECT_BYTES);
+    mad.pause = () => Promise.resolve(counters.forEach((bytes, index) => bytes.set(later[index])));
+  }
   const diagnosis = await diagnoseLive(mad, { names, ...settings });
   return { diagnosis, sent: mad.statistics.sent };
+}
+
+export function routeAdaptively({ topology, attributes }) {
+  for (const node of topology.switches) {
+    AdaptiveRoutingInfo.encode({ enabled: 1 }, attributes.get(node, AdaptiveRoutingInfo));
+  }
 }
 
 /** Each finding's severity and kind, at each place of the question that it names. */

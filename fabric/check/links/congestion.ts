@@ -8,6 +8,7 @@ import { ticks } from "../../sources/ticks.ts";
 import { unicast } from "../../sources/unicast.ts";
 import type { FabricPort } from "../../topology/topology.ts";
 import { check, type Widening } from "../check.ts";
+import { isSlowerThanPeers } from "../congestion/blame.ts";
 import { followWaiting } from "../congestion/follow.ts";
 import { TreeHosts } from "../congestion/hosts.ts";
 import { type Span, spansOf } from "../congestion/spans.ts";
@@ -18,7 +19,7 @@ import type { Diagnosis } from "../diagnose.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Measurement } from "../finding.ts";
 import type { Findings } from "../findings.ts";
-import { countedLinks, hasCounters } from "./readings.ts";
+import { countedLinks, givenLimit, hasCounters } from "./readings.ts";
 import { reportUnmeasured, SATURATED_COUNTER } from "./unmeasured.ts";
 
 const CONGESTION = findingKind("congestion", { isNamedBy: "root" });
@@ -93,14 +94,17 @@ class TreeReporter {
 
 /** Waiting at a switch that is in question is followed both ways, a switch at a time, to the ends of its tree. */
 function widenWaiting({ evidence }: Diagnosis, focus: ReadonlySet<FabricPort>): Widening {
-  const { capture } = evidence;
+  const { capture, baseline } = evidence;
   const near = new Set([...capture.extent!.switches, ...Array.from(focus, ({ node }) => node)]);
   const waiting = [...countersOf(capture)].filter(([port, reading]) =>
     port.peer && reading.count("xmitWait") && port.ends.some(({ node }) => near.has(node)) &&
     spansOf(evidence).some((span) => span.isFollowed(port))
   );
-  if (waiting.length && !isNarrow(capture, portCounters)) return { whole: [unicast] };
-  return { around: waiting.flatMap(([{ ends }]) => ends.map(({ node }) => node)) };
+  if (!isNarrow(capture, portCounters)) return { whole: waiting.length ? [unicast] : [] };
+  // A root does not wait itself, so only its switch's other links show it. Bare totals make it no more than advice.
+  const canBeFault = baseline !== undefined || givenLimit(evidence, "xmitWait") !== undefined;
+  const possibleRoots = [...focus].filter((port) => port.peer && (canBeFault || isSlowerThanPeers(port)));
+  return { around: [...possibleRoots, ...waiting.flatMap(([{ ends }]) => ends)].map(({ node }) => node) };
 }
 
 export default check({
