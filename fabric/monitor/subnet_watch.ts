@@ -7,6 +7,7 @@ import type { UntimedEvent } from "../history/event.ts";
 import { portKey } from "../history/port_key.ts";
 import { eventNodes } from "../history/wording.ts";
 import type { NameMap } from "../naming/name_map.ts";
+import { managerPorts } from "../sources/managers.ts";
 import { type Manager, managerChanges, managersOf } from "../subnet/managers.ts";
 import { REROUTED_SHARE, type RouteChange, routeChangeText } from "../subnet/route_changes.ts";
 import { isHost } from "../topology/roles.ts";
@@ -18,8 +19,9 @@ const SAMPLED_SWITCHES = 8;
 /** An SM writes new tables switch by switch, so changes within this time are counted together. */
 const REROUTING_MS = 60_000;
 
-/** A manager that has answered at some time. */
-export interface KnownManager extends Manager {
+/** A manager that has answered at some time, or whose port says that it runs. */
+export interface KnownManager extends Omit<Manager, "priority"> {
+  readonly priority?: number;
   readonly isUp: boolean;
   /** In Unix milliseconds. */
   readonly seenAt: number;
@@ -72,6 +74,10 @@ export class SubnetWatch {
   /** The first poll only sets what later ones are compared with. */
   async update(mad: MadClient, { capture, time }: Observation): Promise<UntimedEvent[]> {
     if (!capture || isLocalPortDown(capture.topology)) return [];
+    // One that hangs from the start would otherwise never show as gone.
+    for (const port of managerPorts(capture.topology.nodes).filter(({ guid }) => !this.managers.has(guid))) {
+      this.managers.set(port.guid, { port, state: SmState.NotActive, isUp: false, seenAt: time });
+    }
     return [
       ...this.#followManagers(managersOf(capture), time),
       ...this.#followRoutes(await sampleRoutes(mad, capture.topology), time),

@@ -26,6 +26,8 @@ export const ArbitrationBlock = { Low: 1, High: 3 } as const;
 const DATA_VLS_BY_CODE = [0, 1, 2, 4, 8, 15];
 /** Unless the check is asked for by name, every pair of ports is read only if that takes a second or two. */
 const MAX_CROSSINGS = 16_384;
+/** Nor is it read on a fabric that loses more than this share of MADs, where each costs several timeouts. */
+const MAX_LOST_SHARE = 0.25;
 /** An adapter's arbitration takes two MADs, so a routine check reads it of one in so many. */
 const ADAPTERS_PER_SAMPLE = 16;
 
@@ -161,7 +163,9 @@ async function gather(gathering: Gathering): Promise<void> {
     askSl2vl(gathering, crossings.filter(({ exit }) => ports?.has(exit) ?? true)),
     askArbitration(gathering, portsByNode.flat()),
   ]);
-  const isWhole = depth === "thorough" || (depth === "snapshot" && countCrossings(chosen) <= MAX_CROSSINGS);
+  const { sent, recovered } = gathering.mad.statistics;
+  const isCheap = countCrossings(chosen) <= MAX_CROSSINGS && recovered <= MAX_LOST_SHARE * sent;
+  const isWhole = depth === "thorough" || (depth === "snapshot" && isCheap);
   const inDoubt = isWhole
     ? portsByNode
     : portsByNode.filter((own) => haveUnlikeTables(recorder.store, oneCrossingEach(own)));

@@ -184,10 +184,11 @@ function managerDrift({ before, after, lists: { names } }: Comparison): Drift[] 
     text,
     ports: about.map(({ port }) => port),
   });
+  const move = is.length
+    ? `the master SM is on ${placeOf(is)}, and was on ${placeOf(was)}`
+    : `${placeOf(was)} does not answer as master SM any more, and no other node does`;
   return [
-    ...hasMoved
-      ? [drift("master-changed", is, `the master SM is on ${placeOf(is)}, and was on ${placeOf(was)}`)]
-      : [],
+    ...hasMoved ? [drift("master-changed", is, move)] : [],
     ...lost.map((manager) =>
       drift("standby-lost", [manager], `the standby SM on ${nameOf(manager)} is gone`)
     ),

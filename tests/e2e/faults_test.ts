@@ -51,7 +51,9 @@ async function sweep(line, faults, fabric = "sample") {
 }
 
 const admissions = (text) =>
-  text.split(/\[silent\]|not read|does not answer|could not run|checked in part|kind="no-master"/i).length;
+  text.split(
+    /\[silent\]|not read|does not answer|could not run|checked in part|kind="no-master"|sm_state\S+ 0$/im,
+  ).length;
 
 /** `check` says what it missed in its result, as the exporter does of a silent master; the others, on standard error. */
 function assertRightOrHonest(result, clean) {
