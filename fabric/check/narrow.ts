@@ -11,6 +11,7 @@ import { portsOf } from "../naming/targets.ts";
 import { endPortsOf } from "../routing/rails.ts";
 import { firmware } from "../sources/firmware.ts";
 import { managerPorts } from "../sources/managers.ts";
+import { multicast } from "../sources/multicast.ts";
 import { partitions } from "../sources/partitions.ts";
 import { portCounters } from "../sources/port_counters.ts";
 import { dataPorts, qos, qosRole } from "../sources/qos.ts";
@@ -28,7 +29,7 @@ import { type Question, questionOf } from "./question.ts";
 /** What is read all around a switch. */
 const AROUND_SWITCHES: readonly Source[] = [portCounters, ticks, unicast];
 /** What is read of a few ports all over the fabric, since it is judged against peers. */
-const OF_PEERS: readonly Source[] = [partitions, firmware, qos];
+const OF_PEERS: readonly Source[] = [partitions, firmware, qos, multicast];
 /** So many ports of each model and role stand for their peers. */
 const PEERS_OF_A_ROLE = 8;
 /** The switches of a question that has no more than these are all read as fully as the targets' own. */

@@ -1,7 +1,10 @@
 /** The multicast forwarding table (MFT) of each switch. */
+import { distinct } from "../../base/collections.ts";
 import { MulticastForwardingTable } from "../../mad/attributes/tables.ts";
 import { byModifier, type Gathering, NOTHING_TO_SCRUB, source } from "../capture/source.ts";
-import { multicastTableOf, PORTS_PER_MASK } from "../routing/tables.ts";
+import { Forwarding } from "../routing/forwarding.ts";
+import { LIDS_PER_MULTICAST_BLOCK, multicastTableOf, PORTS_PER_MASK } from "../routing/tables.ts";
+import { isHost } from "../topology/roles.ts";
 import type { FabricNode } from "../topology/topology.ts";
 import { gatherTables } from "./unicast.ts";
 
@@ -40,12 +43,40 @@ async function gatherChosen(gathering: Gathering, choice: Choice): Promise<Set<n
   return inUse;
 }
 
+function hasHosts({ externalPorts }: FabricNode): boolean {
+  return externalPorts.some(({ peer }) => peer && isHost(peer.node));
+}
+
+/** The first block of the leaves among the nodes, and of the switches above the leaves that its trees lead to. */
+async function climbFirstTrees(gathering: Gathering): Promise<void> {
+  const { capture } = gathering;
+  const forwarding = new Forwarding(capture);
+  const asked = new Set<FabricNode>();
+  const isNew = (node: FabricNode): boolean =>
+    node.isSwitch && !asked.has(node) && !capture.attributes.answer(node, MulticastForwardingTable);
+  const nextOf = (node: FabricNode): FabricNode[] => {
+    const table = forwarding.multicastTable(node);
+    const exits = Array.from(
+      { length: LIDS_PER_MULTICAST_BLOCK },
+      (_, offset) => table.ports(table.first + offset),
+    );
+    return distinct(exits.flat()).flatMap((number) => node.ports[number]?.peer?.node ?? []);
+  };
+  let nodes = gathering.nodes.filter(isNew).filter(hasHosts);
+  while (nodes.length) {
+    for (const node of nodes) asked.add(node);
+    await gatherChosen({ ...gathering, nodes }, () => (modifier) => blockOf(modifier) === 0);
+    nodes = distinct(nodes.flatMap(nextOf)).filter((node) => isNew(node) && !hasHosts(node));
+  }
+}
+
 /**
  * A table ends at the switch's MulticastFDBTop, which the SM keeps just above the groups in use. Where a switch has
  * none, its whole table takes more MADs than all else, so a routine check leaves out the blocks that no member uses.
  */
 async function gather(gathering: Gathering): Promise<void> {
-  const { depth, nodes, capture } = gathering;
+  const { depth, nodes, ports, capture } = gathering;
+  if (ports) return await climbFirstTrees(gathering);
   // A few switches, read again to confirm a finding, may have no member to show what is in use.
   if (depth !== "routine" || nodes.length < capture.topology.nodes.length) {
     await gatherChosen(gathering, () => () => true);

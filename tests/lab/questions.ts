@@ -12,9 +12,15 @@ import { TargetResolver } from "../../fabric/naming/targets.ts";
 import { Forwarding } from "../../fabric/routing/forwarding.ts";
 import { allCrossings, dataPorts, sl2vlKey } from "../../fabric/sources/qos.ts";
 import { PortCounters, PortCountersExtended } from "../../mad/attributes/counters.ts";
-import { NodeInfo } from "../../mad/attributes/node.ts";
+import { NodeInfo, SwitchInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
-import { LinearForwardingTable, NO_ROUTE, SlToVlTable } from "../../mad/attributes/tables.ts";
+import {
+  FIRST_MULTICAST_LID,
+  LinearForwardingTable,
+  MulticastForwardingTable,
+  NO_ROUTE,
+  SlToVlTable,
+} from "../../mad/attributes/tables.ts";
 import { MadClient } from "../../mad/engine/client.ts";
 import { AdaptiveRoutingInfo, GeneralInfo } from "../../mad/vendor/mellanox/attributes.ts";
 import { FaultInjector } from "./faults.ts";
@@ -38,6 +44,30 @@ export function podFabric(rails = 1, pods = 3) {
   });
 }
 
+function setGroup({ attributes }, { node, number }, isMember) {
+  const key = { modifier: (number >> 4 << 28) >>> 0 }, bit = 1 << number % 16;
+  const block = attributes.get(node, MulticastForwardingTable, key) ?? new Uint8Array(64);
+  const masks = new DataView(block.buffer, block.byteOffset);
+  masks.setUint16(0, isMember ? masks.getUint16(0) | bit : masks.getUint16(0) & ~bit);
+  attributes.set(node, MulticastForwardingTable, key, block);
+}
+
+/** One multicast group, whose tree grows from a core switch. */
+function joinAllHosts(capture) {
+  const { switches } = capture.topology;
+  for (const node of switches) {
+    SwitchInfo.encode({ multicastFdbTop: FIRST_MULTICAST_LID }, node.switchInfo);
+    for (const port of node.externalPorts) setGroup(capture, port, false);
+  }
+  const reached = new Set([switches.find(({ description }) => description === "core1")]);
+  for (const node of reached) {
+    for (const port of node.externalPorts.filter(({ peer }) => peer && !reached.has(peer.node))) {
+      for (const end of port.ends.filter(({ node }) => node.isSwitch)) setGroup(capture, end, true);
+      if (port.peer.node.isSwitch) reached.add(port.peer.node);
+    }
+  }
+}
+
 export function withHardware(text) {
   const fabric = new WaitingFabric(text);
   for (const node of fabric.capture.topology.nodes) {
@@ -51,6 +81,7 @@ export function withHardware(text) {
     fabric.capture.attributes.set(node, GeneralInfo, {}, told);
   }
   equip(fabric.capture);
+  joinAllHosts(fabric.capture);
   return fabric;
 }
 
@@ -159,6 +190,14 @@ export const FAULTS = {
   "a missing route": { plant: (scene, link) => misroute(scene, link, () => NO_ROUTE) },
   "a wrong route": {
     plant: (scene, link) => misroute(scene, link, (node) => scene.random.pick(dataPorts(node)).number),
+  },
+  "a break in a multicast tree": {
+    plant({ capture }, link) {
+      const { node } = switchEnd(link);
+      for (const port of node.externalPorts.filter((port) => port.peer && isTrunk(port))) {
+        setGroup(capture, port, false);
+      }
+    },
   },
   "a blocked partition": {
     suits: isHostLink,

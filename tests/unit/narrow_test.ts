@@ -105,7 +105,7 @@ Deno.test("a healthy fabric is sound to every question, which names what it left
     assert.deepEqual([diagnosis.unchecked, diagnosis.skipped], [[], []], asked);
     assert.match(
       notLookedAt(diagnosis).join(),
-      /the rest of the fabric and the routes to it, credit loops, the balance of routes/,
+      /the rest of the fabric and the routes to it, credit loops and the balance of routes/,
     );
     assert.ok(!diagnosis.checked.includes("credit-loops"), asked);
   }

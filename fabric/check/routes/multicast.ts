@@ -1,9 +1,11 @@
 /** Multicast trees that miss members, or loop. A member is an end port to which its switch forwards the group. */
-import { distinct } from "../../../base/collections.ts";
+import { distinct, memoized } from "../../../base/collections.ts";
 import { shortList } from "../../../base/lists.ts";
 import { counted, hex } from "../../../base/text.ts";
 import { findingKind } from "../../../diagnosis/kind.ts";
-import { FIRST_MULTICAST_LID } from "../../../mad/attributes/tables.ts";
+import { FIRST_MULTICAST_LID, MulticastForwardingTable } from "../../../mad/attributes/tables.ts";
+import type { Capture } from "../../capture/capture.ts";
+import { isNarrow } from "../../capture/extent.ts";
 import { carriesData } from "../../routing/channels.ts";
 import { Forwarding } from "../../routing/forwarding.ts";
 import { examineTree, type TreeFaults } from "../../routing/multicast_tree.ts";
@@ -108,28 +110,45 @@ function reportCutOff({ names }: Evidence, findings: Findings, broken: readonly 
   });
 }
 
+/** After a narrow sweep, these are the parts of the trees that lie in the switches that were read. */
+const treesOf = memoized((capture: Capture): { groups: Group[]; unread: FabricNode[] } => {
+  const forwarding = new Forwarding(capture);
+  const active = capture.topology.switches.filter((node) => node.externalPorts.some(carriesData));
+  const isDue = (node: FabricNode): boolean =>
+    !isNarrow(capture, multicast) || capture.attributes.get(node, MulticastForwardingTable) !== undefined;
+  const regions = joinedGroups(active, carriesData).map((switches) =>
+    groupsIn(new Map(switches.filter(isDue).map((node) => [node, forwarding.multicastTable(node)])))
+  );
+  const unread = distinct([
+    ...regions.flatMap((region) => [...region.unread]),
+    ...active.filter((node) => forwarding.hasMulticastFailure(node)),
+  ]);
+  return { groups: regions.flatMap((region) => region.groups), unread };
+});
+
+function seemsBroken({ cutOff, loop, deadExits }: Group): boolean {
+  return cutOff.length + loop.length + deadExits.length > 0;
+}
+
 export default check({
   name: "multicast",
   kinds: [MULTICAST_UNREACHED, MULTICAST_LOOP],
   needs: [multicast],
-  ofWholeFabric: "multicast trees",
+  // The parts may be joined in a switch that was not read, and only the whole tree tells which is cut off.
+  widens: ({ evidence }) => ({
+    whole: treesOf(evidence.capture).groups.some(seemsBroken) ? [multicast] : [],
+  }),
   run(evidence, findings): void {
-    const { capture, topology, names } = evidence;
-    const forwarding = new Forwarding(capture);
-    const active = topology.switches.filter((node) => node.externalPorts.some(carriesData));
-    const regions = joinedGroups(active, carriesData).map((switches) =>
-      groupsIn(new Map(switches.map((node) => [node, forwarding.multicastTable(node)])))
-    );
-    const unread = distinct([
-      ...regions.flatMap((region) => [...region.unread]),
-      ...active.filter((node) => forwarding.hasMulticastFailure(node)),
-    ]);
+    const { capture, names } = evidence;
+    const { groups, unread } = treesOf(capture);
+    if (isNarrow(capture, multicast)) {
+      findings.notLookedAt(`multicast loops, and groups beyond the first ${LIDS_PER_MULTICAST_BLOCK}`);
+    }
     if (unread.length) {
       findings.missed(
         `the MFT of ${shortList(unread.map((node) => names.node(node)))} was not read in full`,
       );
     }
-    const groups = regions.flatMap((region) => region.groups);
     // A tree may go on through a switch that did not answer.
     const isHidden = ({ deadExits }: Group): boolean => deadExits.some((port) => port.isLinkUp && !port.peer);
     reportLoops(findings, groups.filter(({ loop }) => loop.length));
