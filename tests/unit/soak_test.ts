@@ -107,6 +107,8 @@ Deno.test("a soak that is too short, or that a port did not count, is no pass", 
   const short = await soak(20);
   assert.deepEqual([short.kinds, short.results], [[], ["not measured", "pass", "pass"]]);
   assert.match(short.unchecked[0].reason, /the soak was too short/);
+  assert.deepEqual([short.status, short.verdict], [3, "inconclusive"]);
+  assert.match(short.whyInconclusive, /did not prove its limits on every port \(ber\)/);
   const stopped = await soak(200, (_, after) => count(...after, 40 * DAY));
   assert.deepEqual([stopped.results[0], stopped.criteria[0].total - stopped.criteria[0].measured], [
     "not measured",
@@ -114,6 +116,7 @@ Deno.test("a soak that is too short, or that a port did not count, is no pass", 
   ]);
   const few = await soak(200, (_, after) => count(...after, 40 * DAY + 200, { effectiveErrors: 3n }));
   assert.deepEqual([few.kinds, few.results[0]], [[], "not measured"]);
+  assert.deepEqual([stopped.status, few.status], [3, 3]);
 });
 
 Deno.test("a link that goes down meanwhile is a fault, whether or not it comes back", async () => {

@@ -116,21 +116,23 @@ export const recordOf: (diagnosis: Diagnosis) => CriterionResult[] = memoized((d
 
 /** Why a lack of faults does not show that the fabric is as stated. A check that was left out on purpose is no reason. */
 export function whyUnproved(diagnosis: Diagnosis): string | undefined {
-  const { evidence, skipped } = diagnosis;
+  const { evidence, skipped, unchecked } = diagnosis;
   if (evidence.live?.soak?.isInterrupted) {
     return "the soak was interrupted, though it showed no fault until then";
   }
   // A planned cable that is missing has no rate, and is a fault of its own that the site may have accepted.
-  const unmeasured = statedCriteria(evidence).filter((criterion) =>
-    !skipped.includes(criterion.check) && diagnosis.unchecked.some(({ check }) =>
-      check === criterion.check
-    ) &&
-    resultOf(criterion, diagnosis).result === "not measured"
-  );
-  if (unmeasured.length === 0) return undefined;
-  return `what is expected could not all be measured (${
-    distinct(unmeasured.map(({ check }) => check)).join(", ")
-  })`;
+  const isUnmeasured = (criterion: Criterion): boolean =>
+    !skipped.includes(criterion.check) &&
+    unchecked.some(({ check }) => check === criterion.check) &&
+    resultOf(criterion, diagnosis).result === "not measured";
+  const unmeasuredChecks = (criteria: readonly Criterion[]): string =>
+    distinct(criteria.filter(isUnmeasured).map(({ check }) => check)).join(", ");
+  const stated = unmeasuredChecks(statedCriteria(evidence));
+  if (stated) return `what is expected could not all be measured (${stated})`;
+  const soaked = evidence.live?.soak && unmeasuredChecks(linkCriteria(evidence));
+  return soaked
+    ? `the soak showed no fault, but did not prove its limits on every port (${soaked})`
+    : undefined;
 }
 
 /** `47 of 48 cables`. */
