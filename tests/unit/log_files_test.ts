@@ -145,6 +145,16 @@ Deno.test("New Year and both clock changes come out right, and what was assumed 
   );
 });
 
+Deno.test("rotated files from before New Year come before the log, in a given year too", async () => {
+  const [oldest, older, newest] = ["2024-12-20", "2024-12-31", "2025-01-02"].map((day, index) =>
+    lose(newLog().at(`${day}T10:00:00`), `gpu0${index + 1}`).take()
+  );
+  for (const [first, second] of [[".10", ".9"], ["-20241221", "-20250101"]]) {
+    const { lines } = await read({ [`log${first}`]: oldest, log: newest, [`log${second}`]: older });
+    assert.deepEqual(lines.map((line) => line.slice(0, 10)), ["2024-12-20", "2024-12-31", "2025-01-02"]);
+  }
+});
+
 Deno.test("a long log, of which the first pass skims most, still turns the year", async () => {
   const log = newLog().at("2024-12-30T00:00:00");
   for (let line = 0; line < 50_000; line++) log.wait(6).line(`SUBNET UP${" ".repeat(80)}`);

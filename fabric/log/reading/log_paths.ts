@@ -18,6 +18,15 @@ export function unrotated(path: string): string {
   return path.replace(ROTATION_SUFFIX, "");
 }
 
+/** Lower for the newer of a log's files: the log itself, then `.1`, `.2` and so on, or dates from the latest back. */
+export function rotationRank(path: string): number {
+  const digits = ROTATION_SUFFIX.exec(path)![1]?.replace(/\D/g, "");
+  if (!digits) return Number.MIN_SAFE_INTEGER;
+  return digits.length >= "YYYYMMDD".length
+    ? -Number(digits.padEnd("YYYYMMDDhhmmss".length, "0"))
+    : Number(digits);
+}
+
 function logsIn(folder: string, isLog: (name: string) => boolean = (name) => LOG_NAME.test(name)): string[] {
   try {
     const names = Array.from(Deno.readDirSync(folder), ({ name }) => name).filter((name) =>

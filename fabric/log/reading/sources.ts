@@ -1,15 +1,17 @@
 /** Reads several logs side by side, so that their messages come in the order of their times, and each only once. */
 import { InputError } from "../../../base/errors.ts";
 import { MIB } from "../../../base/files.ts";
-import { LogClock } from "./clock.ts";
+import { DAY_MS, LogClock } from "./clock.ts";
 import { LogInput } from "./input.ts";
-import { unrotated } from "./log_paths.ts";
+import { rotationRank, unrotated } from "./log_paths.ts";
 import type { Message } from "./message.ts";
 import { messageOf } from "./message_forms.ts";
 import { type LogRecord, RecordReader } from "./records.ts";
 
 /** In the first pass any year will do that has every date. */
 const LEAP_YEAR = 2000;
+/** Files that were copied and numbered by hand may be out of order by days, which is no sign of another year. */
+const MAX_OVERLAP_MS = 31 * DAY_MS;
 /** syslog may round a stamp down to the second, and adds a little delay. */
 const SAME_MESSAGE_MS = 1500;
 /** OpenSM sends only a few messages to syslog, so more than this within that time are no copies. */
@@ -57,8 +59,12 @@ export class LogSource {
     this.family = unrotated(input.path);
   }
 
-  /** A first pass, which finds the years. It shows each record to `foresee`. */
-  async survey(lastYear: number | undefined, foresee: (record: LogRecord) => void): Promise<void> {
+  /** A first pass, which finds the years. It shows each record to `foresee`. `newerEnd` is where a newer file ends. */
+  async survey(
+    lastYear: number | undefined,
+    newerEnd: number | undefined,
+    foresee: (record: LogRecord) => void,
+  ): Promise<void> {
     const { input, clock } = this;
     let [from, to] = [Infinity, -Infinity];
     let isEmpty = true;
@@ -75,7 +81,7 @@ export class LogSource {
       length += text.length;
       reader.read(length > SURVEYED_IN_FULL ? skimmed(text, metLids) : text);
     }
-    const firstYear = clock.latest ? clock.yearOfStart(input.modifiedAt, lastYear) : new Date().getFullYear();
+    const firstYear = clock.latest ? this.#firstYear(lastYear, newerEnd) : new Date().getFullYear();
     // Only a stamp without a year was given one that early.
     const dated = (time: number): number =>
       time > clock.latest
@@ -87,6 +93,13 @@ export class LogSource {
     this.whyUseless = reader.foreign
       ? `${input.name} is a system log without a line from OpenSM`
       : `${input.name} is not a log of OpenSM, a system log or the output of watch --json: no line has their time stamps`;
+  }
+
+  /** A rotated file ends before its successors, whatever year was given, and whenever it was copied. */
+  #firstYear(lastYear: number | undefined, newerEnd: number | undefined): number {
+    const byItself = this.clock.yearOfStart(this.input.modifiedAt, lastYear);
+    if (newerEnd === undefined) return byItself;
+    return Math.min(byItself, this.clock.yearOfStart(newerEnd + MAX_OVERLAP_MS));
   }
 
   /** The record that is due, unless more must be read first. */
@@ -177,7 +190,13 @@ export class LogSources implements Disposable {
     foresee: (source: LogSource) => (record: LogRecord) => void,
   ): Promise<LogSources> {
     const sources = paths.map((path) => new LogSource(new LogInput(path, follows)));
-    for (const source of sources) await source.survey(lastYear, foresee(source));
+    const endOfFamily = new Map<string, number>();
+    for (
+      const source of sources.toSorted((a, b) => rotationRank(a.input.path) - rotationRank(b.input.path))
+    ) {
+      await source.survey(lastYear, endOfFamily.get(source.family), foresee(source));
+      if (source.span) endOfFamily.set(source.family, source.span.to);
+    }
     const useful = sources.filter(({ whyUseless }) => !whyUseless);
     const passedOver = sources.flatMap(({ whyUseless }) => whyUseless ?? []);
     if (useful.length === 0) throw new InputError(passedOver[0]);
