@@ -26,7 +26,9 @@ function parseSettings(text: string): string[] {
   return names;
 }
 
-function verdictLine({ verdict, answered, unfit, differences, noAnswer, noVerdict }: HostComparison): string {
+function verdictLine(
+  { verdict, answered, unfit, kinds, differences, noAnswer, noVerdict }: HostComparison,
+): string {
   const hosts = counted(answered, "host");
   if (verdict === "faulty") {
     return `${unfit.count} of ${hosts} ${
@@ -34,11 +36,15 @@ function verdictLine({ verdict, answered, unfit, differences, noAnswer, noVerdic
     } faulty or set up differently: ${unfit.hosts}`;
   }
   if (verdict === "sound") {
-    return `No faults: ${hosts}${differences.length ? "" : ", each set up as its peers are"}.`;
+    const areAlike = differences.length === 0 && kinds.every(({ count }) => count > 1);
+    return `No faults: ${hosts}${areAlike ? ", each set up as its peers are" : ""}.`;
   }
   if (answered === 0) return "No verdict: no report of `check --local --json` could be read.";
   const unknown = [...noAnswer, ...noVerdict].reduce((sum, { count }) => sum + count, 0);
-  return `No verdict: ${counted(unknown, "host")} could not be judged. The others have no faults.`;
+  const areSomeJudged = answered > noVerdict.reduce((sum, { count }) => sum + count, 0);
+  return `No verdict: ${counted(unknown, "host")} could not be judged.${
+    areSomeJudged ? " The others have no faults." : ""
+  }`;
 }
 
 function writeComparison(out: Output, comparison: HostComparison, isVerbose: boolean): void {

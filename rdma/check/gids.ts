@@ -4,8 +4,8 @@ import { isEthernet, portName } from "../host/ports.ts";
 import type { HostCheck, HostDraft, HostEvidence } from "./finding.ts";
 import { hasRoce, mismatchSeverity, oddPorts, type RocePort, rocePorts } from "./roce_peers.ts";
 
-const NO_ROUTABLE_GID = findingKind("no-routable-gid");
-const ODD_GID_INDEX = findingKind("odd-gid-index");
+export const NO_ROUTABLE_GID = findingKind("no-routable-gid");
+export const ODD_GID_INDEX = findingKind("odd-gid-index");
 
 /** Otherwise a container, or a bond or bridge above it, may have the addresses. */
 function mayNeedAddress({ netdev }: RocePort): boolean {

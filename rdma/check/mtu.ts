@@ -11,7 +11,7 @@ import {
   rocePorts,
 } from "./roce_peers.ts";
 
-const ODD_MTU = findingKind("odd-mtu");
+export const ODD_MTU = findingKind("odd-mtu");
 
 export const mtu: HostCheck = {
   name: "mtu",

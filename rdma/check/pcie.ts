@@ -11,7 +11,7 @@ import {
 } from "../host/pci.ts";
 import type { HostCheck, HostDraft, HostEvidence } from "./finding.ts";
 
-const SLOW_PCIE = findingKind("slow-pcie");
+export const SLOW_PCIE = findingKind("slow-pcie");
 
 /** One link on the way up from one device. */
 interface Hop {

@@ -9,9 +9,9 @@ import { assign, type Assignment, meets } from "./expectations.ts";
 import type { HostCheck, HostDraft, HostEvidence } from "./finding.ts";
 import { type KnownLink, knownLinks } from "./state.ts";
 
-const PORT_DOWN = findingKind("port-down");
-const PORT_NOT_ACTIVE = findingKind("port-not-active");
-const SLOW_PORT = findingKind("slow-port");
+export const PORT_DOWN = findingKind("port-down");
+export const PORT_NOT_ACTIVE = findingKind("port-not-active");
+export const SLOW_PORT = findingKind("slow-port");
 const MISSING_PORTS = findingKind("missing-ports");
 
 /** 4X SDR is what an InfiniBand link falls back to when it cannot train. No fabric in use runs so slowly by design. */

@@ -17,7 +17,7 @@ import {
   rocePorts,
 } from "./roce_peers.ts";
 
-const ODD_TOS = findingKind("odd-tos");
+export const ODD_TOS = findingKind("odd-tos");
 const ODD_QOS = findingKind("odd-qos");
 const LOSSY_PRIORITY = findingKind("lossy-priority");
 

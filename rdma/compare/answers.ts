@@ -2,8 +2,8 @@
 import { append, tally } from "../../base/collections.ts";
 import { InputError } from "../../base/errors.ts";
 import { MAX_HOSTS } from "../../base/lists.ts";
-import { SEVERITIES, type Severity, worstFirst } from "../../diagnosis/severity.ts";
-import type { HostReport } from "../check/json.ts";
+import { isFault, SEVERITIES, type Severity, worstFirst } from "../../diagnosis/severity.ts";
+import type { HostPortJson, HostReport } from "../check/json.ts";
 import { isUp, memlockOf, type Setting, SETTINGS } from "./settings.ts";
 
 /** The devices that have each value. For a setting of the host there are none. */
@@ -28,6 +28,8 @@ export interface HostAnswer {
   readonly setup: Setup;
   /** Worst first, with advice. */
   readonly findings: readonly Fault[];
+  /** Each port that one of its faults is at, with the name of that fault's kind. */
+  readonly faultyPorts: readonly (Pick<HostPortJson, "device" | "role"> & Pick<Fault, "kind">)[];
   readonly whyInconclusive?: string;
   readonly notLookedAt: readonly string[];
 }
@@ -89,6 +91,13 @@ function faultOf({ severity, kind, title }: Fault): Fault {
   };
 }
 
+function faultyPortsOf({ findings, ports }: HostReport): HostAnswer["faultyPorts"] {
+  return findings.filter(isFault).flatMap(({ kind, where }) =>
+    ports.filter(({ device, port }) => where === device || where === `${device}/${port}`)
+      .map(({ device, role }) => ({ kind, device, role }))
+  );
+}
+
 function isWorse(answer: HostAnswer, other: HostAnswer): boolean {
   const [one, two] = [answer.findings[0], other.findings[0]];
   return one !== undefined && (two === undefined || worstFirst(one, two) < 0);
@@ -127,6 +136,7 @@ export class Answers {
       ownName: report.host?.name.toString(),
       setup,
       findings: report.findings.map(faultOf).sort(worstFirst),
+      faultyPorts: faultyPortsOf(report),
       whyInconclusive: report.whyInconclusive?.toString(),
       notLookedAt: [
         ...report.unchecked?.map(({ check, reason }) => `${check} (${reason})`) ?? [],

@@ -50,6 +50,14 @@ function oddAmong(
   });
 }
 
+/** Whether the one host of a difference has said all of it in its own faults. */
+function isToldByHost({ setting, hosts: [host], value, usual, devices }: Difference): boolean {
+  const told = host.faultyPorts.filter(({ kind }) => setting.toldBy?.some(({ name }) => name === kind));
+  if (told.length === 0) return false;
+  if (!setting.role) return devices.every((odd) => told.some(({ device }) => device === odd));
+  return Number(value) + told.filter(({ role }) => role === setting.role).length === Number(usual);
+}
+
 function merged(differences: readonly Difference[], keyOf: (difference: Difference) => string): Difference[] {
   const groups = Map.groupBy(differences, (one) => [one.value, one.usual, keyOf(one)].join("\n"));
   return Array.from(groups.values(), (alike) => ({
@@ -69,7 +77,7 @@ export function differencesOf(hosts: readonly HostAnswer[], settings: readonly S
     }
     const odd = [...sets.values()].flatMap((members) => oddAmong(setting, members));
     oddHosts.set(setting.name, new Set(odd.flatMap(({ hosts }) => hosts)));
-    const byHost = merged(odd, ({ hosts }) => hosts[0].name);
+    const byHost = merged(odd.filter((one) => !isToldByHost(one)), ({ hosts }) => hosts[0].name);
     return merged(byHost, ({ devices }) => devices.join()).sort((a, b) => b.hosts.length - a.hosts.length);
   });
 }

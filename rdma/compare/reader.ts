@@ -20,6 +20,14 @@ function isTask(label: string): boolean {
   return /^\d+$/.test(label);
 }
 
+/** So that hosts that failed alike share a line. A short name may also be a part of other words, which stay. */
+function withoutName(reason: string, name: string): string {
+  return reason.replaceAll(name, (_, at: number) => {
+    const neighbours = reason.charAt(at - 1) + reason.charAt(at + name.length);
+    return /\w/.test(neighbours) ? name : "HOST";
+  });
+}
+
 class Listener implements StreamListener {
   /** By label: those that have printed a report or a part of one, and the first thing that each other has said. */
   readonly #heard = new Set<string>();
@@ -85,7 +93,7 @@ class Listener implements StreamListener {
 
   #fail(label: string, ownName: string | undefined, reason: string): void {
     for (const name of this.#hostsOf(label, ownName)) {
-      this.answers.fail(name, reason.replaceAll(name, "HOST"));
+      this.answers.fail(name, withoutName(reason, name));
     }
   }
 }

@@ -1,8 +1,14 @@
 /** The settings in which hosts of one kind should agree. What a host could not see is left out, and so never odd. */
 import { distinct } from "../../base/collections.ts";
 import { sortedHostlist } from "../../base/lists.ts";
+import type { Kind } from "../../diagnosis/kind.ts";
 import type { Severity } from "../../diagnosis/severity.ts";
+import { NO_ROUTABLE_GID, ODD_GID_INDEX } from "../check/gids.ts";
 import type { HostPortJson, HostReport } from "../check/json.ts";
+import { ODD_MTU } from "../check/mtu.ts";
+import { SLOW_PCIE } from "../check/pcie.ts";
+import { PORT_DOWN, PORT_NOT_ACTIVE, SLOW_PORT } from "../check/ports.ts";
+import { ODD_TOS } from "../check/qos.ts";
 import { roceMtuOf } from "../host/netdevs.ts";
 import { pcieModeText } from "../host/pci.ts";
 import type { FlowControl } from "../host/roce.ts";
@@ -17,6 +23,10 @@ export interface Setting {
   readonly label: string;
   /** A host that is odd in one of these is odd in this one as a result. */
   readonly follows?: readonly string[];
+  /** A host's own faults of these kinds say as much as a difference at the same ports. */
+  readonly toldBy?: readonly Kind[];
+  /** It is a count of the active ports in this role. */
+  readonly role?: HostPortJson["role"];
   /** A warning by default. */
   readonly severityOf?: (value: string, usual: string) => Severity;
   /** It is a setting of the host, of each port, or of each active port and its cables. */
@@ -33,10 +43,12 @@ function ofCables(valueOf: (cable: FlowControl) => Value): Setting["ofLink"] {
   return ({ flowControl = [] }) => flowControl.map(valueOf);
 }
 
-function activeCount({ ports }: HostReport, role: HostPortJson["role"]): Value {
-  return ports.some((port) => port.role)
-    ? ports.filter((port) => port.role === role && isUp(port)).length
-    : undefined;
+function activeCount(role: HostPortJson["role"]): Pick<Setting, "role" | "toldBy" | "ofHost"> {
+  const ofHost = ({ ports }: HostReport): Value =>
+    ports.some((port) => port.role)
+      ? ports.filter((port) => port.role === role && isUp(port)).length
+      : undefined;
+  return { role, toldBy: [PORT_DOWN, PORT_NOT_ACTIVE], ofHost };
 }
 
 /** Some systems make the limit a share of the memory, which differs a little from host to host. */
@@ -64,25 +76,31 @@ export const SETTINGS: readonly Setting[] = [
     label: "boards",
     ofHost: ({ ports }) => distinct(ports.map(({ board }) => board)).sort().join(" and "),
   },
-  { name: "rails", label: "active rails", ofHost: (report) => activeCount(report, "rail") },
-  { name: "ports", label: "other active ports", ofHost: (report) => activeCount(report, "other") },
+  { name: "rails", label: "active rails", ...activeCount("rail") },
+  { name: "ports", label: "other active ports", ...activeCount("other") },
   {
     name: "names",
     label: "device names",
     ofHost: ({ ports }) => sortedHostlist(ports.map(({ device }) => device)),
   },
-  { name: "rate", label: "rate", ofLink: ({ rateGbps }) => rateGbps && `${rateGbps} Gb/s` },
-  { name: "pcie", label: "PCIe link", ofLink: ({ pcie }) => pcie && pcieModeText(pcie) },
+  {
+    name: "rate",
+    label: "rate",
+    toldBy: [SLOW_PORT],
+    ofLink: ({ rateGbps }) => rateGbps && `${rateGbps} Gb/s`,
+  },
+  { name: "pcie", label: "PCIe link", toldBy: [SLOW_PCIE], ofLink: ({ pcie }) => pcie && pcieModeText(pcie) },
   { name: "bonds", label: "bond", ofLink: ({ bond }) => bond && `${bond.mode} of ${bond.members.length}` },
-  { name: "gid", label: "GID index", ofLink: gidIndexOf },
+  { name: "gid", label: "GID index", toldBy: [NO_ROUTABLE_GID, ODD_GID_INDEX], ofLink: gidIndexOf },
   {
     name: "mtu",
     label: "MTU",
+    toldBy: [ODD_MTU],
     ofLink: ({ mtu }) => mtu,
     severityOf: (value, usual) =>
       Number(value) && roceMtuOf(Number(value)) === roceMtuOf(Number(usual)) ? "advice" : "warning",
   },
-  { name: "tos", label: "default ToS", ofLink: ({ tos }) => tos },
+  { name: "tos", label: "default ToS", toldBy: [ODD_TOS], ofLink: ({ tos }) => tos },
   { name: "pfc", label: "PFC", ofLink: ofCables(({ pfc }) => pfc && pfcText(pfc)) },
   {
     name: "dscp",

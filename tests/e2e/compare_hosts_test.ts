@@ -100,6 +100,24 @@ Deno.test("faults are gathered, also where every host has them, and the order of
   assert.deepEqual(compareHosts(pair.map((text) => JSON.parse(text))), JSON.parse(stdout));
 });
 
+Deno.test("what a host has reported itself is no difference too, but the rest of a difference is", async () => {
+  const withPorts = (ports, cards = {}) => among(reporter(changed(SERVER, { ports, cards })));
+  for (const change of [UNPLUGGED, { mtu: 1500 }, { gbps: 200 }, { gidIndex: 5 }, { tos: 104 }]) {
+    const result = await withPorts({ 4: change });
+    assert.deepEqual([result.status, said(result).length], [1, 1], result.stdout);
+  }
+  assert.match((await withPorts({ 4: UNPLUGGED }, { 5: { isGone: true } })).stdout, /active rails 6, where/);
+});
+
+Deno.test("the last line claims no peers and no others that there are not, and a short name garbles no reason", async () => {
+  assert.equal((await compare(usual("gpu1"))).lines.at(-1), "No faults: 1 host.");
+  const empty = await compare(reporter({ cards: [] })("gpu1"));
+  assert.equal(empty.lines.at(-1), "No verdict: 1 host could not be judged.");
+  assert.deepEqual(said(await compare("c: ssh: connect to host c port 22: No route to host\n")), [
+    "No answer from c: ssh: connect to host HOST port 22: No route to host",
+  ]);
+});
+
 Deno.test("clush and pdsh, in each of their forms, give the same result", async () => {
   using scratch = new Scratch();
   const files = {
