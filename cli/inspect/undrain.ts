@@ -1,8 +1,9 @@
 import { shortList } from "../../base/lists.ts";
 import { printable } from "../../base/text.ts";
-import { enablePorts, type Enabling, TRAINING_SECONDS } from "../../fabric/drain/enable.ts";
+import { enablePorts, type Enabling, isInterrupted, TRAINING_SECONDS } from "../../fabric/drain/enable.ts";
 import { type WantedPort, wantedPorts } from "../../fabric/drain/wanted.ts";
 import {
+  awaitLinks,
   type Recheck,
   recheck,
   undrainJson,
@@ -45,6 +46,15 @@ function reportEnabling({ enabled, left, failure }: Enabling, names: NameMap, co
   if (left.length === 0) return;
   const which = shortList(left.map(({ name }) => name), Infinity);
   context.warn(`did not enable ${which}: ${failure ?? "it was not reached"}`);
+}
+
+function interrupted(enabling: Enabling, ports: readonly FabricPort[], names: NameMap): Report {
+  const unchecked = { ports, findings: [], areCounted: false, isHealthy: false };
+  return {
+    status: INTERRUPTED_STATUS,
+    text(): void {},
+    json: () => ({ ...undrainJson(enabling, unchecked, names), interrupted: true }),
+  };
 }
 
 function portLine(
@@ -98,19 +108,24 @@ export default command({
     if (capture) context.warn("the change applies to a model of the file, and is not saved");
     const bench = workbenchOf(connection, names, { waitSeconds: options.wait, mlnxExtPortInfo });
     let enabling: Enabling;
+    let waited: FabricPort[];
     {
       using stop = interruption();
-      enabling = await enablePorts({ ...bench, signal: stop.signal }, topology, wanted);
+      const stoppable = { ...bench, signal: stop.signal };
+      enabling = await enablePorts(stoppable, topology, wanted);
       reportEnabling(
         stop.signal.aborted ? { ...enabling, failure: "interrupted" } : enabling,
         names,
         context,
       );
-      if (stop.signal.aborted) return INTERRUPTED_STATUS;
+      if (enabling.enabled.length && !stop.signal.aborted) {
+        context.warn(`waiting up to ${bench.waitSeconds} s for the links`);
+      }
+      waited = await awaitLinks(stoppable, enabling);
+      if (await isInterrupted(stoppable)) return interrupted(enabling, waited, names);
     }
-    if (enabling.enabled.length) context.warn(`waiting up to ${bench.waitSeconds} s for the links`);
     const settings = { intervalSeconds: options.interval, sl: options.sl, mlnxExtPortInfo };
-    const checked = await recheck(connection, bench, enabling, settings);
+    const checked = await recheck(connection, bench, enabling, waited, settings);
     if (checked.isHealthy && !checked.areCounted) {
       context.incomplete("the counters could not be read, so errors were not looked for");
     }

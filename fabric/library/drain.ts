@@ -54,16 +54,23 @@ export interface Recheck {
   readonly isHealthy: boolean;
 }
 
-/** Waits for the links, and checks them. */
+/** The enabled ports once they are active, or the wait is over. */
+export function awaitLinks(
+  { mad, waitSeconds, signal }: Workbench,
+  { enabled }: Enabling,
+): Promise<FabricPort[]> {
+  const isOver = (port: FabricPort): boolean => port.isActive || signal?.aborted === true;
+  return Promise.all(enabled.map((port) => awaitPort(mad, port, waitSeconds, isOver)));
+}
+
+/** Checks the links that were waited for. */
 export async function recheck(
   connection: FabricConnection,
-  { mad, names, waitSeconds }: Workbench,
-  { enabled, left }: Enabling,
+  { names }: Workbench,
+  { left }: Enabling,
+  waited: readonly FabricPort[],
   settings: SweepSettings,
 ): Promise<Recheck> {
-  const waited = await Promise.all(
-    enabled.map((port) => awaitPort(mad, port, waitSeconds, (now) => now.isActive)),
-  );
   if (!waited.some((port) => port.isLinkUp)) {
     return { ports: waited, findings: [], areCounted: false, isHealthy: false };
   }
@@ -150,5 +157,6 @@ export async function undrain(
   const bench = workbenchOf(connection, names, { waitSeconds });
   const topology = await bench.scan();
   const enabling = await enablePorts(bench, topology, wantedPorts(ports, topology, names));
-  return undrainJson(enabling, await recheck(connection, bench, enabling, {}), names);
+  const waited = await awaitLinks(bench, enabling);
+  return undrainJson(enabling, await recheck(connection, bench, enabling, waited, {}), names);
 }

@@ -216,6 +216,17 @@ Deno.test("a signal stops it between two Sets, and it tells which were sent", as
   assert.deepEqual([isInterrupted, disabled.length, disabled.map(spelled)], [true, 1, disabledIn(capture)]);
 });
 
+Deno.test("an interrupted undrain tells in JSON which ports it has enabled", async () => {
+  const capture = soundCapture(smallTree({ spines: 3 }));
+  const { stdout } = await live(capture, "drain spine0-2 --write");
+  const drop = (sent) => void (isSet(sent) && Deno.kill(Deno.pid, "SIGTERM"));
+  const { status, interrupted, sound, ports, left } = await live(capture, `${undoIn(stdout)} --json`, {
+    drop,
+  });
+  assert.deepEqual([status, interrupted, sound], [130, true, false]);
+  assert.deepEqual([ports.length + left.length, left.length], [3, disabledIn(capture).length]);
+});
+
 Deno.test("a spine is drained at its neighbours, unless one more failure would put them out of reach", async () => {
   for (
     const [spines, ends] of [[3, "leaf0-0/10,leaf0-1/10,leaf0-2/10"], [2, "leaf0-0/10,spine0-1/2,spine0-1/3"]]
