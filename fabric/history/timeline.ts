@@ -36,6 +36,9 @@ export interface LogSummary extends EventSummary {
   /** Whole sentences: what was assumed, and what could not be read or seen. */
   readonly notes: readonly string[];
   readonly problems: readonly string[];
+  readonly isEmpty: boolean;
+  /** It has only what OpenSM sends to syslog, which is the SM's own state. */
+  readonly hasOnlySyslog: boolean;
   /** The log has no sweep after its last trap. */
   readonly hasEndedEarly: boolean;
   /** The log names ports, and the fabric has none of them. */

@@ -150,6 +150,10 @@ class LogReader {
     this.#storms.flush();
   }
 
+  get #hasOnlySyslog(): boolean {
+    return this.#records > 0 && this.sources.all.every(({ hasOnlySyslog }) => hasOnlySyslog);
+  }
+
   #summary(): LogSummary {
     const { since, until } = this.#window;
     const { directory, sources } = this;
@@ -179,6 +183,8 @@ class LogReader {
       unknownLines: byCount(this.#unknownLines),
       notes: this.#notes(first, isOutside),
       problems: problems.filter((problem) => typeof problem === "string"),
+      isEmpty: this.#records === 0,
+      hasOnlySyslog: this.#hasOnlySyslog,
       hasEndedEarly: this.#interpreter.hasEndedEarly,
       isOfOtherFabric,
     };
@@ -199,7 +205,7 @@ class LogReader {
       "The clocks went back, so an hour came twice. Its lines count as the first time until their stamps go back.",
       !isOutside && Number.isFinite(this.#window.since) && this.#window.since < first &&
       `The log starts only at ${localTimeText(first)}.`,
-      this.#records > 0 && sources.all.every(({ hasOnlySyslog }) => hasOnlySyslog) &&
+      this.#hasOnlySyslog &&
       "OpenSM sends only its own state to syslog. Links and nodes are in opensm.log.",
       this.#interpreter.hasEndedEarly &&
       "The log has no sweep after the last trap. OpenSM holds such lines back, unless force_log_flush is TRUE.",

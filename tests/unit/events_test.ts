@@ -322,6 +322,26 @@ Deno.test("check --log reports a fallback and refused joins only while they stan
   assert.deepEqual([foreign.status, foreign.scope.routingEngine, logFindings(foreign)], [3, undefined, []]);
 });
 
+Deno.test("a log that cannot show joins or links gives no all-clear", async () => {
+  for (const log of ["", "Dec  9 03:00:00 head OpenSM[77]: Entering MASTER state\n"]) {
+    const { status, unchecked } = await checked(log);
+    assert.equal(status, 3);
+    assert.match(unchecked.find(({ check }) => check === "log").reason, /is empty|give opensm.log/);
+  }
+});
+
+Deno.test("joins that were refused after an old snapshot was taken are not refused for ever", async () => {
+  using scratch = new Scratch();
+  const log = [
+    "Dec 09 03:00:00 000000 [85AE7740] 0x01 -> ERR 1B12: validate_port_caps failed for MGID: " +
+    "ff12:401b:ffff::ffff:ffff port 0x0002c90300c000b1 (gpu-07 mlx5_0), sending IB_SA_MAD_STATUS_REQ_INVALID",
+    "Dec 09 09:00:00 000000 [85AE7740] 0x02 -> SUBNET UP\n",
+  ].join("\n");
+  const flags = ["--fabric", "sample", "--only", "log", "--json", "--log", scratch.write("opensm.log", log)];
+  const { findings } = JSON.parse((await ibtool(["check", ...flags])).stdout);
+  assert.deepEqual(findings.map(({ kind, severity }) => [kind, severity]), [["refused-joins", "advice"]]);
+});
+
 Deno.test("a finding says when its link last went down", async () => {
   const fabric = railFabric();
   const [leaf, host] = ["leaf-0", "gpu01 mlx5_0"].map((name) =>

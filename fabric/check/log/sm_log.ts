@@ -132,6 +132,12 @@ export default check({
   run(evidence, findings): void {
     const { timeline, live, capture, links } = evidence;
     if (!timeline) return findings.cannotRun("no log of the SM was given");
+    if (timeline.isEmpty) {
+      return findings.cannotRun("the log is empty; give its folder, so that the rotated files are read too");
+    }
+    if (timeline.hasOnlySyslog) {
+      return findings.cannotRun("OpenSM sends only its own state to syslog; give opensm.log");
+    }
     if (timeline.isOfOtherFabric) return findings.cannotRun("the fabric has none of the ports in the log");
     for (const problem of timeline.problems) findings.missed(problem.replace(/\.$/, ""));
     if (timeline.hasEndedEarly) {
@@ -139,7 +145,8 @@ export default check({
         "what the SM did after the last trap, which it logs at once only with force_log_flush",
       );
     }
-    const now = live ? Date.now() : Date.parse(capture.takenAt ?? "") || timeline.to;
+    // The log may go on long after a snapshot was taken.
+    const now = live ? Date.now() : Math.max(Date.parse(capture.takenAt ?? "") || 0, timeline.to);
     const named = dateFindings(evidence, timeline, findings);
     reportFallback(timeline, findings);
     reportJoins(evidence, timeline, now, findings);
