@@ -29,8 +29,11 @@ export function distinct<T>(items: Iterable<T>): T[] {
 export function memoized<K extends object, V>(work: (key: K) => V): (key: K) => V {
   const results = new WeakMap<K, V>();
   return (key) => {
-    if (!results.has(key)) results.set(key, work(key));
-    return results.get(key)!;
+    const known = results.get(key);
+    if (known !== undefined || results.has(key)) return known as V;
+    const result = work(key);
+    results.set(key, result);
+    return result;
   };
 }
 

@@ -14,7 +14,9 @@ function sortKey(text: string): string {
 
 /** By name, with `n2` before `n10`, in any locale. Equal names keep their order. */
 export function sortedByName<T>(items: Iterable<T>, nameOf: (item: T) => string): T[] {
-  const keyed = Array.from(items, (item) => ({ item, key: sortKey(nameOf(item)) }));
+  const all = [...items];
+  if (all.length < 2) return all;
+  const keyed = all.map((item) => ({ item, key: sortKey(nameOf(item)) }));
   keyed.sort((a, b) => a.key < b.key ? -1 : Number(a.key > b.key));
   return keyed.map(({ item }) => item);
 }

@@ -90,16 +90,15 @@ function planesByName(chips: readonly FabricNode[]): Map<FabricNode, FabricNode[
 function chipsByBox(chips: readonly FabricNode[]): FabricNode[][] {
   const bySystem = Map.groupBy(chips, ({ systemGuid }) => systemGuid);
   const byName = planesByName(chips);
-  const joinedBy = (port: FabricPort): FabricNode[] => {
-    if (!port.peer) return [];
-    if (port.peer.node.isSwitch) return isInChassis(port) ? [port.peer.node] : [];
-    return port.peer.planes.filter(({ peer }) => peer).map(({ peer }) => peer!.node);
-  };
+  const isJoining = (port: FabricPort): boolean =>
+    port.peer !== undefined && (port.peer.planes.length > 1 || isInChassis(port));
+  const joinedBy = ({ peer }: FabricPort): FabricNode[] =>
+    peer!.node.isSwitch ? [peer!.node] : peer!.planes.flatMap((plane) => plane.peer?.node ?? []);
   const order = new Map(chips.map((chip, index) => [chip, index]));
   return connected(chips, (chip) => [
     ...chip.systemGuid === 0n ? [] : bySystem.get(chip.systemGuid)!,
     ...byName.get(chip) ?? [],
-    ...chip.externalPorts.flatMap(joinedBy),
+    ...chip.externalPorts.filter(isJoining).flatMap(joinedBy),
   ]).map((group) => group.sort((a, b) => order.get(a)! - order.get(b)!));
 }
 

@@ -128,6 +128,18 @@ function heights(leaves: Iterable<Box>, links: Links): Map<Box, number> {
   return found;
 }
 
+/** As `tallyAll`, several times faster. The counts are by the switch's index, and hold until the next call. */
+function boxTally(boxCount: number): (lists: readonly Box[][]) => { seen: Box[]; counts: Int32Array } {
+  const counts = new Int32Array(boxCount);
+  let seen: Box[] = [];
+  return (lists) => {
+    for (const { index } of seen) counts[index] = 0;
+    seen = [];
+    for (const list of lists) for (const box of list) if (counts[box.index]++ === 0) seen.push(box);
+    return { seen, counts };
+  };
+}
+
 /** A leaf whose hosts are all off looks like a core. But a core joins pods, and this has the spines of one. */
 function emptyLeaves(leaves: ReadonlySet<Box>, links: Links): Box[] {
   const tiers = heights(leaves, links);
@@ -135,15 +147,16 @@ function emptyLeaves(leaves: ReadonlySet<Box>, links: Links): Box[] {
   const leavesOf = memoized((spine: Box) => [...links.get(spine)!].filter((box) => leaves.has(box)));
   const pods = alike(new Map(inTier(1).map((spine) => [spine, new Set(leavesOf(spine))])));
   const podOf = new Map(pods.flatMap((pod) => pod.map((spine) => [spine, pod])));
+  const tallyLeaves = boxTally(links.size);
   return inTier(2).filter((box) => {
     const own = new Set([...links.get(box)!].filter((other) => !leaves.has(other)));
     const [pod, ...otherPods] = distinct(Array.from(own, (spine) => podOf.get(spine)));
     if (pod && otherPods.length === 0 && 2 * own.size > pod.length) return true;
     // Where each leaf has its own choice of spines, there are no pods, but most leaves have much the same ones.
-    const shared = tallyAll(Array.from(own, leavesOf));
-    const twins = [...shared.keys()].filter((leaf) => mostlySame(shared.get(leaf)!, own, links.get(leaf)!));
+    const { seen, counts } = tallyLeaves(Array.from(own, leavesOf));
+    const twins = seen.filter((leaf) => mostlySame(counts[leaf.index], own, links.get(leaf)!));
     const isShared = (spine: Box): boolean => twins.some((leaf) => links.get(leaf)!.has(spine));
-    return twins.length >= LEAST_TWINS * shared.size && [...own].every(isShared);
+    return twins.length >= LEAST_TWINS * seen.length && [...own].every(isShared);
   });
 }
 

@@ -31,22 +31,30 @@ export function codeOf(attribute: AttributeKind): number {
   return attribute.class.id << 16 | attribute.id;
 }
 
-/** Nearly every key packs into one small integer, which a map handles several times faster than text. */
+/**
+ * Most keys pack into one small integer, and nearly all others into a large one, which is negated to tell it apart.
+ * A map handles either several times faster than text.
+ */
 type Slot = number | string;
 const PORT_BITS = 8;
 const MODIFIER_BITS = 12;
+const ALL_MODIFIERS = 2 ** 32;
 
 function slotOf(kind: number, { port = 0, modifier = 0, page = 0 }: Key): Slot {
-  const isSmall = page === 0 && port >>> PORT_BITS === 0 && modifier >>> MODIFIER_BITS === 0;
-  return isSmall
-    ? (kind << PORT_BITS | port) << MODIFIER_BITS | modifier
-    : `${kind},${port},${modifier},${page}`;
+  const fits = page === 0 && port >>> PORT_BITS === 0 && modifier >>> 0 === modifier;
+  if (!fits) return `${kind},${port},${modifier},${page}`;
+  const place = kind << PORT_BITS | port;
+  return modifier >>> MODIFIER_BITS === 0
+    ? place << MODIFIER_BITS | modifier
+    : -(place * ALL_MODIFIERS + modifier);
 }
 
 function unpack(slot: Slot): number[] {
   if (typeof slot === "string") return slot.split(",").map(Number);
-  const place = slot >> MODIFIER_BITS;
-  return [place >> PORT_BITS, place % (1 << PORT_BITS), slot % (1 << MODIFIER_BITS), 0];
+  const modifiers = slot < 0 ? ALL_MODIFIERS : 1 << MODIFIER_BITS;
+  const packed = Math.abs(slot);
+  const place = Math.floor(packed / modifiers);
+  return [place >> PORT_BITS, place % (1 << PORT_BITS), packed % modifiers, 0];
 }
 
 function entriesOf<K, V>(byNode: Map<FabricNode, Map<K, V>>, node: FabricNode): Map<K, V> {
@@ -115,6 +123,17 @@ export class AttributeStore {
       codeOf(a) - codeOf(b) || ours.port - theirs.port || ours.modifier - theirs.modifier ||
       ours.page - theirs.page
     );
+  }
+
+  /** The modifiers with which a node was asked for an attribute, but for those of a table. */
+  modifiersOf(node: FabricNode, attribute: AttributeKind): number[] {
+    const wanted = this.#indexOf(attribute);
+    const modifiers: number[] = [];
+    for (const slot of this.#answers.get(node)?.keys() ?? []) {
+      const [kind, , modifier] = unpack(slot);
+      if (kind === wanted) modifiers.push(modifier);
+    }
+    return modifiers;
   }
 
   /** The requests to a node that failed. */

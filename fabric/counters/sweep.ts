@@ -50,7 +50,9 @@ export interface CounterSweep {
 
 /** Every port that can take a cable, whether up or down. A multi-plane port counts once, as its first plane. */
 export function countedPorts(nodes: readonly FabricNode[]): FabricPort[] {
-  return nodes.flatMap((node) => node.externalPorts.filter((port) => port.isFirstPlane));
+  const counted: FabricPort[] = [];
+  for (const node of nodes) for (const port of node.externalPorts) if (port.isFirstPlane) counted.push(port);
+  return counted;
 }
 
 /** Stands for the sums of all the ports of a node, reached by the LID of this one. */

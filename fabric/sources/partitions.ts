@@ -62,10 +62,11 @@ function capacity(port: FabricPort): number {
 export function pkeyBlocks(port: FabricPort): Key[] {
   const length = Math.min(Math.ceil(capacity(port) / KEYS_PER_BLOCK), MAX_BLOCKS);
   const portBits = port.node.isSwitch ? port.number << 16 : 0;
-  return Array.from(
-    { length },
-    (_, block) => byEntryPort({ port, modifier: portBits | block, data: undefined }),
-  );
+  const keys: Key[] = [];
+  for (let block = 0; block < length; block++) {
+    keys.push(byEntryPort({ port, modifier: portBits | block, data: undefined }));
+  }
+  return keys;
 }
 
 /** Whether a switch port drops packets whose P_Key is not in its table. */
@@ -79,7 +80,8 @@ export function storedPKeys({ attributes }: Capture, port: FabricPort): number[]
   const blocks = pkeyBlocks(port).map((key) => attributes.get(port.node, PKeyTable, key));
   if (blocks.length === 0 || blocks.includes(undefined)) return undefined;
   const keys: number[] = [];
-  for (let index = 0; index < Math.min(capacity(port), blocks.length * KEYS_PER_BLOCK); index++) {
+  const entries = Math.min(capacity(port), blocks.length * KEYS_PER_BLOCK);
+  for (let index = 0; index < entries; index++) {
     const block = blocks[Math.floor(index / KEYS_PER_BLOCK)]!;
     const at = 2 * (index % KEYS_PER_BLOCK);
     const key = block[at] << 8 | block[at + 1];

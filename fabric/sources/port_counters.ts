@@ -28,7 +28,8 @@ export const portCounters = source({
   async followUp(gathering): Promise<void> {
     const reader = readerFor(gathering);
     const { capture, mad } = gathering;
-    const silent = portsFor(gathering).filter((port) => wasSilent(capture, port));
+    const nodes = gathering.nodes.filter((node) => capture.attributes.failuresOf(node).length > 0);
+    const silent = portsFor({ ...gathering, nodes }).filter((port) => wasSilent(capture, port));
     const byRoute = Map.groupBy(silent, (port) => hasDoubtfulRoute(capture, port));
     await Promise.all([
       sweep(reader, byRoute.get(false) ?? [], wanted(gathering)),

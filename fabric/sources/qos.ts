@@ -44,7 +44,7 @@ export function hasQosTables({ info }: FabricPort): boolean {
 /** The ports of a node that carry the traffic of hosts. */
 export function dataPorts(node: FabricNode): FabricPort[] {
   return node.externalPorts.filter((port) =>
-    carriesData(port) && !port.ends.some((end) => isAggregationNode(end.node))
+    carriesData(port) && !isAggregationNode(node) && !isAggregationNode(port.peer!.node)
   );
 }
 
@@ -63,25 +63,40 @@ export function arbitrationKey(port: FabricPort, block: number): Key {
   return byEntryPort({ port, modifier, data: undefined });
 }
 
+function arbitrationCapacity({ info }: FabricPort, first: number): number {
+  const { vlArbLowCap, vlArbHighCap } = PortInfo.fields;
+  return (first === ArbitrationBlock.Low ? vlArbLowCap : vlArbHighCap).get(info);
+}
+
 /** The blocks of one of a port's arbitration tables, each with the number of its entries. */
 export function arbitrationBlocks(port: FabricPort, first: number): { block: number; length: number }[] {
-  const { vlArbLowCap, vlArbHighCap } = PortInfo.fields;
-  const capacity = (first === ArbitrationBlock.Low ? vlArbLowCap : vlArbHighCap).get(port.info);
+  const capacity = arbitrationCapacity(port, first);
   return [0, 1].map((offset) => ({
     block: first + offset,
     length: Math.min(capacity - offset * ENTRIES_PER_ARBITRATION_BLOCK, ENTRIES_PER_ARBITRATION_BLOCK),
   })).filter(({ length }) => length > 0);
 }
 
+/** The blocks of both tables. A port that runs one VL uses none. */
+export function arbitrationBlocksInUse(port: FabricPort): number[] {
+  const blocks: number[] = [];
+  if (dataVls(port) <= 1) return blocks;
+  for (const first of [ArbitrationBlock.Low, ArbitrationBlock.High]) {
+    const capacity = arbitrationCapacity(port, first);
+    if (capacity > 0) blocks.push(first);
+    if (capacity > ENTRIES_PER_ARBITRATION_BLOCK) blocks.push(first + 1);
+  }
+  return blocks;
+}
+
 export function arbitrationKeys(port: FabricPort): Key[] {
-  const blocks = Object.values(ArbitrationBlock).flatMap((first) => arbitrationBlocks(port, first));
-  return dataVls(port) > 1 ? blocks.map(({ block }) => arbitrationKey(port, block)) : [];
+  return arbitrationBlocksInUse(port).map((block) => arbitrationKey(port, block));
 }
 
 /** An SM gives the same tables to the ports of one role. Without QoS, each model keeps those that it starts with. */
 export function qosRole(port: FabricPort): string {
   const { node, peer } = port;
-  return [node.type, node.model, node.isSwitch && peer?.node.isSwitch, dataVls(port)].join();
+  return `${node.type},${node.model},${node.isSwitch && peer?.node.isSwitch},${dataVls(port)}`;
 }
 
 /** Of some ports of one node: crossings that have each port once as the entry, and once as the exit. */

@@ -2,12 +2,12 @@
 import { memoized } from "../../base/collections.ts";
 import { SlToVlTable, VlArbitrationTable } from "../../mad/attributes/tables.ts";
 import type { Capture } from "../capture/capture.ts";
-import type { FabricPort } from "../topology/topology.ts";
+import type { FabricNode, FabricPort } from "../topology/topology.ts";
 import {
   ArbitrationBlock,
   arbitrationBlocks,
+  arbitrationBlocksInUse,
   arbitrationKey,
-  arbitrationKeys,
   type Crossing,
   dataVls,
   hasQosTables,
@@ -45,6 +45,11 @@ export function storedSl2vl({ attributes }: Capture, crossing: Crossing): readon
   return dataVls(exit) === 1 && !hasQosTables(exit) ? ONLY_VL_0 : undefined;
 }
 
+/** The numbers of the ports of a switch for which any SL2VL table was asked. */
+export function askedExits({ attributes }: Capture, node: FabricNode): Set<number> {
+  return new Set(attributes.modifiersOf(node, SlToVlTable).map((modifier) => modifier & 0xff));
+}
+
 /** The tables that were read of what leaves by a port, each with the port that it enters by. */
 export function storedSl2vlTo(
   capture: Capture,
@@ -59,10 +64,10 @@ export function storedSl2vlTo(
 
 /** Undefined unless all of it was read. A port that runs one VL has none. */
 export function storedArbitration({ attributes }: Capture, port: FabricPort): Arbitration | undefined {
-  const keys = arbitrationKeys(port);
-  if (!keys.length || !keys.every((key) => attributes.get(port.node, VlArbitrationTable, key))) {
-    return undefined;
-  }
+  const isRead = (block: number): boolean =>
+    attributes.get(port.node, VlArbitrationTable, arbitrationKey(port, block)) !== undefined;
+  const blocks = arbitrationBlocksInUse(port);
+  if (!blocks.length || !blocks.every(isRead)) return undefined;
   const tableFrom = (first: number): ArbitrationTable =>
     arbitrationBlocks(port, first).flatMap(({ block, length }) => {
       const bytes = attributes.get(port.node, VlArbitrationTable, arbitrationKey(port, block))!;

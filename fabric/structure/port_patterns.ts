@@ -47,7 +47,9 @@ function sampleOf(peers: readonly Box[], box: Box): Box[] {
 /** Where more than half of these layouts agree. */
 export function commonLayout(layouts: readonly ReadonlyMap<number, Box>[]): Map<number, Box> {
   const common = new Map<number, Box>();
-  for (const position of new Set(layouts.flatMap((layout) => [...layout.keys()]))) {
+  const positions = new Set<number>();
+  for (const layout of layouts) for (const position of layout.keys()) positions.add(position);
+  for (const position of positions) {
     const other = majority(layouts.map((layout) => layout.get(position)));
     if (other) common.set(position, other);
   }

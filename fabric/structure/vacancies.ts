@@ -30,7 +30,9 @@ export interface Vacancy {
 }
 
 export function emptyPortsAt(box: Box, positions: readonly number[]): FabricPort[] {
-  return positions.flatMap((position) => portAt(box, position) ?? []).filter(({ peer }) => !peer);
+  return positions.map((position) => portAt(box, position)).filter((port): port is FabricPort =>
+    port !== undefined && !port.peer
+  );
 }
 
 /** Each of `boxes`, with the empty ports that `models` use for a tier, if there are no more than `limit`. */

@@ -6,9 +6,9 @@ import type { Capture } from "../capture/capture.ts";
 import { PARTITION_BITS } from "../counters/membership.ts";
 import { storedGroups } from "../sources/groups.ts";
 import { storedPKeys } from "../sources/partitions.ts";
-import { arbitrationKeys, dataPorts, dataVls, hasQosTables, qosRole } from "../sources/qos.ts";
+import { arbitrationBlocksInUse, dataPorts, dataVls, hasQosTables, qosRole } from "../sources/qos.ts";
 import { storedPaths } from "../sources/stored_paths.ts";
-import { type Arbitration, storedArbitration, storedSl2vlTo } from "../sources/stored_qos.ts";
+import { type Arbitration, askedExits, storedArbitration, storedSl2vlTo } from "../sources/stored_qos.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { arbitrationText } from "./wording.ts";
 
@@ -49,15 +49,18 @@ const QUORUM = 2;
 export function qosOfPorts(capture: Capture): PortQos[] {
   return capture.topology.nodes.flatMap((node) => {
     const ports = dataPorts(node);
+    // A switch has a table for each pair of ports, of which few have been read.
+    const asked = node.isSwitch ? askedExits(capture, node) : undefined;
     return ports.map((port): PortQos => {
-      const tables = storedSl2vlTo(capture, port);
+      const isUnread = asked?.has(port.number) === false && hasQosTables(port);
+      const tables = isUnread ? [] : storedSl2vlTo(capture, port);
       const arbitration = storedArbitration(capture, port);
       const hasAllMaps = !hasQosTables(port) || tables.length >= (node.isSwitch ? ports.length - 1 : 1);
       return {
         port,
         sl2vl: distinct(tables.map(({ vls }) => vls)),
         arbitration,
-        isWhole: hasAllMaps && (arbitration !== undefined || arbitrationKeys(port).length === 0),
+        isWhole: hasAllMaps && (arbitration !== undefined || arbitrationBlocksInUse(port).length === 0),
       };
     });
   });

@@ -149,7 +149,8 @@ export class FabricPort {
   /** Every LID that the port answers to: none, one, or more under an LMC. */
   get lids(): number[] {
     const { lid, lmc } = this;
-    return isUnicastLid(lid) ? Array.from({ length: 1 << lmc }, (_, offset) => lid + offset) : [];
+    if (!isUnicastLid(lid)) return [];
+    return lmc === 0 ? [lid] : Array.from({ length: 1 << lmc }, (_, offset) => lid + offset);
   }
 
   get state(): number {
@@ -192,7 +193,7 @@ export class FabricPort {
 
   /** Whether it stands for all its {@link planes}, so that a multi-plane port counts once. */
   get isFirstPlane(): boolean {
-    return this.planes[0] === this;
+    return this.node.isSwitch || this.planes[0] === this;
   }
 
   /** The directed route that enters the node by this port; for a switch, any way in. A file has none. */
@@ -279,7 +280,9 @@ export class Topology {
 
   /** The ports that can have a LID: port 0 of each switch, and the ports of every other node. */
   get endPorts(): FabricPort[] {
-    return this.nodes.flatMap((node) => node.endPorts);
+    const ports: FabricPort[] = [];
+    for (const node of this.nodes) for (const port of node.endPorts) ports.push(port);
+    return ports;
   }
 
   /** The port from which the fabric was seen. */

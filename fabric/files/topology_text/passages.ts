@@ -46,6 +46,7 @@ export class NodePassage implements Passage {
 export function passagesOf(text: string, source: string): NodePassage[] {
   const passages: NodePassage[] = [];
   let given: Ids = {};
+  let awaitsNode = false;
   let origin: OriginLine | undefined;
   let portTotal = 0;
   const take = (line: Line, raw: string, lineNumber: number): void => {
@@ -64,12 +65,11 @@ export function passagesOf(text: string, source: string): NodePassage[] {
       origin = undefined;
     } else {
       if (passages.length === 0) throw new InputError("a port comes before any Switch, Ca or Rt line");
-      if (Object.keys(given).length) {
-        throw new InputError("the Switch, Ca or Rt line above this port is missing");
-      }
+      if (awaitsNode) throw new InputError("the Switch, Ca or Rt line above this port is missing");
       if (line.number > 254) throw new InputError(`no node has a port ${line.number}`);
       passages.at(-1)!.add(line);
     }
+    awaitsNode = line.kind === "id";
   };
   for (const [raw, lineNumber] of numberedLines(text)) {
     const line = parseLine(raw, lineNumber);
