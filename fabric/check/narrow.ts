@@ -54,8 +54,11 @@ export function isNarrowQuestion(evidence: Evidence): boolean {
   return 2 * switchesOfTargets(question, evidence).length <= leaves.size;
 }
 
+/** They are the first to be asked in the vendor's class, which an SM's node is spared. */
 function peersIn({ nodes }: Topology): FabricPort[] {
-  return [...Map.groupBy(nodes.flatMap(dataPorts), qosRole).values()].flatMap((peers) => {
+  const managers = managerPorts(nodes).map(({ node }) => node);
+  const ports = nodes.filter((node) => !managers.includes(node)).flatMap(dataPorts);
+  return [...Map.groupBy(ports, qosRole).values()].flatMap((peers) => {
     const step = Math.ceil(peers.length / PEERS_OF_A_ROLE);
     return peers.filter((_, index) => index % step === 0);
   });

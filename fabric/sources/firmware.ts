@@ -3,7 +3,13 @@ import { GeneralInfo, MellanoxClassPortInfo } from "../../mad/vendor/mellanox/at
 import { decodeGeneralInfo, firmwareVersionOf } from "../../mad/vendor/mellanox/general_info.ts";
 import type { Capture } from "../capture/capture.ts";
 import { byModifier, scrubClassPortInfo, source } from "../capture/source.ts";
-import { askGeneralInfo, askVendor, STORED_GENERAL_INFO, vendorPorts } from "../physical/vendor_class.ts";
+import {
+  askGeneralInfo,
+  askVendor,
+  learnGeneralInfo,
+  STORED_GENERAL_INFO,
+  vendorPorts,
+} from "../physical/vendor_class.ts";
 import type { FabricNode } from "../topology/topology.ts";
 
 export const firmware = source({
@@ -16,8 +22,9 @@ export const firmware = source({
     { attribute: MellanoxClassPortInfo, keyOf: byModifier, scrub: scrubClassPortInfo },
   ],
   async gather(gathering): Promise<void> {
-    const { recorder, nodes, depth } = gathering;
-    await askGeneralInfo(gathering);
+    const { recorder, nodes, ports, depth } = gathering;
+    // A narrow sweep comes here several times, and need not wait again for a model that stays silent.
+    await (ports ? learnGeneralInfo : askGeneralInfo)(gathering);
     if (depth !== "snapshot") return;
     // vendstat asks for the ClassPortInfo first.
     const telling = vendorPorts(nodes).filter(({ node }) => recorder.store.get(node, GeneralInfo));
