@@ -131,9 +131,11 @@ function writeTarget(out: Output, view: View, target: Target): void {
   if (members.length) writeTable([["PORT", "PARTITIONS"], ...members]);
   const details = target.port
     ? linkSummary(view.layer.link(target.port), view.names)
-    : target.nodes.flatMap((node) =>
-      switchSummary(view.layer, node, routesAdaptively(view.layer.capture, node))
-    );
+    : target.nodes.flatMap((node) => {
+      const lines = switchSummary(view.layer, node, routesAdaptively(view.layer.capture, node));
+      if (target.nodes.length === 1 || lines.length === 0) return lines;
+      return `${printable(view.names.name(node))}: ${lines.join("; ")}`;
+    });
   if (details.length) out.line(details.join("\n") + "\n");
   const empty = ports.filter(isEmpty).map((port) => view.resolver.spelling(port));
   if (empty.length) out.line(`Without a link: ${printable(hostlist(empty))}\n`);

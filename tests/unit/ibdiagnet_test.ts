@@ -76,6 +76,8 @@ Deno.test("a db_csv gives temperatures, fans, modules, bit error rates and adapt
   const file = scratch.write("a.db_csv", SECTIONS + more);
   assert.deepEqual((await checked(file)).faults, ["high-ber", "module-temperature", "switch-hot"]);
   assert.match((await ibtool(["show", "g01", "--fabric", file])).stdout, /Temperatures: asic 51 °C/);
+  const ofOneHost = scratch.write("one-host.db_csv", SECTIONS.replaceAll("g02 mlx5_0", "g01 mlx5_1") + more);
+  assert.match((await ibtool(["show", "g01", "--fabric", ofOneHost])).stdout, /^g01 mlx5_0: .*asic 51 °C/m);
   const capture = await readCapture(file), layer = new PhysicalLayer(capture);
   const { raw, effective, seconds } = layer.port(nodeOf(capture, "g01").ports[1]).ber;
   assert.deepEqual([raw, effective, seconds], [3e-4, 0, 86_400]);
