@@ -143,7 +143,8 @@ function bottleneckLines(prediction: Prediction, spell: Spell, isVerbose: boolea
     worstLoads.length > 1 ? String(bottleneck.stage + 1) : "",
     meetingsText(prediction, bottleneck, spell, isVerbose ? Infinity : FLOWS_SHOWN),
   ]);
-  const which = shown.length < overloadedCount ? `; these ${shown.length} cost the most` : "";
+  const these = shown.length === 1 ? "this one costs" : `these ${shown.length} cost`;
+  const which = shown.length < overloadedCount ? `; ${these} the most` : "";
   return [
     "",
     `${

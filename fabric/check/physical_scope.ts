@@ -119,7 +119,7 @@ function unreadText(
     isPartlyRead("link")
       ? counted(linksRead(evidence).length, "link") + (evidence.question ? "" : " with a finding")
       : [],
-    isPartlyRead("switch") ? `what was read of ${counted(switches.length, "switch", "switches")}` : [],
+    isPartlyRead("switch") ? `some readings of ${counted(switches.length, "switch", "switches")}` : [],
   ].flat();
   const but = exceptions.length ? `, but for ${exceptions.join(" and ")}` : "";
   return `${what}, which --physical reads${but}`;

@@ -207,7 +207,7 @@ class SubnetReport {
       `no P_Key table came from ${this.#lists.brief(unread)}`,
       has(capture, groups) && this.#groupDoubt(),
       has(capture, groups) && hidden.length > 0 &&
-      `the SA tells the groups and the SL of P_Key ${pkeysText(hidden)} only to members`,
+      `the SA tells the groups of P_Key ${pkeysText(hidden)} only to members`,
       has(capture, qos) && !all.every(({ isWhole }) => isWhole) && "not every QoS table was read",
     ];
     return {

@@ -90,7 +90,9 @@ function reportLosses(
         isDiscard
           ? "No such packet leaves these ports."
           : "A port need never send from a VL that has no weight.",
-        `The table was read at ${read} of ${counted(all.length, "port")}.`,
+        ...read < all.length
+          ? [`The table was read at ${read} of ${counted(all.length, "port")}, so more may have this fault.`]
+          : [],
       ],
       measurements: [{ name: "ports", value: ports.length, limit: 0 }],
       action:
