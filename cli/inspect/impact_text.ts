@@ -11,6 +11,7 @@ import { type Outage, separateLinks } from "../../fabric/impact/outage.ts";
 import { type Harm, isCutOff, type ManagerRole, type WhatIf } from "../../fabric/impact/what_if.ts";
 import { nodeSpelling, portSpelling } from "../../fabric/naming/targets.ts";
 import { isInternal } from "../../fabric/topology/internal_links.ts";
+import { switchName } from "../../fabric/topology/description.ts";
 import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
 import { percent } from "./traffic_text.ts";
 
@@ -176,8 +177,11 @@ export class ImpactText {
     const { cabling, names: nameMap } = this.whatIf;
     const nameOf = (node: FabricNode): string => {
       const box = node.isSwitch ? cabling.boxOf(node) : undefined;
-      const isWhole = box && box.chips.length > 1 && box.chips.every((chip) => removed.has(chip));
-      return isWhole ? box.name : nodeSpelling(node, nameMap);
+      const spelling = nodeSpelling(node, nameMap);
+      if (!box || box.chips.length === 1) return spelling;
+      if (box.chips.every((chip) => removed.has(chip))) return box.name;
+      // The short name of one plane's chip is that of the whole switch.
+      return spelling === switchName(box.name) ? nameMap.name(node) : spelling;
     };
     const names = sortedByName(new Set(nodes.map(nameOf)), String);
     return this.#list([...names, ...cables.map((link) => this.#cable(link))]);

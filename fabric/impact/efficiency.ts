@@ -21,22 +21,32 @@ export interface EfficiencyChange {
   readonly after: number;
 }
 
-/** Ports that are `apart` get no route, though links may still lead from one to the other. */
+/**
+ * Ports that are `apart` get no route, though links may still lead from one to the other. Each rail sends at no less
+ * than its `lineRates`, so that a rail whose ports all lose a plane is measured against what it had.
+ */
 function efficiencies(
   capture: Capture,
   hosts: readonly JobHost[],
   names: NameMap,
-  apart: readonly Separation[],
-): number[] {
+  apart: readonly Separation[] = [],
+  lineRates: readonly number[] = [],
+): { shares: number[]; lineRates: number[] } {
   const forwarding = new Forwarding(capture);
   const participants = new Participants(forwarding, hosts, names, { needsAllRails: true });
-  const rails = participants.ranks();
+  const rails = participants.ranks().map((rail, index) => ({
+    ...rail,
+    gbps: Math.max(rail.gbps, lineRates[index] ?? 0),
+  }));
   const isSplit = rails.some(({ endpoints }) => {
     const own = new Set(Array.from(endpoints, (endpoint) => participants.endpoints.ports[endpoint]));
     return apart.some((sides) => sides.every((side) => side.some((port) => own.has(port))));
   });
   const load = new Load(forwarding, participants.endpoints, true);
-  return COMPARED.map((pattern) => isSplit ? 0 : efficiencyOf(load, PATTERNS[pattern](rails, {})));
+  return {
+    shares: COMPARED.map((pattern) => isSplit ? 0 : efficiencyOf(load, PATTERNS[pattern](rails, {}))),
+    lineRates: rails.map(({ gbps }) => gbps),
+  };
 }
 
 /** None for fewer than two hosts. */
@@ -51,17 +61,18 @@ export function efficiencyChanges(
   const rest = captureWithout(capture, { links });
   const inRest = (ports: readonly FabricPort[]): FabricPort[] =>
     ports.map(({ node, number }) => rest.counterparts.get(node)!.ports[number]!);
-  const before = efficiencies(capture, hosts, names, []);
+  const before = efficiencies(capture, hosts, names);
   const after = efficiencies(
     rest,
     hosts.map((host) => ({ ...host, ports: inRest(host.ports) })),
     names,
     apart.map(([these, those]) => [inRest(these), inRest(those)]),
+    before.lineRates,
   );
-  // A job that loses its fastest ports is measured against a lower line rate, which is no gain.
+  // Flows may spread better without a slow link or port, but an outage is no gain.
   return COMPARED.map((pattern, index) => ({
     pattern,
-    before: before[index],
-    after: Math.min(before[index], after[index]),
+    before: before.shares[index],
+    after: Math.min(before.shares[index], after.shares[index]),
   }));
 }
