@@ -1,3 +1,4 @@
+import { InputError } from "../../base/errors.ts";
 import { counted, printable } from "../../base/text.ts";
 import type { Capture } from "../../fabric/capture/capture.ts";
 import { readFabricFile } from "../../fabric/library/files.ts";
@@ -81,6 +82,12 @@ export default command({
     }
     reportGaps(after, names, context);
     const diff = diffFabrics(before, after);
+    if ((earlier.isAnonymized || later.isAnonymized) && diff.lostNodes.length === before.nodes.length) {
+      throw new InputError(
+        "the two have no node in common; anonymized snapshots can be compared only with each other, " +
+          "and only if both were made with the same --secret-file",
+      );
+    }
     const sections = sectionsOf(diff, after, names);
     const drift = driftBetween(earlier, later, names);
     if (sections.length || drift.length) context.incomplete();

@@ -3,6 +3,7 @@ import type { DiscoverOptions } from "../discovery/discover.ts";
 import { AT_REST, type Unrest, untilSteady } from "../discovery/steady.ts";
 import { NameMap } from "../naming/name_map.ts";
 import { adaptiveRouting } from "../sources/adaptive_routing.ts";
+import { partitions } from "../sources/partitions.ts";
 import { confirm } from "../sources/sweep/confirm.ts";
 import { captureOf, gather, type Wanted } from "../sources/sweep/gather.ts";
 import { unicast } from "../sources/unicast.ts";
@@ -12,9 +13,9 @@ import { type TrafficOptions, trafficSettings } from "../traffic/settings.ts";
 import type { FabricConnection } from "./connection.ts";
 import type { Session } from "./session.ts";
 
-const ROUTES: Wanted = new Map([[unicast, "routine"], [adaptiveRouting, "routine"]]);
+const ROUTES: Wanted = new Map([[unicast, "routine"], [adaptiveRouting, "routine"], [partitions, "routine"]]);
 
-/** A fabric file as it was saved, or a live fabric with its LFTs and the state of adaptive routing. */
+/** A fabric file as it was saved, or a live fabric with its LFTs, its P_Key tables and the state of adaptive routing. */
 export async function captureRoutes(
   { mad, capture }: FabricConnection,
   { sl, mlnxExtPortInfo }: Pick<DiscoverOptions, "mlnxExtPortInfo"> & { readonly sl?: number } = {},

@@ -1,5 +1,5 @@
 /** Who is in which partition, and so who can talk to whom. */
-import { append } from "../../base/collections.ts";
+import { append, distinct } from "../../base/collections.ts";
 import type { Capture } from "../capture/capture.ts";
 import { FULL_MEMBER, PARTITION_BITS } from "../counters/membership.ts";
 import {
@@ -64,6 +64,15 @@ export function keyHolders(
 
 export function canTalk(ours: readonly number[], theirs: readonly number[]): boolean {
   return sharedPKeys(ours, theirs).length > 0;
+}
+
+/** Those of some ports that cannot talk: each entry has two sets, or one whose ports cannot talk to each other. */
+export function strangersAmong(capture: Capture, ports: readonly FabricPort[]): KeyHolders[][] {
+  const sets = keyHolders(capture, ports);
+  return sets.flatMap((ours, index) =>
+    sets.slice(ours.ports.length > 1 ? index : index + 1).filter(({ keys }) => !canTalk(ours.keys, keys))
+      .map((theirs) => distinct([ours, theirs]))
+  );
 }
 
 /** Those that have a host or a router as a member, in order. */

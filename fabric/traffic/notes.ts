@@ -2,8 +2,9 @@
 import { briefHostlist } from "../../base/lists.ts";
 import { counted } from "../../base/text.ts";
 import { has } from "../capture/capture.ts";
-
+import { railsOf } from "../routing/rails.ts";
 import { adaptiveRouting } from "../sources/adaptive_routing.ts";
+import { strangersAmong } from "../subnet/membership.ts";
 import { dataGbps } from "../topology/link.ts";
 import type { JobHost } from "./job_hosts.ts";
 import type { Prediction } from "./prediction.ts";
@@ -19,9 +20,24 @@ export function statesRates({ hosts }: Prediction): boolean {
   return hosts.some(({ ports }) => ports.some(dataGbps));
 }
 
-export function notesOn({ capture, settings, hosts, leftOut, shortHosts, whySpread }: Prediction): string[] {
+/** The first hosts that partitions keep apart, as in `gpu[1-4] and gpu5`. */
+function strangersText({ capture, settings, hosts }: Prediction): string | undefined {
+  const ports = hosts.map((host) => host.ports);
+  const talkers = settings.crossRail ? [ports.flat()] : railsOf(ports, settings.names);
+  const [first] = talkers.flatMap((rail) => strangersAmong(capture, rail.flatMap((port) => port ?? [])));
+  return first?.map((set) => {
+    const own = new Set(set.ports);
+    return jobHostsText(hosts.filter((host) => host.ports.some((port) => own.has(port))));
+  }).join(" and ");
+}
+
+export function notesOn(prediction: Prediction): string[] {
+  const { capture, settings, hosts, leftOut, shortHosts, whySpread } = prediction;
+  const strangers = strangersText(prediction);
   const unrated = capture.topology.links.filter((link) => !dataGbps(link));
   const notes = [
+    strangers !== undefined &&
+    `No job can run on all these hosts, since ${strangers} share no partition with a full member. The figures are for the routes alone.`,
     leftOut.length > 0 &&
     `Left out, since they have at most half the ports of the others: ${
       jobHostsText(leftOut)

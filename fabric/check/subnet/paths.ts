@@ -14,7 +14,7 @@ import { serviceLevels } from "../../sources/service_levels.ts";
 import { DISCARDING_VL, storedSl2vl } from "../../sources/stored_qos.ts";
 import type { PathChoice, PortPair } from "../../sources/sweep/paths.ts";
 import { unicast } from "../../sources/unicast.ts";
-import { canTalk, keyHolders, membersOf, partitionsOf } from "../../subnet/membership.ts";
+import { membersOf, partitionsOf, strangersAmong } from "../../subnet/membership.ts";
 import { PathResolver } from "../../subnet/resolver.ts";
 import { membershipsText, membershipText, pkeyText } from "../../subnet/wording.ts";
 import type { FabricPort } from "../../topology/topology.ts";
@@ -115,13 +115,7 @@ function reportRefusedPairs(evidence: Evidence, findings: Findings, resolver: Pa
 function reportStrangers(evidence: Evidence, findings: Findings, rails: readonly FabricPort[][]): boolean {
   const { capture } = evidence;
   const lists = listsOf(evidence);
-  const clashes = rails.flatMap((rail) => {
-    const sets = keyHolders(capture, rail);
-    return sets.flatMap((ours, index) =>
-      sets.slice(ours.ports.length > 1 ? index : index + 1).filter(({ keys }) => !canTalk(ours.keys, keys))
-        .map((theirs) => distinct([ours, theirs]))
-    );
-  });
+  const clashes = rails.flatMap((rail) => strangersAmong(capture, rail));
   if (clashes.length === 0) return true;
   const sentences = clashes.map((sets) => sets.map(({ ports }) => lists.brief(ports)).join(" and "));
   findings.report({
