@@ -1,6 +1,6 @@
 /** The times that an operator asks about, as typed. They are in the zone of this process, as the log's are. */
 import { InputError } from "../../base/errors.ts";
-import { DAY_MS, MINUTE_MS, MONTHS } from "./reading/clock.ts";
+import { DAY_MS, MINUTE_MS, MONTHS, repeatAfterMs } from "./reading/clock.ts";
 
 /** `around` takes in this much on either side. */
 export const AROUND_MINUTES = 10;
@@ -83,9 +83,10 @@ export function windowOf(
       throw new InputError("around does not go with since or until");
     }
     const [start, end] = latest(around);
-    return end - start < DAY_MS
-      ? new TimeWindow(start - margin, start + margin)
-      : new TimeWindow(start, end - 1);
+    if (end - start >= DAY_MS) return new TimeWindow(start, end - 1);
+    // A time that the clock showed twice may mean either.
+    const repeat = end > start ? repeatAfterMs(start) : 0;
+    return new TimeWindow(start - margin, start + repeat + margin);
   }
   const from = since === undefined ? -Infinity : latest(since)[0];
   if (until === undefined) return new TimeWindow(from);

@@ -145,6 +145,21 @@ Deno.test("New Year and both clock changes come out right, and what was assumed 
   );
 });
 
+Deno.test("around a time that came twice, both are told", async () => {
+  using scratch = new Scratch();
+  const log = newLog();
+  for (const [index, stamp] of ["2024-10-27T02:50:00", "02:10:00", "02:55:00", "03:30:00"].entries()) {
+    log.at(stamp).received(129, 1 + index, 1);
+  }
+  const flags = ["--offline", "--year", "2024", "--around", "02:50", scratch.write("opensm.log", log.take())];
+  const stdout = await mustRun([...FROM_SOURCE, "events", ...flags], { env: { TZ: "Europe/Berlin" } });
+  assert.deepEqual(stdout.match(/(?<=^2024-10-27T)\S+/gm), [
+    "02:50:00+0200",
+    "02:10:00+0100",
+    "02:55:00+0100",
+  ]);
+});
+
 Deno.test("rotated files from before New Year come before the log, in a given year too", async () => {
   const [oldest, older, newest] = ["2024-12-20", "2024-12-31", "2025-01-02"].map((day, index) =>
     lose(newLog().at(`${day}T10:00:00`), `gpu0${index + 1}`).take()

@@ -21,6 +21,14 @@ function meanings(year: number, month: number, day: number, minuteOfDay: number)
   return [first.getTime(), (repeats && setBack > 0 ? second : first).getTime()];
 }
 
+/** How much later the clock shows the same again: 0, except in the first of an hour that comes twice. */
+export function repeatAfterMs(time: number): number {
+  const date = new Date(time);
+  const minuteOfDay = 60 * date.getHours() + date.getMinutes();
+  const [first, second] = meanings(date.getFullYear(), date.getMonth(), date.getDate(), minuteOfDay);
+  return time < second ? second - first : 0;
+}
+
 /** Reads the stamps of one file, in their order. */
 export class LogClock {
   /** Whether a stamp lay in an hour that came twice. */
