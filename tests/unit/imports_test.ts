@@ -107,6 +107,19 @@ Deno.test("no folders of fabric/ import each other in a circle, not even types",
   assertNoCircle(pairs);
 });
 
+Deno.test("no exported type name is declared in two files", () => {
+  const homes = new Map();
+  for (const [path, text] of FILES) {
+    for (
+      const [, name] of codeOf(text).matchAll(/^export (?:abstract )?(?:interface|type|class|enum) (\w+)/gm)
+    ) {
+      assert.equal(homes.get(name) ?? path, path, `${name} is declared in ${homes.get(name)} and ${path}`);
+      homes.set(name, path);
+    }
+  }
+  assert.equal(homes.get("Capture"), "fabric/capture/capture.ts");
+});
+
 Deno.test("each package stands behind one module", () => {
   const users = new Map();
   for (const [path, text] of FILES) {
