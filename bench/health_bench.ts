@@ -1,7 +1,7 @@
 import { encodeSnapshot } from "../fabric/files/snapshot/writer.ts";
 import { assert } from "../tests/lab/assert.ts";
 import { fatTree } from "../tests/lab/fabrics.ts";
-import { soundCapture } from "../tests/lab/health.ts";
+import { healthyCapture } from "../tests/lab/health.ts";
 import { BINARY } from "../tests/lab/process.ts";
 import { MODELLED_WIRE, Simulator } from "../tests/lab/simulator.ts";
 import { measure, type Measurement, type Row, summary } from "./measure.ts";
@@ -53,7 +53,10 @@ export default async function* (): AsyncGenerator<Row> {
   };
 
   // OpenSM needs minutes for a fabric of this size, so its shortest-path routes are computed here.
-  const file = simulator.scratch.write("large.snapshot", await encodeSnapshot(soundCapture(fatTree(36, 36))));
+  const file = simulator.scratch.write(
+    "large.snapshot",
+    await encodeSnapshot(healthyCapture(fatTree(36, 36))),
+  );
   const command = [...BINARY, "check", "--fabric", file, "--only", ROUTE_CHECKS.join(), "--json"];
   const routes = await measure(simulator, command, { runs: 3 });
   assertChecked(routes, ROUTE_CHECKS, 11_664);

@@ -1,7 +1,7 @@
 import { assert } from "../tests/lab/assert.ts";
 import { fatTree } from "../tests/lab/fabrics.ts";
 import { BINARY } from "../tests/lab/process.ts";
-import { asMellanox, registerStatistics, soundImages, withRegisters } from "../tests/lab/registers.ts";
+import { asMellanox, healthyImages, registerStatistics, withRegisters } from "../tests/lab/registers.ts";
 import { MODELLED_WIRE, Simulator } from "../tests/lab/simulator.ts";
 import { measure, type Row, summary } from "./measure.ts";
 
@@ -9,7 +9,9 @@ const RADIX = 20;
 
 export default async function* (): AsyncGenerator<Row> {
   await using simulator = await Simulator.start(asMellanox(fatTree(RADIX, 20)));
-  const options = await withRegisters(simulator, soundImages(RADIX), MODELLED_WIRE, { REGISTER_US: "2000" });
+  const options = await withRegisters(simulator, healthyImages(RADIX), MODELLED_WIRE, {
+    REGISTER_US: "2000",
+  });
   const check = await measure(simulator, [...BINARY, "check", "--physical", "--json"], {
     ...options,
     runs: 3,

@@ -2,7 +2,7 @@
 import { SeededRandom } from "../base/random.ts";
 import { saveSnapshot } from "../mod.ts";
 import { fatTree } from "../tests/lab/fabrics.ts";
-import { soundCapture } from "../tests/lab/health.ts";
+import { healthyCapture } from "../tests/lab/health.ts";
 import { BINARY, Scratch } from "../tests/lab/process.ts";
 import { costOf, type Row } from "./measure.ts";
 
@@ -26,7 +26,7 @@ export default async function* (): AsyncGenerator<Row> {
   };
 
   const small = fatTree(20, 20);
-  await saveSnapshot(soundCapture(small), `${scratch.path}/small.snapshot`);
+  await saveSnapshot(healthyCapture(small), `${scratch.path}/small.snapshot`);
   const hosts = hostsIn(small);
   const order = new SeededRandom(1).shuffle(Int32Array.from(hosts.keys()));
   scratch.write("shuffled", Array.from(order, (host) => hosts[host]).join("\n"));
@@ -46,7 +46,7 @@ export default async function* (): AsyncGenerator<Row> {
     };
   }
 
-  await saveSnapshot(soundCapture(fatTree(44, 42)), `${scratch.path}/large.snapshot`);
+  await saveSnapshot(healthyCapture(fatTree(44, 42)), `${scratch.path}/large.snapshot`);
   yield await atMostTwice(
     "traffic alltoall, 20,328 hosts",
     "traffic alltoall --fabric large.snapshot",

@@ -2,7 +2,7 @@ import { encodeSnapshot } from "../../fabric/files/snapshot/writer.ts";
 import { assert } from "../lab/assert.ts";
 import { Exporter, samples } from "../lab/exporter.ts";
 import { fatTree } from "../lab/fabrics.ts";
-import { soundCapture } from "../lab/health.ts";
+import { healthyCapture } from "../lab/health.ts";
 import { ODD_NAMES, oddFabric } from "../lab/odd_fabric.ts";
 import { BINARY, BUILDS, ibtool, mustRun, run, Scratch, until } from "../lab/process.ts";
 import { Simulator } from "../lab/simulator.ts";
@@ -219,7 +219,7 @@ Deno.test("the exporter refuses flags that make no sense", async () => {
 
 Deno.test("many readers share one body, and those that stall cost no memory for long", async () => {
   using scratch = new Scratch();
-  const file = scratch.write("big", await encodeSnapshot(soundCapture(fatTree(16, 16))));
+  const file = scratch.write("big", await encodeSnapshot(healthyCapture(fatTree(16, 16))));
   await using exporter = await Exporter.start(["--fabric", file, "--skip-checks"]);
   const { hostname, port } = new URL(exporter.url), megabytes = await exporter.discardScrape() / 2 ** 20;
   const stall = async () => {

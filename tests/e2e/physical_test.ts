@@ -2,7 +2,7 @@
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
 import { BINARY, ibtool } from "../lab/process.ts";
-import { IMAGES, registerStatistics, soundImages, withRegisters } from "../lab/registers.ts";
+import { healthyImages, IMAGES, registerStatistics, withRegisters } from "../lab/registers.ts";
 import { Simulator } from "../lab/simulator.ts";
 
 function star() {
@@ -20,7 +20,7 @@ Deno.test("the physical layer on ibsim", async ({ step }) => {
   const run = (line, options) => simulator.run([...BINARY, ...line.split(" ")], options);
 
   await step("healthy registers give no fault, by Gets alone and one at a time for each node", async () => {
-    const options = await withRegisters(simulator, soundImages(4), {}, { REGISTER_US: "500" });
+    const options = await withRegisters(simulator, healthyImages(4), {}, { REGISTER_US: "500" });
     const { status, stdout } = await run("check --only ber,optics,hardware --strict", options);
     assert.equal(status, 0, stdout);
     assert.match(stdout, /No faults from 3 checks/);
@@ -31,7 +31,9 @@ Deno.test("the physical layer on ibsim", async ({ step }) => {
   await step("the images' faults are found live, and again in a snapshot", async () => {
     // The hosts answer as port 1 of the images, and the switch as all four.
     const hosts = [1, 3, 4, 5].flatMap((lid) =>
-      soundImages(0).split("\n").filter((line) => /^-1 50/.test(line)).map((line) => line.replace("-1", lid))
+      healthyImages(0).split("\n").filter((line) => /^-1 50/.test(line)).map((line) =>
+        line.replace("-1", lid)
+      )
     );
     const options = await withRegisters(simulator, IMAGES + hosts.join("\n") + "\n");
     const only = "--only ber,optics,hardware --json";

@@ -4,7 +4,7 @@ import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { assert } from "../lab/assert.ts";
 import { Browser } from "../lab/browser.ts";
 import { fatTree } from "../lab/fabrics.ts";
-import { diagnosisOf as checked, portOf, soundCapture, twoLevels } from "../lab/health.ts";
+import { diagnosisOf as checked, healthyCapture, portOf, twoLevels } from "../lab/health.ts";
 import { railFabric as loggedFabric } from "../lab/logged_fabric.ts";
 import { MadeUpLog } from "../lab/made_up_log.ts";
 import { move, planOf } from "../lab/plans.ts";
@@ -235,7 +235,7 @@ Deno.test("the page in a technician's hands", async (t) => {
     async () => {
       const waiting = new WaitingFabric(twoLevels());
       waiting.flood(["host0-1", "host1-2", "host2-3"], "host3-0", 0.3);
-      const violated = soundCapture();
+      const violated = healthyCapture();
       PortInfo.encode({ pKeyViolations: 500 }, portOf(violated, "host1-1").info);
       const logged = loggedFabric();
       const log = new MadeUpLog(logged).swept().wait(60).refusedJoin("gpu02 mlx5_0").traps("leaf-0").swept()
@@ -249,7 +249,7 @@ Deno.test("the page in a technician's hands", async (t) => {
       const pages = [
         [reportHtml(waiting.overInterval()), ".tree li", /leaf3.*→ host3-0/],
         [
-          reportHtml(checked(violated, { baseline: soundCapture(), only: ["violations"] })),
+          reportHtml(checked(violated, { baseline: healthyCapture(), only: ["violations"] })),
           ".title",
           /P_Key/,
         ],

@@ -6,7 +6,7 @@ import { reportHtml } from "../../fabric/render/html/report.ts";
 import { assert } from "../lab/assert.ts";
 import { Browser } from "../lab/browser.ts";
 import { fatTree } from "../lab/fabrics.ts";
-import { soundCapture } from "../lab/health.ts";
+import { healthyCapture } from "../lab/health.ts";
 import { ODD_NAMES, oddFabric } from "../lab/odd_fabric.ts";
 import { BINARY, ibtool, mustRun, Scratch, until } from "../lab/process.ts";
 import { cablingDiagnosis, diagnosisOf, railFabric, withFindings } from "../lab/reports.ts";
@@ -94,7 +94,7 @@ Deno.test("the page", async (t) => {
 
   await t.step("is green only after a full check, and first says what was not checked", async () => {
     const full = {
-      ...diagnose(equip(soundCapture()), { names: new NameMap() }),
+      ...diagnose(equip(healthyCapture()), { names: new NameMap() }),
       findings: [],
       unchecked: [],
     };

@@ -5,7 +5,7 @@ import { SmInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { assert, assertSameText } from "../lab/assert.ts";
 import { fatTree, irregularFabric } from "../lab/fabrics.ts";
-import { portOf, soundCapture, twoLevels, unplug } from "../lab/health.ts";
+import { healthyCapture, portOf, twoLevels, unplug } from "../lab/health.ts";
 import { BINARY, BUILDS, ibtool, mustRun, ROOT, run, Scratch } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
 import { MODELLED_WIRE, Simulator } from "../lab/simulator.ts";
@@ -99,7 +99,7 @@ Deno.test("a topology file stays one in a snapshot: nothing is invented", async 
 
 Deno.test("a snapshot holds no keys", async () => {
   using scratch = new Scratch();
-  const capture = soundCapture(), port = portOf(capture, "host0-0"), key = 0x1122334455667788n;
+  const capture = healthyCapture(), port = portOf(capture, "host0-0"), key = 0x1122334455667788n;
   PortInfo.encode({ mKey: key }, port.info);
   SmInfo.encode({ smKey: key }, capture.attributes.get(port.node, SmInfo, { port: 1 }));
   const text = await unpacked(scratch.write("saved", await encodeSnapshot(capture)));
@@ -111,7 +111,7 @@ Deno.test("--anonymize leaves no name or GUID, and keeps the findings and the di
   const fabric = twoLevels(), leaf = fabric.nodes.find(({ name }) => name === "leaf1")!;
   ["host0-1 mlx5_0", "secret Mellanox Technologies", "other Mellanox Technologies", "db3 in room 7"]
     .forEach((name, at) => fabric.cable(fabric.add("Ca", name, 1), 1, leaf, 9 + at));
-  const capture = soundCapture(fabric);
+  const capture = healthyCapture(fabric);
   for (const { info } of capture.topology.endPorts) PortInfo.encode({ gidPrefix: 0xfec0000012345678n }, info);
   const hide = async (name: string, ...more: string[]) => {
     const plain = scratch.write(name, await encodeSnapshot(capture));

@@ -44,7 +44,7 @@ export function ring(size: number): FabricBuilder {
 }
 
 /** A healthy fabric in memory, with LIDs, routes, counters and partitions. */
-export function soundCapture(topology: FabricBuilder | string = twoLevels()): Capture {
+export function healthyCapture(topology: FabricBuilder | string = twoLevels()): Capture {
   return configure(parseTopology(topology.toString(), "test"));
 }
 

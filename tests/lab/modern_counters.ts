@@ -10,7 +10,7 @@ import {
   PortCountersExtended,
 } from "../../mad/attributes/counters.ts";
 import { MadClient } from "../../mad/engine/client.ts";
-import { soundCapture } from "./health.ts";
+import { healthyCapture } from "./health.ts";
 
 /** What a device makes of a true count in its 64-bit counter. ConnectX-7 adapters have shown both faults. */
 export const Wide = {
@@ -23,8 +23,8 @@ export class ModernFabric {
   readonly capture: Capture;
   readonly model: FabricModel;
 
-  constructor(topology?: Parameters<typeof soundCapture>[0]) {
-    this.capture = soundCapture(topology);
+  constructor(topology?: Parameters<typeof healthyCapture>[0]) {
+    this.capture = healthyCapture(topology);
     const { attributes, topology: { nodes } } = this.capture;
     for (const node of nodes) {
       PerformanceClassPortInfo.encode({ capabilityMask2: 2 }, attributes.get(node, PerformanceClassPortInfo));

@@ -6,7 +6,7 @@ import { FabricModel } from "../../fabric/model/model.ts";
 import { AccessRegister, GeneralInfo, VENDOR_SPECIFIC } from "../../mad/vendor/mellanox/attributes.ts";
 import type { FabricBuilder } from "./fabrics.ts";
 import { FaultInjector, type Faults, type Sent } from "./faults.ts";
-import { soundCapture } from "./health.ts";
+import { healthyCapture } from "./health.ts";
 import { buildShim, ibtool, type Result, ROOT } from "./process.ts";
 import type { SimRunOptions, Simulator } from "./simulator.ts";
 
@@ -28,7 +28,7 @@ export function images(): Image[] {
 }
 
 export function equippedCapture(topology?: FabricBuilder | string): Capture {
-  return equip(soundCapture(topology));
+  return equip(healthyCapture(topology));
 }
 
 export function isRegisterRequest({ mad }: Sent): boolean {
@@ -54,7 +54,7 @@ export function asMellanox(topology: string): string {
 }
 
 /** Images that give every node so many healthy ports, each as port 1 of the fixture, at every other local port. */
-export function soundImages(ports: number): string {
+export function healthyImages(ports: number): string {
   const lines = IMAGES.split("\n").filter((line) => line.startsWith("-1"));
   const ofPort = lines.filter((line) => /^-1 (5002|5008|5031|503e) 5 /.test(line)).map((line) =>
     line.replace(" 5 ", " -1 ")

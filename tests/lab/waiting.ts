@@ -14,7 +14,7 @@ import {
 } from "../../mad/attributes/counters.ts";
 import { PortSamplesControl } from "../../mad/attributes/optional_counters.ts";
 import { LinearForwardingTable } from "../../mad/attributes/tables.ts";
-import { nodeOf, portOf, soundCapture } from "./health.ts";
+import { healthyCapture, nodeOf, portOf } from "./health.ts";
 
 export const SECONDS = 10;
 
@@ -26,7 +26,7 @@ export class WaitingFabric {
   /** With a `tick` of null the ports do not tell theirs. Without `isWide`, PortXmitWait has 32 bits. */
   constructor(topology, { tick = 7, isWide = true } = {}) {
     [this.start, this.capture] = [0, SECONDS].map((seconds) => {
-      const capture = soundCapture(topology);
+      const capture = healthyCapture(topology);
       for (const node of capture.topology.nodes) {
         const capabilities = capture.attributes.get(node, PerformanceClassPortInfo);
         if (isWide) PerformanceClassPortInfo.encode({ capabilityMask2: 2 }, capabilities);

@@ -7,7 +7,7 @@ import { PortCounters } from "../../mad/attributes/counters.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { ChipInfo, PhysicalStatistics } from "../../mad/vendor/mellanox/registers.ts";
-import { diagnosisOf, soundCapture } from "./health.ts";
+import { diagnosisOf, healthyCapture } from "./health.ts";
 import { textCapture } from "./miscabling.ts";
 import { equippedCapture } from "./registers.ts";
 import { range, shuffled } from "./sites.ts";
@@ -53,7 +53,7 @@ export const FORMS = {
     }
     return capture;
   },
-  "a snapshot": soundCapture,
+  "a snapshot": healthyCapture,
   "a snapshot with registers": equippedCapture,
   "a snapshot of chips without BER limits"(text) {
     const capture = equippedCapture(text);

@@ -12,7 +12,7 @@ import { AccessRegister } from "../../mad/vendor/mellanox/attributes.ts";
 import { REGISTER_OFFSET } from "../../mad/vendor/mellanox/register.ts";
 import { REGISTERS } from "../../mad/vendor/mellanox/registers.ts";
 import { assert } from "../lab/assert.ts";
-import { soundCapture } from "../lab/health.ts";
+import { healthyCapture } from "../lab/health.ts";
 import { ibtool, Scratch } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
 
@@ -44,7 +44,7 @@ function assertOnlyFields(layout, bytes) {
 }
 
 Deno.test("no byte outside a field survives, in any source, register or record", async () => {
-  const capture = { ...soundCapture(), attributes: new AttributeStore() }, store = capture.attributes;
+  const capture = { ...healthyCapture(), attributes: new AttributeStore() }, store = capture.attributes;
   const [node] = capture.topology.nodes;
   for (const attribute of STORED) store.set(node, attribute, {}, noise(roomFor(attribute)));
   for (const register of REGISTERS) {
@@ -63,7 +63,7 @@ Deno.test("no byte outside a field survives, in any source, register or record",
 });
 
 Deno.test("no byte outside a field survives in the topology's own attributes, wherever they are kept", async () => {
-  const capture = soundCapture(), node = capture.topology.switches[0];
+  const capture = healthyCapture(), node = capture.topology.switches[0];
   const placesOf = ({ info, descriptionBytes, switchInfo, ports }) => [
     [NodeInfo, info],
     [NodeDescription, descriptionBytes],
@@ -89,7 +89,7 @@ Deno.test("no byte outside a field survives in the topology's own attributes, wh
 });
 
 Deno.test("a port's label stays only if it is a number", async () => {
-  const capture = soundCapture(), labels = ["1/17/2", "sw17p2pl4", "ib0", "to gpu-07", "hall2/1"];
+  const capture = healthyCapture(), labels = ["1/17/2", "sw17p2pl4", "ib0", "to gpu-07", "hall2/1"];
   labels.forEach((label, index) => capture.topology.switches[0].ports[index + 1].label = label);
   const { ports } = (await saved(capture)).topology.switches[0];
   assert.deepEqual(ports.slice(1, 6).map(({ label }) => label), [

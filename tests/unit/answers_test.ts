@@ -3,7 +3,7 @@ import { setPKeys } from "../../fabric/files/sample/configure.ts";
 import { encodeSnapshot } from "../../fabric/files/snapshot/writer.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
-import { portOf, soundCapture, twoLevels } from "../lab/health.ts";
+import { healthyCapture, portOf, twoLevels } from "../lab/health.ts";
 import { ibtool, Scratch } from "../lab/process.ts";
 
 Deno.test("the loss of one plane of two halves the efficiency, and names that chip", async () => {
@@ -22,7 +22,7 @@ Deno.test("the loss of one plane of two halves the efficiency, and names that ch
 
 Deno.test("traffic names the hosts that partitions keep apart", async () => {
   using scratch = new Scratch();
-  const capture = soundCapture(twoLevels(2, 2, 3));
+  const capture = healthyCapture(twoLevels(2, 2, 3));
   for (const port of portOf(capture, "host1-1").ends) setPKeys(capture.attributes, port, [0x8010]);
   const file = scratch.write("tenants.snapshot", await encodeSnapshot(capture));
   const textFor = async (hosts) =>

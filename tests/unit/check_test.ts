@@ -13,7 +13,7 @@ import { MadClient } from "../../mad/engine/client.ts";
 import { assert } from "../lab/assert.ts";
 import { irregularFabric } from "../lab/fabrics.ts";
 import { FaultInjector } from "../lab/faults.ts";
-import { diagnosisOf, faultKinds, nodeOf, portOf, soundCapture, twoLevels, unplug } from "../lab/health.ts";
+import { diagnosisOf, faultKinds, healthyCapture, nodeOf, portOf, twoLevels, unplug } from "../lab/health.ts";
 import { Random } from "../lab/random.ts";
 
 const setPort = (port, values) => PortInfo.encode(values, port.info);
@@ -49,25 +49,25 @@ Deno.test("aggregation nodes, factory names and twin ports of a card are no faul
   for (const port of [11, 12]) {
     fabric.cable(fabric.add("Ca", "card mlx5", 1, { systemGuid: 77n }), 1, leaf, port);
   }
-  assert.deepEqual(findingsOf(soundCapture(fabric)), ["advice factory-name"]);
+  assert.deepEqual(findingsOf(healthyCapture(fabric)), ["advice factory-name"]);
   fabric.cable(leaf, 13, leaf, 14);
-  assert.deepEqual(findingsOf(soundCapture(fabric)), ["warning looped-cable", "advice factory-name"]);
+  assert.deepEqual(findingsOf(healthyCapture(fabric)), ["warning looped-cable", "advice factory-name"]);
 });
 
 Deno.test("ports with LID 65535 have no LID, and are no duplicates of each other", () => {
-  const capture = soundCapture();
+  const capture = healthyCapture();
   for (const port of cabled(capture, "leaf1").slice(0, 6)) setPort(port.peer, { lid: 65535 });
   assert.deepEqual(faultKinds(capture), ["no-lid"]);
 });
 
 Deno.test("LIDs that overlap by their LMC are duplicates", () => {
-  const capture = soundCapture();
+  const capture = healthyCapture();
   setPort(portOf(capture, "host1-2"), { lmc: 1 });
   assert.deepEqual(faultKinds(capture), ["duplicate-lid"]);
 });
 
 Deno.test("a switch that the subnet manager has not taken in is one finding", () => {
-  const capture = soundCapture();
+  const capture = healthyCapture();
   setPort(portOf(capture, "leaf2", 0), { lid: 0 });
   tableOf(capture, "leaf2").fill(255);
   for (const port of cabled(capture, "leaf2")) {
@@ -80,7 +80,7 @@ Deno.test("a switch that the subnet manager has not taken in is one finding", ()
 });
 
 Deno.test("a port that keeps training is a fault, a disabled one advice, and a polling one nothing", () => {
-  const capture = soundCapture();
+  const capture = healthyCapture();
   for (const [number, physicalState] of [[10, PhysicalState.Training], [11, PhysicalState.Disabled]]) {
     portOf(capture, "leaf1", number).info = PortInfo.encode({ state: PortState.Down, physicalState });
   }
@@ -89,14 +89,14 @@ Deno.test("a port that keeps training is a fault, a disabled one advice, and a p
 });
 
 Deno.test("a link that trained low is a fault, with its errors as evidence; a class of such links is advice", () => {
-  const capture = soundCapture(), port = portOf(capture, "leaf1", 1);
+  const capture = healthyCapture(), port = portOf(capture, "leaf1", 1);
   setLink(port, { extendedSpeedActive: 2 });
   setCounters(capture, port, { symbolErrors: 999, linkDowned: 99 });
   const { findings } = diagnosisOf(capture);
   assert.deepEqual(findings.map(({ kind }) => kind), ["slow-link"]);
   assert.match(findings[0].evidence.join(), /SymbolErrorCounter 999.*LinkDownedCounter 99/);
 
-  const cheap = soundCapture();
+  const cheap = healthyCapture();
   for (const host of cheap.topology.nodes.filter(({ isSwitch }) => !isSwitch)) {
     setLink(host.ports[1], { extendedSpeedActive: 2 });
   }
@@ -124,7 +124,7 @@ Deno.test("a topology file is judged by what the same models do elsewhere in it"
 });
 
 Deno.test("a switch whose links all flap is one finding, and drops all over the fabric another", () => {
-  const capture = soundCapture();
+  const capture = healthyCapture();
   for (const port of cabled(capture, "spine1")) {
     setCounters(capture, port.peer, { linkDowned: 30, symbolErrors: 70 });
   }
@@ -139,7 +139,7 @@ Deno.test("a switch whose links all flap is one finding, and drops all over the 
 });
 
 Deno.test("waiting is congestion only in proportion to traffic", () => {
-  const capture = soundCapture(), port = portOf(capture, "leaf1", 17);
+  const capture = healthyCapture(), port = portOf(capture, "leaf1", 17);
   setCounters(capture, port, { xmitWait: 5_000_000 });
   assert.deepEqual(findingsOf(capture), ["advice congestion"]);
   PortCountersExtended.encode(
@@ -150,7 +150,7 @@ Deno.test("waiting is congestion only in proportion to traffic", () => {
 });
 
 Deno.test("partitions: a switch port that lacks one, and one with only limited members", () => {
-  const capture = soundCapture(), host = portOf(capture, "host1-1");
+  const capture = healthyCapture(), host = portOf(capture, "host1-1");
   setPKeys(capture.attributes, host, [0x7fff, 0x0010]);
   assert.deepEqual(findingsOf(capture), ["warning partition-mismatch", "advice no-full-member"]);
   setPort(host.peer, { enforceInbound: 0, enforceOutbound: 0 });
@@ -158,10 +158,10 @@ Deno.test("partitions: a switch port that lacks one, and one with only limited m
 });
 
 Deno.test("a wiped table, and a host that no table knows, are one finding each", () => {
-  const wiped = soundCapture();
+  const wiped = healthyCapture();
   tableOf(wiped, "spine0").fill(255);
   assert.deepEqual(faultKinds(wiped), ["missing-route"]);
-  const forgotten = soundCapture();
+  const forgotten = healthyCapture();
   for (const { description } of forgotten.topology.switches) {
     tableOf(forgotten, description)[portOf(forgotten, "host2-2").lid] = 255;
   }
@@ -169,7 +169,7 @@ Deno.test("a wiped table, and a host that no table knows, are one finding each",
 });
 
 Deno.test("a block that was not read is no missing route", () => {
-  const capture = soundCapture();
+  const capture = healthyCapture();
   tableOf(capture, "spine0").fill(255);
   capture.attributes.set(nodeOf(capture, "spine0"), LinearForwardingTable, {}, "silent");
   const { findings, unchecked } = diagnosisOf(capture, { only: ["routes"] });
@@ -177,18 +177,18 @@ Deno.test("a block that was not read is no missing route", () => {
 });
 
 Deno.test("since a baseline: a slowed link, a replaced host, and a lost cable with stale routes", () => {
-  const baseline = soundCapture(), capture = soundCapture();
+  const baseline = healthyCapture(), capture = healthyCapture();
   setLink(portOf(capture, "leaf1", 1), { widthActive: 1 });
   unplug(portOf(capture, "leaf2", 17));
   assert.deepEqual(faultKinds(capture, { baseline }), ["lost-link", "slowed-link"]);
   const fabric = twoLevels();
   fabric.nodes.at(-1)!.guid += 0x1000000n;
-  assert.deepEqual(faultKinds(soundCapture(fabric), { baseline }), ["replaced-node"]);
+  assert.deepEqual(faultKinds(healthyCapture(fabric), { baseline }), ["replaced-node"]);
 });
 
 Deno.test("route verdicts agree with following every route one by one", () => {
   for (let seed = 1; seed <= 60; seed++) {
-    const capture = soundCapture(irregularFabric(seed, 6, 14)),
+    const capture = healthyCapture(irregularFabric(seed, 6, 14)),
       random = new Random(seed),
       { topology } = capture;
     const hosts = topology.endPorts.filter(({ node }) => !node.isSwitch);
@@ -223,7 +223,7 @@ Deno.test("route verdicts agree with following every route one by one", () => {
 });
 
 Deno.test("loss, duplicates and late replies raise no alarm", async () => {
-  const { findings, unchecked } = await live(soundCapture(), {
+  const { findings, unchecked } = await live(healthyCapture(), {
     loss: 0.03,
     duplicate: 0.05,
     late: 0.01,
@@ -234,7 +234,7 @@ Deno.test("loss, duplicates and late replies raise no alarm", async () => {
 
 Deno.test("whenever a switch dies during the sweep, it is one finding at most, and never goes unmentioned", async () => {
   for (let after = 0; after < 90; after += 4) {
-    const capture = soundCapture(), dying = nodeOf(capture, "leaf2");
+    const capture = healthyCapture(), dying = nodeOf(capture, "leaf2");
     const behind = new Set([dying.lid, ...cabled(capture, "leaf2").slice(0, 8).map(({ peer }) => peer.lid)]);
     let seen = 0;
     const drop = ({ mad, to }) => {
@@ -251,7 +251,7 @@ Deno.test("whenever a switch dies during the sweep, it is one finding at most, a
 });
 
 Deno.test("a silent spine and a silent host are two findings", async () => {
-  const capture = soundCapture(), silent = [nodeOf(capture, "spine1"), nodeOf(capture, "host2-5")];
+  const capture = healthyCapture(), silent = [nodeOf(capture, "spine1"), nodeOf(capture, "host2-5")];
   for (const port of silent.flatMap(({ externalPorts }) => externalPorts)) {
     if (port.peer) port.peer.peer = undefined;
   }

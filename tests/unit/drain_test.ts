@@ -14,7 +14,7 @@ import { MadClient } from "../../mad/engine/client.ts";
 import { drain, failurePoints, impact, Session, undrain } from "../../mod.ts";
 import { assert } from "../lab/assert.ts";
 import { FaultInjector } from "../lab/faults.ts";
-import { diagnosisOf, nodeOf, portOf, soundCapture, unplug } from "../lab/health.ts";
+import { diagnosisOf, healthyCapture, nodeOf, portOf, unplug } from "../lab/health.ts";
 import { textCapture } from "../lab/miscabling.ts";
 import { drainFixture, isSet, live, slowPaths, smallTree } from "../lab/outages.ts";
 import { Scratch } from "../lab/process.ts";
@@ -22,7 +22,7 @@ import { Random } from "../lab/random.ts";
 import { range } from "../lab/sites.ts";
 
 const SEEDS = Number(Deno.env.get("DRAIN_SEEDS") ?? 80);
-const fixture = (name) => soundCapture(drainFixture(name));
+const fixture = (name) => healthyCapture(drainFixture(name));
 const allPorts = ({ topology }) => topology.nodes.flatMap((node) => node.externalPorts);
 const spelled = ({ node, number }) => `${node.description}/${number}`;
 const disabledIn = (capture) => allPorts(capture).filter(({ isDisabled }) => isDisabled).map(spelled).sort();
@@ -107,7 +107,7 @@ Deno.test("the master's port is not drained, though its adapter has another; a s
 
 Deno.test("an SM in a spine keeps its cable to each leaf if it is the master, and a standby need not", async () => {
   for (const [state, status] of [[SmState.Master, 1], [SmState.Standby, 0]]) {
-    const capture = soundCapture(smallTree());
+    const capture = healthyCapture(smallTree());
     addManager(
       capture,
       portOf(capture, "h0-0-0"),
@@ -174,7 +174,7 @@ Deno.test("of two drains at once, at least one is undone", async () => {
 
 Deno.test("a loss far away that takes the last common spine undoes the drain, and one that does not is borne", async () => {
   for (const [port, status] of [[9, 1], [10, 0]]) {
-    const capture = soundCapture(smallTree({ leaves: 4 }));
+    const capture = healthyCapture(smallTree({ leaves: 4 }));
     const far = portOf(capture, "leaf0-3", port);
     let hasSet = false;
     // After the Set, and after the links beside the cable were read.
@@ -197,7 +197,7 @@ Deno.test("a Set whose replies are lost counts by what the port shows; one that 
   const done = await live(unheard, "drain leaf-1/7 --write --json", { delay });
   assert.deepEqual([done.status, done.drained, disabledIn(unheard)], [0, true, ["leaf-1/7"]]);
   assert.equal((await live(unheard, undoIn(done.stderr), { delay, ...withManager(unheard) })).status, 0);
-  const capture = soundCapture(smallTree({ spines: 3 }));
+  const capture = healthyCapture(smallTree({ spines: 3 }));
   const drop = (sent) => isSet(sent) && sent.mad[23] === 10;
   const failed = await live(capture, "drain leaf0-0/9 leaf0-0/10 --write", { drop });
   assert.deepEqual([failed.status, disabledIn(capture)], [1, []]);
@@ -205,7 +205,7 @@ Deno.test("a Set whose replies are lost counts by what the port shows; one that 
 });
 
 Deno.test("a signal stops it between two Sets, and it tells which were sent", async () => {
-  const capture = soundCapture(smallTree({ spines: 3 })),
+  const capture = healthyCapture(smallTree({ spines: 3 })),
     names = new NameMap(),
     controller = new AbortController();
   const drop = (sent) => void (isSet(sent) && controller.abort());
@@ -217,7 +217,7 @@ Deno.test("a signal stops it between two Sets, and it tells which were sent", as
 });
 
 Deno.test("an interrupted undrain tells in JSON which ports it has enabled", async () => {
-  const capture = soundCapture(smallTree({ spines: 3 }));
+  const capture = healthyCapture(smallTree({ spines: 3 }));
   const { stdout } = await live(capture, "drain spine0-2 --write");
   const drop = (sent) => void (isSet(sent) && Deno.kill(Deno.pid, "SIGTERM"));
   const { status, interrupted, sound, ports, left } = await live(capture, `${undoIn(stdout)} --json`, {
@@ -231,7 +231,7 @@ Deno.test("a spine is drained at its neighbours, unless one more failure would p
   for (
     const [spines, ends] of [[3, "leaf0-0/10,leaf0-1/10,leaf0-2/10"], [2, "leaf0-0/10,spine0-1/2,spine0-1/3"]]
   ) {
-    const capture = soundCapture(smallTree({ spines })), links = linkCount(capture);
+    const capture = healthyCapture(smallTree({ spines })), links = linkCount(capture);
     const { status, stdout, stderr } = await live(capture, "drain spine0-1 --write");
     assert.deepEqual([status, disabledIn(capture).join(), stderr], [0, ends, ""]);
     assert.match(
@@ -249,7 +249,7 @@ Deno.test("a forced drain of any switch, the local leaf too, is undone by its un
   const baseline = scratch.write("before.topo", String(fabric));
   for (const targets of ["leaf0-0", "leaf1-1", "leaf1-0 spine1-0 spine1-1", "spine0-0 spine0-1", "h0-0-0"]) {
     for (const isByName of [false, true]) {
-      const capture = soundCapture(fabric), links = linkCount(capture);
+      const capture = healthyCapture(fabric), links = linkCount(capture);
       const { status, stdout } = await live(capture, `drain ${targets} --write --force`);
       assert.equal(status, 0, targets);
       const named = targets.split(" ").map((name) => nodeOf(capture, name));
@@ -268,7 +268,7 @@ Deno.test("a forced drain of any switch, the local leaf too, is undone by its un
 });
 
 Deno.test("undrain passes over a port that is enabled already, and refuses a mistyped one before any Set", async () => {
-  const capture = soundCapture(smallTree({ spines: 3 }));
+  const capture = healthyCapture(smallTree({ spines: 3 }));
   const undo = undoIn((await live(capture, "drain spine0-1 --write")).stdout);
   const mistyped = await live(capture, "undrain leaf0-0/10 laef0-1/10 --write");
   assert.deepEqual([mistyped.status, mistyped.sets], [1, []]);
@@ -304,7 +304,7 @@ Deno.test("all planes of a cable are drained, whichever is named", async () => {
 
 Deno.test("it warns when a pure fat tree would become none", async () => {
   const warns = async (capture, targets) => (await live(capture, `drain ${targets} --json`)).breaksFatTree;
-  const capture = soundCapture(smallTree({ spines: 3, cables: 2 }));
+  const capture = healthyCapture(smallTree({ spines: 3, cables: 2 }));
   assert.match((await live(capture, "drain leaf0-1/9")).stderr, /ftree without a root_guid_file/);
   assert.deepEqual([await warns(capture, "spine0-1"), await warns(capture, "leaf0-1/9 leaf0-1/12")], [
     false,
@@ -312,7 +312,7 @@ Deno.test("it warns when a pure fat tree would become none", async () => {
   ]);
   unplug(portOf(capture, "leaf0-2", 9));
   assert.equal(await warns(capture, "leaf0-1/9"), false);
-  assert.equal(await warns(soundCapture(smallTree({ pods: 2 })), "spine0-1"), true);
+  assert.equal(await warns(healthyCapture(smallTree({ pods: 2 })), "spine0-1"), true);
 });
 
 /** Whether one failure of a link or a switch, but for the local ones, puts a port of this fabric out of reach. */
@@ -338,7 +338,7 @@ Deno.test("a link or a switch fails at a random MAD of a drain, and no node is l
       spines: 2 + random.below(2),
       cables: 1 + random.below(2),
     });
-    const [capture, undrained, trial] = range(3).map(() => soundCapture(fabric));
+    const [capture, undrained, trial] = range(3).map(() => healthyCapture(fabric));
     const inner = undrained.topology.links.filter(({ peer }) => peer.node.isSwitch);
     const uppers = undrained.topology.switches.filter(({ description }) => !description.startsWith("leaf"));
     const maintained = random.chance(0.4) ? random.pick(uppers) : undefined;

@@ -8,12 +8,12 @@ import { classIdOf, MadHeader, Offset } from "../../mad/wire/packet.ts";
 import { assert } from "../lab/assert.ts";
 import { cablesOf, ChangingFabric, returning } from "../lab/changing_fabric.ts";
 import { FaultInjector } from "../lab/faults.ts";
-import { soundCapture, twoLevels } from "../lab/health.ts";
+import { healthyCapture, twoLevels } from "../lab/health.ts";
 import { ibtool, Scratch } from "../lab/process.ts";
 
 /** Runs a command on a model that plays a live fabric, and gives what it sent in one class too. */
 async function live(line, { id }, faults = {}, port = {}) {
-  const wire = new FaultInjector(new FabricModel(soundCapture()), faults);
+  const wire = new FaultInjector(new FabricModel(healthyCapture()), faults);
   Object.assign(wire.port, port);
   const result = await ibtool(line.split(" "), undefined, () => wire);
   return { ...result, sent: wire.sent.filter(({ mad }) => classIdOf(mad) === id) };
@@ -53,7 +53,7 @@ Deno.test("--sl reaches every counter query", async () => {
 });
 
 Deno.test("a limited member says once why adapters cannot answer, and stops asking them", async () => {
-  const { topology } = soundCapture();
+  const { topology } = healthyCapture();
   const isOtherHost = (lid) => lid !== 1 && topology.lidOwners.get(lid)?.[0].node.isSwitch === false;
   const drop = ({ mad, to }) => classIdOf(mad) === PERFORMANCE.id && isOtherHost(to.lid);
   for (const line of ["ibqueryerrors --skip-sl", "exporter --once --skip-checks", "check --only errors"]) {
@@ -76,7 +76,7 @@ Deno.test("a node that answers on and off does not cause a scan at every sweep",
   const drop = ({ mad, to }) =>
     isSilent && (classIdOf(mad) === PERFORMANCE.id ? to.lid === 7 : leadsToHost(mad));
   using monitor = new FabricMonitor(
-    () => new MadClient(new FaultInjector(new FabricModel(soundCapture()), { drop })),
+    () => new MadClient(new FaultInjector(new FabricModel(healthyCapture()), { drop })),
     OPTIONS,
   );
   const missed = [];

@@ -8,7 +8,7 @@ import { Forwarding } from "../../fabric/routing/forwarding.ts";
 import { PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
-import { nodeOf, portOf, ring, soundCapture, unplug } from "../lab/health.ts";
+import { healthyCapture, nodeOf, portOf, ring, unplug } from "../lab/health.ts";
 import { textCapture } from "../lab/miscabling.ts";
 import { live, slowPaths, smallTree } from "../lab/outages.ts";
 import { ibtool, Scratch } from "../lab/process.ts";
@@ -38,11 +38,11 @@ function twoRails({ isDualPort }) {
     for (const at of [0, 1]) fabric.cable(...hosts[2 * half + at][rail], leaf, at + 1);
     for (const at of [0, 1]) fabric.cable(leaf, 7 + at, spines[at], index + 1);
   }
-  return soundCapture(fabric);
+  return healthyCapture(fabric);
 }
 
 Deno.test("a spine costs capacity, a leaf its hosts, and a host nothing; none of it sends a Set", async () => {
-  const capture = soundCapture(smallTree({ hosts: 2 }));
+  const capture = healthyCapture(smallTree({ hosts: 2 }));
   const spine = await live(capture, "impact spine0-1");
   assert.deepEqual([spine.status, spine.sets], [0, []]);
   assert.match(
@@ -62,7 +62,7 @@ Deno.test("a spine costs capacity, a leaf its hosts, and a host nothing; none of
 });
 
 Deno.test("leaves without a common spine cannot reach each other, though links join them", async () => {
-  const capture = soundCapture(smallTree());
+  const capture = healthyCapture(smallTree());
   const { status, separated, loseFabric, paths } = await live(capture, "impact leaf0-1/9 leaf0-2/10 --json");
   assert.deepEqual([status, paths, hostsOf(separated), loseFabric.hosts], [1, "up-down", [[
     "h0-1-0",
@@ -76,7 +76,7 @@ Deno.test("leaves without a common spine cannot reach each other, though links j
 });
 
 Deno.test("a spine that loses its uplinks lies below its leaves, and joins them no more", async () => {
-  const capture = soundCapture(smallTree({ pods: 2, leaves: 3, spines: 3, cores: 1 }));
+  const capture = healthyCapture(smallTree({ pods: 2, leaves: 3, spines: 3, cores: 1 }));
   const apart = "leaf1-0/10 leaf1-1/11";
   assert.equal((await live(capture, `impact ${apart}`)).status, 0);
   const { separated, capacity } = await live(capture, `impact ${apart} core0-0 --json`);
@@ -105,7 +105,7 @@ for (const isDualPort of [false, true]) {
 
 Deno.test("a link in Init or Armed is no other path", async () => {
   for (const state of [PortState.Initialize, PortState.Armed]) {
-    const capture = soundCapture(smallTree());
+    const capture = healthyCapture(smallTree());
     for (const { info } of portOf(capture, "leaf0-2", 10).ends) PortInfo.encode({ state }, info);
     assert.deepEqual((await live(capture, "impact leaf0-2/9 --json")).loseFabric.hosts, ["h0-2-0"]);
     assert.equal((await live(capture, "impact leaf0-2/10")).status, 0);
@@ -113,7 +113,7 @@ Deno.test("a link in Init or Armed is no other path", async () => {
 });
 
 Deno.test("the routes that cross an outage are those that the tables lead over it", async () => {
-  const capture = soundCapture(smallTree({ pods: 2, hosts: 2 }));
+  const capture = healthyCapture(smallTree({ pods: 2, hosts: 2 }));
   const forwarding = new Forwarding(capture);
   const ports = capture.topology.endPorts.filter(({ node }) => !node.isSwitch);
   const out = [...portOf(capture, "leaf0-1", 9).ends, ...nodeOf(capture, "core1-0").externalPorts];
@@ -134,7 +134,7 @@ Deno.test("the routes that cross an outage are those that the tables lead over i
 });
 
 Deno.test("in a ring any path counts, and that is said", async () => {
-  const capture = soundCapture(ring(6));
+  const capture = healthyCapture(ring(6));
   const one = await live(capture, "impact ring2/2");
   assert.deepEqual([one.status, /no tree, so any path counts/.test(one.stdout)], [0, true]);
   const two = await live(capture, "impact ring1/2 ring3/2");
@@ -196,7 +196,7 @@ Deno.test("a director's board, and a multi-plane cable or switch, fail as one", 
 
 Deno.test("single points of failure come worst first, and those that do the same harm together", async () => {
   assert.match((await onFile(smallTree(), "impact")).stdout, /^There is no single point of failure/);
-  const capture = soundCapture(smallTree({ leaves: 4, spines: 3, hosts: 2 }));
+  const capture = healthyCapture(smallTree({ leaves: 4, spines: 3, hosts: 2 }));
   for (const [leaf, port] of [[1, 9], [1, 10], [2, 9]]) unplug(portOf(capture, `leaf0-${leaf}`, port));
   const { status, stdout } = await live(capture, "impact");
   assert.equal(status, 0);

@@ -7,7 +7,7 @@ import { PhysicalStatistics } from "../../mad/vendor/mellanox/registers.ts";
 import { assert } from "../lab/assert.ts";
 import { setCounters } from "../lab/changing_fabric.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
-import { nodeOf, portOf, soundCapture, twoLevels, unplug } from "../lab/health.ts";
+import { healthyCapture, nodeOf, portOf, twoLevels, unplug } from "../lab/health.ts";
 import { live } from "../lab/outages.ts";
 import { ibtool, Scratch } from "../lab/process.ts";
 import { equippedCapture, isRegisterRequest, live as liveWithRegisters } from "../lab/registers.ts";
@@ -26,13 +26,13 @@ function twoRails() {
       for (const at of [0, 1]) fabric.cable(leaf, 7 + at, spine, 1 + 4 * rail + 2 * half + at);
     }
   }
-  return soundCapture(fabric);
+  return healthyCapture(fabric);
 }
 
 const kindsOf = ({ findings }) => findings.map(({ kind }) => kind).sort();
 
 Deno.test("the classic commands take names, and warn of an operand that they ignore", async () => {
-  const capture = soundCapture(), lidOf = (name, port) => portOf(capture, name, port).lid;
+  const capture = healthyCapture(), lidOf = (name, port) => portOf(capture, name, port).lid;
   for (
     const [named, numbered] of [
       ["smpquery nd host1-2", `smpquery nd ${lidOf("host1-2", 1)}`],
@@ -113,7 +113,7 @@ Deno.test("path follows each rail both ways, marks the weakest link, and fails w
 });
 
 Deno.test("check --hosts keeps what is on the hosts and between them, and names an absent host", async () => {
-  const capture = soundCapture(),
+  const capture = healthyCapture(),
     spoil = (name, port) => setCounters(capture, portOf(capture, name, port), { symbolErrors: 50 });
   spoil("leaf1", 1);
   spoil("leaf1", 8);
@@ -161,7 +161,7 @@ Deno.test("without forwarding tables, every shortest path between the hosts coun
 });
 
 Deno.test("the links that a job's routes overload are named, and an even spread is not", async () => {
-  const capture = soundCapture(twoLevels(2, 2, 4));
+  const capture = healthyCapture(twoLevels(2, 2, 4));
   const overloads = async () =>
     (await live(capture, "check --json --only job --hosts host[0-1]-[0-3]")).findings.flatMap((
       { measurements },
@@ -174,7 +174,7 @@ Deno.test("the links that a job's routes overload are named, and an even spread 
 });
 
 Deno.test("drain changes nothing without --write, and refuses the local link and the last path to a node", async () => {
-  const capture = soundCapture();
+  const capture = healthyCapture();
   const shown = await live(capture, "drain leaf1/17");
   assert.match(
     shown.stdout,
@@ -204,7 +204,7 @@ Deno.test("drain changes nothing without --write, and refuses the local link and
 });
 
 Deno.test("drain reaches its port by another way than the cable, and undrain brings the link back and judges it", async () => {
-  const capture = soundCapture(), port = portOf(capture, "spine0", 1), { ends } = port;
+  const capture = healthyCapture(), port = portOf(capture, "spine0", 1), { ends } = port;
   const { drained, undo, sets } = await live(capture, "drain spine0/1 --write --json");
   assert.deepEqual([drained, sets.length, port.physicalState], [true, 1, PhysicalState.Disabled]);
   assert.match(

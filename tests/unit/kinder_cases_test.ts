@@ -8,7 +8,7 @@ import { MulticastForwardingTable } from "../../mad/attributes/tables.ts";
 import { PhysicalStatistics } from "../../mad/vendor/mellanox/registers.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
-import { diagnosisOf, portOf, soundCapture, twoLevels, unplug } from "../lab/health.ts";
+import { diagnosisOf, healthyCapture, portOf, twoLevels, unplug } from "../lab/health.ts";
 import { ibtool, ROOT } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
 import { equippedCapture, isRegisterRequest, live } from "../lab/registers.ts";
@@ -33,7 +33,7 @@ Deno.test("storage hosts may all be slower than the others, but not slower than 
 });
 
 Deno.test("all uplinks that are slower than the hosts are one fault, and a fabric that is slow throughout is none", () => {
-  const capture = soundCapture(), { links } = capture.topology;
+  const capture = healthyCapture(), { links } = capture.topology;
   for (const link of links.filter(({ peer }) => peer.node.isSwitch)) LINK_FAULTS.slow.plant(capture, link);
   assert.deepEqual(faultsIn(capture).flatMap(({ links }) => links).length, 16);
   for (const link of links) LINK_FAULTS.slow.plant(capture, link);
@@ -64,7 +64,7 @@ Deno.test("a check that was asked for, and could not run, gives no verdict", asy
 
 Deno.test("all multicast groups are checked, and beyond the first block only members' ports are read in vain", async () => {
   const sweep = async (top, exits) => {
-    const capture = soundCapture(twoLevels(2, 2, 2));
+    const capture = healthyCapture(twoLevels(2, 2, 2));
     for (const node of capture.topology.switches) {
       SwitchInfo.encode({ multicastFdbTop: top }, node.switchInfo);
       for (const block of range(32)) {
@@ -111,10 +111,10 @@ function director() {
 
 Deno.test("however many inner links a line or a spine board has lost, the director has a fault", () => {
   const faults = (capture) => diagnosisOf(capture, { only: ["backplane"] }).findings;
-  assert.deepEqual(faults(soundCapture(director())), []);
+  assert.deepEqual(faults(healthyCapture(director())), []);
   for (const slot of ["L02", "S02"]) {
     for (const seed of range(4)) {
-      const capture = soundCapture(director());
+      const capture = healthyCapture(director());
       const board = capture.topology.switches.find(({ description }) => description.includes(slot));
       const inner = board.externalPorts.filter(({ peer }) => peer?.node.isSwitch);
       shuffled(inner, new Random(seed)).forEach((port, index) => {
@@ -127,11 +127,11 @@ Deno.test("however many inner links a line or a spine board has lost, the direct
   const fabric = director(), gone = fabric.nodes.find(({ name }) => name.includes("S02"));
   for (const { peer, port } of gone.cables.values()) peer.cables.delete(port);
   fabric.nodes.splice(fabric.nodes.indexOf(gone), 1);
-  assert.deepEqual(titles(faults(soundCapture(fabric))), ['Director "core" lacks 1 spine board (S02)']);
+  assert.deepEqual(titles(faults(healthyCapture(fabric))), ['Director "core" lacks 1 spine board (S02)']);
 });
 
 Deno.test("an inner link that someone has disabled is only advice", () => {
-  const capture = soundCapture(director()), port = portOf(capture, "MF0;core:CS7520/L02/U1", 19);
+  const capture = healthyCapture(director()), port = portOf(capture, "MF0;core:CS7520/L02/U1", 19);
   unplug(port);
   PortInfo.encode({ physicalState: PhysicalState.Disabled }, port.info);
   const { findings } = diagnosisOf(capture, { only: ["links", "backplane"] });

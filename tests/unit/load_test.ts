@@ -7,7 +7,7 @@ import { countersOf } from "../../fabric/sources/port_counters.ts";
 import { walk } from "../../fabric/topology/walk.ts";
 import { assert } from "../lab/assert.ts";
 import { fatTree, irregularFabric } from "../lab/fabrics.ts";
-import { faultKinds, nodeOf, portOf, soundCapture, unplug } from "../lab/health.ts";
+import { faultKinds, healthyCapture, nodeOf, portOf, unplug } from "../lab/health.ts";
 import { Random } from "../lab/random.ts";
 
 const hostPorts = ({ topology }) =>
@@ -24,7 +24,7 @@ function allToAllLoad(forwarding, ports) {
 
 Deno.test("the load of all-to-all traffic is the sum of its paths, one by one", () => {
   for (let seed = 1; seed <= 10; seed++) {
-    const capture = soundCapture(irregularFabric(seed)), forwarding = new Forwarding(capture);
+    const capture = healthyCapture(irregularFabric(seed)), forwarding = new Forwarding(capture);
     const ports = hostPorts(capture), expected = new Map();
     for (const source of ports) {
       for (const target of ports.filter((port) => port !== source)) {
@@ -40,7 +40,7 @@ Deno.test("the load of all-to-all traffic is the sum of its paths, one by one", 
 });
 
 Deno.test("without tables, a switch has every exit on a shortest path, and flows spread evenly over them", () => {
-  const capture = soundCapture(), forwarding = new Forwarding(withoutTables(capture));
+  const capture = healthyCapture(), forwarding = new Forwarding(withoutTables(capture));
   const [leaf, target] = [nodeOf(capture, "leaf0"), portOf(capture, "host1-0")];
   assert.equal(new Forwarding(capture).exits(leaf, target).length, 1);
   assert.deepEqual(forwarding.exits(leaf, target).map(({ number }) => number), [17, 18, 19, 20]);
@@ -52,7 +52,8 @@ Deno.test("without tables, a switch has every exit on a shortest path, and flows
 
 Deno.test("covering all-to-all traffic finds the links that laying it does", () => {
   for (let seed = 1; seed <= 30; seed++) {
-    const random = new Random(seed), capture = soundCapture(seed % 3 ? fatTree(6, 3) : irregularFabric(seed));
+    const random = new Random(seed),
+      capture = healthyCapture(seed % 3 ? fatTree(6, 3) : irregularFabric(seed));
     const trunks = capture.topology.links.filter(({ peer }) => peer.node.isSwitch);
     for (const link of trunks.filter(() => random.chance(seed % 2 / 8))) unplug(link);
     const forwarding = new Forwarding(withoutTables(capture));
@@ -68,7 +69,7 @@ Deno.test("covering all-to-all traffic finds the links that laying it does", () 
 });
 
 Deno.test("a capture without a link or a node keeps its tables and counters, and leaves the whole one alone", () => {
-  const whole = soundCapture(), spine = nodeOf(whole, "spine1");
+  const whole = healthyCapture(), spine = nodeOf(whole, "spine1");
   const rest = captureWithout(whole, { links: [portOf(whole, "leaf0", 17)], nodes: [spine] });
   assert.equal(whole.topology.links.length - rest.topology.links.length, 9);
   assert.deepEqual([rest.counterparts.has(spine), nodeOf(rest, "spine1")], [false, undefined]);
@@ -78,7 +79,7 @@ Deno.test("a capture without a link or a node keeps its tables and counters, and
 });
 
 Deno.test("a walk gives distances, over the links that its filter allows", () => {
-  const capture = soundCapture(), start = nodeOf(capture, "leaf0");
+  const capture = healthyCapture(), start = nodeOf(capture, "leaf0");
   assert.equal(walk([start]).get(nodeOf(capture, "host3-0")), 3);
   assert.equal(walk([start], (_, peer) => !peer.node.description.startsWith("spine")).size, 9);
 });

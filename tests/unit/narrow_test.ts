@@ -11,7 +11,7 @@ import { PerformanceClassPortInfo } from "../../mad/attributes/counters.ts";
 import { LinearForwardingTable, PKeyTable } from "../../mad/attributes/tables.ts";
 import { assert } from "../lab/assert.ts";
 import { fatTree } from "../lab/fabrics.ts";
-import { nodeOf, portOf, ring, soundCapture } from "../lab/health.ts";
+import { healthyCapture, nodeOf, portOf, ring } from "../lab/health.ts";
 import {
   answersOf,
   FAULTS,
@@ -113,7 +113,7 @@ Deno.test("a healthy fabric is sound to every question, which names what it left
 
 Deno.test("what does not answer on the way is a gap in the check, and what lies elsewhere is none", async () => {
   const gapsWith = async (silence) => {
-    const capture = soundCapture(fatTree(8, 4));
+    const capture = healthyCapture(fatTree(8, 4));
     silence(capture);
     const { diagnosis } = await narrowly(capture, { hosts: "h1-1-1,h2-2-2" });
     assert.deepEqual(diagnosis.findings, []);
@@ -131,7 +131,7 @@ Deno.test("what does not answer on the way is a gap in the check, and what lies 
 });
 
 Deno.test("a check that is named reads the whole fabric for it", async () => {
-  const capture = soundCapture(ring(6));
+  const capture = healthyCapture(ring(6));
   const kindsOf = async (only) =>
     (await narrowly(capture, { hosts: "host0,host2", only })).diagnosis.findings.map(({ kind }) => kind);
   assert.deepEqual(await kindsOf(["credit-loops"]), ["credit-loop"]);
@@ -139,7 +139,7 @@ Deno.test("a check that is named reads the whole fabric for it", async () => {
 });
 
 Deno.test("the commands cost little more than discovery, and most hosts no more than a whole check", async () => {
-  const capture = soundCapture(fatTree(12, 8));
+  const capture = healthyCapture(fatTree(12, 8));
   const cost = async (line) => (await live(capture, line.split(" "))).sent.length;
   const [scan, whole] = [await cost("iblinkinfo"), await cost("check")];
   for (const line of ["show h1-1-1", "show l2-2", "path h1-1-1 h5-5-5", "check --hosts h1-1-1,h5-5-5"]) {

@@ -15,7 +15,7 @@ import { LinearForwardingTable } from "../../mad/attributes/tables.ts";
 import { AccessRegister, AdaptiveRoutingInfo } from "../../mad/vendor/mellanox/attributes.ts";
 import * as R from "../../mad/vendor/mellanox/registers.ts";
 import { assert } from "../lab/assert.ts";
-import { diagnosisOf, nodeOf, portOf, soundCapture, twoLevels, unplug } from "../lab/health.ts";
+import { diagnosisOf, healthyCapture, nodeOf, portOf, twoLevels, unplug } from "../lab/health.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { equippedCapture, isRegisterRequest, live } from "../lab/registers.ts";
 
@@ -318,7 +318,7 @@ Deno.test("a hot twin module is one finding, a switch of hot modules another, an
 Deno.test("the standard FEC counters serve a vendor that has no registers", async () => {
   const builder = twoLevels(2, 1, 3);
   for (const node of builder.nodes) Object.assign(node, { vendorId: 0x1175, deviceId: 0x7322 });
-  const capture = soundCapture(builder), { attributes } = capture;
+  const capture = healthyCapture(builder), { attributes } = capture;
   for (const port of linked(capture)) {
     const { node, number } = port, { capabilityMask } = PortInfo.decode(port.endPortInfo);
     PortInfo.encode(

@@ -3,7 +3,7 @@ import { readPlan } from "../../fabric/plan/read_plan.ts";
 import { PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder, irregularFabric } from "../lab/fabrics.ts";
-import { diagnosisOf, portOf, soundCapture, twoLevels, unplug } from "../lab/health.ts";
+import { diagnosisOf, healthyCapture, portOf, twoLevels, unplug } from "../lab/health.ts";
 import { checkPlans, HEADER, linksOf, move, planOf, pull, sketchOf, swap, switchOff } from "../lab/plans.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
@@ -287,7 +287,7 @@ Deno.test("what an earlier check has named, or could not see, is not reported ag
     diagnosisOf(capture, { plans, only: ["silent", "links", "baseline", "plan"], ...more });
   const summary = ({ findings }) => findings.map(({ severity, kind }) => `${severity} ${kind}`);
 
-  const silent = soundCapture(spoiled((fabric) => switchOff(fabric, "leaf2")));
+  const silent = healthyCapture(spoiled((fabric) => switchOff(fabric, "leaf2")));
   const ports = ["spine0", "spine1"].flatMap((name) => [5, 6].map((number) => portOf(silent, name, number)));
   for (const port of ports) {
     port.info = PortInfo.encode({ state: PortState.Active, physicalState: PhysicalState.LinkUp });
@@ -302,9 +302,9 @@ Deno.test("what an earlier check has named, or could not see, is not reported ag
   assert.deepEqual(summary(examine(silent)), ["critical silent-node"]);
   assert.match(examine(silent).unchecked.at(-1).reason, /^12 planned cables are in a part that was not seen/);
 
-  const moved = soundCapture(spoiled((fabric) => move(fabric, "leaf1", 3, "leaf1", 12)));
+  const moved = healthyCapture(spoiled((fabric) => move(fabric, "leaf1", 3, "leaf1", 12)));
   unplug(portOf(moved, "leaf3", 17));
-  const againstBoth = examine(moved, { baseline: soundCapture() });
+  const againstBoth = examine(moved, { baseline: healthyCapture() });
   assert.deepEqual(summary(againstBoth), ["warning lost-link", "warning moved-link"]);
   assert.ok(againstBoth.findings.every(({ evidence }) => /^By plan.csv row/.test(evidence.at(-1))));
 

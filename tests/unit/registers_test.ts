@@ -18,7 +18,7 @@ import { RequestPacker } from "../../mad/wire/packet.ts";
 import { lidRoute } from "../../mad/wire/route.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
-import { nodeOf, portOf, soundCapture, twoLevels } from "../lab/health.ts";
+import { healthyCapture, nodeOf, portOf, twoLevels } from "../lab/health.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
 import { equippedCapture, images, isRegisterRequest, live } from "../lab/registers.ts";
@@ -35,7 +35,7 @@ function imaged() {
   ["4xNDR", "4xNDR", "2xHDR", "4xNDR"].forEach((link, at) =>
     fabric.cable(at ? fabric.add("Ca", `host${at + 1}`, 1) : first, 1, node, at + 1, link)
   );
-  const capture = soundCapture(fabric), owner = nodeOf(capture, "switch");
+  const capture = healthyCapture(fabric), owner = nodeOf(capture, "switch");
   for (const { id, index, page, bytes } of images()) {
     if (id === GeneralInfo.id) {
       capture.attributes.set(

@@ -1,7 +1,7 @@
 import { GeneralInfo } from "../../mad/vendor/mellanox/attributes.ts";
 import { assert } from "../lab/assert.ts";
 import { setCounters } from "../lab/changing_fabric.ts";
-import { diagnosisOf, nodeOf, portOf, soundCapture } from "../lab/health.ts";
+import { diagnosisOf, healthyCapture, nodeOf, portOf } from "../lab/health.ts";
 import { ibtool, ROOT } from "../lab/process.ts";
 import { railFabric } from "../lab/reports.ts";
 
@@ -13,7 +13,7 @@ const FLAPPING = "warning flapping-link";
 
 /** Four rails of six hosts. `downs` gives the link-downs at the switch, or at the switch and the adapter. */
 function rails(downs) {
-  const capture = soundCapture(railFabric());
+  const capture = healthyCapture(railFabric());
   for (const rail of RAILS) {
     for (const host of HOSTS) {
       const port = portOf(capture, `rail-${rail}`, host), [atSwitch, atHost = 0] = [downs(host, rail)].flat();
@@ -99,7 +99,7 @@ Deno.test("an adapter that has been up for longer than its switch has not restar
 Deno.test("with no other rail, it takes the uptimes or the other hosts to show restarts", () => {
   for (const [leaf, number] of [["leaf1", 2], ["leaf1", 17]]) {
     const kindsAfter = (farUptime) => {
-      const capture = soundCapture(), port = portOf(capture, leaf, number);
+      const capture = healthyCapture(), port = portOf(capture, leaf, number);
       setCounters(capture, port, { linkDowned: 40 });
       return kindsOf(withUptimes(capture, (node) => node === port.peer.node ? farUptime : 30 * DAY));
     };
@@ -110,7 +110,7 @@ Deno.test("with no other rail, it takes the uptimes or the other hosts to show r
       FLAPPING,
     ]);
   }
-  const capture = soundCapture();
+  const capture = healthyCapture();
   capture.topology.nodes.filter(({ isSwitch }) => !isSwitch)
     .forEach(({ ports }, index) => setCounters(capture, ports[1].peer, { linkDowned: 20 + index % 8 }));
   assert.deepEqual(kindsOf(capture), [RESTARTS]);
@@ -138,7 +138,7 @@ Deno.test("restarts explain some discards, but no errors", () => {
 Deno.test("findings, and the links within one, come worst first", () => {
   const counts = [200, 9000, 300, 65535, 500, 400];
   const hostsBy = (counter, rail) => {
-    const capture = soundCapture(railFabric());
+    const capture = healthyCapture(railFabric());
     HOSTS.forEach((host, index) =>
       setCounters(capture, nodeOf(capture, `rail-${rail(index)}`).ports[host], { [counter]: counts[index] })
     );

@@ -16,7 +16,7 @@ import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { ModulePage, PhysicalStatistics } from "../../mad/vendor/mellanox/registers.ts";
 import { assert } from "../lab/assert.ts";
 import { setCounters } from "../lab/changing_fabric.ts";
-import { diagnosisOf, nodeOf, portOf, soundCapture, twoLevels } from "../lab/health.ts";
+import { diagnosisOf, healthyCapture, nodeOf, portOf, twoLevels } from "../lab/health.ts";
 import { planOf, pull, switchOff } from "../lab/plans.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { railFabric } from "../lab/reports.ts";
@@ -132,7 +132,7 @@ Deno.test("--firmware demands one version of a PSID, however it is spelt", async
 });
 
 Deno.test("mixed firmware in cables of one part is advice", () => {
-  const capture = equip(soundCapture());
+  const capture = equip(healthyCapture());
   const mixed = () => diagnosisOf(capture).findings.filter(({ kind }) => kind === "mixed-cable-firmware");
   for (const { ends } of capture.topology.links) {
     const firmware = ends.every(({ node }) => node.isSwitch) ? 0x2e0a0001 : 0x26640039;
@@ -255,7 +255,7 @@ const narrow = (port, widthActive) => port.ends.forEach(({ info }) => PortInfo.e
 const [ONE_LANE, TWO_LANES] = [1, 16];
 
 function judged(spoil, ...lines) {
-  const capture = soundCapture();
+  const capture = healthyCapture();
   spoil((name, number) => portOf(capture, name, number), capture);
   const diagnosis = diagnosisOf(capture, {
     minRateGbps: GBPS,
@@ -394,7 +394,7 @@ Deno.test("the exporter and the library apply expectations and accepted faults a
 });
 
 Deno.test("no fault leaves the record without a failure", () => {
-  const capture = equip(soundCapture());
+  const capture = equip(healthyCapture());
   const port = portOf(capture, "leaf1", 17);
   setPortRegister(capture, port, PhysicalStatistics, { rawBer: berField(8, 6) });
   setPortRegister(capture, port, ModulePage, { rxPower: [912, 1004, 60, 957] });
@@ -412,10 +412,10 @@ Deno.test("the planes of an XDR cable add up", async () => {
 });
 
 Deno.test("an accepted loss does not cover the routes that still lead to it, nor any other critical effect", () => {
-  const baseline = soundCapture(), fabric = twoLevels();
+  const baseline = healthyCapture(), fabric = twoLevels();
   const stale = captureWithout(baseline, { links: [], nodes: [nodeOf(baseline, "spine1")] });
   switchOff(fabric, "spine1");
-  const settled = soundCapture(fabric);
+  const settled = healthyCapture(fabric);
   const acceptances = [acceptanceIn("critical lost-node at spine1 until 2099-01-01: RMA", "line")];
   const kept = (capture, check) =>
     diagnosisOf(capture, { baseline, acceptances, only: ["baseline", check] }).accepted.length;

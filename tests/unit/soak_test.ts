@@ -8,7 +8,7 @@ import { MadClient } from "../../mad/engine/client.ts";
 import { PhysicalStatistics } from "../../mad/vendor/mellanox/registers.ts";
 import { assert } from "../lab/assert.ts";
 import { cableAt, ChangingFabric, going, setCounters } from "../lab/changing_fabric.ts";
-import { portOf, soundCapture, twoLevels } from "../lab/health.ts";
+import { healthyCapture, portOf, twoLevels } from "../lab/health.ts";
 import { ibtool } from "../lab/process.ts";
 
 const FABRIC = twoLevels(2, 2, 2);
@@ -30,7 +30,7 @@ function count(capture, port, seconds, values = {}) {
 }
 
 /** `change` gets the fabric before and after, each with its port 17 of leaf1. */
-function soaking(seconds, change = () => {}, stages = [soundCapture(FABRIC), soundCapture(FABRIC)]) {
+function soaking(seconds, change = () => {}, stages = [healthyCapture(FABRIC), healthyCapture(FABRIC)]) {
   const captures = stages.map(equip);
   for (const [stage, capture] of captures.entries()) {
     for (const end of capture.topology.links.flatMap(({ ends }) => ends)) {

@@ -12,7 +12,7 @@ import { captureOf, gather } from "../../fabric/sources/sweep/gather.ts";
 import { MadClient } from "../../mad/engine/client.ts";
 import { assert } from "../lab/assert.ts";
 import { FaultInjector } from "../lab/faults.ts";
-import { soundCapture } from "../lab/health.ts";
+import { healthyCapture } from "../lab/health.ts";
 import { Random } from "../lab/random.ts";
 
 const ATTRIBUTES = [...new Set(SOURCES.flatMap(({ stored }) => stored))].map(({ attribute }) => attribute);
@@ -20,7 +20,7 @@ const KEY = { port: 1, modifier: 0x12345, page: 0 };
 
 /** A capture whose first node holds noise in every attribute that is stored. */
 function noisyCapture(key = KEY) {
-  const capture = { ...soundCapture(), attributes: new AttributeStore() }, random = new Random(1);
+  const capture = { ...healthyCapture(), attributes: new AttributeStore() }, random = new Random(1);
   for (const attribute of ATTRIBUTES) {
     capture.attributes.set(capture.topology.nodes[0], attribute, key, random.bytes(attribute.bytes));
   }

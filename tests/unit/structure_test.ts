@@ -12,7 +12,7 @@ import { PhysicalState, PortInfo } from "../../mad/attributes/port_info.ts";
 import { MadClient } from "../../mad/engine/client.ts";
 import { assert } from "../lab/assert.ts";
 import { directorFabric } from "../lab/directors.ts";
-import { diagnosisOf, nodeOf, portOf, soundCapture, unplug } from "../lab/health.ts";
+import { diagnosisOf, healthyCapture, nodeOf, portOf, unplug } from "../lab/health.ts";
 import { structureFaults, structureFindings, textCapture } from "../lab/miscabling.ts";
 import { ROOT } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
@@ -337,10 +337,10 @@ Deno.test("a torus is said not to have been judged", () => {
 
 /** The fabric as it is swept once some of its ports have changed. */
 async function after(change, settings = {}) {
-  const text = textOf(cluster()), capture = soundCapture(text);
+  const text = textOf(cluster()), capture = healthyCapture(text);
   change(capture);
   using mad = new MadClient(new FabricModel(capture), { readOnly: true });
-  const baseline = settings.hasBaseline ? soundCapture(text) : undefined;
+  const baseline = settings.hasBaseline ? healthyCapture(text) : undefined;
   return (await diagnoseLive(mad, { names: new NameMap(), baseline })).findings.filter(({ check }) =>
     check !== "balance"
   );
@@ -389,7 +389,7 @@ Deno.test("a port that was disabled on purpose lacks no cable", async () => {
 
 Deno.test("a node that does not answer is not missing too", async () => {
   for (const name of ["leaf6", "spine3", "gpu12"]) {
-    const capture = soundCapture(textOf(cluster()));
+    const capture = healthyCapture(textOf(cluster()));
     for (const port of cabledPorts(capture, name)) port.peer.peer = undefined;
     const findings = await liveFaults(capture);
     assert.deepEqual(kinds(findings), ["critical silent-node"], name);
@@ -413,7 +413,7 @@ Deno.test("a node that a file names, but leaves out, is not missing", () => {
 });
 
 Deno.test("a host is told of the leaf that it lacks, and a job only of the uplinks that it would use", () => {
-  const capture = soundCapture(textOf(cluster()));
+  const capture = healthyCapture(textOf(cluster()));
   const titlesFor = (hosts) => titles(diagnosisOf(capture, { hosts, only: ["structure"] }).findings);
   const leafOf = (adapter) => capture.topology.named(adapter)[0].externalPorts[0].peer.node;
   const [short, gone] = [leafOf("gpu1 mlx5_0"), leafOf("gpu17 mlx5_2")];

@@ -16,7 +16,7 @@ import { Method, SaStatus } from "../../mad/wire/classes.ts";
 import { gidOf } from "../../mad/wire/gid.ts";
 import { lidRoute } from "../../mad/wire/route.ts";
 import { assert } from "../lab/assert.ts";
-import { soundCapture } from "../lab/health.ts";
+import { healthyCapture } from "../lab/health.ts";
 import { ROOT } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
 
@@ -24,7 +24,7 @@ const roundTrip = async (capture) => await decodeSnapshot(await encodeSnapshot(c
 const disguise = disguiseBy(Uint8Array.of(1));
 
 Deno.test("a snapshot keeps records, the lack of records, failures, and a table too long for one line", async () => {
-  const capture = soundCapture(), { subnet } = capture.attributes;
+  const capture = healthyCapture(), { subnet } = capture.attributes;
   const table = Array.from({ length: 40_000 }, (_, dlid) => PathRecord.encode({ slid: 1, dlid, mtu: 5 }));
   subnet.set(PathRecord.match({ slid: 1 }), table);
   subnet.set(PathRecord.match({ slid: 2, dlid: 3 }), []);
@@ -43,7 +43,7 @@ Deno.test("a snapshot keeps records, the lack of records, failures, and a table 
 });
 
 Deno.test("the anonymizer changes every GID and GUID of every kind of record, and of its query", () => {
-  const random = new Random(1), capture = { ...soundCapture(), attributes: new AttributeStore() };
+  const random = new Random(1), capture = { ...healthyCapture(), attributes: new AttributeStore() };
   const kinds = SOURCES.flatMap(({ records = [] }) => records).map(({ attribute }) => attribute);
   for (const attribute of kinds) {
     const data = random.bytes(attribute.bytes);
@@ -60,7 +60,7 @@ Deno.test("the anonymizer changes every GID and GUID of every kind of record, an
 });
 
 Deno.test("the model gives what the SA gave, also by a GID that has been anonymized", async () => {
-  const capture = soundCapture(), [from, to] = capture.topology.endPorts;
+  const capture = healthyCapture(), [from, to] = capture.topology.endPorts;
   const ends = ([a, b], prefix) => ({ sgid: gidOf(prefix, a.guid), dgid: gidOf(prefix, b.guid) });
   const real = ends([from, to], 0xfec0n << 48n);
   capture.attributes.subnet.set(PathRecord.match(real), [PathRecord.encode({ ...real, sl: 7, mtu: 3 })]);
@@ -73,7 +73,7 @@ Deno.test("the model gives what the SA gave, also by a GID that has been anonymi
 });
 
 Deno.test("the recorder keeps a table and the lack of a record, and not the refusal of too many", async () => {
-  const capture = soundCapture(), store = new AttributeStore();
+  const capture = healthyCapture(), store = new AttributeStore();
   using mad = new MadClient(new FabricModel(capture));
   const recorder = new Recorder(mad, store, [], undefined, serviceLevels.records),
     route = lidRoute(mad.port.smLid);

@@ -11,11 +11,11 @@ import { PathRecord } from "../../mad/attributes/service_records.ts";
 import { SlToVlTable } from "../../mad/attributes/tables.ts";
 import { drift, readSubnet, resolvePaths, Session } from "../../mod.ts";
 import { assert } from "../lab/assert.ts";
-import { diagnosisOf, faultKinds, portOf, soundCapture, twoLevels } from "../lab/health.ts";
+import { diagnosisOf, faultKinds, healthyCapture, portOf, twoLevels } from "../lab/health.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { live } from "../lab/registers.ts";
 
-const fabric = () => soundCapture(twoLevels(2, 2, 3));
+const fabric = () => healthyCapture(twoLevels(2, 2, 3));
 const join = (capture, host, ...keys) => {
   for (const port of portOf(capture, host).ends) setPKeys(capture.attributes, port, keys);
 };
@@ -99,7 +99,7 @@ Deno.test("a host stands for all its ports in a list, and one of several is name
   for (const host of [0, 1, 2]) {
     builder.cable(builder.add("Ca", `host0-${host} mlx5_1`, 1), 1, leaf, 9 + host);
   }
-  const { topology } = soundCapture(builder);
+  const { topology } = healthyCapture(builder);
   const ports = topology.endPorts.filter(({ node }) => /^host0-0|mlx5_1/.test(node.description));
   assert.equal(new PortLists(topology, new NameMap()).text(ports), "host0-0,host0-[1-2]/mlx5_1");
 });

@@ -4,7 +4,7 @@ import { NameMap } from "../../fabric/naming/name_map.ts";
 import { TargetResolver } from "../../fabric/naming/targets.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
-import { portOf, soundCapture } from "../lab/health.ts";
+import { healthyCapture, portOf } from "../lab/health.ts";
 
 const fabric = new FabricBuilder();
 const first = fabric.add("Ca", "gpu001.example.org mlx5_0", 1, { guid: 0x0c42a103005f4aa4n });
@@ -17,7 +17,7 @@ const leaf = fabric.add("Switch", "MF0;leaf-7:MQM9700/U1", 40, { guid: 0x1070123
   ...["MF0;core:MCS8500/L01/U1", "MF0;core:MCS8500/L02/U1"].map((name) => fabric.add("Switch", name, 8)),
   ...[1, 2].map(() => fabric.add("Ca", "MT4129 ConnectX7 Mellanox Technologies", 1)),
 ].forEach((node, index) => fabric.cable(node, 1, leaf, index + 1));
-const capture = soundCapture(fabric);
+const capture = healthyCapture(fabric);
 portOf(capture, "MF0;leaf-7:MQM9700/U1", 3).label = "1/2/1";
 const resolver = new TargetResolver(
   capture.topology,

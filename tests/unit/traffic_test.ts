@@ -12,7 +12,7 @@ import { Session, traffic } from "../../mod.ts";
 import { assert } from "../lab/assert.ts";
 import { setCounters } from "../lab/changing_fabric.ts";
 import { FabricBuilder, fatTree, irregularFabric } from "../lab/fabrics.ts";
-import { diagnosisOf, nodeOf, portOf, ring, soundCapture, twoLevels, unplug } from "../lab/health.ts";
+import { diagnosisOf, healthyCapture, nodeOf, portOf, ring, twoLevels, unplug } from "../lab/health.ts";
 import { ibtool, Scratch } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
 import { equippedCapture, live } from "../lab/registers.ts";
@@ -46,7 +46,7 @@ function railFabric(deviceOf = (_host, rail) => `mlx5_${rail}`) {
 
 Deno.test("loads, efficiency and the flows at each limiting link are those of the paths, taken one by one", () => {
   for (let seed = 1; seed <= 8; seed++) {
-    const capture = soundCapture(irregularFabric(seed)), forwarding = new Forwarding(capture);
+    const capture = healthyCapture(irregularFabric(seed)), forwarding = new Forwarding(capture);
     const ports = shuffled(
       capture.topology.endPorts.filter(({ node, peer }) => node.type === 1 && peer?.node.isSwitch),
       new Random(seed),
@@ -84,7 +84,7 @@ Deno.test("loads, efficiency and the flows at each limiting link are those of th
 
 Deno.test("a full tree whose flows spread gives every pattern the line rate", () => {
   for (const fabric of [fatTree(4, 4), railFabric()]) {
-    const capture = withoutTables(soundCapture(fabric));
+    const capture = withoutTables(healthyCapture(fabric));
     for (const pattern of PATTERNS) {
       for (const crossRail of [false, true]) {
         const { efficiency, limitingLinks, routing } = predicted(capture, pattern, { crossRail });
@@ -101,7 +101,7 @@ Deno.test("the two trees are NCCL's", () => {
     const [hub, side] = [fabric.add("Switch", "hub", 36), fabric.add("Switch", "side", 2)];
     hosts.forEach((host, at) => fabric.cable(host, 1, ...at === rank ? [side, 1] : [hub, at + 1]));
     fabric.cable(side, 2, hub, 36, "1xSDR");
-    const { flows } = predicted(soundCapture(fabric), "tree").limitingLinks.find(({ from }) =>
+    const { flows } = predicted(healthyCapture(fabric), "tree").limitingLinks.find(({ from }) =>
       from.name === "side"
     );
     return flows.map(({ to }) => Number(to[0].slice(1))).sort((a, b) => a - b);
@@ -124,13 +124,13 @@ Deno.test("bad routes, a missing cable, a slow link and oversubscription are tol
     ) => name);
   };
   const full = () => twoLevels(6, 2, 4);
-  assert.deepEqual(causesOf(withoutTables(soundCapture(full()))), []);
+  assert.deepEqual(causesOf(withoutTables(healthyCapture(full()))), []);
 
-  const badlyRouted = soundCapture(full());
+  const badlyRouted = healthyCapture(full());
   for (const host of range(4)) tableOf(badlyRouted, "leaf0")[portOf(badlyRouted, `host1-${host}`).lid] = 17;
   assert.deepEqual(causesOf(badlyRouted), ["routing"]);
 
-  const short = withoutTables(soundCapture(full()));
+  const short = withoutTables(healthyCapture(full()));
   unplug(portOf(short, "leaf2", 18));
   assert.deepEqual(causesOf(short), ["faults"]);
   const { efficiency, faults } = predicted(short, "ring", {
@@ -150,13 +150,13 @@ Deno.test("bad routes, a missing cable, a slow link and oversubscription are tol
   ) {
     const fabric = full();
     fabric.cable(sketchOf(fabric, name), port, sketchOf(fabric, far), farPort, "1xHDR");
-    const slow = withoutTables(soundCapture(fabric));
+    const slow = withoutTables(healthyCapture(fabric));
     assert.deepEqual(causesOf(slow), ["faults"]);
     const json = predicted(slow, "ring", { hosts: range(4).map((at) => `host2-${at},host4-${at}`).join() });
     assert.deepEqual([json.efficiency, json.faults.slowLinks.map(({ width }) => width)], [expected, ["1X"]]);
   }
 
-  const thin = withoutTables(soundCapture(twoLevels(6, 2, 8)));
+  const thin = withoutTables(healthyCapture(twoLevels(6, 2, 8)));
   assert.deepEqual(causesOf(thin), ["oversubscription"]);
   // 8 hosts send 40 of their 47 flows over 4 uplinks.
   assertNear(predicted(thin, "alltoall").efficiency, 4 / (8 * 40 / 47));
@@ -164,7 +164,7 @@ Deno.test("bad routes, a missing cable, a slow link and oversubscription are tol
   assert.deepEqual(causesOf(thin), ["faults", "oversubscription"]);
   assertNear(predicted(thin, "alltoall").best.design, 4 / (8 * 40 / 47));
 
-  assert.deepEqual(Object.keys(predicted(withoutTables(soundCapture(ring(8))), "shift").causes), [
+  assert.deepEqual(Object.keys(predicted(withoutTables(healthyCapture(ring(8))), "shift").causes), [
     "routing",
     "cabling",
   ]);
@@ -180,7 +180,7 @@ Deno.test("a flow that does not arrive leaves no efficiency, and no best order",
     "no link": (capture) => unplug(portOf(capture, "host1-0")),
   };
   for (const [name, spoil] of Object.entries(spoilers)) {
-    const capture = soundCapture(twoLevels(2, 2, 2));
+    const capture = healthyCapture(twoLevels(2, 2, 2));
     spoil(capture, portOf(capture, "host1-0").lid);
     for (const pattern of PATTERNS) {
       const { efficiency, lostFlows } = predicted(capture, pattern);
@@ -193,7 +193,8 @@ Deno.test("a flow that does not arrive leaves no efficiency, and no best order",
 });
 
 Deno.test("a route through an LFT that was not read has no known efficiency", () => {
-  const { topology, attributes: whole } = soundCapture(twoLevels(2, 1, 2)), attributes = new AttributeStore();
+  const { topology, attributes: whole } = healthyCapture(twoLevels(2, 1, 2)),
+    attributes = new AttributeStore();
   for (const node of topology.switches.filter(({ description }) => description !== "spine0")) {
     attributes.setTable(node, LinearForwardingTable, whole.table(node, LinearForwardingTable));
   }
@@ -221,7 +222,7 @@ Deno.test("a host that lacks a rail slows the job, and does not drop out of it",
   const fabric = railFabric(), gone = fabric.nodes.find(({ name }) => name === "gpu3 mlx5_1");
   gone.cables.get(1).peer.cables.delete(gone.cables.get(1).port);
   fabric.nodes.splice(fabric.nodes.indexOf(gone), 1);
-  const capture = withoutTables(soundCapture(fabric));
+  const capture = withoutTables(healthyCapture(fabric));
   for (const hosts of ["gpu[1-8]", "gpu[3-4]"]) {
     const { efficiency, faults, causes } = predicted(capture, "ring", { hosts });
     assert.deepEqual([efficiency, faults.hostsLackingRails, causes.faults], [0.5, ["gpu3"], 0.5]);
@@ -231,7 +232,7 @@ Deno.test("a host that lacks a rail slows the job, and does not drop out of it",
 
 Deno.test("rails go by the names of devices or, where those differ from host to host, by the leaves", () => {
   const ringOf = (deviceOf) => {
-    const capture = soundCapture(railFabric(deviceOf));
+    const capture = healthyCapture(railFabric(deviceOf));
     for (const leaf of ["leaf0", "leaf1"]) {
       for (const port of [5, 6, 7, 8]) unplug(portOf(capture, leaf, port));
     }
@@ -245,7 +246,7 @@ Deno.test("rails go by the names of devices or, where those differ from host to 
 });
 
 Deno.test("traffic between rails takes the uplinks, and none of it stays within a host", () => {
-  const capture = withoutTables(soundCapture(railFabric()));
+  const capture = withoutTables(healthyCapture(railFabric()));
   for (const port of [5, 6, 7]) unplug(portOf(capture, "leaf0", port));
   const efficiencies = (crossRail) =>
     ["ring", "alltoall"].map((pattern) =>
@@ -264,7 +265,7 @@ Deno.test("traffic between rails takes the uplinks, and none of it stays within 
 });
 
 Deno.test("check --hosts reports a link that only traffic between rails uses, and says so", () => {
-  const capture = soundCapture(railFabric());
+  const capture = healthyCapture(railFabric());
   for (const [name, port] of [["leaf0", 1], ["leaf0", 5], ["leaf2", 5]]) {
     setCounters(capture, portOf(capture, name, port), { symbolErrors: 500 });
   }
@@ -290,7 +291,7 @@ Deno.test("a multi-plane port counts once, and goes on at a lower rate when a pl
     uplinks: 4,
     hostName: (number) => `n${number}`,
   });
-  const capture = soundCapture(inPlanes(site, 4));
+  const capture = healthyCapture(inPlanes(site, 4));
   const { efficiency, worstLoad, rails } = predicted(capture, "ring");
   assert.deepEqual([efficiency, worstLoad, rails], [1, 1, [{ hosts: 16, lineRateGbps: 800 }]]);
   assert.equal(predicted(withoutTables(capture), "shift").efficiency, 1);
@@ -304,14 +305,17 @@ Deno.test("a multi-plane port counts once, and goes on at a lower rate when a pl
 Deno.test("two hosts that are cabled back to back need no routes", () => {
   const fabric = new FabricBuilder();
   fabric.cable(fabric.add("Ca", "a mlx5_0", 1), 1, fabric.add("Ca", "b mlx5_0", 1), 1);
-  for (const pattern of PATTERNS) assert.equal(predicted(soundCapture(fabric), pattern).efficiency, 1);
-  assert.deepEqual(predicted(soundCapture(fabric), "ring", { bestOrder: true }).bestOrder.hosts, ["a", "b"]);
+  for (const pattern of PATTERNS) assert.equal(predicted(healthyCapture(fabric), pattern).efficiency, 1);
+  assert.deepEqual(predicted(healthyCapture(fabric), "ring", { bestOrder: true }).bestOrder.hosts, [
+    "a",
+    "b",
+  ]);
 });
 
 Deno.test("the best order is never worse, and gives what it promises when it is given back", () => {
   for (let seed = 1; seed <= 3; seed++) {
     const random = new Random(seed),
-      capture = soundCapture(seed > 1 ? twoLevels(4, 2, 2 * seed) : railFabric());
+      capture = healthyCapture(seed > 1 ? twoLevels(4, 2, 2 * seed) : railFabric());
     const hosts = shuffled(predicted(capture, "ring").hosts, random).slice(1);
     for (const [pattern, routing] of [["ring"], ["tree", "spread"], ["shift", "spread"]]) {
       const { efficiency, bestOrder } = predicted(capture, pattern, {
@@ -331,7 +335,7 @@ Deno.test("the best order is never worse, and gives what it promises when it is 
 });
 
 Deno.test("a bisection is the same for a seed, and much the same for another", () => {
-  const capture = soundCapture(twoLevels(4, 2, 4));
+  const capture = healthyCapture(twoLevels(4, 2, 4));
   const [first, again, other] = [7, 7, 8].map((seed) => predicted(capture, "bisection", { seed }));
   assert.deepEqual(first, again);
   assert.notDeepEqual(first.stageLoads, other.stageLoads);

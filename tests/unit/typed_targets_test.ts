@@ -5,7 +5,7 @@ import { portsOf, TargetResolver } from "../../fabric/naming/targets.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { assert } from "../lab/assert.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
-import { soundCapture } from "../lab/health.ts";
+import { healthyCapture } from "../lab/health.ts";
 import { Random } from "../lab/random.ts";
 
 /** A chain of switches, with the adapters on the first. The first adapter has LID 1, and the first switch LID 2. */
@@ -17,7 +17,7 @@ function resolverFor(switches, adapters, guidOf = ({ guid }) => guid) {
   [first, ...others].forEach((node, index) => fabric.cable(node, 1, chain[0], index + 1));
   chain.slice(1).forEach((node, index) => fabric.cable(chain[index], 40, node, 39));
   const nodeInfo = (info, node) => NodeInfo.encode({ nodeGuid: guidOf(node) }, info);
-  return new TargetResolver(soundCapture(fabric).topology.copy({ nodeInfo }), new NameMap());
+  return new TargetResolver(healthyCapture(fabric).topology.copy({ nodeInfo }), new NameMap());
 }
 
 const textOf = (targets) =>

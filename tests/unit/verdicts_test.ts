@@ -9,7 +9,7 @@ import { assert } from "../lab/assert.ts";
 import { cablesOf, ChangingFabric, going, setCounters } from "../lab/changing_fabric.ts";
 import { FabricBuilder } from "../lab/fabrics.ts";
 import { FaultInjector } from "../lab/faults.ts";
-import { diagnosisOf, faultKinds, portOf, ring, soundCapture, twoLevels, unplug } from "../lab/health.ts";
+import { diagnosisOf, faultKinds, healthyCapture, portOf, ring, twoLevels, unplug } from "../lab/health.ts";
 import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 
 const fixture = (name) => `${ROOT}/fixtures/${name}.topo`;
@@ -26,14 +26,14 @@ Deno.test("the planes of an XDR port are one port, and a lost plane is a fault",
   using scratch = new Scratch();
   const text = fixtureText("xdr-planes");
   assert.deepEqual((await checkFile(fixture("xdr-planes"))).findings, []);
-  assert.deepEqual(faultKinds(soundCapture(text)), []);
+  assert.deepEqual(faultKinds(healthyCapture(text)), []);
   const short = text.replace(/^.*"S-0002c90400000400"\[2\].*\n/m, "").replace(
     /^.*"H-0002c90400000600"\[4\].*\n/m,
     "",
   );
   const { findings } = await checkFile(scratch.write("short", short));
   assert.deepEqual(findings.map(({ title }) => title), ['"gpu02 mlx5_0" has 3 of its 4 planes']);
-  const scanned = parsed(await live(soundCapture(text), ["check", "--json"]));
+  const scanned = parsed(await live(healthyCapture(text), ["check", "--json"]));
   assert.deepEqual(kinds(scanned), []);
   assert.match(scanned.unchecked.find(({ check }) => check === "planes").reason, /saw one plane/);
 });
@@ -43,7 +43,7 @@ Deno.test("a link inside a chip or a chassis is never called a cable", async () 
   const fabric = twoLevels();
   fabric.nodes.find(({ name }) => name === "spine0").name = "MF0;core:MCS8500/S01/U1";
   fabric.nodes.find(({ name }) => name === "leaf1").name = "MF0;core:MCS8500/L01/U1";
-  const capture = soundCapture(fabric);
+  const capture = healthyCapture(fabric);
   setCounters(capture, portOf(capture, "MF0;core:MCS8500/L01/U1", 17), { symbolErrors: 500 });
   const [{ title, action }] = diagnosisOf(capture, { only: ["errors"] }).findings;
   assert.match(title, /internal link/);
@@ -57,7 +57,7 @@ Deno.test("one link a step down is slow, but a kind of host that is all on split
     for (let at = 0; at < count; at++) {
       fabric.cable(fabric.add("Ca", `half${at} mlx5_0`, 1), 1, leaf, 9 + at, "2xHDR");
     }
-    const capture = soundCapture(fabric);
+    const capture = healthyCapture(fabric);
     // Split ports still say that they support four lanes.
     for (const link of capture.topology.links) {
       link.ends.forEach(({ info }) => PortInfo.encode({ widthSupported: 19 }, info));
@@ -69,7 +69,7 @@ Deno.test("one link a step down is slow, but a kind of host that is all on split
 
 Deno.test("ends that disagree on the MTU or the VLs, and a link set below its peers, are findings", () => {
   const after = (values, both) => {
-    const capture = soundCapture(), port = portOf(capture, "leaf1", 17);
+    const capture = healthyCapture(), port = portOf(capture, "leaf1", 17);
     for (const { info } of both ? port.ends : [port]) PortInfo.encode(values, info);
     return faultKinds(capture);
   };
@@ -82,7 +82,7 @@ Deno.test("ends that disagree on the MTU or the VLs, and a link set below its pe
 
 Deno.test("a multicast tree that misses members, or loops, is a fault", () => {
   const withTree = (exits) => {
-    const capture = soundCapture(twoLevels(2, 2, 2));
+    const capture = healthyCapture(twoLevels(2, 2, 2));
     for (const node of capture.topology.switches) {
       SwitchInfo.encode({ multicastFdbTop: 0xc000 }, node.switchInfo);
       for (const position of [0, 1]) {
@@ -117,7 +117,7 @@ Deno.test("there is no all-clear where no fabric was seen, no check ran, or the 
   const results = [
     await ibtool(["check", fixture("lone-adapter")]),
     await ibtool(["check", fixture("one-ddr-among-qdr"), "--only", "routes"]),
-    await live(soundCapture(), ["check"], noCounters),
+    await live(healthyCapture(), ["check"], noCounters),
   ];
   for (const { status, stdout } of results) {
     assert.equal(status, 3, stdout);
@@ -129,13 +129,13 @@ Deno.test("there is no all-clear where no fabric was seen, no check ran, or the 
 });
 
 Deno.test("the verdict names its port, subnet and master, and --all-subnets checks each subnet once", async () => {
-  const first = soundCapture(), other = new FabricBuilder();
+  const first = healthyCapture(), other = new FabricBuilder();
   const [adapter, nvSwitch] = [
     other.add("Ca", "gpu mlx5_2", 1, { guid: 0xa00n }),
     other.add("Switch", "nv", 8, { guid: 0xb00n }),
   ];
   other.cable(adapter, 1, nvSwitch, 1);
-  const second = soundCapture(other);
+  const second = healthyCapture(other);
   setCounters(second, portOf(second, "nv"), { symbolErrors: 99 });
   const models = { mlx5_0: new FabricModel(first), mlx5_2: new FabricModel(second) };
   const ports = [
@@ -176,7 +176,7 @@ Deno.test("the verdict names its port, subnet and master, and --all-subnets chec
 });
 
 Deno.test("against a baseline, counters are judged by what they have gained", () => {
-  const baseline = { ...soundCapture(), takenAt: "2026-01-02T03:04:05.000Z" }, capture = soundCapture();
+  const baseline = { ...healthyCapture(), takenAt: "2026-01-02T03:04:05.000Z" }, capture = healthyCapture();
   const count = (port, then, now) => {
     setCounters(baseline, portOf(baseline, "leaf1", port), { linkDowned: then });
     setCounters(capture, portOf(capture, "leaf1", port), { linkDowned: now });
@@ -195,7 +195,7 @@ Deno.test("against a baseline, counters are judged by what they have gained", ()
 });
 
 Deno.test("--interval with --rising-only reports only what rises", async () => {
-  const capture = soundCapture();
+  const capture = healthyCapture();
   const [still, rising] = [17, 18].map((port) => portOf(capture, "leaf1", port));
   setCounters(capture, still, { symbolErrors: 5000 });
   const drop = ({ at }) => void setCounters(capture, rising, { symbolErrors: at > 5000 ? 3 : 1 });
@@ -211,16 +211,16 @@ Deno.test("--interval with --rising-only reports only what rises", async () => {
 });
 
 Deno.test("a finding that takes in its effects keeps the worst severity", () => {
-  const capture = soundCapture();
+  const capture = healthyCapture();
   unplug(portOf(capture, "leaf2", 17));
-  const { findings } = diagnosisOf(capture, { baseline: soundCapture() });
+  const { findings } = diagnosisOf(capture, { baseline: healthyCapture() });
   assert.deepEqual(findings.map(({ kind, severity }) => `${severity} ${kind}`), ["critical lost-link"]);
   assert.match(findings[0].evidence.join(), /traffic is dropped/);
 });
 
 Deno.test("a credit loop whose SLs could not be read is no accusation", async () => {
   const noSa = { drop: ({ mad }) => mad[1] === SUBNET_ADMINISTRATION.id };
-  const capture = soundCapture(ring(6));
+  const capture = healthyCapture(ring(6));
   // Every switch sends all that is not its own clockwise.
   for (const node of capture.topology.switches) {
     const table = capture.attributes.table(node, LinearForwardingTable);
@@ -234,7 +234,7 @@ Deno.test("a credit loop whose SLs could not be read is no accusation", async ()
 
 Deno.test("a thousand faults fit a few screens, hosts come as a host list, and a switch stands alone", async () => {
   using scratch = new Scratch();
-  const capture = soundCapture(twoLevels(12, 2, 16));
+  const capture = healthyCapture(twoLevels(12, 2, 16));
   const hosts = capture.topology.endPorts.filter(({ node }) => /^host[1-4]-/.test(node.description));
   for (const { info } of [...hosts, portOf(capture, "spine1", 0)]) PortInfo.encode({ lid: 0 }, info);
   for (let leaf = 5; leaf < 12; leaf++) {
@@ -277,7 +277,7 @@ Deno.test("a baseline against a topology file tells only what the file holds", a
 
 Deno.test("a snapshot of no fabric fails, and the earlier file stays", async () => {
   using scratch = new Scratch();
-  const file = scratch.write("good.snap", await encodeSnapshot(soundCapture())),
+  const file = scratch.write("good.snap", await encodeSnapshot(healthyCapture())),
     bytes = Deno.readFileSync(file);
   const [, down] = going(twoLevels(), cablesOf("host0-0"));
   const { status, stderr } = await ibtool(

@@ -14,7 +14,7 @@ import { Capability, PhysicalState, PortInfo, PortState } from "../../mad/attrib
 import { MadClient } from "../../mad/engine/client.ts";
 import { assert } from "../lab/assert.ts";
 import { cableAt, cablesOf, ChangingFabric, going, setCounters } from "../lab/changing_fabric.ts";
-import { portOf, soundCapture, twoLevels } from "../lab/health.ts";
+import { healthyCapture, portOf, twoLevels } from "../lab/health.ts";
 import { ibtool, Scratch } from "../lab/process.ts";
 
 const names = new NameMap();
@@ -22,7 +22,7 @@ const fabric = twoLevels();
 const [leaf1, leaf2] = ["leaf1", "leaf2"].map((name) => fabric.nodes.find((node) => node.name === name));
 fabric.cable(fabric.add("Ca", "host1-0 mlx5_1", 1), 1, leaf2, 9);
 
-const healthy = () => soundCapture(fabric);
+const healthy = () => healthyCapture(fabric);
 const without = (...choosers) => going(fabric, (capture) => choosers.flatMap((choose) => choose(capture)))[2];
 const changed = (change, capture = healthy()) => (change(capture), capture);
 const setLink = (name, port, values) => (capture) =>
