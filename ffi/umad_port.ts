@@ -45,6 +45,9 @@ export class LocalPortError extends IbtoolError {}
 export class PortGoneError extends LocalPortError {}
 
 export const USE_PHYSICAL_FUNCTION = "run on the physical function, or choose that with -C";
+const WITHOUT_QP0 = "`check --local`, `ibstat`, `saquery` and `perfquery LID` need no QP0";
+/** Subnet management, by LID and by directed route. */
+const QP0_CLASSES = [0x01, 0x81];
 
 const UMAD = UMAD_LAYOUTS.ib_user_mad_t;
 const HEADER = UMAD.sizeof;
@@ -148,8 +151,10 @@ export class UmadPort implements Disposable {
       : this.#umad.umad_register(this.#descriptor, id, version, rmppVersion, mask);
     if (agent >= 0) return agent;
     const errno = this.#errno[0];
-    if (errno === Errno.EPROTONOSUPPORT) {
-      const reason = `it has no QP0, as on a virtual function; ${USE_PHYSICAL_FUNCTION}`;
+    // A plain client's request is always valid, so EINVAL too can only be about the QP.
+    const isClientOfQp0 = QP0_CLASSES.includes(id) && methods.length === 0;
+    if (errno === Errno.EPROTONOSUPPORT || (isClientOfQp0 && errno === Errno.EINVAL)) {
+      const reason = `it has no QP0, as on a virtual function; ${USE_PHYSICAL_FUNCTION}. ${WITHOUT_QP0}`;
       throw this.#failure("send subnet management packets from", reason);
     }
     const hint = methods.length ? "; another program may be serving it" : "";

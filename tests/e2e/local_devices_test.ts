@@ -229,7 +229,8 @@ Deno.test("a virtual function is told what it lacks, and to run on the physical 
   }]);
   for (
     const [setting, line, cause] of [
-      ["FAKE_NO_QP0=1", "iblinkinfo", /has no QP0/],
+      ["FAKE_NO_QP0=1", "iblinkinfo", /has no QP0.*`check --local`/],
+      ["FAKE_NO_QP0=EINVAL", "check", /has no QP0.*`check --local`/],
       ["FAKE_NEEDS_GRH=1", "perfquery 2 1", /may need a GRH/],
       ["FAKE_NOTHING=1", "smpquery -C mlx5_1 -t 20 -D ni 0,1", /is LinkUp but Down/],
     ]

@@ -88,7 +88,7 @@ int ioctl(int fd, unsigned long request, ...)
 	if (!is_umad(fd))
 		return NEXT(ioctl)(fd, request, argument);
 	if (getenv("FAKE_NO_QP0") && (request & 0xff) == REGISTER_AGENT && ((uint8_t *)argument)[AGENT_QP_AT] == 0)
-		return errno = EPROTONOSUPPORT, -1;
+		return errno = strcmp(getenv("FAKE_NO_QP0"), "EINVAL") ? EPROTONOSUPPORT : EINVAL, -1;
 	if ((request & 0xff) != ENABLE_PKEY && (request & 0xff) != UNREGISTER_AGENT)
 		*argument = files[fd].agents++;
 	return 0;
