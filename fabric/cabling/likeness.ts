@@ -17,9 +17,11 @@ export function holders<Key, Member>(sets: ReadonlyMap<Key, ReadonlySet<Member>>
 
 /** Groups the keys whose sets are mostly the same. Groups are in the order of their first keys. */
 export function alike<Key, Member>(sets: ReadonlyMap<Key, ReadonlySet<Member>>): Key[][] {
-  const rows = Array.from(sets, ([key, set]) => ({ key, set, shared: 0, isGrouped: false }));
+  const rows = Array.from(sets, ([key, set]) => ({ key, set, shared: 0, isGrouped: false, isCopy: false }));
   const holding = holders(new Map(rows.map((row) => [row, row.set])));
-  const groups = connected(rows, ({ set }) => {
+  const groups = connected(rows, ({ set, isCopy }) => {
+    // The key with the very same set has already found all that this one would.
+    if (isCopy) return [];
     const near: typeof rows = [];
     for (const member of set) {
       const others = holding.get(member)!;
@@ -34,6 +36,7 @@ export function alike<Key, Member>(sets: ReadonlyMap<Key, ReadonlySet<Member>>):
     }
     for (const other of near) {
       other.isGrouped = mostlySame(other.shared, set, other.set);
+      other.isCopy = other.shared === set.size && other.shared === other.set.size;
       other.shared = 0;
     }
     return near.filter(({ isGrouped }) => isGrouped);

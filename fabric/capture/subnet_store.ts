@@ -42,6 +42,13 @@ export class SubnetStore {
     );
   }
 
+  /** Whether the SA has said to any query for this kind of record that it has none. */
+  hasDenied(record: Attribute): boolean {
+    return [...this.#entries.values()].some(({ query, answer }) =>
+      query.attribute.id === record.id && isRecords(answer) && answer.length === 0
+    );
+  }
+
   set(query: Match, answer: SaAnswer): void {
     this.hasMetSilence ||= answer === "silent";
     this.#entries.set(keyOf(query), { query, answer });

@@ -87,8 +87,10 @@ export abstract class ForwardingTable implements LidRange {
   ): Promise<this> {
     const { attribute, bytes } = this;
     const { dataOffset } = attribute.class;
-    const all = Array.from({ length: bytes.length / BLOCK_BYTES }, (_, index) => index);
-    const indexes = wants ? all.filter((index) => wants(this.modifierOf(index))) : all;
+    const indexes: number[] = [];
+    for (let index = 0; index * BLOCK_BYTES < bytes.length; index++) {
+      if (!wants || wants(this.modifierOf(index))) indexes.push(index);
+    }
     return new Promise((resolve) => {
       let left = indexes.length;
       if (left === 0) resolve(this);

@@ -2,7 +2,7 @@
  * The service levels (SLs) that the SM gives to paths, which only the SA can tell. Each partition has one. Some
  * routing engines give each route its own, to break credit loops.
  */
-import { append, distinct } from "../../base/collections.ts";
+import { distinct } from "../../base/collections.ts";
 import { PathRecord } from "../../mad/attributes/service_records.ts";
 import type { Capture } from "../capture/capture.ts";
 import { scoutsOf } from "../capture/scouts.ts";
@@ -75,15 +75,16 @@ async function askVls(gathering: Gathering, routes: readonly LidPair[]): Promise
   await Promise.all([askPaths(gathering, routes), askSl2vl(gathering, crossings)]);
 }
 
-/** The full members of each partition that the SA will speak of. */
-function visibleFullMembers(capture: Capture): Map<number, FabricPort[]> {
-  const members = new Map<number, FabricPort[]>();
+/** Of each partition, the first full member that the SA will speak of. */
+function visibleFullMembers(capture: Capture): Map<number, FabricPort> {
+  const members = new Map<number, FabricPort>();
   const masters = masterPorts(capture);
   for (const port of distinct([...masters, ...capture.topology.endPorts.filter(isActiveTerminal)])) {
     const keys = storedPKeys(capture, port) ??
       (masters.includes(port) ? [FULL_MEMBER | DEFAULT_PARTITION] : []);
-    if (!port.lids.length || !isVisibleToSa(capture, port)) continue;
-    for (const key of keys) if (key & FULL_MEMBER) append(members, key, port);
+    const added = keys.filter((key) => key & FULL_MEMBER && !members.has(key));
+    if (added.length === 0 || !port.lids.length || !isVisibleToSa(capture, port)) continue;
+    for (const key of added) members.set(key, port);
   }
   return members;
 }
@@ -92,7 +93,7 @@ function visibleFullMembers(capture: Capture): Map<number, FabricPort[]> {
 function askPartitionLevels(gathering: Gathering): Promise<void> {
   const queries = Array.from(
     visibleFullMembers(gathering.capture),
-    ([pkey, [{ lid }]]) => PathRecord.match({ slid: lid, dlid: lid, pkey }),
+    ([pkey, { lid }]) => PathRecord.match({ slid: lid, dlid: lid, pkey }),
   );
   return askSaEach(gathering, queries);
 }

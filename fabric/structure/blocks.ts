@@ -45,6 +45,10 @@ function farEnds(box: Box, tier: number): Box[] {
   return box.farSwitches.filter((other) => other.tier === tier);
 }
 
+function countCables(boxes: readonly Box[], toTier: number): number {
+  return boxes.reduce((sum, box) => sum + box.portsToTier(toTier).length, 0);
+}
+
 /** The groups that most of these switches are in; several if there is a tie. */
 function favourites(voters: readonly Box[], groupOf: ReadonlyMap<Box, number>): number[] {
   const votes = tally(voters.map((box) => groupOf.get(box)!));
@@ -54,14 +58,15 @@ function favourites(voters: readonly Box[], groupOf: ReadonlyMap<Box, number>): 
 
 /** Starts from the switches with mostly the same uplinks. Then each switch goes where most of its cables do. */
 function findPods(lowers: readonly Box[], uppers: readonly Box[], tier: number): Box[][] {
-  const seeds = alikeByCount(new Map(lowers.map((box) => [box, farEnds(box, tier + 1)])));
+  const across = memoized((box: Box) => farEnds(box, box.tier === tier ? tier + 1 : tier));
+  const seeds = alikeByCount(new Map(lowers.map((box) => [box, across(box)])));
   const groupOf = new Map(seeds.flatMap((group, index) => group.map((box) => [box, index])));
   const sizes = seeds.map(({ length }) => length);
-  const weights = seeds.map((group) => group.flatMap((box) => box.portsToTier(tier + 1)).length);
+  const weights = seeds.map((group) => countCables(group, tier + 1));
   for (let round = 0; round < VOTING_ROUNDS; round++) {
     for (const upper of uppers) {
       // As many cables mean more to a small group than to a large one.
-      const [group] = favourites(farEnds(upper, tier), groupOf)
+      const [group] = favourites(across(upper), groupOf)
         .sort((a, b) => sizes[a] - sizes[b] || weights[b] - weights[a]);
       groupOf.set(upper, group);
     }
@@ -70,7 +75,7 @@ function findPods(lowers: readonly Box[], uppers: readonly Box[], tier: number):
       const adjacent = [lowers[index - 1], lowers[index + 1]].map((box) => groupOf.get(box));
       const nearness = (group: number): number => adjacent.filter((other) => other === group).length;
       sizes[groupOf.get(lower)!]--;
-      const [group] = favourites(farEnds(lower, tier + 1), groupOf)
+      const [group] = favourites(across(lower), groupOf)
         .sort((a, b) => nearness(b) - nearness(a) || sizes[a] - sizes[b]);
       sizes[group]++;
       groupOf.set(lower, group);
@@ -151,8 +156,8 @@ function arePodsReal(level: Level): boolean {
 }
 
 function isTiered(members: readonly Box[], tier: number): boolean {
-  const sideways = members.flatMap((box) => box.portsToTier(tier)).length / 2;
-  const upwards = members.flatMap((box) => box.portsToTier(tier + 1)).length;
+  const sideways = countCables(members, tier) / 2;
+  const upwards = countCables(members, tier + 1);
   if (tier > 0 && areJoinedSideways(members)) return false;
   return upwards > 0 && sideways <= MOST_SIDEWAYS_PER_UPLINK * upwards;
 }

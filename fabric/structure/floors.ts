@@ -173,8 +173,9 @@ export function findHostsLackingRails(hosts: readonly Host[], cabling: Cabling):
       // Where names tell nothing, a host with up to half of the adapters may be a login node.
       const mayBeOtherBuild = !/\p{L}/u.test(host.role) && 2 * count <= pattern.length;
       const isPart = count < pattern.length && host.adapters.every((adapter) => isIn(pattern, adapter));
+      if (!isPart || mayBeOtherBuild) return [];
       const lacking = pattern.filter((adapter) => !isIn(host.adapters, adapter));
-      if (!isPart || mayBeOtherBuild || !lacking.every(({ leaf }) => isRail(leaf))) return [];
+      if (!lacking.every(({ leaf }) => isRail(leaf))) return [];
       return [{
         host,
         count,

@@ -2,7 +2,7 @@
  * Hosts, and the groups of them that are cabled alike. In a rail-optimised pod each group has a leaf for each device:
  * all its `mlx5_0` are on one leaf, and all its `mlx5_1` on the next.
  */
-import { append, distinct, most, tally } from "../../base/collections.ts";
+import { append, distinct, most, tally, tallyAll } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { CLEAR_MAJORITY, QUORUM } from "./norm.ts";
@@ -136,9 +136,10 @@ export function peersIn({ hosts, roles }: HostGroup): Host[] {
 export function groupsWithOwnLeaves(groups: readonly HostGroup[]): HostGroup[] {
   const keysOf = ({ adapters, role }: Host): string[] =>
     adapters.map(({ device, leaf }) => `${leaf.index} ${adapters.length > 1} ${role} ${device}`);
-  const everywhere = tally(groups.flatMap(({ hosts }) => hosts.flatMap(keysOf)));
-  return groups.filter(({ hosts, models }) => {
-    const here = tally(hosts.flatMap(keysOf));
+  const keys = groups.map(({ hosts }) => hosts.flatMap(keysOf));
+  const everywhere = tallyAll(keys);
+  return groups.filter(({ models }, index) => {
+    const here = tally(keys[index]);
     const own = keysOf(models[0]).filter((key) => here.get(key)! > CLEAR_MAJORITY * everywhere.get(key)!);
     return 2 * own.length >= models[0].adapters.length;
   });

@@ -2,6 +2,7 @@
 import { lazy } from "../../base/lazy.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { BYTES_BY_MTU_CODE, GBPS_BY_RATE_CODE } from "../../mad/attributes/sa_codes.ts";
+import { PathRecord } from "../../mad/attributes/service_records.ts";
 import type { Capture } from "../capture/capture.ts";
 import { FULL_MEMBER, PARTITION_BITS } from "../counters/membership.ts";
 import { Forwarding, type Path } from "../routing/forwarding.ts";
@@ -146,6 +147,7 @@ export class PathResolver {
   }
 
   readonly #refusedPartitions = lazy(() => {
+    if (!this.capture.attributes.subnet.hasDenied(PathRecord)) return new Set<number>();
     const isRefused = ({ lid }: FabricPort, pkey: number): boolean =>
       (pkey & FULL_MEMBER) !== 0 && storedPath(this.capture, { slid: lid, dlid: lid, pkey }) === "none";
     const keys = activeTerminals(this.capture).flatMap((port) =>

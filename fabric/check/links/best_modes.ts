@@ -30,16 +30,15 @@ export function supported(link: FabricPort): Mode {
 }
 
 /** Port lists, iblinkinfo listings and network dumps have no device ids. */
-function hasNoModel({ deviceId, systemGuid }: FabricNode): boolean {
-  return deviceId === 0 && systemGuid === 0n;
+function hasNoModel(node: FabricNode): boolean {
+  return node.deviceId === 0 && node.systemGuid === 0n;
 }
 
 /**
- * Equal for nodes that can be expected to reach one speed. Without a model, those are the nodes of one maker with
+ * Equal for nodes without a model that can be expected to reach one speed. Those are the nodes of one maker with
  * similar names: switches with as many ports, or adapters that have the same driver.
  */
-function speedClassOf(node: FabricNode): string | number | FabricNode {
-  if (!hasNoModel(node)) return node.model;
+function speedClassByName(node: FabricNode): string | FabricNode {
   const maker = node.guid >> BITS_AFTER_OUI;
   const { host, device, chassis, model } = parseDescription(node.description);
   if (node.isSwitch) return `${maker} ${node.portCount} ${model ?? stemOf(chassis)}`;
@@ -55,12 +54,16 @@ function reachedAmong(
   const fastest = new Map<unknown, Speed>();
   for (const link of links) {
     const { speed } = activeMode(link)!;
-    for (const key of link.ends.map(({ node }) => classOf(node))) {
+    for (const { node } of link.ends) {
+      const key = classOf(node);
       if (SPEEDS.indexOf(speed) > SPEEDS.indexOf(fastest.get(key)!)) fastest.set(key, speed);
     }
   }
-  return (link) =>
-    link.ends.map(({ node }) => ({ width: FOUR_LANES, speed: fastest.get(classOf(node))! })).reduce(lesser);
+  const reachedBy = ({ node }: FabricPort): Mode => ({
+    width: FOUR_LANES,
+    speed: fastest.get(classOf(node))!,
+  });
+  return (link) => lesser(reachedBy(link), reachedBy(link.peer ?? link));
 }
 
 /** An iblinkinfo listing says what each link could be, though it names no models and no makers. */
@@ -71,7 +74,10 @@ export function isListing({ hasStates, isFromText, topology }: Capture): boolean
 
 /** What a listing says is believed as far as any link in it runs that fast, and up to 4X. */
 export function bestInText(capture: Capture, links: readonly FabricPort[]): (link: FabricPort) => Mode {
-  if (!isListing(capture)) return reachedAmong(links, memoized(speedClassOf));
+  const classByName = memoized(speedClassByName);
+  if (!isListing(capture)) {
+    return reachedAmong(links, (node) => hasNoModel(node) ? classByName(node) : node.model);
+  }
   const reached = reachedAmong(links, () => "all");
   return (link) => lesser(supported(link), reached(link));
 }

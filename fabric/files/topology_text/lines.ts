@@ -98,12 +98,14 @@ function numberAfter(pattern: RegExp, text: string): number | undefined {
 }
 
 /** A description may hold quotes, so it runs from the first to the last. */
-function splitAtName(comment = ""): [before: string, name: string | undefined, after: string] {
+function splitAtName(comment = ""): { before: string; name?: string; after: string } {
   const first = comment.indexOf('"');
   const last = comment.lastIndexOf('"');
-  return first === last
-    ? ["", undefined, comment]
-    : [comment.slice(0, first), comment.slice(first + 1, last), comment.slice(last + 1)];
+  return first === last ? { before: "", name: undefined, after: comment } : {
+    before: comment.slice(0, first),
+    name: comment.slice(first + 1, last),
+    after: comment.slice(last + 1),
+  };
 }
 
 /** Undefined for a line that says nothing of the fabric: a comment, a prompt, a banner or a warning. */
@@ -111,6 +113,7 @@ export function parseLine(raw: string, lineNumber: number): Line | undefined {
   const start = raw.slice(0, MAX_LINE);
   const hasEscapes = start.includes("\x1b") || start.includes("\x9b");
   const line = (hasEscapes ? stripVTControlCharacters(start) : start).trim();
+  if (line === "") return undefined;
   if (line[0] === "[") {
     return /^\[\d+\](?:\[ext|\s*["(]|\s*$)/.test(line) ? parsePort(line, lineNumber) : undefined;
   }
@@ -126,7 +129,7 @@ export function parseLine(raw: string, lineNumber: number): Line | undefined {
   if (node[3] === undefined) {
     return /^\s*("|$)/.test(line.slice(node[0].length)) ? { kind: "broken" } : undefined;
   }
-  const [, description, after] = splitAtName(node[4]);
+  const { name: description, after } = splitAtName(node[4]);
   return {
     kind: "node",
     type: TYPES[node[1].toLowerCase()],
@@ -153,7 +156,7 @@ function ibsimSpeed(settings: string): Speed | undefined {
 function parsePort(line: string, lineNumber: number): Line {
   const match = PORT.exec(line);
   if (!match || /[[(]/.test(match[7])) return { kind: "broken" };
-  const [before, peerDescription, after] = splitAtName(match[8]);
+  const { before, name: peerDescription, after } = splitAtName(match[8]);
   const rate = RATE.exec(after);
   return {
     kind: "port",
