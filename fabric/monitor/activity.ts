@@ -203,7 +203,7 @@ export function fabricSamples({ capture, readings }: Observation, names: NameMap
       isPeerRead: peer && readings.has(peer),
       rateGbps: (mode && modeGbps(mode)) || undefined,
       dataRate: mode && byteRates(mode)?.data,
-      tickSeconds: tickSecondsOf(capture!)(port),
+      tickSeconds: capture && tickSecondsOf(capture)(port),
       at: reading.at,
       reading,
       errors: Object.fromEntries(errors.map((name) => [counterLabel(name), reading.value(name)!])),
