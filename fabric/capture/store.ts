@@ -125,6 +125,11 @@ export class AttributeStore {
     );
   }
 
+  /** Whether anything but tables is kept of a node. Topology text gives nothing. */
+  hasAnswers(node: FabricNode): boolean {
+    return this.#answers.has(node);
+  }
+
   /** The modifiers with which a node was asked for an attribute, but for those of a table. */
   modifiersOf(node: FabricNode, attribute: AttributeKind): number[] {
     const wanted = this.#indexOf(attribute);

@@ -108,6 +108,7 @@ export class PhysicalLayer {
 
   /** False if nothing of the node's ports can have been read. It costs far less than decoding them. */
   mayHaveReadings(node: FabricNode): boolean {
+    if (!this.capture.attributes.hasAnswers(node)) return false;
     const info = this.capture.attributes.get(node, PerformanceClassPortInfo);
     const mask = info ? PerformanceClassPortInfo.fields.capabilityMask.get(info) : 0;
     if (this.#hasRegisters(node)) return true;

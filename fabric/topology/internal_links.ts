@@ -20,13 +20,16 @@ export function isInChip({ node, peer }: FabricPort): boolean {
 /** Whether the link joins two chips of one chassis. Two line boards can be joined only by a cable. */
 export function isInChassis({ node, peer }: FabricPort): boolean {
   if (!peer || peer.node === node || !node.isSwitch || !peer.node.isSwitch) return false;
-  const boards = [node.parts.board, peer.node.parts.board];
+  const ours = node.parts.board;
+  const theirs = peer.node.parts.board;
   const near = node.systemGuid;
   const far = peer.node.systemGuid;
-  const mayShareSystem = near === far || !near || !far;
-  if (boards.includes("spine")) return mayShareSystem || !boards.includes(undefined);
-  if (boards.every((board) => board === "line")) return false;
-  return near !== 0n && near === far;
+  if (ours === "spine" || theirs === "spine") {
+    const mayShareSystem = near === far || !near || !far;
+    return mayShareSystem || (ours !== undefined && theirs !== undefined);
+  }
+  if (ours === "line" && theirs === "line") return false;
+  return near === far && near !== 0n;
 }
 
 export function isInternal(port: FabricPort): boolean {

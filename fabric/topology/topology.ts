@@ -217,13 +217,14 @@ export function connectPorts(a: FabricPort, b: FabricPort): void {
 /** One end of each link between these nodes: the end at the earlier node. */
 export function linksAmong(nodes: readonly FabricNode[]): FabricPort[] {
   const places = new Map(nodes.map((node, index) => [node, index]));
-  const comesFirst = ({ node, number, peer }: FabricPort): boolean => {
+  const comesFirst = ({ node, number, peer }: FabricPort, place: number): boolean => {
     if (peer?.node === node) return number <= peer.number;
-    return peer !== undefined && places.get(node)! < (places.get(peer.node) ?? -1);
+    return peer !== undefined && place < (places.get(peer.node) ?? -1);
   };
   const links: FabricPort[] = [];
-  for (const { ports } of nodes) {
-    for (const port of ports) if (isExternal(port) && comesFirst(port)) links.push(port);
+  for (const node of nodes) {
+    const place = places.get(node)!;
+    for (const port of node.ports) if (isExternal(port) && comesFirst(port, place)) links.push(port);
   }
   return links;
 }
@@ -338,8 +339,12 @@ export class Topology {
 
   /** By node GUID. Of several that share one, the first found. */
   node(guid: bigint): FabricNode | undefined {
+    return this.#nodesByGuid().get(guid);
+  }
+
+  #nodesByGuid(): Map<bigint, FabricNode> {
     this.#byGuid ??= new Map(this.nodes.map((node) => [node.guid, node]));
-    return this.#byGuid.get(guid);
+    return this.#byGuid;
   }
 
   /** This fabric's port with the node GUID and number of one from another view of it. */
@@ -355,6 +360,7 @@ export class Topology {
   /** Groups of nodes that share a GUID. Zero is the lack of a GUID, so it makes no group. */
   get duplicates(): FabricNode[][] {
     const groups = new Map<bigint, FabricNode[]>();
+    if (this.#nodesByGuid().size === this.nodes.length) return [];
     for (const node of this.nodes) {
       const first = this.node(node.guid)!;
       if (node.guid !== 0n && node !== first) {
