@@ -119,3 +119,8 @@ export function expandHostlist(list: string): string[] {
   }
   return names;
 }
+
+/** `a, b and c`. */
+export function wholeList(texts: readonly string[]): string {
+  return texts.length > 1 ? `${texts.slice(0, -1).join(", ")} and ${texts.at(-1)}` : texts.join();
+}

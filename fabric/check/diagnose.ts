@@ -1,4 +1,5 @@
 /** Runs the checks on what a file or a sweep holds. */
+import { wholeList } from "../../base/lists.ts";
 import { counted } from "../../base/text.ts";
 import type { CheckChoice } from "../../diagnosis/check.ts";
 import type { Unchecked } from "../../diagnosis/findings.ts";
@@ -85,7 +86,7 @@ function beyondExtent(needWhole: readonly Check[]): string {
     "the rest of the fabric and the routes to it",
     ...needWhole.map(({ ofWholeFabric }) => ofWholeFabric),
   ];
-  return `${topics.join(", ").replace(/, (?!.*,)/, " and ")}, which a check of the whole fabric covers`;
+  return `${wholeList(topics)}, which a check of the whole fabric covers`;
 }
 
 export function diagnose(capture: Capture, settings: CheckSettings, live?: LiveFacts): Diagnosis {

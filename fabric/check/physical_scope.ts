@@ -1,5 +1,6 @@
 /** What the checks of the physical layer could not see, and the words for it. */
 import { distinct, memoized } from "../../base/collections.ts";
+import { wholeList } from "../../base/lists.ts";
 import { counted } from "../../base/text.ts";
 import { has } from "../capture/capture.ts";
 import type { ReadBy, Source } from "../capture/source.ts";
@@ -111,7 +112,7 @@ function unreadText(
     skipped.includes(check) || unchecked.some((entry) => entry.check === check);
   const unread = topics.filter(({ check, source }) => !has(evidence.capture, source) && !isTold(check));
   if (unread.length === 0) return undefined;
-  const what = unread.map(({ topic }) => topic).join(", ").replace(/, (?!.*,)/, " and ");
+  const what = wholeList(unread.map(({ topic }) => topic));
   const isPartlyRead = (readBy: ReadBy): boolean =>
     unread.some(({ check, source }) => source.readBy === readBy && checked.includes(check));
   const switches = evidence.topology.switches.filter((node) => layerOf(evidence).health(node));

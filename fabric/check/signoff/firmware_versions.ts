@@ -79,13 +79,15 @@ function report(
 export default check({
   name: NAME,
   kinds: [WRONG_FIRMWARE],
-  needs: [firmware],
+  uses: (_, { expectedFirmware = [] }) => expectedFirmware.length ? [firmware] : [],
   applies: ({ expectedFirmware = [] }) => expectedFirmware.length > 0,
   // A PSID that no node reports is a mistake in the expectation.
   widens: ({ evidence }) => ({ whole: evidence.expectedFirmware?.length ? [firmware] : [] }),
   run(evidence, findings): void {
     const { expectedFirmware = [] } = evidence;
     if (expectedFirmware.length === 0) return findings.cannotRun("--firmware was not given");
+    const lack = firmware.whyMissing(evidence.capture);
+    if (lack) return findings.cannotRun(lack);
     const psids = distinct(boardsOf(evidence).flatMap(({ told }) => told?.psid || []));
     for (const expected of expectedFirmware) {
       const trials = trialsOf(evidence, expected);
