@@ -84,7 +84,7 @@ export function narrowChoice({ only, skip = [] }: CheckChoice): CheckChoice {
 function beyondExtent(needWhole: readonly Check[]): string {
   const topics = [
     "the rest of the fabric and the routes to it",
-    ...needWhole.map(({ ofWholeFabric }) => ofWholeFabric),
+    ...needWhole.flatMap(({ ofWholeFabric }) => ofWholeFabric ?? []),
   ];
   return `${wholeList(topics)}, which a check of the whole fabric covers`;
 }

@@ -48,10 +48,20 @@ function peerDemands(roles: Roles): Demand[] {
   });
 }
 
+/** These hold however many ports are alike. 2X is no fallback, since split cables run so. */
 function fallbackDemands({ physical }: Roles): Demand[] {
-  return physical.filter((port) => isActive(port) && port.linkLayer === "InfiniBand" && port.device.board)
-    .filter(({ rateGbps = Infinity }) => rateGbps <= FALLBACK_GBPS)
-    .map((port) => ({ port, gbps: 2 * FALLBACK_GBPS, because: "any link that has trained is faster" }));
+  const ports = physical.filter((port) =>
+    isActive(port) && port.linkLayer === "InfiniBand" && port.device.board
+  );
+  return ports.flatMap((port) => {
+    const { rateGbps = Infinity, rateText } = port;
+    if (rateGbps <= FALLBACK_GBPS) {
+      return { port, gbps: 2 * FALLBACK_GBPS, because: "any link that has trained is faster" };
+    }
+    return rateText.includes("(1X")
+      ? { port, gbps: 2 * rateGbps, because: "the link has only one lane (1X)" }
+      : [];
+  });
 }
 
 function inactive({ port, hint }: Demand, roles: Roles): HostDraft {

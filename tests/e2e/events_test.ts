@@ -62,14 +62,6 @@ Deno.test("what is staged under OpenSM comes back from its log, with names from 
     assert.deepEqual(await logFindings(), ["ftree"]);
   });
 
-  await test.step("a node that misses some SMPs, by its directed route", async () => {
-    // Attribute 18 is SwitchInfo, which each light sweep asks for.
-    await simulator.console(`Error "${lab.id("leaf-0")}" 100 18`);
-    await lab.logged(/ERR 3120/);
-    await lab.change([`Error "${lab.id("leaf-0")}" 0`], 0, { sendsTrap: false });
-    await assertNews([/^no-answer "leaf-0" did not answer the SM/]);
-  });
-
   await test.step("traps and refused joins", async () => {
     const script = await run("run", "--write", simulator.scratch.write("trouble.ts", TROUBLEMAKER));
     assert.equal(script.status, 0, script.stderr);
@@ -162,4 +154,21 @@ Deno.test("--slurm-job takes the hosts and times from a real Slurm", async () =>
   });
   assert.deepEqual(stdout.match(/the link of.*/g), ['the link of "gpu02 mlx5_1" is down']);
   assert.match(stdout, /cannot find Slurm job 4711 \(sacct: .*; scontrol: .*Invalid job id/);
+});
+
+// It has a fabric of its own, since a heavy sweep that an earlier change brings about would drop the switch.
+Deno.test("a node that misses some SMPs is named by its directed route", async () => {
+  await using lab = await LoggedFabric.start(railFabric(), ["-s", "1"]);
+  // Another heavy sweep may follow the first, so two light sweeps must pass without one.
+  await lab.quietFor(2500);
+  // Attribute 18 is SwitchInfo, which each light sweep asks for.
+  await lab.simulator.console(`Error "${lab.id("leaf-0")}" 100 18`);
+  await lab.logged(/ERR 3120/);
+  await lab.simulator.console(`Error "${lab.id("leaf-0")}" 0`);
+  const { stdout } = await lab.simulator.run([...BINARY, "events", "opensm.log"], {
+    env: { SIM_HOST: lab.id("gpu02 mlx5_1") },
+  });
+  const [, ...events] = stdout.match(/(?<=^\d{4}\S+ ).*/gm);
+  assert.equal(events.length, 1, stdout);
+  assert.match(events[0], /^no-answer +"leaf-0" did not answer the SM/);
 });

@@ -248,7 +248,7 @@ export class MadeUpHost implements Machine {
       link_layer: isEthernet ? "Ethernet" : "InfiniBand",
       state: port.state ?? (isDown ? "1: DOWN" : "4: ACTIVE"),
       phys_state: !isDown ? "5: LinkUp" : isEthernet ? "3: Disabled" : "2: Polling",
-      rate: isDown ? "10 Gb/sec (4X SDR)" : `${gbps} Gb/sec (4X NDR)`,
+      rate: isDown ? "10 Gb/sec (4X SDR)" : `${gbps} Gb/sec (${port.width ?? 4}X NDR)`,
     });
     const counts = {
       symbol_error: 0,

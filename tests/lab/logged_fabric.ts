@@ -85,6 +85,15 @@ export class LoggedFabric implements AsyncDisposable {
     await until(`${pattern} in ${log}`, () => pattern.test(this.text(log).slice(from)), 20_000);
   }
 
+  /** Waits until nothing has been logged for so many milliseconds. */
+  async quietFor(milliseconds: number): Promise<void> {
+    let [length, since] = [-1, 0];
+    await until("OpenSM to come to rest", () => {
+      if (this.text().length !== length) [length, since] = [this.text().length, Date.now()];
+      return Date.now() - since >= milliseconds;
+    });
+  }
+
   /** Gives ibsim's commands, and waits until OpenSM has removed or found `ports` ports and has come to rest. */
   async change(commands: readonly string[], ports: number, { sendsTrap = true } = {}): Promise<void> {
     const from = this.text().length;

@@ -73,6 +73,13 @@ Deno.test("a port that is down is a fault if it has been in use, if like cards u
   ]);
 });
 
+Deno.test("rails that all run at 1X are faults, and rails that all run at 2X are not", () => {
+  const narrowed = (width) =>
+    changed(SERVER, { ports: each(times(8, Number), { gbps: 100 * width, width }) });
+  assert.deepEqual(kindsOf(narrowed(1)), times(8, (index) => `slow-port mlx5_${index}/1`));
+  assert.deepEqual(kindsOf(narrowed(2)), []);
+});
+
 Deno.test("slow rails are faults however many, and so is a sole port that has fallen back to SDR", () => {
   for (const count of [1, 4, 7]) {
     const slow = changed(SERVER, { ports: each(times(count, Number), { gbps: 200 }) });
