@@ -156,14 +156,10 @@ Deno.test("--slurm-job takes the hosts and times from a real Slurm", async () =>
   assert.match(stdout, /cannot find Slurm job 4711 \(sacct: .*; scontrol: .*Invalid job id/);
 });
 
-// It has a fabric of its own, since a heavy sweep that an earlier change brings about would drop the switch.
 Deno.test("a node that misses some SMPs is named by its directed route", async () => {
-  await using lab = await LoggedFabric.start(railFabric(), ["-s", "1"]);
-  // Another heavy sweep may follow the first, so two light sweeps must pass without one.
-  await lab.quietFor(2500);
-  // Attribute 18 is SwitchInfo, which each light sweep asks for.
-  await lab.simulator.console(`Error "${lab.id("leaf-0")}" 100 18`);
-  await lab.logged(/ERR 3120/);
+  // Attribute 16 is NodeDescription, without which OpenSM still keeps the node, in a heavy sweep too.
+  const missing = (lab) => [`Error "${lab.id("leaf-0")}" 100 16`];
+  await using lab = await LoggedFabric.start(railFabric(), [], missing);
   await lab.simulator.console(`Error "${lab.id("leaf-0")}" 0`);
   const { stdout } = await lab.simulator.run([...BINARY, "events", "opensm.log"], {
     env: { SIM_HOST: lab.id("gpu02 mlx5_1") },

@@ -19,6 +19,7 @@ type Port = Partial<{
   isForeign: boolean;
   state: string;
   gbps: number;
+  width: number;
   packets: number;
   counters: Files;
   representors: Port[];

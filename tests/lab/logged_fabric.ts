@@ -46,9 +46,15 @@ export class LoggedFabric implements AsyncDisposable {
     this.logPath = `${simulator.scratch.path}/opensm.log`;
   }
 
-  static async start(fabric: FabricBuilder, opensmArgs: readonly string[] = []): Promise<LoggedFabric> {
+  /** `staging` gives the commands that ibsim gets before OpenSM starts. */
+  static async start(
+    fabric: FabricBuilder,
+    opensmArgs: readonly string[] = [],
+    staging: (lab: LoggedFabric) => string[] = () => [],
+  ): Promise<LoggedFabric> {
     const lab = new LoggedFabric(await Simulator.start(String(fabric), { sm: "none" }), fabric);
     try {
+      await lab.simulator.console(...staging(lab));
       lab.#manager = lab.startManager("head mlx5_0", "opensm.log", opensmArgs);
       await lab.logged(/SUBNET UP/);
       return lab;
@@ -83,15 +89,6 @@ export class LoggedFabric implements AsyncDisposable {
 
   async logged(pattern: RegExp, log = "opensm.log", from = 0): Promise<void> {
     await until(`${pattern} in ${log}`, () => pattern.test(this.text(log).slice(from)), 20_000);
-  }
-
-  /** Waits until nothing has been logged for so many milliseconds. */
-  async quietFor(milliseconds: number): Promise<void> {
-    let [length, since] = [-1, 0];
-    await until("OpenSM to come to rest", () => {
-      if (this.text().length !== length) [length, since] = [this.text().length, Date.now()];
-      return Date.now() - since >= milliseconds;
-    });
   }
 
   /** Gives ibsim's commands, and waits until OpenSM has removed or found `ports` ports and has come to rest. */
