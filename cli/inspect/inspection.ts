@@ -68,10 +68,11 @@ export function writeFindingsAndScope(
   diagnosis: Diagnosis,
   findings: readonly Finding[],
   isVerbose: boolean,
+  lastLine: string | undefined = findings.length ? undefined : "No findings here.",
 ): void {
   writeFindings(out, findings, diagnosis.evidence.names, isVerbose);
   for (const line of scopeLines(diagnosis, isVerbose)) out.line(line);
-  if (findings.length === 0) out.line("No findings here.");
+  if (lastLine) out.line(lastLine);
 }
 
 export function findingsJson(diagnosis: Diagnosis, findings: readonly Finding[]): JsonObject {

@@ -209,8 +209,8 @@ export default command({
         if (notes.length) out.line(notes.join("\n") + "\n");
         if (assumptions.length) out.line(`Note that ${assumptions.join("; ")}.\n`);
         const onRails = rails.length > 1 ? ` on ${blocked.length} of ${rails.length} rails` : "";
-        writeFindingsAndScope(out, diagnosis, findings, options.verbose > 0);
-        if (blocked.length) out.line(colorsFor(out).red(`They cannot talk${onRails}.`));
+        const refusal = blocked.length ? colorsFor(out).red(`They cannot talk${onRails}.`) : undefined;
+        writeFindingsAndScope(out, diagnosis, findings, options.verbose > 0, refusal);
       },
       json: () => ({
         rails: rails.map(({ there, back }) => ({

@@ -100,10 +100,13 @@ export class Simulator implements AsyncDisposable {
   /** As {@link console}, and waits until OpenSM has answered the change. */
   async change(...commands: string[]): Promise<void> {
     const sweeps = (): number => this.#read("opensm.log").split("SUBNET UP").length;
-    const before = sweeps();
     await this.console(...commands);
-    this.#opensm!.kill("SIGHUP");
-    await until("OpenSM to sweep", () => sweeps() > before);
+    // The first sweep to end may have begun on a trap, when only some of the commands were done.
+    for (let round = 0; round < 2; round++) {
+      const before = sweeps();
+      this.#opensm!.kill("SIGHUP");
+      await until("OpenSM to sweep", () => sweeps() > before);
+    }
   }
 
   /** The environment that attaches a program to this fabric through the timing model. */
