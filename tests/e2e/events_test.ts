@@ -85,8 +85,7 @@ Deno.test("what is staged under OpenSM comes back from its log, with names from 
   await test.step("an SM with another key", async () => {
     const stranger = lab.startManager("gpu04 mlx5_0", "stranger.txt", ["--smkey", `0x${KEY}`]);
     await lab.logged(/ERR 2F18/);
-    stranger.kill();
-    await stranger.status;
+    await simulator.stopManager(stranger);
     await assertNews([/^sm-error another SM has a different SM_Key/]);
   });
 });

@@ -97,6 +97,14 @@ export class Simulator implements AsyncDisposable {
     return await running;
   }
 
+  /** Ends an OpenSM, by default the first. One that gets a MAD while it exits can hang, and is then killed. */
+  async stopManager(manager: Deno.ChildProcess = this.#opensm!): Promise<void> {
+    manager.kill("SIGTERM");
+    const timer = setTimeout(() => manager.kill("SIGKILL"), 10_000);
+    await manager.status;
+    clearTimeout(timer);
+  }
+
   /** As {@link console}, and waits until OpenSM has answered the change. */
   async change(...commands: string[]): Promise<void> {
     const sweeps = (): number => this.#read("opensm.log").split("SUBNET UP").length;
