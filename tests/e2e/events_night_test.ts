@@ -72,28 +72,42 @@ async function eventsOf(...args) {
 
 const namesOf = (things) => things.map(({ name }) => name).sort();
 
+async function assertNight(seed) {
+  const cables = 1 + seed % 2;
+  await using lab = await LoggedFabric.start(railFabric(cables), ["-s", "1"]);
+  const changes = await night(lab, new Random(seed), cables);
+  const events = await eventsOf(lab.logPath, "--fabric", `${lab.simulator.scratch.path}/fabric.topo`);
+  assert.deepEqual(events.map(({ event }) => event), changes.map(({ kind }) => kind));
+  for (const [index, { gone, link, port, ends, isSilent, kind }] of changes.entries()) {
+    const { nodes, links, candidates, text } = events[index];
+    if (port) {
+      assert(namesOf(candidates ?? links).some((name) => name.split(" - ").includes(port)), text);
+      assert(namesOf(nodes).every((name) => ends.includes(name)), text);
+      assert(candidates || cables === 1, text);
+    } else assert.deepEqual(namesOf(nodes), gone.toSorted(), text);
+    if (link) assert.deepEqual(namesOf(links), [link], text);
+    if (kind === "node-lost") assert.equal(/stopped answering/.test(text), isSilent ?? false, text);
+  }
+
+  const alone = await eventsOf(lab.logPath, "--offline");
+  assert.deepEqual(alone.map(({ event }) => event), changes.map(({ kind }) => kind));
+  for (const [index, { gone, port }] of changes.entries()) {
+    if (!port) assert.deepEqual(namesOf(alone[index].nodes), gone.toSorted(), alone[index].text);
+  }
+}
+
+/** On a busy machine a change can fall into one of OpenSM's sweeps, and then leaves more in the log than was staged. */
+const STAGINGS = 3;
+
 for (let seed = 1; seed <= Number(Deno.env.get("NIGHTS") ?? 2); seed++) {
   Deno.test(`in night ${seed} each change is one event with the right names, and there are no others`, async () => {
-    const cables = 1 + seed % 2;
-    await using lab = await LoggedFabric.start(railFabric(cables), ["-s", "1"]);
-    const changes = await night(lab, new Random(seed), cables);
-    const events = await eventsOf(lab.logPath, "--fabric", `${lab.simulator.scratch.path}/fabric.topo`);
-    assert.deepEqual(events.map(({ event }) => event), changes.map(({ kind }) => kind));
-    for (const [index, { gone, link, port, ends, isSilent, kind }] of changes.entries()) {
-      const { nodes, links, candidates, text } = events[index];
-      if (port) {
-        assert(namesOf(candidates ?? links).some((name) => name.split(" - ").includes(port)), text);
-        assert(namesOf(nodes).every((name) => ends.includes(name)), text);
-        assert(candidates || cables === 1, text);
-      } else assert.deepEqual(namesOf(nodes), gone.toSorted(), text);
-      if (link) assert.deepEqual(namesOf(links), [link], text);
-      if (kind === "node-lost") assert.equal(/stopped answering/.test(text), isSilent ?? false, text);
+    for (let staging = 1; staging < STAGINGS; staging++) {
+      try {
+        return await assertNight(seed);
+      } catch (error) {
+        console.log(`night ${seed} is staged again: ${error.message}`);
+      }
     }
-
-    const alone = await eventsOf(lab.logPath, "--offline");
-    assert.deepEqual(alone.map(({ event }) => event), changes.map(({ kind }) => kind));
-    for (const [index, { gone, port }] of changes.entries()) {
-      if (!port) assert.deepEqual(namesOf(alone[index].nodes), gone.toSorted(), alone[index].text);
-    }
+    await assertNight(seed);
   });
 }

@@ -4,6 +4,9 @@ import { FabricBuilder } from "./fabrics.ts";
 import { until } from "./process.ts";
 import { Simulator } from "./simulator.ts";
 
+/** A sweep often follows the one that found a change, and the next change must not fall into it. */
+const QUIET_POLLS = 20;
+
 export const HOSTS = ["gpu01", "gpu02", "gpu03", "gpu04"];
 export const RAILS = [0, 1, 2];
 export const SPINES = ["spine-1", "spine-2"];
@@ -105,7 +108,7 @@ export class LoggedFabric implements AsyncDisposable {
       quietPolls = added.length === last ? quietPolls + 1 : 0;
       last = added.length;
       const changed = added.filter((line) => line.endsWith("port")).length;
-      return changed >= ports && added.at(-1) === "SUBNET UP" && quietPolls >= 4;
+      return changed >= ports && added.at(-1) === "SUBNET UP" && quietPolls >= QUIET_POLLS;
     });
   }
 
