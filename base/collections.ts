@@ -63,11 +63,19 @@ export function commonest<T>(values: Iterable<T>): { value: T; count: number } |
 
 /** The value that more than half of them are. */
 export function majority<T>(values: readonly T[]): T | undefined {
-  const best = commonest(values);
-  return best && 2 * best.count > values.length ? best.value : undefined;
+  // Boyer and Moore's vote, which needs no table: only a majority can outlast all the other values.
+  let leader: T | undefined;
+  let lead = 0;
+  for (const value of values) {
+    if (lead === 0) leader = value;
+    lead += value === leader ? 1 : -1;
+  }
+  return most(values, (value) => value === leader) ? leader : undefined;
 }
 
 /** Whether more than half of them pass the test. */
 export function most<T>(items: readonly T[], passes: (item: T) => boolean): boolean {
-  return 2 * items.filter(passes).length > items.length;
+  let count = 0;
+  for (const item of items) if (passes(item)) count++;
+  return 2 * count > items.length;
 }

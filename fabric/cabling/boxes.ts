@@ -45,7 +45,9 @@ export class Box {
   /** The switches that it is cabled to, once for each cable. */
   get farSwitches(): Box[] {
     const others: Box[] = [];
-    this.cables.forEach((ports, other) => ports.forEach(() => others.push(other)));
+    this.cables.forEach(({ length }, other) => {
+      for (let cable = 0; cable < length; cable++) others.push(other);
+    });
     return others;
   }
 
@@ -65,7 +67,11 @@ export class Box {
   }
 
   portsToTier(tier: number): FabricPort[] {
-    return this.portsTo(this.neighboursIn(tier));
+    const ports: FabricPort[] = [];
+    this.cables.forEach((own, other) => {
+      if (other.tier === tier) { for (const port of own) ports.push(port); }
+    });
+    return ports;
   }
 }
 
@@ -91,7 +97,7 @@ function chipsByBox(chips: readonly FabricNode[]): FabricNode[][] {
   const bySystem = Map.groupBy(chips, ({ systemGuid }) => systemGuid);
   const byName = planesByName(chips);
   const isJoining = (port: FabricPort): boolean =>
-    port.peer !== undefined && (port.peer.planes.length > 1 || isInChassis(port));
+    port.peer !== undefined && (port.peer.hasOtherPlanes || isInChassis(port));
   const joinedBy = ({ peer }: FabricPort): FabricNode[] =>
     peer!.node.isSwitch ? [peer!.node] : peer!.planes.flatMap((plane) => plane.peer?.node ?? []);
   const order = new Map(chips.map((chip, index) => [chip, index]));

@@ -4,9 +4,10 @@
  */
 import { append } from "../../base/collections.ts";
 import type { NameMap } from "../naming/name_map.ts";
+import type { Description } from "../topology/description.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import { isHost } from "../topology/roles.ts";
-import { type FabricNode, type FabricPort, type Topology, UNREAD } from "../topology/topology.ts";
+import { type FabricNode, type FabricPort, linksAmong, type Topology, UNREAD } from "../topology/topology.ts";
 import { type Box, emptyBoxes } from "./boxes.ts";
 import { tiersOf } from "./tiers.ts";
 
@@ -16,22 +17,36 @@ export class Cabling {
   /** Each cable once, by one socket: a switch's, if it has one. */
   readonly cables: FabricPort[] = [];
   readonly #boxes: ReadonlyMap<FabricNode, Box>;
+  /** The chips of the multi-plane switches. */
+  readonly #planeChips: ReadonlySet<FabricNode>;
+  /** Only of the cables that may carry planes. Any other cable is just its link. */
   readonly #farEnds = new Map<FabricPort, FabricPort>();
   readonly #gaps: ReadonlySet<FabricPort | undefined>;
 
   constructor(readonly topology: Topology, readonly names: NameMap) {
     this.boxes = emptyBoxes(topology.switches, names);
     this.#boxes = new Map(this.boxes.flatMap((box) => box.chips.map((chip) => [chip, box])));
+    this.#planeChips = new Set(this.boxes.flatMap(({ isMultiPlane, chips }) => isMultiPlane ? chips : []));
     this.#gaps = new Set(topology.gaps.map(({ node, port }) => node.ports[port ?? -1]));
     for (const box of this.boxes) this.#addCables(box);
-    for (const node of topology.nodes.filter(({ isSwitch }) => !isSwitch)) {
-      for (const port of node.externalPorts) if (port.peer && !port.peer.node.isSwitch) this.#join(port);
+    const isBackToBack = ({ peer }: FabricPort): boolean => peer !== undefined && !peer.node.isSwitch;
+    const switchless = topology.nodes.filter((node) =>
+      !node.isSwitch && node.externalPorts.some(isBackToBack)
+    );
+    for (const link of linksAmong(switchless)) {
+      if (this.#mayCarryPlanes(link)) this.#joinPlanes(link);
+      else this.cables.push(link);
     }
     for (const [box, tier] of tiersOf(this.boxes)) box.tier = tier;
   }
 
+  #mayCarryPlanes(link: FabricPort): boolean {
+    if (link.hasOtherPlanes || link.peer?.hasOtherPlanes) return true;
+    return this.#planeChips.size > 0 && link.ends.some(({ node }) => this.#planeChips.has(node));
+  }
+
   /** Notes the cable of a link, and gives its socket at this end. Undefined if the link is no cable of its own. */
-  #join(link: FabricPort): FabricPort | undefined {
+  #joinPlanes(link: FabricPort): FabricPort | undefined {
     if (this.#farEnds.get(link) === link.peer) return link;
     if (isInternal(link)) return undefined;
     const near = this.socketOf(link);
@@ -48,13 +63,20 @@ export class Cabling {
   #addCables(box: Box): void {
     const added = new Set<FabricPort>();
     for (const port of box.ports) {
-      const socket = port.peer && this.#join(port);
-      if (!socket || added.has(socket)) continue;
-      added.add(socket).add(this.farEnd(socket)!);
-      const other = this.#boxes.get(port.peer!.node);
+      const { peer } = port;
+      if (!peer) continue;
+      const other = peer.node.isSwitch ? this.#boxes.get(peer.node) : undefined;
+      if (this.#mayCarryPlanes(port)) {
+        const socket = this.#joinPlanes(port);
+        if (!socket || added.has(socket)) continue;
+        added.add(socket).add(this.#farEnds.get(socket)!);
+      } else {
+        if (isInternal(port) || (other === box && box.loops.includes(peer))) continue;
+        if (!other || other.index >= box.index) this.cables.push(port);
+      }
       if (other === box) box.loops.push(port);
       else if (other) append(box.cables, other, port);
-      else if (isHost(port.peer!.node)) box.hostPorts.push(port);
+      else if (isHost(peer.node)) box.hostPorts.push(port);
     }
   }
 
@@ -78,7 +100,8 @@ export class Cabling {
 
   /** The socket at the other end of the cable. */
   farEnd(socket: FabricPort): FabricPort | undefined {
-    return this.#farEnds.get(socket);
+    if (this.#mayCarryPlanes(socket)) return this.#farEnds.get(socket);
+    return isInternal(socket) ? undefined : socket.peer;
   }
 
   /** Whether there is no telling what is plugged in there. */
@@ -89,15 +112,15 @@ export class Cabling {
   }
 
   /** Undefined unless a computer with a name is cabled to this port of a switch. */
-  hostAt({ peer }: FabricPort): { host: string; device: string } | undefined {
+  hostAt({ peer }: FabricPort): (Description & { host: string }) | undefined {
     if (!peer || !isHost(peer.node)) return undefined;
-    const { host, device } = this.names.parts(peer.node);
-    return host === undefined ? undefined : { host, device };
+    const parts = this.names.parts(peer.node);
+    return parts.host === undefined ? undefined : parts as Description & { host: string };
   }
 
   /** The tier of each chip: that of its box, but one higher for a director's spine boards, as routes climb to them. */
   chipTiers(): Map<FabricNode, number> {
-    const cabled = new Set([...this.#farEnds.keys()].map(({ node }) => node));
+    const cabled = new Set(this.cables.flatMap((cable) => [cable.node, this.farEnd(cable)!.node]));
     const isSpineBoard = (chip: FabricNode): boolean => {
       const { board } = chip.parts;
       if (board) return board === "spine";

@@ -1,6 +1,7 @@
 /** What the readers of text share: they make nodes and ports out of the few facts that a text gives. */
 import { InputError } from "../../base/errors.ts";
 import { numberedLines } from "../../base/files.ts";
+import { Slab } from "../../base/slab.ts";
 import { printable } from "../../base/text.ts";
 import { NodeInfo } from "../../mad/attributes/node.ts";
 import { MlnxExtPortInfo, PhysicalState, PortInfo, PortState } from "../../mad/attributes/port_info.ts";
@@ -19,18 +20,10 @@ export const DOWN_PORT_INFO: Uint8Array = PortInfo.encode({
 export const NO_WIDTH: Width = { code: 0, lanes: 0 };
 export const NO_SPEED: Speed = { field: "base", code: 0, laneGbps: 0 };
 
-/** A buffer for each attribute would take more time and memory than all else that a large fabric is made of. */
-const SLAB_BYTES = 256 * ATTRIBUTE_BYTES;
-let slab = new ArrayBuffer(0);
-let slabUsed = SLAB_BYTES;
+const slab = new Slab();
 
 export function blank(): Uint8Array {
-  if (slabUsed === SLAB_BYTES) {
-    slab = new ArrayBuffer(SLAB_BYTES);
-    slabUsed = 0;
-  }
-  slabUsed += ATTRIBUTE_BYTES;
-  return new Uint8Array(slab, slabUsed - ATTRIBUTE_BYTES, ATTRIBUTE_BYTES);
+  return slab.take(ATTRIBUTE_BYTES);
 }
 
 export function requireWithinLimits(nodes: number, ports: number): void {

@@ -63,7 +63,9 @@ const TEXT_FORMS: readonly TextForm[] = [
 
 /** Less the colours and titles that a terminal's log has. */
 export function withoutEscapes(text: string): string {
-  return text.includes("\x1b") ? text.replace(/[^\r\n]+/g, stripVTControlCharacters) : text;
+  return text.includes("\x1b") || text.includes("\x9b")
+    ? text.replace(/[^\r\n]+/g, stripVTControlCharacters)
+    : text;
 }
 
 export function textFormOf(text: string): TextForm | undefined {

@@ -1,7 +1,7 @@
 import { numberedLines } from "../../base/files.ts";
 import { guidOf, guidText, printable } from "../../base/text.ts";
 import type { AnonymousKey } from "./anonymous_key.ts";
-import { type Description, hostName, isFactoryName, parseDescription } from "../topology/description.ts";
+import { type Description, parseDescription } from "../topology/description.ts";
 import { labelOf } from "./port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
 
@@ -27,7 +27,7 @@ export class NameMap {
 
   /** The host that an adapter's name tells, without its domain. */
   host(node: FabricNode): string | undefined {
-    return hostName(this.name(node));
+    return this.parts(node).host;
   }
 
   /** That name, taken apart. */
@@ -43,7 +43,7 @@ export class NameMap {
 
   /** Whether nobody has named it. Not every maker's text is known, but one that several switches share is no name. */
   hasFactoryName(node: FabricNode): boolean {
-    return isFactoryName(this.name(node)) || (node.sharesDescription && !this.names.has(node.guid));
+    return this.parts(node).isFactory || (node.sharesDescription && !this.names.has(node.guid));
   }
 
   /** All that may be typed for the node. */

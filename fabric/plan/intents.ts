@@ -1,6 +1,6 @@
 /** The cables of the plans, each once, with their ends found in the fabric. */
 import { tally } from "../../base/collections.ts";
-import { foldName, isAggregationName, parseDescription } from "../topology/description.ts";
+import { foldName, parseDescription } from "../topology/description.ts";
 import { isInternal } from "../topology/internal_links.ts";
 import { portNumberOf } from "../naming/port_labels.ts";
 import type { FabricNode, FabricPort } from "../topology/topology.ts";
@@ -31,7 +31,8 @@ export interface StandIn {
 
 /** A director's fabric board, and what a switch has built in. */
 function isInnerPart(name: string): boolean {
-  return parseDescription(name).slot?.[0] === "S" || isAggregationName(name);
+  const { slot, isAggregation } = parseDescription(name);
+  return slot?.[0] === "S" || isAggregation;
 }
 
 export function socketAt({ spot }: Side): FabricPort | undefined {

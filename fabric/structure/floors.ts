@@ -5,10 +5,9 @@
 import { commonest, distinct, majority, memoized, most, tally } from "../../base/collections.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { Cabling } from "../cabling/cabling.ts";
-import { isFactoryName } from "../topology/description.ts";
+import { isFactoryName, stemOf } from "../topology/description.ts";
 import type { Level } from "./blocks.ts";
 import { mustBeAlike, namelessCounter, type ShortHost } from "./missing_adapters.ts";
-import { stemOf } from "./naming.ts";
 import { type Deviation, NEARLY_ALL, QUORUM } from "./norm.ts";
 import { type Host, isIn, leavesOf } from "./rails.ts";
 import { downlinksOf, MOST_LOST_EVENLY } from "./uplinks.ts";
@@ -48,7 +47,7 @@ function modelOf({ chips: [{ model, portCount }] }: Box): string {
 
 /** Its model, and what most of its hosts are called. A leaf of assorted management servers is no compute leaf. */
 function roleOf(box: Box, cabling: Cabling): string {
-  const stems = box.tier === 0 ? box.hostPorts.map((port) => stemOf(cabling.hostAt(port)?.host ?? "")) : [];
+  const stems = box.tier === 0 ? box.hostPorts.map((port) => cabling.hostAt(port)?.stem ?? "") : [];
   return `${modelOf(box)} ${majority(stems)}`;
 }
 

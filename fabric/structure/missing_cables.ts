@@ -1,4 +1,4 @@
-/** The cables that a shortfall stands for: their peersly ports, and the stray cables that may be they. */
+/** The cables that a shortfall stands for: their likely ports, and the stray cables that may be they. */
 import { append, tally } from "../../base/collections.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { dividesEvenly } from "./blocks.ts";

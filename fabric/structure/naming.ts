@@ -1,16 +1,6 @@
 /** What names suggest. They only ever add to, or overrule, what the cabling shows. */
 import { switchName } from "../topology/description.ts";
 
-/** A serial number, or the hash that an anonymized snapshot has for a name. */
-const SERIAL = /(?=[a-f]*\d)[0-9a-f]{7}/i;
-/** As in `a05-p1-dgx-c01`. */
-const RACK_PREFIX = /^([a-z]?\d+(?!\d)[-_]?)+(?=[a-z]{2})/;
-
-/** What the names of hosts in one role share: `gpu-` for `gpu-07`. Empty where a name tells nothing. */
-export function stemOf(host: string): string {
-  return SERIAL.test(host) ? "" : host.toLowerCase().replace(RACK_PREFIX, "").replace(/\d+/g, "");
-}
-
 /** The number in which two names differ, if that is all; `named` gives the name with another number there. */
 function differenceOf(
   first: string,

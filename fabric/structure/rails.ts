@@ -4,11 +4,11 @@
  */
 import { append, distinct, most, tally, tallyAll } from "../../base/collections.ts";
 import { sortedByName } from "../../base/lists.ts";
+import type { Description } from "../topology/description.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import { CLEAR_MAJORITY, QUORUM } from "./norm.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { Cabling } from "../cabling/cabling.ts";
-import { stemOf } from "./naming.ts";
 
 /** One cable of a host. */
 export interface HostCable {
@@ -39,31 +39,35 @@ export interface HostGroup {
   readonly hosts: Host[];
 }
 
-function hasRepeats(texts: readonly string[]): boolean {
-  return new Set(texts).size < texts.length;
+function repeatsDevice(adapters: readonly HostCable[]): boolean {
+  const devices = adapters.map(({ device }) => device).filter(Boolean);
+  return devices.length > 1 && distinct(devices).length < devices.length;
 }
 
 /** Hosts that share a name cannot be told apart, and are left out. */
 export function hostsOf(cabling: Cabling): Host[] {
-  const cables = cabling.boxes.flatMap((leaf) =>
-    leaf.hostPorts.flatMap((port) => {
-      const named = cabling.hostAt(port);
-      return named ? { leaf, port, host: named.host, device: named.device } : [];
-    })
-  );
-  const cablesOfCard = tally(cables.map(({ port }) => port.peer!.node));
+  const ports = cabling.boxes.flatMap(({ hostPorts }) => hostPorts).filter((port) => cabling.hostAt(port));
+  const partsAt = (port: FabricPort): Description => cabling.hostAt(port)!;
+  const cards = ports.map(({ peer }) => peer!.node).filter(({ portCount }) => portCount > 1);
   const dualPort = new Set(
-    cables.filter(({ port }) => cablesOfCard.get(port.peer!.node)! > 1).map(({ device }) => device),
+    [...tally(cards)].filter(([, cables]) => cables > 1).map(([card]) => cabling.names.parts(card).device),
   );
-  const named = Array.from(Map.groupBy(cables, ({ host }) => host.toLowerCase()).values(), (own) => {
-    const adapters = own.map(({ leaf, port, device }) => ({
-      leaf,
+  const cableAt = (port: FabricPort): HostCable => {
+    const { device } = partsAt(port);
+    const isNumbered = device !== "" && dualPort.has(device);
+    return {
+      leaf: cabling.boxOf(port),
       port,
-      device: device && dualPort.has(device) ? `${device} port ${port.peer!.number}` : device,
-    }));
-    const name = own[0].host;
-    return { name, stem: stemOf(name), adapters: sortedByName(adapters, ({ device }) => device) };
-  }).filter(({ adapters }) => !hasRepeats(adapters.map(({ device }) => device).filter(Boolean)));
+      device: isNumbered ? `${device} port ${port.peer!.number}` : device,
+    };
+  };
+  const named = Array.from(
+    Map.groupBy(ports, (port) => partsAt(port).host!.toLowerCase()).values(),
+    (own) => {
+      const { host, stem } = partsAt(own[0]);
+      return { name: host!, stem, adapters: sortedByName(own.map(cableAt), ({ device }) => device) };
+    },
+  ).filter(({ adapters }) => !repeatsDevice(adapters));
   const stems = tally(named.map(({ stem }) => stem));
   const isRule = most(named, ({ stem }) => stems.get(stem)! > QUORUM);
   return sortedByName(named, ({ name }) => name)

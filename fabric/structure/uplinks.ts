@@ -4,7 +4,6 @@ import type { Block, Level } from "./blocks.ts";
 import { type Deviation, expectedAbove, NEARLY_ALL, QUORUM, type Support } from "./norm.ts";
 import type { Box } from "../cabling/boxes.ts";
 import type { Cabling } from "../cabling/cabling.ts";
-import { stemOf } from "./naming.ts";
 import { portsSkipped } from "./port_patterns.ts";
 
 /** Host names tell the roles of leaves apart only if this share of the leaves have hosts with one stem. */
@@ -57,8 +56,8 @@ export function downlinksOf(box: Box): number {
 /** Tells a storage leaf from a compute leaf: by its model, and by its hosts' names where those follow a rule. */
 export function rolesOf(lowers: readonly Box[], cabling: Cabling): Map<Box, string> {
   const stems = lowers.map(({ hostPorts, tier }) => {
-    const hosts = hostPorts.flatMap((port) => cabling.hostAt(port)?.host ?? []);
-    return hosts.length > 1 && tier === 0 ? majority(hosts.map(stemOf)) : undefined;
+    const own = hostPorts.map((port) => cabling.hostAt(port)?.stem).filter((stem) => stem !== undefined);
+    return own.length > 1 && tier === 0 ? majority(own) : undefined;
   });
   const known = stems.filter((stem) => stem !== undefined);
   const usual = commonest(known);
@@ -143,6 +142,7 @@ class LevelJudge {
     if (expected > count && isByDesign(this.#amongPeers(lower, block, expected))) return undefined;
     const row = rowOf(lower, block);
     const template = this.#templates(block).get(expected);
+    if (expected === count && isEven(row)) return undefined;
     const differences = (sign: number): Box[] =>
       block.uppers.flatMap((upper, index) => repeated(upper, sign * (row[index] - template![index])));
     const surplus = template ? differences(1) : [];

@@ -72,7 +72,9 @@ function vacanciesAmong(block: Block, members: readonly Box[], viewers: readonly
     const step = stepOf(positions);
     const vacant = positions.map((position) => position + step);
     const after = layout.get(vacant[0] + step);
-    if (!after || vacant.some((position) => layout.get(position + step) !== after)) return [];
+    if (!after || layout.has(vacant[0]) || vacant.some((position) => layout.get(position + step) !== after)) {
+      return [];
+    }
     const names = stepBetween(before.name, after.name);
     return vacancyAt(vacant, [before, after], names?.step === 2 ? names.next : undefined)
       .map((vacancy) => ({ ...vacancy, isUnnumbered: names?.step === 1 }));

@@ -4,8 +4,12 @@
 export interface Description {
   /** Nobody has set it, so any number of nodes may have it. */
   readonly isFactory: boolean;
+  /** It names the adapter that does SHARP's arithmetic inside a switch. */
+  readonly isAggregation: boolean;
   /** `gpu-07` of `gpu-07.example.org mlx5_0`, `gpu-07/mlx5_0` or `gpu-07-mlx5_0`. A factory name or an appliance has none. */
   readonly host?: string;
+  /** `gpu-`: the {@link stemOf} the host, or empty if there is none. */
+  readonly stem: string;
   /** `example.org`. */
   readonly domain?: string;
   /** `mlx5_0`, or whatever else follows the host. It may be empty. */
@@ -43,9 +47,19 @@ const SHORTENED = /^(.+?)(?:\/([LS]\d+))?(?:\/U(\d+))?$/s;
 const VOLTAIRE_BOARD = /\bs([FL])B-\d+D?\b/;
 const BOARD_LETTERS: Readonly<Record<string, Description["board"]>> = { L: "line", S: "spine", F: "spine" };
 
+/** A serial number, or the hash that an anonymized snapshot has for a name. */
+const SERIAL = /(?=[a-f]*\d)[0-9a-f]{7}/i;
+/** As in `a05-p1-dgx-c01`. */
+const RACK_PREFIX = /^([a-z]?\d+(?!\d)[-_]?)+(?=[a-z]{2})/;
+
+/** What the names of hosts or switches in one role share: `gpu-` for `gpu-07`. Empty where a name tells nothing. */
+export function stemOf(name: string): string {
+  return SERIAL.test(name) ? "" : name.toLowerCase().replace(RACK_PREFIX, "").replace(/\d+/g, "");
+}
+
 function firstWordAndRest(text: string): [string, string] {
-  const [first] = text.split(/\s/, 1);
-  return [first, text.slice(first.length).trim()];
+  const space = text.search(/\s/);
+  return space < 0 ? [text, ""] : [text.slice(0, space), text.slice(space).trim()];
 }
 
 /** A gateway's description starts with its maker or its switch. A computer may be called `sun`, but its device follows. */
@@ -70,7 +84,7 @@ function switchParts(text: string): Pick<Description, "chassis" | "model" | "slo
     const board = slot ? BOARD_LETTERS[slot[0]] : undefined;
     return { chassis: name || text, model, slot, board, chip: chip ? Number(chip) : undefined };
   }
-  const [, chassis = text, slot, chip] = SHORTENED.exec(text) ?? [];
+  const [, chassis = text, slot, chip] = (text.includes("/") && SHORTENED.exec(text)) || [];
   const letter = VOLTAIRE_BOARD.exec(text)?.[1];
   const board = letter ? BOARD_LETTERS[letter] : undefined;
   return { chassis, slot, board, chip: chip ? Number(chip) : undefined };
@@ -86,7 +100,20 @@ export function parseDescription(text: string): Description {
     if (parsed.size >= MOST_REMEMBERED) parsed.clear();
     const { isFactory, host, domain, device } = hostParts(text.trim());
     const { chassis, model, slot, board, chip } = switchParts(text.trim());
-    description = { isFactory, host, domain, device, chassis, model, slot, board, chip };
+    const isAggregation = /\baggregation node\b/i.test(text);
+    description = {
+      isFactory,
+      isAggregation,
+      host,
+      stem: stemOf(host ?? ""),
+      domain,
+      device,
+      chassis,
+      model,
+      slot,
+      board,
+      chip,
+    };
     parsed.set(text, description);
   }
   return description;
@@ -104,10 +131,10 @@ export function isAppliance(text: string): boolean {
 
 /** For a node of which only the name is known. Most names of switches do not tell. */
 export function typeByName(text: string): "switch" | "adapter" | undefined {
-  const { isFactory, device } = parseDescription(text);
+  const { isFactory, isAggregation, device } = parseDescription(text);
   const isOfAdapter = [device, text].some((part) => STARTS_WITH_DEVICE.test(part));
   if (
-    isOfAdapter || isAggregationName(text) ||
+    isOfAdapter || isAggregation ||
     (isFactory && /connect-?(x|ib)|bluefield|infinihost/i.test(text))
   ) {
     return "adapter";
@@ -115,10 +142,6 @@ export function typeByName(text: string): "switch" | "adapter" | undefined {
   return isManagedChipName(text) || (isFactory && /switch|quantum|infiniscale/i.test(text))
     ? "switch"
     : undefined;
-}
-
-export function isAggregationName(text: string): boolean {
-  return /\baggregation node\b/i.test(text);
 }
 
 /** `MF0;leaf-1:Q3400_RA/U1/RT`. */

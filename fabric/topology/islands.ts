@@ -6,10 +6,11 @@ export function joinedGroups(
   nodes: readonly FabricNode[],
   leadsOn: (port: FabricPort) => boolean = () => true,
 ): FabricNode[][] {
-  return connected(
-    nodes,
-    (node) => node.externalPorts.filter((port) => port.peer && leadsOn(port)).map(({ peer }) => peer!.node),
-  );
+  return connected(nodes, (node) => {
+    const next: FabricNode[] = [];
+    for (const port of node.ports) if (port?.peer && leadsOn(port)) next.push(port.peer.node);
+    return next;
+  });
 }
 
 /** The parts of a fabric that no link joins, the origin's first. Only a file can have more than one. */

@@ -74,7 +74,8 @@ export const SPEEDS: readonly Speed[] = [
 ];
 
 function speedOf(field: SpeedField, code: number): Speed {
-  return SPEEDS.find((speed) => speed.field === field && speed.code === code) ?? { field, code, laneGbps: 0 };
+  for (const speed of SPEEDS) if (speed.code === code && speed.field === field) return speed;
+  return { field, code, laneGbps: 0 };
 }
 
 /** How many of the two extensions of the speed fields are valid, given the PortInfo with the capabilities. */

@@ -8,7 +8,7 @@ import type { FabricPort } from "./topology.ts";
 
 /** Whether the link is one plane of a cable, and so narrow by design. */
 export function isPlane(port: FabricPort): boolean {
-  if (port.ends.some((end) => end.planes.length > 1)) return true;
+  if (port.hasOtherPlanes || port.peer?.hasOtherPlanes) return true;
   return activeSpeed(port).field === "extended2" && activeWidth(port).lanes < 4 && !isInChip(port);
 }
 

@@ -1,6 +1,5 @@
 /** Which nodes are computers. */
 import { NodeType } from "../../mad/attributes/node.ts";
-import { isAggregationName } from "./description.ts";
 import type { FabricNode, FabricPort } from "./topology.ts";
 
 /** The SHARP engines of Switch-IB 2 and of the Quantum family. */
@@ -9,7 +8,7 @@ const AGGREGATION_DEVICE_ID = 0xcf09;
 /** The adapter inside a switch that does SHARP's arithmetic. It has no cable and runs no jobs. */
 export function isAggregationNode(node: FabricNode): boolean {
   return node.type === NodeType.Adapter &&
-    (node.deviceId === AGGREGATION_DEVICE_ID || isAggregationName(node.description));
+    (node.deviceId === AGGREGATION_DEVICE_ID || node.parts.isAggregation);
 }
 
 /** An adapter in a computer. */

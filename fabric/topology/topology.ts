@@ -30,6 +30,7 @@ export class FabricNode {
   #decodedBytes = UNREAD;
   #description = "";
   #parts: Description | undefined;
+  #systemGuid: bigint | undefined;
 
   /** `info` is the NodeInfo. */
   constructor(readonly info: Uint8Array) {
@@ -72,7 +73,8 @@ export class FabricNode {
   }
 
   get systemGuid(): bigint {
-    return NodeInfo.fields.systemGuid.get(this.info);
+    this.#systemGuid ??= NodeInfo.fields.systemGuid.get(this.info);
+    return this.#systemGuid;
   }
 
   /** The GUID of the port by which the node was first reached; for a switch, that of all its ports. */
@@ -99,7 +101,9 @@ export class FabricNode {
 
   /** The known ports that can take a cable, in order. */
   get externalPorts(): FabricPort[] {
-    return this.ports.filter(isExternal);
+    // Most nodes have all their ports, and a slice is several times faster than a filter.
+    const ports = this.ports.slice(1);
+    return (ports.includes(undefined) ? ports.filter(Boolean) : ports) as FabricPort[];
   }
 
   /** The ports that can have a LID: port 0 of a switch, and every known port of another node. */
@@ -191,9 +195,14 @@ export class FabricPort {
     return node.externalPorts.filter((other) => other.guid === guid && hasSameLid(other));
   }
 
+  /** Whether it is one of several {@link planes}. */
+  get hasOtherPlanes(): boolean {
+    return !this.node.isSwitch && this.node.portCount > 1 && this.planes.length > 1;
+  }
+
   /** Whether it stands for all its {@link planes}, so that a multi-plane port counts once. */
   get isFirstPlane(): boolean {
-    return this.node.isSwitch || this.planes[0] === this;
+    return !this.hasOtherPlanes || this.planes[0] === this;
   }
 
   /** The directed route that enters the node by this port; for a switch, any way in. A file has none. */
@@ -204,10 +213,6 @@ export class FabricPort {
   }
 }
 
-function isExternal(port: FabricPort | undefined): port is FabricPort {
-  return port !== undefined && port.number > 0;
-}
-
 /** Cables two ports together. */
 export function connectPorts(a: FabricPort, b: FabricPort): void {
   a.peer = b;
@@ -216,15 +221,14 @@ export function connectPorts(a: FabricPort, b: FabricPort): void {
 
 /** One end of each link between these nodes: the end at the earlier node. */
 export function linksAmong(nodes: readonly FabricNode[]): FabricPort[] {
-  const places = new Map(nodes.map((node, index) => [node, index]));
-  const comesFirst = ({ node, number, peer }: FabricPort, place: number): boolean => {
-    if (peer?.node === node) return number <= peer.number;
-    return peer !== undefined && place < (places.get(peer.node) ?? -1);
-  };
+  const later = new Set(nodes);
   const links: FabricPort[] = [];
   for (const node of nodes) {
-    const place = places.get(node)!;
-    for (const port of node.ports) if (isExternal(port) && comesFirst(port, place)) links.push(port);
+    later.delete(node);
+    for (const port of node.externalPorts) {
+      const { peer } = port;
+      if (peer && (peer.node === node ? port.number <= peer.number : later.has(peer.node))) links.push(port);
+    }
   }
   return links;
 }
@@ -255,6 +259,7 @@ export interface Renaming {
 export class Topology {
   gaps: readonly Gap[] = [];
   maxHops = 0;
+  readonly #switches: readonly FabricNode[];
   #byGuid: Map<bigint, FabricNode> | undefined;
   #byName: NameIndex | undefined;
   #lidOwners: Map<number, FabricPort[]> | undefined;
@@ -268,7 +273,8 @@ export class Topology {
     readonly origin: FabricNode,
     readonly originPort: number,
   ) {
-    markSharedDescriptions(this.switches);
+    this.#switches = this.ofType(NodeType.Switch);
+    markSharedDescriptions(this.#switches);
   }
 
   ofType(type: number): FabricNode[] {
@@ -276,7 +282,7 @@ export class Topology {
   }
 
   get switches(): FabricNode[] {
-    return this.ofType(NodeType.Switch);
+    return this.#switches.slice();
   }
 
   /** The ports that can have a LID: port 0 of each switch, and the ports of every other node. */
@@ -306,7 +312,7 @@ export class Topology {
     if (this.#lidOwners) return this.#lidOwners;
     this.#lidOwners = new Map();
     for (const port of this.endPorts) {
-      if (port.planes.find((plane) => isUnicastLid(plane.lid)) !== port) continue;
+      if (port.hasOtherPlanes && port.planes.find((plane) => isUnicastLid(plane.lid)) !== port) continue;
       for (const lid of port.lids) append(this.#lidOwners, lid, port);
     }
     return this.#lidOwners;

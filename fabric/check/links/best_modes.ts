@@ -1,14 +1,12 @@
 /** The best width and speed that a link could have: as its ports say, or as far as a text file shows. */
 import { memoized } from "../../../base/collections.ts";
 import type { Capture } from "../../capture/capture.ts";
-import { stemOf } from "../../structure/naming.ts";
-import { parseDescription } from "../../topology/description.ts";
+import { stemOf } from "../../topology/description.ts";
 import {
   activeMode,
   bestSpeed,
   bestWidth,
   type Mode,
-  type Speed,
   SPEEDS,
   type Width,
   WIDTHS,
@@ -40,10 +38,10 @@ function hasNoModel(node: FabricNode): boolean {
  */
 function speedClassByName(node: FabricNode): string | FabricNode {
   const maker = node.guid >> BITS_AFTER_OUI;
-  const { host, device, chassis, model } = parseDescription(node.description);
+  const { host, stem, device, chassis, model } = node.parts;
   if (node.isSwitch) return `${maker} ${node.portCount} ${model ?? stemOf(chassis)}`;
   const driver = device.includes("_") ? device.split("_")[0] : stemOf(device);
-  return host === undefined ? node : `${maker} ${stemOf(host)} ${driver}`;
+  return host === undefined ? node : `${maker} ${stem} ${driver}`;
 }
 
 /** The best that the nodes at the ends of a link, or their peers, reach on any of these links, at 4X. */
@@ -51,19 +49,16 @@ function reachedAmong(
   links: readonly FabricPort[],
   classOf: (node: FabricNode) => unknown,
 ): (link: FabricPort) => Mode {
-  const fastest = new Map<unknown, Speed>();
+  const fastest = new Map<unknown, number>();
+  const reachedBy = ({ node }: FabricPort): number => fastest.get(classOf(node)) ?? -1;
   for (const link of links) {
-    const { speed } = activeMode(link)!;
-    for (const { node } of link.ends) {
-      const key = classOf(node);
-      if (SPEEDS.indexOf(speed) > SPEEDS.indexOf(fastest.get(key)!)) fastest.set(key, speed);
-    }
+    const rank = SPEEDS.indexOf(activeMode(link)!.speed);
+    for (const end of link.ends) if (rank > reachedBy(end)) fastest.set(classOf(end.node), rank);
   }
-  const reachedBy = ({ node }: FabricPort): Mode => ({
+  return (link) => ({
     width: FOUR_LANES,
-    speed: fastest.get(classOf(node))!,
+    speed: SPEEDS[Math.min(reachedBy(link), reachedBy(link.peer ?? link))],
   });
-  return (link) => lesser(reachedBy(link), reachedBy(link.peer ?? link));
 }
 
 /** An iblinkinfo listing says what each link could be, though it names no models and no makers. */

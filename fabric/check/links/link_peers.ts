@@ -1,7 +1,6 @@
 /** The links by which a link's rate is judged: those in the same role. No rate plays a part in what a role is. */
 import { commonest, distinct } from "../../../base/collections.ts";
 import type { NameMap } from "../../naming/name_map.ts";
-import { stemOf } from "../../structure/naming.ts";
 import { isAppliance } from "../../topology/description.ts";
 import { activeMode, byteRates, type Mode, modeText } from "../../topology/link.ts";
 import type { FabricNode, FabricPort } from "../../topology/topology.ts";
@@ -61,7 +60,7 @@ function peersByHostKind(links: readonly FabricPort[], names: NameMap): [FabricP
   const isRole = (own: readonly FabricPort[]): boolean =>
     own.length >= LINKS_OF_A_ROLE &&
     distinct(own.map((link) => hostOf(link) ?? endNodeOf(link))).length >= HOSTS_OF_A_ROLE;
-  const kinds = [...Map.groupBy(links, (link) => stemOf(hostOf(link) ?? "")).values()];
+  const kinds = [...Map.groupBy(links, (link) => names.parts(endNodeOf(link)!).stem).values()];
   const roles = kinds.filter(isRole).map((own): [FabricPort[], Peers] => [own, new Peers(own, true)]);
   if (roles.length === 0) return [[[...links], new Peers(links, isRole(links))]];
   const [[, slowest]] = roles.toSorted(([, a], [, b]) => a.topRate - b.topRate);

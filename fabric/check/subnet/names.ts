@@ -2,7 +2,7 @@
 import { distinct } from "../../../base/collections.ts";
 import { printable } from "../../../base/text.ts";
 import { findingKind } from "../../../diagnosis/kind.ts";
-import { isFactoryName, parseDescription } from "../../topology/description.ts";
+import { parseDescription } from "../../topology/description.ts";
 import { isHost } from "../../topology/roles.ts";
 import type { FabricNode } from "../../topology/topology.ts";
 import { check } from "../check.ts";
@@ -24,7 +24,7 @@ export default check({
   kinds: [DUPLICATE_NAME],
   run({ topology }, findings): void {
     const named = topology.nodes.filter((node) =>
-      isHost(node) && !isFactoryName(node.description) && !findings.causeIn(node)
+      isHost(node) && !node.parts.isFactory && !findings.causeIn(node)
     );
     const groups = [...Map.groupBy(named, ({ description }) => description.trim())];
     // Some sites give every adapter of a host the bare host name.

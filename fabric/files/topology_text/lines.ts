@@ -1,5 +1,4 @@
 /** The lines of ibnetdiscover's text, and of ibsim's looser form of it. Spacing is free, as pastes lose tabs. */
-import { stripVTControlCharacters } from "node:util";
 import { NodeType } from "../../../mad/attributes/node.ts";
 import { type Speed, SPEEDS, type Width, WIDTHS } from "../../topology/link.ts";
 import { MAX_LABEL, MAX_LINE, NO_SPEED, NO_WIDTH } from "../assembly.ts";
@@ -29,12 +28,18 @@ export interface OriginLine {
   readonly portGuid: bigint;
 }
 
+/** A large file has too many to keep them taken apart, so {@link parsePort} waits until one is used. */
 export interface PortLine {
   readonly kind: "port";
+  readonly text: string;
   readonly lineNumber: number;
   readonly number: number;
+}
+
+/** What a port's line says. */
+export interface PortStatement {
   readonly externalNumber: number;
-  /** For {@link tagsOf}. A large file has too many to keep them taken apart. */
+  /** For {@link tagsOf}. */
   readonly tags: string;
   readonly lid?: number;
   readonly lmc?: number;
@@ -42,7 +47,8 @@ export interface PortLine {
   readonly peerNumber: number;
   readonly peerTags: string;
   readonly peerDescription?: string;
-  readonly peerLid?: number;
+  /** What follows the far end's description, for {@link lidIn}. */
+  readonly peerDetails: string;
   readonly width?: Width;
   readonly speed?: Speed;
   readonly vlCap?: number;
@@ -54,7 +60,7 @@ export type Line =
   /** `vendid=0x2c9` and the like, which apply to the next node. */
   | { readonly kind: "id"; readonly name: string; readonly value: bigint; readonly portGuid?: bigint }
   | OriginLine
-  /** It starts as a node, port or id line does, but is not one. */
+  /** It starts as a node or id line does, but is not one. */
   | { readonly kind: "broken" };
 
 const TYPES: Readonly<Record<string, number>> = {
@@ -69,14 +75,18 @@ const ID =
 const ORIGIN = /^#\s*Initiated from node\s+([0-9a-f]{1,16})\s+port\s+([0-9a-f]{1,16})/i;
 const NODE = /^(Switch|Ca|Hca|Rt)\s*(\d+)\s*(?:"([^"]+)"\s*(?:#(.*))?$)?/is;
 const TAGS = String.raw`((?:\s*\([\w/.:-]{1,${MAX_LABEL}}\)){0,2})`;
+const PORT_START = /^\[\d+\](?:\[ext|\s*["(]|\s*$)/;
 const PORT = new RegExp(
   String
-    .raw`^\[(\d+)\](?:\[ext (\d+)\])?${TAGS}\s*"([^"]+)"(?:\s*\[(\d+)\](?:\[ext \d+\])?)?${TAGS}([^#]*)(?:#(.*))?$`,
+    .raw`^\[\d+\](?:\[ext (\d+)\])?${TAGS}\s*"([^"]+)"(?:\s*\[(\d+)\](?:\[ext \d+\])?)?${TAGS}([^#[(]*)(?:#\s*(.*))?$`,
   "s",
 );
 const RATE = /(\d+(?=x)|\?\?)x?([A-Z]DR(?:10)?|\?\?\?)/i;
 const WIDTHS_BY_LANES = new Map(WIDTHS.map((width) => [width.lanes, width]));
 const SPEEDS_BY_NAME = new Map(SPEEDS.map((speed) => [speed.name, speed]));
+const LID = /lid\s+(\d+)/;
+const LMC = /lmc\s+(\d+)/;
+const VL_CAP = /\bv=(\d+)/;
 const NO_TAGS: PortTags = {};
 
 const hexValue = (digits?: string): bigint | undefined =>
@@ -97,6 +107,10 @@ function numberAfter(pattern: RegExp, text: string): number | undefined {
   return digits === undefined ? undefined : Number(digits);
 }
 
+export function lidIn(text: string): number | undefined {
+  return numberAfter(LID, text);
+}
+
 /** A description may hold quotes, so it runs from the first to the last. */
 function splitAtName(comment = ""): { before: string; name?: string; after: string } {
   const first = comment.indexOf('"');
@@ -110,12 +124,11 @@ function splitAtName(comment = ""): { before: string; name?: string; after: stri
 
 /** Undefined for a line that says nothing of the fabric: a comment, a prompt, a banner or a warning. */
 export function parseLine(raw: string, lineNumber: number): Line | undefined {
-  const start = raw.slice(0, MAX_LINE);
-  const hasEscapes = start.includes("\x1b") || start.includes("\x9b");
-  const line = (hasEscapes ? stripVTControlCharacters(start) : start).trim();
+  const line = raw.slice(0, MAX_LINE).trim();
   if (line === "") return undefined;
   if (line[0] === "[") {
-    return /^\[\d+\](?:\[ext|\s*["(]|\s*$)/.test(line) ? parsePort(line, lineNumber) : undefined;
+    if (!PORT_START.test(line)) return undefined;
+    return { kind: "port", text: line, lineNumber, number: Number(line.slice(1, line.indexOf("]"))) };
   }
   const id = ID.exec(line);
   if (id) {
@@ -137,8 +150,8 @@ export function parseLine(raw: string, lineNumber: number): Line | undefined {
     id: node[3],
     description,
     enhancedPort0: after.includes("enhanced"),
-    lid: numberAfter(/lid\s+(\d+)/, after) ?? 0,
-    lmc: numberAfter(/lmc\s+(\d+)/, after) ?? 0,
+    lid: lidIn(after) ?? 0,
+    lmc: numberAfter(LMC, after) ?? 0,
   };
 }
 
@@ -153,26 +166,25 @@ function ibsimSpeed(settings: string): Speed | undefined {
   return mask ? SPEEDS.findLast(({ field, code }) => field === "base" && code & mask) : undefined;
 }
 
-function parsePort(line: string, lineNumber: number): Line {
-  const match = PORT.exec(line);
-  if (!match || /[[(]/.test(match[7])) return { kind: "broken" };
-  const { before, name: peerDescription, after } = splitAtName(match[8]);
+/** Undefined if the line is damaged. */
+export function parsePort({ text }: PortLine): PortStatement | undefined {
+  const match = PORT.exec(text);
+  if (!match) return undefined;
+  const settings = match[6];
+  const { before, name: peerDescription, after } = splitAtName(match[7]);
   const rate = RATE.exec(after);
   return {
-    kind: "port",
-    lineNumber,
-    number: Number(match[1]),
-    externalNumber: Number(match[2] ?? 0),
-    tags: match[3],
-    lid: numberAfter(/lid\s+(\d+)/, before),
-    lmc: numberAfter(/lmc\s+(\d+)/, before),
-    peerId: match[4],
-    peerNumber: Number(match[5] ?? 1),
-    peerTags: match[6],
+    externalNumber: Number(match[1] ?? 0),
+    tags: match[2],
+    lid: lidIn(before),
+    lmc: numberAfter(LMC, before),
+    peerId: match[3],
+    peerNumber: Number(match[4] ?? 1),
+    peerTags: match[5],
     peerDescription,
-    peerLid: numberAfter(/lid\s+(\d+)/, after),
-    width: rate ? WIDTHS_BY_LANES.get(Number(rate[1])) ?? NO_WIDTH : ibsimWidth(match[7]),
-    speed: rate ? SPEEDS_BY_NAME.get(rate[2].toUpperCase()) ?? NO_SPEED : ibsimSpeed(match[7]),
-    vlCap: numberAfter(/\bv=(\d+)/, after),
+    peerDetails: after,
+    width: rate ? WIDTHS_BY_LANES.get(Number(rate[1])) ?? NO_WIDTH : ibsimWidth(settings),
+    speed: rate ? SPEEDS_BY_NAME.get(rate[2].toUpperCase()) ?? NO_SPEED : ibsimSpeed(settings),
+    vlCap: numberAfter(VL_CAP, after),
   };
 }

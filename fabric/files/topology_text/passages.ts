@@ -3,20 +3,48 @@ import { InputError } from "../../../base/errors.ts";
 import { numberedLines } from "../../../base/files.ts";
 import { atLine, damagedLine, requireWithinLimits } from "../assembly.ts";
 import type { Mention, Passage } from "../scans.ts";
-import { type Line, type NodeLine, type OriginLine, parseLine, type PortLine } from "./lines.ts";
+import {
+  type Line,
+  type NodeLine,
+  type OriginLine,
+  parseLine,
+  parsePort,
+  type PortLine,
+  type PortStatement,
+} from "./lines.ts";
+
+const MAX_PORT_NUMBER = 254;
 
 type Ids = Record<string, bigint | undefined>;
 
+/** The whole text, and its name in errors. */
+export interface TopologyText {
+  readonly text: string;
+  readonly source: string;
+}
+
+/** Throws if the line is damaged. */
+export function statementOf(line: PortLine, { text, source }: TopologyText): PortStatement {
+  return parsePort(line) ?? atLine(source, line.lineNumber, () => {
+    throw damagedLine(line.text, text);
+  });
+}
+
 export class NodePassage implements Passage {
-  readonly ports: PortLine[] = [];
+  /** By number. */
+  readonly ports: (PortLine | undefined)[];
+  #mentions: Mention[] | undefined;
 
   /** `given` has the lines above the node's own, such as `vendid`. The first node after a banner has its `origin`. */
   constructor(
+    readonly file: TopologyText,
     readonly line: NodeLine,
     readonly lineNumber: number,
     readonly given: Readonly<Ids>,
     readonly origin?: OriginLine,
-  ) {}
+  ) {
+    this.ports = new Array(Math.min(line.portCount, MAX_PORT_NUMBER) + 1);
+  }
 
   get id(): string {
     return this.line.id;
@@ -28,22 +56,21 @@ export class NodePassage implements Passage {
 
   /** Only a log of several scans needs them. */
   get mentions(): Mention[] {
-    return this.ports.map(({ number, peerId, peerNumber }) => ({
-      port: number,
-      near: `${this.id}[${number}]`,
-      far: `${peerId}[${peerNumber}]`,
-    }));
+    this.#mentions ??= this.ports.filter((line) => line !== undefined).map((line) => {
+      const { peerId, peerNumber } = statementOf(line, this.file);
+      return { port: line.number, near: `${this.id}[${line.number}]`, far: `${peerId}[${peerNumber}]` };
+    });
+    return this.#mentions;
   }
 
   add(line: PortLine): void {
-    if (this.ports.some(({ number }) => number === line.number)) {
-      throw new InputError(`port ${line.number} is listed twice`);
-    }
-    this.ports.push(line);
+    if (this.ports[line.number]) throw new InputError(`port ${line.number} is listed twice`);
+    this.ports[line.number] = line;
   }
 }
 
-export function passagesOf(text: string, source: string): NodePassage[] {
+export function passagesOf(file: TopologyText): NodePassage[] {
+  const { text, source } = file;
   const passages: NodePassage[] = [];
   let given: Ids = {};
   let awaitsNode = false;
@@ -58,15 +85,15 @@ export function passagesOf(text: string, source: string): NodePassage[] {
       given[/^(switch|h?ca|rt)guid$/.test(line.name) ? "guid" : line.name] = line.value;
       if (line.portGuid !== undefined) given.portguid = line.portGuid;
     } else if (line.kind === "node") {
-      portTotal += Math.min(line.portCount, 255);
+      portTotal += Math.min(line.portCount, MAX_PORT_NUMBER + 1);
       requireWithinLimits(passages.length + 1, portTotal);
-      passages.push(new NodePassage(line, lineNumber, given, origin));
+      passages.push(new NodePassage(file, line, lineNumber, given, origin));
       given = {};
       origin = undefined;
     } else {
       if (passages.length === 0) throw new InputError("a port comes before any Switch, Ca or Rt line");
       if (awaitsNode) throw new InputError("the Switch, Ca or Rt line above this port is missing");
-      if (line.number > 254) throw new InputError(`no node has a port ${line.number}`);
+      if (line.number > MAX_PORT_NUMBER) throw new InputError(`no node has a port ${line.number}`);
       passages.at(-1)!.add(line);
     }
     awaitsNode = line.kind === "id";

@@ -1,5 +1,5 @@
 /** Builds a topology from ibnetdiscover's text, or from an ibsim file. */
-import { append, distinct } from "../../../base/collections.ts";
+import { append, distinct, memoized } from "../../../base/collections.ts";
 import { InputError } from "../../../base/errors.ts";
 import { printable } from "../../../base/text.ts";
 import { NodeInfo, NodeType, SwitchInfo } from "../../../mad/attributes/node.ts";
@@ -14,8 +14,8 @@ import {
 } from "../../topology/topology.ts";
 import { atLine, blank, cutShort, DOWN_PORT_INFO, NodeMaker, requirePort, stateRate } from "../assembly.ts";
 import { latestScans } from "../scans.ts";
-import { type PortLine, tagsOf } from "./lines.ts";
-import { type NodePassage, passagesOf } from "./passages.ts";
+import { lidIn, type PortLine, type PortStatement, tagsOf } from "./lines.ts";
+import { type NodePassage, passagesOf, statementOf, type TopologyText } from "./passages.ts";
 
 const FIELDS = PortInfo.fields;
 /** Tags that add nothing to a port that is already known. */
@@ -29,14 +29,15 @@ const FEW_UNDESCRIBED = 3;
 
 /** `source` names the file in errors. Lines that are no part of the format, such as prompts, are passed over. */
 export function parseTopology(text: string, source: string): Topology {
-  const passages = passagesOf(text, source);
+  const file = { text, source };
+  const passages = passagesOf(file);
   if (passages.length === 0) {
     throw new InputError(
       `${source} holds no fabric: expected a snapshot, a cache, the text of ibnetdiscover or iblinkinfo, ` +
         "or a db_csv or .lst file",
     );
   }
-  return new TopologyReader(source).read(latestScans(passages));
+  return new TopologyReader(file).read(latestScans(passages));
 }
 
 /** A node, with what the file calls it and the last line for each of its ports, by number. */
@@ -50,18 +51,32 @@ class TopologyReader {
   readonly #maker = new NodeMaker();
   /** Twins that share a GUID share their id as well. */
   readonly #byId = new Map<string, Described[]>();
-  /** The ports that have lines, in the order of the file. */
-  readonly #listed: { owner: Described; port: FabricPort }[] = [];
+  readonly #described: Described[] = [];
+  /** The ports whose far ends the file names, but does not describe. */
+  readonly #loose: { port: FabricPort; statement: PortStatement }[] = [];
   /** The GUIDs that ibsim gives to nodes that have none. */
   #nextGuid = { switch: 0x200000n, other: 0x100000n };
 
-  constructor(readonly source: string) {}
+  /** Thousands of nodes may share a GUID, such as 0, which is too many to try in turn. */
+  readonly #twinsByLine = memoized((twins: readonly Described[]) => {
+    const byLine = new Map<string, Described[]>();
+    for (const twin of twins) {
+      for (const line of twin.lines.filter((line) => line !== undefined)) {
+        const { peerId, peerNumber } = statementOf(line, this.file);
+        append(byLine, lineKey(line.number, peerId, peerNumber), twin);
+      }
+    }
+    return byLine;
+  });
+
+  constructor(readonly file: TopologyText) {}
 
   read(scans: readonly NodePassage[][]): Topology {
     for (const scan of scans) this.#addScan(scan);
-    for (const { owner, port } of this.#listed) {
-      const line = owner.lines[port.number]!;
-      if (!port.peer) atLine(this.source, line.lineNumber, () => this.#connect(owner, port, line));
+    for (const owner of this.#described) {
+      for (const line of owner.lines) {
+        if (line && !owner.node.ports[line.number]?.peer) this.#addLink(owner, line);
+      }
     }
     const { nodes } = this.#maker;
     const start = scans.flat().find(({ origin }) => origin)?.origin;
@@ -77,14 +92,22 @@ class TopologyReader {
   #addScan(scan: readonly NodePassage[]): void {
     const earlier = scan.map(({ id }) => this.#byId.get(id)?.[0]);
     for (const [index, passage] of scan.entries()) {
-      const owner = earlier[index] ?? atLine(this.source, passage.lineNumber, () => this.#addNode(passage));
-      for (const line of passage.ports) {
-        atLine(this.source, line.lineNumber, () => this.#addPort(owner, line));
-      }
+      if (earlier[index]) this.#addLines(earlier[index], passage);
+      else atLine(this.file.source, passage.lineNumber, () => this.#addNode(passage));
     }
   }
 
-  #addNode({ line, given }: NodePassage): Described {
+  /** A line that a later one replaces may still tell what that does not. */
+  #addLines(owner: Described, { ports }: NodePassage): void {
+    for (const line of ports) {
+      if (!line) continue;
+      const replaced = owner.lines[line.number];
+      if (replaced) this.#addPort(owner, replaced, statementOf(replaced, this.file));
+      owner.lines[line.number] = line;
+    }
+  }
+
+  #addNode({ line, given, ports }: NodePassage): void {
     const { type, portCount, id, description = id, enhancedPort0, lid, lmc } = line;
     const isSwitch = type === NodeType.Switch;
     const kind = isSwitch ? "switch" : "other";
@@ -105,57 +128,77 @@ class TopologyReader {
       node.switchInfo = SwitchInfo.encode({ enhancedPort0: Number(enhancedPort0) }, blank());
       node.port(0, node.portGuid).info = PortInfo.encode({ lid, lmc }, blank());
     }
-    const described = { node, id, lines: new Array(portCount + 1) };
+    const described = { node, id, lines: ports };
     append(this.#byId, id, described);
-    return described;
+    this.#described.push(described);
   }
 
-  #addPort(owner: Described, line: PortLine): void {
-    const port = portOf(owner, line.number, line.tags);
-    port.externalNumber = line.externalNumber;
-    if (line.lid !== undefined) FIELDS.lid.set(port.info, line.lid);
-    if (line.lmc !== undefined) FIELDS.lmc.set(port.info, line.lmc);
-    describeLink(port, line);
-    if (!owner.lines[port.number]) this.#listed.push({ owner, port });
-    owner.lines[port.number] = line;
+  #addPort(owner: Described, line: PortLine, statement: PortStatement): FabricPort {
+    return atLine(this.file.source, line.lineNumber, () => {
+      const port = portOf(owner, line.number, statement.tags);
+      port.externalNumber = statement.externalNumber;
+      if (statement.lid !== undefined) FIELDS.lid.set(port.info, statement.lid);
+      if (statement.lmc !== undefined) FIELDS.lmc.set(port.info, statement.lmc);
+      describeLink(port, statement);
+      return port;
+    });
   }
 
-  #connect(owner: Described, port: FabricPort, line: PortLine): void {
-    const { peerId, peerNumber } = line;
+  /** The far end's line is read with the near one, so that neither has to be kept. */
+  #addLink(owner: Described, line: PortLine): void {
+    const statement = statementOf(line, this.file);
+    const port = this.#addPort(owner, line, statement);
+    const { peerId, peerNumber } = statement;
     const candidates = this.#byId.get(peerId);
-    if (!candidates) return;
-    const pointsBack = ({ node, lines }: Described): boolean => {
-      const back = lines[peerNumber];
-      return back?.peerNumber === port.number && back.peerId === owner.id && !node.ports[peerNumber]!.peer;
-    };
-    const other = candidates.find(pointsBack) ??
-      candidates.find(({ node }) => !node.ports[peerNumber]?.number);
-    if (!other) {
-      throw new InputError(
-        `port ${peerNumber} of "${printable(peerId)}" is cabled to another port on its own line`,
-      );
+    if (!candidates) {
+      this.#loose.push({ port, statement });
+      return;
     }
-    const peer = portOf(other, peerNumber, line.peerTags);
-    connectPorts(port, peer);
-    if (other.lines[peerNumber]) return;
-    if (!other.node.isSwitch) PortInfo.encode({ lid: line.peerLid }, peer.info);
-    describeLink(peer, line);
+    const likely = candidates.length === 1
+      ? candidates
+      : this.#twinsByLine(candidates).get(lineKey(peerNumber, owner.id, port.number)) ?? [];
+    for (const other of likely) {
+      const farLine = other.lines[peerNumber];
+      if (!farLine || other.node.ports[peerNumber]?.peer) continue;
+      const back = statementOf(farLine, this.file);
+      if (back.peerNumber !== port.number || back.peerId !== owner.id) continue;
+      this.#addPort(other, farLine, back);
+      return connectPorts(port, portOf(other, peerNumber, statement.peerTags));
+    }
+    connectPorts(port, atLine(this.file.source, line.lineNumber, () => unlistedEnd(candidates, statement)));
   }
 
-  /** The ports whose far ends the file names, but does not describe. */
   #gaps(): Gap[] {
-    const loose = this.#listed.filter(({ port }) => !port.peer)
-      .map(({ owner, port }) => ({ port, line: owner.lines[port.number]! }));
-    const count = distinct(loose.map(({ line }) => line.peerId)).length;
-    const shared = cutShort(this.source, `it names ${count} nodes that it does not describe`);
-    return loose.map(({ port: { node, number }, line }): Gap => {
+    const { source } = this.file;
+    const count = distinct(this.#loose.map(({ statement }) => statement.peerId)).length;
+    const shared = cutShort(source, `it names ${count} nodes that it does not describe`);
+    return this.#loose.map(({ port: { node, number }, statement }): Gap => {
       const place = { attribute: NodeInfo.name, node, port: number };
       if (count > FEW_UNDESCRIBED) return { ...shared, ...place };
-      const name = printable(line.peerDescription ?? line.peerId);
-      const reason = `${this.source} names "${name}" there, but does not describe it`;
+      const name = printable(statement.peerDescription ?? statement.peerId);
+      const reason = `${source} names "${name}" there, but does not describe it`;
       return { kind: "not-captured", reason, ...place };
     });
   }
+}
+
+function lineKey(number: number, peerId: string, peerNumber: number): string {
+  return `${number} ${peerNumber} ${peerId}`;
+}
+
+/** The far end of a link that only its near end has a line for. */
+function unlistedEnd(candidates: readonly Described[], statement: PortStatement): FabricPort {
+  const { peerId, peerNumber } = statement;
+  const other = candidates.find(({ node, lines }) => !lines[peerNumber] && !node.ports[peerNumber]?.number);
+  if (!other) {
+    throw new InputError(
+      `port ${peerNumber} of "${printable(peerId)}" is cabled to another port on its own line`,
+    );
+  }
+  const peer = portOf(other, peerNumber, statement.peerTags);
+  if (!other.node.isSwitch) PortInfo.encode({ lid: lidIn(statement.peerDetails) }, peer.info);
+  describeLink(peer, statement);
+  return peer;
 }
 
 function portOf({ node, id }: Described, number: number, tags: string): FabricPort {
@@ -174,7 +217,7 @@ function portOf({ node, id }: Described, number: number, tags: string): FabricPo
 }
 
 /** Only a capture calls nodes by their GUIDs. If it gives no rate, it is from before the tool printed them. */
-function describeLink(port: FabricPort, { width, speed, vlCap, peerId }: PortLine): void {
+function describeLink(port: FabricPort, { width, speed, vlCap, peerId }: PortStatement): void {
   if ((width && speed) || ID_WITH_GUID.test(peerId)) stateRate(port, width, speed);
   else stateRate(port, width ?? DEFAULT_WIDTH, speed ?? DEFAULT_SPEED);
   if (vlCap !== undefined) FIELDS.vlCap.set(port.info, vlCap);
