@@ -1,9 +1,11 @@
+import { pooled } from "../../base/pool.ts";
 import { Slab } from "../../base/slab.ts";
 import { isCutTable, recordsOf } from "../../mad/clients/sa_tables.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
+import { NODES_AT_ONCE } from "../../mad/engine/window.ts";
 import { Method, SaStatus } from "../../mad/wire/classes.ts";
 import { MadError, MadStatusError } from "../../mad/wire/errors.ts";
-import type { Match } from "../../mad/wire/layout.ts";
+import type { AttributeSpec, Match } from "../../mad/wire/layout.ts";
 import type { Request } from "../../mad/wire/packet.ts";
 import type { FabricPort } from "../topology/topology.ts";
 import type { Stored, StoredRecord } from "./source.ts";
@@ -13,6 +15,13 @@ import type { AttributeStore, Failure } from "./store.ts";
 export function failureOf(error: MadError): Failure | undefined {
   if (error instanceof MadStatusError) return error.status;
   return error.kind === "timeout" ? "silent" : undefined;
+}
+
+/** One block of a table, which is asked of a port by its directed route. */
+export interface PortBlock {
+  readonly port: FabricPort;
+  readonly attribute: AttributeSpec;
+  readonly modifier?: number;
 }
 
 /** Sends a source's requests, and keeps each answer or failure where the model will look for it. */
@@ -32,6 +41,22 @@ export class Recorder {
     return new Promise((resolve) =>
       this.submit(port, request, (result) => resolve(result instanceof MadError ? undefined : result))
     );
+  }
+
+  /** Asks for the blocks of each node, or of each other group of ports. It works them out as their turn comes. */
+  askEach<T>(groups: Iterable<T>, blocksOf: (group: T) => readonly PortBlock[]): Promise<void> {
+    return pooled(groups, NODES_AT_ONCE, (group, done) => {
+      const blocks = this.signal?.aborted ? [] : blocksOf(group);
+      let left = blocks.length;
+      const countOne = (): void => {
+        left--;
+        if (left === 0) done();
+      };
+      if (left === 0) done();
+      for (const { port, attribute, modifier } of blocks) {
+        this.submit(port, { attribute, route: port.route!, modifier }, countOne);
+      }
+    });
   }
 
   /** As {@link ask}, without the cost of a promise. `done` may keep the bytes. */

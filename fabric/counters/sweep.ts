@@ -1,5 +1,6 @@
 /** Reads the counters of many ports at once. It sends only Gets, so it never resets one. */
-import { append, memoized } from "../../base/collections.ts";
+import { memoized } from "../../base/collections.ts";
+import { pooled } from "../../base/pool.ts";
 import { monotonicMs } from "../../base/time.ts";
 import {
   ALL_PORTS,
@@ -10,6 +11,7 @@ import {
 import { PortState } from "../../mad/attributes/port_info.ts";
 import { selectPort } from "../../mad/clients/performance.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
+import { GMP_WINDOW } from "../../mad/engine/window.ts";
 import { MadError } from "../../mad/wire/errors.ts";
 import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import { isUnicastLid, type LidRoute } from "../../mad/wire/route.ts";
@@ -64,6 +66,11 @@ export const sumsBy: (port: FabricPort) => FabricPort = memoized(({ node, guid, 
 
 type Miss = Pick<Gap, "kind" | "reason" | "isShared">;
 
+type Results = Map<FabricPort, CounterReading | Gap>;
+
+/** Each has a request to send, so these fill the window. */
+const NODES_AT_ONCE = GMP_WINDOW;
+
 /** Why a request would only time out, if it would. */
 function whyUnreachable({ lid, node, state }: FabricPort): string | undefined {
   if (!isUnicastLid(lid)) return lid ? `its LID of ${lid} is impossible` : "it has no LID";
@@ -98,8 +105,22 @@ export class CounterReader {
   }
 
   async sweep(ports: readonly FabricPort[], options: SweepOptions = {}): Promise<CounterSweep> {
-    if (!this.barriers) await this.scout(new Set(ports.map((port) => port.node)));
-    return await new Promise((resolve) => new Sweep(this, ports, options, resolve));
+    const byNode = Map.groupBy(ports, ({ node }) => node);
+    if (!this.barriers) await this.scout(byNode.keys());
+    const results: Results = new Map();
+    await pooled(
+      byNode.values(),
+      NODES_AT_ONCE,
+      (own, done) => new NodeSweep(this, options, results, done).start(own),
+    );
+    const readings = new Map<FabricPort, CounterReading>();
+    const gaps: Gap[] = [];
+    for (const port of new Set(ports)) {
+      const result = results.get(port)!;
+      if (result instanceof CounterReading) readings.set(port, result);
+      else gaps.push(result);
+    }
+    return { readings, gaps };
   }
 
   /** A node's ClassPortInfo, if it has been read. */
@@ -155,27 +176,28 @@ export function gapOf({ name }: AttributeSpec, { node, number }: FabricPort, mis
   };
 }
 
-class Sweep {
-  readonly #results = new Map<FabricPort, CounterReading | Gap | undefined>();
+/** The reading of one node's ports. */
+class NodeSweep {
   /** One for each request under way, and one while they are being made. */
   #pending = 1;
 
   constructor(
     readonly reader: CounterReader,
-    ports: readonly FabricPort[],
     readonly options: SweepOptions,
-    readonly resolve: (sweep: CounterSweep) => void,
-  ) {
-    const unknown = new Map<FabricNode, FabricPort[]>();
+    readonly results: Results,
+    readonly done: () => void,
+  ) {}
+
+  start(ports: readonly FabricPort[]): void {
+    const capabilities = this.options.capabilities ?? this.reader.capabilitiesOf(ports[0].node);
+    const unknown: FabricPort[] = [];
     for (const port of ports) {
-      const miss = reader.whyNot(port);
-      const capabilities = options.capabilities ?? reader.capabilitiesOf(port.node);
-      this.#results.set(port, undefined);
+      const miss = this.reader.whyNot(port);
       if (miss) this.#fail(PortCounters, port, miss);
       else if (capabilities) this.#read(port, capabilities);
-      else append(unknown, port.node, port);
+      else unknown.push(port);
     }
-    for (const siblings of unknown.values()) this.#learn(siblings);
+    if (unknown.length) this.#learn(unknown);
     this.#settle();
   }
 
@@ -202,7 +224,7 @@ class Sweep {
     // Either attribute may hold errors that the other lacks, and neither shows whether it does.
     const asksBasic = needsErrors || !wide.xmitData;
     const asksExtended = only === "errors" ? wide.symbolErrors : wide.xmitData;
-    this.#results.set(port, reading);
+    this.results.set(port, reading);
     if (asksBasic) this.#readBasic(port, reading);
     if (!asksExtended) return;
     this.#ask(PortCountersExtended, port, (result) => {
@@ -233,19 +255,12 @@ class Sweep {
 
   /** A port keeps its first failure. */
   #fail(attribute: AttributeSpec, port: FabricPort, miss: Miss): void {
-    const earlier = this.#results.get(port);
-    if (!earlier || earlier instanceof CounterReading) this.#results.set(port, gapOf(attribute, port, miss));
+    const earlier = this.results.get(port);
+    if (!earlier || earlier instanceof CounterReading) this.results.set(port, gapOf(attribute, port, miss));
   }
 
   #settle(): void {
     this.#pending--;
-    if (this.#pending > 0) return;
-    const readings = new Map<FabricPort, CounterReading>();
-    const gaps: Gap[] = [];
-    for (const [port, result] of this.#results) {
-      if (result instanceof CounterReading) readings.set(port, result);
-      else gaps.push(result!);
-    }
-    this.resolve({ readings, gaps });
+    if (this.#pending === 0) this.done();
   }
 }

@@ -8,6 +8,7 @@ import {
   NO_ROUTE,
 } from "../../mad/attributes/tables.ts";
 import type { MadClient } from "../../mad/engine/client.ts";
+import { NODES_AT_ONCE } from "../../mad/engine/window.ts";
 import { MadError } from "../../mad/wire/errors.ts";
 import type { AttributeSpec } from "../../mad/wire/layout.ts";
 import { MAX_UNICAST_LID, type Route } from "../../mad/wire/route.ts";
@@ -17,8 +18,6 @@ export const MAX_MULTICAST_LID = 0xfffe;
 const BLOCK_BYTES = 64;
 export const LIDS_PER_MULTICAST_BLOCK = 32;
 export const PORTS_PER_MASK = 16;
-/** Enough switches at once to fill the engine's window, even while some of them are silent. */
-const SWITCHES_AT_ONCE = 96;
 /** Reading pauses while this much is waiting for its turn to be handed out. */
 const MAX_WAITING_BYTES = 32 << 20;
 
@@ -252,7 +251,7 @@ export async function* streamTables<T extends ForwardingTable>(
   };
   const readAhead = (): void => {
     while (
-      !ended && started < switches.length && active < SWITCHES_AT_ONCE && waitingBytes < MAX_WAITING_BYTES
+      !ended && started < switches.length && active < NODES_AT_ONCE && waitingBytes < MAX_WAITING_BYTES
     ) {
       const node = switches[started];
       const table = tableOf(node);

@@ -20,21 +20,19 @@ export const partitions = source({
   title: "partition tables",
   isSteady: true,
   stored: [{ attribute: PKeyTable, keyOf: byEntryPort, scrub: NOTHING_TO_SCRUB }],
-  async gather({ recorder, nodes, ports: chosen, depth, capture }): Promise<void> {
-    const known = nodes.flatMap(({ ports }) => ports.filter((port) => port?.isRead) as FabricPort[]);
+  gather({ recorder, nodes, ports: chosen, depth, capture }): Promise<void> {
+    const { localPort } = capture.topology;
     const isWanted = (port: FabricPort): boolean =>
       chosen
         ? chosen.has(port) && (!isExternal(port) || enforcesPartitions(port))
         : depth === "snapshot" || isJudged(port);
-    // What the SA tells depends on the partitions of the port that asks.
-    const ports = known.filter((port) => isWanted(port) || port === capture.topology.localPort);
-    await Promise.all(
-      ports.flatMap((port) =>
-        pkeyBlocks(port).map(({ modifier }) =>
-          recorder.ask(port, { attribute: PKeyTable, route: port.route!, modifier })
-        )
-      ),
-    );
+    return recorder.askEach(nodes, ({ ports }) => {
+      // What the SA tells depends on the partitions of the port that asks.
+      const asked = ports.filter((port) => port?.isRead && (isWanted(port) || port === localPort));
+      return (asked as FabricPort[]).flatMap((port) =>
+        pkeyBlocks(port).map(({ modifier }) => ({ port, attribute: PKeyTable, modifier }))
+      );
+    });
   },
 });
 

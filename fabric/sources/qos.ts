@@ -7,6 +7,7 @@ import { bytesToHex } from "../../base/text.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import { SlToVlTable, VlArbitrationTable } from "../../mad/attributes/tables.ts";
 import type { Attribute } from "../../mad/wire/layout.ts";
+import type { PortBlock } from "../capture/recorder.ts";
 import { byEntryPort, type Gathering, NOTHING_TO_SCRUB, source } from "../capture/source.ts";
 import type { AttributeStore, Key } from "../capture/store.ts";
 import { carriesData } from "../routing/channels.ts";
@@ -43,9 +44,8 @@ export function hasQosTables({ info }: FabricPort): boolean {
 
 /** The ports of a node that carry the traffic of hosts. */
 export function dataPorts(node: FabricNode): FabricPort[] {
-  return node.externalPorts.filter((port) =>
-    carriesData(port) && !isAggregationNode(node) && !isAggregationNode(port.peer!.node)
-  );
+  if (isAggregationNode(node)) return [];
+  return node.externalPorts.filter((port) => carriesData(port) && !isAggregationNode(port.peer!.node));
 }
 
 /** The crossings of a path, given by the ports by which it leaves each node. */
@@ -116,7 +116,7 @@ function countCrossings(portsByNode: readonly (readonly FabricPort[])[]): number
 /** The one that a routine check reads of a switch. A link to another switch carries the most hosts' traffic. */
 function sampleOf(ports: readonly FabricPort[]): Crossing[] {
   const crossings = oneCrossingEach(ports).filter(({ exit }) => hasQosTables(exit));
-  if (!ports[0].node.isSwitch || crossings.length === 0) return crossings;
+  if (crossings.length === 0 || !ports[0].node.isSwitch) return crossings;
   return [crossings.find(({ exit }) => exit.peer!.node.isSwitch) ?? crossings[0]];
 }
 
@@ -130,62 +130,77 @@ function haveUnlikeTables(store: AttributeStore, crossings: readonly Crossing[])
 
 type Reader = Pick<Gathering, "recorder">;
 
-/** Asks for what has not been asked yet. */
-async function askEach(
-  { recorder }: Reader,
+/** Those of these tables that have not been asked for yet. */
+function unasked(
+  { recorder: { store } }: Reader,
   attribute: Attribute,
-  tables: readonly (readonly [FabricPort, Key])[],
-): Promise<void> {
-  const unasked = tables.filter(([{ node }, key]) => !recorder.store.answer(node, attribute, key));
-  await Promise.all(
-    unasked.map(([port, { modifier }]) => recorder.ask(port, { attribute, route: port.route!, modifier })),
-  );
+  port: FabricPort,
+  keys: readonly Key[],
+): PortBlock[] {
+  return keys.filter((key) => !store.answer(port.node, attribute, key))
+    .map(({ modifier }) => ({ port, attribute, modifier }));
+}
+
+function sl2vlBlocks(reader: Reader, crossings: readonly Crossing[]): PortBlock[] {
+  return crossings.filter(({ exit }) => hasQosTables(exit))
+    .flatMap((crossing) => unasked(reader, SlToVlTable, crossing.exit, [sl2vlKey(crossing)]));
+}
+
+function vlArbitrationBlocks(reader: Reader, ports: readonly FabricPort[]): PortBlock[] {
+  return ports.flatMap((port) => unasked(reader, VlArbitrationTable, port, arbitrationKeys(port)));
 }
 
 export function askSl2vl(reader: Reader, crossings: readonly Crossing[]): Promise<void> {
-  const mapped = crossings.filter(({ exit }) => hasQosTables(exit));
-  return askEach(reader, SlToVlTable, mapped.map((crossing) => [crossing.exit, sl2vlKey(crossing)]));
+  const byNode = Map.groupBy(crossings, ({ exit }) => exit.node);
+  return reader.recorder.askEach(byNode.values(), (own) => sl2vlBlocks(reader, own));
 }
 
 export function askArbitration(reader: Reader, ports: readonly FabricPort[]): Promise<void> {
-  const blocks = ports.flatMap((port) => arbitrationKeys(port).map((key) => [port, key] as const));
-  return askEach(reader, VlArbitrationTable, blocks);
+  const byNode = Map.groupBy(ports, ({ node }) => node);
+  return reader.recorder.askEach(byNode.values(), (own) => vlArbitrationBlocks(reader, own));
 }
 
-/** Gives the ports of the switches that must be read further, since the samples are not alike. */
-async function gatherSamples(gathering: Gathering, portsByNode: FabricPort[][]): Promise<FabricPort[][]> {
-  const samples = portsByNode.flatMap(sampleOf);
-  const ofSwitches = samples.filter(({ exit }) => exit.node.isSwitch);
-  const adapters = samples.map(({ exit }) => exit).filter(({ node }) => !node.isSwitch);
-  const arbiters = [...Map.groupBy(adapters, qosRole).values()].flatMap((peers) =>
-    peers.filter((_, index) => index % ADAPTERS_PER_SAMPLE === 0)
-  );
-  await Promise.all([
-    askSl2vl(gathering, samples),
-    askArbitration(gathering, [...ofSwitches.map(({ exit }) => exit), ...arbiters]),
-  ]);
-  return haveUnlikeTables(gathering.recorder.store, ofSwitches) ? portsByNode : [];
+/** Gives whether the samples of the switches are alike. If not, all must be read further. */
+async function gatherSamples(gathering: Gathering): Promise<boolean> {
+  const ofSwitches: Crossing[] = [];
+  const adaptersByRole = new Map<string, number>();
+  const isAdapterInSample = (port: FabricPort): boolean => {
+    const role = qosRole(port);
+    const earlier = adaptersByRole.get(role) ?? 0;
+    adaptersByRole.set(role, earlier + 1);
+    return earlier % ADAPTERS_PER_SAMPLE === 0;
+  };
+  await gathering.recorder.askEach(gathering.nodes, (node) => {
+    const samples = sampleOf(dataPorts(node));
+    const arbiters = samples.map(({ exit }) => exit).filter((port) =>
+      node.isSwitch || isAdapterInSample(port)
+    );
+    if (node.isSwitch) ofSwitches.push(...samples);
+    return [...sl2vlBlocks(gathering, samples), ...vlArbitrationBlocks(gathering, arbiters)];
+  });
+  return !haveUnlikeTables(gathering.recorder.store, ofSwitches);
 }
 
 async function gather(gathering: Gathering): Promise<void> {
   const { nodes, ports, depth, recorder } = gathering;
-  const chosen = nodes.map((node) => dataPorts(node).filter((port) => ports?.has(port) ?? true))
-    .filter(({ length }) => length > 0);
-  const portsByNode = depth === "routine" && !ports ? await gatherSamples(gathering, chosen) : chosen;
-  // A port that is chosen alone takes its entry from among the others.
-  const crossings = portsByNode.flatMap(([{ node }]) => oneCrossingEach(dataPorts(node)));
-  await Promise.all([
-    askSl2vl(gathering, crossings.filter(({ exit }) => ports?.has(exit) ?? true)),
-    askArbitration(gathering, portsByNode.flat()),
-  ]);
+  if (depth === "routine" && !ports && await gatherSamples(gathering)) return;
+  const isChosen = (port: FabricPort): boolean => ports?.has(port) ?? true;
+  const portsByNode = nodes.map((node) => dataPorts(node).filter(isChosen)).filter(({ length }) =>
+    length > 0
+  );
+  await recorder.askEach(portsByNode, (own) => {
+    // A port that is chosen alone takes its entry from among the others.
+    const crossings = oneCrossingEach(dataPorts(own[0].node)).filter(({ exit }) => isChosen(exit));
+    return [...sl2vlBlocks(gathering, crossings), ...vlArbitrationBlocks(gathering, own)];
+  });
   const { sent, recovered } = gathering.mad.statistics;
-  const isCheap = countCrossings(chosen) <= MAX_CROSSINGS && recovered <= MAX_LOST_SHARE * sent;
+  const isCheap = countCrossings(portsByNode) <= MAX_CROSSINGS && recovered <= MAX_LOST_SHARE * sent;
   const isWhole = depth === "thorough" || (depth === "snapshot" && isCheap);
   const inDoubt = isWhole
     ? portsByNode
     : portsByNode.filter((own) => haveUnlikeTables(recorder.store, oneCrossingEach(own)));
   if (isWhole || countCrossings(inDoubt) <= MAX_CROSSINGS) {
-    await askSl2vl(gathering, inDoubt.flatMap(allCrossings));
+    await recorder.askEach(inDoubt, (own) => sl2vlBlocks(gathering, allCrossings(own)));
   }
 }
 

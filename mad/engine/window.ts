@@ -4,11 +4,15 @@ import type { WindowStatus } from "./transaction.ts";
 /** What ibdiagnet keeps in flight. Every directed route passes the local adapter and the first switch. */
 const DEFAULT_SMP_WINDOW = 8;
 /** General services (GMPs) travel on data VLs, which have flow control. */
-const GMP_WINDOW = 128;
+export const GMP_WINDOW = 128;
 /** SMPs in the window, together with the overdue ones that have left it. */
 const MAX_UNANSWERED_SMPS = 32;
+/** A sweep that asks so many nodes at once keeps the SMP window full, even while some of them are silent. */
+export const NODES_AT_ONCE = MAX_UNANSWERED_SMPS + DEFAULT_SMP_WINDOW;
 /** What libibnetdisc keeps in flight. */
 const NARROWEST = 2;
+/** A sweep lasts as long as its SMPs, and is about twice as many. Spread over them, the other MADs delay them least. */
+const GMPS_PER_SMP = 1 / 2;
 /** The window grows by one after this many answers without a loss. */
 const ANSWERS_PER_STEP = 1000;
 
@@ -20,7 +24,7 @@ export class Windows {
   #smps = 0;
   #overdueSmps = 0;
   #gmps = 0;
-  /** While the SMP window is full, the two kinds take turns, or its answers would wait behind all the others. */
+  /** While the SMP window is full, other MADs wait for their turns, or its answers would wait behind them all. */
   #gmpTurns = GMP_WINDOW;
   #answersSinceChange = 0;
   #narrowedAt = -Infinity;
@@ -46,7 +50,7 @@ export class Windows {
     const unansweredSmps = this.#smps + this.#overdueSmps;
     // A limit below the default asks for quiet, so it caps all classes together.
     if (limit < DEFAULT_SMP_WINDOW && unansweredSmps + this.#gmps >= limit) return false;
-    if (!isSmp) return this.#gmps < GMP_WINDOW && (this.#gmpTurns > 0 || this.#smps < this.size);
+    if (!isSmp) return this.#gmps < GMP_WINDOW && (this.#gmpTurns >= 1 || this.#smps < this.size);
     return this.#smps < this.size && unansweredSmps < Math.max(limit, MAX_UNANSWERED_SMPS);
   }
 
@@ -76,6 +80,8 @@ export class Windows {
   }
 
   #countTurn(isSmp: boolean): void {
-    this.#gmpTurns = isSmp ? Math.min(GMP_WINDOW, this.#gmpTurns + 1) : Math.max(0, this.#gmpTurns - 1);
+    this.#gmpTurns = isSmp
+      ? Math.min(GMP_WINDOW, this.#gmpTurns + GMPS_PER_SMP)
+      : Math.max(0, this.#gmpTurns - 1);
   }
 }
