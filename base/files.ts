@@ -36,8 +36,9 @@ export function openInput(path: string): Input {
 
 /** `size` is 0 for a stream. */
 function readWhole(input: Input, size: number, maxBytes: number, name: string): Uint8Array {
-  const tooLarge = new InputError(`${name} is larger than the limit of ${maxBytes / MIB} MiB`);
-  if (size > maxBytes) throw tooLarge;
+  const tooLarge = (): InputError =>
+    new InputError(`${name} is larger than the limit of ${maxBytes / MIB} MiB`);
+  if (size > maxBytes) throw tooLarge();
   // Untouched pages cost nothing, so a stream of unknown size can have the whole allowance at once.
   const bytes = new Uint8Array((size || maxBytes) + 1);
   let length = 0;
@@ -46,7 +47,7 @@ function readWhole(input: Input, size: number, maxBytes: number, name: string): 
     if (count === null) return bytes.subarray(0, length);
     length += count;
   }
-  throw size ? new InputError(`${name} grew while it was being read`) : tooLarge;
+  throw size ? new InputError(`${name} grew while it was being read`) : tooLarge();
 }
 
 /** What messages call an input. */

@@ -24,7 +24,7 @@ export function isSameFile(one: Deno.FileInfo, other: Deno.FileInfo): boolean {
 
 function linkTargetOf(path: string): string | undefined {
   try {
-    return Deno.readLinkSync(path);
+    return Deno.lstatSync(path).isSymlink ? Deno.readLinkSync(path) : undefined;
   } catch {
     return undefined;
   }

@@ -1,4 +1,5 @@
 import { IbtoolError } from "../base/errors.ts";
+import { lazy } from "../base/lazy.ts";
 import { listSysfs, readSysfs } from "./sysfs.ts";
 import { libibumad, UMAD_LAYOUTS } from "./umad_symbols.ts";
 
@@ -95,6 +96,10 @@ function readPort(device: string, number: number): LocalPort {
   const folder = `${device}/ports/${number}`;
   const required = (file: string): number =>
     leadingNumber(requiredFile(folder, file, `${device} port ${number}`));
+  // A file for each of 128 entries, on a host with a dozen ports of which a command uses one.
+  const pkeys = lazy(() =>
+    numberedEntries(`${folder}/pkeys`).map((index) => leadingNumber(readSysfs(`${folder}/pkeys/${index}`)))
+  );
   const gid = colonNumber(readSysfs(`${folder}/gids/0`));
   return {
     device,
@@ -109,9 +114,9 @@ function readPort(device: string, number: number): LocalPort {
     physicalState: required("phys_state"),
     rate: leadingNumber(readSysfs(`${folder}/rate`)),
     capabilityMask: required("cap_mask"),
-    pkeys: numberedEntries(`${folder}/pkeys`).map((index) =>
-      leadingNumber(readSysfs(`${folder}/pkeys/${index}`))
-    ),
+    get pkeys(): readonly number[] {
+      return pkeys();
+    },
     linkLayer: readSysfs(`${folder}/link_layer`) ?? "IB",
   };
 }

@@ -16,7 +16,7 @@ const FALLBACK_VERSION = "1.41.0";
 const NO_RUNTIME_MARK = ".tools/no-denort";
 /** A sweep is over in half a second, so its code must be compiled early and cheaply. Tuned for V8 12.1. */
 const FALLBACK_V8_FLAGS = [
-  "--invocation-count-for-turbofan=150",
+  "--invocation-count-for-turbofan=1500",
   "--max-inlined-bytecode-size-cumulative=150",
   "--min-semi-space-size=16",
   // Left alone, the heap doubles before the garbage of reading a large file is collected.

@@ -4,7 +4,6 @@ import { InputError } from "../../base/errors.ts";
 import { guidOf, guidText, parseGuid, parseInteger } from "../../base/text.ts";
 import { NameMap } from "../../fabric/naming/name_map.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
-import { NodeRecord } from "../../mad/attributes/records.ts";
 import { LocalPortError } from "../../mad/transport/local_ports.ts";
 import { MadStatusError } from "../../mad/wire/errors.ts";
 import {
@@ -82,6 +81,7 @@ async function routeToGuid(guid: bigint, connection: Connection): Promise<Route>
 }
 
 async function lidsOfNodes(nodeGuids: readonly bigint[], { sa }: Connection): Promise<number[]> {
+  const { NodeRecord } = await import("../../mad/attributes/records.ts");
   const tables = await Promise.all(nodeGuids.map((nodeGuid) => sa.getTable(NodeRecord, { nodeGuid })));
   return distinct(tables.flat().map(({ lid }) => lid));
 }

@@ -2,8 +2,8 @@
 import { IbtoolError } from "../../base/errors.ts";
 import { printable } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
-import type { ParsedArguments } from "./arguments.ts";
-import { type Command, type CommandEntry, flag, initialValues, type Options } from "./command.ts";
+import { parseArguments, type ParsedArguments } from "./arguments.ts";
+import { type Command, type CommandEntry, flag, type Options } from "./command.ts";
 import { Context, type Environment } from "./context.ts";
 import { ClassicFailure, ExitError, UsageError } from "./failures.ts";
 import { namedFiles } from "./file_roles.ts";
@@ -51,17 +51,9 @@ export async function runCommand(
   return status;
 }
 
-/** Loading the parser is a good part of the start-up, so it is loaded only where there are options. */
-async function argumentsOf(
-  command: Command,
-  options: Options,
-  args: readonly string[],
-): Promise<ParsedArguments> {
+function argumentsOf(command: Command, options: Options, args: readonly string[]): ParsedArguments {
   if (command.ownsArguments) return { values: {}, operands: [...args], given: [] };
-  if (!args.some((arg) => arg.startsWith("-"))) {
-    return { values: initialValues(options), operands: [...args], given: [] };
-  }
-  return (await import("./arguments.ts")).parseArguments(options, args, command.passThrough);
+  return parseArguments(options, args, command.passThrough);
 }
 
 /** The C tools pass over extra operands without a word, so that `ibqueryerrors gpu001` reports the whole fabric. */
@@ -85,9 +77,9 @@ async function execute(
 ): Promise<number> {
   const options = optionsOf(command);
   const isDiags = entry.replaces === "diags";
-  const { values, operands, given } = await argumentsOf(command, options, args);
+  const { values, operands, given } = argumentsOf(command, options, args);
   if (values.help) {
-    const { helpText } = await import("./arguments.ts");
+    const { helpText } = await import("./help.ts");
     const name = context.program === entry.name ? `ibtool ${entry.name}` : context.program;
     const out = isDiags ? context.err : context.out;
     out.write(helpText(name, entry.summary, command, options));

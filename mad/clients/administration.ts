@@ -1,13 +1,13 @@
 import { IbtoolError, InputError } from "../../base/errors.ts";
 import type { ClassPortInfo } from "../attributes/class_port_info.ts";
-import { PKeyTableRecord } from "../attributes/records.ts";
-import { type InformInfo, PathRecord, SaClassPortInfo } from "../attributes/service_records.ts";
+import type { PKeyTableRecord } from "../attributes/records.ts";
+import type { InformInfo } from "../attributes/service_records.ts";
 import type { MadClient, RequestOptions } from "../engine/client.ts";
 import { Method, SUBNET_ADMINISTRATION } from "../wire/classes.ts";
 import { DEFAULT_SUBNET_PREFIX, gidOf } from "../wire/gid.ts";
 import type { Attribute, Fields, Match, Values } from "../wire/layout.ts";
 import { isUnicastLid, type LidRoute, lidRoute } from "../wire/route.ts";
-import { Subscription } from "./reports.ts";
+import type { Subscription } from "./reports.ts";
 import { isCutTable, recordsOf, TableCutError } from "./sa_tables.ts";
 
 /** The local port knows of no subnet manager, so nothing can be asked of one. */
@@ -41,7 +41,7 @@ function repairBlocks<F extends Fields>(
   given: Partial<Values<F>>,
   found: unknown[],
 ): void {
-  if (!Object.is(record, PKeyTableRecord)) return;
+  if (record.name !== "PKeyTableRecord") return;
   const rows = found as PKeyTableRecord[];
   const asked = given.block as number | undefined;
   // Blocks count up from 0, so a table with a block 256 and no block 1 has them swapped.
@@ -56,7 +56,10 @@ export function localGidOf({ port }: MadClient, portGuid: bigint = port.guid): s
   return gidOf(port.gidPrefix || DEFAULT_SUBNET_PREFIX, portGuid);
 }
 
-/** Subnet administration. The component mask of each call comes from the fields that it is given. */
+/**
+ * Subnet administration. The component mask of each call comes from the fields that it is given. Every connection has
+ * one and most never use it, so it loads the records' layouts only when it needs them.
+ */
 export class AdministrationClient {
   readonly #mad: MadClient;
   readonly #smLid: number | undefined;
@@ -112,12 +115,14 @@ export class AdministrationClient {
     return this.#one(Method.Delete, record, fields);
   }
 
-  classPortInfo(): Promise<ClassPortInfo> {
-    return this.get(SaClassPortInfo);
+  async classPortInfo(): Promise<ClassPortInfo> {
+    const { SaClassPortInfo } = await import("../attributes/service_records.ts");
+    return await this.get(SaClassPortInfo);
   }
 
   /** The LID and service level by which to reach a port, given its GUID or its GID. */
   async routeTo(port: bigint | string): Promise<LidRoute> {
+    const { PathRecord } = await import("../attributes/service_records.ts");
     const dgid = typeof port === "string" ? port : localGidOf(this.#mad, port);
     const { dlid, sl } = await this.get(PathRecord, { dgid, sgid: localGidOf(this.#mad) });
     return lidRoute(dlid, { sl });
@@ -125,6 +130,7 @@ export class AdministrationClient {
 
   /** Asks for reports of notices; by default, of every generic one. It is a Set, so the session must allow writes. */
   async subscribe(filter: Partial<Omit<InformInfo, "subscribe">> = {}): Promise<Subscription> {
+    const { Subscription } = await import("./reports.ts");
     return await Subscription.start(this.#mad, this.route, filter, this.#subscriptions);
   }
 
