@@ -210,12 +210,16 @@ export function unicastRange(switchInfo: Uint8Array): LidRange {
   return { first: 0, last: Math.min(SwitchInfo.fields.linearFdbTop.get(switchInfo), MAX_UNICAST_LID) };
 }
 
+/** A switch that keeps no MulticastFDBTop reports 0. One below the first LID means that the table is empty. */
+export function hasMulticastTop(switchInfo: Uint8Array): boolean {
+  return SwitchInfo.fields.multicastFdbTop.get(switchInfo) >= FIRST_MULTICAST_LID - 1;
+}
+
 /** The multicast LIDs that a switch forwards or, with `all`, has room for. */
 export function multicastRange(switchInfo: Uint8Array, all = false): LidRange {
   const room = FIRST_MULTICAST_LID + SwitchInfo.fields.multicastFdbCap.get(switchInfo) - 1;
   const top = SwitchInfo.fields.multicastFdbTop.get(switchInfo);
-  // A switch that keeps no top reports 0; one below the first LID means that the table is empty.
-  const limit = all || top < FIRST_MULTICAST_LID - 1 ? MAX_MULTICAST_LID : top;
+  const limit = all || !hasMulticastTop(switchInfo) ? MAX_MULTICAST_LID : top;
   return { first: FIRST_MULTICAST_LID, last: Math.min(room, limit, MAX_MULTICAST_LID) };
 }
 

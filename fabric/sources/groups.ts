@@ -5,13 +5,14 @@ import { McMemberRecord } from "../../mad/attributes/service_records.ts";
 import { FIRST_MULTICAST_LID } from "../../mad/attributes/tables.ts";
 import { Method } from "../../mad/wire/classes.ts";
 import { gidText, parseGid } from "../../mad/wire/gid.ts";
-import type { Capture } from "../capture/capture.ts";
+import { type Capture, has } from "../capture/capture.ts";
+import { Recorder } from "../capture/recorder.ts";
 import { anonymousGid, type Gathering, source, type StoredRecord } from "../capture/source.ts";
 import { isRecords } from "../capture/subnet_store.ts";
-import { FULL_MEMBER } from "../counters/membership.ts";
+import { FULL_MEMBER, PARTITION_BITS } from "../counters/membership.ts";
 import { LIDS_PER_MULTICAST_BLOCK, MAX_MULTICAST_LID } from "../routing/tables.ts";
-import { localPartitions } from "./partitions.ts";
-import { askSaEach } from "./sa_queries.ts";
+import { isActiveTerminal, localPartitions, storedPKeys } from "./partitions.ts";
+import { askSaEach, type SaGathering } from "./sa_queries.ts";
 
 const { mgid, portGid, qkey } = McMemberRecord.fields;
 
@@ -73,6 +74,21 @@ export const groups = source({
     if (!hasAllGroups(capture)) await askByMlid(gathering);
   },
 });
+
+function seesEveryPartition(capture: Capture): boolean {
+  const local = localPartitions(capture);
+  return capture.topology.endPorts.filter(isActiveTerminal).every((port) =>
+    storedPKeys(capture, port)?.every((key) => local.includes(key & PARTITION_BITS))
+  );
+}
+
+/** The highest MLID that the SM has given out. Undefined unless the SA tells the groups of every partition. */
+export async function askHighestMlid({ mad, capture, recorder }: SaGathering): Promise<number | undefined> {
+  if (!has(capture, groups) || !seesEveryPartition(capture)) return undefined;
+  const own = new Recorder(mad, recorder.store, [], recorder.signal, groups.records);
+  await askSaEach({ mad, capture, recorder: own }, [McMemberRecord.match()], Method.GetTable);
+  return hasAllGroups(capture) ? storedGroups(capture).at(-1)?.mlid ?? FIRST_MULTICAST_LID : undefined;
+}
 
 /** Whether the SA gave its whole table. */
 export function hasAllGroups({ attributes }: Capture): boolean {

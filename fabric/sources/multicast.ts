@@ -1,11 +1,19 @@
 /** The multicast forwarding table (MFT) of each switch. */
 import { distinct } from "../../base/collections.ts";
-import { MulticastForwardingTable } from "../../mad/attributes/tables.ts";
+import { FIRST_MULTICAST_LID, MulticastForwardingTable } from "../../mad/attributes/tables.ts";
+import { scoutsOf } from "../capture/scouts.ts";
 import { byModifier, type Gathering, NOTHING_TO_SCRUB, source } from "../capture/source.ts";
 import { Forwarding } from "../routing/forwarding.ts";
-import { LIDS_PER_MULTICAST_BLOCK, multicastTableOf, PORTS_PER_MASK } from "../routing/tables.ts";
+import {
+  hasMulticastTop,
+  LIDS_PER_MULTICAST_BLOCK,
+  multicastRange,
+  multicastTableOf,
+  PORTS_PER_MASK,
+} from "../routing/tables.ts";
 import { isHost } from "../topology/roles.ts";
 import type { FabricNode } from "../topology/topology.ts";
+import { askHighestMlid } from "./groups.ts";
 import { gatherTables } from "./unicast.ts";
 
 /** Whether to read the block with this attribute modifier. */
@@ -13,6 +21,13 @@ type Choice = (node: FabricNode) => (modifier: number) => boolean;
 
 /** A modifier holds the number of a block of 32 groups, and above it the position of a mask of 16 ports. */
 const POSITION_SHIFT = 28;
+
+/** A search of all leaves' tables for groups that takes more MADs than this, or about 0.1 s, is left to the SA. */
+const MAX_SEARCH_MADS = 2048;
+
+function blockOfMlid(mlid: number): number {
+  return Math.floor((mlid - FIRST_MULTICAST_LID) / LIDS_PER_MULTICAST_BLOCK);
+}
 
 function blockOf(modifier: number): number {
   return modifier & (1 << POSITION_SHIFT) - 1;
@@ -70,6 +85,42 @@ async function climbFirstTrees(gathering: Gathering): Promise<void> {
   }
 }
 
+/** Reads the blocks that are due wherever a member would show, and gives those in use. */
+function gatherAtMembers(gathering: Gathering, isDue: (block: number) => boolean): Promise<Set<number>> {
+  return gatherChosen(gathering, (node) => {
+    const showsMembers = showsGroupsInUse(node);
+    return (modifier) => isDue(blockOf(modifier)) && showsMembers(modifier);
+  });
+}
+
+/**
+ * Gives the blocks in use. The SM gives out the lowest free MLID, so a group that it has forgotten, as after a
+ * restart, shows in the block after those that it knows. A few leaves are searched to the end all the same.
+ */
+async function findGroups(gathering: Gathering): Promise<Set<number>> {
+  const leaves = gathering.nodes.filter((node) => node.isSwitch && hasHosts(node));
+  const toSearch = leaves.filter(({ switchInfo }) => !hasMulticastTop(switchInfo));
+  const cost = toSearch.reduce(
+    (sum, { switchInfo }) => sum + blockOfMlid(multicastRange(switchInfo).last),
+    0,
+  );
+  const highest = cost > MAX_SEARCH_MADS ? await askHighestMlid(gathering) : undefined;
+  if (highest === undefined) return await gatherAtMembers(gathering, () => true);
+  const margin = blockOfMlid(highest) + 1;
+  const isLate = (block: number): boolean => block > margin;
+  const [early, late] = await Promise.all([
+    gatherAtMembers(gathering, (block) => !isLate(block)),
+    gatherAtMembers({ ...gathering, nodes: scoutsOf(toSearch) }, isLate),
+  ]);
+  if (early.has(margin) || late.size > 0) {
+    return new Set([...early, ...await gatherAtMembers(gathering, isLate)]);
+  }
+  gathering.reportObstacle(
+    "MFT entries far above the MLIDs that the SM has given out (--only multicast reads all)",
+  );
+  return early;
+}
+
 /**
  * A table ends at the switch's MulticastFDBTop, which the SM keeps just above the groups in use. Where a switch has
  * none, its whole table takes more MADs than all else, so a routine check leaves out the blocks that no member uses.
@@ -82,7 +133,7 @@ async function gather(gathering: Gathering): Promise<void> {
     await gatherChosen(gathering, () => () => true);
     return;
   }
-  const inUse = await gatherChosen(gathering, showsGroupsInUse);
+  const inUse = await findGroups(gathering);
   inUse.delete(0);
   if (inUse.size === 0) return;
   await gatherChosen(gathering, (node) => {

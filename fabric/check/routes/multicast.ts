@@ -144,6 +144,8 @@ export default check({
     if (isNarrow(capture, multicast)) {
       findings.notLookedAt(`multicast loops, and groups beyond the first ${LIDS_PER_MULTICAST_BLOCK}`);
     }
+    const leftOut = capture.obstacles?.get(multicast.name);
+    if (leftOut) findings.notLookedAt(leftOut);
     if (unread.length) {
       findings.missed(
         `the MFT of ${shortList(unread.map((node) => names.node(node)))} was not read in full`,
