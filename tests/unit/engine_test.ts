@@ -59,13 +59,13 @@ Deno.test("8 SMPs and 128 other MADs are in flight at once", () => {
   assert.equal(at(90).filter(({ to }) => to.qp === 1).length, 0, "an overdue GMP keeps its place");
 });
 
-Deno.test("while SMPs wait for their window, the other classes take turns with them", () => {
+Deno.test("while SMPs wait for their window, the other classes get one turn for two of theirs", () => {
   const { ask, at, reply } = bench();
   toLids(ask, 1000);
   toLids(ask, 1000, { attribute: PortCounters });
   const [smps, gmps] = Map.groupBy(at(0), ({ to }) => to.qp).values();
-  [...gmps, ...smps.slice(0, 3)].forEach((packet) => reply(packet));
-  assert.deepEqual(at(1).map(({ to }) => to.qp), [0, 0, 0, 1, 1, 1]);
+  [...gmps, ...smps.slice(0, 4)].forEach((packet) => reply(packet));
+  assert.deepEqual(at(1).map(({ to }) => to.qp), [0, 0, 0, 0, 1, 1]);
 });
 
 Deno.test("-o widens the SMP window; below 8 it caps every class, overdue requests included", () => {
