@@ -2,7 +2,7 @@
 import { assert } from "../tests/lab/assert.ts";
 import { fatTree } from "../tests/lab/fabrics.ts";
 import { BINARY, mustRun, Scratch } from "../tests/lab/process.ts";
-import { costOf, type Row } from "./measure.ts";
+import { costOf, type Measurement, type Row, summary, typical } from "./measure.ts";
 import { chain, dragonfly, torus } from "./shapes.ts";
 
 const DESIGNS = {
@@ -11,21 +11,30 @@ const DESIGNS = {
   "a chain of 4,000 switches": () => chain(4000, 9),
 };
 
-/** `IBTOOL_BEFORE` names the binary of version 0.1.0, which the time is held against. */
+/** A single run varies by a fifth. */
+const ROUNDS = 5;
+
+/** `IBTOOL_BEFORE` names the binary of version 0.1.0, which the time is held against. The two take turns. */
 async function checkRow(scratch: Scratch): Promise<Row> {
   const cwd = scratch.path;
   scratch.write("short.topo", fatTree(52, 52));
   await mustRun([...BINARY, "ibnetdiscover", "tree.topo", "--fabric", "short.topo"], { cwd });
-  const ours = await costOf([...BINARY, "check", "tree.topo"], scratch);
   const earlier = Deno.env.get("IBTOOL_BEFORE");
-  const before = earlier ? await costOf([earlier, "check", "tree.topo"], scratch) : undefined;
-  const beside = before ? `; before, ${before.seconds.toFixed(2)} s, ${before.megabytes.toFixed(0)} MB` : "";
+  const ownRuns: Measurement[] = [];
+  const earlierRuns: Measurement[] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    ownRuns.push(await costOf([...BINARY, "check", "tree.topo"], scratch));
+    if (earlier) earlierRuns.push(await costOf([earlier, "check", "tree.topo"], scratch));
+  }
+  const ours = typical(ownRuns);
+  const before = earlier ? typical(earlierRuns) : undefined;
+  const share = before ? ours.seconds / before.seconds : 0;
   return {
     work: "check of ibnetdiscover's text, 38,532 nodes",
-    result: `${ours.seconds.toFixed(2)} s, ${ours.megabytes.toFixed(0)} MB${beside}`,
+    result: summary(ours) + (before ? `; ${share.toFixed(2)} of the time before (${summary(before)})` : ""),
     target: {
       text: `at most 400 MB${before ? ", and half the time" : ""}`,
-      met: ours.megabytes <= 400 && 2 * ours.seconds <= (before?.seconds ?? Infinity),
+      met: ours.megabytes <= 400 && share <= 0.5,
     },
   };
 }

@@ -19,6 +19,16 @@ export function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1];
 }
 
+/** The median times of some runs, with the most memory and the most losses of any. */
+export function typical(runs: readonly Measurement[]): Measurement {
+  return {
+    ...runs.toSorted((a, b) => (b.wire?.overflows ?? 0) - (a.wire?.overflows ?? 0))[0],
+    seconds: median(runs.map(({ seconds }) => seconds)),
+    cpuSeconds: median(runs.map(({ cpuSeconds }) => cpuSeconds)),
+    megabytes: Math.max(...runs.map(({ megabytes }) => megabytes)),
+  };
+}
+
 /** One run in a scratch folder, without a simulator. It throws unless the status is at most `mostStatus`. */
 export async function costOf(
   command: readonly string[],
@@ -59,13 +69,7 @@ export async function measure(
       wire: options.wire && simulator.wireStatistics,
     });
   }
-  return {
-    ...runs.toSorted((a, b) => (b.wire?.overflows ?? 0) - (a.wire?.overflows ?? 0))[0],
-    seconds: median(runs.map(({ seconds }) => seconds)),
-    cpuSeconds: median(runs.map(({ cpuSeconds }) => cpuSeconds)),
-    megabytes: Math.max(...runs.map(({ megabytes }) => megabytes)),
-    stdout: Deno.readTextFileSync(file("stdout.txt")),
-  };
+  return { ...typical(runs), stdout: Deno.readTextFileSync(file("stdout.txt")) };
 }
 
 /** Measures a classic command line as the C tool and as ours. Throws if their outputs differ. */

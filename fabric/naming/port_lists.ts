@@ -1,4 +1,5 @@
 import { distinct, memoized } from "../../base/collections.ts";
+import { lazy } from "../../base/lazy.ts";
 import { hostlist, hostlistItems, sortedByName } from "../../base/lists.ts";
 import { terminalPorts } from "../topology/roles.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
@@ -10,22 +11,22 @@ const MAX_TITLE_LENGTH = 60;
 
 /** Names sets of end ports as shortly as it can: by the host, where all of a host's ports are among them. */
 export class PortLists {
-  readonly #hosts: HostPorts;
+  readonly #hosts = lazy(() => {
+    const active = terminalPorts(this.topology.nodes).filter((port) => port.isActive && port.isFirstPlane);
+    return new HostPorts(this.topology, this.names, active);
+  });
   readonly #spelling = memoized((port: FabricPort) =>
     port.number ? portSpelling(port, this.names) : nodeSpelling(port.node, this.names)
   );
 
-  constructor(topology: Topology, readonly names: NameMap) {
-    const active = terminalPorts(topology.nodes).filter((port) => port.isActive && port.isFirstPlane);
-    this.#hosts = new HostPorts(topology, names, active);
-  }
+  constructor(readonly topology: Topology, readonly names: NameMap) {}
 
   namesOf(ports: readonly FabricPort[]): string[] {
     const chosen = new Set(ports);
+    const hosts = this.#hosts();
     const nameOf = (port: FabricPort): string => {
-      const host = this.#hosts.hostOf(port);
-      const isWhole = this.#hosts.isNamed(port) &&
-        this.#hosts.byHost.get(host)?.every((own) => chosen.has(own));
+      const host = hosts.hostOf(port);
+      const isWhole = hosts.isNamed(port) && hosts.byHost.get(host)?.every((own) => chosen.has(own));
       return isWhole ? host : this.#spelling(port);
     };
     return sortedByName(distinct(ports.map(nameOf)), String);

@@ -68,14 +68,16 @@ export function storedArbitration({ attributes }: Capture, port: FabricPort): Ar
     attributes.get(port.node, VlArbitrationTable, arbitrationKey(port, block)) !== undefined;
   const blocks = arbitrationBlocksInUse(port);
   if (!blocks.length || !blocks.every(isRead)) return undefined;
-  const tableFrom = (first: number): ArbitrationTable =>
-    arbitrationBlocks(port, first).flatMap(({ block, length }) => {
+  const tableFrom = (first: number): ArbitrationTable => {
+    const entries: { vl: number; weight: number }[] = [];
+    for (const { block, length } of arbitrationBlocks(port, first)) {
       const bytes = attributes.get(port.node, VlArbitrationTable, arbitrationKey(port, block))!;
-      return Array.from(
-        { length },
-        (_, index) => ({ vl: bytes[2 * index] & 0xf, weight: bytes[2 * index + 1] }),
-      );
-    }).filter(({ weight }) => weight > 0);
+      for (let at = 0; at < 2 * length; at += 2) {
+        if (bytes[at + 1] > 0) entries.push({ vl: bytes[at] & 0xf, weight: bytes[at + 1] });
+      }
+    }
+    return entries;
+  };
   return { low: tableFrom(ArbitrationBlock.Low), high: tableFrom(ArbitrationBlock.High) };
 }
 

@@ -41,9 +41,7 @@ function rowOf(box: Box): number[] {
   return uppersOf(box).map((upper) => box.countTo(upper));
 }
 
-function modelOf({ chips: [{ model, portCount }] }: Box): string {
-  return `${model} ${portCount}`;
-}
+const modelOf = memoized(({ chips: [{ model, portCount }] }: Box): string => `${model} ${portCount}`);
 
 /** Its model, and what most of its hosts are called. A leaf of assorted management servers is no compute leaf. */
 function roleOf(box: Box, cabling: Cabling): string {

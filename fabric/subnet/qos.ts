@@ -1,5 +1,5 @@
 /** The QoS settings of a subnet: the tables that ports have in common, the odd ones out, and the SLs in use. */
-import { append, distinct } from "../../base/collections.ts";
+import { append, distinct, memoized } from "../../base/collections.ts";
 import { NodeType } from "../../mad/attributes/node.ts";
 import { PortInfo } from "../../mad/attributes/port_info.ts";
 import type { Capture } from "../capture/capture.ts";
@@ -66,8 +66,11 @@ export function qosOfPorts(capture: Capture): PortQos[] {
   });
 }
 
+/** Equal tables are the same array. */
+const sl2vlText = memoized((vls: readonly number[]) => vls.join());
+
 export function textsOf({ sl2vl, arbitration }: PortQos, table: QosTable): string[] {
-  if (table === "SL2VL") return sl2vl.map((vls) => vls.join());
+  if (table === "SL2VL") return sl2vl.map(sl2vlText);
   return arbitration ? [arbitrationText(arbitration)] : [];
 }
 
@@ -102,7 +105,9 @@ function profileOf(table: QosTable, peers: readonly PortQos[]): QosProfile {
 
 export function qosProfiles(all: readonly PortQos[]): QosProfile[] {
   return QOS_TABLES.flatMap((table) => {
-    const read = all.filter((own) => hasQosTables(own.port) && textsOf(own, table).length > 0);
+    const isRead = ({ sl2vl, arbitration }: PortQos): boolean =>
+      table === "SL2VL" ? sl2vl.length > 0 : arbitration !== undefined;
+    const read = all.filter((own) => isRead(own) && hasQosTables(own.port));
     return Array.from(
       Map.groupBy(read, ({ port }) => qosRole(port)).values(),
       (peers) => profileOf(table, peers),

@@ -90,7 +90,8 @@ type PortBytes = Pick<FabricPort, "info" | "endPortInfo" | "mlnxInfo">;
 
 export function activeWidth({ info }: Pick<FabricPort, "info">): Width {
   const code = port.widthActive.get(info);
-  return WIDTHS.find((width) => width.code === code) ?? { code, lanes: 0 };
+  for (const width of WIDTHS) if (width.code === code) return width;
+  return { code, lanes: 0 };
 }
 
 /** Stale on a port that is down. */
@@ -117,11 +118,14 @@ export interface Mode {
   readonly speed: Speed;
 }
 
+function tellsMode({ isRead, state }: FabricPort): boolean {
+  return isRead && state !== PortState.Down;
+}
+
 /** What a link runs at, by whichever end was read. Undefined if it is down, or its file gives no rate. */
 export function activeMode(link: FabricPort): Mode | undefined {
-  const tells = ({ isRead, state }: FabricPort): boolean => isRead && state !== PortState.Down;
-  const end = tells(link) ? link : link.peer;
-  if (!end || !tells(end)) return undefined;
+  const end = tellsMode(link) ? link : link.peer;
+  if (!end || !tellsMode(end)) return undefined;
   const mode = { width: activeWidth(end), speed: activeSpeed(end) };
   return mode.width.code || mode.speed.code ? mode : undefined;
 }

@@ -92,16 +92,26 @@ function writeBits(bytes: Uint8Array, at: number, bits: number, value: number): 
   }
 }
 
+/** As {@link reader}: a large file sets millions of fields. */
+function writer(at: number, bits: number): (bytes: Uint8Array, value: number, base: number) => void {
+  const index = at >> 3;
+  const shift = 8 - (at & 7) - bits;
+  if (shift < 0) return (bytes, value, base) => writeBits(bytes, at + 8 * base, bits, value);
+  const others = ~((1 << bits) - 1 << shift);
+  return (bytes, value, base) => bytes[base + index] = bytes[base + index] & others | value << shift;
+}
+
 /** An unsigned number of up to 32 bits. */
 export function uint(spec: FieldSpec & { bits: number; format?: Format<number> }): Field<number> {
   const { at, bits } = spec;
   const max = 2 ** bits - 1;
+  const write = writer(at, bits);
   return {
     ...spec,
     get: reader(at, bits),
     set(bytes, value, base = 0): void {
       if (!Number.isInteger(value) || value < 0 || value > max) throw misfit(spec, `${bits} bits`, value);
-      writeBits(bytes, at + 8 * base, bits, value);
+      write(bytes, value, base);
     },
     format: formatter(spec.format, bits),
     json: (value) => value,

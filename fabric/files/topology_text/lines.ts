@@ -73,12 +73,14 @@ const TYPES: Readonly<Record<string, number>> = {
 const ID =
   /^(vendid|devid|sysimgguid|switchguid|caguid|hcaguid|rtguid)\s*=\s*(?:0x([0-9a-f]{1,16})(?:\(([0-9a-f]{1,16})\))?\s*(?:#|$))?/i;
 const ORIGIN = /^#\s*Initiated from node\s+([0-9a-f]{1,16})\s+port\s+([0-9a-f]{1,16})/i;
-const NODE = /^(Switch|Ca|Hca|Rt)\s*(\d+)\s*(?:"([^"]+)"\s*(?:#(.*))?$)?/is;
+/** What comes before a description, the description, and the rest. It may hold quotes, so it runs to the last. */
+const COMMENT = String.raw`(?:#\s*(?:([^"]*)"(.*)")?(.*))?$`;
+const NODE = new RegExp(String.raw`^(Switch|Ca|Hca|Rt)\s*(\d+)\s*(?:"([^"]+)"\s*${COMMENT})?`, "is");
 const TAGS = String.raw`((?:\s*\([\w/.:-]{1,${MAX_LABEL}}\)){0,2})`;
 const PORT_START = /^\[\d+\](?:\[ext|\s*["(]|\s*$)/;
 const PORT = new RegExp(
   String
-    .raw`^\[\d+\](?:\[ext (\d+)\])?${TAGS}\s*"([^"]+)"(?:\s*\[(\d+)\](?:\[ext \d+\])?)?${TAGS}([^#[(]*)(?:#\s*(.*))?$`,
+    .raw`^\[\d+\](?:\[ext (\d+)\])?${TAGS}\s*"([^"]+)"(?:\s*\[(\d+)\](?:\[ext \d+\])?)?${TAGS}([^#[(]*)${COMMENT}`,
   "s",
 );
 const RATE = /(\d+(?=x)|\?\?)x?([A-Z]DR(?:10)?|\?\?\?)/i;
@@ -111,17 +113,6 @@ export function lidIn(text: string): number | undefined {
   return numberAfter(LID, text);
 }
 
-/** A description may hold quotes, so it runs from the first to the last. */
-function splitAtName(comment = ""): { before: string; name?: string; after: string } {
-  const first = comment.indexOf('"');
-  const last = comment.lastIndexOf('"');
-  return first === last ? { before: "", name: undefined, after: comment } : {
-    before: comment.slice(0, first),
-    name: comment.slice(first + 1, last),
-    after: comment.slice(last + 1),
-  };
-}
-
 /** Undefined for a line that says nothing of the fabric: a comment, a prompt, a banner or a warning. */
 export function parseLine(raw: string, lineNumber: number): Line | undefined {
   const line = raw.slice(0, MAX_LINE).trim();
@@ -142,13 +133,13 @@ export function parseLine(raw: string, lineNumber: number): Line | undefined {
   if (node[3] === undefined) {
     return /^\s*("|$)/.test(line.slice(node[0].length)) ? { kind: "broken" } : undefined;
   }
-  const { name: description, after } = splitAtName(node[4]);
+  const after = node[6] ?? "";
   return {
     kind: "node",
     type: TYPES[node[1].toLowerCase()],
     portCount: Number(node[2]),
     id: node[3],
-    description,
+    description: node[5],
     enhancedPort0: after.includes("enhanced"),
     lid: lidIn(after) ?? 0,
     lmc: numberAfter(LMC, after) ?? 0,
@@ -171,7 +162,8 @@ export function parsePort({ text }: PortLine): PortStatement | undefined {
   const match = PORT.exec(text);
   if (!match) return undefined;
   const settings = match[6];
-  const { before, name: peerDescription, after } = splitAtName(match[7]);
+  const before = match[7] ?? "";
+  const after = match[9] ?? "";
   const rate = RATE.exec(after);
   return {
     externalNumber: Number(match[1] ?? 0),
@@ -181,7 +173,7 @@ export function parsePort({ text }: PortLine): PortStatement | undefined {
     peerId: match[3],
     peerNumber: Number(match[4] ?? 1),
     peerTags: match[5],
-    peerDescription,
+    peerDescription: match[8],
     peerDetails: after,
     width: rate ? WIDTHS_BY_LANES.get(Number(rate[1])) ?? NO_WIDTH : ibsimWidth(settings),
     speed: rate ? SPEEDS_BY_NAME.get(rate[2].toUpperCase()) ?? NO_SPEED : ibsimSpeed(settings),
