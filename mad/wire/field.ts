@@ -98,7 +98,9 @@ function writer(at: number, bits: number): (bytes: Uint8Array, value: number, ba
   const shift = 8 - (at & 7) - bits;
   if (shift < 0) return (bytes, value, base) => writeBits(bytes, at + 8 * base, bits, value);
   const others = ~((1 << bits) - 1 << shift);
-  return (bytes, value, base) => bytes[base + index] = bytes[base + index] & others | value << shift;
+  return (bytes, value, base) => {
+    bytes[base + index] = bytes[base + index] & others | value << shift;
+  };
 }
 
 /** An unsigned number of up to 32 bits. */
