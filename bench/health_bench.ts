@@ -7,8 +7,8 @@ import { MODELLED_WIRE, Simulator } from "../tests/lab/simulator.ts";
 import { measure, type Measurement, type Row, summary } from "./measure.ts";
 
 const ROUTE_CHECKS = ["routes", "credit-loops", "balance"];
-/** A twentieth more than discovery and the sources take, for confirming what they show. */
-const MAX_CHECK_MADS = 63_000;
+/** Discovery, counters, LFTs and P_Keys take 61,000. QoS, groups and the SA's paths may add a tenth. */
+const MAX_CHECK_MADS = 67_100;
 
 /** A quick run counts only if it found the fabric healthy, and really made these checks on all of it. */
 function assertChecked({ status, stdout }: Measurement, checks: readonly string[], adapters: number): void {
