@@ -96,18 +96,7 @@ async function assertNight(seed) {
   }
 }
 
-/** On a busy machine a change can fall into one of OpenSM's sweeps, and then leaves more in the log than was staged. */
-const STAGINGS = 3;
-
 for (let seed = 1; seed <= Number(Deno.env.get("NIGHTS") ?? 2); seed++) {
-  Deno.test(`in night ${seed} each change is one event with the right names, and there are no others`, async () => {
-    for (let staging = 1; staging < STAGINGS; staging++) {
-      try {
-        return await assertNight(seed);
-      } catch (error) {
-        console.log(`night ${seed} is staged again: ${error.message}`);
-      }
-    }
-    await assertNight(seed);
-  });
+  Deno.test(`in night ${seed} each change is one event with the right names, and there are no others`, () =>
+    assertNight(seed));
 }

@@ -122,6 +122,40 @@ Deno.test("a trap in the middle of a sweep belongs to what the next sweep finds"
   assert.deepEqual(events.map(({ event, time }) => [event, time.slice(17, 19)]), [["link-down", "00"]]);
 });
 
+Deno.test("a host is one event, in whichever sweeps its adapters send their traps and are missed or found", async () => {
+  const stagger = (log, change, starts, lags) => {
+    for (let sweep = 0; sweep <= 3; sweep++) {
+      const sent = LEAVES.filter((_, rail) => starts[rail] === sweep);
+      const seen = adaptersOf("gpu02").filter((_, rail) => starts[rail] + (lags >> rail & 1) === sweep);
+      if (sent.length + seen.length) log.traps(...sent)[change](...seen).swept();
+    }
+  };
+  for (const starts of [[0, 0, 0], [0, 0, 1], [0, 1, 1], [0, 1, 2]]) {
+    for (let lags = 0; lags < 8; lags++) {
+      const log = newLog();
+      stagger(log, "removed", starts, lags);
+      stagger(log.wait(200), "found", starts, lags);
+      const text = log.take();
+      for (const fabric of [FABRIC, null]) {
+        const { events } = await eventsOf(text, { fabric });
+        assert.deepEqual(
+          events.map(({ event }) => event),
+          ["node-lost", "node-back"],
+          `${starts} ${lags} ${!fabric}`,
+        );
+      }
+    }
+  }
+});
+
+Deno.test("without a fabric, a silent node is told once though its route changes, and its return takes no trap", async () => {
+  const log = newLog().timeout("0,1,5,2,1").removed("gpu01 mlx5_1").swept();
+  log.wait(60).traps("spine-1").timeout("0,1,6,2,1").swept().wait(1).found("gpu01 mlx5_1").swept();
+  log.wait(60).timeout("0,1,6,2,1").swept();
+  const { events } = await eventsOf(log, { fabric: null });
+  assert.deepEqual(events.map(({ event }) => event), ["node-lost", "link-changed", "node-back", "no-answer"]);
+});
+
 Deno.test("NVIDIA's SM gives the port and the direction", async () => {
   const log = newLog().traps("leaf-0", "spine-1").line("do_sweep: ");
   log.lines.push("", "*".repeat(66), "*********************** HEAVY SWEEP START ************************");

@@ -59,13 +59,24 @@ export class LinkEvents {
     // A node that timed out may owe its loss to no trap, so the others take theirs first.
     placed.sort((a, b) => a.timeouts.length - b.timeouts.length);
     for (const { change, timeouts } of placed) this.#explainPlaced(change, sweep, timeouts);
-    const surplus = unplaced.length ? this.#explainUnplaced(unplaced, sweep) : 0;
+    const spare = unplaced.length ? this.#explainUnplaced(unplaced, sweep) : Infinity;
     this.#states.tell(sweep);
     for (const change of changes) this.#tell(change);
-    this.#tellTraps(sweep);
+    if (spare < this.#shortfall && this.#isCatchingUp(sweep)) {
+      sweep.earlierTraps.push(...sweep.traps);
+      this.#shortfall -= spare;
+    } else {
+      this.#tellTraps(sweep);
+      this.#shortfall = spare < 0 ? -spare : sendersOf(this.#lone?.traps ?? []).length;
+    }
     this.#silences.tell(sweep);
-    this.#shortfall = sendersOf(this.#lone?.traps ?? []).length - surplus;
     this.#lastSweepEnd = end;
+  }
+
+  /** The SM may find a host's adapters over several sweeps, each behind its trap. Their traps then wait together. */
+  #isCatchingUp({ earlierTraps, traps, startedAt }: Sweep): boolean {
+    return earlierTraps.length > 0 && startedAt - this.#lastSweepEnd < SAME_CABLE_MS &&
+      byCabling(traps).every(isOfOneSwitch);
   }
 
   #changesIn(sweep: Sweep, isReturn: boolean): NodeChange[] {
@@ -107,7 +118,7 @@ export class LinkEvents {
 
   /**
    * Without a fabric, or for what is still lost, only their numbers can show that traps and nodes belong together.
-   * Gives the number of ports whose traps had to be left, since there were more.
+   * Gives how many more ports changed than switches sent traps. If they are fewer, the traps are left.
    */
   #explainUnplaced(changes: readonly NodeChange[], sweep: Sweep): number {
     const hasSwitch = changes.some(({ ports }) => ports.some(mayBeSwitch));
@@ -120,7 +131,8 @@ export class LinkEvents {
     const traps = takeAll(sweep.traps, (trap) => fitting.has(trap));
     const timeouts = [...sweep.timeouts].filter(([, { exit }]) => !exit?.peer);
     const isUnreported = states.length + loose.length === 0;
-    const isSilent = isUnreported && timeouts.length > 0;
+    const isSilent = isUnreported &&
+      changes.some((change) => change.isReturn ? this.losses.wasSilent(change) : timeouts.length > 0);
     if (!isSilent && spare >= this.#shortfall && (isUnreported || !hasSwitch)) {
       traps.push(...sweep.earlierTraps.splice(0));
     }
@@ -128,13 +140,15 @@ export class LinkEvents {
     const reporters = states.length ? states.map(({ port }) => port) : sendersOf(traps);
     const witnesses = isSilent ? timeouts.map(([, { exit }]) => exit) : reporters;
     for (const change of changes) {
-      change.isSilent = isSilent && !change.isReturn;
+      change.isSilent = isSilent && timeouts.length > 0 && !change.isReturn;
       if (changes.length === 1) change.time = earliest([change, ...states, ...traps]);
       if (room === 1 && witnesses.length === 1) change.witness = witnesses[0];
-      for (const [key] of change.isSilent ? timeouts : []) this.#silences.hide(key, change.ports[0]);
+      for (const [key, own] of change.isSilent ? timeouts : []) {
+        this.#silences.hide(key, own, change.ports[0]);
+      }
     }
     for (const [key] of timeouts) sweep.timeouts.delete(key);
-    return spare < 0 ? room : 0;
+    return isSilent ? 0 : spare;
   }
 
   #owe(node: FabricNode | undefined, count: number): void {

@@ -19,6 +19,11 @@ export class LoggedLosses {
     return this.#causes.has(port);
   }
 
+  /** Whether a return ends a loss in which the links stayed up, and so needs no trap. */
+  wasSilent({ ports }: NodeChange): boolean {
+    return ports.every((port) => this.#causes.get(port)?.isSilent);
+  }
+
   clear(): void {
     this.#causes.clear();
   }

@@ -15,9 +15,24 @@ const FEW_SILENT = 8;
 /** Timeouts this shortly before a node is lost were the first sign of it. */
 const OMEN_MS = 10_000;
 
+/** A silent node that the fabric lacks, and the timeouts that showed it. */
+interface Hidden {
+  readonly port: FabricPort;
+  readonly timeouts: Timeouts;
+}
+
+function lastHopOf({ exit, route = "" }: Timeouts): number {
+  return exit?.number ?? Number(route.slice(route.lastIndexOf(",") + 1));
+}
+
+/** When a cable changes, the SM takes another route to the same switch, and the log does not say where that leads. */
+function mayBeSameExit(a: Timeouts, b: Timeouts): boolean {
+  return !(a.exit && b.exit) && lastHopOf(a) === lastHopOf(b);
+}
+
 export class Silences {
   /** By the key of an exit or a route: the silent node behind it, where the fabric cannot tell. */
-  readonly #hidden = new Map<string, FabricPort>();
+  readonly #hidden = new Map<string, Hidden>();
   /** What was told of the last sweep, by its key in the agenda. */
   readonly #lastTold = new Map<string, readonly Timeouts[]>();
 
@@ -25,7 +40,7 @@ export class Silences {
 
   /** The SM goes on asking behind a silent port, which is no news. */
   dropKnown({ timeouts }: Sweep): void {
-    for (const [key, port] of this.#hidden) if (!this.losses.has(port)) this.#hidden.delete(key);
+    for (const [key, { port }] of this.#hidden) if (!this.losses.has(port)) this.#hidden.delete(key);
     for (const [key, { exit, route = "" }] of timeouts) {
       const hidden = this.#hidden.get(key) ?? this.#hidden.get(route);
       if (hidden) this.#hidden.set(key, hidden);
@@ -33,8 +48,8 @@ export class Silences {
     }
   }
 
-  hide(key: string, port: FabricPort): void {
-    this.#hidden.set(key, port);
+  hide(key: string, timeouts: Timeouts, port: FabricPort): void {
+    this.#hidden.set(key, { port, timeouts });
   }
 
   /** A node can go in the middle of one sweep, and be missed only in the next. */
@@ -49,7 +64,8 @@ export class Silences {
   tell(sweep: Sweep): void {
     this.#lastTold.clear();
     if (sweep.timeouts.size === 0) return;
-    const all = [...sweep.timeouts];
+    const hidden = Array.from(this.#hidden.values(), ({ timeouts }) => timeouts);
+    const all = [...sweep.timeouts].filter(([, own]) => !hidden.some((known) => mayBeSameExit(own, known)));
     const routes = new Set(all.map(([, { route }]) => route));
     const isBehindOther = ({ route = "" }: Timeouts): boolean =>
       [...route.matchAll(/,/g)].some(({ index }) => routes.has(route.slice(0, index)));
