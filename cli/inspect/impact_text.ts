@@ -11,6 +11,7 @@ import { type Outage, separateLinks } from "../../fabric/impact/outage.ts";
 import { type Harm, isCutOff, type ManagerRole, type WhatIf } from "../../fabric/impact/what_if.ts";
 import { nodeSpelling, portSpelling } from "../../fabric/naming/targets.ts";
 import { isInternal } from "../../fabric/topology/internal_links.ts";
+import { islandsOf } from "../../fabric/topology/islands.ts";
 import { switchName } from "../../fabric/topology/description.ts";
 import type { FabricNode, FabricPort } from "../../fabric/topology/topology.ts";
 import { percent } from "./traffic_text.ts";
@@ -42,10 +43,17 @@ export class ImpactText {
   constructor(readonly whatIf: WhatIf, readonly isVerbose: boolean) {}
 
   /** Which paths were counted. */
-  get assumption(): string {
-    return this.whatIf.isTree
-      ? "The fabric is a tree, so a path counts only if it goes up and then down, as updn and ftree demand."
-      : "The fabric is no tree, so any path counts, as under minhop. Engines such as dor and torus-2QoS allow fewer.";
+  get #assumptions(): string[] {
+    const { isTree, capture } = this.whatIf;
+    const { length } = islandsOf(capture.topology);
+    return [
+      ...length > 1
+        ? [`The file holds ${length} fabrics that no link joins, and each is judged by itself.`]
+        : [],
+      isTree
+        ? "The fabric is a tree, so a path counts only if it goes up and then down, as updn and ftree demand."
+        : "The fabric is no tree, so any path counts, as under minhop. Engines such as dor and torus-2QoS allow fewer.",
+    ];
   }
 
   impact({ outage, harm, capacities, crossing, efficiency, breaksFatTree, job }: Impact): string[] {
@@ -65,7 +73,7 @@ export class ImpactText {
       ...job ? this.#section(`For the job's ${this.#hostCount(job.ports)}:`, this.#job(job)) : [],
       "",
       ...breaksFatTree ? [`Warning: ${FAT_TREE_WARNING}`] : [],
-      this.assumption,
+      ...this.#assumptions,
     ];
   }
 
@@ -87,7 +95,7 @@ export class ImpactText {
       "",
       ...hidden ? [`${hidden} more do less harm; -v lists them.`] : [],
       ...this.whatIf.managers.length ? [] : [this.#noManagers],
-      this.assumption,
+      ...this.#assumptions,
     ];
   }
 

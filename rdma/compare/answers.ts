@@ -1,5 +1,5 @@
 /** What each host has answered, cut down to what a comparison needs. */
-import { append, tally } from "../../base/collections.ts";
+import { append, distinct, tally } from "../../base/collections.ts";
 import { InputError } from "../../base/errors.ts";
 import { MAX_HOSTS } from "../../base/lists.ts";
 import { isFault, SEVERITIES, type Severity, worstFirst } from "../../diagnosis/severity.ts";
@@ -39,7 +39,7 @@ export function shortName(name: string): string {
   return /^[\d.]+$/.test(name) ? name : name.split(".")[0];
 }
 
-/** Names that differ only in domain or case are of one host. */
+/** What a host is looked up by, since each tool has its own way with domains and case. */
 export function hostKey(name: string): string {
   return shortName(name).toLowerCase();
 }
@@ -103,16 +103,32 @@ function isWorse(answer: HostAnswer, other: HostAnswer): boolean {
   return one !== undefined && (two === undefined || worstFirst(one, two) < 0);
 }
 
+/**
+ * The hosts behind the answers of one {@link hostKey}. Two machines may share a name, such as `localhost`, and the one
+ * that is set up differently must not be lost. Domains are dropped, unless they tell hosts apart.
+ */
+function hostsAmong(namesakes: readonly HostAnswer[]): HostAnswer[] {
+  const domains = distinct(namesakes.map(({ name }) => name.slice(shortName(name).length).toLowerCase()));
+  const needDomains = domains.filter(Boolean).length > 1;
+  const named = needDomains ? namesakes : namesakes.map((host) => ({ ...host, name: shortName(host.name) }));
+  return [...Map.groupBy(named, ({ name }) => name.toLowerCase()).values()]
+    .flatMap((own) => [...Map.groupBy(own, ({ setup }) => setup).values()])
+    .map((alike) => alike.reduce((worst, other) => isWorse(other, worst) ? other : worst));
+}
+
 /** So many setups are kept to be shared; a cluster has a handful. */
 const SHARED_SETUPS = 500;
 
 export class Answers {
-  readonly #answers = new Map<string, HostAnswer>();
+  /** By the name as it was given, in lower case. */
+  readonly #answers = new Map<Setup, Map<string, HostAnswer>>();
+  #count = 0;
   readonly #failures = new Map<string, { name: string; reason: string }>();
   readonly #setups = new Map<string, Setup>();
 
   get all(): HostAnswer[] {
-    return [...this.#answers.values()];
+    const answers = [...this.#answers.values()].flatMap((byName) => [...byName.values()]);
+    return [...Map.groupBy(answers, ({ name }) => hostKey(name)).values()].flatMap(hostsAmong);
   }
 
   /** The hosts that were heard of, but gave no report that could be read. */
@@ -132,7 +148,7 @@ export class Answers {
     const setup = this.#setups.get(signature) ?? setupOf(report);
     if (this.#setups.size < SHARED_SETUPS) this.#setups.set(signature, setup);
     const answer = {
-      name: shortName(name),
+      name,
       ownName: report.host?.name.toString(),
       setup,
       findings: report.findings.map(faultOf).sort(worstFirst),
@@ -143,8 +159,11 @@ export class Answers {
         ...report.notLookedAt?.map(String) ?? ["the settings that its release of ibtool does not report"],
       ],
     };
-    const earlier = this.#answers.get(hostKey(name));
-    if (!earlier || isWorse(answer, earlier)) this.#answers.set(hostKey(name), answer);
+    const byName = this.#answers.get(setup) ?? new Map<string, HostAnswer>();
+    this.#answers.set(setup, byName);
+    const earlier = byName.get(name.toLowerCase());
+    if (!earlier) this.#count++;
+    if (!earlier || isWorse(answer, earlier)) byName.set(name.toLowerCase(), answer);
     this.#requireWithinLimit();
   }
 
@@ -157,7 +176,7 @@ export class Answers {
   }
 
   #requireWithinLimit(): void {
-    if (Math.max(this.#answers.size, this.#failures.size) <= MAX_HOSTS) return;
+    if (Math.max(this.#count, this.#failures.size) <= MAX_HOSTS) return;
     throw new InputError(`there are more than ${MAX_HOSTS} hosts`);
   }
 }

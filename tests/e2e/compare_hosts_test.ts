@@ -175,6 +175,15 @@ Deno.test("srun's numbered lines are sorted out, however they are interleaved, a
   assert.match(unlabelled.stderr, /mixes the lines of several hosts, with no labels; use srun -l/);
 });
 
+Deno.test("hosts that share a name are all compared, and one that answers twice counts once", async () => {
+  const domains = await compare(usual("gpu1.a.org") + smallMtu("gpu1.b.org") + usual("gpu2.a.org"));
+  assert.deepEqual(said(domains), [ODD_MTU.replace("gpu3", "gpu1.b.org")]);
+  const unnamed = await compare(usual("gpu1") + usual("localhost") + smallMtu("localhost"));
+  assert.deepEqual(said(unnamed), [ODD_MTU.replace("gpu3", "localhost")]);
+  const twice = await compare(usual("gpu1") + usual("GPU1.a.org") + usual("gpu2"));
+  assert.equal(twice.lines.at(-1), "No faults: 2 hosts, each set up as its peers are.");
+});
+
 Deno.test("a file for each host may be on one line, empty, of the last release, or something else", async () => {
   using scratch = new Scratch();
   const paths = Object.entries({

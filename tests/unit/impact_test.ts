@@ -11,7 +11,7 @@ import { FabricBuilder } from "../lab/fabrics.ts";
 import { healthyCapture, nodeOf, portOf, ring, unplug } from "../lab/health.ts";
 import { textCapture } from "../lab/miscabling.ts";
 import { live, slowPaths, smallTree } from "../lab/outages.ts";
-import { ibtool, Scratch } from "../lab/process.ts";
+import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
 import { directorSite, EXTRAS, inPlanes, OTHER_DESIGNS, randomDesign, range, tree } from "../lab/sites.ts";
 
@@ -192,6 +192,12 @@ Deno.test("a director's board, and a multi-plane cable or switch, fail as one", 
     "switch",
     4,
   ], ["cable", 4]]);
+});
+
+Deno.test("a file of two separate fabrics is said to be that, and each is judged by itself", async () => {
+  const text = Deno.readTextFileSync(`${ROOT}/fixtures/two-islands.topo`);
+  assert.match((await onFile(text, "impact")).stdout, /\nThe file holds 2 fabrics that no link joins/);
+  assert.doesNotMatch((await onFile(smallTree(), "impact")).stdout, /no link joins/);
 });
 
 Deno.test("single points of failure come worst first, and those that do the same harm together", async () => {
