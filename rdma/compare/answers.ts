@@ -103,17 +103,23 @@ function isWorse(answer: HostAnswer, other: HostAnswer): boolean {
   return one !== undefined && (two === undefined || worstFirst(one, two) < 0);
 }
 
-/**
- * The hosts behind the answers of one {@link hostKey}. Two machines may share a name, such as `localhost`, and the one
- * that is set up differently must not be lost. Domains are dropped, unless they tell hosts apart.
- */
+function worstOf(answers: readonly HostAnswer[]): HostAnswer {
+  return answers.reduce((worst, other) => isWorse(other, worst) ? other : worst);
+}
+
+/** Two machines may share a name, such as `localhost`, and the one that is set up differently must not pass unseen. */
+function countingAmong(answers: readonly HostAnswer[]): HostAnswer[] {
+  const worst = worstOf(answers);
+  if (worst.findings.some(isFault)) return [worst];
+  return Array.from(Map.groupBy(answers, ({ setup }) => setup).values(), worstOf);
+}
+
+/** The hosts behind the answers of one {@link hostKey}. Domains are dropped, unless they tell hosts apart. */
 function hostsAmong(namesakes: readonly HostAnswer[]): HostAnswer[] {
   const domains = distinct(namesakes.map(({ name }) => name.slice(shortName(name).length).toLowerCase()));
   const needDomains = domains.filter(Boolean).length > 1;
   const named = needDomains ? namesakes : namesakes.map((host) => ({ ...host, name: shortName(host.name) }));
-  return [...Map.groupBy(named, ({ name }) => name.toLowerCase()).values()]
-    .flatMap((own) => [...Map.groupBy(own, ({ setup }) => setup).values()])
-    .map((alike) => alike.reduce((worst, other) => isWorse(other, worst) ? other : worst));
+  return [...Map.groupBy(named, ({ name }) => name.toLowerCase()).values()].flatMap(countingAmong);
 }
 
 /** So many setups are kept to be shared; a cluster has a handful. */

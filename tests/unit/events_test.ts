@@ -156,6 +156,19 @@ Deno.test("without a fabric, a silent node is told once though its route changes
   assert.deepEqual(events.map(({ event }) => event), ["node-lost", "link-changed", "node-back", "no-answer"]);
 });
 
+Deno.test("timeouts on the way to a link that has just gone are part of its event", async () => {
+  const kindsOf = async (log) => (await eventsOf(log)).events.map(({ event }) => event).slice(1);
+  const started = () => newLog().start().line("Entering MASTER state", 0x80).wait(60);
+  assert.deepEqual(await kindsOf(started().traps("spine-1").timeout("0,1,5,1").swept()), ["link-changed"]);
+  assert.deepEqual(await kindsOf(started().traps("spine-2").timeout("0,1,5,1").swept()), [
+    "link-changed",
+    "no-answer",
+  ]);
+  const host = started().traps("leaf-0").removed("gpu04 mlx5_0").traps("leaf-1").swept();
+  host.removed("gpu04 mlx5_1").traps("leaf-2").timeout("0,1,5,3,4").removed("gpu04 mlx5_2").swept();
+  assert.deepEqual(await kindsOf(host), ["node-lost"]);
+});
+
 Deno.test("NVIDIA's SM gives the port and the direction", async () => {
   const log = newLog().traps("leaf-0", "spine-1").line("do_sweep: ");
   log.lines.push("", "*".repeat(66), "*********************** HEAVY SWEEP START ************************");

@@ -106,8 +106,9 @@ export class LinkEvents {
       ...takeAll(sweep.states, ({ port }) => port.ends.some(({ node }) => own.has(node))),
       ...takeAll(sweep.traps, ({ sender }) => own.has(sender.node)),
     ];
+    const maySendNone = timeouts.length > 0 && !neighbours.some(({ node }) => sweep.hasTrapOf(node));
     for (const { node } of neighbours) {
-      const traps = sweep.takeTrap(node, timeouts.length === 0);
+      const traps = sweep.takeTrap(node, !maySendNone);
       reports.push(...traps);
       if (traps.length === 0) this.#owe(node, 1);
     }

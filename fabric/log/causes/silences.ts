@@ -30,6 +30,11 @@ function mayBeSameExit(a: Timeouts, b: Timeouts): boolean {
   return !(a.exit && b.exit) && lastHopOf(a) === lastHopOf(b);
 }
 
+/** The SM goes on using a cable between switches until it has looked at the trap that says it is down. */
+function isOnChangedCable({ exit }: Timeouts, sweep: Sweep): boolean {
+  return exit?.peer?.node.isSwitch !== false && exit?.ends.some(({ node }) => sweep.hasTrapOf(node)) === true;
+}
+
 export class Silences {
   /** By the key of an exit or a route: the silent node behind it, where the fabric cannot tell. */
   readonly #hidden = new Map<string, Hidden>();
@@ -69,7 +74,7 @@ export class Silences {
     const routes = new Set(all.map(([, { route }]) => route));
     const isBehindOther = ({ route = "" }: Timeouts): boolean =>
       [...route.matchAll(/,/g)].some(({ index }) => routes.has(route.slice(0, index)));
-    const nearest = all.filter(([, timeouts]) => !isBehindOther(timeouts));
+    const nearest = all.filter(([, own]) => !isBehindOther(own) && !isOnChangedCable(own, sweep));
     // A switch can be reached by many ports.
     const byNode = [...Map.groupBy(nearest, ([key, { exit }]) => exit?.peer?.node ?? key).values()];
     for (const group of byNode.length > FEW_SILENT ? [nearest] : byNode) {

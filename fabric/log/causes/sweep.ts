@@ -59,6 +59,11 @@ export class Sweep {
     this.earlierTraps = earlierTraps;
   }
 
+  /** Whether a trap of this switch is still to be explained. */
+  hasTrapOf(node: FabricNode): boolean {
+    return this.traps.some(({ sender }) => sender.node === node);
+  }
+
   /** Takes out one trap of a switch, if there is any. */
   takeTrap(node: FabricNode, mayBeEarlier = true): LinkTrap[] {
     const traps = mayBeEarlier && !this.#sent.has(node) ? this.earlierTraps : this.traps;
