@@ -16,9 +16,11 @@ function faultOf(lab, random, cables) {
   const ofLeaf = [leaf, ...HOSTS.map((host) => `${host} mlx5_${rail}`)];
   const whole = (name) => `"${lab.id(name)}"`;
   const [node, cable] = [["node-lost", "node-back"], ["link-down", "link-up"]];
+  // Without a fabric, two adapters of a host that are out at once may be all that it has.
+  const ofAdapter = { targets: [whole(adapter)], gone: [adapter], link, touches: [host] };
   return random.pick([
-    { targets: [whole(adapter)], gone: [adapter], kinds: cable, link },
-    { targets: [whole(adapter)], gone: [adapter], kinds: node, link, isSilent: true },
+    { ...ofAdapter, kinds: cable },
+    { ...ofAdapter, kinds: node, isSilent: true },
     { targets: ofHost.map(whole), gone: ofHost, kinds: node },
     { targets: [whole(leaf)], gone: ofLeaf, kinds: node, touches: ["switches"] },
     { targets: [whole(spine)], gone: [spine], kinds: node, touches: ["switches"] },
