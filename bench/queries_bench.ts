@@ -39,7 +39,8 @@ async function besideVersion(simulator: Simulator): Promise<Row> {
 }
 
 export default async function* (): AsyncGenerator<Row> {
-  await using simulator = await Simulator.start(fatTree(8, 4));
+  // A sweep between two runs would move the counters that perfquery prints.
+  await using simulator = await Simulator.start(fatTree(8, 4), { opensmArgs: ["-s", "0"] });
   for (const line of LINES) {
     // ibstat sends nothing, so the wire would have nothing to count.
     const wire = line === "ibstat" ? undefined : MODELLED_WIRE;
