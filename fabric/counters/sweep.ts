@@ -69,7 +69,7 @@ type Miss = Pick<Gap, "kind" | "reason" | "isShared">;
 type Results = Map<FabricPort, CounterReading | Gap>;
 
 /** Each has a request to send, so these fill the window. */
-const NODES_AT_ONCE = GMP_WINDOW;
+const AGENTS_AT_ONCE = GMP_WINDOW;
 
 /** Why a request would only time out, if it would. */
 function whyUnreachable({ lid, node, state }: FabricPort): string | undefined {
@@ -110,7 +110,7 @@ export class CounterReader {
     const results: Results = new Map();
     await pooled(
       byNode.values(),
-      NODES_AT_ONCE,
+      AGENTS_AT_ONCE,
       (own, done) => new NodeSweep(this, options, results, done).start(own),
     );
     const readings = new Map<FabricPort, CounterReading>();

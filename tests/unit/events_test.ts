@@ -169,6 +169,13 @@ Deno.test("timeouts on the way to a link that has just gone are part of its even
   assert.deepEqual(await kindsOf(host), ["node-lost"]);
 });
 
+Deno.test("a silent node does not hide one that is nearer or farther, behind a port of the same number", async () => {
+  const log = newLog().timeout("0,1,5,2,1").removed("gpu01 mlx5_1").swept().wait(60).timeout("0,1,6,1")
+    .swept();
+  const { events } = await eventsOf(log, { fabric: null });
+  assert.deepEqual(events.map(({ event }) => event), ["node-lost", "no-answer"]);
+});
+
 Deno.test("NVIDIA's SM gives the port and the direction", async () => {
   const log = newLog().traps("leaf-0", "spine-1").line("do_sweep: ");
   log.lines.push("", "*".repeat(66), "*********************** HEAVY SWEEP START ************************");

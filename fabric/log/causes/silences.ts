@@ -25,9 +25,14 @@ function lastHopOf({ exit, route = "" }: Timeouts): number {
   return exit?.number ?? Number(route.slice(route.lastIndexOf(",") + 1));
 }
 
+function areEquallyFar({ route: a }: Timeouts, { route: b }: Timeouts): boolean {
+  return !a || !b || a.split(",").length === b.split(",").length;
+}
+
 /** When a cable changes, the SM takes another route to the same switch, and the log does not say where that leads. */
-function mayBeSameExit(a: Timeouts, b: Timeouts): boolean {
-  return !(a.exit && b.exit) && lastHopOf(a) === lastHopOf(b);
+function mayBeSameExit(own: Timeouts, hidden: Timeouts): boolean {
+  if (own.exit?.peer || (own.exit && hidden.exit)) return false;
+  return lastHopOf(own) === lastHopOf(hidden) && areEquallyFar(own, hidden);
 }
 
 /** The SM goes on using a cable between switches until it has looked at the trap that says it is down. */
