@@ -94,7 +94,7 @@ function causeLines(prediction: Prediction, json: TrafficJson, spell: Spell): st
     [
       faults,
       "missing or slow links",
-      () => `${faultsText(prediction, spell)}. \`ibtool check\` says what to do.`,
+      () => `${faultsText(prediction, spell)}. \`ibtool check\` says which of these are faults.`,
     ],
     [
       oversubscription,

@@ -7,6 +7,7 @@ import type { NameMap } from "../naming/name_map.ts";
 import { portSpelling, type Target, TargetResolver } from "../naming/targets.ts";
 import { quoted } from "../naming/typed.ts";
 import { endPortsOf, usualPortCount } from "../routing/rails.ts";
+import { isAppliance } from "../topology/description.ts";
 import { isHost } from "../topology/roles.ts";
 import type { FabricPort, Topology } from "../topology/topology.ts";
 
@@ -37,7 +38,7 @@ export function hostsAt(targets: readonly Omit<Target, "name">[], names: NameMap
 
 /**
  * The hosts of a fabric, by name. Those with no more than half the usual number of ports are `leftOut`: they are
- * storage, login and management servers, or adapters that nobody has named.
+ * storage, login and management servers, or adapters that nobody has named. So are gateways, which run no jobs.
  */
 export function computeHosts(topology: Topology, names: NameMap): { hosts: JobHost[]; leftOut: JobHost[] } {
   const named = hostNames(topology.nodes, names);
@@ -46,10 +47,12 @@ export function computeHosts(topology: Topology, names: NameMap): { hosts: JobHo
     hostsAt(Array.from(adapters.values(), (nodes) => ({ nodes })), names),
     ({ name }) => name,
   );
-  const usual = usualPortCount(all.map(({ ports }) => ports));
-  const hosts = all.filter(({ ports }) => 2 * ports.length > usual);
-  if (hosts.length < 2) return { hosts: all, leftOut: [] };
-  return { hosts, leftOut: all.filter(({ ports }) => 2 * ports.length <= usual) };
+  const computers = all.filter(({ ports }) => !isAppliance(names.name(ports[0].node)));
+  const usual = usualPortCount(computers.map(({ ports }) => ports));
+  const wellConnected = computers.filter(({ ports }) => 2 * ports.length > usual);
+  const hosts = [wellConnected, computers].find(({ length }) => length > 1) ?? all;
+  const chosen = new Set(hosts);
+  return { hosts, leftOut: all.filter((host) => !chosen.has(host)) };
 }
 
 /** A job cannot run without one of its hosts, so there is no efficiency to give for the rest. */

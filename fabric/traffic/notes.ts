@@ -39,7 +39,7 @@ export function notesOn(prediction: Prediction): string[] {
     strangers !== undefined &&
     `No job can run on all these hosts, since ${strangers} share no partition with a full member. The figures are for the routes alone.`,
     leftOut.length > 0 &&
-    `Left out, since they have at most half the ports of the others: ${
+    `Left out, since they are gateways or have at most half the ports of the others: ${
       jobHostsText(leftOut)
     }. --hosts can name them.`,
     shortHosts.length > 0 &&

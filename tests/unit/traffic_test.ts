@@ -230,6 +230,13 @@ Deno.test("a host that lacks a rail slows the job, and does not drop out of it",
   assert.deepEqual(predicted(capture, "ring").leftOut, ["gpu3"]);
 });
 
+Deno.test("a gateway is no compute host, and its slower link costs a job nothing", async () => {
+  const file = new URL("../../fixtures/structure/gateway.topo", import.meta.url).pathname;
+  const { stdout } = await ibtool(["traffic", "ring", "--json", "--fabric", file]);
+  const { hosts, leftOut, efficiency } = JSON.parse(stdout);
+  assert.deepEqual([hosts, leftOut, efficiency], [["n01", "n02"], ["Voltaire 4036E IO gateway-1/1"], 1]);
+});
+
 Deno.test("rails go by the names of devices or, where those differ from host to host, by the leaves", () => {
   const ringOf = (deviceOf) => {
     const capture = healthyCapture(railFabric(deviceOf));
