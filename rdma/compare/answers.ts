@@ -122,29 +122,30 @@ function hostsAmong(namesakes: readonly HostAnswer[]): HostAnswer[] {
   return [...Map.groupBy(named, ({ name }) => name.toLowerCase()).values()].flatMap(countingAmong);
 }
 
+export interface HostFailure {
+  readonly name: string;
+  readonly reason: string;
+}
+
 /** So many setups are kept to be shared; a cluster has a handful. */
 const SHARED_SETUPS = 500;
 
 export class Answers {
-  /** By the name as it was given, in lower case. */
+  /** By setup, and then by the name as it was given, in lower case. */
   readonly #answers = new Map<Setup, Map<string, HostAnswer>>();
   #count = 0;
-  readonly #failures = new Map<string, { name: string; reason: string }>();
+  readonly #failures = new Map<string, HostFailure>();
   readonly #setups = new Map<string, Setup>();
 
-  get all(): HostAnswer[] {
+  /** The answers that count, sorted out anew at each call. */
+  byHost(): HostAnswer[] {
     const answers = [...this.#answers.values()].flatMap((byName) => [...byName.values()]);
     return [...Map.groupBy(answers, ({ name }) => hostKey(name)).values()].flatMap(hostsAmong);
   }
 
-  /** The hosts that were heard of, but gave no report that could be read. */
-  get failures(): { name: string; reason: string }[] {
-    const answered = this.answeredKeys();
-    return [...this.#failures.values()].filter(({ name }) => !answered.has(hostKey(name)));
-  }
-
-  answeredKeys(): Set<string> {
-    return new Set(this.all.flatMap(({ name, ownName = name }) => [hostKey(name), hostKey(ownName)]));
+  /** The hosts that gave something other than a report. They may have given a report as well. */
+  get failures(): HostFailure[] {
+    return [...this.#failures.values()];
   }
 
   /** Throws a `TypeError` if it is no report. Of several from one host, as from each task of a job, the worst counts. */

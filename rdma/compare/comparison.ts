@@ -4,7 +4,14 @@ import { expandHostlist, hostlist, sortedByName } from "../../base/lists.ts";
 import { counted } from "../../base/text.ts";
 import { isFault, type Severity, worstFirst } from "../../diagnosis/severity.ts";
 import type { Verdict } from "../../diagnosis/verdict.ts";
-import { type Answers, type Fault, type HostAnswer, hostKey, shortName } from "./answers.ts";
+import {
+  type Answers,
+  type Fault,
+  type HostAnswer,
+  type HostFailure,
+  hostKey,
+  shortName,
+} from "./answers.ts";
 import { type Difference, differencesOf } from "./differences.ts";
 import { hostKinds, hostKindText } from "./host_kinds.ts";
 import { SETTINGS } from "./settings.ts";
@@ -73,12 +80,16 @@ function differenceJson(
   return { setting: setting.name, severity, title, ...hostsOf(hosts), value, devices, usual, peers };
 }
 
-function unanswered(answers: Answers, list: string | undefined): { name: string; reason: string }[] {
-  const { failures } = answers;
-  const known = new Set([...answers.answeredKeys(), ...failures.map(({ name }) => hostKey(name))]);
+function unanswered(
+  answers: readonly HostAnswer[],
+  failures: readonly HostFailure[],
+  list: string | undefined,
+): HostFailure[] {
+  const answered = new Set(answers.flatMap(({ name, ownName = name }) => [hostKey(name), hostKey(ownName)]));
+  const known = new Set([...answered, ...failures.map(({ name }) => hostKey(name))]);
   const silent = expandHostlist(list ?? "").filter((name) => !known.has(hostKey(name)));
   const all = [
-    ...failures,
+    ...failures.filter(({ name }) => !answered.has(hostKey(name))),
     ...silent.map((name) => ({ name: shortName(name), reason: "it printed nothing" })),
   ];
   return sortedByName(all, ({ name }) => name);
@@ -93,11 +104,11 @@ export function requireSettings(names: readonly string[]): void {
 export function compareAnswers(answers: Answers, { hosts, skip = [] }: ComparisonOptions): HostComparison {
   requireSettings(skip);
   // The order in which hosts answer is chance, and must not decide a tie.
-  const all = sortedByName(answers.all, ({ name }) => name);
+  const all = sortedByName(answers.byHost(), ({ name }) => name);
   const kinds = hostKinds(all);
   const settings = SETTINGS.filter(({ name }) => !skip.includes(name));
   const differences = kinds.flatMap(({ hosts }) => differencesOf(hosts, settings)).sort(worstFirst);
-  const noAnswer = gathered(unanswered(answers, hosts), ({ reason }) => [{ reason }]);
+  const noAnswer = gathered(unanswered(all, answers.failures, hosts), ({ reason }) => [{ reason }]);
   const noVerdict = gathered(all, ({ whyInconclusive: reason }) => reason ? [{ reason }] : []);
   const unfit = hostsOf([
     ...differences.filter(isFault).flatMap(({ hosts }) => hosts),
