@@ -145,6 +145,10 @@ export class UnicastTable extends ForwardingTable {
   }
 }
 
+export function blockOfMlid(mlid: number): number {
+  return Math.floor((mlid - FIRST_MULTICAST_LID) / LIDS_PER_MULTICAST_BLOCK);
+}
+
 export class MulticastTable extends ForwardingTable {
   constructor(range: LidRange, readonly portCount: number) {
     super(
@@ -199,8 +203,7 @@ export class MulticastTable extends ForwardingTable {
   }
 
   protected modifierOf(index: number): number {
-    const block = (this.base - FIRST_MULTICAST_LID) / LIDS_PER_MULTICAST_BLOCK +
-      Math.floor(index / this.groups);
+    const block = blockOfMlid(this.base) + Math.floor(index / this.groups);
     return (index % this.groups << 28 | block) >>> 0;
   }
 }

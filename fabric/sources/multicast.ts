@@ -1,10 +1,11 @@
 /** The multicast forwarding table (MFT) of each switch. */
 import { distinct } from "../../base/collections.ts";
-import { FIRST_MULTICAST_LID, MulticastForwardingTable } from "../../mad/attributes/tables.ts";
+import { MulticastForwardingTable } from "../../mad/attributes/tables.ts";
 import { scoutsOf } from "../capture/scouts.ts";
 import { byModifier, type Gathering, NOTHING_TO_SCRUB, source } from "../capture/source.ts";
 import { Forwarding } from "../routing/forwarding.ts";
 import {
+  blockOfMlid,
   hasMulticastTop,
   LIDS_PER_MULTICAST_BLOCK,
   multicastRange,
@@ -24,10 +25,6 @@ const POSITION_SHIFT = 28;
 
 /** A search of all leaves' tables for groups that takes more MADs than this, or about 0.1 s, is left to the SA. */
 const MAX_SEARCH_MADS = 2048;
-
-function blockOfMlid(mlid: number): number {
-  return Math.floor((mlid - FIRST_MULTICAST_LID) / LIDS_PER_MULTICAST_BLOCK);
-}
 
 function blockOf(modifier: number): number {
   return modifier & (1 << POSITION_SHIFT) - 1;

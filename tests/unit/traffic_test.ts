@@ -13,7 +13,7 @@ import { assert } from "../lab/assert.ts";
 import { setCounters } from "../lab/changing_fabric.ts";
 import { FabricBuilder, fatTree, irregularFabric } from "../lab/fabrics.ts";
 import { diagnosisOf, healthyCapture, nodeOf, portOf, ring, twoLevels, unplug } from "../lab/health.ts";
-import { ibtool, Scratch } from "../lab/process.ts";
+import { ibtool, ROOT, Scratch } from "../lab/process.ts";
 import { Random } from "../lab/random.ts";
 import { equippedCapture, live } from "../lab/registers.ts";
 import { inPlanes, randomDesign, range, shuffled, tree } from "../lab/sites.ts";
@@ -231,7 +231,7 @@ Deno.test("a host that lacks a rail slows the job, and does not drop out of it",
 });
 
 Deno.test("a gateway is no compute host, and its slower link costs a job nothing", async () => {
-  const file = new URL("../../fixtures/structure/gateway.topo", import.meta.url).pathname;
+  const file = `${ROOT}/fixtures/structure/gateway.topo`;
   const { stdout } = await ibtool(["traffic", "ring", "--json", "--fabric", file]);
   const { hosts, leftOut, efficiency } = JSON.parse(stdout);
   assert.deepEqual([hosts, leftOut, efficiency], [["n01", "n02"], ["Voltaire 4036E IO gateway-1/1"], 1]);
